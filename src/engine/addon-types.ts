@@ -1,0 +1,294 @@
+/**
+ * What the native addon offers (native/binding). There is one engine a process, and its handles are
+ * plain numbers, so any worker thread may use them.
+ */
+
+export type DType =
+  | 'bool'
+  | 'uint8'
+  | 'int8'
+  | 'uint16'
+  | 'int16'
+  | 'uint32'
+  | 'int32'
+  | 'uint64'
+  | 'int64'
+  | 'float16'
+  | 'float32'
+  | 'float64';
+
+/** One word that an enum argument takes: the plain spelling, and DALI's. */
+export interface EnumValue {
+  name: string;
+  aliases: string[];
+}
+
+export interface ArgumentSchema {
+  name: string;
+  doc: string;
+  type: 'bool' | 'int' | 'float' | 'string' | 'enum';
+  /** Takes a list of its type; a lone value stands for a list of one. */
+  list: boolean;
+  required: boolean;
+  /** May be given as `{from: "id"}`. */
+  perSample: boolean;
+  /** `ignored` only tunes DALI's speed and takes any value; `refused` would change results and is not implemented. */
+  support: 'supported' | 'ignored' | 'refused';
+  values?: EnumValue[];
+  default?: boolean | number | string | number[];
+  minimum?: number;
+  maximum?: number;
+}
+
+export interface OperatorSchema {
+  name: string;
+  doc: string;
+  minInputs: number;
+  maxInputs: number;
+  outputs: number;
+  devices: ('cpu' | 'gpu')[];
+  args: ArgumentSchema[];
+}
+
+/** An output of an earlier node, by the node's position in `Graph.nodes`. */
+export interface ValueRef {
+  node: number;
+  output: number;
+}
+
+export interface Constant {
+  dtype: DType;
+  shape: number[];
+  values: number[];
+}
+
+/** `auto`, `cpu`, `gpu` or `gpu:N`. */
+export type DeviceName = string;
+
+export interface GraphNode {
+  id: string;
+  op: string;
+  device: DeviceName;
+  inputs: (ValueRef | Constant)[];
+  /**
+   * Only supported arguments that the user gave. Numbers and booleans (0 or 1) are always lists,
+   * and an enum is its plain name.
+   */
+  args: Record<string, number[] | string | ValueRef>;
+}
+
+/** A checked spec. A node comes after every node that it reads. */
+export interface Graph {
+  name: string;
+  batchSize: number;
+  device: DeviceName;
+  seed: bigint;
+  onError: 'fail' | 'skip';
+  /** The most CPU threads that work on this pipeline's samples at once; 0 for all. */
+  threads: number;
+  nodes: GraphNode[];
+  outputs: { name: string; from: ValueRef; ragged: boolean }[];
+}
+
+export interface Plan {
+  /** `cpu`, `gpu` or `gpu:N`. */
+  device: DeviceName;
+  /** In the order of execution. `op` is an operator's name, `upload` or `download`. */
+  steps: { nodes: string[]; op: string; device: 'cpu' | 'gpu' }[];
+  /** Every `external_source`, in the order that `RunRequest.inputs` takes. */
+  inputs: { name: string; dtype?: DType; ndim?: number; layout?: string }[];
+  /** `dtype` is there where it does not depend on the inputs. */
+  outputs: { name: string; ragged: boolean; dtype?: DType }[];
+}
+
+/** Dense and row-major. `data` may have any alignment, and must stay untouched until the run settles. */
+export interface Sample {
+  dtype: DType;
+  shape: number[];
+  data: Uint8Array;
+}
+
+export interface RunRequest {
+  /** From `openCaller`. */
+  caller: number;
+  /** A batch for each of `Plan.inputs`. With no inputs, the run gives `batchSize` samples. */
+  inputs: Sample[][];
+  /** Makes random results repeatable; without it the run draws afresh. */
+  seed?: bigint;
+}
+
+export interface SampleFailure {
+  index: number;
+  /** Such as `corrupt_image`, `unsupported_image`, `too_many_pixels`, `invalid_sample`, `invalid_argument`. */
+  code: string;
+  detail: string;
+}
+
+/** Pool memory lent to JavaScript. It stays in the ledger until `releaseLease`, which also detaches `bytes`. */
+export interface Lease {
+  id: number;
+  bytes: ArrayBuffer;
+}
+
+export interface OutputBatch {
+  dtype: DType;
+  layout: string;
+  /** One for each sample that was not skipped; all equal unless the output is ragged. */
+  shapes: number[][];
+  /** Where the samples lie in the lease, back to back. */
+  offset: number;
+  byteLength: number;
+}
+
+export interface RunResult {
+  /** The outputs with no gap between them, the widest dtype first: the data section of a frame. */
+  lease: Lease;
+  /** In the order of `Graph.outputs`. */
+  outputs: OutputBatch[];
+  /** The samples left out under `onError: 'skip'`. */
+  failures: SampleFailure[];
+}
+
+export type EngineErrorCode =
+  /** From `createPipeline`; has `node` (an id) and `argument` where they apply. */
+  | 'invalid_spec'
+  /** The spec or the settings ask for a GPU that is not there. */
+  | 'no_gpu'
+  /** The batch as a whole: too many samples, none, or inputs of unequal length. */
+  | 'invalid_input'
+  /** Under `onError: 'fail'`; has `failures`. */
+  | 'bad_samples'
+  /** A stacked output has differing shapes, or any output differing dtypes. */
+  | 'ragged_output'
+  /** Over the output limit, or more than a pool's whole budget. */
+  | 'too_large'
+  /** The budget stayed full for as long as a call may wait. */
+  | 'out_of_memory'
+  | 'cancelled'
+  /** No such pipeline, or it was closed. */
+  | 'pipeline_closed'
+  | 'internal';
+
+/** What the addon throws and rejects with. `message` gives the cause and the remedy. */
+export interface EngineError extends Error {
+  code: EngineErrorCode;
+  node?: string;
+  argument?: string;
+  failures?: SampleFailure[];
+}
+
+export interface EngineOptions {
+  device: 'auto' | 'cpu' | 'gpu';
+  /** Host and pinned pools share this budget. */
+  hostMemoryLimit: number;
+  /** For each GPU; 0 for nine tenths of the card. */
+  gpuMemoryLimit: number;
+  /** CPU threads. */
+  threads: number;
+  /** The most pixels in one decoded image. */
+  maxPixels: number;
+  /** The most bytes in one call's outputs, and in any one tensor on the way. */
+  maxOutputBytes: number;
+}
+
+export interface EngineInfo {
+  /** Whether this build has the CUDA kernels. */
+  cuda: boolean;
+  /** The vector instructions that the CPU kernels chose, such as `AVX2`. */
+  simd: string;
+  gpus: { index: number; name: string; uuid: string; totalBytes: number }[];
+  /** Why `gpus` is empty. */
+  noGpuReason?: string;
+}
+
+export interface PipelineStats {
+  calls: number;
+  failedCalls: number;
+  samples: number;
+  failedSamples: number;
+  launches: number;
+  /** Calls submitted and not yet settled, and their input bytes. */
+  queuedCalls: number;
+  queuedBytes: number;
+  /** Wall time since creation with at least one call under way, and with none. */
+  busySeconds: number;
+  idleSeconds: number;
+  /** Summed over calls: waiting for a thread, and working out shapes. */
+  waitSeconds: number;
+  planSeconds: number;
+  /** Summed over launches, for each of `Plan.steps`. */
+  stepSeconds: number[];
+}
+
+export type PoolKind = 'host' | 'pinned' | 'device';
+
+export interface PoolStats {
+  kind: PoolKind;
+  /** The GPU's index, for a device pool. */
+  gpu?: number;
+  liveBytes: number;
+  cachedBytes: number;
+  peakBytes: number;
+  limitBytes: number;
+}
+
+/** Live blocks that share a pipeline, a purpose and a pool. */
+export interface BlockGroup {
+  pipeline: string;
+  /** The node and its operator, or '' for memory that no operator asked for. */
+  node: string;
+  operator: string;
+  /** Such as `output`, `scratch`, `staging`, `answer`, or what `allocateLease` was told. */
+  purpose: string;
+  kind: PoolKind;
+  blocks: number;
+  bytes: number;
+}
+
+export interface MemoryReport {
+  pools: PoolStats[];
+  owners: BlockGroup[];
+  /** Blocks whose pipeline or caller ended over a second ago. */
+  orphans: (BlockGroup & { ageSeconds: number })[];
+  /** malloc's bytes in use and bytes kept free. Pools are no part of either; ArrayBuffers are. */
+  heap: { usedBytes: number; freeBytes: number };
+  /** As the driver reports it, for each GPU that the engine has started on. */
+  gpus: { index: number; usedBytes: number; totalBytes: number }[];
+  /** Runs settled since the process began, and runs under way. */
+  iterations: number;
+  activeCalls: number;
+}
+
+export interface Addon {
+  operators(): OperatorSchema[];
+  /** Starts the process's engine. A later call keeps its threads and GPUs, and takes the new device choice and limits. */
+  start(options: EngineOptions): EngineInfo;
+
+  /** Checks and plans a graph. It is quick, and takes no pool memory. */
+  createPipeline(graph: Graph): number;
+  planOf(pipeline: number): Plan;
+  statsOf(pipeline: number): PipelineStats;
+  /** Readies the pipeline's device. A first run does so too. */
+  buildPipeline(pipeline: number): Promise<void>;
+  /** Refuses further runs. Runs under way finish, or with `cancel` reject with `pipeline_closed`. Its memory then goes back. */
+  closePipeline(pipeline: number, cancel: boolean): void;
+
+  /** A request, a stream or a fed queue: what runs are made for and leases are lent to. */
+  openCaller(): number;
+  /** Rejects its unfinished runs with `cancelled`. Leases that it does not release become orphans. */
+  closeCaller(caller: number): void;
+
+  /** Runs settle in any order. Never throws: every fault is a rejection. */
+  run(pipeline: number, request: RunRequest): Promise<RunResult>;
+
+  /** Host pool memory, for a request body. Throws `out_of_memory` or `too_large` at once. */
+  allocateLease(pipeline: number, caller: number, byteLength: number, purpose: string): Lease;
+  /** Safe to repeat. No run or socket write may still be using the bytes. */
+  releaseLease(lease: Lease): void;
+  /** Frees an ordinary ArrayBuffer now rather than at the next collection, by detaching it. */
+  discard(bytes: ArrayBuffer): void;
+
+  memory(): Promise<MemoryReport>;
+  /** Returns pool memory unused for `idleMs` to the system, and gives the bytes. With 0 it also trims malloc's heap. */
+  trim(idleMs: number): Promise<number>;
+}
