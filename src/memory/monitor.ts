@@ -1,0 +1,124 @@
+import type { Addon } from '../engine/addon-types.js';
+import { gaugesOf, type Snapshot } from './gauges.js';
+import { type JsHeap, ownHeap, totalUsage } from './js-heap.js';
+import type { LeakView, MemoryView, ReleaseView } from './schemas.js';
+import { memoryLimitBytes } from './system-limits.js';
+import { Trends } from './trends.js';
+import { leakView, memoryView, releaseView } from './views.js';
+
+export interface MonitorOptions {
+  /** How long memory may lie unused before it goes back to the system; 0 for ever. */
+  idleReleaseMs: number;
+  hostMemoryLimit: number;
+  /** The heap of every thread that runs JavaScript; by default this thread's alone. */
+  heaps?: readonly JsHeap[];
+  /** A monotonic clock, in milliseconds. */
+  now?: () => number;
+}
+
+const TICK_MS = 1000;
+/** Fewer, and a leak of 100 bytes an iteration is lost in one window's noise. */
+export const WINDOW_ITERATIONS = 1000;
+/** A window ends with a full collection, so windows lengthen with the process's age. */
+const WINDOW_MS = { least: 5000, most: 60_000, shareOfAge: 1 / 32 };
+
+/** Reports memory, gives back what is unused, and watches for leaks. */
+export class MemoryMonitor {
+  readonly #addon: Addon;
+  readonly #options: Required<MonitorOptions>;
+  readonly #processLimitBytes = memoryLimitBytes();
+  readonly #trends = new Trends();
+  readonly #bornAt: number;
+  #window: { at: number; iterations: number };
+  #activity: { at: number; iterations: number; released: boolean };
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(addon: Addon, options: MonitorOptions) {
+    this.#addon = addon;
+    this.#options = { heaps: [ownHeap], now: () => performance.now(), ...options };
+    this.#bornAt = this.#options.now();
+    this.#window = { at: this.#bornAt, iterations: 0 };
+    this.#activity = { at: this.#bornAt, iterations: 0, released: false };
+  }
+
+  start(): void {
+    this.#timer ??= setTimeout(() => {
+      this.tick()
+        .catch((error: Error) => process.emitWarning(error))
+        .finally(() => this.#timer?.refresh());
+    }, TICK_MS).unref();
+  }
+
+  stop(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+  }
+
+  async report(): Promise<MemoryView> {
+    return memoryView(await this.#observe(), this.#options.hostMemoryLimit);
+  }
+
+  async release(): Promise<ReleaseView> {
+    const before = await this.#observe();
+    await Promise.all(this.#options.heaps.map((heap) => heap.shrink()));
+    const poolBytes = await this.#addon.trim(0);
+    return releaseView(before, await this.#observeCollected(), poolBytes);
+  }
+
+  async leaks(): Promise<LeakView> {
+    const snapshot = await this.#observe();
+    const trends = gaugesOf(snapshot).map((gauge) => this.#trends.judge(gauge));
+    return leakView(snapshot, trends);
+  }
+
+  /** What `start` does every second. */
+  async tick(): Promise<void> {
+    const snapshot = await this.#observe();
+    if (this.#windowIsFull(snapshot) && this.#windowIsOld()) {
+      await Promise.all(this.#options.heaps.map((heap) => heap.collect()));
+      await this.#observeCollected();
+    }
+    if (this.#options.idleReleaseMs > 0) await this.#releaseIdle(snapshot);
+  }
+
+  async #releaseIdle({ engine }: Snapshot): Promise<void> {
+    const { idleReleaseMs, now } = this.#options;
+    if (engine.activeCalls > 0 || engine.iterations !== this.#activity.iterations) {
+      this.#activity = { at: now(), iterations: engine.iterations, released: false };
+    }
+    if (!this.#activity.released && now() - this.#activity.at >= idleReleaseMs) {
+      this.#activity.released = true;
+      await this.release();
+    } else {
+      await this.#addon.trim(idleReleaseMs);
+    }
+  }
+
+  #windowIsFull({ engine }: Snapshot): boolean {
+    return engine.iterations - this.#window.iterations >= WINDOW_ITERATIONS;
+  }
+
+  #windowIsOld(): boolean {
+    const now = this.#options.now();
+    const length = Math.max(WINDOW_MS.least, (now - this.#bornAt) * WINDOW_MS.shareOfAge);
+    return now - this.#window.at >= Math.min(WINDOW_MS.most, length);
+  }
+
+  async #observe(): Promise<Snapshot> {
+    const [engine, jsHeap] = await Promise.all([this.#addon.memory(), totalUsage(this.#options.heaps)]);
+    const rssBytes = process.memoryUsage.rss();
+    const snapshot = { engine, jsHeap, rssBytes, processLimitBytes: this.#processLimitBytes };
+    this.#trends.observe(gaugesOf(snapshot), engine.iterations, (this.#options.now() - this.#bornAt) / 1000);
+    return snapshot;
+  }
+
+  /** A window may end only here: garbage that waits for a rare full collection looks just like a leak. */
+  async #observeCollected(): Promise<Snapshot> {
+    const snapshot = await this.#observe();
+    if (this.#windowIsFull(snapshot)) {
+      this.#trends.closeWindow();
+      this.#window = { at: this.#options.now(), iterations: snapshot.engine.iterations };
+    }
+    return snapshot;
+  }
+}
