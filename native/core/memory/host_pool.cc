@@ -1,0 +1,126 @@
+#include "core/memory/host_pool.h"
+
+#include <sanitizer/asan_interface.h>
+
+#include <bit>
+
+namespace headrace {
+namespace {
+
+constexpr size_t kLargestSmallBlock = 512 << 10;
+
+size_t footprint(size_t bytes) { return round_up(bytes, Pool::kAlignment); }
+
+// Up to a quarter more than asked, so that batches of slightly different sizes reuse one chunk.
+size_t roomy_size(size_t bytes) { return round_up(bytes, std::max(Pages::kHugeSize, std::bit_floor(bytes) / 4)); }
+
+}  // namespace
+
+HostPool::HostPool(Budget& budget, Pinning pinning, std::function<void()> make_room)
+    : Pool(pinning.pin ? PoolKind::kPinned : PoolKind::kHost),
+      budget_(budget),
+      pinning_(pinning),
+      make_room_(std::move(make_room)) {}
+
+Block HostPool::take(size_t bytes, const Account& account, CudaStream) {
+  {
+    std::lock_guard lock(mutex_);
+    if (const Block block = take_cached(bytes, account.owner->id); block.data) return block;
+  }
+  // Pinning takes milliseconds, so the chunk is made outside the lock.
+  const size_t size = reserve_chunk(bytes);
+  std::list<Chunk> fresh;
+  if (!fresh.emplace_back(size, pinning_, account.owner, bytes <= kLargestSmallBlock).pages.data()) {
+    budget_.give_back(size);
+    fail_full(bytes);
+  }
+  std::lock_guard lock(mutex_);
+  std::list<Chunk>& chunks = chunks_by_owner_[account.owner->id];
+  chunks.splice(chunks.end(), fresh);
+  held_ += size;
+  peak_ = std::max(peak_, held_);
+  return take_cached(bytes, account.owner->id);
+}
+
+size_t HostPool::reserve_chunk(size_t bytes) {
+  if (const size_t roomy = roomy_size(bytes); budget_.try_take(roomy)) return roomy;
+  make_room_();
+  const size_t tight = round_up(bytes, Pages::kSize);
+  if (!budget_.try_take(tight)) fail_full(bytes);
+  return tight;
+}
+
+Block HostPool::take_cached(size_t bytes, uint64_t owner) {
+  const auto owned = chunks_by_owner_.find(owner);
+  if (owned == chunks_by_owner_.end()) return {};
+  const size_t needed = footprint(bytes);
+  Chunk* best = nullptr;
+  std::map<size_t, size_t>::iterator gap;
+  for (Chunk& chunk : owned->second) {
+    if (chunk.for_small_blocks != (bytes <= kLargestSmallBlock)) continue;
+    for (auto candidate = chunk.free.begin(); candidate != chunk.free.end(); ++candidate) {
+      if (candidate->second < needed || (best && candidate->second >= gap->second)) continue;
+      best = &chunk;
+      gap = candidate;
+    }
+  }
+  if (!best) return {};
+
+  // Cutting from the gap's end leaves its key in place.
+  gap->second -= needed;
+  std::byte* data = best->pages.data() + gap->first + gap->second;
+  if (gap->second == 0) best->free.erase(gap);
+  best->live += needed;
+  live_ += needed;
+  ASAN_UNPOISON_MEMORY_REGION(data, bytes);
+  return {data, bytes, best};
+}
+
+void HostPool::give_back(const Block& block) noexcept {
+  const size_t length = footprint(block.size);
+  ASAN_POISON_MEMORY_REGION(block.data, length);
+  Chunk& chunk = *static_cast<Chunk*>(block.home);
+  std::lock_guard lock(mutex_);
+  auto gap = chunk.free.emplace(static_cast<size_t>(block.data - chunk.pages.data()), length).first;
+  const auto join_with_next = [&](auto left) {
+    const auto right = std::next(left);
+    if (right == chunk.free.end() || left->first + left->second != right->first) return;
+    left->second += right->second;
+    chunk.free.erase(right);
+  };
+  join_with_next(gap);
+  if (gap != chunk.free.begin()) join_with_next(std::prev(gap));
+  live_ -= length;
+  chunk.live -= length;
+  if (chunk.live == 0) chunk.emptied_at = Clock::now();
+}
+
+size_t HostPool::trim(Clock::duration idle) {
+  std::lock_guard trimming(trim_mutex_);
+  std::list<Chunk> unused;
+  size_t bytes = 0;
+  {
+    std::lock_guard lock(mutex_);
+    const auto now = Clock::now();
+    for (auto& [owner, chunks] : chunks_by_owner_) {
+      for (auto next = chunks.begin(); next != chunks.end();) {
+        const auto chunk = next++;
+        if (chunk->live > 0 || (now - chunk->emptied_at < idle && !chunk->owner->ended())) continue;
+        bytes += chunk->pages.size();
+        unused.splice(unused.end(), chunks, chunk);
+      }
+    }
+    std::erase_if(chunks_by_owner_, [](const auto& entry) { return entry.second.empty(); });
+    held_ -= bytes;
+  }
+  unused.clear();
+  budget_.give_back(bytes);
+  return bytes;
+}
+
+PoolStats HostPool::stats() const {
+  std::lock_guard lock(mutex_);
+  return {kind(), -1, live_, held_ - live_, peak_, budget_.limit()};
+}
+
+}  // namespace headrace

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/tensor.h"
+
+namespace headrace {
+
+// An output of an earlier node, by the node's position.
+struct ValueRef {
+  int node = 0;
+  int output = 0;
+};
+
+struct Constant {
+  DType dtype = DType::kFloat32;
+  Shape shape;
+  std::vector<double> values;
+};
+
+using NodeInput = std::variant<ValueRef, Constant>;
+using NodeArgument = std::variant<std::vector<double>, std::string, ValueRef>;
+
+struct GraphNode {
+  std::string id;
+  std::string op;
+  std::vector<NodeInput> inputs = {};
+  std::map<std::string, NodeArgument> args = {};
+  // "auto", "cpu", "gpu" or "gpu:N".
+  std::string device = "auto";
+};
+
+struct GraphOutput {
+  std::string name;
+  ValueRef from;
+  bool ragged = false;
+};
+
+// A pipeline as its user wrote it, with every node after those that it reads.
+struct Graph {
+  std::string name;
+  int batch_size = 1;
+  std::string device = "auto";
+  uint64_t seed = 0;
+  bool skip_bad_samples = false;
+  // The most CPU threads at once; 0 for all.
+  int threads = 0;
+  // Off, every node computes its whole output in a pass of its own: the reference for tests.
+  bool optimize = true;
+  std::vector<GraphNode> nodes;
+  std::vector<GraphOutput> outputs;
+};
+
+}  // namespace headrace

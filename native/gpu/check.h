@@ -1,0 +1,18 @@
+#pragma once
+
+#include <cuda_runtime.h>
+
+#include "core/error.h"
+
+namespace headrace {
+
+inline void check(cudaError_t status, const char* doing) {
+  if (status == cudaSuccess) return;
+  cudaGetLastError();  // Or the next launch would report this fault as its own.
+  fail(status == cudaErrorMemoryAllocation ? code::kOutOfMemory : code::kInternal, "CUDA failed while ", doing, ": ",
+       cudaGetErrorString(status));
+}
+
+inline void check_launch(const char* kernel) { check(cudaGetLastError(), kernel); }
+
+}  // namespace headrace

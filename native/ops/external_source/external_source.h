@@ -1,0 +1,24 @@
+#pragma once
+
+#include "ops/schema.h"
+
+namespace headrace {
+
+// An input of the pipeline: a view of the caller's sample, checked against what the spec declares.
+class ExternalSource : public ViewOperator {
+ public:
+  static constexpr std::string_view kName = "external_source";
+
+  explicit ExternalSource(const Args& args);
+
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype; }
+
+  const std::optional<DType> dtype;
+  const Layout layout;
+  const std::optional<int64_t> ndim;
+
+ private:
+  TensorType describe(const Planning& sample) const override;
+};
+
+}  // namespace headrace
