@@ -1,0 +1,49 @@
+// Linters and type checks. They read the source alone, and need no build.
+import { join } from 'node:path';
+import { probe, run, say, SetupError } from './setup/commands.js';
+import { condaFolder } from './setup/conda.js';
+import { listFiles } from './setup/files.js';
+import { exitOn, PACKAGE_ROOT } from './setup/launch.js';
+import { setUp } from './setup/set-up.js';
+import { ensureSystemPackages, program } from './setup/system-packages.js';
+
+/** Versions disagree on layout, so only this one may judge. */
+const CLANG_FORMAT = 'clang-format-14';
+const PYTHON_TOOLS = ['ruff', 'mypy', 'numpy', 'python=3.12'];
+const inCi = Boolean(process.env.CI);
+
+async function lint() {
+  await setUp(PACKAGE_ROOT, [], { development: true });
+  if (inCi) await ensureSystemPackages([program(CLANG_FORMAT)]);
+  const pythonTools = await condaFolder('python-linters', PYTHON_TOOLS);
+  /** @type {(name: string) => string} */
+  const python = (name) => (pythonTools ? join(pythonTools, 'bin', name) : name);
+  const nativeSources = listFiles(PACKAGE_ROOT, ['native']).filter((file) => /\.(h|hpp|cc|cpp|cu|cuh)$/.test(file));
+
+  const fromNpm = [
+    ['node_modules/.bin/prettier', '--check', '--log-level=warn', '.'],
+    ['node_modules/.bin/tsc', '--project', 'tsconfig.json'],
+    ['node_modules/.bin/eslint', '--max-warnings=0', '.'],
+  ];
+  const fromElsewhere = [
+    [CLANG_FORMAT, '--dry-run', '--Werror', ...nativeSources],
+    [python('ruff'), 'check', '--quiet'],
+    [python('ruff'), 'format', '--check', '--quiet'],
+    [python('mypy')],
+  ];
+  // Not every distribution has these, so only CI insists on them.
+  const available = fromElsewhere.filter(([tool = '']) => {
+    if (inCi || probe([tool, '--version']) !== undefined) return true;
+    say(`skipping ${tool}, which is not installed`);
+    return false;
+  });
+
+  /** @type {string[]} */
+  const failed = [];
+  for (const command of [...fromNpm, ...available]) {
+    await run(command, { cwd: PACKAGE_ROOT }).catch(() => failed.push(command.slice(0, 2).join(' ')));
+  }
+  if (failed.length > 0) throw new SetupError(`these checks failed: ${failed.join('; ')}`);
+}
+
+await lint().catch(exitOn);

@@ -1,0 +1,64 @@
+import { probe, run, say, SetupError } from './commands.js';
+
+/**
+ * A Debian package, and a test of whether its job is done already, by whatever means.
+ * @typedef {{ name: string, usable: () => boolean }} Requirement
+ */
+
+/** @type {(name: string, program?: string) => Requirement} */
+export const program = (name, file = name) => ({ name, usable: () => probe([file, '--version']) !== undefined });
+
+/** @type {(name: string, module: string) => Requirement} */
+const library = (name, module) => ({ name, usable: () => probe(['pkg-config', '--exists', module]) !== undefined });
+
+const compiler = process.env.CXX || 'g++';
+
+export const ENGINE_PACKAGES = [
+  program('g++', compiler),
+  program('cmake'),
+  program('ninja-build', 'ninja'),
+  program('pkg-config'),
+  library('libjpeg-dev', 'libjpeg'),
+  library('libpng-dev', 'libpng'),
+  library('libhwy-dev', 'libhwy'),
+];
+
+/** @type {Requirement[]} */
+export const TEST_PACKAGES = [
+  {
+    name: 'doctest-dev',
+    usable: () => probe([compiler, '-M', '-x', 'c++', '-'], '#include <doctest/doctest.h>') !== undefined,
+  },
+];
+
+/** The words that run a command as root without asking, or undefined if there are none. */
+function asRoot() {
+  if (process.getuid?.() === 0) return [];
+  return probe(['sudo', '-n', 'apt-get', '--version']) === undefined ? undefined : ['sudo', '-n'];
+}
+
+/**
+ * @param {Requirement[]} requirements
+ * @param {() => string[] | undefined} [privilege]
+ */
+export async function ensureSystemPackages(requirements, privilege = asRoot) {
+  const missing = () => requirements.filter(({ usable }) => !usable()).map(({ name }) => name);
+  const names = missing();
+  if (names.length === 0) return;
+  if (probe(['apt-get', '--version']) === undefined) {
+    throw new SetupError(`install your system's equivalents of these Debian packages: ${names.join(' ')}`);
+  }
+  const install = ['apt-get', 'install', '-y', '--no-install-recommends', ...names];
+  const prefix = privilege();
+  if (!prefix) {
+    throw new SetupError(
+      `system packages are missing. Run this, then start again:\n\n  sudo apt-get update && sudo ${install.join(' ')}\n`,
+    );
+  }
+  say(`installing ${names.join(' ')}`);
+  // One broken third-party source fails the update, though the lists that matter arrived.
+  await run([...prefix, 'apt-get', 'update']).catch(() => say('going on with the package lists at hand'));
+  await run([...prefix, ...install], { env: { DEBIAN_FRONTEND: 'noninteractive' } });
+  const left = missing();
+  if (left.length > 0) throw new SetupError(`installed, but still not usable: ${left.join(' ')}`);
+}
