@@ -14,6 +14,8 @@ const MIN_PARTS = 3;
 const MAX_PARTS = 6;
 /** malloc's smallest block is twice this, so one lost block in every other call still counts. */
 const MIN_BYTES_PER_ITERATION = 16;
+/** Of all pairs of points, the share in which the later is higher. Noise and saw-teeth stay near a half. */
+const MIN_RISING_SHARE = 0.93;
 
 type Reading = Pick<Point, 'iterations' | 'bytes'>;
 
@@ -45,7 +47,9 @@ export function measureGrowth(history: readonly Point[]): Growth | undefined {
   const [first, last] = [points[0], points.at(-1)];
   if (parts < MIN_PARTS || !first || !last) return undefined;
 
-  const bytesPerIteration = robustSlope(points);
+  const pairs = slopes(points, Infinity);
+  const bytesPerIteration = median(pairs);
+  const rising = pairs.filter((slope) => slope > 0).length >= pairs.length * MIN_RISING_SHARE;
   // Between neighbours only: a step then moves one slope, and the median not at all.
   const paces = Array.from({ length: parts }, (_, part) => {
     const edge = (index: number) => Math.round((index * points.length) / parts);
@@ -57,6 +61,6 @@ export function measureGrowth(history: readonly Point[]): Growth | undefined {
     bytesPerIteration,
     iterations: last.iterations - first.iterations,
     seconds: last.seconds - first.seconds,
-    sustained: throughout && !slowing,
+    sustained: rising && throughout && !slowing,
   };
 }
