@@ -1,0 +1,40 @@
+#include "ops/remap/cropping.h"
+
+namespace headrace {
+namespace {
+
+const Arg<DType> kDType("dtype", "The output's element type; the input's unless given.");
+
+class Crop : public Cropping {
+ public:
+  explicit Crop(const Args& args) : Cropping(args), dtype_(args.given(kDType)) {}
+
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const override {
+    return dtype_ ? dtype_ : inputs[0];
+  }
+
+  bool may_change_values() const override { return dtype_.has_value(); }
+
+  Remap describe(const Planning& sample) const override {
+    Remap remap = cropped(sample);
+    if (dtype_) remap.output.dtype = *dtype_;
+    set_fill(remap);
+    return remap;
+  }
+
+ private:
+  const std::optional<DType> dtype_;
+};
+
+const Registration kRegistration({
+    .name = "crop",
+    .doc = "Cuts a window out of an image, a sequence or a volume. With `dtype` it rounds as `cast` does.",
+    .args = Cropping::with_args({&kDType}),
+    .ignored = {"image_type"},
+    .refused = {"output_dtype"},
+    .computes_regions = true,
+    .create = create<Crop>,
+});
+
+}  // namespace
+}  // namespace headrace

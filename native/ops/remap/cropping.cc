@@ -1,0 +1,70 @@
+#include "ops/remap/cropping.h"
+
+#include "ops/layouts.h"
+#include "ops/remap/crop_window.h"
+
+namespace headrace {
+namespace {
+
+// Built on first use, because other files' schemas list them while the program is still starting.
+struct BoundsArgs {
+  Arg<OutOfBounds> policy{"out_of_bounds_policy",
+                          "Where the window is larger than the sample: fail it, pad it, or shrink the window.",
+                          {.fallback = OutOfBounds::kError}};
+  Arg<Floats> fill{"fill_values",
+                   "What the `pad` policy writes: one value, or one for each channel of the output. An integer type "
+                   "drops the fraction and saturates.",
+                   {.fallback = Floats{0}}};
+};
+
+const BoundsArgs& bounds_args() {
+  static const BoundsArgs declared;
+  return declared;
+}
+
+}  // namespace
+
+std::span<const EnumWord> EnumWords<OutOfBounds>::words() {
+  static const std::vector<EnumWord> words = {{static_cast<int>(OutOfBounds::kError), "error"},
+                                              {static_cast<int>(OutOfBounds::kPad), "pad"},
+                                              {static_cast<int>(OutOfBounds::kTrim), "trim_to_shape"}};
+  return words;
+}
+
+std::vector<const ArgSpec*> Cropping::with_args(std::vector<const ArgSpec*> own) {
+  own.insert(own.end(), {&bounds_args().policy, &bounds_args().fill});
+  return with_crop_window_args(std::move(own));
+}
+
+Cropping::Cropping(const Args& args) : policy_(args.get(bounds_args().policy)), fill_(args.get(bounds_args().fill)) {
+  check_crop_window_args(args);
+}
+
+Remap Cropping::cropped(const Planning& sample) const {
+  const Tensor& input = sample.input();
+  const Layout layout =
+      resolve_layout(input, {"HWC", "CHW", "DHWC", "CDHW", "FHWC", "FCHW", "CFHW", "FDHWC", "FCDHW", "CFDHW"});
+  const Box window = crop_window(sample.args, input.shape, layout);
+  Remap remap = Remap::identity({input.dtype, input.shape, layout});
+  remap.channel_axis = axis_of(layout, 'C');
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (window.extent[axis] <= input.shape[axis] || policy_ == OutOfBounds::kPad) {
+      remap.window(axis, window.origin[axis], window.extent[axis]);
+    } else if (policy_ == OutOfBounds::kError) {
+      fail(code::kInvalidSample, "the window ", window.extent, " is larger than the sample ", input.shape,
+           "; resize it first, or set `out_of_bounds_policy` to `pad` or `trim_to_shape`");
+    }
+  }
+  return remap;
+}
+
+void Cropping::set_fill(Remap& remap) const {
+  if (policy_ != OutOfBounds::kPad) return;
+  const int64_t channels = remap.output.shape[remap.channel_axis];
+  if (fill_.size() > 1 && std::ssize(fill_) != channels) {
+    fail_argument(bounds_args().fill, "has ", fill_.size(), " values, but the output has ", channels, " channels");
+  }
+  for (double value : fill_) remap.fill.push_back(fill_for(remap.output.dtype, value));
+}
+
+}  // namespace headrace

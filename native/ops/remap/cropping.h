@@ -1,0 +1,36 @@
+#pragma once
+
+#include "ops/remap/remap_operator.h"
+
+namespace headrace {
+
+enum class OutOfBounds { kError, kPad, kTrim };
+
+template <>
+struct EnumWords<OutOfBounds> {
+  static std::span<const EnumWord> words();
+};
+
+// What `crop` and `crop_mirror_normalize` share: a window, and what to do where it reaches outside.
+class Cropping : public RemapOperator {
+ public:
+  // The window's arguments, `out_of_bounds_policy`, `fill_values`, and a schema's own.
+  static std::vector<const ArgSpec*> with_args(std::vector<const ArgSpec*> own);
+
+  bool may_pad() const override { return policy_ == OutOfBounds::kPad; }
+
+ protected:
+  explicit Cropping(const Args& args);
+
+  // The window, with the input's type and order of axes.
+  Remap cropped(const Planning& sample) const;
+
+  // Call it once the output's type and channels are settled.
+  void set_fill(Remap& remap) const;
+
+ private:
+  const OutOfBounds policy_;
+  const Floats fill_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,37 @@
+#include "ops/layouts.h"
+#include "ops/remap/remap_operator.h"
+
+namespace headrace {
+namespace {
+
+const Arg<int64_t> kHorizontal("horizontal", "Unless 0, swaps left and right.", {.fallback = 1, .per_sample = true});
+const Arg<int64_t> kVertical("vertical", "Unless 0, swaps top and bottom.", {.fallback = 0, .per_sample = true});
+const Arg<int64_t> kDepthwise("depthwise", "Unless 0, swaps a volume's front and back.",
+                              {.fallback = 0, .per_sample = true});
+
+class Flip : public RemapOperator {
+ public:
+  explicit Flip(const Args&) {}
+
+  Remap describe(const Planning& sample) const override {
+    const Tensor& input = sample.input();
+    const Layout layout = resolve_layout(input, {"HWC", "CHW", "FHWC", "FCHW", "DHWC", "CDHW", "FDHWC", "FCDHW"});
+    Remap remap = Remap::identity({input.dtype, input.shape, layout});
+    for (const auto& [letter, arg] : {std::pair{'W', &kHorizontal}, {'H', &kVertical}, {'D', &kDepthwise}}) {
+      const int axis = axis_of(layout, letter);
+      if (axis >= 0 && sample.args.get(*arg) != 0) remap.reverse(axis);
+    }
+    return remap;
+  }
+};
+
+const Registration kRegistration({
+    .name = "flip",
+    .doc = "Mirrors an image, each frame of a sequence, or a volume. It flips horizontally unless told not to.",
+    .args = {&kHorizontal, &kVertical, &kDepthwise},
+    .computes_regions = true,
+    .create = create<Flip>,
+});
+
+}  // namespace
+}  // namespace headrace

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "ops/remap/kernels.h"
+
+namespace headrace {
+
+// Strides are in elements.
+template <class Index>
+struct WalkAxis {
+  HR_HD bool reads(Index position) const { return position >= first && position < last; }
+
+  Index extent = 1;
+  // Positions outside [first, last) take the fill.
+  Index first = 0;
+  Index last = 1;
+  Index in_stride = 0;
+  Index out_stride = 1;
+  // 1 on the axis that selects the channel, else 0.
+  Index channel_stride = 0;
+};
+
+struct WalkChannel {
+  // An element of the output's type, in the low bytes.
+  uint64_t fill = 0;
+  Normalization normalization;
+};
+
+enum class ValueChange : uint8_t { kNone, kLookUp, kNormalize, kConvert };
+
+// A job as both devices' kernels see it: the held part of the output, over as few axes as can describe it.
+struct Walk {
+  explicit Walk(const RemapJob& job);
+
+  // At least one, the output's outermost first.
+  std::vector<WalkAxis<int64_t>> axes;
+  std::vector<WalkChannel> channels;
+  // The input's element for the position that is `first` on every axis.
+  const std::byte* in;
+  std::byte* out;
+  DType in_dtype;
+  DType out_dtype;
+  ValueChange change;
+  // Bytes into the remap's table for channel 0, and entries from one channel to the next.
+  size_t table_offset = 0;
+  int table_stride = 0;
+};
+
+HR_HD float normalized(float value, Normalization by) { return (value - by.mean) * by.factor; }
+
+// Calls `visitor` with a zero of the unsigned type of that many bytes.
+template <class Visitor>
+HR_HD auto visit_size(int bytes, Visitor&& visitor) {
+  if (bytes == 1) return visitor(uint8_t{});
+  if (bytes == 2) return visitor(uint16_t{});
+  if (bytes == 4) return visitor(uint32_t{});
+  return visitor(uint64_t{});
+}
+
+// Calls `visitor` with a zero of a type that holds every value of `dtype`. Converting by way of these four gives
+// what converting directly would, from a third of the code.
+template <class Visitor>
+HR_HD auto visit_carrier(DType dtype, Visitor&& visitor) {
+  if (dtype == DType::kInt64) return visitor(int64_t{});
+  if (dtype == DType::kUInt64) return visitor(uint64_t{});
+  if (dtype == DType::kInt32 || dtype == DType::kUInt32 || dtype == DType::kFloat64) return visitor(double{});
+  return visitor(float{});
+}
+
+}  // namespace headrace
