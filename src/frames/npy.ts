@@ -1,0 +1,50 @@
+import { quote } from '../wording.js';
+import { byteLengthOf, dtypeNames, dtypes, FrameError, isShape, type DType, type Tensor } from './tensor.js';
+
+export const NPY_TYPE = 'application/x-npy';
+
+const MAGIC = [0x93, 0x4e, 0x55, 0x4d, 0x50, 0x59];
+/** NumPy's own bound on a header that it will parse. */
+const MAX_HEADER_BYTES = 10_000;
+
+const invalid = (message: string) => new FrameError('invalid_input', `The .npy file ${message}.`);
+
+export function looksLikeNpy(bytes: Uint8Array): boolean {
+  return MAGIC.every((byte, index) => bytes[index] === byte);
+}
+
+/** Parses a .npy file without copying its data. Throws only `FrameError`. */
+export function decodeNpy(bytes: Uint8Array): Tensor {
+  if (!looksLikeNpy(bytes) || bytes.length < 12) throw invalid('does not begin as one. Write it with numpy.save');
+  const view = new DataView(bytes.buffer, bytes.byteOffset, 12);
+  const [start, length] = bytes[6] === 1 ? [10, view.getUint16(8, true)] : [12, view.getUint32(8, true)];
+  if (length > MAX_HEADER_BYTES || start + length > bytes.length) throw invalid('has a damaged header');
+  const header = new TextDecoder().decode(bytes.subarray(start, start + length));
+
+  const [, order = '', code = ''] = /['"]descr['"]\s*:\s*['"]([<>|=]?)([^'"]*)['"]/.exec(header) ?? [];
+  const dtype = dtypeNames.find((name) => dtypes[name].numpy === code);
+  if (dtype === undefined) throw invalid(`has dtype ${quote(order + code)}. Use one of ${dtypeNames.join(', ')}`);
+  if (order === '>' && dtypes[dtype].size > 1) throw invalid(`is big-endian. Save array.astype("<${code}")`);
+
+  const extents = /['"]shape['"]\s*:\s*\(([\d\s,L]*)\)/.exec(header)?.[1];
+  const shape = extents === undefined ? undefined : (extents.match(/\d+/g) ?? []).map(Number);
+  if (!isShape(shape)) throw invalid('has no valid shape');
+  if (/['"]fortran_order['"]\s*:\s*True/.test(header) && shape.length > 1) {
+    throw invalid('is in Fortran order. Save numpy.ascontiguousarray(array)');
+  }
+
+  const data = bytes.subarray(start + length);
+  const expected = byteLengthOf(dtype, shape);
+  if (data.length !== expected) throw invalid(`has ${data.length} bytes of data, but its shape takes ${expected}`);
+  return { dtype, shape, data };
+}
+
+/** The bytes that go before the data of a .npy file. */
+export function encodeNpyHeader(dtype: DType, shape: readonly number[]): Uint8Array {
+  const { size, numpy } = dtypes[dtype];
+  const extents = shape.length === 1 ? `${shape.join()},` : shape.join(', ');
+  const fields = `{'descr': '${size === 1 ? '|' : '<'}${numpy}', 'fortran_order': False, 'shape': (${extents}), }`;
+  const length = Math.ceil((fields.length + 11) / 64) * 64 - 10;
+  const text = new TextEncoder().encode(`${fields.padEnd(length - 1)}\n`);
+  return Uint8Array.of(...MAGIC, 1, 0, length & 0xff, length >> 8, ...text);
+}
