@@ -1,0 +1,101 @@
+import { Problem } from '../errors.js';
+import { formatBytes, listOf, quote } from '../wording.js';
+import type { RunResult } from './addon-types.js';
+import type { Call } from './call.js';
+import { toProblem } from './faults.js';
+import type { Batch } from './inputs.js';
+
+export interface FeedLimits {
+  maxFedBatches: number;
+  maxFedBytes: number;
+}
+
+/** `call` is the request that brought the batch; its leases hold the samples. */
+export interface FedBatch {
+  call: Call;
+  batch: Batch;
+  bytes: number;
+}
+
+/** The batches that wait at a pipeline's inputs for a run without a body. */
+export class FedQueues {
+  private readonly queues = new Map<string, FedBatch[]>();
+
+  constructor(private readonly limits: FeedLimits) {}
+
+  /** Keeps the queues of these inputs, and drops what waits at any other. */
+  setInputs(names: readonly string[]): void {
+    for (const [name, queue] of this.queues) {
+      if (names.includes(name)) continue;
+      for (const { call } of queue) call.end();
+      this.queues.delete(name);
+    }
+    for (const name of names) this.queues.set(name, this.queues.get(name) ?? []);
+  }
+
+  depths(): { input: string; batches: number; bytes: number }[] {
+    return [...this.queues.keys()].map((input) => ({ input, ...this.depthOf(input) }));
+  }
+
+  depthOf(input: string): { batches: number; bytes: number } {
+    const queue = this.queueOf(input);
+    return { batches: queue.length, bytes: queue.reduce((sum, { bytes }) => sum + bytes, 0) };
+  }
+
+  checkRoom(input: string, bytes: number): void {
+    const { maxFedBatches, maxFedBytes } = this.limits;
+    const depth = this.depthOf(input);
+    if (bytes > maxFedBytes) {
+      const limit = `${formatBytes(maxFedBytes)} (HEADRACE_MAX_FED_BYTES)`;
+      throw new Problem('too_large', `The batch is larger than the whole queue's ${limit}. Send it to /run instead.`);
+    }
+    if (depth.batches >= maxFedBatches || depth.bytes + bytes > maxFedBytes) {
+      const waiting = `${depth.batches} batches (${formatBytes(depth.bytes)})`;
+      throw new Problem('queue_full', `Input ${quote(input)} has ${waiting} waiting. Take one with /run, then retry.`);
+    }
+  }
+
+  /** Unless it throws, the queue takes over `fed.call`. */
+  push(input: string, fed: FedBatch): void {
+    this.checkRoom(input, fed.bytes);
+    this.queueOf(input).push(fed);
+  }
+
+  /** Runs on the oldest batch of every input. `seed` wins over one that came with the batches. */
+  async runNext(call: Call, seed: bigint | undefined): Promise<{ result: RunResult; id?: string }> {
+    const names = call.version.plan.inputs.map(({ name }) => name);
+    const empty = names.filter((name) => !this.queues.get(name)?.length);
+    if (empty.length > 0) {
+      const remedy = 'Send the inputs as the body, or feed them first.';
+      throw new Problem('nothing_fed', `Nothing was fed to ${listOf(empty)}. ${remedy}`);
+    }
+    const taken = new Map(
+      names.flatMap((name) =>
+        this.queueOf(name)
+          .splice(0, 1)
+          .map((fed) => [name, fed] as const),
+      ),
+    );
+    const batches = [...taken.values()].map(({ batch }) => batch);
+    const first = <K extends 'id' | 'seed'>(key: K) => batches.find((b) => b[key] !== undefined)?.[key];
+    try {
+      const result = await call.run({ inputs: batches.flatMap(({ inputs }) => inputs), seed: seed ?? first('seed') });
+      return { result, id: first('id') };
+    } catch (error) {
+      // The client is told to retry, so the batches must still be there.
+      if (toProblem(error).code === 'out_of_memory') {
+        for (const [name, fed] of taken) if (this.queues.get(name)?.unshift(fed)) taken.delete(name);
+      }
+      throw error;
+    } finally {
+      for (const fed of taken.values()) fed.call.end();
+    }
+  }
+
+  private queueOf(input: string): FedBatch[] {
+    const queue = this.queues.get(input);
+    if (queue) return queue;
+    const known = listOf([...this.queues.keys()]);
+    throw new Problem('input_not_found', `The pipeline has no input ${quote(input)}. Its inputs: ${known}.`);
+  }
+}

@@ -1,0 +1,105 @@
+import { quote } from '../../wording.js';
+import type { Graph, GraphNode, OperatorSchema, ValueRef } from '../addon-types.js';
+import { checkArguments, type Resolve } from './arguments.js';
+import { parseConstant } from './constants.js';
+import { Place } from './place.js';
+import { nodeDevice, type Spec, type SpecNode } from './schema.js';
+
+interface Entry {
+  node: SpecNode;
+  place: Place;
+  operator: OperatorSchema;
+  /** In the graph, once the node and all that it reads are there. */
+  position?: number;
+}
+
+function checkInputCount({ node, place, operator: { name, minInputs, maxInputs } }: Entry): void {
+  const count = node.inputs?.length ?? 0;
+  if (count >= minInputs && count <= maxInputs) return;
+  const expected = minInputs === maxInputs ? `${minInputs}` : `${minInputs} to ${maxInputs}`;
+  throw place.at('inputs').fault(`${name} takes ${expected} input${expected === '1' ? '' : 's'}, not ${count}.`);
+}
+
+/** In DALI the device is a keyword like any other, so it may also come among the arguments. */
+function splitDevice({ node, place }: Entry): { device: string; args: Record<string, unknown> } {
+  const { device: keyword, ...args } = node.args ?? {};
+  const device = nodeDevice.safeParse(keyword ?? node.device ?? 'auto').data;
+  if (device === undefined || device !== (node.device ?? device)) {
+    throw place.at('args', 'device').fault('Give the device once, as auto, cpu, gpu, gpu:N or mixed.');
+  }
+  return { device: device === 'mixed' ? 'gpu' : device, args };
+}
+
+/** Adds each node after the nodes that it reads, which keeps the order of a spec that is already sorted. */
+class GraphBuilder {
+  readonly nodes: GraphNode[] = [];
+  private readonly entries = new Map<string, Entry>();
+  private readonly trail: string[] = [];
+
+  constructor(nodes: SpecNode[], operators: readonly OperatorSchema[]) {
+    for (const [index, node] of nodes.entries()) {
+      const place = Place.ofNode(index, node.id);
+      if (this.entries.has(node.id)) throw place.at('id').fault('An earlier node has the same id. Rename one.');
+      const operator = operators.find(({ name }) => name === node.op);
+      if (operator === undefined) {
+        const names = operators.map(({ name }) => name);
+        throw place.at('op').unknown(`There is no operator ${quote(node.op)}.`, node.op, names);
+      }
+      this.entries.set(node.id, { node, place, operator });
+    }
+    for (const entry of this.entries.values()) this.add(entry);
+  }
+
+  readonly resolve: Resolve = (reference, place): ValueRef => {
+    const [, id = reference, suffix = '0'] = /^(.*):(\d+)$/.exec(reference) ?? [];
+    const entry = this.entries.get(id);
+    if (entry === undefined) throw place.unknown(`No node has the id ${quote(id)}.`, id, [...this.entries.keys()]);
+    if (this.trail.includes(id)) {
+      const cycle = [...this.trail.slice(this.trail.indexOf(id)), id].map(quote).join(' reads ');
+      throw place.fault(`The nodes form a cycle: ${cycle}.`);
+    }
+    const { name, outputs } = entry.operator;
+    if (Number(suffix) >= outputs) {
+      throw place.fault(`There is no ${quote(reference)}: the outputs of ${name} are numbered 0 to ${outputs - 1}.`);
+    }
+    return { node: this.add(entry), output: Number(suffix) };
+  };
+
+  private add(entry: Entry): number {
+    if (entry.position !== undefined) return entry.position;
+    const { node, place, operator } = entry;
+    this.trail.push(node.id);
+    checkInputCount(entry);
+    const inputs = (node.inputs ?? []).map((input, index) => {
+      const at = place.at('inputs', index);
+      return typeof input === 'string' ? this.resolve(input, at) : parseConstant(input, at);
+    });
+    const { device, args: given } = splitDevice(entry);
+    const args = checkArguments(operator, given, place.at('args'), this.resolve);
+    this.trail.pop();
+    entry.position = this.nodes.push({ id: node.id, op: node.op, device, inputs, args }) - 1;
+    return entry.position;
+  }
+}
+
+/** Checks a spec against the operators, and gives the graph that the engine plans. */
+export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Graph {
+  const { nodes, resolve } = new GraphBuilder(spec.nodes, operators);
+  const outputs = spec.outputs.map(({ name, from, ragged }, index) => {
+    const place = new Place(['outputs', index]);
+    if (spec.outputs.findIndex((output) => output.name === name) < index) {
+      throw place.at('name').fault(`Two outputs are named ${quote(name)}. Rename one.`);
+    }
+    return { name, from: resolve(from, place.at('from')), ragged: Boolean(ragged) };
+  });
+  return {
+    name: spec.name,
+    batchSize: spec.batch_size,
+    device: spec.device,
+    seed: BigInt(spec.seed),
+    onError: spec.on_error,
+    threads: spec.num_threads ?? 0,
+    nodes,
+    outputs,
+  };
+}

@@ -1,0 +1,80 @@
+import { z } from 'zod';
+
+/** Every error that a client can get. Codes are stable; docs/api.md lists the same ones. */
+export const catalogue = {
+  bad_request: { status: 400, title: 'The request is not well formed' },
+  malformed_json: { status: 400, title: 'The body is not JSON' },
+  not_found: { status: 404, title: 'No such route' },
+  pipeline_not_found: { status: 404, title: 'No such pipeline' },
+  input_not_found: { status: 404, title: 'No such input' },
+  not_acceptable: { status: 406, title: 'The answer cannot take the form asked for' },
+  request_timeout: { status: 408, title: 'The request took too long to arrive' },
+  pipeline_exists: { status: 409, title: 'The name is taken' },
+  nothing_fed: { status: 409, title: 'No batch is waiting' },
+  pipeline_closed: { status: 409, title: 'The pipeline was destroyed during the call' },
+  cancelled: { status: 409, title: 'The call was cancelled' },
+  too_large: { status: 413, title: 'Over a size limit' },
+  invalid_spec: { status: 422, title: 'The spec is invalid' },
+  no_gpu: { status: 422, title: 'The GPU asked for is not there' },
+  invalid_parameter: { status: 422, title: 'A query parameter is invalid' },
+  malformed_frame: { status: 422, title: 'The frame is not valid safetensors' },
+  invalid_input: { status: 422, title: 'The batch does not fit the pipeline' },
+  invalid_message: { status: 422, title: 'The stream does not take this message' },
+  bad_samples: { status: 422, title: 'Some samples failed' },
+  ragged_output: { status: 422, title: 'The samples of an output differ in shape or type' },
+  upgrade_required: { status: 426, title: 'This route is a WebSocket' },
+  queue_full: { status: 429, title: 'The queue of fed batches is full' },
+  out_of_memory: { status: 429, title: 'The memory budget is in use' },
+  headers_too_large: { status: 431, title: 'The HTTP headers are too large' },
+  internal: { status: 500, title: 'A fault in the server' },
+  shutting_down: { status: 503, title: 'The server is stopping' },
+  store_failed: { status: 507, title: 'The state folder could not be written' },
+} as const satisfies Record<string, { status: number; title: string }>;
+
+export type ErrorCode = keyof typeof catalogue;
+
+export const problemSchema = z
+  .object({
+    title: z.string(),
+    status: z.int(),
+    code: z.enum(Object.keys(catalogue) as ErrorCode[]),
+    detail: z.string().describe('The cause and the remedy'),
+    pointer: z.string().optional().describe('A JSON pointer to the fault in a spec'),
+    node: z.string().optional(),
+    argument: z.string().optional(),
+    suggestion: z.string().optional().describe('The nearest valid name'),
+    errors: z.array(z.object({ index: z.int(), code: z.string(), detail: z.string() })).optional(),
+  })
+  .meta({ id: 'Problem' });
+
+export type ProblemBody = z.infer<typeof problemSchema>;
+export type ProblemFields = Omit<ProblemBody, 'title' | 'status' | 'code' | 'detail'>;
+
+/** An error that is meant for the client. Its message gives the cause and the remedy. */
+export class Problem extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    detail: string,
+    readonly fields: ProblemFields = {},
+    options?: ErrorOptions,
+  ) {
+    super(detail, options);
+  }
+
+  get status(): number {
+    return catalogue[this.code].status;
+  }
+
+  /** Whether the operator, rather than the caller, has something to mend. */
+  get isServerFault(): boolean {
+    return this.code === 'internal' || this.code === 'store_failed';
+  }
+
+  get body(): ProblemBody {
+    return { ...catalogue[this.code], code: this.code, detail: this.message, ...this.fields };
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,76 @@
+import type { Plan, RunResult } from '../../engine/addon-types.js';
+import { answerFrame } from '../../engine/answer.js';
+import { Problem } from '../../errors.js';
+import { FRAME_TYPE } from '../../frames/decode.js';
+import { NPY_TYPE } from '../../frames/npy.js';
+import { listOf, quote, suggest } from '../../wording.js';
+import type { Representation } from '../exchange.js';
+import { toJson } from './json.js';
+import { toNpy } from './npy.js';
+import { outputsOf } from './outputs.js';
+import { toPng } from './png.js';
+
+/** In the order of preference. */
+export const ANSWER_TYPES = [FRAME_TYPE, 'application/json', NPY_TYPE, 'image/png'] as const;
+
+export type Render = (result: RunResult, id: string | undefined) => Promise<Representation> | Representation;
+
+function negotiate(accept: string | undefined): (typeof ANSWER_TYPES)[number] {
+  if (!accept?.trim()) return FRAME_TYPE;
+  const ranges = accept.split(',').map((item) => {
+    const [range = '', ...parameters] = item.split(';').map((part) => part.trim().toLowerCase());
+    const quality = Number(parameters.find((parameter) => parameter.startsWith('q='))?.slice(2) ?? 1);
+    return { range: range === 'application/octet-stream' ? FRAME_TYPE : range, quality };
+  });
+  const offers = ANSWER_TYPES.flatMap((type) => {
+    // The most specific range that matches a type gives its quality, and breaks ties between types.
+    const matches = [type, type.replace(/\/.*/, '/*'), '*/*'].map((name) => ranges.find(({ range }) => range === name));
+    const vagueness = matches.findIndex(Boolean);
+    const quality = matches[vagueness]?.quality ?? 0;
+    return quality > 0 ? [{ type, quality, vagueness }] : [];
+  });
+  const [best] = offers.sort((a, b) => b.quality - a.quality || a.vagueness - b.vagueness);
+  if (best) return best.type;
+  throw new Problem('not_acceptable', `Accept must allow one of ${ANSWER_TYPES.join(', ')}.`);
+}
+
+function chooseOutput(plan: Plan, type: string, wanted: string | undefined): string {
+  const names = plan.outputs.map(({ name }) => name);
+  const name = wanted ?? (names.length === 1 || type === 'image/png' ? names[0] : undefined);
+  if (name === undefined) {
+    throw new Problem('not_acceptable', `${type} holds one output. Choose among ${listOf(names)} with ?output=.`);
+  }
+  if (names.includes(name)) return name;
+  const { hint, suggestion } = suggest(name, names);
+  throw new Problem('invalid_parameter', `The pipeline has no output ${quote(name)}. ${hint}`, { suggestion });
+}
+
+/** Settles the answer's form before the run, so that a refusal costs no work and no fed batch. */
+export function chooseAnswer(
+  plan: Plan,
+  accept: string | undefined,
+  query: { output?: string; sample: number },
+): Render {
+  const type = negotiate(accept);
+  if (type === FRAME_TYPE) {
+    return (result, id) => {
+      const { header, data } = answerFrame(plan, result, id);
+      return { type, chunks: [header, data] };
+    };
+  }
+  if (type === 'application/json') {
+    return async (result, id) => ({ type, chunks: await toJson(outputsOf(plan, result), result.failures, id) });
+  }
+  const name = chooseOutput(plan, type, query.output);
+  return async (result) => {
+    const { failures } = result;
+    const output = outputsOf(plan, result).find((candidate) => candidate.name === name);
+    if (!output?.samples.length) {
+      throw new Problem('bad_samples', `Every sample was skipped, so there is no ${type}.`, { errors: failures });
+    }
+    const chunks = type === NPY_TYPE ? toNpy(output) : await toPng(output, query.sample);
+    // These formats have no metadata, and a short batch must not pass unnoticed.
+    const headers = failures.length > 0 ? { 'headrace-skipped': String(failures.length) } : undefined;
+    return { type, chunks, headers };
+  };
+}

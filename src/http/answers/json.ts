@@ -1,0 +1,66 @@
+import { setImmediate } from 'node:timers/promises';
+import type { SampleFailure } from '../../engine/addon-types.js';
+import { Problem } from '../../errors.js';
+import { dtypes, elementCount, elementReader, type Tensor } from '../../frames/tensor.js';
+import type { Output } from './outputs.js';
+
+/** The text lives outside the pools, at about 20 bytes a value. */
+const MAX_VALUES = 2 ** 21;
+/** A few milliseconds of the event loop. */
+const VALUES_A_TURN = 16_384;
+
+class JsonWriter {
+  private readonly chunks: Uint8Array[] = [];
+  private pending = '';
+  private values = 0;
+
+  text(text: string): void {
+    this.pending += text;
+  }
+
+  async tensor(tensor: Tensor, layout: string): Promise<void> {
+    const { dtype, shape } = tensor;
+    const read = elementReader(tensor);
+    this.text(`${JSON.stringify({ dtype, shape, layout }).slice(0, -1)},"data":[`);
+    for (let index = 0, count = elementCount(shape); index < count; index++) {
+      const value = read(index);
+      const isNull = typeof value === 'number' && !Number.isFinite(value);
+      this.text(`${index > 0 ? ',' : ''}${dtype === 'bool' ? value === 1 : isNull ? null : value}`);
+      if (++this.values % VALUES_A_TURN === 0) await setImmediate(this.flush());
+    }
+    this.text(']}');
+  }
+
+  flush(): Uint8Array[] {
+    this.chunks.push(Buffer.from(this.pending));
+    this.pending = '';
+    return this.chunks;
+  }
+}
+
+/** `{id?, errors, outputs: {name: tensor}}`, where a ragged output is a list of tensors and `data` is flat. */
+export async function toJson(outputs: Output[], errors: SampleFailure[], id?: string): Promise<Uint8Array[]> {
+  const values = outputs.reduce((sum, { dtype, data }) => sum + data.length / dtypes[dtype].size, 0);
+  if (values > MAX_VALUES) {
+    const remedy = 'Ask for application/x-safetensors or application/x-npy.';
+    throw new Problem('too_large', `The answer has ${values} values, and JSON takes ${MAX_VALUES}. ${remedy}`);
+  }
+  const writer = new JsonWriter();
+  writer.text(`${JSON.stringify({ id, errors }).slice(0, -1)},"outputs":{`);
+  const present = outputs.filter(({ samples }) => samples.length > 0);
+  for (const [index, { name, ragged, dtype, layout, samples, data }] of present.entries()) {
+    writer.text(`${index > 0 ? ',' : ''}${JSON.stringify(name)}:`);
+    if (!ragged) {
+      const shape = [samples.length, ...(samples[0]?.shape ?? [])];
+      await writer.tensor({ dtype, shape, data }, layout && `N${layout}`);
+      continue;
+    }
+    for (const [position, sample] of samples.entries()) {
+      writer.text(position > 0 ? ',' : '[');
+      await writer.tensor(sample, layout);
+    }
+    writer.text(']');
+  }
+  writer.text('}}');
+  return writer.flush();
+}

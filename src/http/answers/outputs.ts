@@ -1,0 +1,29 @@
+import type { Plan, RunResult } from '../../engine/addon-types.js';
+import { byteLengthOf, type DType, type Tensor } from '../../frames/tensor.js';
+
+/** One output of a run, as views of its lease. */
+export interface Output {
+  name: string;
+  ragged: boolean;
+  dtype: DType;
+  layout: string;
+  samples: Tensor[];
+  /** All the samples, back to back. */
+  data: Uint8Array;
+}
+
+export function outputsOf(plan: Plan, { lease, outputs }: RunResult): Output[] {
+  return plan.outputs.flatMap(({ name, ragged }, index) => {
+    const output = outputs[index];
+    if (output === undefined) return [];
+    const { dtype, layout, shapes, offset, byteLength } = output;
+    const data = new Uint8Array(lease.bytes, offset, byteLength);
+    let end = 0;
+    const samples = shapes.map((shape) => ({
+      dtype,
+      shape,
+      data: data.subarray(end, (end += byteLengthOf(dtype, shape))),
+    }));
+    return [{ name, ragged, dtype, layout, samples, data }];
+  });
+}

@@ -1,0 +1,74 @@
+import type { IncomingMessage } from 'node:http';
+import type { FastifyInstance } from 'fastify';
+import { Problem } from '../errors.js';
+import { parseJson } from '../json.js';
+import { formatBytes } from '../wording.js';
+
+export interface BodyLimit {
+  bytes: number;
+  /** The setting that raises it. */
+  variable: string;
+}
+
+/** Leaves every body unread, whatever its content type, for the route to stream where it belongs. */
+export function useRawBodies(app: FastifyInstance): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('*', (_request, _payload, done) => {
+    done(null);
+  });
+}
+
+function checkLength(length: number, { bytes, variable }: BodyLimit): void {
+  if (length <= bytes) return;
+  throw new Problem(
+    'too_large',
+    `The body is over the limit of ${formatBytes(bytes)}. Send less, or raise ${variable}.`,
+  );
+}
+
+/** The Content-Length, or 0 where there is none. Throws if it is over the limit. */
+export function declaredLength(request: IncomingMessage, limit: BodyLimit): number {
+  const length = Number(request.headers['content-length'] ?? 0);
+  checkLength(length, limit);
+  return length;
+}
+
+/**
+ * Gives each chunk to `take`. After a fault the rest is read and dropped: closing the connection instead would
+ * hide the answer from clients that read only once they have sent everything.
+ */
+export function readBody(
+  request: IncomingMessage,
+  limit: BodyLimit,
+  take: (chunk: Buffer) => void,
+  signal?: AbortSignal,
+): Promise<void> {
+  return new Promise((resolve, reject) => {
+    declaredLength(request, limit);
+    let length = 0;
+    const onData = (chunk: Buffer) => {
+      try {
+        checkLength((length += chunk.length), limit);
+        take(chunk);
+      } catch (error) {
+        fail(error as Error);
+      }
+    };
+    const fail = (error: Error) => {
+      request.off('data', onData).resume();
+      reject(error);
+    };
+    const onClose = () => {
+      if (!request.readableEnded) fail(new Problem('cancelled', 'The connection closed before the body was complete.'));
+    };
+    signal?.addEventListener('abort', () => fail(signal.reason as Error));
+    request.on('data', onData).once('end', resolve).once('close', onClose);
+    if (request.destroyed) onClose();
+  });
+}
+
+export async function readSpec(request: IncomingMessage, maxSpecBytes: number): Promise<unknown> {
+  const chunks: Buffer[] = [];
+  await readBody(request, { bytes: maxSpecBytes, variable: 'HEADRACE_MAX_SPEC_BYTES' }, (chunk) => chunks.push(chunk));
+  return parseJson(Buffer.concat(chunks));
+}

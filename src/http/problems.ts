@@ -1,0 +1,68 @@
+import { STATUS_CODES } from 'node:http';
+import type { Socket } from 'node:net';
+import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest, FastifyServerOptions } from 'fastify';
+import { toProblem } from '../engine/faults.js';
+import { Problem } from '../errors.js';
+import { quote } from '../wording.js';
+
+export const PROBLEM_TYPE = 'application/problem+json';
+const RETRY_AFTER_SECONDS = 1;
+
+function fromFastify(error: FastifyError): Problem {
+  if (error.validation) {
+    const faults = error.validation.map(({ instancePath, message }) => `${instancePath.slice(1)}: ${message}`);
+    return new Problem('invalid_parameter', `${faults.join('; ')}.`);
+  }
+  const status = error.statusCode ?? 500;
+  return status < 500 ? new Problem('bad_request', `${error.message}.`) : toProblem(error);
+}
+
+function sendProblem(error: FastifyError | Problem, request: FastifyRequest, reply: FastifyReply): void {
+  const problem = error instanceof Problem ? error : fromFastify(error);
+  if (problem.isServerFault) request.log.error({ err: problem.cause ?? problem, url: request.url }, problem.message);
+  if (problem.status === 429 || problem.status === 503) void reply.header('retry-after', RETRY_AFTER_SECONDS);
+  // As a Buffer, it passes by the route's serializer and keeps the media type free of a charset.
+  void reply
+    .code(problem.status)
+    .type(PROBLEM_TYPE)
+    .send(Buffer.from(JSON.stringify(problem.body)));
+}
+
+/** For what Node's HTTP parser refuses, before there is a request. */
+function onClientError(error: Error & { code?: string }, socket: Socket): void {
+  const problem =
+    error.code === 'HPE_HEADER_OVERFLOW'
+      ? new Problem('headers_too_large', 'The URL and headers are too long. Send data in the body.')
+      : error.code === 'ERR_HTTP_REQUEST_TIMEOUT'
+        ? new Problem('request_timeout', 'The request did not arrive in time. Send it again.')
+        : new Problem('bad_request', 'This is not valid HTTP/1.1.');
+  if (socket.writable && socket.writableLength === 0) {
+    const body = JSON.stringify(problem.body);
+    const headers = `Content-Type: ${PROBLEM_TYPE}\r\nContent-Length: ${Buffer.byteLength(body)}\r\nConnection: close`;
+    socket.write(`HTTP/1.1 ${problem.status} ${STATUS_CODES[problem.status]}\r\n${headers}\r\n\r\n${body}`);
+  }
+  socket.destroy();
+}
+
+export const problemOptions = {
+  frameworkErrors: sendProblem,
+  clientErrorHandler: onClientError,
+  return503OnClosing: false,
+} satisfies FastifyServerOptions;
+
+/** With `problemOptions`, makes every error answer problem+json. */
+export function useProblems(app: FastifyInstance): void {
+  app.setErrorHandler(sendProblem);
+  app.setNotFoundHandler((request) => {
+    throw new Problem('not_found', `There is no route ${request.method} ${quote(request.url)}. See /docs.`);
+  });
+
+  let closing = false;
+  app.addHook('preClose', (done) => {
+    closing = true;
+    done();
+  });
+  app.addHook('onRequest', (_request, _reply, done) => {
+    done(closing ? new Problem('shutting_down', 'The server is stopping. Retry, or use another replica.') : undefined);
+  });
+}

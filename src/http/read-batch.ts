@@ -1,0 +1,66 @@
+import type { IncomingMessage } from 'node:http';
+import type { Sample } from '../engine/addon-types.js';
+import type { Call } from '../engine/call.js';
+import { arrange, batchOfFrame, unknownInput, type Batch } from '../engine/inputs.js';
+import { Problem } from '../errors.js';
+import { tooManySamples } from '../frames/batches.js';
+import { decodeFrame, FRAME_TYPE, looksLikeFrame } from '../frames/decode.js';
+import { decodeNpy, looksLikeNpy, NPY_TYPE } from '../frames/npy.js';
+import type { Settings } from '../settings.js';
+import { listOf } from '../wording.js';
+import { declaredLength, readBody, type BodyLimit } from './body.js';
+import { LeaseBuffer } from './lease-buffer.js';
+import { partsOf } from './multipart.js';
+
+export const frameLimit = ({ maxFrameBytes }: Settings): BodyLimit => ({
+  bytes: maxFrameBytes,
+  variable: 'HEADRACE_MAX_FRAME_BYTES',
+});
+
+function sampleOfFile(data: Uint8Array): Sample {
+  return looksLikeNpy(data) ? decodeNpy(data) : { dtype: 'uint8', shape: [data.length], data };
+}
+
+function batchOfForm(contentType: string, bytes: Uint8Array, names: readonly string[], batchSize: number): Batch {
+  const batches = new Map(names.map((name): [string, Sample[]] => [name, []]));
+  for (const { name, data } of partsOf(contentType, bytes)) {
+    const samples = batches.get(name);
+    if (samples === undefined) throw unknownInput(name, names);
+    if (samples.push(sampleOfFile(data)) > batchSize) throw tooManySamples(name, batchSize);
+  }
+  return { inputs: arrange(batches, names) };
+}
+
+function batchOfFile(sample: Sample, names: readonly string[]): Batch {
+  if (names.length === 1) return { inputs: [[sample]] };
+  const remedy = names.length === 0 ? 'Send no body.' : 'Send a frame, or a form with a field for each.';
+  throw new Problem('invalid_input', `A bare file needs exactly one input, but these are: ${listOf(names)}. ${remedy}`);
+}
+
+/**
+ * Streams the body into a lease of `call`, and finds in it the samples of the inputs `names`.
+ * There is no batch if the body is empty.
+ */
+export async function readBatch(
+  request: IncomingMessage,
+  { call, signal }: { call: Call; signal: AbortSignal },
+  names: readonly string[],
+  settings: Settings,
+): Promise<{ batch?: Batch; bytes: number }> {
+  const limit = frameLimit(settings);
+  const { 'content-type': contentType = '', 'content-encoding': encoding = 'identity' } = request.headers;
+  if (encoding !== 'identity') throw new Problem('bad_request', 'A body must come without a Content-Encoding.');
+  const buffer = new LeaseBuffer(call, declaredLength(request, limit), limit.bytes);
+  await readBody(request, limit, (chunk) => buffer.append(chunk), signal);
+
+  const { bytes } = buffer;
+  const { batchSize } = call.version;
+  const type = contentType.split(';', 1)[0]?.trim().toLowerCase();
+  let batch: Batch | undefined;
+  if (bytes.length === 0) batch = undefined;
+  else if (type === 'multipart/form-data') batch = batchOfForm(contentType, bytes, names, batchSize);
+  else if (type === FRAME_TYPE || looksLikeFrame(bytes)) {
+    batch = batchOfFrame(decodeFrame(bytes, settings.maxHeaderBytes), names, batchSize);
+  } else batch = batchOfFile(type === NPY_TYPE ? decodeNpy(bytes) : sampleOfFile(bytes), names);
+  return { batch, bytes: bytes.length };
+}

@@ -1,0 +1,29 @@
+import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { buildApp } from '../app.js';
+import { loadAddon } from '../engine/addon.js';
+import { packageRoot } from '../package.js';
+import { loadSettings } from '../settings.js';
+import { operatorsMarkdown } from './operators-markdown.js';
+
+/** The files that derive from the schemas, by their paths in the package. */
+export async function generatedFiles(): Promise<Record<string, string>> {
+  const stateDir = await mkdtemp(join(tmpdir(), 'headrace-'));
+  try {
+    const app = await buildApp(loadSettings({}, { 'state-dir': stateDir, device: 'cpu', 'log-level': 'silent' }));
+    await app.ready();
+    const openapi = `${JSON.stringify(app.swagger(), null, 2)}\n`;
+    await app.close();
+    return { 'openapi/openapi.json': openapi, 'docs/operators.md': operatorsMarkdown(loadAddon().operators()) };
+  } finally {
+    await rm(stateDir, { recursive: true });
+  }
+}
+
+export async function writeGeneratedFiles(): Promise<void> {
+  for (const [path, text] of Object.entries(await generatedFiles())) {
+    await mkdir(dirname(join(packageRoot, path)), { recursive: true });
+    await writeFile(join(packageRoot, path), text);
+  }
+}

@@ -1,0 +1,65 @@
+import swagger from '@fastify/swagger';
+import type { FastifyInstance } from 'fastify';
+import { jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
+import type { Addon } from '../engine/addon-types.js';
+import { FRAME_TYPE } from '../frames/decode.js';
+import { NPY_TYPE } from '../frames/npy.js';
+import { ANSWER_TYPES } from '../http/answers/index.js';
+import { PROBLEM_TYPE } from '../http/problems.js';
+import { version } from '../package.js';
+import { specSchemas } from './spec-schemas.js';
+
+export interface Operation {
+  operationId: string;
+  summary: string;
+  description?: string;
+  parameters?: { name: string; in: string; description?: string }[];
+  requestBody?: { required: boolean; content: Record<string, object> };
+  responses: Record<string, { description: string; content?: Record<string, object> }>;
+}
+
+export interface OpenApiDocument {
+  openapi: string;
+  info: { title: string; version: string; description: string };
+  paths: Record<string, Record<string, Operation>>;
+  components: { schemas: Record<string, object> };
+}
+
+const schemaRef = (name: string) => ({ schema: { $ref: `#/components/schemas/${name}` } });
+const contentOf = (types: readonly string[]) => Object.fromEntries(types.map((type) => [type, {}]));
+const answers = (description: string, ...types: string[]) => ({ 200: { description, content: contentOf(types) } });
+
+const specBody = { required: true, content: { 'application/json': schemaRef('Spec') } };
+const batchContent = contentOf([FRAME_TYPE, 'multipart/form-data', NPY_TYPE, 'application/octet-stream']);
+
+/** What routes read and write by themselves, and so is not in their Fastify schemas. */
+const streamed: Record<string, Partial<Operation>> = {
+  createPipeline: { requestBody: specBody },
+  putPipeline: { requestBody: specBody },
+  feed: { requestBody: { required: true, content: batchContent } },
+  run: { requestBody: { required: false, content: batchContent }, responses: answers('The batch', ...ANSWER_TYPES) },
+  getMetrics: { responses: answers('The metrics', 'text/plain') },
+  getDocs: { responses: answers('The page', 'text/html') },
+};
+
+function complete(document: OpenApiDocument, addon: Addon): OpenApiDocument {
+  for (const operation of Object.values(document.paths).flatMap((methods) => Object.values(methods))) {
+    Object.assign(operation, streamed[operation.operationId]);
+    const problem = { description: 'An error', content: { [PROBLEM_TYPE]: schemaRef('Problem') } };
+    operation.responses = { ...operation.responses, default: problem };
+  }
+  // The provider adds an input twin of every named schema, and these are all answers.
+  const named = Object.entries(document.components.schemas).filter(([name]) => !name.endsWith('Input'));
+  document.components.schemas = { ...Object.fromEntries(named), ...specSchemas(addon.operators()) };
+  return document;
+}
+
+/** Notes the routes as they are added. The document is made on the first call of `app.swagger()`. */
+export async function useOpenApi(app: FastifyInstance, addon: Addon): Promise<void> {
+  const description = 'Preprocessing pipelines as a service, on CUDA and CPU.';
+  await app.register(swagger, {
+    openapi: { openapi: '3.1.0', info: { title: 'Headrace', version, description } },
+    transform: jsonSchemaTransform,
+    transformObject: (input) => complete(jsonSchemaTransformObject(input) as OpenApiDocument, addon) as object,
+  });
+}

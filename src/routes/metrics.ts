@@ -1,0 +1,87 @@
+import type { FastifyInstance } from 'fastify';
+import { Counter, Gauge, Histogram, Registry as Metrics } from 'prom-client';
+import type { LeakView, MemoryView } from '../memory/schemas.js';
+import type { Services } from './services.js';
+import { statsView } from './views/stats.js';
+
+type Series = [labels: Record<string, string>, value: number];
+
+/** Metrics made for one scrape from present values, so that a destroyed pipeline's series go with it. */
+class Snapshot {
+  readonly metrics = new Metrics();
+
+  /** As Prometheus has it, a name that ends in _total is a counter. */
+  add(name: string, help: string, series: Series[] | number): void {
+    const rows: Series[] = typeof series === 'number' ? [[{}, series]] : series;
+    if (rows.length === 0) return;
+    const options = { name, help, labelNames: Object.keys(rows[0]?.[0] ?? {}), registers: [this.metrics] };
+    const metric: Counter = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
+    for (const [labels, value] of rows) metric.inc(labels, value);
+  }
+}
+
+function addPipelines(snapshot: Snapshot, { registry }: Services): void {
+  const all = registry.list().map((pipeline) => ({ pipeline: pipeline.current.spec.name, ...statsView(pipeline) }));
+  const add = (name: string, help: string, read: (stats: (typeof all)[number]) => number) => {
+    const series = all.map((stats): Series => [{ pipeline: stats.pipeline }, read(stats)]);
+    snapshot.add(`headrace_${name}`, help, series);
+  };
+  snapshot.add('headrace_pipelines', 'Pipelines', all.length);
+  add('calls_total', 'Calls settled', (stats) => stats.calls);
+  add('failed_calls_total', 'Calls that failed', (stats) => stats.failed_calls);
+  add('samples_total', 'Samples processed', (stats) => stats.samples);
+  add('failed_samples_total', 'Samples that failed or were skipped', (stats) => stats.failed_samples);
+  add('busy_seconds_total', 'Wall time with a call under way', (stats) => stats.seconds.busy);
+  add('wait_seconds_total', 'Time that calls waited for a thread', (stats) => stats.seconds.waiting);
+  add('queued_calls', 'Calls in the engine', (stats) => stats.queues.engine.calls);
+  add('queued_bytes', 'Input bytes of calls in the engine', (stats) => stats.queues.engine.bytes);
+  add('fed_batches', 'Batches waiting at inputs', (stats) => stats.queues.fed.reduce((n, q) => n + q.batches, 0));
+  add('unsent_answers', 'Answers waiting for the clients of streams', (stats) => stats.queues.unsent_answers);
+  add('streams', 'Open streams', (stats) => stats.streams);
+  const stages = all.flatMap(({ pipeline, stages }) =>
+    stages.map(({ op, device, seconds }): Series => [{ pipeline, op, device }, seconds]),
+  );
+  snapshot.add('headrace_stage_seconds_total', 'Time by operator', stages);
+}
+
+function addMemory(snapshot: Snapshot, { process: own, pools }: MemoryView, { verdict, orphans, trends }: LeakView) {
+  for (const field of ['live_bytes', 'cached_bytes', 'peak_bytes', 'limit_bytes'] as const) {
+    const series = pools.map((pool): Series => [{ kind: pool.kind, gpu: String(pool.gpu ?? '') }, pool[field]]);
+    snapshot.add(`headrace_pool_${field}`, `The pool's ${field.replace('_', ' ')}`, series);
+  }
+  const { user, system } = process.cpuUsage();
+  snapshot.add('process_cpu_seconds_total', 'User and system CPU time', (user + system) / 1e6);
+  snapshot.add('process_start_time_seconds', 'When the process began', Math.round(performance.timeOrigin / 1000));
+  snapshot.add('process_resident_memory_bytes', 'Resident memory', own.rss_bytes);
+  snapshot.add('headrace_native_heap_bytes', "malloc's bytes in use", own.native_heap_used_bytes);
+  snapshot.add('headrace_js_heap_bytes', 'The JavaScript heap in use', own.js_heap_used_bytes);
+  snapshot.add('headrace_leaking', "1 where the leak report's verdict is leaking", Number(verdict === 'leaking'));
+  const orphaned = orphans.reduce((sum, { bytes }) => sum + bytes, 0);
+  snapshot.add('headrace_orphan_bytes', 'Bytes that outlived their owner', orphaned);
+  const growth = trends.map(({ name, bytes_per_iteration }): Series => [{ trend: name }, bytes_per_iteration ?? 0]);
+  snapshot.add('headrace_growth_bytes_per_iteration', 'The trend of each kind of memory', growth);
+}
+
+/** Serves /metrics, and times the requests of every route that is added after it. */
+export function useMetrics(app: FastifyInstance, services: Services): void {
+  const requests = new Histogram({
+    name: 'headrace_http_request_duration_seconds',
+    help: 'HTTP requests by route pattern',
+    labelNames: ['method', 'route', 'status'],
+    buckets: [0.001, 0.005, 0.025, 0.1, 0.5, 2.5, 10],
+    registers: [],
+  });
+  app.addHook('onResponse', ({ method, routeOptions }, reply, done) => {
+    const labels = { method, route: routeOptions.url ?? 'unknown', status: String(reply.statusCode) };
+    requests.observe(labels, reply.elapsedTime / 1000);
+    done();
+  });
+
+  app.get('/metrics', { schema: { operationId: 'getMetrics', summary: 'Prometheus metrics' } }, async (_, reply) => {
+    const snapshot = new Snapshot();
+    snapshot.metrics.registerMetric(requests);
+    addMemory(snapshot, await services.monitor.report(), await services.monitor.leaks());
+    addPipelines(snapshot, services);
+    return reply.type(snapshot.metrics.contentType).send(await snapshot.metrics.metrics());
+  });
+}

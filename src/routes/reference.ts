@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import { docsPage } from '../reference/docs-page.js';
+import type { OpenApiDocument } from '../reference/openapi.js';
+import type { Routes } from './services.js';
+import { operatorView, operatorViewSchema } from './views/operator.js';
+
+export const referenceRoutes: Routes = async (app, { registry: { operators } }) => {
+  app.get('/v1/operators', {
+    schema: {
+      operationId: 'listOperators',
+      summary: 'The operators and their arguments',
+      response: { 200: z.object({ operators: z.array(operatorViewSchema) }) },
+    },
+    handler: () => ({ operators: operators.map(operatorView) }),
+  });
+
+  app.get('/openapi.json', {
+    schema: { operationId: 'getOpenApi', summary: 'This interface in OpenAPI 3.1' },
+    handler: () => app.swagger(),
+  });
+
+  app.get('/docs', {
+    schema: { operationId: 'getDocs', summary: 'The reference as a web page' },
+    handler: (_request, reply) =>
+      reply
+        .type('text/html; charset=utf-8')
+        .header('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'")
+        .send(docsPage(app.swagger() as OpenApiDocument, operators)),
+  });
+
+  app.get('/', { schema: { hide: true } }, (_request, reply) => reply.redirect('/docs'));
+};

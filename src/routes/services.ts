@@ -1,0 +1,18 @@
+import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
+import { z } from 'zod';
+import type { Addon, EngineInfo } from '../engine/addon-types.js';
+import type { Registry } from '../engine/registry.js';
+import type { MemoryMonitor } from '../memory/monitor.js';
+import type { Settings } from '../settings.js';
+
+export interface Services {
+  addon: Addon;
+  engine: EngineInfo;
+  registry: Registry;
+  monitor: MemoryMonitor;
+  settings: Settings;
+}
+
+export type Routes = FastifyPluginAsyncZod<Services>;
+
+export const nameParams = z.object({ name: z.string().describe("The pipeline's name") });

@@ -1,0 +1,64 @@
+import { z } from 'zod';
+import type { PipelineStats } from '../../engine/addon-types.js';
+import type { Pipeline } from '../../engine/pipeline.js';
+import { stepSchema } from './pipeline.js';
+
+export const depthSchema = z.object({ input: z.string(), batches: z.int(), bytes: z.int() });
+
+export const statsViewSchema = z
+  .object({
+    calls: z.int(),
+    failed_calls: z.int(),
+    samples: z.int(),
+    failed_samples: z.int(),
+    launches: z.int(),
+    streams: z.int(),
+    seconds: z.object({
+      busy: z.number().describe('Wall time with a call under way'),
+      idle: z.number().describe('Wall time with none'),
+      waiting: z.number().describe('Waiting for a thread, summed over calls'),
+      planning: z.number().describe('Working out shapes, summed over calls'),
+    }),
+    stages: z.array(stepSchema.extend({ seconds: z.number() })),
+    queues: z.object({
+      fed: z.array(depthSchema),
+      engine: z.object({ calls: z.int(), bytes: z.int() }),
+      unsent_answers: z.int().describe('Ready, and waiting for the clients of streams to read'),
+    }),
+    bottleneck: z.enum(['none', 'producer', 'engine', 'consumer']),
+  })
+  .meta({ id: 'Stats', description: 'Counted since the pipeline was last created or replaced' });
+
+type StatsView = z.infer<typeof statsViewSchema>;
+
+function bottleneckOf(stats: PipelineStats, unsentAnswers: number): StatsView['bottleneck'] {
+  if (stats.calls === 0) return 'none';
+  if (unsentAnswers > stats.queuedCalls) return 'consumer';
+  return stats.queuedCalls > 1 || stats.busySeconds > stats.idleSeconds ? 'engine' : 'producer';
+}
+
+export function statsView(pipeline: Pipeline): StatsView {
+  const stats = pipeline.stats();
+  const unsent = [...pipeline.streams].reduce((sum, stream) => sum + stream.unsentAnswers, 0);
+  return {
+    calls: stats.calls,
+    failed_calls: stats.failedCalls,
+    samples: stats.samples,
+    failed_samples: stats.failedSamples,
+    launches: stats.launches,
+    streams: pipeline.streams.size,
+    seconds: {
+      busy: stats.busySeconds,
+      idle: stats.idleSeconds,
+      waiting: stats.waitSeconds,
+      planning: stats.planSeconds,
+    },
+    stages: pipeline.current.version.plan.steps.map((step, i) => ({ ...step, seconds: stats.stepSeconds[i] ?? 0 })),
+    queues: {
+      fed: pipeline.fed.depths(),
+      engine: { calls: stats.queuedCalls, bytes: stats.queuedBytes },
+      unsent_answers: unsent,
+    },
+    bottleneck: bottleneckOf(stats, unsent),
+  };
+}

@@ -1,0 +1,118 @@
+import { BlockList, isIP } from 'node:net';
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { cpuCount, memoryLimitBytes } from './memory/system-limits.js';
+import { quote } from './wording.js';
+
+export class SettingsError extends Error {}
+
+/** The rest of the limit is for Node, sockets, codecs and the CUDA runtime. */
+const HOST_BUDGET_SHARE = 0.6;
+
+function toBytes(text: string): number {
+  const [, digits, prefix = '', binary] = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?$/i.exec(text) ?? [];
+  const power = prefix === '' ? 0 : 'kmgt'.indexOf(prefix.toLowerCase()) + 1;
+  return Math.floor(Number(digits) * (binary ? 1024 : 1000) ** power);
+}
+
+const toWhole = (text: string) => (/^\d+$/.test(text) ? Number(text) : NaN);
+const word = () => z.string().toLowerCase();
+const size = (min = 1) =>
+  z.string().transform(toBytes).pipe(z.int('a size such as 512Mi or 2Gi').min(min, 'a size above 0'));
+const whole = (min: number, max = 2 ** 31 - 1) => {
+  const expected = `a whole number from ${min} to ${max}`;
+  return z.string().transform(toWhole).pipe(z.int(expected).min(min, expected).max(max, expected));
+};
+const oneOf = <const T extends string[]>(...words: T) => word().pipe(z.enum(words, `one of ${words.join(', ')}`));
+
+/** `fallback` is the default as a user would type it, or else words for `computed`. */
+function setting<T>(schema: z.ZodType<T, string>, fallback: string, doc: string, computed?: (env: Env) => T) {
+  return { schema, fallback, doc, computed };
+}
+
+type Env = Record<string, string | undefined>;
+
+const userStateDir = (env: Env) =>
+  join(env.XDG_STATE_HOME?.startsWith('/') ? env.XDG_STATE_HOME : join(homedir(), '.local', 'state'), 'headrace');
+
+const definitions = {
+  host: setting(z.string(), '127.0.0.1', 'The address to listen on'),
+  port: setting(whole(0, 65535), '8000', 'The port to listen on; 0 takes a free one'),
+  allowUnauthenticated: setting(z.stringbool('true or false'), 'false', 'Serve an address other than loopback'),
+  device: setting(oneOf('auto', 'cpu', 'gpu'), 'auto', 'auto, cpu or gpu; gpu without a GPU is an error'),
+  stateDir: setting(z.string(), '~/.local/state/headrace', 'Where pipelines are kept', userStateDir),
+  logLevel: setting(oneOf('debug', 'info', 'warn', 'error', 'silent'), 'info', 'debug, info, warn, error or silent'),
+  threads: setting(whole(1, 1024), "the cgroup's CPUs", "The engine's CPU threads", () => cpuCount()),
+  hostMemoryLimit: setting(size(), "60% of the cgroup's limit", 'The budget of the host and pinned pools', () =>
+    Math.floor(memoryLimitBytes() * HOST_BUDGET_SHARE),
+  ),
+  gpuMemoryLimit: setting(size(), '90% of the card', "The budget of each GPU's pool", () => 0),
+  idleReleaseSeconds: setting(whole(1, 2_000_000), '60', 'Pool memory unused for this long goes back to the system'),
+  maxFrameBytes: setting(size(), '256Mi', 'The largest request body or WebSocket message'),
+  maxOutputBytes: setting(size(), '2Gi', "The most bytes in one call's outputs"),
+  maxHeaderBytes: setting(size(), '4Mi', 'The largest JSON header of a frame'),
+  maxPixels: setting(whole(1, 2 ** 40), '134217728', 'The most pixels in one decoded image'),
+  maxSpecBytes: setting(size(), '1Mi', 'The largest spec'),
+  maxNodes: setting(whole(1, 2048), '256', 'The most nodes in a spec'),
+  maxBatchSize: setting(whole(1, 2 ** 20), '8192', 'The largest batch_size'),
+  maxFedBatches: setting(whole(1), '16', 'The most batches waiting at one input'),
+  maxFedBytes: setting(size(), '512Mi', 'The most bytes waiting at one input'),
+  maxStreamFrames: setting(whole(1), '32', 'Frames in flight at which a stream stops reading'),
+  maxStreamBytes: setting(size(), '256Mi', 'Bytes of frames and unsent answers at which a stream stops reading'),
+};
+
+type Key = keyof typeof definitions;
+export type Settings = { [K in Key]: z.output<(typeof definitions)[K]['schema']> };
+
+function namesOf(key: string): { flag: string; variable: string } {
+  const flag = key.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  return { flag, variable: `HEADRACE_${flag.replaceAll('-', '_').toUpperCase()}` };
+}
+
+export const settingList = (Object.keys(definitions) as Key[]).map((key) => ({
+  key,
+  ...namesOf(key),
+  ...definitions[key],
+}));
+
+/** Starting without what these ask for would leave the operator believing in a protection or a feature. */
+export const unsupportedSettings = ['apiTokens', 'adminTokens', 'dataRoots', 'sharedMemory'].map(namesOf);
+
+function isLoopback(host: string): boolean {
+  const loopback = new BlockList();
+  loopback.addSubnet('127.0.0.0', 8);
+  loopback.addAddress('::1', 'ipv6');
+  return host === 'localhost' || (isIP(host) !== 0 && loopback.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4'));
+}
+
+/** A flag wins over its variable, and an empty value means the default. */
+export function loadSettings(env: Env, flags: Env = {}): Settings {
+  const given = ({ flag, variable }: ReturnType<typeof namesOf>) => ({
+    source: flags[flag] === undefined ? variable : `--${flag}`,
+    text: (flags[flag] ?? env[variable] ?? '').trim(),
+  });
+
+  for (const names of unsupportedSettings) {
+    const { source, text } = given(names);
+    const asksForNothing = text === '' || (names.flag === 'shared-memory' && /^(off|false|no|0)$/i.test(text));
+    if (!asksForNothing) throw new SettingsError(`${source} is not supported by this version. Unset it.`);
+  }
+
+  const entries = settingList.map((definition) => {
+    const { source, text } = given(definition);
+    if (text === '' && definition.computed) return [definition.key, definition.computed(env)];
+    const result = definition.schema.safeParse(text === '' ? definition.fallback : text);
+    if (result.success) return [definition.key, result.data];
+    throw new SettingsError(`${source} must be ${result.error.issues[0]?.message ?? 'valid'}, not ${quote(text)}.`);
+  });
+  const settings = Object.fromEntries(entries) as Settings;
+
+  if (!isLoopback(settings.host) && !settings.allowUnauthenticated) {
+    throw new SettingsError(
+      `${quote(settings.host)} is not a loopback address, and anyone who reaches the server can use it. ` +
+        'Listen on 127.0.0.1, or set HEADRACE_ALLOW_UNAUTHENTICATED=true on a network that you trust.',
+    );
+  }
+  return settings;
+}
