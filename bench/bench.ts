@@ -1,0 +1,35 @@
+import { findDali } from './benchmark/dali.js';
+import { describeMachine, formatResult, type Result, type Unsupported } from './benchmark/report.js';
+import { runWorkload } from './benchmark/run-workload.js';
+import { readSettings } from './benchmark/settings.js';
+import { loadWorkloads } from './benchmark/workloads.js';
+import { runTool, selection } from './support/options.js';
+import { Server } from './support/server.js';
+import { startEngine } from './transports/engine.js';
+
+await runTool(async (argv) => {
+  const settings = readSettings(argv);
+  const print = settings.json ? console.error : console.log;
+  const engine = startEngine(settings.device);
+  const workloads = loadWorkloads(settings.specFolder, settings.photoFolder, engine.device);
+  const chosen = selection(
+    'workloads',
+    settings.workloads,
+    workloads.map(({ name }) => name),
+  );
+  const dali = settings.dali && findDali(settings.dali.python, settings.dali.script);
+  const machine = describeMachine(engine, dali?.version);
+  for (const [name, value] of Object.entries(machine)) if (value) print(`${name}: ${value}`);
+
+  const results: (Result | Unsupported)[] = [];
+  await Server.with(engine.device, async (server) => {
+    for (const workload of workloads.filter(({ name }) => chosen.includes(name))) {
+      const result = await runWorkload(workload, { settings, engine, server, dali });
+      results.push(result);
+      print(`\n${formatResult(result)}`);
+    }
+  });
+  if (settings.json) console.log(JSON.stringify({ machine, results }));
+  const figures = results.flatMap((result) => ('figures' in result ? result.figures : []));
+  return figures.every(({ checks }) => checks.every(({ ok }) => ok));
+});

@@ -1,0 +1,62 @@
+import type { Server } from '../support/server.js';
+import { connectEngine, type LocalEngine } from '../transports/engine.js';
+import { check, isRandom } from './check.js';
+import { type Dali, measureDali } from './dali.js';
+import { lastOutput, measureEngine, measureService } from './measure.js';
+import type { Figure, Result, Unsupported } from './report.js';
+import type { Settings } from './settings.js';
+import type { Workload } from './workloads.js';
+
+export interface Bench {
+  settings: Settings;
+  engine: LocalEngine;
+  server: Server;
+  dali: Dali | undefined;
+}
+
+async function measureOn(
+  transport: Settings['transports'][number],
+  workload: Workload,
+  { settings, engine, server }: Bench,
+) {
+  const alone = workload.measure === 'latency';
+  const inFlight = alone ? 1 : (settings.inFlight ?? (transport === 'engine' ? 4 : 2));
+  const connections = alone || transport === 'engine' ? 1 : settings.connections;
+  const load = { seconds: settings.seconds, inFlight };
+  const { timing, output } = await (transport === 'engine'
+    ? measureEngine(engine.addon, workload, load)
+    : measureService(server, { transport, workload, load }, connections));
+  return { output, figure: { transport, connections, in_flight: inFlight, ...timing } };
+}
+
+/** Measures one workload on each transport and on DALI, one after another, and checks the outputs. */
+export async function runWorkload(workload: Workload, bench: Bench): Promise<Result | Unsupported> {
+  const { settings, engine } = bench;
+  const { name, spec } = workload;
+  const known = new Set(engine.addon.operators().map((operator) => operator.name));
+  const missing = spec.nodes.map(({ op }) => op).filter((op) => !known.has(op));
+  if (missing.length > 0) return { workload: name, missing_operators: missing };
+
+  const onCpu = await lastOutput(connectEngine(engine.addon, { ...spec, device: 'cpu' }), workload);
+  const dali = bench.dali && measureDali(bench.dali, workload, engine.device, settings.seconds);
+  const latency = workload.measure === 'latency';
+  const figures: Figure[] = [];
+  for (const transport of settings.transports) {
+    const { figure, output } = await measureOn(transport, workload, bench);
+    const checks = [check(spec, output, 'cpu', onCpu)];
+    // DALI draws other random numbers than we do.
+    if (dali?.output && !isRandom(spec)) checks.push(check(spec, output, 'dali', dali.output));
+    figures.push({
+      ...figure,
+      checks,
+      times_dali: dali && (latency ? dali.best / figure.value : figure.value / dali.best),
+    });
+  }
+  return {
+    workload: name,
+    unit: latency ? 'ms' : 'images/s',
+    batch_size: spec.batch_size,
+    figures,
+    dali: dali && { best: dali.best, tried: dali.tried },
+  };
+}

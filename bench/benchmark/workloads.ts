@@ -1,0 +1,58 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { type Device, type Spec, specSchema } from '../support/spec.js';
+import { noise, type Tensor } from '../support/tensors.js';
+
+/** Plain data, so that a client thread can be handed one. */
+export interface Workload {
+  name: string;
+  spec: Spec;
+  measure: 'throughput' | 'latency';
+  /** The photos' paths; absent where the input is a raw frame. */
+  photos?: string[];
+}
+
+/** A sequence of one 1440p frame. */
+const FRAME_SHAPE = [1, 1440, 2560, 3];
+
+function filesIn(folder: string, pattern: RegExp, what: string): string[] {
+  const names = readdirSync(folder).filter((name) => pattern.test(name));
+  if (names.length === 0) throw new Error(`there are no ${what} in ${folder}`);
+  return names.sort().map((name) => join(folder, name));
+}
+
+export function loadWorkloads(specFolder: string, photoFolder: string, device: Device): Workload[] {
+  const allPhotos = filesIn(photoFolder, /\.(jpe?g|png)$/i, 'JPEG or PNG files');
+  return filesIn(specFolder, /\.json$/, 'pipeline specs').flatMap((file): Workload[] => {
+    const spec = { seed: 0, ...specSchema.parse(JSON.parse(readFileSync(file, 'utf8'))), device };
+    const photos = spec.nodes.some(({ op }) => op.startsWith('decoders.')) ? allPhotos : undefined;
+    // A whole batch would take a small CPU most of the measured time.
+    const batchSize = photos && device === 'cpu' ? Math.min(spec.batch_size, photos.length) : spec.batch_size;
+    const workload = (name: string, measure: Workload['measure'], size: number): Workload => ({
+      name,
+      measure,
+      photos,
+      spec: { ...spec, name, batch_size: size },
+    });
+    if (spec.batch_size === 1) return [workload(spec.name, 'latency', 1)];
+    const single = spec.name === 'classify' ? [workload('classify-latency', 'latency', 1)] : [];
+    return [workload(spec.name, 'throughput', batchSize), ...single];
+  });
+}
+
+export function samplesOf({ photos }: Workload): Tensor[] {
+  if (!photos) return [noise(FRAME_SHAPE)];
+  return photos.map((path) => readFileSync(path)).map((data) => ({ dtype: 'uint8', shape: [data.length], data }));
+}
+
+/** The inputs that calls take in turn: each sample alone for latency, or one full batch. */
+export function batchesOf(workload: Workload): [Tensor[], ...Tensor[][]] {
+  const samples = samplesOf(workload);
+  if (workload.measure === 'latency') return [samples.slice(0, 1), ...samples.slice(1).map((sample) => [sample])];
+  const size = workload.spec.batch_size;
+  return [
+    Array.from({ length: Math.ceil(size / samples.length) }, () => samples)
+      .flat()
+      .slice(0, size),
+  ];
+}

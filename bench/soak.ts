@@ -1,0 +1,47 @@
+import { parseArgs } from 'node:util';
+import { formatFinding } from './soak/findings.js';
+import { type Outcome, soakCycles, soakFrames, soakStream } from './soak/parts.js';
+import { count, deviceChoice, runTool, selection } from './support/options.js';
+import { startEngine } from './transports/engine.js';
+
+const PARTS = { stream: soakStream, frames: soakFrames, cycles: soakCycles };
+
+const USAGE = `Usage: npm run soak -- [options]
+
+  --device cpu|gpu   Default: the GPU, if there is one
+  --parts A,B        Of stream, frames, cycles. Default: all
+  --stream N         Small frames over WebSocket. Default: 1000000
+  --frames N         1440×2560 frames at the engine. Default: 20000
+  --cycles N         Cycles of create, run and destroy. Default: 1000
+  --json             One JSON document on stdout, with every reading`;
+
+await runTool(async (args) => {
+  const { values } = parseArgs({
+    args,
+    options: {
+      device: { type: 'string' },
+      parts: { type: 'string' },
+      stream: { type: 'string', default: '1000000' },
+      frames: { type: 'string', default: '20000' },
+      cycles: { type: 'string', default: '1000' },
+      json: { type: 'boolean' },
+      help: { type: 'boolean' },
+    },
+  });
+  if (values.help) throw new Error(USAGE);
+  const print = values.json ? console.error : console.log;
+  const names = selection('parts', values.parts, Object.keys(PARTS) as (keyof typeof PARTS)[]);
+  const parts = names.map((name) => ({ name, size: count(name, values[name]) }));
+  const engine = startEngine(deviceChoice(values.device));
+  const device = engine.device === 'gpu' ? engine.info.gpus[0]?.name : 'the CPU';
+
+  const outcomes: Record<string, Outcome> = {};
+  for (const { name, size } of parts) {
+    print(`${name}, on ${device}`);
+    const outcome = await PARTS[name](engine, size);
+    outcomes[name] = outcome;
+    print(outcome.findings.map(formatFinding).join('\n'));
+  }
+  if (values.json) console.log(JSON.stringify({ device, parts: outcomes }));
+  return Object.values(outcomes).every(({ findings }) => findings.every(({ must }) => must?.holds ?? true));
+});

@@ -1,0 +1,20 @@
+/** A measured figure. Without `must`, it is there for information. */
+export interface Finding {
+  what: string;
+  value: number | string;
+  must?: { be: string; holds: boolean };
+}
+
+export function atMost(what: string, value: number, limit: number): Finding {
+  return { what, value, must: { be: `at most ${limit}`, holds: value <= limit } };
+}
+
+export function under(what: string, value: number, limit: number): Finding {
+  return { what, value, must: { be: `under ${limit}`, holds: value < limit } };
+}
+
+export function formatFinding({ what, value, must }: Finding): string {
+  const shown = typeof value === 'number' ? Math.round(value * 100) / 100 : value;
+  const mark = must ? (must.holds ? 'ok' : 'FAIL') : '';
+  return `  ${mark.padEnd(5)}${what}: ${shown}${must ? ` (must be ${must.be})` : ''}`;
+}

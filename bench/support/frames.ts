@@ -1,0 +1,36 @@
+// A client's side of the frame format, kept apart from the server's so that the two check each other.
+import type { DType } from '#src/engine/addon-types.js';
+import type { Tensor } from './tensors.js';
+
+interface Entry {
+  dtype: string;
+  shape: number[];
+  data_offsets: [number, number];
+}
+
+const LENGTH_BYTES = 8;
+const DTYPES: Record<string, DType> = { U8: 'uint8', F16: 'float16', F32: 'float32' };
+
+/** A ragged frame of uint8 samples. */
+export function encodeFrame(input: string, batch: Tensor[], metadata: Record<string, string> = {}): Buffer {
+  let end = 0;
+  const entries = batch.map(({ shape, data }, index): [string, Entry] => {
+    const start = end;
+    end += data.byteLength;
+    return [`${input}/${index}`, { dtype: 'U8', shape, data_offsets: [start, end] }];
+  });
+  const header = Buffer.from(JSON.stringify({ __metadata__: metadata, ...Object.fromEntries(entries) }));
+  const length = Buffer.alloc(LENGTH_BYTES);
+  length.writeBigUInt64LE(BigInt(header.length));
+  return Buffer.concat([length, header, ...batch.map(({ data }) => data)]);
+}
+
+/** The one stacked output of a frame. */
+export function decodeFrame(frame: Buffer): Tensor {
+  const start = LENGTH_BYTES + Number(frame.readBigUInt64LE());
+  const { __metadata__, ...tensors } = JSON.parse(frame.toString('utf8', LENGTH_BYTES, start)) as Record<string, Entry>;
+  const [entry, ...others] = Object.values(tensors);
+  const dtype = DTYPES[entry?.dtype ?? ''];
+  if (!entry || !dtype || others.length > 0) throw new Error('expected one stacked output of U8, F16 or F32');
+  return { dtype, shape: entry.shape, data: frame.subarray(start).subarray(...entry.data_offsets) };
+}

@@ -1,0 +1,113 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { type AddressInfo, createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { leakViewSchema, memoryViewSchema } from '#src/memory/schemas.js';
+import type { Device, Spec } from './spec.js';
+
+const HOST = '127.0.0.1';
+const START_TIMEOUT_MS = 60_000;
+/** USER_HZ, which Linux fixes for user space. */
+const TICKS_PER_SECOND = 100;
+
+async function freePort(): Promise<number> {
+  const probe = createServer().listen(0, HOST);
+  await once(probe, 'listening');
+  const { port } = probe.address() as AddressInfo;
+  await once(probe.close(), 'close');
+  return port;
+}
+
+/** A server in a process of its own, on loopback. */
+export class Server {
+  readonly #process: ChildProcess;
+  readonly origin: string;
+
+  private constructor(process: ChildProcess, port: number) {
+    this.#process = process;
+    this.origin = `http://${HOST}:${port}`;
+  }
+
+  /** Starts a server, lends it to `work`, and ends it. */
+  static async with<T>(device: Device, work: (server: Server) => Promise<T>): Promise<T> {
+    const [port, state] = [await freePort(), mkdtempSync(join(tmpdir(), 'headrace-state-'))];
+    const settings = {
+      HEADRACE_HOST: HOST,
+      HEADRACE_PORT: `${port}`,
+      HEADRACE_DEVICE: device,
+      HEADRACE_STATE_DIR: state,
+    };
+    const child = fork(new URL('serve.js', import.meta.url), {
+      env: { ...process.env, ...settings },
+      execArgv: [],
+      stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+    });
+    const exit = once(child, 'exit');
+    try {
+      const server = new Server(child, port);
+      await server.#ready();
+      return await work(server);
+    } finally {
+      child.kill('SIGKILL');
+      await exit;
+      rmSync(state, { recursive: true });
+    }
+  }
+
+  async #ready(): Promise<void> {
+    const deadline = Date.now() + START_TIMEOUT_MS;
+    while (!(await this.request('GET', '/readyz').catch(() => undefined))) {
+      if (!this.#process.connected || Date.now() > deadline) throw new Error('the server did not start');
+      await sleep(50);
+    }
+  }
+
+  async request(method: string, path: string, body?: Spec | Buffer): Promise<Buffer> {
+    const isFrame = Buffer.isBuffer(body);
+    const response = await fetch(this.origin + path, {
+      method,
+      headers: body ? { 'content-type': isFrame ? 'application/x-safetensors' : 'application/json' } : {},
+      body: isFrame ? body : JSON.stringify(body),
+    });
+    const answer = Buffer.from(await response.arrayBuffer());
+    if (!response.ok) throw new Error(`${method} ${path} gave ${response.status}: ${answer.toString()}`);
+    return answer;
+  }
+
+  async put(spec: Spec): Promise<void> {
+    await this.request('PUT', `/v1/pipelines/${spec.name}`, spec);
+  }
+
+  async destroy(spec: Spec): Promise<void> {
+    await this.request('DELETE', `/v1/pipelines/${spec.name}`);
+  }
+
+  async release(): Promise<void> {
+    await this.request('POST', '/v1/admin/memory/release');
+  }
+
+  async memory() {
+    return memoryViewSchema.parse(JSON.parse(String(await this.request('GET', '/v1/admin/memory'))));
+  }
+
+  async leaks() {
+    return leakViewSchema.parse(JSON.parse(String(await this.request('GET', '/v1/admin/leaks'))));
+  }
+
+  /** As the kernel counts it, not as the server says. */
+  rssBytes(): number {
+    return 1024 * Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${this.#process.pid}/status`, 'utf8'))?.[1]);
+  }
+
+  cpuSeconds(): number {
+    const stat = readFileSync(`/proc/${this.#process.pid}/stat`, 'utf8');
+    const [user, system] = stat
+      .slice(stat.lastIndexOf(')') + 2)
+      .split(' ')
+      .slice(11, 13);
+    return (Number(user) + Number(system)) / TICKS_PER_SECOND;
+  }
+}

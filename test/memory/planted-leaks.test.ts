@@ -1,0 +1,71 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import t, { type Test } from 'tap';
+import { WINDOW_ITERATIONS } from '../../src/memory/monitor.js';
+import { type LeakView, leakViewSchema } from '../../src/memory/schemas.js';
+import { loadTestingAddon, Rig } from './rig.js';
+
+const WINDOWS = 40;
+const addon = loadTestingAddon();
+
+function expectLeak(t: Test, report: LeakView, name: string, least: number, most: number): void {
+  const trend = report.trends.find((each) => each.name === name);
+  const pace = trend?.bytes_per_iteration ?? 0;
+  t.equal(report.verdict, 'leaking');
+  t.equal(trend?.verdict, 'leaking', name);
+  t.ok(pace >= least && pace <= most, `${pace} bytes an iteration is between ${least} and ${most}`);
+  t.ok((trend?.seconds_until_limit ?? 0) > 0, 'it says how long is left');
+}
+
+for (const bytes of [100, 300]) {
+  t.test(`${bytes} bytes an iteration, lost outside any pool`, async (t) => {
+    const rig = new Rig(addon);
+    const pipeline = rig.pipeline('leaky', 'testing.leak', { bytes: [bytes], where: 'heap' });
+    for (let window = 0; window < WINDOWS; window++) await rig.window(pipeline);
+    addon.closePipeline(pipeline, false);
+
+    const report = leakViewSchema.parse(await rig.monitor.leaks());
+    // malloc adds a header, and rounds up.
+    expectLeak(t, report, 'native_heap', bytes * 0.9, bytes + 50);
+    const accused = report.trends.filter(({ verdict, name }) => verdict === 'leaking' && name !== 'rss');
+    t.equal(accused.length, 1, 'neither the pools nor JavaScript are blamed');
+  });
+}
+
+t.test('objects that JavaScript keeps', async (t) => {
+  const rig = new Rig(addon);
+  const pipeline = rig.pipeline('sound', 'testing.leak', { bytes: [0], where: 'heap' });
+  const kept: number[][] = [];
+  for (let window = 0; window < WINDOWS; window++) {
+    for (let index = 0; index < WINDOW_ITERATIONS; index++) kept.push(new Array<number>(16).fill(index));
+    await rig.window(pipeline);
+  }
+  addon.closePipeline(pipeline, false);
+  expectLeak(t, await rig.monitor.leaks(), 'js_heap', 100, 300);
+  t.equal(kept.length, WINDOWS * WINDOW_ITERATIONS);
+});
+
+t.test('pool blocks are a trend while their pipeline lives, and orphans after it', async (t) => {
+  const rig = new Rig(addon);
+  const pipeline = rig.pipeline('hoarder', 'testing.leak', { bytes: [256], where: 'pool' });
+  const windows = 20;
+  for (let window = 0; window < windows; window++) await rig.window(pipeline);
+  const alive = await rig.monitor.leaks();
+  expectLeak(t, alive, 'pool:host', 256, 4096);
+  t.same(alive.orphans, []);
+
+  addon.closePipeline(pipeline, false);
+  const { monitor } = new Rig(addon);
+  while ((await monitor.leaks()).orphans.length === 0) await sleep(100);
+  t.match(await monitor.leaks(), {
+    verdict: 'leaking',
+    orphans: [
+      {
+        pipeline: 'hoarder',
+        node: 'step',
+        operator: 'testing.leak',
+        kind: 'host',
+        blocks: windows * WINDOW_ITERATIONS,
+      },
+    ],
+  });
+});
