@@ -1,0 +1,100 @@
+import { on, once } from 'node:events';
+import { connect, type AddressInfo, type Socket } from 'node:net';
+import { setTimeout } from 'node:timers/promises';
+import type { FastifyInstance } from 'fastify';
+import type { Test } from 'tap';
+import { WebSocket } from 'ws';
+import { buildApp } from '../../src/app.js';
+import type { MemoryView } from '../../src/memory/schemas.js';
+import { loadSettings } from '../../src/settings.js';
+
+type Body = Uint8Array | FormData | string | object;
+
+export interface Answer {
+  status: number;
+  headers: Headers;
+  bytes: Buffer;
+  /** Empty unless the answer is JSON. */
+  json: Record<string, unknown>;
+}
+
+/** Waits for a state that the server reaches by itself. */
+export async function until(what: string, holds: () => Promise<boolean> | boolean): Promise<void> {
+  for (const deadline = Date.now() + 20_000; !(await holds()); await setTimeout(10)) {
+    if (Date.now() > deadline) throw new Error(`Timed out waiting until ${what}`);
+  }
+}
+
+/** The real app on the real addon, on a free loopback port, with a client. */
+export class Service {
+  private constructor(
+    readonly app: FastifyInstance,
+    readonly port: number,
+  ) {}
+
+  static async start(t: Test, flags: Record<string, string> = {}): Promise<Service> {
+    const defaults = { 'state-dir': flags['state-dir'] ?? t.testdir(), device: 'cpu', 'log-level': 'error' };
+    const app = await buildApp(loadSettings({}, { ...defaults, ...flags }));
+    await app.listen({ host: '127.0.0.1', port: 0 });
+    const service = new Service(app, (app.server.address() as AddressInfo).port);
+    t.teardown(() => service.stop());
+    return service;
+  }
+
+  async stop(): Promise<void> {
+    this.app.server.closeAllConnections();
+    await this.app.close();
+  }
+
+  /** A path without a leading slash is under /v1/pipelines/. */
+  async request(method: string, path: string, body?: Body, headers?: Record<string, string>): Promise<Answer> {
+    const isRaw = body instanceof Uint8Array || body instanceof FormData || typeof body !== 'object';
+    const response = await fetch(new URL(path, `http://127.0.0.1:${this.port}/v1/pipelines/`), {
+      method,
+      headers,
+      body: isRaw ? body : JSON.stringify(body),
+    });
+    const bytes = Buffer.from(await response.arrayBuffer());
+    const isJson = response.headers.get('content-type')?.includes('json');
+    const json = (isJson ? JSON.parse(bytes.toString()) : {}) as Answer['json'];
+    return { status: response.status, headers: response.headers, bytes, json };
+  }
+
+  get = (path: string) => this.request('GET', path);
+  post = (path: string, body?: Body, headers?: Record<string, string>) => this.request('POST', path, body, headers);
+
+  async put(name: string, spec: object): Promise<Answer> {
+    const answer = await this.request('PUT', name, spec);
+    if (answer.status > 201) throw new Error(answer.bytes.toString());
+    return answer;
+  }
+
+  /** A connection that has sent a POST's head, for clients that fetch cannot play. */
+  rawPost(path: string, header: string): Socket {
+    const socket = connect(this.port, '127.0.0.1').on('error', () => socket.destroy());
+    socket.write(`POST /v1/pipelines/${path} HTTP/1.1\r\nHost: localhost\r\n${header}\r\n\r\n`);
+    return socket;
+  }
+
+  async stream(name: string, query = '') {
+    const socket = new WebSocket(`ws://127.0.0.1:${this.port}/v1/pipelines/${name}/stream${query}`);
+    const messages = on(socket, 'message');
+    const closed = new Promise<number>((resolve) => socket.once('close', resolve));
+    await once(socket, 'open');
+    const next = async () => ((await messages.next()).value as [Buffer])[0];
+    return { socket, closed, next, nextJson: async () => JSON.parse((await next()).toString()) as unknown };
+  }
+
+  async liveBytes(purpose?: string): Promise<number> {
+    const { owners } = (await this.get('/v1/admin/memory')).json as MemoryView;
+    return owners.reduce((sum, owner) => sum + (owner.purpose === (purpose ?? owner.purpose) ? owner.bytes : 0), 0);
+  }
+
+  /** Asserts that every lease goes back, with no help from a release or a collection. */
+  async drains(t: Test): Promise<void> {
+    await t.resolves(
+      until('no pool memory is live', async () => (await this.liveBytes()) === 0),
+      'no pool memory stays live',
+    );
+  }
+}
