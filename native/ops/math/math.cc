@@ -1,0 +1,88 @@
+#include "ops/math/kernels.h"
+#include "ops/schema.h"
+
+namespace headrace::math {
+namespace {
+
+bool is_signed(DType dtype) {
+  return visit_dtype(dtype, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
+}
+
+DType common_type(DType a, DType b) {
+  // DType lists bool, then integers by width, then floating types by width.
+  if (a > b) std::swap(a, b);
+  if (a == DType::kBool || is_floating(b) || is_signed(a) == is_signed(b) || (is_signed(b) && size_of(b) > size_of(a)))
+    return b;
+  // The signed type that holds the unsigned one, as far as there is one.
+  return size_of(b) == 1 ? DType::kInt16 : size_of(b) == 2 ? DType::kInt32 : DType::kInt64;
+}
+
+class Math : public OperatorOf<DType> {
+ public:
+  Math(Function function, Yields yields) : function_(function), yields_(yields) {}
+
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const override {
+    DType common = DType::kBool;
+    for (const std::optional<DType>& input : inputs) {
+      if (!input) return std::nullopt;
+      common = common_type(common, *input);
+    }
+    return result_type(common);
+  }
+
+ private:
+  DType result_type(DType common) const {
+    return yields_ == Yields::kReal && !is_floating(common) ? DType::kFloat32 : common;
+  }
+
+  // The plan is the type to compute in.
+  DType plan(const Planning& sample) const override {
+    DType common = DType::kBool;
+    for (int input = 0; input < sample.input_count(); ++input) common = common_type(common, sample.input(input).dtype);
+    if (common == DType::kBool && function_ != Function::mul) {
+      fail(code::kInvalidSample, "only math.mul takes inputs that are all bool; cast one to a number first");
+    }
+    sample.set_output(broadcast_type(sample, result_type(common)));
+    return working_type(result_type(common));
+  }
+
+  Box needs(const Work<DType>& work, int input) const override {
+    return broadcast_source(work.output().held, work.input(input).shape);
+  }
+
+  Expression expression_of(const Work<DType>& work) const {
+    return {function_, work.plan, Broadcast(work), work.output().data, work.output().dtype};
+  }
+
+  void run_cpu(const Work<DType>& work, CpuContext& cpu) const override { evaluate_on_cpu(expression_of(work), cpu); }
+
+  void run_gpu(std::span<const Work<DType>> batch, GpuContext& gpu) const override {
+    std::vector<Expression> expressions;
+    for (const Work<DType>& work : batch) expressions.push_back(expression_of(work));
+    if constexpr (kHasCuda) evaluate_on_gpu(expressions, gpu);
+  }
+
+  Function function_;
+  Yields yields_;
+};
+
+Registration declare(Function function, const char* name, int operands, Yields yields, const char* doc) {
+  const char* broadcasting = operands > 1 ? " Shapes broadcast as in NumPy, and types are promoted as in DALI." : "";
+  const char* rounding =
+      yields == Yields::kReal ? " Integers are first rounded to float32." : " Integers wrap on overflow.";
+  return Registration({
+      .name = text("math.", name),
+      .doc = text(doc, broadcasting, rounding),
+      .min_inputs = operands,
+      .max_inputs = operands,
+      .computes_regions = true,
+      .create = [=](const Args&) { return std::make_unique<Math>(function, yields); },
+  });
+}
+
+#define HR_DECLARE(name, operands, yields, value, doc) declare(Function::name, #name, operands, Yields::yields, doc),
+const Registration kRegistrations[] = {HR_MATH_FUNCTIONS(HR_DECLARE)};
+#undef HR_DECLARE
+
+}  // namespace
+}  // namespace headrace::math
