@@ -1,0 +1,71 @@
+#pragma once
+
+#include "core/convert.h"
+#include "ops/schema.h"
+
+namespace headrace {
+
+// Turns random bits into numbers, by arithmetic that both devices round alike.
+struct Distribution {
+  enum class Kind { kRange, kChoice, kCoin };
+
+  Kind kind;
+  // kRange: low + width * u, and at most `highest`.
+  double low = 0, width = 0, highest = 0;
+  // kCoin.
+  double probability = 0;
+};
+
+struct Draws {
+  Random random;
+  Distribution distribution;
+  // kChoice picks among these.
+  std::vector<double> choices = {};
+};
+
+// Fills one sample.
+struct DrawTask {
+  HR_HD int64_t count() const { return elements; }
+  HR_HD void operator()(int64_t index) const { store_as(output, dtype, index, draw(static_cast<uint64_t>(index))); }
+
+  HR_HD double draw(uint64_t index) const {
+    if (distribution.kind == Distribution::Kind::kChoice) return choices[random.below(index, choice_count)];
+    const double unit = random.unit(index);
+    if (distribution.kind == Distribution::Kind::kCoin) return unit < distribution.probability ? 1 : 0;
+    return std::fmin(std::fma(distribution.width, unit, distribution.low), distribution.highest);
+  }
+
+  Random random;
+  Distribution distribution;
+  const double* choices;
+  int64_t choice_count;
+  std::byte* output;
+  DType dtype;
+  int64_t elements;
+};
+
+void draw_on_gpu(const std::vector<DrawTask>& tasks, GpuContext& gpu);
+
+inline const Arg<Ints> kDrawnShape("shape", "The shape of each sample. Without it or an input, a sample is one number.",
+                                   {.per_sample = true, .minimum = 0});
+
+// What the random.* operators share: the output's shape, from `shape` or an input, and the kernels.
+class RandomGenerator : public OperatorOf<Draws> {
+ public:
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const final { return dtype_; }
+
+ protected:
+  RandomGenerator(const Args& args, DType dtype);
+
+  virtual Draws draws_for(const Planning& sample) const = 0;
+
+  const DType dtype_;
+
+ private:
+  Draws plan(const Planning& sample) const final;
+  Box needs(const Work<Draws>& work, int input) const final;
+  void run_cpu(const Work<Draws>& work, CpuContext& cpu) const final;
+  void run_gpu(std::span<const Work<Draws>> batch, GpuContext& gpu) const final;
+};
+
+}  // namespace headrace
