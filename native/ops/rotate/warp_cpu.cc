@@ -6,7 +6,9 @@ namespace headrace {
 namespace {
 
 // A tile of the output reads a compact part of the input at any angle, which stays in the cache.
-constexpr int64_t kTileWidth = 32, kTileHeight = 128;
+constexpr int64_t kTileWidth = 64, kTileHeight = 64;
+// Where rows are copied from rows, both sides stream best in long runs.
+constexpr int64_t kStripWidth = 1024, kStripHeight = 4;
 
 struct Tile {
   int64_t frame, x, y, z, width, height;
@@ -60,6 +62,15 @@ void copy_row(const std::byte* from, int64_t step, std::byte* to, int64_t width,
   memcpy(to, from, static_cast<size_t>(bytes));
 }
 
+// The range may lie outside the array: a prefetch never faults.
+void prefetch(const std::byte* base, int64_t offset, int64_t bytes) {
+  constexpr int64_t kCacheLine = 64;
+  for (int64_t at = offset; at < offset + bytes + kCacheLine - 1; at += kCacheLine) {
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(base) + static_cast<uintptr_t>(at)), 0,
+                       2);
+  }
+}
+
 bool copy_tile(const Warp& warp, const Tile& tile) {
   const std::optional<int64_t> across = byte_step(warp, 0), down = byte_step(warp, 1);
   const std::optional<int64_t> start = interior_start(warp, tile, 0);
@@ -73,21 +84,31 @@ bool copy_tile(const Warp& warp, const Tile& tile) {
                     : bytes == 4  ? copy_row<4>
                     : bytes == 12 ? copy_row<12>
                                   : copy_row<0>;
-  for (int64_t row = 0; row < tile.height; ++row)
-    copy(from + row * *down, *across, to + row * pitch, tile.width, bytes);
+  const bool transposes = std::abs(*down) == bytes;
+  const int64_t run = tile.height * bytes, run_start = *down < 0 ? bytes - run : 0;
+  for (int64_t row = 0; row < tile.height; ++row) {
+    if (transposes) {
+      // The next tile's share of one input row and of one output row: the hardware foresees neither.
+      prefetch(from, (kTileWidth + row) * *across + run_start, run);
+      prefetch(to, row * pitch + kTileWidth * bytes, kTileWidth * bytes);
+    }
+    if (*across == bytes) {
+      memcpy(to + row * pitch, from + row * *down, static_cast<size_t>(tile.width * bytes));
+    } else {
+      copy(from + row * *down, *across, to + row * pitch, tile.width, bytes);
+    }
+  }
   return true;
 }
 
-// The four neighbours of each pixel in a tile's row, with a channel in each byte, and where it lies between them.
+// The four neighbours of each pixel in a tile's row, with a channel in each byte.
 struct Neighbours {
   alignas(64) uint32_t top_left[kTileWidth], top_right[kTileWidth], bottom_left[kTileWidth], bottom_right[kTileWidth];
 };
 
-uint32_t edge_word(const Warp& warp, int64_t pixel) {
-  if (pixel < 0) return static_cast<uint32_t>(warp.fill_element[0]) * 0x01010101u;
-  if (warp.input_end - warp.input >= pixel + 4) return word_at(warp.input + pixel);
+uint32_t short_word_at(const std::byte* from, int64_t bytes) {
   uint32_t word = 0;
-  memcpy(&word, warp.input + pixel, static_cast<size_t>(warp.channels));
+  for (int64_t byte = 0; byte < bytes; ++byte) word |= static_cast<uint32_t>(from[byte]) << 8 * byte;
   return word;
 }
 
@@ -96,8 +117,11 @@ void gather(const Warp& warp, const Tile& tile, int64_t y, bool interior, Neighb
   const int64_t du = warp.map.steps[0][0], dv = warp.map.steps[0][1], right = warp.strides[0], down = warp.strides[1];
   const std::byte* frame = warp.input + tile.frame * warp.frame_stride;
   if (interior) {
+    // From a pixel's source to that of the same pixel in the next tile.
+    const int64_t ahead = (dv * kTileWidth >> 32) * down + (du * kTileWidth >> 32) * right;
     for (int64_t x = 0; x < tile.width; ++x, u += du, v += dv) {
       const std::byte* pixel = frame + (v >> 32) * down + (u >> 32) * right;
+      if (x % 8 == 0) prefetch(pixel, ahead, 1);
       found.top_left[x] = word_at(pixel);
       found.top_right[x] = word_at(pixel + right);
       found.bottom_left[x] = word_at(pixel + down);
@@ -105,11 +129,20 @@ void gather(const Warp& warp, const Tile& tile, int64_t y, bool interior, Neighb
     }
     return;
   }
+  const int64_t last_column = warp.input_extents[0] - 1, last_row = warp.input_extents[1] - 1;
+  const int64_t last_word = warp.input_end - frame - 4;
+  const uint32_t fill = static_cast<uint32_t>(warp.fill_element[0]) * 0x01010101u;
+  const auto word = [&, fills = warp.fills, channels = warp.channels](int64_t x, int64_t row) {
+    const int64_t inner_x = std::clamp<int64_t>(x, 0, last_column), inner_row = std::clamp<int64_t>(row, 0, last_row);
+    if (fills && (inner_x != x || inner_row != row)) return fill;
+    const int64_t at = inner_row * down + inner_x * right;
+    return at <= last_word ? word_at(frame + at) : short_word_at(frame + at, channels);
+  };
   for (int64_t x = 0; x < tile.width; ++x, u += du, v += dv) {
-    found.top_left[x] = edge_word(warp, warp.locate(tile.frame, u >> 32, v >> 32, 0));
-    found.top_right[x] = edge_word(warp, warp.locate(tile.frame, (u >> 32) + 1, v >> 32, 0));
-    found.bottom_left[x] = edge_word(warp, warp.locate(tile.frame, u >> 32, (v >> 32) + 1, 0));
-    found.bottom_right[x] = edge_word(warp, warp.locate(tile.frame, (u >> 32) + 1, (v >> 32) + 1, 0));
+    found.top_left[x] = word(u >> 32, v >> 32);
+    found.top_right[x] = word((u >> 32) + 1, v >> 32);
+    found.bottom_left[x] = word(u >> 32, (v >> 32) + 1);
+    found.bottom_right[x] = word((u >> 32) + 1, (v >> 32) + 1);
   }
 }
 
@@ -138,14 +171,15 @@ void blend_tile_of(const Warp& warp, const Tile& tile) {
   Neighbours found{};
   uint32_t pixels[kTileWidth];
   for (int64_t y = tile.y; y < tile.y + tile.height; ++y) {
+    std::byte* row = warp.output + warp.destination(tile.frame, tile.x, y, 0);
+    prefetch(row, kTileWidth * kChannels, kTileWidth * kChannels);
     gather(warp, tile, y, interior, found);
     const auto low = [](int64_t position) { return static_cast<uint32_t>(position); };
     blend_row<kChannels>(found,
                          {low(warp.map.at(0, tile.x, y, 0)), low(warp.map.at(1, tile.x, y, 0)),
                           low(warp.map.steps[0][0]), low(warp.map.steps[0][1])},
                          pixels);
-    copy_row<kChannels>(reinterpret_cast<const std::byte*>(pixels), 4,
-                        warp.output + warp.destination(tile.frame, tile.x, y, 0), tile.width, kChannels);
+    copy_row<kChannels>(reinterpret_cast<const std::byte*>(pixels), 4, row, tile.width, kChannels);
   }
 }
 
@@ -169,16 +203,17 @@ void compute_tile(const Warp& warp, const Tile& tile) {
 }  // namespace
 
 void warp_on_cpu(const Warp& warp, CpuContext& cpu) {
-  const int64_t columns = ceil_div(warp.extents[0], kTileWidth), rows = ceil_div(warp.extents[1], kTileHeight);
-  const int64_t tile_bytes = std::min(warp.extents[0], kTileWidth) * std::min(warp.extents[1], kTileHeight) *
-                             warp.channels * warp.element_bytes;
+  const bool copies_rows = warp.copies() && warp.map.steps[0][1] == 0 && warp.map.steps[0][2] == 0;
+  const int64_t width = copies_rows ? kStripWidth : kTileWidth, height = copies_rows ? kStripHeight : kTileHeight;
+  const int64_t columns = ceil_div(warp.extents[0], width), rows = ceil_div(warp.extents[1], height);
+  const int64_t tile_bytes =
+      std::min(warp.extents[0], width) * std::min(warp.extents[1], height) * warp.channels * warp.element_bytes;
   const int64_t tiles = warp.frames * warp.extents[2] * rows * columns;
   cpu.for_ranges(tiles, tile_bytes * (warp.copies() ? 2 : 8), [&](int64_t first, int64_t last) {
     for (int64_t index = first; index < last; ++index) {
-      const int64_t x = index % columns * kTileWidth, y = index / columns % rows * kTileHeight,
-                    plane = index / columns / rows;
-      compute_tile(warp, {plane / warp.extents[2], x, y, plane % warp.extents[2],
-                          std::min(kTileWidth, warp.extents[0] - x), std::min(kTileHeight, warp.extents[1] - y)});
+      const int64_t x = index % columns * width, y = index / columns % rows * height, plane = index / columns / rows;
+      compute_tile(warp, {plane / warp.extents[2], x, y, plane % warp.extents[2], std::min(width, warp.extents[0] - x),
+                          std::min(height, warp.extents[1] - y)});
     }
   });
 }
