@@ -18,6 +18,8 @@ class Crop : public Cropping {
   Remap describe(const Planning& sample) const override {
     Remap remap = cropped(sample);
     if (dtype_) remap.output.dtype = *dtype_;
+    // DALI drops the fraction here, which for an unsigned type is the same as rounding from half a level lower.
+    if (dtype_ == DType::kUInt8 && is_floating(sample.input().dtype)) remap.normalization = {{.mean = 0.5f}};
     set_fill(remap);
     return remap;
   }
@@ -28,7 +30,8 @@ class Crop : public Cropping {
 
 const Registration kRegistration({
     .name = "crop",
-    .doc = "Cuts a window out of an image, a sequence or a volume. With `dtype` it rounds as `cast` does.",
+    .doc = "Cuts a window out of an image, a sequence or a volume. With `dtype` it rounds as `cast` does, except that "
+           "a floating value becomes uint8 by dropping its fraction.",
     .args = Cropping::with_args({&kDType}),
     .ignored = {"image_type"},
     .refused = {"output_dtype"},
