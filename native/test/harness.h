@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <future>
+
 #include "core/convert.h"
 #include "exec/engine.h"
 
@@ -64,6 +66,9 @@ struct Result {
 Engine& engine();
 bool has_gpu();
 
+// `inputs` must last until the result is there.
+std::future<Result> start(Engine& on, const std::shared_ptr<Pipeline>& pipeline, const std::vector<Batch>& inputs,
+                          std::optional<uint64_t> seed = 0, std::shared_ptr<Caller> caller = nullptr);
 Result run(Engine& on, const std::shared_ptr<Pipeline>& pipeline, const std::vector<Batch>& inputs,
            std::optional<uint64_t> seed = 0);
 Result run(const Graph& graph, const std::vector<Batch>& inputs, std::optional<uint64_t> seed = 0);

@@ -1,0 +1,41 @@
+#include "binding/exports.h"
+#include "core/simd.h"
+
+namespace headrace::binding {
+namespace {
+
+Napi::Value start(const Napi::CallbackInfo& info) {
+  const auto given = info[0].As<Napi::Object>();
+  start_process({
+      .device = string_of(given["device"]),
+      .host_memory_limit = static_cast<size_t>(int_of(given["hostMemoryLimit"])),
+      .gpu_memory_limit = static_cast<size_t>(int_of(given["gpuMemoryLimit"])),
+      .threads = static_cast<int>(int_of(given["threads"])),
+      .limits = {int_of(given["maxPixels"]), int_of(given["maxOutputBytes"])},
+  });
+
+  const Napi::Env env = info.Env();
+  const Engine& engine = process().engine;
+  Record result(env);
+  result.set("cuda", kHasCuda).set("simd", simd_name());
+  result.set("gpus", map_to_js(env, engine.gpus(), [&](const GpuInfo& gpu) {
+    return Record(env).set("index", gpu.index).set("name", gpu.name).set("uuid", gpu.uuid).set("totalBytes", gpu.total_bytes).done();
+  }));
+  if (const Machine machine = engine.machine(); machine.gpus == 0) result.set("noGpuReason", machine.why_no_gpu);
+  return result.done();
+}
+
+Napi::Object initialize(Napi::Env, Napi::Object exports) {
+  export_function<start>(exports, "start");
+  export_operators(exports);
+  export_pipelines(exports);
+  export_runs(exports);
+  export_memory(exports);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(headrace, initialize)
+
+}  // namespace headrace::binding

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "binding/js.h"
+#include "binding/process_state.h"
+
+// The addon's functions, a file a subject. src/engine/addon-types.ts is their contract.
+namespace headrace::binding {
+
+void export_operators(Napi::Object exports);
+void export_pipelines(Napi::Object exports);
+void export_runs(Napi::Object exports);
+void export_memory(Napi::Object exports);
+
+// Lends the first `bytes` of a buffer to JavaScript, until `releaseLease`.
+Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller, std::string purpose);
+
+}  // namespace headrace::binding

@@ -1,0 +1,46 @@
+#include "binding/js.h"
+
+namespace headrace::binding {
+
+uint64_t seed_of(Napi::Value value) {
+  bool lossless = false;
+  return value.As<Napi::BigInt>().Uint64Value(&lossless);
+}
+
+DType dtype_of(Napi::Value value) {
+  const std::string name = string_of(value);
+  const auto dtype = dtype_named(name);
+  if (!dtype) fail(code::kInvalidInput, "there is no element type `", name, '`');
+  return *dtype;
+}
+
+Shape shape_of(Napi::Value value) {
+  // An empty tensor's other extents cost no memory, but would overflow index arithmetic.
+  constexpr double kMostElements = 0x1p48;
+  Shape shape;
+  double elements = 1;
+  each_item(value, [&](Napi::Value item) {
+    if (shape.rank() == kMaxRank) fail(code::kInvalidInput, "a tensor may have at most ", kMaxRank, " dimensions");
+    const int64_t extent = int_of(item);
+    elements *= static_cast<double>(std::max<int64_t>(1, extent));
+    if (extent < 0 || elements > kMostElements) fail(code::kInvalidInput, "a tensor cannot have an extent of ", extent);
+    shape.push_back(extent);
+  });
+  return shape;
+}
+
+Napi::Array failures_to_js(Napi::Env env, const std::vector<SampleFailure>& failures) {
+  return map_to_js(env, failures, [&](const SampleFailure& failure) {
+    return Record(env).set("index", failure.index).set("code", failure.code).set("detail", failure.detail).done();
+  });
+}
+
+Napi::Error error_to_js(Napi::Env env, const Error& error) {
+  Napi::Error thrown = Napi::Error::New(env, error.what());
+  thrown.Set("code", to_js(env, error.code));
+  if (!error.node.empty()) thrown.Set("node", error.node);
+  if (!error.argument.empty()) thrown.Set("argument", error.argument);
+  return thrown;
+}
+
+}  // namespace headrace::binding

@@ -1,0 +1,109 @@
+#include <malloc.h>
+
+#include "binding/exports.h"
+
+namespace headrace::binding {
+namespace {
+
+void detach(Napi::Value value) {
+  // A buffer that cannot be detached, such as Node's shared pool, is left to the collector.
+  napi_detach_arraybuffer(value.Env(), value);
+}
+
+Napi::Value allocate_lease(const Napi::CallbackInfo& info) {
+  const auto bytes = static_cast<size_t>(int_of(info[2]));
+  auto caller = process().caller(int_of(info[1]));
+  Buffer buffer = process().engine.allocate(*process().pipeline(int_of(info[0])), bytes);
+  return lease_to_js(info.Env(), std::move(buffer), bytes, std::move(caller), string_of(info[3]));
+}
+
+Napi::Value release_lease(const Napi::CallbackInfo& info) {
+  const auto lease = info[0].As<Napi::Object>();
+  if (const auto buffer = process().leases.remove(int_of(lease["id"]))) {
+    detach(lease["bytes"]);
+    process().engine.take_back(std::move(*buffer));
+  }
+  return info.Env().Undefined();
+}
+
+Napi::Value discard(const Napi::CallbackInfo& info) {
+  detach(info[0]);
+  return info.Env().Undefined();
+}
+
+Record group_record(Napi::Env env, const BlockGroup& group) {
+  return Record(env)
+      .set("pipeline", group.pipeline)
+      .set("node", group.label.node)
+      .set("operator", group.label.op)
+      .set("purpose", group.label.purpose)
+      .set("kind", kPoolKindNames[static_cast<size_t>(group.kind)])
+      .set("blocks", group.blocks)
+      .set("bytes", group.bytes);
+}
+
+Napi::Value pool_to_js(Napi::Env env, const PoolStats& pool) {
+  return Record(env)
+      .set("kind", kPoolKindNames[static_cast<size_t>(pool.kind)])
+      .set("gpu", pool.gpu < 0 ? std::nullopt : std::optional(pool.gpu))
+      .set("liveBytes", pool.live_bytes)
+      .set("cachedBytes", pool.cached_bytes)
+      .set("peakBytes", pool.peak_bytes)
+      .set("limitBytes", pool.limit_bytes)
+      .done();
+}
+
+struct Reading {
+  MemoryReport report;
+  struct mallinfo2 heap;
+};
+
+Napi::Value reading_to_js(Napi::Env env, const Reading& reading) {
+  const auto& [report, heap] = reading;
+  const auto owner_to_js = [&](const BlockGroup& group) { return group_record(env, group).done(); };
+  const auto orphan_to_js = [&](const BlockGroup& group) { return group_record(env, group).set("ageSeconds", group.age_seconds).done(); };
+  const auto gpu_to_js = [&](const GpuUsage& gpu) {
+    return Record(env).set("index", gpu.index).set("usedBytes", gpu.used_bytes).set("totalBytes", gpu.total_bytes).done();
+  };
+  return Record(env)
+      .set("pools", map_to_js(env, report.pools, [&](const PoolStats& pool) { return pool_to_js(env, pool); }))
+      .set("owners", map_to_js(env, report.owners, owner_to_js))
+      .set("orphans", map_to_js(env, report.orphans, orphan_to_js))
+      .set("heap", Record(env).set("usedBytes", heap.uordblks + heap.hblkhd).set("freeBytes", heap.fordblks).done())
+      .set("gpus", map_to_js(env, report.gpus, gpu_to_js))
+      .set("iterations", report.iterations)
+      .set("activeCalls", report.active_calls)
+      .done();
+}
+
+Napi::Value memory(const Napi::CallbackInfo& info) {
+  return in_background(info.Env(), [] { return Reading{process().engine.memory(), mallinfo2()}; }, reading_to_js);
+}
+
+Napi::Value trim(const Napi::CallbackInfo& info) {
+  const auto work = [idle = std::chrono::milliseconds(int_of(info[0]))] {
+    const size_t bytes = process().engine.trim(idle);
+    if (idle.count() == 0) malloc_trim(0);
+    return bytes;
+  };
+  return in_background(info.Env(), work, to_js<size_t>);
+}
+
+}  // namespace
+
+Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller, std::string purpose) {
+  process().engine.lend(buffer, std::move(caller), std::move(purpose));
+  // No finalizer: the collector does not feel this memory, so it would come too late.
+  const auto view = bytes > 0 ? Napi::ArrayBuffer::New(env, buffer.data(), bytes) : Napi::ArrayBuffer::New(env, 0);
+  return Record(env).set("id", process().leases.add(std::make_shared<Buffer>(std::move(buffer)))).set("bytes", view).done();
+}
+
+void export_memory(Napi::Object exports) {
+  export_function<allocate_lease>(exports, "allocateLease");
+  export_function<release_lease>(exports, "releaseLease");
+  export_function<discard>(exports, "discard");
+  export_function<memory>(exports, "memory");
+  export_function<trim>(exports, "trim");
+}
+
+}  // namespace headrace::binding

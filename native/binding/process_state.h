@@ -1,0 +1,56 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "exec/engine.h"
+
+namespace headrace::binding {
+
+// Gives objects the numbers by which every JavaScript thread knows them.
+template <class T>
+class Handles {
+ public:
+  double add(std::shared_ptr<T> object) {
+    std::lock_guard lock(mutex_);
+    objects_.emplace(++last_, std::move(object));
+    return static_cast<double>(last_);
+  }
+
+  // Null if unknown.
+  std::shared_ptr<T> find(int64_t handle) const {
+    std::lock_guard lock(mutex_);
+    const auto found = objects_.find(handle);
+    return found == objects_.end() ? nullptr : found->second;
+  }
+
+  std::shared_ptr<T> remove(int64_t handle) {
+    std::lock_guard lock(mutex_);
+    auto entry = objects_.extract(handle);
+    return entry ? std::move(entry.mapped()) : nullptr;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<int64_t, std::shared_ptr<T>> objects_;
+  int64_t last_ = 0;
+};
+
+struct ProcessState {
+  explicit ProcessState(const EngineOptions& options) : engine(options) {}
+
+  // These throw for a handle that is closed.
+  std::shared_ptr<Pipeline> pipeline(int64_t handle) const;
+  std::shared_ptr<Caller> caller(int64_t handle) const;
+
+  Engine engine;
+  Handles<Pipeline> pipelines;
+  Handles<Caller> callers;
+  Handles<Buffer> leases;
+};
+
+// Makes the state, or configures it anew.
+void start_process(const EngineOptions& options);
+// Throws before `start_process`.
+ProcessState& process();
+
+}  // namespace headrace::binding

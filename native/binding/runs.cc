@@ -1,0 +1,85 @@
+#include "binding/exports.h"
+#include "binding/mailbox.h"
+
+namespace headrace::binding {
+namespace {
+
+InputSample sample_of(const Napi::Object given) {
+  const auto data = given.Get("data").As<Napi::Uint8Array>();
+  const InputSample sample{dtype_of(given["dtype"]), shape_of(given["shape"]), reinterpret_cast<const std::byte*>(data.Data())};
+  if (bytes_in(sample.shape, sample.dtype) != static_cast<int64_t>(data.ElementLength())) {
+    fail(code::kInvalidInput, "a sample of ", name_of(sample.dtype), sample.shape, " cannot have ", data.ElementLength(), " bytes");
+  }
+  return sample;
+}
+
+Request request_of(const Napi::Object given) {
+  Request request;
+  request.caller = process().caller(int_of(given["caller"]));
+  if (const Napi::Value seed = given["seed"]; !seed.IsUndefined()) request.seed = seed_of(seed);
+  each_item(given["inputs"], [&](Napi::Value batch) {
+    auto& samples = request.inputs.emplace_back();
+    each_item(batch, [&](Napi::Value sample) { samples.push_back(sample_of(sample.As<Napi::Object>())); });
+  });
+  return request;
+}
+
+Napi::Value output_to_js(Napi::Env env, const OutputBatch& output) {
+  // Equal neighbours share one array, which makes a stacked batch cheap.
+  const Shape* last = nullptr;
+  Napi::Value shared;
+  const Napi::Array shapes = map_to_js(env, output.shapes, [&](const Shape& shape) {
+    if (!last || *last != shape) shared = to_js(env, shape);
+    last = &shape;
+    return shared;
+  });
+  return Record(env)
+      .set("dtype", output.dtype)
+      .set("layout", output.layout)
+      .set("shapes", shapes)
+      .set("offset", output.offset)
+      .set("byteLength", output.bytes)
+      .done();
+}
+
+Napi::Value result_to_js(Napi::Env env, Answer answer, std::shared_ptr<Caller> caller) {
+  return Record(env)
+      .set("outputs", map_to_js(env, answer.outputs, [&](const OutputBatch& output) { return output_to_js(env, output); }))
+      .set("failures", failures_to_js(env, answer.failures))
+      .set("lease", lease_to_js(env, std::move(answer.data), answer.bytes, std::move(caller), "answer"))
+      .done();
+}
+
+Napi::Value run(const Napi::CallbackInfo& info) {
+  const Napi::Env env = info.Env();
+  const Napi::Promise::Deferred deferred(env);
+  try {
+    const auto given = info[1].As<Napi::Object>();
+    auto pipeline = process().pipeline(int_of(info[0]));
+    Request request = request_of(given);
+    request.answer = Mailbox::of(env, result_to_js).expect(deferred, given, request.caller);
+    process().engine.submit(std::move(pipeline), std::move(request));
+  } catch (...) {
+    deferred.Reject(error_to_js(env, current_error()).Value());
+  }
+  return deferred.Promise();
+}
+
+Napi::Value open_caller(const Napi::CallbackInfo& info) {
+  return to_js(info.Env(), process().callers.add(std::make_shared<Caller>()));
+}
+
+Napi::Value close_caller(const Napi::CallbackInfo& info) {
+  if (const auto caller = process().callers.remove(int_of(info[0]))) caller->end();
+  return info.Env().Undefined();
+}
+
+}  // namespace
+
+void export_runs(Napi::Object exports) {
+  export_function<run>(exports, "run");
+  export_function<open_caller>(exports, "openCaller");
+  export_function<close_caller>(exports, "closeCaller");
+}
+
+}  // namespace headrace::binding

@@ -1,0 +1,35 @@
+# Adds the CUDA kernels to the `engine` target.
+
+set(architectures ${HEADRACE_CUDA_ARCHITECTURES})
+if(NOT architectures)
+  execute_process(COMMAND nvidia-smi --query-gpu=compute_cap --format=csv,noheader
+                  OUTPUT_VARIABLE capabilities ERROR_QUIET)
+  string(REGEX MATCHALL "[0-9]+\\.[0-9]" architectures "${capabilities}")
+  list(TRANSFORM architectures REPLACE "\\." "")
+  list(REMOVE_DUPLICATES architectures)
+endif()
+if(NOT architectures)
+  # With no GPU to ask: code that the driver compiles for any card from Turing on.
+  set(architectures 75-virtual)
+endif()
+
+set(CMAKE_CUDA_ARCHITECTURES ${architectures})
+enable_language(CUDA)
+find_package(CUDAToolkit REQUIRED)
+
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/native/*.cu)
+target_sources(engine PRIVATE ${cuda_sources})
+# CMake before 3.25.2 does not know how to ask nvcc for C++20.
+target_compile_options(engine PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+set_target_properties(engine PROPERTIES CUDA_ARCHITECTURES "${architectures}" CUDA_VISIBILITY_PRESET hidden)
+set_property(TARGET engine PROPERTY CUDA_STANDARD)
+# Static, so that one binary starts with or without a driver.
+target_link_libraries(engine PUBLIC CUDA::cudart_static)
+
+find_path(nvjpeg_include nvjpeg.h HINTS ${HEADRACE_NVJPEG_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS} NO_CACHE)
+if(nvjpeg_include)
+  # Only this header is wanted from that folder, which may hold another toolkit's too.
+  target_compile_definitions(engine PRIVATE HEADRACE_NVJPEG_HEADER="${nvjpeg_include}/nvjpeg.h")
+else()
+  message(STATUS "Headrace: nvjpeg.h was not found, so the GPU's JPEG engines are off")
+endif()

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "exec/pipeline.h"
+#include "exec/request.h"
+#include "gpu/gpu.h"
+
+namespace headrace {
+
+struct Call;
+
+// One sample on its way through a plan.
+struct Sample {
+  Call* call = nullptr;
+  int index = 0;
+  std::optional<Error> failure;
+  // By the plan's values, steps and outputs.
+  std::vector<Tensor> values;
+  std::vector<std::unique_ptr<SamplePlan>> plans;
+  std::vector<std::byte*> destinations;
+
+  // What the late steps allocate for it, and move between host and GPU.
+  int64_t working_bytes = 0;
+  int64_t transfer_bytes = 0;
+  // Set once a launch that it shared ran out of memory.
+  bool runs_alone = false;
+
+  AnyWork work_at(const Plan& plan, size_t step) {
+    return {Operands(values.data(), plan.steps[step].inputs, plan.steps[step].outputs), plans[step].get(), &failure};
+  }
+};
+
+// A request inside the engine. It is planned by one thread; then any threads launch its samples.
+struct Call {
+  std::shared_ptr<Pipeline> pipeline;
+  Request request;
+  uint64_t seed = 0;
+  int64_t input_bytes = 0;
+  Clock::time_point submitted_at = Clock::now();
+
+  std::vector<Sample> samples;
+  // Results of the early steps, and aligned copies of inputs.
+  std::vector<Buffer> kept;
+  Buffer output;
+  // How many samples had failed when an operator first looked across the batch.
+  std::optional<size_t> failures_seen_across_batch;
+
+  // Guarded by the scheduler's lock.
+  size_t unfinished = 0;
+  std::optional<Error> error;
+  std::optional<Clock::time_point> short_of_memory_since;
+
+  bool cancelled() const { return pipeline->cancelled || request.caller->ended(); }
+
+  size_t failures() const {
+    return std::count_if(samples.begin(), samples.end(), [](const Sample& sample) { return sample.failure.has_value(); });
+  }
+};
+
+// What the thread that works on a call has to hand.
+struct Lane {
+  Pool& host;
+  Pool& pinned;
+  ThreadPool& threads;
+  // Null on the CPU's lanes.
+  GpuLane* gpu;
+  // Threads that its CPU work may spread over.
+  int width;
+  // No other lane of its device is at work.
+  bool alone;
+};
+
+// Records that `step` failed the sample, in words that name the node.
+void fail_sample(Sample& sample, const Step& step, const Error& cause);
+
+// Works out every shape and region, runs the early steps, and takes the output's memory.
+// Samples that have already failed stay out. It may be called again.
+void prepare(Call& call, const Lane& lane);
+
+// Runs steps [first, last) on samples of one pipeline. With `keep`, results are not freed but moved there.
+void launch(std::span<Sample* const> samples, size_t first, size_t last, const Lane& lane, std::vector<Buffer>* keep = nullptr);
+
+// Takes the output's memory and gives each good sample its places in it.
+void lay_out_outputs(Call& call, Pool& pool);
+
+// For a call whose samples have all ended: leaves out the failed ones, or fails it.
+Answer conclude(Call& call);
+
+}  // namespace headrace

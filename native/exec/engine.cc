@@ -1,0 +1,273 @@
+#include "exec/engine.h"
+
+#include <random>
+
+namespace headrace {
+namespace {
+
+// Enough streams that uploads, kernels and downloads each have work while another lane plans.
+constexpr int kLanesPerGpu = 4;
+constexpr LaunchSize kGpuLaunch = {.samples = 64, .working_bytes = 512 << 20, .transfer_bytes = 32 << 20};
+// A CPU lane takes a sample through all steps while it is in cache; only tiny ones go together.
+constexpr LaunchSize kCpuLaunch = {.samples = 64, .working_bytes = 64 << 10, .transfer_bytes = 64 << 10};
+
+Pinning pinning() {
+  if constexpr (kHasCuda) return gpu_pinning();
+  return {[](void*, size_t) { return false; }, nullptr};
+}
+
+FoundGpus look_for_gpus() {
+  if constexpr (kHasCuda) return find_gpus();
+  return {{}, "this build is CPU-only, as nvcc was not found when it was made"};
+}
+
+size_t count_samples(const Pipeline& pipeline, const Request& request) {
+  const auto& inputs = pipeline.plan.inputs;
+  if (request.inputs.size() != inputs.size()) {
+    fail(code::kInvalidInput, "the pipeline has ", inputs.size(), " inputs, but the call brings ", request.inputs.size());
+  }
+  if (inputs.empty()) return static_cast<size_t>(pipeline.batch_size);
+  const size_t count = request.inputs[0].size();
+  for (size_t input = 1; input < inputs.size(); ++input) {
+    if (request.inputs[input].size() == count) continue;
+    fail(code::kInvalidInput, "input `", inputs[0].name, "` has ", count, " samples but `", inputs[input].name, "` has ",
+         request.inputs[input].size(), "; every input needs the same number");
+  }
+  if (count == 0) fail(code::kInvalidInput, "the call brings no samples");
+  if (count > static_cast<size_t>(pipeline.batch_size)) {
+    fail(code::kInvalidInput, "the call brings ", count, " samples, but `batch_size` is ", pipeline.batch_size,
+         "; send fewer, or raise it");
+  }
+  return count;
+}
+
+Answer answer_for(Call& call) {
+  Answer failed;
+  if (call.pipeline->cancelled) {
+    failed.error = Error(code::kPipelineClosed, "the pipeline was destroyed before this call finished");
+  } else if (call.cancelled()) {
+    failed.error = Error(code::kCancelled, "the caller left before this call finished");
+  } else if (call.error) {
+    failed.error = call.error;
+  } else {
+    try {
+      return conclude(call);
+    } catch (...) {
+      failed.error = current_error();
+    }
+  }
+  return failed;
+}
+
+}  // namespace
+
+Engine::Engine(const EngineOptions& options)
+    : host_(host_budget_, {}, [this] { host_.trim({}), pinned_.trim({}); }),
+      pinned_(host_budget_, pinning(), [this] { host_.trim({}), pinned_.trim({}); }),
+      threads_(std::max(1, options.threads) - 1),
+      next_seed_(mix(std::random_device{}(), std::random_device{}())) {
+  configure(options);
+  cpu_ = std::make_unique<Scheduler>(Scheduler::Setup{threads_.helpers() + 1, kCpuLaunch, host_, pinned_, threads_,
+                                                      nullptr, [this](auto call) { finish(std::move(call)); }});
+  sweeper_ = std::thread([this] { sweep_when_asked(); });
+}
+
+Engine::~Engine() {
+  cpu_.reset();
+  // What operators keep on a GPU is freed on the lanes' streams, so it goes before they do.
+  trim({});
+  {
+    std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  sweep_asked_.notify_one();
+  sweeper_.join();
+  for (Card& card : cards_) card.scheduler.reset();
+}
+
+void Engine::configure(const EngineOptions& options) {
+  std::lock_guard lock(mutex_);
+  if (options.device != "cpu" && !why_no_gpu_) {
+    FoundGpus found = look_for_gpus();
+    why_no_gpu_ = found.why_none;
+    for (auto& gpu : found.gpus) cards_.push_back({std::move(gpu)});
+  }
+  if (options.device == "gpu" && cards_.empty()) fail(code::kNoGpu, "the device is set to `gpu`, but ", *why_no_gpu_);
+  options_ = options;
+  host_budget_.set_limit(options.host_memory_limit);
+  for (Card& card : cards_) card.gpu->set_memory_limit(options.gpu_memory_limit);
+}
+
+Machine Engine::machine() const {
+  std::lock_guard lock(mutex_);
+  if (options_.device == "cpu") return {0, "the server's device is set to `cpu`"};
+  return {static_cast<int>(cards_.size()), *why_no_gpu_};
+}
+
+std::vector<Gpu*> Engine::all_gpus() const {
+  std::lock_guard lock(mutex_);
+  std::vector<Gpu*> all;
+  for (const Card& card : cards_) all.push_back(card.gpu.get());
+  return all;
+}
+
+std::vector<GpuInfo> Engine::gpus() const {
+  std::vector<GpuInfo> infos;
+  if (machine().gpus == 0) return infos;
+  for (const Gpu* gpu : all_gpus()) infos.push_back(gpu->info());
+  return infos;
+}
+
+std::shared_ptr<Pipeline> Engine::create_pipeline(const Graph& graph) {
+  Plan plan = make_plan(graph, machine());
+  std::lock_guard lock(mutex_);
+  const std::shared_ptr<Pipeline> pipeline(new Pipeline(graph, std::move(plan), options_.limits, ledger_), [this](Pipeline* dropped) {
+    {
+      std::lock_guard dropping(mutex_);
+      dropped_.emplace_back(dropped);
+    }
+    ask_for_sweep();
+  });
+  std::erase_if(pipelines_, [](const auto& known) { return known.expired(); });
+  pipelines_.push_back(pipeline);
+  return pipeline;
+}
+
+void Engine::build(const Pipeline& pipeline) {
+  if (pipeline.plan.uses_gpu) all_gpus()[std::max(0, pipeline.plan.gpu)]->use();
+}
+
+void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
+  auto call = std::make_unique<Call>();
+  call->pipeline = std::move(pipeline);
+  call->request = std::move(request);
+  call->seed = call->request.seed ? *call->request.seed : next_seed_++;
+  for (const auto& batch : call->request.inputs) {
+    for (const InputSample& sample : batch) call->input_bytes += bytes_in(sample.shape, sample.dtype);
+  }
+  ++active_calls_;
+  call->pipeline->count([&](PipelineStats& stats) {
+    ++stats.queued_calls;
+    stats.queued_bytes += call->input_bytes;
+  });
+
+  Scheduler* scheduler = nullptr;
+  try {
+    call->samples.resize(count_samples(*call->pipeline, call->request));
+    for (size_t index = 0; index < call->samples.size(); ++index) {
+      call->samples[index].call = call.get();
+      call->samples[index].index = static_cast<int>(index);
+    }
+    scheduler = &scheduler_for(*call);
+  } catch (...) {
+    call->error = current_error();
+    return finish(std::move(call));
+  }
+  scheduler->submit(std::move(call));
+}
+
+Scheduler& Engine::scheduler_for(const Call& call) {
+  const Plan& plan = call.pipeline->plan;
+  if (!plan.uses_gpu) return *cpu_;
+  std::lock_guard lock(mutex_);
+  std::atomic<int>& callers_gpu = call.request.caller->gpu;
+  if (plan.gpu < 0 && callers_gpu < 0) callers_gpu = static_cast<int>(next_card_++ % cards_.size());
+  Card& card = cards_.at(plan.gpu >= 0 ? plan.gpu : callers_gpu.load());
+  if (!card.scheduler) {
+    card.scheduler = std::make_unique<Scheduler>(Scheduler::Setup{kLanesPerGpu, kGpuLaunch, host_, pinned_, threads_, card.gpu.get(),
+                                                                  [this](auto ended) { finish(std::move(ended)); }});
+  }
+  return *card.scheduler;
+}
+
+void Engine::finish(std::unique_ptr<Call> call) {
+  Answer answer = answer_for(*call);
+  call->pipeline->count([&](PipelineStats& stats) {
+    --stats.queued_calls;
+    stats.queued_bytes -= call->input_bytes;
+    ++stats.calls;
+    stats.failed_calls += answer.error.has_value();
+    stats.samples += static_cast<int64_t>(call->samples.size());
+    stats.failed_samples += static_cast<int64_t>(answer.failures.size());
+  });
+  // By the time the caller hears, the call holds nothing.
+  const auto deliver = std::move(call->request.answer);
+  call.reset();
+  ++iterations_;
+  --active_calls_;
+  deliver(std::move(answer));
+}
+
+void Engine::lend(Buffer& buffer, std::shared_ptr<const Caller> caller, std::string purpose) {
+  buffer.recharge(ledger_.open(buffer.account()->owner, {"", "", std::move(purpose)}, std::move(caller)));
+}
+
+Buffer Engine::allocate(const Pipeline& pipeline, size_t bytes) { return host_.allocate(bytes, pipeline.output_account); }
+
+void Engine::take_back(Buffer buffer) {
+  const auto owner = buffer.account() ? buffer.account()->owner : nullptr;
+  buffer.reset();
+  if (owner && owner->ended()) ask_for_sweep();
+}
+
+std::vector<Pool*> Engine::pools() {
+  std::vector<Pool*> all = {&host_};
+  const std::vector<Gpu*> cards = all_gpus();
+  if (!cards.empty()) all.push_back(&pinned_);
+  for (Gpu* gpu : cards) all.push_back(&gpu->pool());
+  return all;
+}
+
+size_t Engine::trim(Clock::duration idle) {
+  std::lock_guard sweeping(sweep_mutex_);
+  std::vector<std::unique_ptr<Pipeline>> dropped;
+  std::vector<std::shared_ptr<Pipeline>> alive;
+  {
+    std::lock_guard lock(mutex_);
+    dropped.swap(dropped_);
+    for (const auto& known : pipelines_) alive.push_back(known.lock());
+  }
+  for (auto& pipeline : dropped) {
+    const auto owner = pipeline->owner;
+    pipeline.reset();
+    owner->end();
+  }
+  for (const auto& pipeline : alive) {
+    for (const Step& step : pipeline ? std::span(pipeline->plan.steps) : std::span<const Step>()) {
+      if (step.op) step.op->trim(idle);
+    }
+  }
+  size_t bytes = 0;
+  for (Pool* pool : pools()) bytes += pool->trim(idle);
+  return bytes;
+}
+
+MemoryReport Engine::memory(double orphan_after_seconds) {
+  trim(Clock::duration::max());
+  MemoryReport report{{}, ledger_.groups(), ledger_.groups(orphan_after_seconds), {}, iterations_, active_calls_};
+  for (const Pool* pool : pools()) report.pools.push_back(pool->stats());
+  for (Gpu* gpu : all_gpus()) {
+    if (const auto used = gpu->used_bytes()) report.gpus.push_back({gpu->info().index, *used, gpu->info().total_bytes});
+  }
+  return report;
+}
+
+void Engine::ask_for_sweep() {
+  std::lock_guard lock(mutex_);
+  sweep_due_ = true;
+  sweep_asked_.notify_one();
+}
+
+void Engine::sweep_when_asked() {
+  std::unique_lock lock(mutex_);
+  while (true) {
+    sweep_asked_.wait(lock, [&] { return sweep_due_ || stopping_; });
+    if (stopping_) return;
+    sweep_due_ = false;
+    lock.unlock();
+    trim(Clock::duration::max());
+    lock.lock();
+  }
+}
+
+}  // namespace headrace

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "core/memory/host_pool.h"
+#include "exec/scheduler.h"
+
+namespace headrace {
+
+struct EngineOptions {
+  // "auto", "cpu" or "gpu".
+  std::string device = "auto";
+  // Host and pinned memory together.
+  size_t host_memory_limit = size_t{4} << 30;
+  // For each GPU; 0 for nine tenths of it.
+  size_t gpu_memory_limit = 0;
+  int threads = 1;
+  Limits limits = {};
+};
+
+struct GpuUsage {
+  int index;
+  size_t used_bytes;
+  size_t total_bytes;
+};
+
+struct MemoryReport {
+  std::vector<PoolStats> pools;
+  std::vector<BlockGroup> owners;
+  std::vector<BlockGroup> orphans;
+  std::vector<GpuUsage> gpus;
+  int64_t iterations;
+  int64_t active_calls;
+};
+
+// Owns the threads, pools and GPUs. Safe to call from any thread. Pipelines and buffers must not outlive it.
+class Engine {
+ public:
+  explicit Engine(const EngineOptions& options);
+  ~Engine();
+
+  // Takes everything but `threads`; pipelines keep the limits that they were made with.
+  void configure(const EngineOptions& options);
+
+  Machine machine() const;
+  std::vector<GpuInfo> gpus() const;
+
+  std::shared_ptr<Pipeline> create_pipeline(const Graph& graph);
+  // Starts CUDA where the pipeline will run, so that its first call does not wait for that.
+  void build(const Pipeline& pipeline);
+  // Never throws: a fault is an answer.
+  void submit(std::shared_ptr<Pipeline> pipeline, Request request);
+
+  // Charges a buffer to a caller, which must give it back before it ends.
+  void lend(Buffer& buffer, std::shared_ptr<const Caller> caller, std::string purpose);
+  Buffer allocate(const Pipeline& pipeline, size_t bytes);
+  // Frees a buffer. If its pipeline is gone, the pages follow soon, from another thread.
+  void take_back(Buffer buffer);
+
+  // These two may take tens of milliseconds.
+  size_t trim(Clock::duration idle);
+  MemoryReport memory(double orphan_after_seconds = 1);
+
+ private:
+  struct Card {
+    std::unique_ptr<Gpu> gpu;
+    std::unique_ptr<Scheduler> scheduler = {};
+  };
+
+  Scheduler& scheduler_for(const Call& call);
+  void finish(std::unique_ptr<Call> call);
+  std::vector<Gpu*> all_gpus() const;
+  std::vector<Pool*> pools();
+  void ask_for_sweep();
+  void sweep_when_asked();
+
+  Ledger ledger_;
+  Budget host_budget_{0};
+  HostPool host_;
+  HostPool pinned_;
+  ThreadPool threads_;
+  std::atomic<uint64_t> next_seed_;
+  std::atomic<int64_t> iterations_{0};
+  std::atomic<int64_t> active_calls_{0};
+
+  mutable std::mutex mutex_;
+  EngineOptions options_;
+  std::optional<std::string> why_no_gpu_;
+  std::vector<Card> cards_;
+  size_t next_card_ = 0;
+  std::vector<std::weak_ptr<Pipeline>> pipelines_;
+  std::unique_ptr<Scheduler> cpu_;
+
+  // Unpinning and unmapping are too slow for whichever thread drops a pipeline last, so a sweeper does them.
+  std::mutex sweep_mutex_;
+  std::vector<std::unique_ptr<Pipeline>> dropped_;
+  std::condition_variable sweep_asked_;
+  bool sweep_due_ = false;
+  bool stopping_ = false;
+  std::thread sweeper_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,189 @@
+#include "exec/call.h"
+#include "exec/transfer.h"
+
+namespace headrace {
+namespace {
+
+// Takes some samples of one pipeline through a range of steps, a step at a time.
+class Launch {
+ public:
+  Launch(std::span<Sample* const> samples, const Lane& lane, std::vector<Buffer>* keep)
+      : pipeline_(*samples[0]->call->pipeline),
+        plan_(pipeline_.plan),
+        lane_(lane),
+        keep_(keep),
+        live_(samples.begin(), samples.end()),
+        cpu_{lane.host, lane.threads, nullptr, lane.width},
+        buffers_(plan_.values.size()) {}
+
+  void run(size_t first, size_t last) {
+    const auto steps = std::span(plan_.steps).subspan(first, last - first);
+    const bool on_gpu = std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.place == Place::kGpu; });
+    const std::vector<double> seconds = on_gpu ? run_on_stream(first, last) : run_on_host(first, last);
+    pipeline_.count([&](PipelineStats& stats) {
+      stats.launches += !keep_;
+      for (size_t index = first; index < last; ++index) stats.step_seconds[index] += seconds[index - first];
+    });
+  }
+
+ private:
+  std::vector<double> run_on_host(size_t first, size_t last) {
+    std::vector<double> seconds;
+    for (size_t index = first; index < last; ++index) {
+      const auto start = Clock::now();
+      run_step(index);
+      seconds.push_back(seconds_since(start));
+    }
+    return seconds;
+  }
+
+  std::vector<double> run_on_stream(size_t first, size_t last) {
+    try {
+      lane_.gpu->begin(cpu_, lane_.alone);
+      for (size_t index = first; index < last; ++index) {
+        run_step(index);
+        lane_.gpu->end_step();
+      }
+      return lane_.gpu->finish();
+    } catch (...) {
+      lane_.gpu->abandon();
+      throw;
+    }
+  }
+
+  void run_step(size_t index) {
+    const Step& step = plan_.steps[index];
+    cpu_.account = step.account;
+    if (step.kind != StepKind::kView) {
+      for (int value : step.outputs) allocate(step, value);
+    }
+    switch (step.kind) {
+      case StepKind::kView: view(step); break;
+      case StepKind::kCompute: compute(index); break;
+      case StepKind::kUpload: upload(index); break;
+      case StepKind::kDownload: download(step); break;
+      case StepKind::kDeliver: deliver(step); break;
+    }
+    for (int value : step.inputs) {
+      const int storage = plan_.values[value].storage;
+      if (plan_.values[storage].last_reader == static_cast<int>(index)) buffers_[storage].reset();
+    }
+  }
+
+  // One block holds the value for all samples.
+  void allocate(const Step& step, int value) {
+    const Value& planned = plan_.values[value];
+    if (planned.output >= 0 && !step.early && step.kind == StepKind::kCompute && planned.place == Place::kCpu) {
+      for (Sample* sample : live_) sample->values[value].data = sample->destinations[planned.output];
+      return;
+    }
+    const auto footprint = [&](const Sample* sample) { return round_up<size_t>(sample->values[value].held_bytes(), 16); };
+    size_t total = 0;
+    for (const Sample* sample : live_) total += footprint(sample);
+    Buffer buffer = planned.place == Place::kGpu ? lane_.gpu->scratch(total)
+                    : (step.kind == StepKind::kDownload ? lane_.pinned : lane_.host).allocate(total, step.account);
+    std::byte* next = buffer.data();
+    for (Sample* sample : live_) sample->values[value].data = std::exchange(next, next + footprint(sample));
+    (keep_ ? keep_->emplace_back() : buffers_[value]) = std::move(buffer);
+  }
+
+  void view(const Step& step) {
+    for (Sample* sample : live_) {
+      const Tensor& from = sample->values[step.inputs[0]];
+      Tensor& to = sample->values[step.outputs[0]];
+      to.data = from.data;
+      to.pinned = from.pinned;
+      if (to.shape == from.shape) to.held = from.held;
+    }
+  }
+
+  void compute(size_t index) {
+    const Step& step = plan_.steps[index];
+    std::vector<AnyWork> batch;
+    int64_t bytes = 0;
+    for (Sample* sample : live_) {
+      const int64_t before = bytes;
+      for (int value : step.outputs) bytes += sample->values[value].held_bytes();
+      if (bytes > before) batch.push_back(sample->work_at(plan_, index));
+    }
+    if (batch.empty()) return;
+
+    if (step.place == Place::kGpu) {
+      step.op->run_gpu_any(batch, *lane_.gpu);
+    } else {
+      const auto count = static_cast<int64_t>(batch.size());
+      cpu_.for_ranges(count, 4 * bytes / count, [&](int64_t first, int64_t last) {
+        CpuContext cpu = cpu_;
+        cpu.width = static_cast<int>(std::max<int64_t>(1, cpu_.width / count));
+        for (const AnyWork& work : std::span(batch).subspan(first, last - first)) compute_on_cpu(step, work, cpu);
+      });
+    }
+    std::erase_if(live_, [&](Sample* sample) {
+      if (sample->failure) fail_sample(*sample, step, Error(*sample->failure));
+      return sample->failure.has_value();
+    });
+  }
+
+  static void compute_on_cpu(const Step& step, const AnyWork& work, CpuContext& cpu) {
+    try {
+      step.op->run_cpu_any(work, cpu);
+    } catch (const Error& error) {
+      if (!error.fails_one_sample()) throw;
+      *work.failure = error;
+    }
+  }
+
+  void upload(size_t index) {
+    const Step& step = plan_.steps[index];
+    // An early upload runs before its reader has been planned.
+    const int reader = step.early || !pipeline_.narrows_regions ? -1 : plan_.values[step.outputs[0]].only_reader;
+    std::vector<Copy> pageable, pinned;
+    for (Sample* sample : live_) {
+      const Tensor& from = sample->values[step.inputs[0]];
+      const Tensor& to = sample->values[step.outputs[0]];
+      if (to.held.empty()) continue;
+      const auto slices = reader < 0 ? std::nullopt : plan_.steps[reader].op->slices_any(sample->work_at(plan_, reader));
+      list_copies(from, to, slices, from.pinned ? pinned : pageable);
+    }
+    lane_.gpu->copy(pinned);
+    stage_and_upload(pageable, *lane_.gpu);
+  }
+
+  void download(const Step& step) {
+    std::vector<Copy> copies;
+    for (Sample* sample : live_) list_copies(sample->values[step.inputs[0]], sample->values[step.outputs[0]], {}, copies);
+    lane_.gpu->copy(copies);
+    lane_.gpu->synchronize();
+  }
+
+  void deliver(const Step& step) {
+    std::vector<Copy> copies;
+    for (Sample* sample : live_) {
+      const Tensor& from = sample->values[step.inputs[0]];
+      std::byte* to = sample->destinations[step.output];
+      if (from.data != to) copies.push_back({to, from.data, static_cast<size_t>(from.held_bytes())});
+    }
+    if (step.place == Place::kGpu) {
+      lane_.gpu->copy(copies);
+    } else {
+      copy_on_host(copies, cpu_);
+    }
+  }
+
+  Pipeline& pipeline_;
+  const Plan& plan_;
+  const Lane& lane_;
+  std::vector<Buffer>* const keep_;
+  std::vector<Sample*> live_;
+  CpuContext cpu_;
+  // By value.
+  std::vector<Buffer> buffers_;
+};
+
+}  // namespace
+
+void launch(std::span<Sample* const> samples, size_t first, size_t last, const Lane& lane, std::vector<Buffer>* keep) {
+  Launch(samples, lane, keep).run(first, last);
+}
+
+}  // namespace headrace

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "exec/graph.h"
+#include "ops/schema.h"
+
+namespace headrace {
+
+// A node that fits its operator's schema.
+struct CheckedNode {
+  const Schema* schema;
+  std::unique_ptr<Operator> op;
+  // The `value` of an argument that varies indexes `argument_sources`, until the planner places those.
+  std::vector<GivenArg> args;
+  std::vector<ValueRef> argument_sources;
+};
+
+// Throws `invalid_spec`, naming the node and argument.
+std::vector<CheckedNode> check_nodes(const Graph& graph);
+
+}  // namespace headrace

@@ -1,0 +1,118 @@
+#include <cstring>
+#include <numeric>
+
+#include "exec/call.h"
+
+namespace headrace {
+namespace {
+
+std::vector<Sample*> good_samples(Call& call) {
+  std::vector<Sample*> good;
+  for (Sample& sample : call.samples) {
+    if (!sample.failure) good.push_back(&sample);
+  }
+  return good;
+}
+
+// Describes the outputs of `samples` packed with no gap, and calls place(sample, output, offset, bytes) in rising order.
+// The widest type goes first, which keeps every output aligned.
+template <class Visit>
+std::vector<OutputBatch> pack(const Plan& plan, std::span<Sample* const> samples, Visit&& place) {
+  std::vector<OutputBatch> batches(plan.outputs.size());
+  if (samples.empty()) return batches;
+  for (size_t output = 0; output < batches.size(); ++output) {
+    const Tensor& first = samples[0]->values[plan.outputs[output].value];
+    batches[output].dtype = first.dtype;
+    batches[output].layout = first.layout;
+  }
+  std::vector<size_t> order(batches.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return size_of(batches[a].dtype) > size_of(batches[b].dtype); });
+
+  size_t offset = 0;
+  for (size_t output : order) {
+    OutputBatch& batch = batches[output];
+    batch.offset = offset;
+    for (Sample* sample : samples) {
+      const Tensor& tensor = sample->values[plan.outputs[output].value];
+      if (tensor.dtype != batch.dtype) {
+        fail(code::kRaggedOutput, "output `", plan.outputs[output].name, "` is ", name_of(batch.dtype), " for sample ",
+             samples[0]->index, " but ", name_of(tensor.dtype), " for sample ", sample->index, "; `cast` them to one type");
+      }
+      const auto bytes = static_cast<size_t>(bytes_in(tensor.shape, tensor.dtype));
+      place(*sample, output, offset, bytes);
+      batch.shapes.push_back(tensor.shape);
+      offset += bytes;
+    }
+    batch.bytes = offset - batch.offset;
+  }
+  return batches;
+}
+
+void check_stackable(const PlanOutput& output, std::span<Sample* const> samples) {
+  for (const Sample* sample : samples) {
+    const Shape& first = samples[0]->values[output.value].shape;
+    if (const Shape& shape = sample->values[output.value].shape; shape != first) {
+      fail(code::kRaggedOutput, "output `", output.name, "` is stacked, but sample ", samples[0]->index, " has shape ",
+           first, " and sample ", sample->index, " has ", shape,
+           "; declare the output `ragged`, or make the shapes equal with `resize`, `crop` or `pad`");
+    }
+  }
+}
+
+Error name_bad_samples(const std::vector<SampleFailure>& failures) {
+  constexpr size_t kNamed = 3;
+  std::string message;
+  for (const SampleFailure& failure : std::span(failures).first(std::min(kNamed, failures.size()))) {
+    message += text(message.empty() ? "" : "; ", "sample ", failure.index, ": ", failure.detail);
+  }
+  if (failures.size() > kNamed) message += text("; and ", failures.size() - kNamed, " more");
+  const bool only_sizes = std::all_of(failures.begin(), failures.end(), [](const SampleFailure& failure) {
+    return failure.code == code::kTooLarge || failure.code == code::kTooManyPixels;
+  });
+  return {only_sizes ? code::kTooLarge : code::kBadSamples, message};
+}
+
+}  // namespace
+
+void lay_out_outputs(Call& call, Pool& pool) {
+  const Pipeline& pipeline = *call.pipeline;
+  const std::vector<Sample*> samples = good_samples(call);
+  size_t total = 0;
+  pack(pipeline.plan, samples, [&](Sample&, size_t, size_t, size_t bytes) { total += bytes; });
+  if (total > static_cast<size_t>(pipeline.limits.max_output_bytes)) {
+    fail(code::kTooLarge, "the outputs would take ", total, " bytes, over the limit of ",
+         pipeline.limits.max_output_bytes, "; send fewer samples at once");
+  }
+  call.output = pool.allocate(total, pipeline.output_account);
+  pack(pipeline.plan, samples, [&](Sample& sample, size_t output, size_t offset, size_t) {
+    sample.destinations.resize(pipeline.plan.outputs.size());
+    sample.destinations[output] = call.output.data() + offset;
+  });
+}
+
+Answer conclude(Call& call) {
+  const Pipeline& pipeline = *call.pipeline;
+  Answer answer;
+  for (const Sample& sample : call.samples) {
+    if (sample.failure) answer.failures.push_back({sample.index, sample.failure->code, sample.failure->what()});
+  }
+  if (!answer.failures.empty() && !pipeline.skips_bad_samples) {
+    answer.error = name_bad_samples(answer.failures);
+    return answer;
+  }
+  const std::vector<Sample*> samples = good_samples(call);
+  for (const PlanOutput& output : pipeline.plan.outputs) {
+    if (!output.ragged) check_stackable(output, samples);
+  }
+  // A sample that failed while running leaves a gap, which those after it close.
+  answer.outputs = pack(pipeline.plan, samples, [&](Sample& sample, size_t output, size_t offset, size_t bytes) {
+    std::byte* packed = call.output.data() + offset;
+    if (bytes > 0 && sample.destinations[output] != packed) std::memmove(packed, sample.destinations[output], bytes);
+    answer.bytes = offset + bytes;
+  });
+  answer.data = std::move(call.output);
+  return answer;
+}
+
+}  // namespace headrace

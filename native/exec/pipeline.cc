@@ -1,0 +1,33 @@
+#include "exec/pipeline.h"
+
+namespace headrace {
+namespace {
+
+Plan with_accounts(Plan plan, const std::shared_ptr<Owner>& owner, Ledger& ledger) {
+  for (Step& step : plan.steps) {
+    step.account = ledger.open(owner, {step.node, step.op_name, step.kind == StepKind::kCompute ? "work" : "transfer"});
+  }
+  return plan;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const Graph& graph, Plan planned, const Limits& given_limits, Ledger& ledger)
+    : owner(std::make_shared<Owner>(graph.name)),
+      plan(with_accounts(std::move(planned), owner, ledger)),
+      output_account(ledger.open(owner, {"", "", "output"})),
+      limits(given_limits),
+      batch_size(graph.batch_size),
+      threads(graph.threads),
+      skips_bad_samples(graph.skip_bad_samples),
+      narrows_regions(graph.optimize) {
+  stats_.step_seconds.resize(plan.steps.size());
+}
+
+PipelineStats Pipeline::stats() {
+  PipelineStats copy;
+  count([&](const PipelineStats& stats) { copy = stats; });
+  return copy;
+}
+
+}  // namespace headrace

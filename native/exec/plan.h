@@ -1,0 +1,87 @@
+#pragma once
+
+#include "exec/graph.h"
+#include "ops/schema.h"
+
+namespace headrace {
+
+enum class Place { kCpu, kGpu };
+
+// A tensor that each sample has, in one place.
+struct Value {
+  Place place = Place::kCpu;
+  std::optional<DType> dtype = {};
+  // The value whose bytes it shares: itself, unless it is a view.
+  int storage = -1;
+  // The last step that reads it or a view of it.
+  int last_reader = -1;
+  // The step that reads it as its first input, if nothing else reads it.
+  int only_reader = -1;
+  // The output whose memory it is computed straight into, or -1.
+  int output = -1;
+};
+
+enum class StepKind { kView, kCompute, kUpload, kDownload, kDeliver };
+
+struct Step {
+  StepKind kind;
+  Place place;
+  // Runs while the call is planned, because a later step's shapes depend on its data.
+  bool early = false;
+  std::string node;
+  std::string op_name;
+  std::vector<int> inputs = {};
+  std::vector<int> outputs = {};
+
+  const Schema* schema = nullptr;
+  std::unique_ptr<Operator> op = {};
+  std::vector<GivenArg> args = {};
+  uint64_t random_key = 0;
+  // For kDeliver.
+  int output = -1;
+  AccountRef account = {};
+};
+
+struct PlanInput {
+  std::string name;
+  int value;
+  std::optional<DType> dtype;
+  std::optional<int64_t> ndim;
+  Layout layout;
+};
+
+struct PlanConstant {
+  int value;
+  TensorType type;
+  std::vector<std::byte> bytes;
+};
+
+struct PlanOutput {
+  std::string name;
+  int value;
+  bool ragged;
+};
+
+// A graph as steps in the order of execution, the early ones first.
+struct Plan {
+  std::vector<Value> values;
+  std::vector<Step> steps;
+  size_t early_steps = 0;
+  std::vector<PlanInput> inputs;
+  std::vector<PlanConstant> constants;
+  std::vector<PlanOutput> outputs;
+
+  bool uses_gpu = false;
+  // The card that the spec names, or -1 for any.
+  int gpu = -1;
+};
+
+struct Machine {
+  int gpus = 0;
+  std::string why_no_gpu;
+};
+
+// Throws `invalid_spec` or `no_gpu`, naming the node and argument.
+Plan make_plan(const Graph& graph, const Machine& machine);
+
+}  // namespace headrace

@@ -1,0 +1,192 @@
+#include <charconv>
+
+#include "core/convert.h"
+#include "exec/node_check.h"
+#include "exec/plan.h"
+#include "ops/external_source/external_source.h"
+
+namespace headrace {
+namespace {
+
+bool reads_to_plan(const Schema& schema, size_t input) {
+  return schema.reads_input_to_plan || static_cast<int>(input) >= schema.first_argument_input;
+}
+
+class Planner {
+ public:
+  Planner(const Graph& graph, const Machine& machine) : graph_(graph), machine_(machine), nodes_(check_nodes(graph)) {}
+
+  Plan plan() && {
+    home_ = place_named(graph_.device, "").value_or(machine_.gpus > 0 ? Place::kGpu : Place::kCpu);
+    find_uses();
+    for (size_t node = 0; node < nodes_.size(); ++node) results_.push_back(uses_[node].needed ? add_node(node) : std::vector<int>{});
+    for (const GraphOutput& output : graph_.outputs) add_output(output);
+
+    const auto late = std::stable_partition(plan_.steps.begin(), plan_.steps.end(), [](auto& step) { return step.early; });
+    plan_.early_steps = static_cast<size_t>(late - plan_.steps.begin());
+    find_readers();
+    return std::move(plan_);
+  }
+
+ private:
+  struct Use {
+    bool needed = false;
+    bool early = false;
+  };
+
+  std::optional<Place> place_named(const std::string& device, const std::string& node) {
+    if (device == "auto") return std::nullopt;
+    if (device == "cpu") return Place::kCpu;
+    const auto refuse = [&](std::string_view code, const auto&... why) {
+      Error error(code, text(node.empty() ? "the pipeline" : "node `" + node + "`", " asks for `", device, "`, but ", why...));
+      error.node = node;
+      throw error;
+    };
+    int gpu = -1;
+    const char* end = device.data() + device.size();
+    if (device != "gpu" && (!device.starts_with("gpu:") || std::from_chars(&device[4], end, gpu).ptr != end || gpu < 0)) {
+      refuse(code::kInvalidSpec, "a device is `auto`, `cpu`, `gpu` or `gpu:N`");
+    }
+    if (machine_.gpus == 0) refuse(code::kNoGpu, machine_.why_no_gpu, "; use `auto` or `cpu`");
+    if (gpu >= machine_.gpus) refuse(code::kNoGpu, "the last GPU here is `gpu:", machine_.gpus - 1, '`');
+    if (gpu >= 0 && plan_.gpu >= 0 && gpu != plan_.gpu) {
+      refuse(code::kInvalidSpec, "the pipeline is already on `gpu:", plan_.gpu, "`, and runs on one GPU");
+    }
+    plan_.gpu = std::max(plan_.gpu, gpu);
+    return Place::kGpu;
+  }
+
+  void find_uses() {
+    uses_.resize(nodes_.size());
+    for (const GraphOutput& output : graph_.outputs) uses_[output.from.node].needed = true;
+    for (size_t node = nodes_.size(); node-- > 0;) {
+      Use& use = uses_[node];
+      use.needed |= graph_.nodes[node].op == ExternalSource::kName;
+      if (!use.needed) continue;
+      for (ValueRef source : nodes_[node].argument_sources) uses_[source.node] = {true, true};
+      const auto& inputs = graph_.nodes[node].inputs;
+      for (size_t input = 0; input < inputs.size(); ++input) {
+        const auto* ref = std::get_if<ValueRef>(&inputs[input]);
+        if (!ref) continue;
+        uses_[ref->node].needed = true;
+        uses_[ref->node].early |= use.early || reads_to_plan(*nodes_[node].schema, input);
+      }
+    }
+  }
+
+  int add_value(Place place, std::optional<DType> dtype) {
+    const int value = static_cast<int>(plan_.values.size());
+    plan_.values.push_back({place, dtype, value});
+    plan_.uses_gpu |= place == Place::kGpu;
+    return value;
+  }
+
+  int value_of(const NodeInput& input) {
+    if (const auto* ref = std::get_if<ValueRef>(&input)) return results_[ref->node][ref->output];
+    const auto& constant = std::get<Constant>(input);
+    std::vector<std::byte> bytes(bytes_in(constant.shape, constant.dtype));
+    for (size_t index = 0; index < constant.values.size(); ++index) {
+      store_as(bytes.data(), constant.dtype, static_cast<int64_t>(index), constant.values[index]);
+    }
+    plan_.constants.push_back({add_value(Place::kCpu, constant.dtype), {constant.dtype, constant.shape, ""}, std::move(bytes)});
+    return plan_.constants.back().value;
+  }
+
+  // The same tensor in `place`. It crosses at most once.
+  int moved_to(Place place, int value, bool early, const std::string& node) {
+    if (plan_.values[value].place == place) return value;
+    for (Step& step : plan_.steps) {
+      if (step.kind != StepKind::kUpload && step.kind != StepKind::kDownload) continue;
+      if (step.outputs[0] == value) return step.inputs[0];
+      if (step.inputs[0] != value) continue;
+      step.early |= early;
+      return step.outputs[0];
+    }
+    const bool up = place == Place::kGpu;
+    const int copy = add_value(place, plan_.values[value].dtype);
+    plan_.steps.push_back({up ? StepKind::kUpload : StepKind::kDownload, Place::kGpu, early, node,
+                           up ? "upload" : "download", {value}, {copy}});
+    return copy;
+  }
+
+  std::vector<int> add_node(size_t index) {
+    const GraphNode& node = graph_.nodes[index];
+    CheckedNode& checked = nodes_[index];
+    const bool early = uses_[index].early;
+    const bool view = dynamic_cast<const ViewOperator*>(checked.op.get()) != nullptr;
+    const auto* source = dynamic_cast<const ExternalSource*>(checked.op.get());
+    const std::optional<Place> asked = place_named(node.device, node.id);
+
+    Step step{view ? StepKind::kView : StepKind::kCompute, Place::kCpu, early, node.id, node.op};
+    for (const NodeInput& input : node.inputs) step.inputs.push_back(value_of(input));
+    if (source) {
+      step.inputs.push_back(add_value(Place::kCpu, source->dtype));
+      plan_.inputs.push_back({node.id, step.inputs[0], source->dtype, source->ndim, source->layout});
+    } else {
+      // Early results are read on the host, and a view costs nothing where its input already is.
+      step.place = asked.value_or(view ? plan_.values[step.inputs[0]].place : early ? Place::kCpu : home_);
+    }
+
+    std::vector<std::optional<DType>> dtypes;
+    for (size_t input = 0; input < step.inputs.size(); ++input) {
+      const bool on_host = reads_to_plan(*checked.schema, input);
+      step.inputs[input] = moved_to(on_host ? Place::kCpu : step.place, step.inputs[input], early || on_host, node.id);
+      dtypes.push_back(plan_.values[step.inputs[input]].dtype);
+    }
+    for (GivenArg& arg : checked.args) {
+      if (arg.value >= 0) arg.value = moved_to(Place::kCpu, value_of(checked.argument_sources[arg.value]), true, node.id);
+    }
+    for (int output = 0; output < checked.schema->outputs; ++output) {
+      step.outputs.push_back(add_value(step.place, checked.op->output_dtype(dtypes, output)));
+    }
+    if (view) plan_.values[step.outputs[0]].storage = plan_.values[step.inputs[0]].storage;
+
+    const int64_t own_seed = Args(checked.args).given(kSeed).value_or(-1);
+    step.random_key = own_seed >= 0 ? mix(0, static_cast<uint64_t>(own_seed)) : mix(graph_.seed, node.id);
+    step.schema = checked.schema;
+    step.op = std::move(checked.op);
+    step.args = std::move(checked.args);
+    std::vector<int> outputs = plan_.steps.emplace_back(std::move(step)).outputs;
+    if (source && asked == Place::kGpu) outputs[0] = moved_to(Place::kGpu, outputs[0], false, node.id);
+    return outputs;
+  }
+
+  void add_output(const GraphOutput& output) {
+    const int value = value_of(output.from);
+    const Place place = plan_.values[value].place;
+    Step step{StepKind::kDeliver, place, false, graph_.nodes[output.from.node].id,
+              place == Place::kGpu ? "download" : "output", {value}};
+    step.output = static_cast<int>(plan_.outputs.size());
+    plan_.values[plan_.values[value].storage].output = step.output;
+    plan_.steps.push_back(std::move(step));
+    plan_.outputs.push_back({output.name, value, output.ragged});
+  }
+
+  void find_readers() {
+    std::vector<int> reads(plan_.values.size());
+    for (size_t index = 0; index < plan_.steps.size(); ++index) {
+      const Step& step = plan_.steps[index];
+      for (size_t input = 0; input < step.inputs.size(); ++input) {
+        Value& value = plan_.values[step.inputs[input]];
+        const bool alone = ++reads[step.inputs[input]] == 1 && input == 0 && step.kind == StepKind::kCompute;
+        value.only_reader = alone ? static_cast<int>(index) : -1;
+        plan_.values[value.storage].last_reader = static_cast<int>(index);
+      }
+    }
+  }
+
+  const Graph& graph_;
+  const Machine& machine_;
+  std::vector<CheckedNode> nodes_;
+  Place home_ = Place::kCpu;
+  std::vector<Use> uses_;
+  // Each node's values.
+  std::vector<std::vector<int>> results_;
+  Plan plan_;
+};
+
+}  // namespace
+
+Plan make_plan(const Graph& graph, const Machine& machine) { return Planner(graph, machine).plan(); }
+
+}  // namespace headrace

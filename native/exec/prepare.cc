@@ -1,0 +1,160 @@
+#include <cstring>
+
+#include "exec/call.h"
+#include "exec/transfer.h"
+
+namespace headrace {
+namespace {
+
+void hold_whole(Tensor& tensor) { tensor.held = Box::whole(tensor.shape); }
+
+void bind_sources(Call& call, Sample& sample, const Lane& lane) {
+  const Plan& plan = call.pipeline->plan;
+  sample.values.assign(plan.values.size(), {});
+  sample.plans.clear();
+  sample.plans.resize(plan.steps.size());
+  const auto bind = [&](int value, TensorType type, const std::byte* data) -> Tensor& {
+    // Steps never write to their inputs.
+    return sample.values[value] = {type, Box::whole(type.shape), const_cast<std::byte*>(data)};
+  };
+  for (const PlanConstant& constant : plan.constants) bind(constant.value, constant.type, constant.bytes.data());
+  for (size_t input = 0; input < plan.inputs.size(); ++input) {
+    const InputSample& given = call.request.inputs[input][sample.index];
+    Tensor& tensor = bind(plan.inputs[input].value, {given.dtype, given.shape, ""}, given.data);
+    if (reinterpret_cast<uintptr_t>(given.data) % size_of(given.dtype) == 0) {
+      tensor.pinned = given.pinned;
+      continue;
+    }
+    const Buffer& aligned = call.kept.emplace_back(lane.host.allocate(tensor.held_bytes(), call.pipeline->output_account));
+    tensor.data = aligned.data();
+    std::copy_n(given.data, aligned.size(), tensor.data);
+  }
+}
+
+// By rank.
+std::array<Shape, kMaxRank + 1> largest_extents(std::span<Sample* const> samples, int value) {
+  std::array<Shape, kMaxRank + 1> largest;
+  for (const Sample* sample : samples) {
+    const Shape& shape = sample->values[value].shape;
+    Shape& so_far = largest[shape.rank()];
+    if (so_far.rank() != shape.rank()) so_far = shape;
+    for (int axis = 0; axis < shape.rank(); ++axis) so_far[axis] = std::max(so_far[axis], shape[axis]);
+  }
+  return largest;
+}
+
+void plan_operator(Sample& sample, size_t index, const Shape& batch_extents) {
+  const Pipeline& pipeline = *sample.call->pipeline;
+  const Step& step = pipeline.plan.steps[index];
+  const Random random{mix(step.random_key, sample.call->seed), static_cast<uint64_t>(sample.index)};
+  sample.plans[index] = step.op->plan_any({Operands(sample.values.data(), step.inputs, step.outputs),
+                                           Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents});
+  for (int value : step.outputs) {
+    const Tensor& output = sample.values[value];
+    if (bytes_in(output.shape, output.dtype) > pipeline.limits.max_output_bytes) {
+      fail(code::kTooLarge, "its result, ", name_of(output.dtype), output.shape, ", is over the limit of ",
+           pipeline.limits.max_output_bytes, " bytes");
+    }
+  }
+}
+
+// Sets the step's output types, and drops from `live` the samples that it fails.
+void plan_step(Call& call, size_t index, std::vector<Sample*>& live) {
+  const Step& step = call.pipeline->plan.steps[index];
+  if (step.kind == StepKind::kDeliver) return;
+  const bool across = step.op && step.schema->looks_across_batch;
+  if (across && !call.failures_seen_across_batch) call.failures_seen_across_batch = call.failures();
+  const auto largest = largest_extents(across ? live : std::span<Sample*>(), across ? step.inputs[0] : 0);
+
+  for (Sample* sample : live) {
+    try {
+      if (step.op) {
+        plan_operator(*sample, index, largest[across ? sample->values[step.inputs[0]].rank() : 0]);
+      } else {
+        static_cast<TensorType&>(sample->values[step.outputs[0]]) = sample->values[step.inputs[0]];
+      }
+      for (int value : step.outputs) hold_whole(sample->values[value]);
+    } catch (const Error& error) {
+      if (error.code == code::kInternal) throw;
+      fail_sample(*sample, step, error);
+    }
+  }
+  std::erase_if(live, [](const Sample* sample) { return sample->failure.has_value(); });
+}
+
+// Walks the late steps backward, shrinking each result to what its readers need.
+void narrow_regions(Sample& sample, std::vector<Box>& needed) {
+  const Plan& plan = sample.call->pipeline->plan;
+  needed.clear();
+  for (const Tensor& value : sample.values) needed.push_back(Box::whole(Shape::filled(value.rank(), 0)));
+  const auto need = [&](int value, const Box& box) { needed[value] = needed[value].joined(box); };
+
+  for (size_t index = plan.steps.size(); index-- > plan.early_steps;) {
+    const Step& step = plan.steps[index];
+    if (step.kind != StepKind::kCompute) {
+      const Tensor& input = sample.values[step.inputs[0]];
+      Box box = Box::whole(input.shape);
+      if (step.kind != StepKind::kDeliver && sample.values[step.outputs[0]].shape == input.shape) {
+        box = needed[step.outputs[0]];
+        if (step.kind != StepKind::kView) sample.values[step.outputs[0]].held = box = widen_for_transfer(input, box);
+      }
+      need(step.inputs[0], box);
+      continue;
+    }
+    bool runs = false;
+    for (int value : step.outputs) {
+      if (step.schema->computes_regions) sample.values[value].held = needed[value];
+      runs |= !sample.values[value].held.empty();
+    }
+    for (size_t input = 0; runs && input < step.inputs.size(); ++input) {
+      need(step.inputs[input], step.op->needs_any(sample.work_at(plan, index), static_cast<int>(input)));
+    }
+  }
+}
+
+void weigh(Sample& sample) {
+  const Plan& plan = sample.call->pipeline->plan;
+  sample.working_bytes = sample.transfer_bytes = 0;
+  for (const Step& step : std::span(plan.steps).subspan(plan.early_steps)) {
+    if (step.kind == StepKind::kView) continue;
+    for (int value : step.kind == StepKind::kDeliver ? step.inputs : step.outputs) {
+      sample.working_bytes += sample.values[value].held_bytes();
+      if (step.kind != StepKind::kCompute) sample.transfer_bytes += sample.values[value].held_bytes();
+    }
+  }
+}
+
+}  // namespace
+
+void fail_sample(Sample& sample, const Step& step, const Error& cause) {
+  sample.failure = Error(cause.code, text("node `", step.node, "` (", step.op_name, "): ", cause.what()));
+}
+
+void prepare(Call& call, const Lane& lane) {
+  const Plan& plan = call.pipeline->plan;
+  call.kept.clear();
+  call.output.reset();
+  call.failures_seen_across_batch.reset();
+
+  std::vector<Sample*> live;
+  for (Sample& sample : call.samples) {
+    if (sample.failure) continue;
+    bind_sources(call, sample, lane);
+    live.push_back(&sample);
+  }
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    plan_step(call, index, live);
+    if (index >= plan.early_steps || live.empty()) continue;
+    launch(live, index, index + 1, lane, &call.kept);
+    std::erase_if(live, [](const Sample* sample) { return sample->failure.has_value(); });
+  }
+
+  std::vector<Box> needed;
+  for (Sample* sample : live) {
+    if (call.pipeline->narrows_regions) narrow_regions(*sample, needed);
+    weigh(*sample);
+  }
+  lay_out_outputs(call, plan.uses_gpu ? lane.pinned : lane.host);
+}
+
+}  // namespace headrace

@@ -1,0 +1,212 @@
+#include "exec/scheduler.h"
+
+#include <pthread.h>
+
+namespace headrace {
+namespace {
+
+constexpr auto kRetryPause = std::chrono::milliseconds(2);
+constexpr auto kLongestWaitForMemory = std::chrono::seconds(3);
+
+bool may_wait_for_memory(Call& call, const Error& error) {
+  if (error.code != code::kOutOfMemory) return false;
+  if (!call.short_of_memory_since) call.short_of_memory_since = Clock::now();
+  return Clock::now() - *call.short_of_memory_since < kLongestWaitForMemory;
+}
+
+// A sample that failed late has already shaped the others' padding, and must leave no trace.
+bool must_run_again(const Call& call) {
+  return call.pipeline->skips_bad_samples && !call.error && !call.cancelled() && call.failures_seen_across_batch &&
+         call.failures() > *call.failures_seen_across_batch;
+}
+
+}  // namespace
+
+Scheduler::Scheduler(Setup setup) : setup_(std::move(setup)) {
+  for (int lane = 0; lane < setup_.lanes; ++lane) lanes_.emplace_back([this] { serve(); });
+}
+
+Scheduler::~Scheduler() {
+  {
+    std::lock_guard lock(mutex_);
+    stopping_ = true;
+  }
+  changed_.notify_all();
+  for (auto& lane : lanes_) lane.join();
+}
+
+void Scheduler::submit(std::unique_ptr<Call> call) {
+  {
+    std::lock_guard lock(mutex_);
+    auto queue = std::find_if(queues_.begin(), queues_.end(), [&](auto& q) { return q.pipeline == call->pipeline.get(); });
+    if (queue == queues_.end()) {
+      // A newcomer starts level with the least served, so idle time earns no credit.
+      const auto least = std::min_element(queues_.begin(), queues_.end(), [](auto& a, auto& b) { return a.seconds_served < b.seconds_served; });
+      queue = queues_.insert(queues_.begin(), Queue{call->pipeline.get(), least == queues_.end() ? 0 : least->seconds_served});
+    }
+    queue->unplanned.push_back(call.get());
+    queue->calls.emplace(call.get(), std::move(call));
+  }
+  changed_.notify_one();
+}
+
+// Planning takes the output's memory, so it runs only as far ahead as keeps the lanes fed.
+bool Scheduler::can_plan(const Queue& queue, Clock::time_point now) const {
+  const size_t enough = setup_.gpu ? setup_.launch_size.samples : static_cast<size_t>(setup_.lanes);
+  return !queue.unplanned.empty() && queue.ready.size() < enough && now >= queue.plan_after;
+}
+
+Scheduler::Queue* Scheduler::next_queue(Clock::time_point now) {
+  Queue* next = nullptr;
+  for (Queue& queue : queues_) {
+    if (!setup_.gpu && queue.pipeline->threads > 0 && queue.lanes >= queue.pipeline->threads) continue;
+    if (!can_plan(queue, now) && (queue.ready.empty() || now < queue.launch_after)) continue;
+    if (!next || queue.seconds_served < next->seconds_served) next = &queue;
+  }
+  return next;
+}
+
+Scheduler::Turn Scheduler::take_turn(Queue& queue, Clock::time_point now) {
+  ++queue.lanes;
+  ++busy_lanes_;
+  Turn turn{&queue, nullptr, {}};
+  if (can_plan(queue, now)) {
+    turn.call = queue.unplanned.front();
+    queue.unplanned.pop_front();
+    return turn;
+  }
+  LaunchSize room = setup_.launch_size;
+  while (!queue.ready.empty() && turn.samples.size() < room.samples) {
+    Sample* sample = queue.ready.front();
+    room.working_bytes -= sample->working_bytes;
+    room.transfer_bytes -= sample->transfer_bytes;
+    if (!turn.samples.empty() && (room.working_bytes < 0 || room.transfer_bytes < 0 || sample->runs_alone)) break;
+    turn.samples.push_back(sample);
+    queue.ready.pop_front();
+    if (sample->runs_alone) break;
+  }
+  return turn;
+}
+
+std::optional<Error> Scheduler::work(const Turn& turn, Lane lane, std::unique_ptr<GpuLane>& gpu_lane) const {
+  try {
+    if (setup_.gpu && !gpu_lane) gpu_lane = setup_.gpu->open_lane(setup_.pinned);
+    lane.gpu = gpu_lane.get();
+    if (turn.call) {
+      if (turn.call->cancelled()) return std::nullopt;
+      const auto start = Clock::now();
+      prepare(*turn.call, lane);
+      turn.call->pipeline->count([&](PipelineStats& stats) {
+        stats.wait_seconds += seconds_between(turn.call->submitted_at, start);
+        stats.plan_seconds += seconds_since(start);
+      });
+      return std::nullopt;
+    }
+    std::vector<Sample*> wanted = turn.samples;
+    std::erase_if(wanted, [](const Sample* sample) { return sample->failure || sample->call->cancelled(); });
+    const Plan& plan = turn.queue->pipeline->plan;
+    if (!wanted.empty()) launch(wanted, plan.early_steps, plan.steps.size(), lane);
+    return std::nullopt;
+  } catch (...) {
+    if (turn.call) turn.call->kept.clear();
+    return current_error();
+  }
+}
+
+void Scheduler::after_planning(Queue& queue, Call& call, const std::optional<Error>& error, std::vector<Call*>& ended) {
+  if (error && may_wait_for_memory(call, *error)) {
+    queue.unplanned.push_front(&call);
+    queue.plan_after = Clock::now() + kRetryPause;
+    return;
+  }
+  call.error = error;
+  for (Sample& sample : call.samples) {
+    if (error || sample.failure || call.cancelled()) continue;
+    queue.ready.push_back(&sample);
+    ++call.unfinished;
+  }
+  if (call.unfinished == 0) ended.push_back(&call);
+}
+
+void Scheduler::after_launch(const Turn& turn, const std::optional<Error>& error, std::vector<Call*>& ended) {
+  Queue& queue = *turn.queue;
+  const bool shared = turn.samples.size() > 1;
+  for (auto next = turn.samples.rbegin(); next != turn.samples.rend(); ++next) {
+    Sample& sample = **next;
+    Call& call = *sample.call;
+    if (error && error->is_about_memory() && !call.error && (shared || may_wait_for_memory(call, *error))) {
+      sample.runs_alone = true;
+      queue.ready.push_front(&sample);
+      if (!shared) queue.launch_after = Clock::now() + kRetryPause;
+      continue;
+    }
+    if (!call.error) call.error = error;
+    if (!error) call.short_of_memory_since.reset();
+    if (--call.unfinished > 0) continue;
+    if (must_run_again(call)) {
+      queue.unplanned.push_front(&call);
+    } else {
+      ended.push_back(&call);
+    }
+  }
+}
+
+std::vector<std::unique_ptr<Call>> Scheduler::end_turn(const Turn& turn, const std::optional<Error>& error) {
+  Queue& queue = *turn.queue;
+  std::vector<Call*> ended;
+  if (turn.call) {
+    after_planning(queue, *turn.call, error, ended);
+  } else {
+    after_launch(turn, error, ended);
+  }
+  std::vector<std::unique_ptr<Call>> calls;
+  for (Call* call : ended) calls.push_back(std::move(queue.calls.extract(call).mapped()));
+  --queue.lanes;
+  --busy_lanes_;
+  if (queue.calls.empty()) queues_.remove_if([&](const Queue& other) { return &other == &queue; });
+  return calls;
+}
+
+void Scheduler::serve() {
+  pthread_setname_np(pthread_self(), setup_.gpu ? "headrace-gpu" : "headrace-cpu");
+  std::unique_ptr<GpuLane> gpu_lane;
+  std::unique_lock lock(mutex_);
+  while (!stopping_ || !queues_.empty()) {
+    const auto start = Clock::now();
+    Queue* queue = next_queue(start);
+    if (!queue) {
+      const bool retrying = std::any_of(queues_.begin(), queues_.end(), [&](const Queue& paused) {
+        return start < std::max(paused.plan_after, paused.launch_after);
+      });
+      if (retrying || stopping_) {
+        changed_.wait_for(lock, kRetryPause);
+      } else {
+        changed_.wait(lock);
+      }
+      continue;
+    }
+
+    const Turn turn = take_turn(*queue, start);
+    const bool more = next_queue(start) != nullptr;
+    if (more) changed_.notify_one();
+    // Threads inside a sample pay only while cores would otherwise idle.
+    int width = setup_.threads.helpers() + 1;
+    if (!setup_.gpu) width = std::max(1, width / (busy_lanes_ + static_cast<int>(more ? queue->ready.size() + 1 : 0)));
+    if (queue->pipeline->threads > 0) width = std::min(width, std::max(1, queue->pipeline->threads / queue->lanes));
+    const Lane lane{setup_.host, setup_.pinned, setup_.threads, nullptr, width, busy_lanes_ == 1 && !more};
+
+    lock.unlock();
+    const std::optional<Error> error = work(turn, lane, gpu_lane);
+    lock.lock();
+
+    queue->seconds_served += seconds_since(start);
+    auto ended = end_turn(turn, error);
+    if (ended.empty()) continue;
+    if (next_queue(Clock::now())) changed_.notify_one();
+    lock.unlock();
+    for (auto& call : ended) setup_.finish(std::move(call));
+    lock.lock();
+  }
+}
+
+}  // namespace headrace

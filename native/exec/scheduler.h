@@ -1,0 +1,80 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <list>
+#include <thread>
+#include <unordered_map>
+
+#include "exec/call.h"
+
+namespace headrace {
+
+// When a launch is full. It always takes at least one sample.
+struct LaunchSize {
+  size_t samples;
+  int64_t working_bytes;
+  int64_t transfer_bytes;
+};
+
+// One device's threads ("lanes"). A free lane turns to the pipeline that has had the least time, and plans its next
+// call or launches its waiting samples, whoever sent them. So nothing waits for a batch to fill, and batches grow by
+// themselves under load. On a GPU each lane has a stream, and one lane's copies overlap another's kernels.
+class Scheduler {
+ public:
+  struct Setup {
+    int lanes;
+    LaunchSize launch_size;
+    Pool& host;
+    Pool& pinned;
+    ThreadPool& threads;
+    // Null for the CPU.
+    Gpu* gpu;
+    std::function<void(std::unique_ptr<Call>)> finish;
+  };
+
+  explicit Scheduler(Setup setup);
+  // Finishes the calls that it has.
+  ~Scheduler();
+
+  void submit(std::unique_ptr<Call> call);
+
+ private:
+  struct Queue {
+    const Pipeline* pipeline;
+    double seconds_served;
+    std::deque<Call*> unplanned = {};
+    std::deque<Sample*> ready = {};
+    std::unordered_map<Call*, std::unique_ptr<Call>> calls = {};
+    int lanes = 0;
+    // After memory ran short.
+    Clock::time_point plan_after = {};
+    Clock::time_point launch_after = {};
+  };
+
+  // One lane's turn at a queue: a call to plan, or samples to launch.
+  struct Turn {
+    Queue* queue = nullptr;
+    Call* call = nullptr;
+    std::vector<Sample*> samples;
+  };
+
+  void serve();
+  bool can_plan(const Queue& queue, Clock::time_point now) const;
+  Queue* next_queue(Clock::time_point now);
+  Turn take_turn(Queue& queue, Clock::time_point now);
+  std::optional<Error> work(const Turn& turn, Lane lane, std::unique_ptr<GpuLane>& gpu_lane) const;
+  void after_planning(Queue& queue, Call& call, const std::optional<Error>& error, std::vector<Call*>& ended);
+  void after_launch(const Turn& turn, const std::optional<Error>& error, std::vector<Call*>& ended);
+  std::vector<std::unique_ptr<Call>> end_turn(const Turn& turn, const std::optional<Error>& error);
+
+  const Setup setup_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::list<Queue> queues_;
+  int busy_lanes_ = 0;
+  bool stopping_ = false;
+  std::vector<std::thread> lanes_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/memory/budget.h"
+#include "core/memory/pool.h"
+#include "gpu/handles.h"
+
+namespace headrace {
+
+// A budget and a ledger over CUDA's stream-ordered pool.
+class DevicePool : public Pool {
+ public:
+  explicit DevicePool(int gpu) : Pool(PoolKind::kDevice), gpu_(gpu) {}
+
+  void set_limit(size_t bytes) { budget_.set_limit(bytes); }
+  size_t trim(Clock::duration idle) override;
+  PoolStats stats() const override;
+
+ private:
+  size_t limit() const override { return budget_.limit(); }
+  Block take(size_t bytes, const Account& account, CudaStream stream) override;
+  void give_back(const Block& block) noexcept override;
+
+  // Returns whether the pool may hold another owner's bytes.
+  bool note_use(const std::shared_ptr<const Owner>& owner);
+  size_t reserved(cudaMemPoolAttr which = cudaMemPoolAttrReservedMemCurrent) const;
+
+  const int gpu_;
+  Budget budget_{0};
+
+  mutable std::mutex mutex_;
+  OwnedMemPool pool_;
+  // The owners since the pool was last empty; ended ones leave only `holds_strangers_bytes_` behind.
+  std::vector<std::shared_ptr<const Owner>> users_;
+  bool holds_strangers_bytes_ = false;
+  Clock::time_point window_start_ = Clock::now();
+  size_t window_peak_ = 0;
+};
+
+}  // namespace headrace

@@ -1,0 +1,67 @@
+// Plants leaks for the leak report's tests. Release builds do not contain this file.
+
+#include <cstdlib>
+#include <cstring>
+
+#include "ops/schema.h"
+
+namespace headrace {
+
+enum class LeakSite { kHeap, kPool };
+
+template <>
+struct EnumWords<LeakSite> {
+  static std::span<const EnumWord> words() {
+    static const std::vector<EnumWord> all = {{0, "heap"}, {1, "pool"}};
+    return all;
+  }
+};
+
+namespace {
+
+const Arg<int64_t> kBytes("bytes", "How much to leak for each sample.", {.required = true, .minimum = 0});
+const Arg<LeakSite> kWhere("where", "The memory to leak.", {.fallback = LeakSite::kHeap});
+
+class Leak : public OperatorOf<std::nullptr_t> {
+ public:
+  explicit Leak(const Args& args) : bytes_(args.get(kBytes)), site_(args.get(kWhere)) {}
+
+ private:
+  std::nullptr_t plan(const Planning& sample) const override {
+    sample.set_output(sample.input());
+    return nullptr;
+  }
+
+  void leak(const CpuContext& cpu) const {
+    void* lost = site_ == LeakSite::kHeap ? std::malloc(bytes_) : (new Buffer(cpu.scratch(bytes_)))->data();
+    std::memset(lost, 1, bytes_);
+    // Or the compiler would drop the unused allocation.
+    asm volatile("" : : "r"(lost) : "memory");
+  }
+
+  void run_cpu(const Work<std::nullptr_t>& work, CpuContext& cpu) const override {
+    std::memcpy(work.output().data, work.input().data, work.output().held_bytes());
+    leak(cpu);
+  }
+
+  void run_gpu(std::span<const Work<std::nullptr_t>> batch, GpuContext& gpu) const override {
+    for (const auto& work : batch) {
+      const Copy copy{work.output().data, work.input().data, static_cast<size_t>(work.output().held_bytes())};
+      gpu.copy({&copy, 1});
+      leak(gpu.cpu());
+    }
+  }
+
+  const size_t bytes_;
+  const LeakSite site_;
+};
+
+const Registration kRegistration({
+    .name = "testing.leak",
+    .doc = "Passes its input through, and leaks memory.",
+    .args = {&kBytes, &kWhere},
+    .create = create<Leak>,
+});
+
+}  // namespace
+}  // namespace headrace
