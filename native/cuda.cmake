@@ -20,9 +20,9 @@ find_package(CUDAToolkit REQUIRED)
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/native/*.cu)
 target_sources(engine PRIVATE ${cuda_sources})
 # CMake before 3.25.2 does not know how to ask nvcc for C++20.
-target_compile_options(engine PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
-set_target_properties(engine PROPERTIES CUDA_ARCHITECTURES "${architectures}" CUDA_VISIBILITY_PRESET hidden)
-set_property(TARGET engine PROPERTY CUDA_STANDARD)
+set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+set_target_properties(engine PROPERTIES CUDA_ARCHITECTURES "${architectures}" CUDA_STANDARD 20 CUDA_VISIBILITY_PRESET hidden)
 # Static, so that one binary starts with or without a driver.
 target_link_libraries(engine PUBLIC CUDA::cudart_static)
 

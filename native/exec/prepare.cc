@@ -25,7 +25,8 @@ void bind_sources(Call& call, Sample& sample, const Lane& lane) {
       tensor.pinned = given.pinned;
       continue;
     }
-    const Buffer& aligned = call.kept.emplace_back(lane.host.allocate(tensor.held_bytes(), call.pipeline->output_account));
+    const Buffer& aligned =
+        call.kept.emplace_back(lane.host.allocate(tensor.held_bytes(), call.pipeline->output_account));
     tensor.data = aligned.data();
     std::copy_n(given.data, aligned.size(), tensor.data);
   }
@@ -47,8 +48,9 @@ void plan_operator(Sample& sample, size_t index, const Shape& batch_extents) {
   const Pipeline& pipeline = *sample.call->pipeline;
   const Step& step = pipeline.plan.steps[index];
   const Random random{mix(step.random_key, sample.call->seed), static_cast<uint64_t>(sample.index)};
-  sample.plans[index] = step.op->plan_any({Operands(sample.values.data(), step.inputs, step.outputs),
-                                           Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents});
+  sample.plans[index] =
+      step.op->plan_any({Operands(sample.values.data(), step.inputs, step.outputs),
+                         Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents});
   for (int value : step.outputs) {
     const Tensor& output = sample.values[value];
     if (bytes_in(output.shape, output.dtype) > pipeline.limits.max_output_bytes) {
@@ -103,8 +105,11 @@ void narrow_regions(Sample& sample, std::vector<Box>& needed) {
     }
     bool runs = false;
     for (int value : step.outputs) {
-      if (step.schema->computes_regions) sample.values[value].held = needed[value];
-      runs |= !sample.values[value].held.empty();
+      Tensor& output = sample.values[value];
+      if (step.schema->computes_regions) output.held = needed[value];
+      if (output.held.empty()) continue;
+      step.op->widen(output, output.held);
+      runs = true;
     }
     for (size_t input = 0; runs && input < step.inputs.size(); ++input) {
       need(step.inputs[input], step.op->needs_any(sample.work_at(plan, index), static_cast<int>(input)));

@@ -65,6 +65,15 @@ bool on_a_started_gpu(Call&& call) {
   return done;
 }
 
+bool pin(void* data, size_t size) {
+  return on_a_started_gpu(
+      [&] { return cudaHostRegister(data, size, cudaHostRegisterPortable | cudaHostRegisterMapped); });
+}
+
+void unpin(void* data) {
+  on_a_started_gpu([&] { return cudaHostUnregister(data); });
+}
+
 }  // namespace
 
 FoundGpus find_gpus() {
@@ -81,13 +90,6 @@ FoundGpus find_gpus() {
   return found;
 }
 
-Pinning gpu_pinning() {
-  return {
-      [](void* data, size_t size) {
-        return on_a_started_gpu([&] { return cudaHostRegister(data, size, cudaHostRegisterPortable | cudaHostRegisterMapped); });
-      },
-      [](void* data) { on_a_started_gpu([&] { return cudaHostUnregister(data); }); },
-  };
-}
+Pinning gpu_pinning() { return {pin, unpin}; }
 
 }  // namespace headrace

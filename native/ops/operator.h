@@ -79,6 +79,9 @@ class Operator {
     return inputs.empty() ? std::nullopt : inputs[0];
   }
 
+  // Under `Schema::computes_regions`: grows the box that its readers need to one that it can fill.
+  virtual void widen(const TensorType& /*output*/, Box& /*held*/) const {}
+
   // Lets go of whatever it keeps between launches and has not used for `idle`.
   virtual void trim(Clock::duration /*idle*/) const {}
 
