@@ -13,6 +13,11 @@ export interface BodyLimit {
 /** Leaves every body unread, whatever its content type, for the route to stream where it belongs. */
 export function useRawBodies(app: FastifyInstance): void {
   app.removeAllContentTypeParsers();
+  // Fastify refuses a type such as "jpeg" or "None", which says no more than a missing one.
+  app.addHook('onRequest', ({ raw: { headers } }, _reply, done) => {
+    if (!/^[\w.+-]+\/[\w.+-]+\s*(;|$)/.test(headers['content-type'] ?? '')) delete headers['content-type'];
+    done();
+  });
   app.addContentTypeParser('*', (_request, _payload, done) => {
     done(null);
   });

@@ -20,7 +20,8 @@ export class Place {
     const { node, path } = this;
     const pointer = path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
     const argument = path[0] === 'nodes' && path[2] === 'args' && path.length > 3 ? String(path[3]) : undefined;
-    const prefix = node === undefined || detail.includes(`ode ${quote(node)}`) ? '' : `Node ${quote(node)}: `;
+    // The engine's messages begin with the node already.
+    const prefix = node === undefined || detail.startsWith('node `') ? '' : `Node ${quote(node)}: `;
     return new Problem(code, prefix + detail, { pointer, node, argument, suggestion });
   }
 
