@@ -1,0 +1,53 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import t from 'tap';
+import { WebSocket } from 'ws';
+import { main } from '../src/cli.js';
+import { loadAddon, startEngine } from '../src/engine/addon.js';
+import { loadSettings } from '../src/settings.js';
+
+t.test('settings', async (t) => {
+  t.match(loadSettings({ HEADRACE_PORT: '' }), { host: '127.0.0.1', port: 8000, maxFrameBytes: 2 ** 28 });
+  t.equal(loadSettings({ HEADRACE_PORT: '1' }, { port: '2' }).port, 2);
+  const sizes = ['2Gi', '1.5 MiB', '2G', '4096'].map((size) => loadSettings({}, { 'host-memory-limit': size }));
+  t.same(
+    sizes.map(({ hostMemoryLimit }) => hostMemoryLimit),
+    [2 ** 31, 1.5 * 2 ** 20, 2e9, 4096],
+  );
+  t.throws(() => loadSettings({ HEADRACE_GPU_MEMORY_LIMIT: 'lots' }), /HEADRACE_GPU_MEMORY_LIMIT must be a size/);
+  t.throws(() => loadSettings({}, { device: 'tpu' }), /--device must be one of auto, cpu, gpu/);
+  t.throws(() => loadSettings({ HEADRACE_HOST: '0.0.0.0' }), /not a loopback address/);
+  t.equal(loadSettings({ HEADRACE_HOST: '::', HEADRACE_ALLOW_UNAUTHENTICATED: 'true' }).host, '::');
+  t.throws(() => loadSettings({ HEADRACE_API_TOKENS: 'secret' }), /^HEADRACE_API_TOKENS is not supported(?!.*secret)/);
+});
+
+t.test('gpu is never a silent fallback', async (t) => {
+  const start = (device: string) => startEngine(loadAddon(), loadSettings({}, { device }));
+  if (start('auto').gpus.length > 0) t.ok(start('gpu').gpus.length);
+  else t.throws(() => start('gpu'), /HEADRACE_DEVICE=gpu/);
+});
+
+t.test('the command line', async (t) => {
+  const [out, errors] = [t.capture(console, 'log').args, t.capture(console, 'error').args];
+  await main(['--help']);
+  await main(['--version']);
+  t.match(out(), [[/--max-frame-bytes .*\(256Mi\)/], [/^\d+\.\d+\.\d+$/]]);
+  for (const argv of [['serve', '--prot', '1'], ['serve', '--port'], ['sreve']]) await main(argv);
+  t.match(errors(), [[/Did you mean --port/], [/--port needs a value/], [/no command "sreve"/]]);
+  t.equal(process.exitCode, 2);
+  process.exitCode = 0;
+});
+
+t.test('SIGTERM closes the streams and exits with 0', async (t) => {
+  const argv = JSON.stringify(['serve', '--port=0', '--device=cpu', `--state-dir=${t.testdir()}`]);
+  const script = `import('#src/cli.js').then(({ main }) => main(${argv}))`;
+  const server = spawn(process.execPath, ['-e', script], { stdio: ['ignore', 'pipe', 'inherit'] });
+  t.teardown(() => server.kill('SIGKILL'));
+  let address: string | undefined;
+  for await (const line of createInterface(server.stdout)) if ((address = /http:\/\/([\d.:]+)/.exec(line)?.[1])) break;
+  const socket = new WebSocket(`ws://${address}/v1/pipelines/classify/stream`);
+  await once(socket, 'open');
+  server.kill('SIGTERM');
+  t.match(await Promise.all([once(socket, 'close'), once(server, 'exit')]), [[1001], [0]]);
+});
