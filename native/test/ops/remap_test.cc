@@ -1,0 +1,113 @@
+#include <cmath>
+
+#include "test/harness.h"
+
+namespace headrace::test {
+namespace {
+
+template <class T>
+Array array_of(DType dtype, const std::vector<T>& values) {
+  const auto bytes = std::as_bytes(std::span(values));
+  return {{dtype, {std::ssize(values)}, ""}, {bytes.begin(), bytes.end()}};
+}
+
+DEVICE_TEST("flip reverses the axes that it is told to, and never the frames") {
+  const auto flipped = [&](const Layout& layout, const Shape& shape, const Arguments& args) {
+    return apply(device, {{"flip", args}}, Array::of(DType::kUInt8, shape, {0, 1, 2, 3, 4, 5, 6, 7}, layout)).values();
+  };
+  CHECK(flipped("HWC", {2, 2, 2}, {}) == Floats{2, 3, 0, 1, 6, 7, 4, 5});
+  CHECK(flipped("CHW", {2, 2, 2}, {{"vertical", 1}, {"horizontal", 0}}) == Floats{2, 3, 0, 1, 6, 7, 4, 5});
+  CHECK(flipped("DHWC", {2, 2, 2, 1}, {{"depthwise", 1}}) == Floats{5, 4, 7, 6, 1, 0, 3, 2});
+  CHECK(flipped("FHWC", {2, 2, 2, 1}, {{"depthwise", 1}}) == Floats{1, 0, 3, 2, 5, 4, 7, 6});
+}
+
+DEVICE_TEST("transpose moves elements and letters") {
+  const Array image = Array::noise(DType::kFloat32, {67, 131, 3}, 1, "HWC");
+  const Array turned = apply(device, {{"transpose", {{"perm", {1, 2, 0}}}}}, image);
+  REQUIRE(turned.shape == Shape{131, 3, 67});
+  Floats expected;
+  for (int64_t index = 0; index < image.shape.volume(); ++index) {
+    expected.push_back(image.at(Shape{index % 67, index / (3 * 67), index / 67 % 3}));
+  }
+  CHECK((turned.values() == expected));
+  CHECK(turned.layout == "WCH");
+  CHECK(apply(device, {{"transpose"}}, image).layout == "CWH");
+  CHECK(apply(device, {{"transpose", {{"transpose_layout", 0}}}}, image).layout == "HWC");
+  CHECK(apply(device, {{"transpose", {{"output_layout", "ABC"}}}}, image).layout == "ABC");
+}
+
+DEVICE_TEST("transpose names what is wrong") {
+  const Array image = Array::noise(DType::kUInt8, {2, 2, 3}, 1);
+  CHECK(contains(complaint(device, {{"transpose", {{"perm", {0, 0, 1}}}}}, image), "once"));
+  CHECK(contains(complaint(device, {{"transpose", {{"perm", {1, 0}}}}}, image), "2 axes"));
+  CHECK(contains(complaint(device, {{"transpose", {{"output_layout", "HW"}}}}, image), "output_layout"));
+}
+
+DEVICE_TEST("moving elements keeps every bit, whatever the type") {
+  for (std::string_view name : kDTypeNames) {
+    CAPTURE(name);
+    Array image = Array::noise(*dtype_named(name), {9, 21, 3}, 1, "HWC");
+    for (size_t index = 0; index < image.bytes.size(); ++index) {
+      image.bytes[index] = static_cast<std::byte>(index % 3 ? 0xff : mix(1, index));
+    }
+    CHECK((apply(device, {{"flip"}, {"transpose"}, {"transpose"}, {"flip"}}, image).bytes == image.bytes));
+  }
+}
+
+DEVICE_TEST("cast rounds half away from zero and saturates") {
+  const Array values = Array::of(DType::kFloat32, {7}, {0.5, -0.5, 2.5, 0.49999997, 1e9, -INFINITY, NAN});
+  CHECK(apply(device, {{"cast", {{"dtype", "int8"}}}}, values).values() == Floats{1, -1, 3, 0, 127, -128, 0});
+  CHECK(apply(device, {{"cast", {{"dtype", "uint16"}}}}, values).values() == Floats{1, 0, 3, 0, 65535, 0, 0});
+}
+
+DEVICE_TEST("cast is exact for 64-bit integers") {
+  constexpr int64_t kOdd = (int64_t{1} << 62) + 1;
+  const Array cast = apply(device, {{"cast", {{"dtype", "uint64"}}}}, array_of<int64_t>(DType::kInt64, {kOdd, -1}));
+  CHECK((cast.bytes == array_of<uint64_t>(DType::kUInt64, {kOdd, 0}).bytes));
+}
+
+DEVICE_TEST("cast converts between every pair of types") {
+  for (std::string_view from : kDTypeNames) {
+    const Array source = Array::noise(*dtype_named(from), {1031}, 1);
+    for (std::string_view to : kDTypeNames) {
+      CAPTURE(from);
+      CAPTURE(to);
+      const Array expected = Array::of(*dtype_named(to), source.shape, source.values());
+      CHECK(max_difference(apply(device, {{"cast", {{"dtype", to.data()}}}}, source), expected) == 0);
+    }
+  }
+}
+
+DEVICE_TEST("scalars and empty tensors pass through") {
+  const std::vector<Link> links = {{"transpose"}, {"cast", {{"dtype", "int32"}}}};
+  const Batch out =
+      apply(device, links, Batch{Array::of(DType::kFloat32, {}, {6.5}), Array::of(DType::kFloat32, {0, 3}, {})});
+  CHECK(out[0].values() == Floats{7});
+  CHECK(out[1].shape == Shape{3, 0});
+}
+
+DEVICE_TEST("a later crop makes earlier operators compute a region, with the same result") {
+  const Batch clips = {Array::noise(DType::kUInt8, {2, 30, 41, 3}, 1, "FHWC"),
+                       Array::noise(DType::kUInt8, {3, 9, 12, 3}, 2, "FHWC")};
+  for (double position : {0.0, 0.3, 1.0}) {
+    CAPTURE(position);
+    Graph graph = chain(device,
+                        {{"flip", {{"vertical", 1}}},
+                         {"pad", {{"axis_names", "HW"}, {"align", 16}, {"fill_value", 114}}},
+                         {"crop_mirror_normalize", {{"mirror", 1}, {"mean", {1, 2, 3}}, {"pad_output", 1}}},
+                         {"transpose", {{"perm", {0, 2, 3, 1}}}},
+                         {"cast", {{"dtype", "int16"}}},
+                         {"crop", {{"crop", {11, 13}}, {"crop_pos_x", 1 - position}, {"crop_pos_y", position}}}},
+                        "FHWC");
+    const Result in_part = run(graph, {clips});
+    graph.optimize = false;
+    const Result in_whole = run(graph, {clips});
+    REQUIRE_FALSE(in_part.error);
+    REQUIRE_FALSE(in_whole.error);
+    CHECK(in_part.outputs[0][1].shape == Shape{3, 11, 13, 4});
+    CHECK(max_difference(in_part.outputs[0], in_whole.outputs[0]) == 0);
+  }
+}
+
+}  // namespace
+}  // namespace headrace::test
