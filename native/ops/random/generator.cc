@@ -29,7 +29,7 @@ Draws RandomGenerator::plan(const Planning& sample) const {
   } else if (sample.args.has(kDrawnShape)) {
     fail_argument(kDrawnShape, "cannot be given together with an input, whose shape is taken; drop one");
   } else {
-    sample.set_output({dtype_, sample.input().shape, sample.input().layout});
+    sample.set_output({dtype_, sample.input().shape, ""});
   }
   return draws_for(sample);
 }

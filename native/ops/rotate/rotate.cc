@@ -40,7 +40,12 @@ Vector unit_axis(std::span<const double> axis) {
 }
 
 Rotation rotation_about(const Vector& axis, double degrees) {
-  const double reduced = std::fmod(degrees, 360), radians = reduced * (std::numbers::pi / 180);
+  constexpr double kRadiansADegree = std::numbers::pi / 180;
+  const double reduced = std::fmod(degrees, 720);
+  double radians = reduced * kRadiansADegree;
+  // On a diagonal, which input axis an output axis mostly runs along is a tie. DALI's float32 angle breaks it.
+  if (std::abs(std::fmod(reduced, 90)) == 45)
+    radians = static_cast<float>(reduced) * static_cast<float>(kRadiansADegree);
   double cos = std::cos(radians), sin = std::sin(radians);
   if (std::fmod(reduced, 90) == 0) cos = std::round(cos), sin = std::round(sin);
   Rotation rotation;
@@ -97,8 +102,10 @@ std::vector<Rotation> rotations_of(const Planning& sample, const WarpLayout& lay
 
 // The least extents that hold every frame. Each is odd or even like the input axis that mostly runs along it,
 // which keeps the centre pixels sharp; frames vote on that.
-Extents3 enclosing_extents(std::span<const Rotation> rotations, const Extents3& input) {
+Extents3 enclosing_extents(std::span<const Rotation> rotations, const Extents3& input, bool is_volume) {
   constexpr double kSliver = 0.01;
+  // DALI compares a volume's directions in float32, which decides ties.
+  const auto share = [&](double part) { return is_volume ? std::abs(static_cast<float>(part)) : std::abs(part); };
   Extents3 extents = {};
   for (int axis = 0; axis < 3; ++axis) {
     size_t odd_votes = 0;
@@ -107,7 +114,7 @@ Extents3 enclosing_extents(std::span<const Rotation> rotations, const Extents3& 
       int along = axis;
       for (int from = 0; from < 3; ++from) {
         span += std::abs(rotation[axis][from]) * static_cast<double>(input[from]);
-        if (std::abs(rotation[axis][from]) > std::abs(rotation[axis][along]) + 1e-9) along = from;
+        if (share(rotation[axis][from]) > share(rotation[axis][along])) along = from;
       }
       extents[axis] = std::max(extents[axis], static_cast<int64_t>(std::ceil(span - kSliver)));
       odd_votes += input[along] % 2;
@@ -184,7 +191,7 @@ class Rotate : public WarpOperator {
   Extents3 output_extents(const Args& args, const WarpLayout& layout, std::span<const Rotation> rotations,
                           const Extents3& input) const {
     const Ints size = given_size(args);
-    if (size.empty()) return keep_size_ ? input : enclosing_extents(rotations, input);
+    if (size.empty()) return keep_size_ ? input : enclosing_extents(rotations, input, layout.is_volume);
     if (std::ssize(size) != layout.dimensions()) {
       fail_argument(kSize, "takes ", layout.dimensions(), " numbers for layout ", layout.letters, ", not ",
                     size.size());

@@ -62,6 +62,23 @@ void copy_row(const std::byte* from, int64_t step, std::byte* to, int64_t width,
   memcpy(to, from, static_cast<size_t>(bytes));
 }
 
+auto row_copier(int64_t pixel_bytes) -> decltype(&copy_row<0>) {
+  switch (pixel_bytes) {
+    case 1:
+      return copy_row<1>;
+    case 2:
+      return copy_row<2>;
+    case 3:
+      return copy_row<3>;
+    case 4:
+      return copy_row<4>;
+    case 12:
+      return copy_row<12>;
+    default:
+      return copy_row<0>;
+  }
+}
+
 // The range may lie outside the array: a prefetch never faults.
 void prefetch(const std::byte* base, int64_t offset, int64_t bytes) {
   constexpr int64_t kCacheLine = 64;
@@ -78,12 +95,7 @@ bool copy_tile(const Warp& warp, const Tile& tile) {
   const int64_t bytes = warp.channels * warp.element_bytes, pitch = warp.extents[0] * bytes;
   const std::byte* from = warp.input + *start * warp.element_bytes;
   std::byte* to = warp.output + warp.destination(tile.frame, tile.x, tile.y, tile.z) * warp.element_bytes;
-  const auto copy = bytes == 1    ? copy_row<1>
-                    : bytes == 2  ? copy_row<2>
-                    : bytes == 3  ? copy_row<3>
-                    : bytes == 4  ? copy_row<4>
-                    : bytes == 12 ? copy_row<12>
-                                  : copy_row<0>;
+  const auto copy = row_copier(bytes);
   const bool transposes = std::abs(*down) == bytes;
   const int64_t run = tile.height * bytes, run_start = *down < 0 ? bytes - run : 0;
   for (int64_t row = 0; row < tile.height; ++row) {
