@@ -46,7 +46,9 @@ export async function runRounds({ targets, iterations, inFlight, verifyEvery, re
     // A pool's size follows the most calls that ever overlapped, which is chance. Twice the load settles it.
     const depth = round <= WARM_UP_ROUNDS ? 2 * inFlight : inFlight;
     for (const target of targets) await repeat(target, times, depth, verifyEvery);
-    readings.push({ iterations: round * times * targets.length, ...(await read()) });
+    const reading = { iterations: round * times * targets.length, ...(await read()) };
+    readings.push(reading);
+    console.error(`  ${reading.iterations}: RSS ${reading.rssBytes / 1024} KiB, pools ${reading.poolBytes} bytes`);
   }
   return {
     iterations: ROUNDS * times * targets.length,
