@@ -1,0 +1,65 @@
+#pragma once
+
+#include <span>
+
+#include "core/cpu_context.h"
+#include "core/error.h"
+
+namespace headrace {
+
+using Bytes = std::span<const uint8_t>;
+
+enum class ImageFormat { kJpeg, kPng };
+
+// What a file's header says. Sizes are as stored, before the orientation is applied.
+struct ImageInfo {
+  ImageFormat format = ImageFormat::kJpeg;
+  int32_t width = 0;
+  int32_t height = 0;
+  // Grey, grey and alpha, RGB, or RGB and alpha.
+  int32_t channels = 0;
+  // EXIF's 1 to 8.
+  int32_t orientation = 1;
+};
+
+struct Rect {
+  int32_t x = 0;
+  int32_t y = 0;
+  int32_t width = 0;
+  int32_t height = 0;
+
+  HR_HD int32_t right() const { return x + width; }
+  HR_HD int32_t bottom() const { return y + height; }
+};
+
+// A part of a stored image to decode, and the dense 8-bit rows that it goes to.
+struct DecodeTarget {
+  Rect region;
+  int32_t channels;
+  uint8_t* pixels;
+
+  HR_HD int64_t pitch() const { return int64_t{region.width} * channels; }
+  HR_HD int64_t bytes() const { return pitch() * region.height; }
+};
+
+// Goes by the content, never the name. Throws `unsupported_image` or `corrupt_image`.
+ImageInfo read_image_info(Bytes file);
+
+// The channels that the format's decoder gives most directly to someone who wants `wanted`.
+int32_t channels_to_decode(const ImageInfo& info, int32_t wanted);
+
+// Throws `corrupt_image`, also if the file no longer matches `info`.
+void decode_image(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu);
+
+inline uint32_t big_endian(Bytes bytes, size_t at, int length) {
+  uint32_t value = 0;
+  for (int index = 0; index < length; ++index) value = value << 8 | bytes[at + index];
+  return value;
+}
+
+inline bool has_text_at(Bytes bytes, size_t at, std::string_view expected) {
+  return bytes.size() >= at + expected.size() &&
+         std::string_view(reinterpret_cast<const char*>(bytes.data()) + at, expected.size()) == expected;
+}
+
+}  // namespace headrace

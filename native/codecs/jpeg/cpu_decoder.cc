@@ -1,0 +1,126 @@
+#include "codecs/jpeg/cpu_decoder.h"
+
+#include <cstdio>
+#include <cstring>
+
+// After <cstdio>, which they need.
+#include <jerror.h>
+#include <jpeglib.h>
+
+#include "codecs/jpeg/header.h"
+
+namespace headrace::jpeg {
+namespace {
+
+// Each scan of a progressive file is a pass over the whole image, and a small file can hold thousands.
+constexpr int kMostScans = 256;
+
+class Decompressor {
+ public:
+  explicit Decompressor(Bytes file) {
+    state.err = jpeg_std_error(&errors_);
+    errors_.error_exit = on_error;
+    errors_.emit_message = on_message;
+    jpeg_create_decompress(&state);
+    progress_.progress_monitor = on_progress;
+    state.progress = &progress_;
+    jpeg_mem_src(&state, file.data(), file.size());
+  }
+  Decompressor(const Decompressor&) = delete;
+  ~Decompressor() { jpeg_destroy_decompress(&state); }
+
+  jpeg_decompress_struct state = {};
+
+ private:
+  [[noreturn]] static void on_error(j_common_ptr common) {
+    if (common->err->msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
+    char message[JMSG_LENGTH_MAX];
+    common->err->format_message(common, message);
+    fail(code::kCorruptImage, "the JPEG is damaged or truncated: ", message);
+  }
+
+  // libjpeg only warns where it makes pixels up. Warnings that lose none, such as stray bytes, are let pass.
+  static void on_message(j_common_ptr common, int level) {
+    if (level >= 0) return;
+    const int warning = common->err->msg_code;
+    const auto* decoder = reinterpret_cast<j_decompress_ptr>(common);
+    const bool scans_may_be_lost = decoder->progressive_mode || decoder->comps_in_scan < decoder->num_components;
+    if (warning == JWRN_HIT_MARKER || warning == JWRN_HUFF_BAD_CODE || warning == JWRN_MUST_RESYNC ||
+        (warning == JWRN_JPEG_EOF && (scans_may_be_lost || decoder->arith_code))) {
+      on_error(common);
+    }
+  }
+
+  static void on_progress(j_common_ptr common) {
+    if (reinterpret_cast<j_decompress_ptr>(common)->input_scan_number > kMostScans) {
+      fail(code::kUnsupportedImage, "the JPEG has more than ", kMostScans, " scans");
+    }
+  }
+
+  jpeg_error_mgr errors_ = {};
+  jpeg_progress_mgr progress_ = {};
+};
+
+// Adobe's programs store CMYK inverted, and everyone has followed.
+void cmyk_to_target(const uint8_t* cmyk, int32_t pixels, int32_t channels, uint8_t* target) {
+  for (int32_t pixel = 0; pixel < pixels; ++pixel, cmyk += 4) {
+    int rgb[3];
+    for (int ink = 0; ink < 3; ++ink) rgb[ink] = (cmyk[ink] * cmyk[3] + 127) / 255;
+    if (channels == 1) rgb[0] = (299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000;
+    for (int channel = 0; channel < channels; ++channel) *target++ = static_cast<uint8_t>(rgb[channel]);
+  }
+}
+
+size_t coefficient_bytes(const jpeg_decompress_struct& state) {
+  size_t blocks = 0;
+  for (const auto& component : std::span(state.comp_info, state.num_components)) {
+    blocks += size_t{component.width_in_blocks} * component.height_in_blocks;
+  }
+  return blocks * sizeof(JBLOCK);
+}
+
+bool looks_whole(Bytes file) {
+  return has_text_at(file, file.size() - 2, "\xff\xd9") || find_end_of_scan(file, read_header(file));
+}
+
+}  // namespace
+
+void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
+  Decompressor decompressor(file);
+  jpeg_decompress_struct& state = decompressor.state;
+  jpeg_read_header(&state, TRUE);
+  if (state.image_width != static_cast<JDIMENSION>(info.width) || state.image_height != static_cast<JDIMENSION>(info.height)) {
+    fail(code::kCorruptImage, "the JPEG's header contradicts itself");
+  }
+  const bool cmyk = state.num_components == 4;
+  state.out_color_space = cmyk ? JCS_CMYK : target.channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  // libjpeg takes no allocator, so an untouched block stands in the budget for the array that it is about to make.
+  const Buffer stand_in = cpu.scratch(jpeg_has_multiple_scans(&state) ? coefficient_bytes(state) : 0);
+  jpeg_start_decompress(&state);
+
+  // Upsampling treats the crop's edge as the image's, so the crop keeps that edge away from the region.
+  constexpr int32_t kMargin = 8;
+  const Rect& region = target.region;
+  JDIMENSION left = std::max(0, region.x - kMargin), width = std::min(info.width, region.right() + kMargin) - left;
+  if (width < state.output_width) jpeg_crop_scanline(&state, &left, &width);
+  if (region.y > 0) jpeg_skip_scanlines(&state, region.y);
+
+  const Buffer scratch = cpu.scratch(size_t{width} * state.output_components);
+  const bool in_place = !cmyk && width == static_cast<JDIMENSION>(region.width);
+  const uint8_t* wanted = scratch.as<uint8_t>() + (region.x - left) * state.output_components;
+  for (int32_t y = 0; y < region.height; ++y) {
+    uint8_t* out = target.pixels + y * target.pitch();
+    JSAMPROW row = in_place ? out : scratch.as<uint8_t>();
+    jpeg_read_scanlines(&state, &row, 1);
+    if (cmyk) {
+      cmyk_to_target(wanted, region.width, target.channels, out);
+    } else if (!in_place) {
+      std::memcpy(out, wanted, target.pitch());
+    }
+  }
+
+  if (region.bottom() == info.height || jpeg_has_multiple_scans(&state) || looks_whole(file)) return;
+  for (JSAMPROW row = scratch.as<uint8_t>(); state.output_scanline < state.output_height;) jpeg_read_scanlines(&state, &row, 1);
+}
+
+}  // namespace headrace::jpeg

@@ -1,0 +1,99 @@
+#include "codecs/png.h"
+
+#include <png.h>
+
+#include <cstring>
+
+#include "codecs/exif.h"
+
+namespace headrace {
+namespace {
+
+class PngReader {
+ public:
+  explicit PngReader(Bytes file) : rest_(file) {
+    png = png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, [](png_structp, png_const_charp) {});
+    header = png ? png_create_info_struct(png) : nullptr;
+    if (!header) {
+      png_destroy_read_struct(&png, nullptr, nullptr);
+      throw std::bad_alloc();
+    }
+    png_set_read_fn(png, this, on_read);
+  }
+  PngReader(const PngReader&) = delete;
+  ~PngReader() { png_destroy_read_struct(&png, &header, nullptr); }
+
+  png_structp png;
+  png_infop header;
+
+ private:
+  [[noreturn]] static void on_error(png_structp, png_const_charp message) { fail(code::kCorruptImage, "the PNG is damaged: ", message); }
+
+  static void on_read(png_structp from, png_bytep into, size_t length) {
+    Bytes& rest = static_cast<PngReader*>(png_get_io_ptr(from))->rest_;
+    if (length > rest.size()) fail(code::kCorruptImage, "the PNG is truncated");
+    std::memcpy(into, rest.data(), length);
+    rest = rest.subspan(length);
+  }
+
+  Bytes rest_;
+};
+
+}  // namespace
+
+ImageInfo read_png_info(Bytes file) {
+  constexpr size_t kFirstChunk = 8, kChunkOverhead = 12, kHeaderEnd = 33;
+  if (file.size() < kHeaderEnd || !has_text_at(file, 12, "IHDR")) fail(code::kCorruptImage, "the PNG has no header");
+  const uint32_t width = big_endian(file, 16, 4), height = big_endian(file, 20, 4);
+  if (width == 0 || height == 0 || width > INT32_MAX || height > INT32_MAX) {
+    fail(code::kCorruptImage, "the PNG claims to be ", width, " by ", height, " pixels");
+  }
+  const uint8_t colour_type = file[25];
+  bool alpha = colour_type & PNG_COLOR_MASK_ALPHA;
+  int32_t orientation = 1;
+  for (size_t at = kFirstChunk; at + kChunkOverhead <= file.size();) {
+    const size_t length = big_endian(file, at, 4);
+    if (length > file.size() - at - kChunkOverhead || has_text_at(file, at + 4, "IEND")) break;
+    alpha |= has_text_at(file, at + 4, "tRNS");
+    if (has_text_at(file, at + 4, "eXIf")) orientation = exif_orientation(file.subspan(at + 8, length));
+    at += length + kChunkOverhead;
+  }
+  return {ImageFormat::kPng, static_cast<int32_t>(width), static_cast<int32_t>(height),
+          (colour_type & PNG_COLOR_MASK_COLOR ? 3 : 1) + alpha, orientation};
+}
+
+void decode_png(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
+  PngReader reader(file);
+  png_structp png = reader.png;
+  // Text and profiles are never used, and may inflate to any size.
+  png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+  png_read_info(png, reader.header);
+  png_set_expand(png);
+  png_set_scale_16(png);
+  if (target.channels >= 3) png_set_gray_to_rgb(png);
+  target.channels % 2 ? png_set_strip_alpha(png) : png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
+  const int passes = png_set_interlace_handling(png);
+  png_read_update_info(png, reader.header);
+
+  const size_t pitch = static_cast<size_t>(info.width) * target.channels;
+  if (png_get_rowbytes(png, reader.header) != pitch || png_get_image_height(png, reader.header) != static_cast<uint32_t>(info.height)) {
+    fail(code::kCorruptImage, "the PNG's chunks contradict each other");
+  }
+  // An interlaced row fills in over several passes, so each wanted row needs its own memory.
+  const Rect& region = target.region;
+  const Buffer rows = cpu.scratch(pitch * (passes > 1 ? region.height : 1));
+  for (int pass = 0; pass < passes; ++pass) {
+    for (int32_t y = 0; y < info.height; ++y) {
+      if (y < region.y || y >= region.bottom()) {
+        png_read_row(png, nullptr, nullptr);
+        continue;
+      }
+      uint8_t* row = rows.as<uint8_t>() + (passes > 1 ? pitch * (y - region.y) : 0);
+      png_read_row(png, row, nullptr);
+      if (pass + 1 < passes) continue;
+      std::memcpy(target.pixels + (y - region.y) * target.pitch(), row + int64_t{region.x} * target.channels, target.pitch());
+    }
+  }
+}
+
+}  // namespace headrace

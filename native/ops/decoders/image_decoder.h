@@ -1,0 +1,42 @@
+#pragma once
+
+#include "codecs/jpeg/engines.h"
+#include "ops/decoders/arrange.h"
+#include "ops/schema.h"
+
+namespace headrace {
+
+struct DecodePlan {
+  ImageInfo info;
+  // The part of the upright image that is the output.
+  Rect window;
+};
+
+// Decodes an image, or the window of it that a subclass chooses.
+class ImageDecoder : public OperatorOf<DecodePlan> {
+ public:
+  explicit ImageDecoder(const Args& args);
+
+  // Adds what all image decoders share.
+  static Schema complete(Schema schema);
+
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return DType::kUInt8; }
+  void widen(const TensorType& output, Box& held) const override { held.set_range(2, 0, output.shape[2]); }
+  void trim(Clock::duration idle) const override { engines_.trim(idle); }
+
+ protected:
+  virtual Rect window(const Planning&, int32_t width, int32_t height) const { return {0, 0, width, height}; }
+
+ private:
+  DecodePlan plan(const Planning& sample) const final;
+  void run_cpu(const Work<DecodePlan>& work, CpuContext& cpu) const final;
+  void run_gpu(std::span<const Work<DecodePlan>> batch, GpuContext& gpu) const final;
+
+  // Its `from` has no pixels yet.
+  Arrange arrangement(const Work<DecodePlan>& work) const;
+
+  const ColourSpace colour_;
+  mutable jpeg::Engines engines_;
+};
+
+}  // namespace headrace

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "ops/operator.h"
+#include "ops/resize/filter.h"
+
+namespace headrace {
+
+// How one sample is resampled. Up to two axes (frames, channels) come before the spatial ones, and
+// at most one (channels) after.
+struct Resampling {
+  int first_spatial_axis = 0;
+  // 2 or 3.
+  int spatial_rank = 2;
+  // Depth, height, width. An image has one slice of depth.
+  AxisFilter axes[3] = {};
+
+  // Where depth (0), height (1) or width (2) lies in the tensor.
+  int tensor_axis(int axis) const { return first_spatial_axis + axis + spatial_rank - 3; }
+};
+
+// The part of the input that `held` of the output reads.
+Box source_box(const Resampling& resampling, const Box& held);
+std::optional<Slices> source_rows(const Resampling& resampling, const Box& held);
+
+// One sample as the kernels see it: planes of interleaved pixels, with the output dense.
+struct ResampleTask {
+  ResampleTask(const Resampling& resampling, const Tensor& input, const Tensor& output);
+
+  // Points at the first input pixel that is read; strides are in elements.
+  const std::byte* source;
+  std::byte* target;
+  DType source_dtype;
+  DType target_dtype;
+  bool fixed_point;
+  int32_t channels;
+
+  int64_t outer_extent[2] = {1, 1};
+  int64_t outer_stride[2] = {};
+  // Depth, height, width.
+  AxisFilter axes[3];
+  int64_t stride[3] = {};
+  // The output positions to compute, and the input positions that they read.
+  int32_t begin[3] = {};
+  int32_t count[3] = {1, 1, 1};
+  int32_t source_begin[3] = {};
+  int32_t source_count[3] = {1, 1, 1};
+
+  HR_HD int64_t rows() const { return outer_extent[0] * outer_extent[1] * count[0] * count[1]; }
+  HR_HD int64_t source_row_length() const { return int64_t{source_count[2]} * channels; }
+  HR_HD int64_t target_row_length() const { return int64_t{count[2]} * channels; }
+
+  struct Row {
+    int64_t plane_offset;
+    int32_t z;
+    int32_t y;
+  };
+
+  // Which of the output's rows is number `row`. Its index type keeps the divisions cheap.
+  template <class Index>
+  HR_HD Row locate(Index row) const {
+    const Index slice = row / static_cast<Index>(count[1]), plane = slice / static_cast<Index>(count[0]);
+    const Index outer = plane / static_cast<Index>(outer_extent[1]);
+    return {static_cast<int64_t>(outer) * outer_stride[0] + static_cast<int64_t>(plane - outer * outer_extent[1]) * outer_stride[1],
+            static_cast<int32_t>(slice - plane * count[0]), static_cast<int32_t>(row - slice * count[1])};
+  }
+
+  // Relative to `source`, for the output's position `index` counted from `begin`.
+  HR_HD int32_t first(int axis, int32_t index) const { return axes[axis].first(begin[axis] + index) - source_begin[axis]; }
+};
+
+// Beyond these a task leaves fixed point: its weights would be too coarse, and a pixel's window too large to stage.
+inline constexpr int kMostFixedTaps = 256;
+inline constexpr int kMostFixedChannels = 8;
+
+void resample_on_cpu(const ResampleTask& task, CpuContext& cpu);
+void resample_on_gpu(const std::vector<ResampleTask>& tasks, GpuContext& gpu);
+
+}  // namespace headrace
