@@ -19,8 +19,13 @@ Napi::Value start(const Napi::CallbackInfo& info) {
   Record result(env);
   result.set("cuda", kHasCuda).set("simd", simd_name());
   result.set("gpus", map_to_js(env, engine.gpus(), [&](const GpuInfo& gpu) {
-    return Record(env).set("index", gpu.index).set("name", gpu.name).set("uuid", gpu.uuid).set("totalBytes", gpu.total_bytes).done();
-  }));
+               return Record(env)
+                   .set("index", gpu.index)
+                   .set("name", gpu.name)
+                   .set("uuid", gpu.uuid)
+                   .set("totalBytes", gpu.total_bytes)
+                   .done();
+             }));
   if (const Machine machine = engine.machine(); machine.gpus == 0) result.set("noGpuReason", machine.why_no_gpu);
   return result.done();
 }

@@ -12,6 +12,7 @@ void export_runs(Napi::Object exports);
 void export_memory(Napi::Object exports);
 
 // Lends the first `bytes` of a buffer to JavaScript, until `releaseLease`.
-Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller, std::string purpose);
+Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller,
+                        std::string purpose);
 
 }  // namespace headrace::binding

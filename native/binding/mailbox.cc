@@ -14,7 +14,8 @@ Mailbox::Mailbox(Napi::Env env, ToResult to_result)
   env.AddCleanupHook([this] { close(); });
 }
 
-std::function<void(Answer)> Mailbox::expect(Napi::Promise::Deferred deferred, Napi::Object inputs, std::shared_ptr<Caller> caller) {
+std::function<void(Answer)> Mailbox::expect(Napi::Promise::Deferred deferred, Napi::Object inputs,
+                                            std::shared_ptr<Caller> caller) {
   if (pending_.empty()) wake_.Ref(inputs.Env());
   pending_.emplace(++last_ticket_, Pending{deferred, Napi::Persistent(inputs), std::move(caller)});
   return [this, ticket = last_ticket_](Answer answer) { post(ticket, std::move(answer)); };

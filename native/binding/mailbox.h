@@ -16,7 +16,8 @@ class Mailbox {
   static Mailbox& of(Napi::Env env, ToResult to_result);
 
   // Returns the function that settles `deferred`, from any thread. `inputs` is kept alive until then.
-  std::function<void(Answer)> expect(Napi::Promise::Deferred deferred, Napi::Object inputs, std::shared_ptr<Caller> caller);
+  std::function<void(Answer)> expect(Napi::Promise::Deferred deferred, Napi::Object inputs,
+                                     std::shared_ptr<Caller> caller);
 
   Mailbox(Napi::Env env, ToResult to_result);
 

@@ -61,9 +61,15 @@ struct Reading {
 Napi::Value reading_to_js(Napi::Env env, const Reading& reading) {
   const auto& [report, heap] = reading;
   const auto owner_to_js = [&](const BlockGroup& group) { return group_record(env, group).done(); };
-  const auto orphan_to_js = [&](const BlockGroup& group) { return group_record(env, group).set("ageSeconds", group.age_seconds).done(); };
+  const auto orphan_to_js = [&](const BlockGroup& group) {
+    return group_record(env, group).set("ageSeconds", group.age_seconds).done();
+  };
   const auto gpu_to_js = [&](const GpuUsage& gpu) {
-    return Record(env).set("index", gpu.index).set("usedBytes", gpu.used_bytes).set("totalBytes", gpu.total_bytes).done();
+    return Record(env)
+        .set("index", gpu.index)
+        .set("usedBytes", gpu.used_bytes)
+        .set("totalBytes", gpu.total_bytes)
+        .done();
   };
   return Record(env)
       .set("pools", map_to_js(env, report.pools, [&](const PoolStats& pool) { return pool_to_js(env, pool); }))
@@ -77,7 +83,12 @@ Napi::Value reading_to_js(Napi::Env env, const Reading& reading) {
 }
 
 Napi::Value memory(const Napi::CallbackInfo& info) {
-  return in_background(info.Env(), [] { return Reading{process().engine.memory(), mallinfo2()}; }, reading_to_js);
+  return in_background(
+      info.Env(),
+      [] {
+        return Reading{process().engine.memory(), mallinfo2()};
+      },
+      reading_to_js);
 }
 
 Napi::Value trim(const Napi::CallbackInfo& info) {
@@ -91,11 +102,15 @@ Napi::Value trim(const Napi::CallbackInfo& info) {
 
 }  // namespace
 
-Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller, std::string purpose) {
+Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller,
+                        std::string purpose) {
   process().engine.lend(buffer, std::move(caller), std::move(purpose));
   // No finalizer: the collector does not feel this memory, so it would come too late.
   const auto view = bytes > 0 ? Napi::ArrayBuffer::New(env, buffer.data(), bytes) : Napi::ArrayBuffer::New(env, 0);
-  return Record(env).set("id", process().leases.add(std::make_shared<Buffer>(std::move(buffer)))).set("bytes", view).done();
+  return Record(env)
+      .set("id", process().leases.add(std::make_shared<Buffer>(std::move(buffer))))
+      .set("bytes", view)
+      .done();
 }
 
 void export_memory(Napi::Object exports) {

@@ -16,14 +16,19 @@ Napi::Value argument_to_js(Napi::Env env, const ArgSpec& arg) {
   constexpr const char* kTypes[] = {"bool", "int", "float", "string", "enum"};
   constexpr const char* kSupport[] = {"supported", "ignored", "refused"};
   Record record(env);
-  record.set("name", arg.name).set("doc", arg.doc).set("type", kTypes[static_cast<int>(arg.type)]).set("list", arg.list);
+  record.set("name", arg.name)
+      .set("doc", arg.doc)
+      .set("type", kTypes[static_cast<int>(arg.type)])
+      .set("list", arg.list);
   record.set("required", arg.required).set("perSample", arg.per_sample);
-  record.set("support", kSupport[static_cast<int>(arg.support)]).set("minimum", arg.minimum).set("maximum", arg.maximum);
+  record.set("support", kSupport[static_cast<int>(arg.support)])
+      .set("minimum", arg.minimum)
+      .set("maximum", arg.maximum);
   if (arg.fallback) record.set("default", default_to_js(env, arg));
   if (arg.type == ArgType::kEnum) {
     record.set("values", map_to_js(env, arg.words, [&](const EnumWord& word) {
-      return Record(env).set("name", word.name).set("aliases", word.aliases).done();
-    }));
+                 return Record(env).set("name", word.name).set("aliases", word.aliases).done();
+               }));
   }
   return record.done();
 }
@@ -31,7 +36,8 @@ Napi::Value argument_to_js(Napi::Env env, const ArgSpec& arg) {
 Napi::Value schema_to_js(Napi::Env env, const Schema& schema) {
   std::vector<ArgSpec> args;
   for (const ArgSpec* arg : schema.args) args.push_back(*arg);
-  for (std::string_view name : schema.ignored) args.push_back({name, "Accepted, and has no effect.", Support::kIgnored});
+  for (std::string_view name : schema.ignored)
+    args.push_back({name, "Accepted, and has no effect.", Support::kIgnored});
   for (std::string_view name : schema.refused) args.push_back({name, "Not implemented.", Support::kRefused});
   return Record(env)
       .set("name", schema.name)

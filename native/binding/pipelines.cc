@@ -30,7 +30,8 @@ GraphNode node_of(const Napi::Object given) {
   GraphNode node{.id = string_of(given["id"]), .op = string_of(given["op"]), .device = string_of(given["device"])};
   each_item(given["inputs"], [&](Napi::Value input) { node.inputs.push_back(input_of(input)); });
   const auto args = given.Get("args").As<Napi::Object>();
-  each_item(args.GetPropertyNames(), [&](Napi::Value name) { node.args[string_of(name)] = argument_of(args.Get(name)); });
+  each_item(args.GetPropertyNames(),
+            [&](Napi::Value name) { node.args[string_of(name)] = argument_of(args.Get(name)); });
   return node;
 }
 
@@ -69,10 +70,16 @@ Napi::Value plan_of(const Napi::CallbackInfo& info) {
     return record.set("name", input.name).set("dtype", input.dtype).set("ndim", input.ndim).done();
   };
   const auto output_to_js = [&](const PlanOutput& output) {
-    return Record(env).set("name", output.name).set("ragged", output.ragged).set("dtype", plan.values[output.value].dtype).done();
+    return Record(env)
+        .set("name", output.name)
+        .set("ragged", output.ragged)
+        .set("dtype", plan.values[output.value].dtype)
+        .done();
   };
   return Record(env)
-      .set("device", !plan.uses_gpu ? "cpu" : plan.gpu < 0 ? "gpu" : text("gpu:", plan.gpu))
+      .set("device", !plan.uses_gpu ? "cpu"
+                     : plan.gpu < 0 ? "gpu"
+                                    : text("gpu:", plan.gpu))
       .set("steps", map_to_js(env, plan.steps, step_to_js))
       .set("inputs", map_to_js(env, plan.inputs, input_to_js))
       .set("outputs", map_to_js(env, plan.outputs, output_to_js))

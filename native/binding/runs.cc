@@ -6,9 +6,11 @@ namespace {
 
 InputSample sample_of(const Napi::Object given) {
   const auto data = given.Get("data").As<Napi::Uint8Array>();
-  const InputSample sample{dtype_of(given["dtype"]), shape_of(given["shape"]), reinterpret_cast<const std::byte*>(data.Data())};
+  const InputSample sample{dtype_of(given["dtype"]), shape_of(given["shape"]),
+                           reinterpret_cast<const std::byte*>(data.Data())};
   if (bytes_in(sample.shape, sample.dtype) != static_cast<int64_t>(data.ElementLength())) {
-    fail(code::kInvalidInput, "a sample of ", name_of(sample.dtype), sample.shape, " cannot have ", data.ElementLength(), " bytes");
+    fail(code::kInvalidInput, "a sample of ", name_of(sample.dtype), sample.shape, " cannot have ",
+         data.ElementLength(), " bytes");
   }
   return sample;
 }
@@ -44,7 +46,8 @@ Napi::Value output_to_js(Napi::Env env, const OutputBatch& output) {
 
 Napi::Value result_to_js(Napi::Env env, Answer answer, std::shared_ptr<Caller> caller) {
   return Record(env)
-      .set("outputs", map_to_js(env, answer.outputs, [&](const OutputBatch& output) { return output_to_js(env, output); }))
+      .set("outputs",
+           map_to_js(env, answer.outputs, [&](const OutputBatch& output) { return output_to_js(env, output); }))
       .set("failures", failures_to_js(env, answer.failures))
       .set("lease", lease_to_js(env, std::move(answer.data), answer.bytes, std::move(caller), "answer"))
       .done();

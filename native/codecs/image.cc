@@ -16,11 +16,12 @@ using namespace std::string_view_literals;
     std::string_view bytes;
     const char* name;
   };
-  constexpr Signature kOthers[] = {{0, "GIF8", "GIF"},     {8, "WEBP", "WebP"},     {0, "BM", "BMP"},
-                                   {0, "II*\0"sv, "TIFF"}, {0, "MM\0*"sv, "TIFF"},  {4, "ftyp", "HEIF, AVIF or MP4"},
+  constexpr Signature kOthers[] = {{0, "GIF8", "GIF"},      {8, "WEBP", "WebP"},    {0, "BM", "BMP"},
+                                   {0, "II*\0"sv, "TIFF"},  {0, "MM\0*"sv, "TIFF"}, {4, "ftyp", "HEIF, AVIF or MP4"},
                                    {0, "<", "HTML or XML"}, {0, "{", "JSON"}};
   for (const Signature& other : kOthers) {
-    if (has_text_at(file, other.at, other.bytes)) fail(code::kUnsupportedImage, "the file looks like ", other.name, "; send JPEG or PNG");
+    if (has_text_at(file, other.at, other.bytes))
+      fail(code::kUnsupportedImage, "the file looks like ", other.name, "; send JPEG or PNG");
   }
   fail(code::kUnsupportedImage, "these ", file.size(), " bytes are neither JPEG nor PNG");
 }
@@ -40,7 +41,8 @@ int32_t channels_to_decode(const ImageInfo& info, int32_t wanted) {
 }
 
 void decode_image(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
-  info.format == ImageFormat::kJpeg ? jpeg::decode_on_cpu(file, info, target, cpu) : decode_png(file, info, target, cpu);
+  info.format == ImageFormat::kJpeg ? jpeg::decode_on_cpu(file, info, target, cpu)
+                                    : decode_png(file, info, target, cpu);
 }
 
 }  // namespace headrace

@@ -27,7 +27,9 @@ class PngReader {
   png_infop header;
 
  private:
-  [[noreturn]] static void on_error(png_structp, png_const_charp message) { fail(code::kCorruptImage, "the PNG is damaged: ", message); }
+  [[noreturn]] static void on_error(png_structp, png_const_charp message) {
+    fail(code::kCorruptImage, "the PNG is damaged: ", message);
+  }
 
   static void on_read(png_structp from, png_bytep into, size_t length) {
     Bytes& rest = static_cast<PngReader*>(png_get_io_ptr(from))->rest_;
@@ -76,7 +78,8 @@ void decode_png(Bytes file, const ImageInfo& info, const DecodeTarget& target, c
   png_read_update_info(png, reader.header);
 
   const size_t pitch = static_cast<size_t>(info.width) * target.channels;
-  if (png_get_rowbytes(png, reader.header) != pitch || png_get_image_height(png, reader.header) != static_cast<uint32_t>(info.height)) {
+  if (png_get_rowbytes(png, reader.header) != pitch ||
+      png_get_image_height(png, reader.header) != static_cast<uint32_t>(info.height)) {
     fail(code::kCorruptImage, "the PNG's chunks contradict each other");
   }
   // An interlaced row fills in over several passes, so each wanted row needs its own memory.
@@ -91,7 +94,8 @@ void decode_png(Bytes file, const ImageInfo& info, const DecodeTarget& target, c
       uint8_t* row = rows.as<uint8_t>() + (passes > 1 ? pitch * (y - region.y) : 0);
       png_read_row(png, row, nullptr);
       if (pass + 1 < passes) continue;
-      std::memcpy(target.pixels + (y - region.y) * target.pitch(), row + int64_t{region.x} * target.channels, target.pitch());
+      std::memcpy(target.pixels + (y - region.y) * target.pitch(), row + int64_t{region.x} * target.channels,
+                  target.pitch());
     }
   }
 }

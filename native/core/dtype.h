@@ -10,7 +10,18 @@
 namespace headrace {
 
 enum class DType : uint8_t {
-  kBool, kUInt8, kInt8, kUInt16, kInt16, kUInt32, kInt32, kUInt64, kInt64, kFloat16, kFloat32, kFloat64,
+  kBool,
+  kUInt8,
+  kInt8,
+  kUInt16,
+  kInt16,
+  kUInt32,
+  kInt32,
+  kUInt64,
+  kInt64,
+  kFloat16,
+  kFloat32,
+  kFloat64,
 };
 
 inline constexpr std::array<std::string_view, 12> kDTypeNames = {
@@ -25,18 +36,30 @@ struct Bool {
 template <class Visitor>
 HR_HD auto visit_dtype(DType dtype, Visitor&& visitor) {
   switch (dtype) {
-    case DType::kBool: return visitor(Bool{});
-    case DType::kUInt8: return visitor(uint8_t{});
-    case DType::kInt8: return visitor(int8_t{});
-    case DType::kUInt16: return visitor(uint16_t{});
-    case DType::kInt16: return visitor(int16_t{});
-    case DType::kUInt32: return visitor(uint32_t{});
-    case DType::kInt32: return visitor(int32_t{});
-    case DType::kUInt64: return visitor(uint64_t{});
-    case DType::kInt64: return visitor(int64_t{});
-    case DType::kFloat16: return visitor(Half{});
-    case DType::kFloat32: return visitor(float{});
-    default: return visitor(double{});
+    case DType::kBool:
+      return visitor(Bool{});
+    case DType::kUInt8:
+      return visitor(uint8_t{});
+    case DType::kInt8:
+      return visitor(int8_t{});
+    case DType::kUInt16:
+      return visitor(uint16_t{});
+    case DType::kInt16:
+      return visitor(int16_t{});
+    case DType::kUInt32:
+      return visitor(uint32_t{});
+    case DType::kInt32:
+      return visitor(int32_t{});
+    case DType::kUInt64:
+      return visitor(uint64_t{});
+    case DType::kInt64:
+      return visitor(int64_t{});
+    case DType::kFloat16:
+      return visitor(Half{});
+    case DType::kFloat32:
+      return visitor(float{});
+    default:
+      return visitor(double{});
   }
 }
 

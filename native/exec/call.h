@@ -52,7 +52,8 @@ struct Call {
   bool cancelled() const { return pipeline->cancelled || request.caller->ended(); }
 
   size_t failures() const {
-    return std::count_if(samples.begin(), samples.end(), [](const Sample& sample) { return sample.failure.has_value(); });
+    return std::count_if(samples.begin(), samples.end(),
+                         [](const Sample& sample) { return sample.failure.has_value(); });
   }
 };
 
@@ -77,7 +78,8 @@ void fail_sample(Sample& sample, const Step& step, const Error& cause);
 void prepare(Call& call, const Lane& lane);
 
 // Runs steps [first, last) on samples of one pipeline. With `keep`, results are not freed but moved there.
-void launch(std::span<Sample* const> samples, size_t first, size_t last, const Lane& lane, std::vector<Buffer>* keep = nullptr);
+void launch(std::span<Sample* const> samples, size_t first, size_t last, const Lane& lane,
+            std::vector<Buffer>* keep = nullptr);
 
 // Takes the output's memory and gives each good sample its places in it.
 void lay_out_outputs(Call& call, Pool& pool);

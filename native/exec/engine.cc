@@ -24,14 +24,15 @@ FoundGpus look_for_gpus() {
 size_t count_samples(const Pipeline& pipeline, const Request& request) {
   const auto& inputs = pipeline.plan.inputs;
   if (request.inputs.size() != inputs.size()) {
-    fail(code::kInvalidInput, "the pipeline has ", inputs.size(), " inputs, but the call brings ", request.inputs.size());
+    fail(code::kInvalidInput, "the pipeline has ", inputs.size(), " inputs, but the call brings ",
+         request.inputs.size());
   }
   if (inputs.empty()) return static_cast<size_t>(pipeline.batch_size);
   const size_t count = request.inputs[0].size();
   for (size_t input = 1; input < inputs.size(); ++input) {
     if (request.inputs[input].size() == count) continue;
-    fail(code::kInvalidInput, "input `", inputs[0].name, "` has ", count, " samples but `", inputs[input].name, "` has ",
-         request.inputs[input].size(), "; every input needs the same number");
+    fail(code::kInvalidInput, "input `", inputs[0].name, "` has ", count, " samples but `", inputs[input].name,
+         "` has ", request.inputs[input].size(), "; every input needs the same number");
   }
   if (count == 0) fail(code::kInvalidInput, "the call brings no samples");
   if (count > static_cast<size_t>(pipeline.batch_size)) {
@@ -121,13 +122,14 @@ std::vector<GpuInfo> Engine::gpus() const {
 std::shared_ptr<Pipeline> Engine::create_pipeline(const Graph& graph) {
   Plan plan = make_plan(graph, machine());
   std::lock_guard lock(mutex_);
-  const std::shared_ptr<Pipeline> pipeline(new Pipeline(graph, std::move(plan), options_.limits, ledger_), [this](Pipeline* dropped) {
-    {
-      std::lock_guard dropping(mutex_);
-      dropped_.emplace_back(dropped);
-    }
-    ask_for_sweep();
-  });
+  const std::shared_ptr<Pipeline> pipeline(new Pipeline(graph, std::move(plan), options_.limits, ledger_),
+                                           [this](Pipeline* dropped) {
+                                             {
+                                               std::lock_guard dropping(mutex_);
+                                               dropped_.emplace_back(dropped);
+                                             }
+                                             ask_for_sweep();
+                                           });
   std::erase_if(pipelines_, [](const auto& known) { return known.expired(); });
   pipelines_.push_back(pipeline);
   return pipeline;
@@ -174,8 +176,9 @@ Scheduler& Engine::scheduler_for(const Call& call) {
   if (plan.gpu < 0 && callers_gpu < 0) callers_gpu = static_cast<int>(next_card_++ % cards_.size());
   Card& card = cards_.at(plan.gpu >= 0 ? plan.gpu : callers_gpu.load());
   if (!card.scheduler) {
-    card.scheduler = std::make_unique<Scheduler>(Scheduler::Setup{kLanesPerGpu, kGpuLaunch, host_, pinned_, threads_, card.gpu.get(),
-                                                                  [this](auto ended) { finish(std::move(ended)); }});
+    card.scheduler =
+        std::make_unique<Scheduler>(Scheduler::Setup{kLanesPerGpu, kGpuLaunch, host_, pinned_, threads_, card.gpu.get(),
+                                                     [this](auto ended) { finish(std::move(ended)); }});
   }
   return *card.scheduler;
 }
@@ -202,7 +205,9 @@ void Engine::lend(Buffer& buffer, std::shared_ptr<const Caller> caller, std::str
   buffer.recharge(ledger_.open(buffer.account()->owner, {"", "", std::move(purpose)}, std::move(caller)));
 }
 
-Buffer Engine::allocate(const Pipeline& pipeline, size_t bytes) { return host_.allocate(bytes, pipeline.output_account); }
+Buffer Engine::allocate(const Pipeline& pipeline, size_t bytes) {
+  return host_.allocate(bytes, pipeline.output_account);
+}
 
 void Engine::take_back(Buffer buffer) {
   const auto owner = buffer.account() ? buffer.account()->owner : nullptr;

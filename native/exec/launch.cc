@@ -18,7 +18,8 @@ class Launch {
 
   void run(size_t first, size_t last) {
     const auto steps = std::span(plan_.steps).subspan(first, last - first);
-    const bool on_gpu = std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.place == Place::kGpu; });
+    const bool on_gpu =
+        std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.place == Place::kGpu; });
     const std::vector<double> seconds = on_gpu ? run_on_stream(first, last) : run_on_host(first, last);
     pipeline_.count([&](PipelineStats& stats) {
       stats.launches += !keep_;
@@ -58,11 +59,21 @@ class Launch {
       for (int value : step.outputs) allocate(step, value);
     }
     switch (step.kind) {
-      case StepKind::kView: view(step); break;
-      case StepKind::kCompute: compute(index); break;
-      case StepKind::kUpload: upload(index); break;
-      case StepKind::kDownload: download(step); break;
-      case StepKind::kDeliver: deliver(step); break;
+      case StepKind::kView:
+        view(step);
+        break;
+      case StepKind::kCompute:
+        compute(index);
+        break;
+      case StepKind::kUpload:
+        upload(index);
+        break;
+      case StepKind::kDownload:
+        download(step);
+        break;
+      case StepKind::kDeliver:
+        deliver(step);
+        break;
     }
     for (int value : step.inputs) {
       const int storage = plan_.values[value].storage;
@@ -77,11 +88,14 @@ class Launch {
       for (Sample* sample : live_) sample->values[value].data = sample->destinations[planned.output];
       return;
     }
-    const auto footprint = [&](const Sample* sample) { return round_up<size_t>(sample->values[value].held_bytes(), 16); };
+    const auto footprint = [&](const Sample* sample) {
+      return round_up<size_t>(sample->values[value].held_bytes(), 16);
+    };
     size_t total = 0;
     for (const Sample* sample : live_) total += footprint(sample);
-    Buffer buffer = planned.place == Place::kGpu ? lane_.gpu->scratch(total)
-                    : (step.kind == StepKind::kDownload ? lane_.pinned : lane_.host).allocate(total, step.account);
+    Buffer buffer = planned.place == Place::kGpu
+                        ? lane_.gpu->scratch(total)
+                        : (step.kind == StepKind::kDownload ? lane_.pinned : lane_.host).allocate(total, step.account);
     std::byte* next = buffer.data();
     for (Sample* sample : live_) sample->values[value].data = std::exchange(next, next + footprint(sample));
     (keep_ ? keep_->emplace_back() : buffers_[value]) = std::move(buffer);
@@ -142,7 +156,8 @@ class Launch {
       const Tensor& from = sample->values[step.inputs[0]];
       const Tensor& to = sample->values[step.outputs[0]];
       if (to.held.empty()) continue;
-      const auto slices = reader < 0 ? std::nullopt : plan_.steps[reader].op->slices_any(sample->work_at(plan_, reader));
+      const auto slices =
+          reader < 0 ? std::nullopt : plan_.steps[reader].op->slices_any(sample->work_at(plan_, reader));
       list_copies(from, to, slices, from.pinned ? pinned : pageable);
     }
     lane_.gpu->copy(pinned);
@@ -151,7 +166,8 @@ class Launch {
 
   void download(const Step& step) {
     std::vector<Copy> copies;
-    for (Sample* sample : live_) list_copies(sample->values[step.inputs[0]], sample->values[step.outputs[0]], {}, copies);
+    for (Sample* sample : live_)
+      list_copies(sample->values[step.inputs[0]], sample->values[step.outputs[0]], {}, copies);
     lane_.gpu->copy(copies);
     lane_.gpu->synchronize();
   }

@@ -43,7 +43,8 @@ CheckedNode check_node(const GraphNode& node, const std::vector<CheckedNode>& ea
 
   CheckedNode checked{schema, nullptr, {}, {}};
   for (const auto& [name, given] : node.args) {
-    const auto named = std::find_if(schema->args.begin(), schema->args.end(), [&](auto* arg) { return arg->name == name; });
+    const auto named =
+        std::find_if(schema->args.begin(), schema->args.end(), [&](auto* arg) { return arg->name == name; });
     if (named == schema->args.end()) fail_argument(ArgSpec{name}, "is not one of its arguments");
     const ArgSpec& spec = **named;
     if (const auto* ref = std::get_if<ValueRef>(&given)) {

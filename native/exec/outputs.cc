@@ -14,8 +14,8 @@ std::vector<Sample*> good_samples(Call& call) {
   return good;
 }
 
-// Describes the outputs of `samples` packed with no gap, and calls place(sample, output, offset, bytes) in rising order.
-// The widest type goes first, which keeps every output aligned.
+// Describes the outputs of `samples` packed with no gap, and calls place(sample, output, offset, bytes) in rising
+// order. The widest type goes first, which keeps every output aligned.
 template <class Visit>
 std::vector<OutputBatch> pack(const Plan& plan, std::span<Sample* const> samples, Visit&& place) {
   std::vector<OutputBatch> batches(plan.outputs.size());
@@ -27,7 +27,8 @@ std::vector<OutputBatch> pack(const Plan& plan, std::span<Sample* const> samples
   }
   std::vector<size_t> order(batches.size());
   std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), [&](size_t a, size_t b) { return size_of(batches[a].dtype) > size_of(batches[b].dtype); });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](size_t a, size_t b) { return size_of(batches[a].dtype) > size_of(batches[b].dtype); });
 
   size_t offset = 0;
   for (size_t output : order) {
@@ -37,7 +38,8 @@ std::vector<OutputBatch> pack(const Plan& plan, std::span<Sample* const> samples
       const Tensor& tensor = sample->values[plan.outputs[output].value];
       if (tensor.dtype != batch.dtype) {
         fail(code::kRaggedOutput, "output `", plan.outputs[output].name, "` is ", name_of(batch.dtype), " for sample ",
-             samples[0]->index, " but ", name_of(tensor.dtype), " for sample ", sample->index, "; `cast` them to one type");
+             samples[0]->index, " but ", name_of(tensor.dtype), " for sample ", sample->index,
+             "; `cast` them to one type");
       }
       const auto bytes = static_cast<size_t>(bytes_in(tensor.shape, tensor.dtype));
       place(*sample, output, offset, bytes);

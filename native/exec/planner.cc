@@ -19,10 +19,12 @@ class Planner {
   Plan plan() && {
     home_ = place_named(graph_.device, "").value_or(machine_.gpus > 0 ? Place::kGpu : Place::kCpu);
     find_uses();
-    for (size_t node = 0; node < nodes_.size(); ++node) results_.push_back(uses_[node].needed ? add_node(node) : std::vector<int>{});
+    for (size_t node = 0; node < nodes_.size(); ++node)
+      results_.push_back(uses_[node].needed ? add_node(node) : std::vector<int>{});
     for (const GraphOutput& output : graph_.outputs) add_output(output);
 
-    const auto late = std::stable_partition(plan_.steps.begin(), plan_.steps.end(), [](auto& step) { return step.early; });
+    const auto late =
+        std::stable_partition(plan_.steps.begin(), plan_.steps.end(), [](auto& step) { return step.early; });
     plan_.early_steps = static_cast<size_t>(late - plan_.steps.begin());
     find_readers();
     return std::move(plan_);
@@ -38,13 +40,15 @@ class Planner {
     if (device == "auto") return std::nullopt;
     if (device == "cpu") return Place::kCpu;
     const auto refuse = [&](std::string_view code, const auto&... why) {
-      Error error(code, text(node.empty() ? "the pipeline" : "node `" + node + "`", " asks for `", device, "`, but ", why...));
+      Error error(
+          code, text(node.empty() ? "the pipeline" : "node `" + node + "`", " asks for `", device, "`, but ", why...));
       error.node = node;
       throw error;
     };
     int gpu = -1;
     const char* end = device.data() + device.size();
-    if (device != "gpu" && (!device.starts_with("gpu:") || std::from_chars(&device[4], end, gpu).ptr != end || gpu < 0)) {
+    if (device != "gpu" &&
+        (!device.starts_with("gpu:") || std::from_chars(&device[4], end, gpu).ptr != end || gpu < 0)) {
       refuse(code::kInvalidSpec, "a device is `auto`, `cpu`, `gpu` or `gpu:N`");
     }
     if (machine_.gpus == 0) refuse(code::kNoGpu, machine_.why_no_gpu, "; use `auto` or `cpu`");
@@ -88,7 +92,8 @@ class Planner {
     for (size_t index = 0; index < constant.values.size(); ++index) {
       store_as(bytes.data(), constant.dtype, static_cast<int64_t>(index), constant.values[index]);
     }
-    plan_.constants.push_back({add_value(Place::kCpu, constant.dtype), {constant.dtype, constant.shape, ""}, std::move(bytes)});
+    plan_.constants.push_back(
+        {add_value(Place::kCpu, constant.dtype), {constant.dtype, constant.shape, ""}, std::move(bytes)});
     return plan_.constants.back().value;
   }
 
@@ -104,8 +109,13 @@ class Planner {
     }
     const bool up = place == Place::kGpu;
     const int copy = add_value(place, plan_.values[value].dtype);
-    plan_.steps.push_back({up ? StepKind::kUpload : StepKind::kDownload, Place::kGpu, early, node,
-                           up ? "upload" : "download", {value}, {copy}});
+    plan_.steps.push_back({up ? StepKind::kUpload : StepKind::kDownload,
+                           Place::kGpu,
+                           early,
+                           node,
+                           up ? "upload" : "download",
+                           {value},
+                           {copy}});
     return copy;
   }
 
@@ -134,7 +144,8 @@ class Planner {
       dtypes.push_back(plan_.values[step.inputs[input]].dtype);
     }
     for (GivenArg& arg : checked.args) {
-      if (arg.value >= 0) arg.value = moved_to(Place::kCpu, value_of(checked.argument_sources[arg.value]), true, node.id);
+      if (arg.value >= 0)
+        arg.value = moved_to(Place::kCpu, value_of(checked.argument_sources[arg.value]), true, node.id);
     }
     for (int output = 0; output < checked.schema->outputs; ++output) {
       step.outputs.push_back(add_value(step.place, checked.op->output_dtype(dtypes, output)));
@@ -154,8 +165,12 @@ class Planner {
   void add_output(const GraphOutput& output) {
     const int value = value_of(output.from);
     const Place place = plan_.values[value].place;
-    Step step{StepKind::kDeliver, place, false, graph_.nodes[output.from.node].id,
-              place == Place::kGpu ? "download" : "output", {value}};
+    Step step{StepKind::kDeliver,
+              place,
+              false,
+              graph_.nodes[output.from.node].id,
+              place == Place::kGpu ? "download" : "output",
+              {value}};
     step.output = static_cast<int>(plan_.outputs.size());
     plan_.values[plan_.values[value].storage].output = step.output;
     plan_.steps.push_back(std::move(step));

@@ -38,11 +38,14 @@ Scheduler::~Scheduler() {
 void Scheduler::submit(std::unique_ptr<Call> call) {
   {
     std::lock_guard lock(mutex_);
-    auto queue = std::find_if(queues_.begin(), queues_.end(), [&](auto& q) { return q.pipeline == call->pipeline.get(); });
+    auto queue =
+        std::find_if(queues_.begin(), queues_.end(), [&](auto& q) { return q.pipeline == call->pipeline.get(); });
     if (queue == queues_.end()) {
       // A newcomer starts level with the least served, so idle time earns no credit.
-      const auto least = std::min_element(queues_.begin(), queues_.end(), [](auto& a, auto& b) { return a.seconds_served < b.seconds_served; });
-      queue = queues_.insert(queues_.begin(), Queue{call->pipeline.get(), least == queues_.end() ? 0 : least->seconds_served});
+      const auto least = std::min_element(queues_.begin(), queues_.end(),
+                                          [](auto& a, auto& b) { return a.seconds_served < b.seconds_served; });
+      queue = queues_.insert(queues_.begin(),
+                             Queue{call->pipeline.get(), least == queues_.end() ? 0 : least->seconds_served});
     }
     queue->unplanned.push_back(call.get());
     queue->calls.emplace(call.get(), std::move(call));

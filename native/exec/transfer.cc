@@ -67,7 +67,8 @@ void copy_on_host(std::span<const Copy> copies, const CpuContext& cpu) {
   for (const Copy& piece : pieces) total += static_cast<int64_t>(piece.bytes);
   const auto count = static_cast<int64_t>(pieces.size());
   cpu.for_ranges(count, 2 * total / count, [&](int64_t first, int64_t last) {
-    for (int64_t index = first; index < last; ++index) std::memcpy(pieces[index].to, pieces[index].from, pieces[index].bytes);
+    for (int64_t index = first; index < last; ++index)
+      std::memcpy(pieces[index].to, pieces[index].from, pieces[index].bytes);
   });
 }
 

@@ -48,6 +48,7 @@ std::vector<const Schema*> all_schemas();
 const Schema* find_schema(std::string_view name);
 
 // List this among a random operator's arguments; the engine folds it into `Planning::random`.
-inline const Arg<int64_t> kSeed("seed", "Takes the place of the pipeline's seed and the node's id, unless it is negative.");
+inline const Arg<int64_t> kSeed("seed",
+                                "Takes the place of the pipeline's seed and the node's id, unless it is negative.");
 
 }  // namespace headrace

@@ -48,7 +48,8 @@ Builder::Builder(std::string device) {
 
 ValueRef Builder::add(std::string op, std::vector<NodeInput> inputs, const Arguments& args, std::string device) {
   const int index = static_cast<int>(graph.nodes.size());
-  graph.nodes.push_back({text('n', index), std::move(op), std::move(inputs), {args.begin(), args.end()}, std::move(device)});
+  graph.nodes.push_back(
+      {text('n', index), std::move(op), std::move(inputs), {args.begin(), args.end()}, std::move(device)});
   return {index, 0};
 }
 
@@ -80,18 +81,18 @@ std::future<Result> start(Engine& on, const std::shared_ptr<Pipeline>& pipeline,
                           std::optional<uint64_t> seed, std::shared_ptr<Caller> caller) {
   const auto promise = std::make_shared<std::promise<Result>>();
   Request request{caller ? std::move(caller) : std::make_shared<Caller>(), {}, seed, [promise](Answer answer) {
-    Result result{answer.error, {}, answer.failures};
-    for (const OutputBatch& output : answer.outputs) {
-      Batch& batch = result.outputs.emplace_back();
-      const std::byte* next = answer.data.data() + output.offset;
-      for (const Shape& shape : output.shapes) {
-        const std::byte* first = std::exchange(next, next + bytes_in(shape, output.dtype));
-        batch.push_back({{output.dtype, shape, output.layout}, {first, next}});
-      }
-    }
-    answer.data.reset();
-    promise->set_value(std::move(result));
-  }};
+                    Result result{answer.error, {}, answer.failures};
+                    for (const OutputBatch& output : answer.outputs) {
+                      Batch& batch = result.outputs.emplace_back();
+                      const std::byte* next = answer.data.data() + output.offset;
+                      for (const Shape& shape : output.shapes) {
+                        const std::byte* first = std::exchange(next, next + bytes_in(shape, output.dtype));
+                        batch.push_back({{output.dtype, shape, output.layout}, {first, next}});
+                      }
+                    }
+                    answer.data.reset();
+                    promise->set_value(std::move(result));
+                  }};
   for (const Batch& batch : inputs) {
     auto& samples = request.inputs.emplace_back();
     for (const Array& array : batch) samples.push_back({array.dtype, array.shape, array.bytes.data()});
@@ -145,7 +146,8 @@ double max_difference(const Array& a, const Array& b) {
 
 double max_difference(const Batch& a, const Batch& b) {
   double worst = a.size() == b.size() ? 0 : INFINITY;
-  for (size_t index = 0; index < std::min(a.size(), b.size()); ++index) worst = std::max(worst, max_difference(a[index], b[index]));
+  for (size_t index = 0; index < std::min(a.size(), b.size()); ++index)
+    worst = std::max(worst, max_difference(a[index], b[index]));
   return worst;
 }
 

@@ -93,8 +93,8 @@ inline bool contains(const std::string& whole, std::string_view part) { return w
 
 // One test for each device; the body sees `device`, which is "cpu" or "gpu".
 #define DEVICE_TEST(name) DEVICE_TEST_NAMED(name, DOCTEST_ANONYMOUS(device_test_))
-#define DEVICE_TEST_NAMED(name, body)           \
-  static void body(const std::string& device);  \
-  TEST_CASE(name " [cpu]") { body("cpu"); }     \
-  GPU_TEST(name) { body("gpu"); }               \
+#define DEVICE_TEST_NAMED(name, body)          \
+  static void body(const std::string& device); \
+  TEST_CASE(name " [cpu]") { body("cpu"); }    \
+  GPU_TEST(name) { body("gpu"); }              \
   static void body(const std::string& device)

@@ -93,7 +93,7 @@ export interface Graph {
 export interface Plan {
   /** `cpu`, `gpu` or `gpu:N`. */
   device: DeviceName;
-  /** In the order of execution. `op` is an operator's name, `upload` or `download`. */
+  /** In the order of execution. `op` is an operator's name, `upload`, `download` or `output`. */
   steps: { nodes: string[]; op: string; device: 'cpu' | 'gpu' }[];
   /** Every `external_source`, in the order that `RunRequest.inputs` takes. */
   inputs: { name: string; dtype?: DType; ndim?: number; layout?: string }[];

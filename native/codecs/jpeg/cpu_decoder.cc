@@ -89,7 +89,8 @@ void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target
   Decompressor decompressor(file);
   jpeg_decompress_struct& state = decompressor.state;
   jpeg_read_header(&state, TRUE);
-  if (state.image_width != static_cast<JDIMENSION>(info.width) || state.image_height != static_cast<JDIMENSION>(info.height)) {
+  if (state.image_width != static_cast<JDIMENSION>(info.width) ||
+      state.image_height != static_cast<JDIMENSION>(info.height)) {
     fail(code::kCorruptImage, "the JPEG's header contradicts itself");
   }
   const bool cmyk = state.num_components == 4;
@@ -120,7 +121,8 @@ void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target
   }
 
   if (region.bottom() == info.height || jpeg_has_multiple_scans(&state) || looks_whole(file)) return;
-  for (JSAMPROW row = scratch.as<uint8_t>(); state.output_scanline < state.output_height;) jpeg_read_scanlines(&state, &row, 1);
+  for (JSAMPROW row = scratch.as<uint8_t>(); state.output_scanline < state.output_height;)
+    jpeg_read_scanlines(&state, &row, 1);
 }
 
 }  // namespace headrace::jpeg

@@ -4,7 +4,8 @@
 
 namespace headrace::jpeg {
 
-// libjpeg-turbo's default pixels, in 1 or 3 channels. Rows below the region are decoded only if the file looks cut short.
+// libjpeg-turbo's default pixels, in 1 or 3 channels. Rows below the region are decoded only if the file looks cut
+// short.
 void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu);
 
 }  // namespace headrace::jpeg

@@ -46,7 +46,8 @@ const Library& nvjpeg() {
 // Serves nvJPEG's allocations from a pool, so that they are in the budget and the ledger.
 class Allocator {
  public:
-  Allocator(Pool& pool, AccountRef account, CudaStream stream) : pool_(pool), account_(std::move(account)), stream_(stream) {}
+  Allocator(Pool& pool, AccountRef account, CudaStream stream)
+      : pool_(pool), account_(std::move(account)), stream_(stream) {}
 
   static int allocate(void* context, void** pointer, size_t bytes, cudaStream_t) {
     auto& self = *static_cast<Allocator*>(context);
@@ -85,9 +86,10 @@ class NvjpegSession : public Engines::Session {
       : device_(context.device_pool(), context.cpu().account, stream_.get()),
         pinned_(context.pinned_pool(), context.cpu().account, stream_.get()) {
     gpu = context.index();
-    ready_ = nvjpeg().complete &&
-             !nvjpeg().CreateExV2(NVJPEG_BACKEND_HARDWARE, &device_calls_, &pinned_calls_, NVJPEG_FLAGS_DEFAULT, &handle_) &&
-             !nvjpeg().JpegStateCreate(handle_, &state_) && !nvjpeg().JpegStreamCreate(handle_, &parsed_);
+    ready_ =
+        nvjpeg().complete &&
+        !nvjpeg().CreateExV2(NVJPEG_BACKEND_HARDWARE, &device_calls_, &pinned_calls_, NVJPEG_FLAGS_DEFAULT, &handle_) &&
+        !nvjpeg().JpegStateCreate(handle_, &state_) && !nvjpeg().JpegStreamCreate(handle_, &parsed_);
   }
 
   ~NvjpegSession() override {
@@ -121,18 +123,20 @@ class NvjpegSession : public Engines::Session {
     std::vector<GpuJob*> taken;
     std::vector<const unsigned char*> files;
     std::vector<size_t> sizes;
-    std::vector<nvjpegImage_t> images;
+    // nvcc 13.0 crashes on a vector of this unnamed struct.
+    const auto images = std::make_unique<nvjpegImage_t[]>(jobs.size());
     for (GpuJob& job : jobs) {
       if (job.target.channels != channels || !takes(job)) continue;
       taken.push_back(&job);
       files.push_back(job.file.data());
       sizes.push_back(job.file.size());
-      images.push_back({{job.target.pixels}, {static_cast<size_t>(job.target.pitch())}});
+      images[taken.size() - 1] = {{job.target.pixels}, {static_cast<size_t>(job.target.pitch())}};
     }
     if (taken.empty()) return true;
     const auto format = channels == 1 ? NVJPEG_OUTPUT_Y : NVJPEG_OUTPUT_RGBI;
-    const bool queued = !nvjpeg().DecodeBatchedInitialize(handle_, state_, static_cast<int>(taken.size()), 1, format) &&
-                        !nvjpeg().DecodeBatched(handle_, state_, files.data(), sizes.data(), images.data(), stream_.get());
+    const bool queued =
+        !nvjpeg().DecodeBatchedInitialize(handle_, state_, static_cast<int>(taken.size()), 1, format) &&
+        !nvjpeg().DecodeBatched(handle_, state_, files.data(), sizes.data(), images.get(), stream_.get());
     check(cudaEventRecord(decoded_.get(), stream_.get()), "decoding with nvJPEG");
     check(cudaEventSynchronize(decoded_.get()), "decoding with nvJPEG");
     for (GpuJob* job : taken) job->done = queued;
@@ -159,7 +163,8 @@ void Engines::decode(std::span<GpuJob> jobs, GpuContext& gpu) {
   {
     std::lock_guard lock(mutex_);
     if (std::count(gpus_without_engines_.begin(), gpus_without_engines_.end(), gpu.index())) return;
-    const auto found = std::find_if(idle_.rbegin(), idle_.rend(), [&](auto& session) { return session->gpu == gpu.index(); });
+    const auto found =
+        std::find_if(idle_.rbegin(), idle_.rend(), [&](auto& session) { return session->gpu == gpu.index(); });
     if (found != idle_.rend()) held = std::move(*found);
     std::erase(idle_, nullptr);
   }

@@ -11,9 +11,22 @@ namespace {
 using namespace std::string_view_literals;
 
 enum Marker : uint8_t {
-  kBaseline = 0xc0, kExtended = 0xc1, kHuffmanTables = 0xc4, kConditioning = 0xcc, kFirstRestart = 0xd0, kLastRestart = 0xd7,
-  kStartOfImage = 0xd8, kEndOfImage = 0xd9, kStartOfScan = 0xda, kQuantizationTables = 0xdb, kRestartInterval = 0xdd,
-  kJfif = 0xe0, kExif = 0xe1, kAdobe = 0xee, kLastApplication = 0xef, kComment = 0xfe,
+  kBaseline = 0xc0,
+  kExtended = 0xc1,
+  kHuffmanTables = 0xc4,
+  kConditioning = 0xcc,
+  kFirstRestart = 0xd0,
+  kLastRestart = 0xd7,
+  kStartOfImage = 0xd8,
+  kEndOfImage = 0xd9,
+  kStartOfScan = 0xda,
+  kQuantizationTables = 0xdb,
+  kRestartInterval = 0xdd,
+  kJfif = 0xe0,
+  kExif = 0xe1,
+  kAdobe = 0xee,
+  kLastApplication = 0xef,
+  kComment = 0xfe,
 };
 
 class HeaderReader {
@@ -75,8 +88,8 @@ class HeaderReader {
       fail(code::kCorruptImage, "the JPEG's frame header is damaged");
     }
     if (segment[0] != 8 || marker % 4 == 3 || count == 2 || count > 4) {
-      fail(code::kUnsupportedImage, "the JPEG is ", marker % 4 == 3 ? "lossless, " : "", int{segment[0]}, "-bit with ", count,
-           " components; only lossy 8-bit grey, colour and CMYK are decoded");
+      fail(code::kUnsupportedImage, "the JPEG is ", marker % 4 == 3 ? "lossless, " : "", int{segment[0]}, "-bit with ",
+           count, " components; only lossy 8-bit grey, colour and CMYK are decoded");
     }
     header_.height = static_cast<int32_t>(big_endian(segment, 1, 2));
     header_.width = static_cast<int32_t>(big_endian(segment, 3, 2));
@@ -85,7 +98,8 @@ class HeaderReader {
     for (int index = 0; index < count; ++index) {
       const Bytes entry = segment.subspan(6 + 3 * index, 3);
       const uint8_t sampling = entry[1];
-      header_.components[index] = {entry[0], static_cast<uint8_t>(sampling >> 4), static_cast<uint8_t>(sampling & 15), entry[2]};
+      header_.components[index] = {entry[0], static_cast<uint8_t>(sampling >> 4), static_cast<uint8_t>(sampling & 15),
+                                   entry[2]};
     }
     odd_ |= marker != kBaseline && marker != kExtended;
   }

@@ -29,7 +29,8 @@ std::vector<BlockGroup> Ledger::groups(std::optional<double> ended_for) const {
         if (blocks == 0) continue;
         const std::string& pipeline = account->owner->name;
         const BlockGroup none{pipeline, account->label, static_cast<PoolKind>(kind)};
-        BlockGroup& group = merged.try_emplace({pipeline, none.label.node, none.label.purpose, kind}, none).first->second;
+        BlockGroup& group =
+            merged.try_emplace({pipeline, none.label.node, none.label.purpose, kind}, none).first->second;
         group.blocks += blocks;
         group.bytes += account->bytes_[kind];
         group.age_seconds = std::max(group.age_seconds, age);

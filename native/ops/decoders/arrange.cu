@@ -3,6 +3,8 @@
 
 namespace headrace {
 
-void arrange_on_gpu(const std::vector<Arrange>& tasks, GpuContext& gpu) { for_each_index(gpu, tasks, "arranging pixels"); }
+void arrange_on_gpu(const std::vector<Arrange>& tasks, GpuContext& gpu) {
+  for_each_index(gpu, tasks, "arranging pixels");
+}
 
 }  // namespace headrace

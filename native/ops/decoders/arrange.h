@@ -43,8 +43,9 @@ struct Arrange {
 
   // Whether `from` could simply be decoded into `to`.
   bool changes_nothing() const {
-    return !orientation.swaps_axes && !orientation.mirrors_x && !orientation.mirrors_y && from.channels == to.channels &&
-           from.bytes() == to.bytes() && colour != ColourSpace::kBgr && colour != ColourSpace::kYCbCr;
+    return !orientation.swaps_axes && !orientation.mirrors_x && !orientation.mirrors_y &&
+           from.channels == to.channels && from.bytes() == to.bytes() && colour != ColourSpace::kBgr &&
+           colour != ColourSpace::kYCbCr;
   }
 
   HR_HD int64_t count() const { return int64_t{to.region.width} * to.region.height; }
@@ -56,7 +57,8 @@ struct Arrange {
 
   HR_HD void pixel(int32_t x, int32_t y) const {
     const Rect at = orientation.stored({to.region.x + x, to.region.y + y, 1, 1});
-    const uint8_t* in = from.pixels + (at.y - from.region.y) * from.pitch() + int64_t{at.x - from.region.x} * from.channels;
+    const uint8_t* in =
+        from.pixels + (at.y - from.region.y) * from.pitch() + int64_t{at.x - from.region.x} * from.channels;
     uint8_t* out = to.pixels + y * to.pitch() + int64_t{x} * to.channels;
     if (from.channels != 3 || colour == ColourSpace::kRgb || colour == ColourSpace::kAnyData) {
       for (int32_t channel = 0; channel < to.channels; ++channel) out[channel] = in[channel];
@@ -72,7 +74,8 @@ struct Arrange {
       out[0] = static_cast<uint8_t>(blue), out[1] = static_cast<uint8_t>(green), out[2] = static_cast<uint8_t>(red);
     } else {
       // BT.601, studio range.
-      out[0] = mixed(16829, 33039, 6416, 16), out[1] = mixed(-9714, -19070, 28784, 128), out[2] = mixed(28784, -24103, -4681, 128);
+      out[0] = mixed(16829, 33039, 6416, 16), out[1] = mixed(-9714, -19070, 28784, 128),
+      out[2] = mixed(28784, -24103, -4681, 128);
     }
   }
 };

@@ -5,7 +5,8 @@ namespace {
 
 const Registration kRegistration(ImageDecoder::complete({
     .name = "decoders.image",
-    .doc = "Decodes JPEG and PNG files to upright uint8 HWC images. 16-bit values are scaled to 8 bits, rounding to nearest.",
+    .doc = "Decodes JPEG and PNG files to upright uint8 HWC images. 16-bit values are scaled to 8 bits, rounding to "
+           "nearest.",
     .create = create<ImageDecoder>,
 }));
 

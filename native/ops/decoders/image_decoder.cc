@@ -5,17 +5,22 @@ namespace headrace {
 template <>
 struct EnumWords<ColourSpace> {
   static std::span<const EnumWord> words() {
-    static const std::vector<EnumWord> all = {{0, "rgb", {"RGB"}}, {1, "bgr", {"BGR"}}, {2, "gray", {"GRAY"}},
-                                              {3, "ycbcr", {"YCbCr"}}, {4, "any_data", {"ANY_DATA"}}};
+    static const std::vector<EnumWord> all = {{0, "rgb", {"RGB"}},
+                                              {1, "bgr", {"BGR"}},
+                                              {2, "gray", {"GRAY"}},
+                                              {3, "ycbcr", {"YCbCr"}},
+                                              {4, "any_data", {"ANY_DATA"}}};
     return all;
   }
 };
 
 namespace {
 
-const Arg<ColourSpace> kOutputType("output_type", "The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha.",
-                                   {.fallback = ColourSpace::kRgb});
-const Arg<bool> kAdjustOrientation("adjust_orientation", "Turns the image upright as its EXIF data says.", {.fallback = true});
+const Arg<ColourSpace> kOutputType(
+    "output_type", "The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha.",
+    {.fallback = ColourSpace::kRgb});
+const Arg<bool> kAdjustOrientation("adjust_orientation", "Turns the image upright as its EXIF data says.",
+                                   {.fallback = true});
 
 // Decodes what the GPU's decoders left, and uploads it.
 void decode_rest_on_cpu(std::span<const Work<DecodePlan>> batch, std::span<jpeg::GpuJob> jobs, GpuContext& gpu) {
@@ -48,10 +53,25 @@ ImageDecoder::ImageDecoder(const Args& args) : colour_(args.get(kOutputType)) {}
 
 Schema ImageDecoder::complete(Schema schema) {
   schema.args.insert(schema.args.begin(), {&kOutputType, &kAdjustOrientation});
-  schema.ignored = {"affine", "cache_batch_copy", "cache_debug", "cache_size", "cache_threshold", "cache_type",
-                    "device_memory_padding", "device_memory_padding_jpeg2k", "host_memory_padding", "host_memory_padding_jpeg2k",
-                    "hw_decoder_load", "hybrid_huffman_threshold", "jpeg_fancy_upsampling", "memory_stats",
-                    "preallocate_height_hint", "preallocate_width_hint", "split_stages", "use_chunk_allocator", "use_fast_idct"};
+  schema.ignored = {"affine",
+                    "cache_batch_copy",
+                    "cache_debug",
+                    "cache_size",
+                    "cache_threshold",
+                    "cache_type",
+                    "device_memory_padding",
+                    "device_memory_padding_jpeg2k",
+                    "host_memory_padding",
+                    "host_memory_padding_jpeg2k",
+                    "hw_decoder_load",
+                    "hybrid_huffman_threshold",
+                    "jpeg_fancy_upsampling",
+                    "memory_stats",
+                    "preallocate_height_hint",
+                    "preallocate_width_hint",
+                    "split_stages",
+                    "use_chunk_allocator",
+                    "use_fast_idct"};
   schema.computes_regions = schema.reads_input_to_plan = true;
   return schema;
 }
@@ -59,7 +79,8 @@ Schema ImageDecoder::complete(Schema schema) {
 DecodePlan ImageDecoder::plan(const Planning& sample) const {
   const Tensor& file = sample.input();
   if (file.dtype != DType::kUInt8 || file.rank() != 1) {
-    fail(code::kInvalidSample, "it takes an encoded file, as one-dimensional uint8, but got ", name_of(file.dtype), file.shape);
+    fail(code::kInvalidSample, "it takes an encoded file, as one-dimensional uint8, but got ", name_of(file.dtype),
+         file.shape);
   }
   ImageInfo info = read_image_info(file.bytes());
   if (int64_t{info.width} * info.height > sample.limits.max_pixels) {
@@ -77,12 +98,15 @@ DecodePlan ImageDecoder::plan(const Planning& sample) const {
 Arrange ImageDecoder::arrangement(const Work<DecodePlan>& work) const {
   const Tensor& output = work.output();
   const auto narrow = [](int64_t value) { return static_cast<int32_t>(value); };
-  const Rect upright{work.plan.window.x + narrow(output.held.origin[1]), work.plan.window.y + narrow(output.held.origin[0]),
-                     narrow(output.held.extent[1]), narrow(output.held.extent[0])};
+  const Rect upright{work.plan.window.x + narrow(output.held.origin[1]),
+                     work.plan.window.y + narrow(output.held.origin[0]), narrow(output.held.extent[1]),
+                     narrow(output.held.extent[0])};
   const Orientation orientation(work.plan.info);
   const int32_t channels = narrow(output.shape[2]);
   return {{orientation.stored(upright), channels_to_decode(work.plan.info, channels), nullptr},
-          {upright, channels, output.as<uint8_t>()}, orientation, colour_};
+          {upright, channels, output.as<uint8_t>()},
+          orientation,
+          colour_};
 }
 
 void ImageDecoder::run_cpu(const Work<DecodePlan>& work, CpuContext& cpu) const {

@@ -5,13 +5,15 @@ namespace {
 
 const Arg<DType> kDType("dtype", "The element type that every sample must have.");
 const Arg<std::string> kLayout("layout", "A letter for each axis of a sample, such as `HWC`.");
-const Arg<int64_t> kNdim("ndim", "The number of axes that every sample must have.", {.minimum = 0, .maximum = kMaxRank});
+const Arg<int64_t> kNdim("ndim", "The number of axes that every sample must have.",
+                         {.minimum = 0, .maximum = kMaxRank});
 
 std::optional<int64_t> declared_rank(const Args& args) {
   const auto letters = static_cast<int64_t>(args.get(kLayout).size());
   if (letters == 0) return args.given(kNdim);
   if (letters > kMaxRank) fail_argument(kLayout, "may name at most ", kMaxRank, " axes");
-  if (args.given(kNdim).value_or(letters) != letters) fail_argument(kNdim, "must equal the ", letters, " axes of `layout`");
+  if (args.given(kNdim).value_or(letters) != letters)
+    fail_argument(kNdim, "must equal the ", letters, " axes of `layout`");
   return letters;
 }
 

@@ -20,7 +20,8 @@ HR_HD int16_t carry(int32_t sum) {
 }
 
 HR_HD uint8_t settle(int32_t sum) {
-  return static_cast<uint8_t>(clamp_to((sum + (1 << (kWeightBits + kCarriedBits - 1))) >> (kWeightBits + kCarriedBits), 0, 255));
+  return static_cast<uint8_t>(
+      clamp_to((sum + (1 << (kWeightBits + kCarriedBits - 1))) >> (kWeightBits + kCarriedBits), 0, 255));
 }
 
 // How one axis is resampled. Output position i is a weighted sum of `taps` inputs from `first(i)` on, all inside
@@ -39,7 +40,8 @@ struct AxisFilter {
   static AxisFilter make(Filter filter, bool antialias, int32_t input_extent, double origin, double step) {
     AxisFilter axis{filter, input_extent, origin, step, antialias ? std::fmax(1, std::fabs(step)) : 1};
     // Only a Gaussian changes pixels that it lands on exactly.
-    if (std::fabs(step) == 1 && origin == std::floor(origin) && filter != Filter::kGaussian) axis.filter = Filter::kNearest;
+    if (std::fabs(step) == 1 && origin == std::floor(origin) && filter != Filter::kGaussian)
+      axis.filter = Filter::kNearest;
     if (axis.filter != Filter::kNearest) axis.span = static_cast<int32_t>(std::ceil(2 * axis.radius()));
     axis.taps = axis.span < input_extent ? axis.span : input_extent;
     return axis;
@@ -61,11 +63,16 @@ struct AxisFilter {
     constexpr double kPi = 3.14159265358979323846;
     const double x = std::fabs(distance);
     switch (filter) {
-      case Filter::kNearest: return 1;
-      case Filter::kCubic: return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? ((-0.5 * x + 2.5) * x - 4) * x + 2 : 0;
-      case Filter::kLanczos3: return x < 1e-9 ? 1 : x < 3 ? 3 * std::sin(kPi * x) * std::sin(kPi * x / 3) / (kPi * kPi * x * x) : 0;
-      case Filter::kGaussian: return std::exp(-4 * x * x);
-      default: return x < 1 ? 1 - x : 0;
+      case Filter::kNearest:
+        return 1;
+      case Filter::kCubic:
+        return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? ((-0.5 * x + 2.5) * x - 4) * x + 2 : 0;
+      case Filter::kLanczos3:
+        return x < 1e-9 ? 1 : x < 3 ? 3 * std::sin(kPi * x) * std::sin(kPi * x / 3) / (kPi * kPi * x * x) : 0;
+      case Filter::kGaussian:
+        return std::exp(-4 * x * x);
+      default:
+        return x < 1 ? 1 - x : 0;
     }
   }
 

@@ -14,7 +14,8 @@ namespace headrace::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-void scalar_rows(const uint8_t* source, int64_t stride, const int16_t* weights, int32_t taps, int64_t length, int16_t* row) {
+void scalar_rows(const uint8_t* source, int64_t stride, const int16_t* weights, int32_t taps, int64_t length,
+                 int16_t* row) {
   for (int64_t index = 0; index < length; ++index) {
     int32_t sum = 0;
     for (int32_t tap = 0; tap < taps; ++tap) sum += weights[tap] * source[tap * stride + index];
@@ -52,7 +53,8 @@ HWY_INLINE auto weigh_pairs(Wide wide, Pairs pairs, const int16_t* weights) {
   return hn::RearrangeToOddPlusEven(products, rest);
 }
 
-void vector_rows(const uint8_t* source, int64_t stride, const int16_t* weights, int32_t taps, int64_t length, int16_t* row) {
+void vector_rows(const uint8_t* source, int64_t stride, const int16_t* weights, int32_t taps, int64_t length,
+                 int16_t* row) {
   const hn::ScalableTag<int16_t> shorts;
   const hn::Repartition<int32_t, decltype(shorts)> wide;
   const hn::Rebind<uint8_t, decltype(shorts)> bytes;
@@ -71,7 +73,8 @@ void vector_rows(const uint8_t* source, int64_t stride, const int16_t* weights, 
       low = hn::Add(low, weigh_pairs(wide, hn::InterleaveLower(shorts, first, second), weights + tap));
       high = hn::Add(high, weigh_pairs(wide, hn::InterleaveUpper(shorts, first, second), weights + tap));
     }
-    hn::StoreU(hn::ReorderDemote2To(shorts, hn::ShiftRight<kShift>(low), hn::ShiftRight<kShift>(high)), shorts, row + at);
+    hn::StoreU(hn::ReorderDemote2To(shorts, hn::ShiftRight<kShift>(low), hn::ShiftRight<kShift>(high)), shorts,
+               row + at);
   }
 }
 
@@ -88,7 +91,8 @@ HWY_INLINE void blend_pixels(const int16_t* row, const int32_t* firsts, const in
     const int16_t* window = row + firsts[pixel] * channels;
     auto sum = hn::Set(wide, 1 << (kShift - 1));
     for (int32_t pair = 0; pair < pairs; ++pair, window += 2 * channels, weights += 2) {
-      const auto neighbours = hn::InterleaveLower(shorts, hn::LoadU(shorts, window), hn::LoadU(shorts, window + channels));
+      const auto neighbours =
+          hn::InterleaveLower(shorts, hn::LoadU(shorts, window), hn::LoadU(shorts, window + channels));
       sum = hn::Add(sum, weigh_pairs(wide, neighbours, weights));
     }
     hn::StoreU(hn::DemoteTo(bytes, hn::ShiftRight<kShift>(sum)), bytes, target);
@@ -100,11 +104,20 @@ void vector_columns(const int16_t* row, const int32_t* firsts, const int16_t* we
   // Each store writes four bytes, which must not pass the row's end.
   const int32_t safe = channels > 4 ? 0 : std::max(0, pixels - 3);
   switch (padded_taps(taps) / 2) {
-    case 1: blend_pixels<1>(row, firsts, weights, taps, channels, safe, target); break;
-    case 2: blend_pixels<2>(row, firsts, weights, taps, channels, safe, target); break;
-    case 3: blend_pixels<3>(row, firsts, weights, taps, channels, safe, target); break;
-    case 4: blend_pixels<4>(row, firsts, weights, taps, channels, safe, target); break;
-    default: blend_pixels<0>(row, firsts, weights, taps, channels, safe, target);
+    case 1:
+      blend_pixels<1>(row, firsts, weights, taps, channels, safe, target);
+      break;
+    case 2:
+      blend_pixels<2>(row, firsts, weights, taps, channels, safe, target);
+      break;
+    case 3:
+      blend_pixels<3>(row, firsts, weights, taps, channels, safe, target);
+      break;
+    case 4:
+      blend_pixels<4>(row, firsts, weights, taps, channels, safe, target);
+      break;
+    default:
+      blend_pixels<0>(row, firsts, weights, taps, channels, safe, target);
   }
   scalar_columns(row, firsts + safe, weights + int64_t{safe} * padded_taps(taps), taps, channels, pixels - safe,
                  target + int64_t{safe} * channels);
@@ -130,7 +143,8 @@ namespace headrace {
 HWY_EXPORT(rows);
 HWY_EXPORT(columns);
 
-void blend_rows(const uint8_t* source, int64_t stride, const int16_t* weights, int32_t taps, int64_t length, int16_t* row) {
+void blend_rows(const uint8_t* source, int64_t stride, const int16_t* weights, int32_t taps, int64_t length,
+                int16_t* row) {
   HWY_DYNAMIC_DISPATCH(rows)(source, stride, weights, taps, length, row);
 }
 

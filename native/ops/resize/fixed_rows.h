@@ -12,7 +12,8 @@ inline int32_t padded_taps(int32_t taps) { return round_up(taps, 2); }
 inline constexpr int kRowSlack = 32;
 
 // Blends `taps` rows that lie `stride` apart.
-void blend_rows(const uint8_t* source, int64_t stride, const int16_t* weights, int32_t taps, int64_t length, int16_t* row);
+void blend_rows(const uint8_t* source, int64_t stride, const int16_t* weights, int32_t taps, int64_t length,
+                int16_t* row);
 
 // Pixel i blends `taps` pixels of `row` from firsts[i] on.
 void blend_columns(const int16_t* row, const int32_t* firsts, const int16_t* weights, int32_t taps, int32_t channels,

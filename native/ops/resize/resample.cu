@@ -21,7 +21,9 @@ struct Tabled {
   int32_t tile;
   float* blended;
 
-  HR_HD Weight weight(int axis, int32_t index, int32_t tap) const { return weights[axis][int64_t{tap} * task.count[axis] + index]; }
+  HR_HD Weight weight(int axis, int32_t index, int32_t tap) const {
+    return weights[axis][int64_t{tap} * task.count[axis] + index];
+  }
 };
 
 template <class Weight>
@@ -57,7 +59,8 @@ __global__ void __launch_bounds__(kThreads) resize_fixed_kernel(const Tabled<int
     if (threadIdx.x < taps_down) down[threadIdx.x] = tabled.weight(1, row.y, threadIdx.x);
     __syncthreads();
 
-    const std::byte* corner = task.source + row.plane_offset + tabled.firsts[1][row.y] * stride + int64_t{lowest} * channels;
+    const std::byte* corner =
+        task.source + row.plane_offset + tabled.firsts[1][row.y] * stride + int64_t{lowest} * channels;
     for (int32_t at = 4 * threadIdx.x; at < length; at += 4 * kThreads) {
       int32_t sums[4] = {};
       const int32_t last_byte = min(3, length - 1 - at);
@@ -92,7 +95,8 @@ __global__ void __launch_bounds__(kThreads) resize_fixed_kernel(const Tabled<int
       }
       for (int32_t channel = 0; channel < channels; ++channel) {
         int32_t sum = 0;
-        for (int32_t tap = 0; tap < taps_across; ++tap) sum += weights[int64_t{tap} * width] * window[tap * channels + channel];
+        for (int32_t tap = 0; tap < taps_across; ++tap)
+          sum += weights[int64_t{tap} * width] * window[tap * channels + channel];
         target[pixel * channels + channel] = settle(sum);
       }
     }
@@ -111,7 +115,9 @@ struct BlendRows : Tabled<float> {
     for (int32_t z = 0; z < task.axes[0].taps; ++z) {
       for (int32_t y = 0; y < task.axes[1].taps; ++y) {
         const float both = weight(0, row.z, z) * weight(1, row.y, y);
-        if (both != 0) sum += both * load_as<float>(task.source, task.source_dtype, corner + z * task.stride[0] + y * task.stride[1]);
+        if (both != 0)
+          sum +=
+              both * load_as<float>(task.source, task.source_dtype, corner + z * task.stride[0] + y * task.stride[1]);
       }
     }
     blended[index] = sum;
@@ -124,7 +130,8 @@ struct BlendColumns : Tabled<float> {
   HR_HD void operator()(int64_t index) const {
     const int64_t row = index / task.target_row_length(), within = index - row * task.target_row_length();
     const auto pixel = static_cast<int32_t>(within / task.channels);
-    const float* window = blended + row * task.source_row_length() + (firsts[2][pixel] - int64_t{pixel}) * task.channels + within;
+    const float* window =
+        blended + row * task.source_row_length() + (firsts[2][pixel] - int64_t{pixel}) * task.channels + within;
     float sum = 0;
     for (int32_t tap = 0; tap < task.axes[2].taps; ++tap) {
       if (const float factor = weight(2, pixel, tap); factor != 0) sum += factor * window[int64_t{tap} * task.channels];
@@ -144,12 +151,15 @@ int32_t tile_width(const ResampleTask& task) {
 template <class Weight>
 size_t place_tables(std::vector<Tabled<Weight>>& all, std::byte* base) {
   size_t used = 0;
-  const auto take = [&](int64_t bytes) { return reinterpret_cast<uintptr_t>(base) + std::exchange(used, used + round_up<size_t>(bytes, 16)); };
+  const auto take = [&](int64_t bytes) {
+    return reinterpret_cast<uintptr_t>(base) + std::exchange(used, used + round_up<size_t>(bytes, 16));
+  };
   for (Tabled<Weight>& tabled : all) {
     const ResampleTask& task = tabled.task;
     for (int axis = 0; axis < 3; ++axis) {
       tabled.firsts[axis] = reinterpret_cast<int32_t*>(take(int64_t{task.count[axis]} * 4));
-      tabled.weights[axis] = reinterpret_cast<Weight*>(take(int64_t{task.count[axis]} * task.axes[axis].taps * sizeof(Weight)));
+      tabled.weights[axis] =
+          reinterpret_cast<Weight*>(take(int64_t{task.count[axis]} * task.axes[axis].taps * sizeof(Weight)));
     }
     if (!task.fixed_point) tabled.blended = reinterpret_cast<float*>(take(task.rows() * task.source_row_length() * 4));
   }

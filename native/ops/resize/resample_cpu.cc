@@ -33,7 +33,8 @@ class AxisTable {
 };
 
 int64_t row_cost(const ResampleTask& task) {
-  return task.source_row_length() * task.axes[0].taps * task.axes[1].taps + task.target_row_length() * task.axes[2].taps;
+  return task.source_row_length() * task.axes[0].taps * task.axes[1].taps +
+         task.target_row_length() * task.axes[2].taps;
 }
 
 void resample_fixed(const ResampleTask& task, CpuContext& cpu) {
@@ -44,7 +45,8 @@ void resample_fixed(const ResampleTask& task, CpuContext& cpu) {
     int16_t* blended = scratch.as<int16_t>();
     for (int64_t index = first; index < last; ++index) {
       const ResampleTask::Row row = task.locate(index);
-      const auto* source = reinterpret_cast<const uint8_t*>(task.source) + row.plane_offset + down.firsts()[row.y] * task.stride[1];
+      const auto* source =
+          reinterpret_cast<const uint8_t*>(task.source) + row.plane_offset + down.firsts()[row.y] * task.stride[1];
       blend_rows(source, task.stride[1], down.weights(row.y), down.taps, length, blended);
       blend_columns(blended, across.firsts(), across.weights(0), across.taps, task.channels, task.count[2],
                     reinterpret_cast<uint8_t*>(task.target) + index * task.target_row_length());
@@ -58,7 +60,8 @@ HR_VECTOR_CLONES void add_weighted(const T* source, float weight, int64_t length
 }
 
 template <class T>
-void blend_float_columns(const float* row, const AxisTable<float>& across, int32_t pixels, int64_t channels, T* target) {
+void blend_float_columns(const float* row, const AxisTable<float>& across, int32_t pixels, int64_t channels,
+                         T* target) {
   for (int32_t pixel = 0; pixel < pixels; ++pixel) {
     const float* window = row + across.firsts()[pixel] * channels;
     const float* weights = across.weights(pixel);
@@ -85,7 +88,8 @@ void resample_float(const ResampleTask& task, CpuContext& cpu) {
       for (int32_t z = 0; z < deep.taps; ++z) {
         for (int32_t y = 0; y < down.taps; ++y) {
           const float weight = deep.weights(row.z)[z] * down.weights(row.y)[y];
-          const int64_t offset = row.plane_offset + (deep.firsts()[row.z] + z) * task.stride[0] + (down.firsts()[row.y] + y) * task.stride[1];
+          const int64_t offset = row.plane_offset + (deep.firsts()[row.z] + z) * task.stride[0] +
+                                 (down.firsts()[row.y] + y) * task.stride[1];
           if (weight == 0) continue;
           visit_dtype(task.source_dtype, [&](auto zero) {
             add_weighted(reinterpret_cast<const decltype(zero)*>(task.source) + offset, weight, length, blended);

@@ -60,12 +60,15 @@ struct ResampleTask {
   HR_HD Row locate(Index row) const {
     const Index slice = row / static_cast<Index>(count[1]), plane = slice / static_cast<Index>(count[0]);
     const Index outer = plane / static_cast<Index>(outer_extent[1]);
-    return {static_cast<int64_t>(outer) * outer_stride[0] + static_cast<int64_t>(plane - outer * outer_extent[1]) * outer_stride[1],
+    return {static_cast<int64_t>(outer) * outer_stride[0] +
+                static_cast<int64_t>(plane - outer * outer_extent[1]) * outer_stride[1],
             static_cast<int32_t>(slice - plane * count[0]), static_cast<int32_t>(row - slice * count[1])};
   }
 
   // Relative to `source`, for the output's position `index` counted from `begin`.
-  HR_HD int32_t first(int axis, int32_t index) const { return axes[axis].first(begin[axis] + index) - source_begin[axis]; }
+  HR_HD int32_t first(int axis, int32_t index) const {
+    return axes[axis].first(begin[axis] + index) - source_begin[axis];
+  }
 };
 
 // Beyond these a task leaves fixed point: its weights would be too coarse, and a pixel's window too large to stage.

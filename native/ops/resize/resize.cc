@@ -31,7 +31,9 @@ class Resize : public OperatorOf<Resampling> {
 
   Box needs(const Work<Resampling>& work, int) const override { return source_box(work.plan, work.output().held); }
 
-  std::optional<Slices> slices(const Work<Resampling>& work) const override { return source_rows(work.plan, work.output().held); }
+  std::optional<Slices> slices(const Work<Resampling>& work) const override {
+    return source_rows(work.plan, work.output().held);
+  }
 
   void run_cpu(const Work<Resampling>& work, CpuContext& cpu) const override {
     resample_on_cpu({work.plan, work.input(), work.output()}, cpu);
@@ -54,8 +56,9 @@ std::vector<const ArgSpec*> arguments() {
 
 const Registration kRegistration({
     .name = "resize",
-    .doc = "Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images "
-           "are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end.",
+    .doc =
+        "Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images "
+        "are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end.",
     .args = arguments(),
     .ignored = {"image_type", "minibatch_size", "temp_buffer_hint"},
     .refused = {"save_attrs"},
