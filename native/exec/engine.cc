@@ -18,7 +18,7 @@ Pinning pinning() {
 
 FoundGpus look_for_gpus() {
   if constexpr (kHasCuda) return find_gpus();
-  return {{}, "this build is CPU-only, as nvcc was not found when it was made"};
+  return {{}, "this build is CPU-only (it takes nvcc to build for a GPU)"};
 }
 
 size_t count_samples(const Pipeline& pipeline, const Request& request) {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "test/harness.h"
+
+// Image files for tests, made on the spot.
+namespace headrace::test {
+
+// Smooth shapes under some grain: it compresses as a photograph does.
+Array picture(int64_t height, int64_t width, int64_t channels, uint64_t seed, double grain = 12);
+
+struct JpegOptions {
+  int quality = 85;
+  // Luma blocks to an MCU.
+  int across = 2;
+  int down = 2;
+  bool progressive = false;
+  bool optimize = false;
+  unsigned restart_interval = 0;
+  int orientation = 0;
+};
+
+// From grey, RGB or CMYK.
+std::vector<uint8_t> encode_jpeg(const Array& image, const JpegOptions& options = {});
+// A plain whole-image decode by libjpeg-turbo with its defaults.
+Array decode_jpeg(const std::vector<uint8_t>& file, int channels = 3);
+
+// From 1 to 4 channels of uint8 or uint16.
+std::vector<uint8_t> encode_png(const Array& image, bool interlaced = false, int orientation = 0);
+
+double mean_difference(const Array& a, const Array& b);
+
+}  // namespace headrace::test
