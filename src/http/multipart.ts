@@ -1,43 +1,50 @@
+import { once } from 'node:events';
+import { Busboy } from '@fastify/busboy';
 import { Problem } from '../errors.js';
 
-/** Beyond this, what follows a boundary is not a part's headers. */
+export interface Part {
+  name: string;
+  data: Uint8Array;
+}
+
 const MAX_PART_HEADER_BYTES = 16 * 1024;
 
 const malformed = (cause: string) =>
   new Problem('bad_request', `The multipart body ${cause}. With curl, use -F input=@file and set no Content-Type.`);
 
-function parameter(header: string, name: string): string | undefined {
-  for (const [, key = '', quoted, bare] of header.matchAll(/;\s*([\w*-]+)=(?:"((?:[^"\\]|\\.)*)"|([^;\s]*))/g)) {
-    if (key.toLowerCase() === name) return quoted?.replace(/\\(.)/g, '$1') ?? bare;
+function openParser(contentType: string, maxParts: number) {
+  const limits = { parts: maxParts, headerSize: MAX_PART_HEADER_BYTES };
+  try {
+    // A part that is not a file would be gathered in a string.
+    return new Busboy({ headers: { 'content-type': contentType }, isPartAFile: () => true, limits });
+  } catch {
+    throw malformed('has no valid boundary in its Content-Type');
   }
-  return undefined;
 }
 
-/**
- * The parts of a multipart/form-data body (RFC 7578), as views of it. Streaming parsers hand out heap chunks,
- * which would mean a second copy of every file, outside the memory budget.
- */
-export function* partsOf(contentType: string, bytes: Uint8Array): Generator<{ name: string; data: Uint8Array }> {
-  const boundary = parameter(contentType, 'boundary');
-  if (!boundary || boundary.length > 200) throw malformed('has no valid boundary in its Content-Type');
-  const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const delimiter = Buffer.from(`\r\n--${boundary}`, 'latin1');
+/** The fields of a multipart/form-data body. Given the body in one write, busboy hands out each as one view of it. */
+export async function partsOf(contentType: string, bytes: Uint8Array, maxParts: number): Promise<Part[]> {
+  const parts: { name?: string; data: Uint8Array }[] = [];
+  const parser = openParser(contentType, maxParts);
+  parser.on('file', (name, file) => {
+    const part = { name, data: new Uint8Array() as Uint8Array };
+    parts.push(part);
+    file.on('data', (data: Buffer) => (part.data = data)).on('error', (error) => parser.emit('error', error));
+  });
+  // Throwing ends the write. Left to itself, busboy would make a stream for each of millions of further parts.
+  parser.on('partsLimit', () => {
+    const remedy = 'Send fewer, or raise batch_size.';
+    throw new Problem('invalid_input', `The form has more than the ${maxParts} parts of a full batch. ${remedy}`);
+  });
+  // One fault may raise several errors, and `once` hears only the first.
+  parser.on('error', () => undefined);
 
-  // The first delimiter needs no line break before it.
-  let position = body.indexOf(delimiter.subarray(2));
-  if (position < 0) throw malformed('does not contain its boundary');
-  position += delimiter.length - 2;
-
-  while (body.toString('latin1', position, position + 2) !== '--') {
-    const end = body.indexOf(delimiter, position);
-    if (end < 0) throw malformed('ends before its closing boundary');
-    // An empty part may share the line break that ends its headers with the next delimiter.
-    const head = body.subarray(position, Math.min(end + 2, position + MAX_PART_HEADER_BYTES));
-    const headLength = head.indexOf('\r\n\r\n');
-    const disposition = /^content-disposition:.*$/im.exec(head.toString('utf8', 0, Math.max(0, headLength)));
-    const name = parameter(disposition?.[0] ?? '', 'name');
+  parser.end(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  await once(parser, 'finish').catch(() => {
+    throw malformed('ends before its closing boundary');
+  });
+  return parts.map(({ name, data }) => {
     if (name === undefined) throw malformed('has a part without a field name');
-    yield { name, data: bytes.subarray(Math.min(end, position + headLength + 4), end) };
-    position = end + delimiter.length;
-  }
+    return { name, data };
+  });
 }

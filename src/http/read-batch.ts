@@ -10,7 +10,7 @@ import type { Settings } from '../settings.js';
 import { listOf } from '../wording.js';
 import { declaredLength, readBody, type BodyLimit } from './body.js';
 import { LeaseBuffer } from './lease-buffer.js';
-import { partsOf } from './multipart.js';
+import { partsOf, type Part } from './multipart.js';
 
 export const frameLimit = ({ maxFrameBytes }: Settings): BodyLimit => ({
   bytes: maxFrameBytes,
@@ -21,9 +21,9 @@ function sampleOfFile(data: Uint8Array): Sample {
   return looksLikeNpy(data) ? decodeNpy(data) : { dtype: 'uint8', shape: [data.length], data };
 }
 
-function batchOfForm(contentType: string, bytes: Uint8Array, names: readonly string[], batchSize: number): Batch {
+function batchOfForm(parts: Part[], names: readonly string[], batchSize: number): Batch {
   const batches = new Map(names.map((name): [string, Sample[]] => [name, []]));
-  for (const { name, data } of partsOf(contentType, bytes)) {
+  for (const { name, data } of parts) {
     const samples = batches.get(name);
     if (samples === undefined) throw unknownInput(name, names);
     if (samples.push(sampleOfFile(data)) > batchSize) throw tooManySamples(name, batchSize);
@@ -58,8 +58,9 @@ export async function readBatch(
   const type = contentType.split(';', 1)[0]?.trim().toLowerCase();
   let batch: Batch | undefined;
   if (bytes.length === 0) batch = undefined;
-  else if (type === 'multipart/form-data') batch = batchOfForm(contentType, bytes, names, batchSize);
-  else if (type === FRAME_TYPE || looksLikeFrame(bytes)) {
+  else if (type === 'multipart/form-data') {
+    batch = batchOfForm(await partsOf(contentType, bytes, Math.max(1, names.length) * batchSize), names, batchSize);
+  } else if (type === FRAME_TYPE || looksLikeFrame(bytes)) {
     batch = batchOfFrame(decodeFrame(bytes, settings.maxHeaderBytes), names, batchSize);
   } else batch = batchOfFile(type === NPY_TYPE ? decodeNpy(bytes) : sampleOfFile(bytes), names);
   return { batch, bytes: bytes.length };
