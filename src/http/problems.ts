@@ -7,6 +7,7 @@ import { quote } from '../wording.js';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 const RETRY_AFTER_SECONDS = 1;
+const METHODS = ['GET', 'POST', 'PUT', 'DELETE'];
 
 function fromFastify(error: FastifyError): Problem {
   if (error.validation) {
@@ -53,8 +54,11 @@ export const problemOptions = {
 /** With `problemOptions`, makes every error answer problem+json. */
 export function useProblems(app: FastifyInstance): void {
   app.setErrorHandler(sendProblem);
-  app.setNotFoundHandler((request) => {
-    throw new Problem('not_found', `There is no route ${request.method} ${quote(request.url)}. See /docs.`);
+  app.setNotFoundHandler(({ method, url }) => {
+    // Fastify's types omit that it answers null.
+    const others = METHODS.filter((other) => (app.findRoute({ method: other, url }) as unknown) !== null);
+    const remedy = others.length > 0 ? `This path takes ${others.join(', ')}.` : 'See /docs.';
+    throw new Problem('not_found', `There is no route ${method} ${quote(url)}. ${remedy}`);
   });
 
   let closing = false;

@@ -57,6 +57,7 @@ t.test('every error is problem+json', async (t) => {
     t.match(answer, { status, json: { status, code, detail: String } }, code);
     t.equal(answer.headers.get('content-type'), 'application/problem+json');
   }
+  t.match((await service.get('classify/run?id=1')).json, { code: 'not_found', detail: /path takes POST\.$/ });
 });
 
 t.test('pipelines outlive a restart, and a deleted example stays deleted', async (t) => {
