@@ -57,7 +57,7 @@ const definitions = {
   maxNodes: setting(whole(1, 2048), '256', 'The most nodes in a spec'),
   maxBatchSize: setting(whole(1, 2 ** 20), '8192', 'The largest batch_size'),
   maxFedBatches: setting(whole(1), '16', 'The most batches waiting at one input'),
-  maxFedBytes: setting(size(), '512Mi', 'The most bytes waiting at one input'),
+  maxFedBytes: setting(size(), '512Mi', 'The most bytes waiting at one input, up to a quarter of the host budget'),
   maxStreamFrames: setting(whole(1), '32', 'Frames in flight at which a stream stops reading'),
   maxStreamBytes: setting(size(), '256Mi', 'Bytes of frames and unsent answers at which a stream stops reading'),
 };

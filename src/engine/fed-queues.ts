@@ -8,7 +8,13 @@ import type { Batch } from './inputs.js';
 export interface FeedLimits {
   maxFedBatches: number;
   maxFedBytes: number;
+  hostMemoryLimit: number;
 }
+
+/** Only a run frees fed batches, and a run needs memory too, so a queue must leave most of the budget. */
+const SHARE_OF_BUDGET = 1 / 4;
+/** A batch whose run never fits must not block its queue for good. */
+const MAX_TRIES = 3;
 
 /** `call` is the request that brought the batch; its leases hold the samples. */
 export interface FedBatch {
@@ -20,6 +26,7 @@ export interface FedBatch {
 /** The batches that wait at a pipeline's inputs for a run without a body. */
 export class FedQueues {
   private readonly queues = new Map<string, FedBatch[]>();
+  private readonly tries = new WeakMap<FedBatch, number>();
 
   constructor(private readonly limits: FeedLimits) {}
 
@@ -43,10 +50,12 @@ export class FedQueues {
   }
 
   checkRoom(input: string, bytes: number): void {
-    const { maxFedBatches, maxFedBytes } = this.limits;
+    const { maxFedBatches, hostMemoryLimit } = this.limits;
+    const maxFedBytes = Math.min(this.limits.maxFedBytes, hostMemoryLimit * SHARE_OF_BUDGET);
     const depth = this.depthOf(input);
     if (bytes > maxFedBytes) {
-      const limit = `${formatBytes(maxFedBytes)} (HEADRACE_MAX_FED_BYTES)`;
+      const source = maxFedBytes < this.limits.maxFedBytes ? 'a quarter of the budget' : 'HEADRACE_MAX_FED_BYTES';
+      const limit = `${formatBytes(maxFedBytes)} (${source})`;
       throw new Problem('too_large', `The batch is larger than the whole queue's ${limit}. Send it to /run instead.`);
     }
     if (depth.batches >= maxFedBatches || depth.bytes + bytes > maxFedBytes) {
@@ -82,9 +91,16 @@ export class FedQueues {
       const result = await call.run({ inputs: batches.flatMap(({ inputs }) => inputs), seed: seed ?? first('seed') });
       return { result, id: first('id') };
     } catch (error) {
+      const { code, message } = toProblem(error);
+      if (code !== 'out_of_memory') throw error;
+      const tries = 1 + Math.max(0, ...[...taken.values()].map((fed) => this.tries.get(fed) ?? 0));
+      if (tries >= MAX_TRIES) {
+        throw new Problem(code, `The fed batch found no memory in ${tries} runs, and is dropped: ${message}`);
+      }
       // The client is told to retry, so the batches must still be there.
-      if (toProblem(error).code === 'out_of_memory') {
-        for (const [name, fed] of taken) if (this.queues.get(name)?.unshift(fed)) taken.delete(name);
+      for (const [name, fed] of taken) {
+        this.tries.set(fed, tries);
+        if (this.queues.get(name)?.unshift(fed)) taken.delete(name);
       }
       throw error;
     } finally {

@@ -80,8 +80,9 @@ t.test('bad input fails that call alone', async (t) => {
     [frameOf([good], { seed: '-1' }), { code: 'invalid_input', detail: /seed/ }],
     [frameOf([good, filled([50])]), { code: 'bad_samples', errors: [{ index: 1 }] }],
     [frameOf([good, file(png(3, 2, 9))]), { code: 'ragged_output' }],
-    [png(101, 100, 0), { errors: [{ code: 'too_many_pixels' }] }],
+    [png(101, 100, 0), { status: 413, errors: [{ code: 'too_many_pixels' }] }],
     ['--b\r\nContent-Disposition: form-data; name=x\r\n\r\ncut', { code: 'bad_request' }, form],
+    ['--b\r\nContent-Disposition: form-data; name=x\r\n\r\na\r\n'.repeat(6), { detail: /batch_size/ }, form],
     [new Uint8Array(MIB + 1), { status: 413, code: 'too_large' }],
   ];
   for (const [body, problem, headers] of cases) t.match((await service.post('p/run', body, headers)).json, problem);
@@ -94,7 +95,11 @@ t.test('bad input fails that call alone', async (t) => {
   const some = await service.post('p/run', frameOf([filled([0]), good]));
   t.same(valuesIn(some), [Array(12).fill(9)]);
   t.match(JSON.parse(decodeFrame(some.bytes).metadata.errors ?? ''), [{ index: 0, code: String, detail: String }]);
-  t.equal(decodeFrame((await service.post('p/run', 'junk')).bytes).tensors.size, 0);
+  const none = decodeFrame((await service.post('p/run?id=7', 'junk')).bytes);
+  t.match([none.tensors.size, none.metadata], [0, { id: '7', errors: /"index":0/ }]);
+  t.match((await service.post('p/run', 'junk', { accept: NPY_TYPE })).json, { code: 'bad_samples' });
+  const short = await service.post('p/run', frameOf([filled([0]), good]), { accept: NPY_TYPE });
+  t.equal(short.headers.get('headrace-skipped'), '1');
   await service.drains(t);
 });
 
