@@ -32,6 +32,7 @@ Napi::Value start(const Napi::CallbackInfo& info) {
 
 Napi::Object initialize(Napi::Env, Napi::Object exports) {
   export_function<start>(exports, "start");
+  export_sockets(exports);
   export_operators(exports);
   export_pipelines(exports);
   export_runs(exports);

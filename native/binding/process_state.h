@@ -1,5 +1,6 @@
 #pragma once
 
+#include <thread>
 #include <unordered_map>
 
 #include "exec/engine.h"
@@ -12,7 +13,7 @@ class Handles {
  public:
   double add(std::shared_ptr<T> object) {
     std::lock_guard lock(mutex_);
-    objects_.emplace(++last_, std::move(object));
+    objects_.emplace(++last_, Entry{std::move(object), std::this_thread::get_id()});
     return static_cast<double>(last_);
   }
 
@@ -20,18 +21,35 @@ class Handles {
   std::shared_ptr<T> find(int64_t handle) const {
     std::lock_guard lock(mutex_);
     const auto found = objects_.find(handle);
-    return found == objects_.end() ? nullptr : found->second;
+    return found == objects_.end() ? nullptr : found->second.object;
   }
 
   std::shared_ptr<T> remove(int64_t handle) {
     std::lock_guard lock(mutex_);
     auto entry = objects_.extract(handle);
-    return entry ? std::move(entry.mapped()) : nullptr;
+    return entry ? std::move(entry.mapped().object) : nullptr;
+  }
+
+  // Removes all that the calling thread added.
+  std::vector<std::shared_ptr<T>> remove_own() {
+    std::vector<std::shared_ptr<T>> removed;
+    std::lock_guard lock(mutex_);
+    std::erase_if(objects_, [&](const auto& entry) {
+      const bool own = entry.second.thread == std::this_thread::get_id();
+      if (own) removed.push_back(entry.second.object);
+      return own;
+    });
+    return removed;
   }
 
  private:
+  struct Entry {
+    std::shared_ptr<T> object;
+    std::thread::id thread;
+  };
+
   mutable std::mutex mutex_;
-  std::unordered_map<int64_t, std::shared_ptr<T>> objects_;
+  std::unordered_map<int64_t, Entry> objects_;
   int64_t last_ = 0;
 };
 

@@ -264,6 +264,11 @@ export interface Addon {
   /** Starts the process's engine. A later call keeps its threads and GPUs, and takes the new device choice and limits. */
   start(options: EngineOptions): EngineInfo;
 
+  /** `dup`, closed on exec. Node has no other way to move a socket to a worker thread. */
+  duplicateDescriptor(descriptor: number): number;
+  /** However this thread ends, its callers are closed and its leases released. Call it before the thread's first run. */
+  reclaimOnExit(): void;
+
   /** Checks and plans a graph. It is quick, and takes no pool memory. */
   createPipeline(graph: Graph): number;
   planOf(pipeline: number): Plan;

@@ -14,7 +14,18 @@ export interface StreamLimits {
   maxHeaderBytes: number;
 }
 
+/** Keeps large messages in pool memory, while the socket delivers a stand-in for each. */
+export interface MessageStore {
+  /** The message that `received` stands for, or else `received` itself. */
+  claim(received: Buffer): Buffer;
+  /** False if the message is not the store's. */
+  free(message: Buffer): boolean;
+}
+
 export interface StreamOptions {
+  store?: MessageStore;
+  /** Told whenever `unsentAnswers` may have changed. */
+  onUnsent?(answers: number): void;
   addon: Addon;
   source: VersionSource;
   limits: StreamLimits;
@@ -106,8 +117,9 @@ export class Stream {
     else this.socket.resume();
   }
 
-  private async start(message: Buffer | undefined): Promise<void> {
-    const { addon, source, limits } = this.options;
+  private async start(received: Buffer | undefined): Promise<void> {
+    const { addon, source, limits, store } = this.options;
+    const message = received && store ? store.claim(received) : received;
     const exchange: Exchange = { bytes: 0, version: undefined, lease: undefined, answer: undefined };
     this.frames++;
     this.order.push(exchange);
@@ -126,11 +138,15 @@ export class Stream {
     } catch (error) {
       this.setError(exchange, error, error instanceof FrameError ? (error.id ?? id) : id);
     }
-    if (message && message.length > SOCKET_READ_BYTES && message.length === message.buffer.byteLength) {
-      addon.discard(message.buffer as ArrayBuffer);
-    }
+    if (message) this.free(message);
     if (this.open) this.flush();
     else this.finish(exchange);
+  }
+
+  private free(message: Buffer): void {
+    if (this.options.store?.free(message)) return;
+    const hasOwnBuffer = message.length > SOCKET_READ_BYTES && message.length === message.buffer.byteLength;
+    if (hasOwnBuffer) this.options.addon.discard(message.buffer as ArrayBuffer);
   }
 
   private setFrame(exchange: Exchange, frame: AnswerFrame): void {
@@ -152,6 +168,7 @@ export class Stream {
       this.order.shift();
       this.send(exchange, exchange.answer);
     }
+    this.options.onUnsent?.(this.unsentAnswers);
   }
 
   private send(exchange: Exchange, answer: AnswerFrame | Buffer | string): void {
@@ -171,6 +188,7 @@ export class Stream {
     if (exchange.version) this.options.source.release(exchange.version);
     this.charge(exchange, 0);
     this.frames--;
+    this.options.onUnsent?.(this.unsentAnswers);
     if (this.open) this.admit();
   }
 
