@@ -81,7 +81,8 @@ if(DOCTEST_INCLUDE AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/native/test)
   # Tests take longer to optimize than to run.
   target_compile_options(native-tests PRIVATE -O0)
   target_precompile_headers(native-tests PRIVATE native/test/harness.h)
-  set_source_files_properties(native/test/harness.cc PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O1)
+  set_source_files_properties(native/test/harness.cc native/test/codecs/parallel_jpeg_on_host.cc
+                              PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O1)
   target_link_libraries(native-tests PRIVATE engine)
   set_target_properties(native-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 

@@ -34,6 +34,16 @@ ImageInfo read_image_info(Bytes file) {
   fail_unknown_format(file);
 }
 
+ImageInfo reduced(ImageInfo info, int64_t least_side) {
+  while (info.format == ImageFormat::kJpeg && info.reduction < 8 &&
+         ceil_div(std::min(info.width, info.height), 2) >= least_side) {
+    info.width = ceil_div(info.width, 2);
+    info.height = ceil_div(info.height, 2);
+    info.reduction *= 2;
+  }
+  return info;
+}
+
 int32_t channels_to_decode(const ImageInfo& info, int32_t wanted) {
   // A JPEG stores its grey, so colour need not be decoded to get it.
   if (info.format == ImageFormat::kJpeg) return wanted;

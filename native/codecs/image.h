@@ -20,6 +20,8 @@ struct ImageInfo {
   int32_t channels = 0;
   // EXIF's 1 to 8.
   int32_t orientation = 1;
+  // 2, 4 or 8 where a JPEG is to be decoded at that fraction of its size, which the sizes above then give.
+  int32_t reduction = 1;
 };
 
 struct Rect {
@@ -44,6 +46,9 @@ struct DecodeTarget {
 
 // Goes by the content, never the name. Throws `unsupported_image` or `corrupt_image`.
 ImageInfo read_image_info(Bytes file);
+
+// Has a JPEG decoded at the smallest scale that leaves its shorter side at least `least_side`.
+ImageInfo reduced(ImageInfo info, int64_t least_side);
 
 // The channels that the format's decoder gives most directly to someone who wants `wanted`.
 int32_t channels_to_decode(const ImageInfo& info, int32_t wanted);

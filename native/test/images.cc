@@ -12,11 +12,13 @@ namespace headrace::test {
 namespace {
 
 std::vector<uint8_t> exif_block(int orientation) {
-  return {'I', 'I', 42, 0, 8, 0, 0, 0, 1, 0, 0x12, 0x01, 3, 0, 1, 0, 0, 0, static_cast<uint8_t>(orientation), 0, 0, 0, 0, 0, 0, 0};
+  return {'I', 'I', 42, 0, 8, 0, 0, 0, 1, 0, 0x12, 0x01, 3, 0, 1, 0, 0, 0, static_cast<uint8_t>(orientation),
+          0,   0,   0,  0, 0, 0, 0};
 }
 
 uint8_t* row_of(const Array& image, int64_t y) {
-  return reinterpret_cast<uint8_t*>(const_cast<std::byte*>(image.bytes.data())) + y * (image.bytes.size() / image.shape[0]);
+  return reinterpret_cast<uint8_t*>(const_cast<std::byte*>(image.bytes.data())) +
+         y * (image.bytes.size() / image.shape[0]);
 }
 
 }  // namespace
@@ -28,7 +30,8 @@ Array picture(int64_t height, int64_t width, int64_t channels, uint64_t seed, do
   for (int64_t y = 0; y < height; ++y) {
     for (int64_t x = 0; x < width; ++x) {
       noise = noise * 6364136223846793005ull + 1;
-      const double light = 128 + 60 * std::sin(x * 0.07 + seed) * std::cos(y * 0.05) + grain * ((noise >> 56) / 128.0 - 1);
+      const double light =
+          128 + 60 * std::sin(x * 0.07 + seed) * std::cos(y * 0.05) + grain * ((noise >> 56) / 128.0 - 1);
       for (int64_t channel = 0; channel < channels; ++channel) {
         const double value = light + 40 * std::sin((x + 2 * y) * 0.01 + 2.0 * channel);
         *next++ = static_cast<std::byte>(value < 0 ? 0 : value > 255 ? 255 : static_cast<int>(value));
@@ -56,6 +59,9 @@ std::vector<uint8_t> encode_jpeg(const Array& image, const JpegOptions& options)
   state.comp_info[0].v_samp_factor = options.down;
   state.optimize_coding = options.optimize;
   state.restart_interval = options.restart_interval;
+  for (int index = 0; options.one_set_of_codes && index < state.num_components; ++index) {
+    state.comp_info[index].dc_tbl_no = state.comp_info[index].ac_tbl_no = 0;
+  }
   if (options.progressive) jpeg_simple_progression(&state);
   jpeg_start_compress(&state, TRUE);
   if (options.orientation) {
@@ -94,7 +100,8 @@ Array decode_jpeg(const std::vector<uint8_t>& file, int channels) {
 }
 
 std::vector<uint8_t> encode_png(const Array& image, bool interlaced, int orientation) {
-  constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGB_ALPHA};
+  constexpr int kTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GRAY_ALPHA, PNG_COLOR_TYPE_RGB,
+                            PNG_COLOR_TYPE_RGB_ALPHA};
   std::vector<uint8_t> file;
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, nullptr, nullptr);
   png_infop header = png_create_info_struct(png);
@@ -103,7 +110,8 @@ std::vector<uint8_t> encode_png(const Array& image, bool interlaced, int orienta
     bytes.insert(bytes.end(), data, data + length);
   };
   png_set_write_fn(png, &file, append, [](png_structp) {});
-  png_set_IHDR(png, header, image.shape[1], image.shape[0], 8 * size_of(image.dtype), kTypes[image.shape[2] - 1], interlaced, 0, 0);
+  png_set_IHDR(png, header, image.shape[1], image.shape[0], 8 * size_of(image.dtype), kTypes[image.shape[2] - 1],
+               interlaced, 0, 0);
   std::vector<uint8_t> exif = exif_block(orientation);
   if (orientation) png_set_eXIf_1(png, header, exif.size(), exif.data());
   std::vector<png_bytep> rows;

@@ -17,6 +17,8 @@ struct JpegOptions {
   bool optimize = false;
   unsigned restart_interval = 0;
   int orientation = 0;
+  // Chroma uses luma's Huffman tables.
+  bool one_set_of_codes = false;
 };
 
 // From grey, RGB or CMYK.

@@ -89,8 +89,10 @@ void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target
   Decompressor decompressor(file);
   jpeg_decompress_struct& state = decompressor.state;
   jpeg_read_header(&state, TRUE);
-  if (state.image_width != static_cast<JDIMENSION>(info.width) ||
-      state.image_height != static_cast<JDIMENSION>(info.height)) {
+  state.scale_denom = info.reduction;
+  jpeg_calc_output_dimensions(&state);
+  if (state.output_width != static_cast<JDIMENSION>(info.width) ||
+      state.output_height != static_cast<JDIMENSION>(info.height)) {
     fail(code::kCorruptImage, "the JPEG's header contradicts itself");
   }
   const bool cmyk = state.num_components == 4;

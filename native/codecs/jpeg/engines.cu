@@ -102,40 +102,32 @@ class NvjpegSession : public Engines::Session {
   bool ready() const { return ready_; }
 
   bool takes(const GpuJob& job) const {
-    if (job.done || job.info.format != ImageFormat::kJpeg) return false;
-    if (job.target.region.width != job.info.width || job.target.region.height != job.info.height) return false;
-    try {
-      const Header header = read_header(job.file);
-      if (!header.plain || (header.component_count != 1 && !header.ycbcr) || header.width != job.info.width ||
-          header.height != job.info.height || !find_end_of_scan(job.file, header)) {
-        return false;
-      }
-    } catch (const Error&) {
-      return false;
-    }
+    // The engines accept grey files too, and get their pixels wrong.
+    if (job.target.channels != 3 || job.target.bytes() != int64_t{3} * job.info.width * job.info.height) return false;
+    const std::optional<Header> header = plain_header(job.file, job.info);
+    if (!header || !header->ycbcr || !find_end_of_scan(job.file, *header)) return false;
     int refused = 1;
     return !nvjpeg().JpegStreamParseHeader(handle_, job.file.data(), job.file.size(), parsed_) &&
            !nvjpeg().DecodeBatchedSupported(handle_, parsed_, &refused) && !refused;
   }
 
   // Returns false after a fault, when the session should not be used again.
-  bool decode(std::span<GpuJob> jobs, int32_t channels) {
+  bool decode(std::span<GpuJob> jobs) {
     std::vector<GpuJob*> taken;
     std::vector<const unsigned char*> files;
     std::vector<size_t> sizes;
     // nvcc 13.0 crashes on a vector of this unnamed struct.
     const auto images = std::make_unique<nvjpegImage_t[]>(jobs.size());
     for (GpuJob& job : jobs) {
-      if (job.target.channels != channels || !takes(job)) continue;
+      if (!takes(job)) continue;
       taken.push_back(&job);
       files.push_back(job.file.data());
       sizes.push_back(job.file.size());
       images[taken.size() - 1] = {{job.target.pixels}, {static_cast<size_t>(job.target.pitch())}};
     }
     if (taken.empty()) return true;
-    const auto format = channels == 1 ? NVJPEG_OUTPUT_Y : NVJPEG_OUTPUT_RGBI;
     const bool queued =
-        !nvjpeg().DecodeBatchedInitialize(handle_, state_, static_cast<int>(taken.size()), 1, format) &&
+        !nvjpeg().DecodeBatchedInitialize(handle_, state_, static_cast<int>(taken.size()), 1, NVJPEG_OUTPUT_RGBI) &&
         !nvjpeg().DecodeBatched(handle_, state_, files.data(), sizes.data(), images.get(), stream_.get());
     check(cudaEventRecord(decoded_.get(), stream_.get()), "decoding with nvJPEG");
     check(cudaEventSynchronize(decoded_.get()), "decoding with nvJPEG");
@@ -178,7 +170,7 @@ void Engines::decode(std::span<GpuJob> jobs, GpuContext& gpu) {
 
   // The targets exist only once the lane's stream has got this far.
   gpu.synchronize();
-  if (!session.decode(jobs, 3) || !session.decode(jobs, 1)) return;
+  if (!session.decode(jobs)) return;
   session.used_at = Clock::now();
   std::lock_guard lock(mutex_);
   idle_.push_back(std::move(held));

@@ -3,28 +3,17 @@
 #include <memory>
 #include <mutex>
 
-#include "codecs/image.h"
+#include "codecs/jpeg/gpu_job.h"
 #include "gpu/context.h"
 
 namespace headrace::jpeg {
-
-// A JPEG to decode into device memory.
-struct GpuJob {
-  Bytes file;
-  // The GPU can read `file` where it is.
-  bool pinned;
-  ImageInfo info;
-  DecodeTarget target;
-  // Set by a decoder that took it. The others are left for the CPU.
-  bool done = false;
-};
 
 // The GPU's fixed-function JPEG decoders, through nvJPEG, which is loaded on first use. They decode whole images,
 // upsample in their own way, and do not report a damaged stream. Each pipeline has its own sessions, as those keep
 // pixels between batches.
 class Engines {
  public:
-  // Call only under kHasCuda. Takes the jobs whose target is the whole image, if the card and the file allow.
+  // Call only under kHasCuda. Takes the jobs whose target is a whole colour image, if the card and the file allow.
   void decode(std::span<GpuJob> jobs, GpuContext& gpu);
 
   void trim(Clock::duration idle);

@@ -156,6 +156,17 @@ class HeaderReader {
 
 Header read_header(Bytes file) { return HeaderReader().read(file); }
 
+std::optional<Header> plain_header(Bytes file, const ImageInfo& info) {
+  if (info.format != ImageFormat::kJpeg || info.reduction != 1) return std::nullopt;
+  try {
+    const Header header = read_header(file);
+    if (header.plain && header.width == info.width && header.height == info.height) return header;
+  } catch (const Error&) {
+    // A file in shared memory may have changed; the CPU decoder will say what is wrong with it.
+  }
+  return std::nullopt;
+}
+
 std::optional<size_t> find_end_of_scan(Bytes file, const Header& header) {
   const uint8_t* last = &file.back();
   for (const uint8_t* at = file.data() + header.scan_start; at < last; ++at) {

@@ -41,6 +41,9 @@ struct Header {
 // Throws `corrupt_image` or `unsupported_image`.
 Header read_header(Bytes file);
 
+// The header, if the file is a plain JPEG that is to be decoded at full size and still matches `info`.
+std::optional<Header> plain_header(Bytes file, const ImageInfo& info);
+
 // Where the end-of-image marker is, if the first scan runs up to one.
 std::optional<size_t> find_end_of_scan(Bytes file, const Header& header);
 

@@ -1,5 +1,7 @@
 #include "ops/decoders/image_decoder.h"
 
+#include "codecs/jpeg/gpu_decoder.h"
+
 namespace headrace {
 
 template <>
@@ -14,8 +16,23 @@ struct EnumWords<ColourSpace> {
   }
 };
 
+template <>
+struct EnumWords<GpuDecoder> {
+  static std::span<const EnumWord> words() {
+    static const std::vector<EnumWord> all = {{0, "exact"}, {1, "engines"}};
+    return all;
+  }
+};
+
 namespace {
 
+const Arg<GpuDecoder> kGpuDecoder("gpu_decoder",
+                                  "On a GPU, `exact` decodes JPEGs on the CUDA cores, to the CPU's pixels. `engines` "
+                                  "gives colour JPEGs to the card's JPEG "
+                                  "engines, where it has them: that is slower and leaves the cores free, the pixels "
+                                  "differ a little, and damage inside "
+                                  "a scan goes unnoticed.",
+                                  {.fallback = GpuDecoder::kExact});
 const Arg<ColourSpace> kOutputType(
     "output_type", "The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha.",
     {.fallback = ColourSpace::kRgb});
@@ -49,10 +66,10 @@ void decode_rest_on_cpu(std::span<const Work<DecodePlan>> batch, std::span<jpeg:
 
 }  // namespace
 
-ImageDecoder::ImageDecoder(const Args& args) : colour_(args.get(kOutputType)) {}
+ImageDecoder::ImageDecoder(const Args& args) : colour_(args.get(kOutputType)), gpu_decoder_(args.get(kGpuDecoder)) {}
 
 Schema ImageDecoder::complete(Schema schema) {
-  schema.args.insert(schema.args.begin(), {&kOutputType, &kAdjustOrientation});
+  schema.args.insert(schema.args.begin(), {&kOutputType, &kAdjustOrientation, &kGpuDecoder});
   schema.ignored = {"affine",
                     "cache_batch_copy",
                     "cache_debug",
@@ -88,6 +105,7 @@ DecodePlan ImageDecoder::plan(const Planning& sample) const {
          sample.limits.max_pixels, " pixels; shrink it, or raise HEADRACE_MAX_PIXELS");
   }
   if (!sample.args.get(kAdjustOrientation)) info.orientation = 1;
+  info = scaled(sample, info);
   const Orientation orientation(info);
   const Rect chosen = window(sample, orientation.width(), orientation.height());
   const int32_t channels = colour_ == ColourSpace::kGray ? 1 : colour_ == ColourSpace::kAnyData ? info.channels : 3;
@@ -129,7 +147,8 @@ void ImageDecoder::run_gpu(std::span<const Work<DecodePlan>> batch, GpuContext& 
   for (const auto& work : batch) {
     const ImageInfo& info = work.plan.info;
     Arrange arrange = arrangement(work);
-    if (info.format == ImageFormat::kJpeg) arrange.from.region = {0, 0, info.width, info.height};
+    if (gpu_decoder_ == GpuDecoder::kEngines && info.format == ImageFormat::kJpeg)
+      arrange.from.region = {0, 0, info.width, info.height};
     if (arrange.changes_nothing()) {
       arrange.from = arrange.to;
     } else {
@@ -138,7 +157,10 @@ void ImageDecoder::run_gpu(std::span<const Work<DecodePlan>> batch, GpuContext& 
     }
     jobs.push_back({work.input().bytes(), work.input().pinned, info, arrange.from});
   }
-  if constexpr (kHasCuda) engines_.decode(jobs, gpu);
+  if constexpr (kHasCuda) {
+    if (gpu_decoder_ == GpuDecoder::kEngines) engines_.decode(jobs, gpu);
+  }
+  jpeg::decode_on_gpu(jobs, gpu);
   decode_rest_on_cpu(batch, jobs, gpu);
   if constexpr (kHasCuda) arrange_on_gpu(arrangements, gpu);
 }

@@ -6,6 +6,8 @@
 
 namespace headrace {
 
+enum class GpuDecoder { kExact, kEngines };
+
 struct DecodePlan {
   ImageInfo info;
   // The part of the upright image that is the output.
@@ -25,6 +27,7 @@ class ImageDecoder : public OperatorOf<DecodePlan> {
   void trim(Clock::duration idle) const override { engines_.trim(idle); }
 
  protected:
+  virtual ImageInfo scaled(const Planning&, const ImageInfo& info) const { return info; }
   virtual Rect window(const Planning&, int32_t width, int32_t height) const { return {0, 0, width, height}; }
 
  private:
@@ -36,6 +39,7 @@ class ImageDecoder : public OperatorOf<DecodePlan> {
   Arrange arrangement(const Work<DecodePlan>& work) const;
 
   const ColourSpace colour_;
+  const GpuDecoder gpu_decoder_;
   mutable jpeg::Engines engines_;
 };
 

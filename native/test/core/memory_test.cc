@@ -88,13 +88,17 @@ class Peek : public OperatorOf<std::nullptr_t> {
   void run_gpu(std::span<const Work<std::nullptr_t>>, GpuContext&) const override {}
 };
 
-const Registration kPeek({.name = "testing.peek", .doc = "", .create = [](const Args&) { return std::make_unique<Peek>(); }});
+const Registration kPeek({.name = "testing.peek", .doc = "", .create = [](const Args&) {
+                            return std::make_unique<Peek>();
+                          }});
 
 DEVICE_TEST("a new pipeline never sees an old one's bytes") {
   for (bool old_one_lives : {true, false}) {
     for (int64_t size : {1000, 3'000'000}) {
-      const Array secret = Array::file(std::vector<uint8_t>(size, 0x5a)), blank = Array::file(std::vector<uint8_t>(size));
-      auto old = engine().create_pipeline(chain(device, {{"cast", {{"dtype", "int8"}}}, {"cast", {{"dtype", "uint8"}}}}));
+      const Array secret = Array::file(std::vector<uint8_t>(size, 0x5a)),
+                  blank = Array::file(std::vector<uint8_t>(size));
+      auto old =
+          engine().create_pipeline(chain(device, {{"cast", {{"dtype", "int8"}}}, {"cast", {{"dtype", "uint8"}}}}));
       for (int call = 0; call < 8; ++call) REQUIRE(!run(engine(), old, {{secret}}).error);
       if (!old_one_lives) old.reset(), engine().trim({});
       CHECK(max_difference(apply(device, {{"testing.peek"}}, blank), blank) == 0);

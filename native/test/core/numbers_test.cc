@@ -7,7 +7,8 @@ TEST_CASE("every float16 survives a round trip, and ties round to even") {
   int wrong = 0;
   for (uint16_t bits = 0; bits < 0x7c00; ++bits) {
     const float value = to_float({bits}), next = bits == 0x7bff ? 65536.f : to_float({static_cast<uint16_t>(bits + 1)});
-    wrong += to_half(value).bits != bits || to_half(-value).bits != (bits | 0x8000) || to_half((value + next) / 2).bits != bits + bits % 2;
+    wrong += to_half(value).bits != bits || to_half(-value).bits != (bits | 0x8000) ||
+             to_half((value + next) / 2).bits != bits + bits % 2;
   }
   CHECK(wrong == 0);
   CHECK(to_float({0x3c00}) == 1);
@@ -29,9 +30,11 @@ TEST_CASE("the generator is Philox4x32-10") { CHECK(Random{0, 0}.bits(0) == 0xe1
 TEST_CASE("a thread pool runs each index once, nests, and passes on an exception") {
   ThreadPool pool(3);
   std::vector<std::atomic<int>> visits(400);
-  pool.for_each(20, 4, [&](int64_t outer) { pool.for_each(20, 4, [&](int64_t inner) { ++visits[20 * outer + inner]; }); });
+  pool.for_each(20, 4,
+                [&](int64_t outer) { pool.for_each(20, 4, [&](int64_t inner) { ++visits[20 * outer + inner]; }); });
   CHECK(std::count(visits.begin(), visits.end(), 1) == 400);
-  CHECK_THROWS_AS(pool.for_each(50, 4, [](int64_t index) { index == 30 ? fail(code::kInternal, "planted") : void(); }), Error);
+  CHECK_THROWS_AS(pool.for_each(50, 4, [](int64_t index) { index == 30 ? fail(code::kInternal, "planted") : void(); }),
+                  Error);
 }
 
 }  // namespace

@@ -5,7 +5,8 @@ namespace {
 
 std::string steps_of(const Graph& graph) {
   std::string steps;
-  for (const Step& step : make_plan(graph, {1, ""}).steps) steps += step.op_name + (step.place == Place::kGpu ? "@gpu " : " ");
+  for (const Step& step : make_plan(graph, {1, ""}).steps)
+    steps += step.op_name + (step.place == Place::kGpu ? "@gpu " : " ");
   return steps;
 }
 
@@ -15,14 +16,17 @@ TEST_CASE("the planner keeps arguments on the host, moves each value once, and d
   builder.add("flip", {image});
   const ValueRef turned = builder.add("rotate", {image}, {{"angle", angle}});
   builder.output(builder.add("math.add", {turned, image}, {}, "cpu"));
-  CHECK(steps_of(builder.graph) == "random.uniform external_source upload@gpu rotate@gpu download@gpu math.add output ");
+  CHECK(steps_of(builder.graph) ==
+        "random.uniform external_source upload@gpu rotate@gpu download@gpu math.add output ");
   CHECK(steps_of(chain("gpu", {{"decoders.image"}})) == "external_source decoders.image@gpu download@gpu ");
   CHECK(steps_of(chain("gpu", {})) == "external_source output ");
 }
 
 TEST_CASE("asking for a GPU that is not there is an error, never a fallback") {
-  CHECK_THROWS_WITH(make_plan(chain("gpu", {}), {0, "none here"}), "the pipeline asks for `gpu`, but none here; use `auto` or `cpu`");
-  CHECK_THROWS_WITH(make_plan(chain("gpu:2", {}), {2, ""}), "the pipeline asks for `gpu:2`, but the last GPU here is `gpu:1`");
+  CHECK_THROWS_WITH(make_plan(chain("gpu", {}), {0, "none here"}),
+                    "the pipeline asks for `gpu`, but none here; use `auto` or `cpu`");
+  CHECK_THROWS_WITH(make_plan(chain("gpu:2", {}), {2, ""}),
+                    "the pipeline asks for `gpu:2`, but the last GPU here is `gpu:1`");
 }
 
 GPU_TEST("any placement of the nodes gives the same result") {
@@ -31,7 +35,8 @@ GPU_TEST("any placement of the nodes gives the same result") {
   for (int placement = 0; placement < 32; ++placement) {
     const auto on = [&](int node) { return placement >> node & 1 ? "gpu" : "cpu"; };
     Builder builder("cpu");
-    const ValueRef image = builder.add("external_source", {}, {}, on(0)), coin = builder.add("random.coin_flip", {}, {}, on(1));
+    const ValueRef image = builder.add("external_source", {}, {}, on(0)),
+                   coin = builder.add("random.coin_flip", {}, {}, on(1));
     const ValueRef flipped = builder.add("flip", {image}, {{"horizontal", coin}}, on(2));
     const ValueRef small = builder.add("resize", {flipped}, {{"resize_shorter", 60}}, on(3));
     builder.output(builder.add("crop", {small}, {{"crop", {30, 41}}}, on(4))).output(coin);
@@ -66,12 +71,15 @@ TEST_CASE("faults of a whole call name their remedy, and spoil nothing") {
   builder.graph.batch_size = 2;
   builder.output(builder.add("external_source", {}, {{"dtype", "uint8"}, {"ndim", 1}}), false);
   const auto pipeline = engine().create_pipeline(builder.graph);
-  const auto error = [&](const Batch& batch) { return std::string(run(engine(), pipeline, {batch}).error.value().what()); };
+  const auto error = [&](const Batch& batch) {
+    return std::string(run(engine(), pipeline, {batch}).error.value().what());
+  };
   const Array one = Array::file({1}), two = Array::file({1, 2});
   CHECK(contains(error({one, two}), "declare the output `ragged`"));
   CHECK(contains(error({one, one, one}), "`batch_size` is 2"));
   CHECK(contains(error({}), "no samples"));
-  CHECK(contains(error({one, Array::of(DType::kInt8, {1}, {1})}), "sample 1: node `n0` (external_source): the input is declared uint8"));
+  CHECK(contains(error({one, Array::of(DType::kInt8, {1}, {1})}),
+                 "sample 1: node `n0` (external_source): the input is declared uint8"));
   CHECK(contains(error({Array::of(DType::kUInt8, {1, 1}, {1})}), "declared with 1 axes"));
   CHECK(!run(engine(), pipeline, {{two, two}}).error);
 }
@@ -81,7 +89,8 @@ DEVICE_TEST("a sample that fails while running leaves no trace in the others' pa
   large.resize(large.size() / 2);
   Graph graph = chain(device, {{"decoders.image"}, {"pad"}});
   graph.skip_bad_samples = true;
-  const Result result = run(graph, {{Array::file(encode_png(picture(5, 9, 3, 1))), Array::file(large), Array::file(encode_png(picture(7, 4, 3, 1)))}});
+  const Result result = run(graph, {{Array::file(encode_png(picture(5, 9, 3, 1))), Array::file(large),
+                                     Array::file(encode_png(picture(7, 4, 3, 1)))}});
   CHECK(result.failures.size() == 1);
   for (const Array& image : result.outputs.at(0)) CHECK(image.shape == Shape{7, 9, 3});
 }
@@ -92,12 +101,14 @@ DEVICE_TEST("concurrent callers each get what they would have got alone") {
   builder.output(builder.add("pad", {builder.add("rotate", {images}, {{"angle", angle}})}));
   const auto pipeline = engine().create_pipeline(builder.graph);
   std::vector<std::vector<Batch>> inputs;
-  for (int64_t call = 0; call < 60; ++call) inputs.push_back({Batch(1 + call % 3, Array::noise(DType::kUInt8, {8 + call, 20, 3}, call))});
+  for (int64_t call = 0; call < 60; ++call)
+    inputs.push_back({Batch(1 + call % 3, Array::noise(DType::kUInt8, {8 + call, 20, 3}, call))});
   std::vector<std::future<Result>> together;
   for (size_t call = 0; call < inputs.size(); ++call) together.push_back(start(engine(), pipeline, inputs[call], call));
   for (auto& result : together) result.wait();
   for (size_t call = 0; call < inputs.size(); ++call) {
-    CHECK(max_difference(together[call].get().outputs.at(0), run(engine(), pipeline, inputs[call], call).outputs.at(0)) == 0);
+    CHECK(max_difference(together[call].get().outputs.at(0),
+                         run(engine(), pipeline, inputs[call], call).outputs.at(0)) == 0);
   }
 }
 

@@ -17,29 +17,72 @@ Array upright(const Array& stored, int orientation) {
   for (int64_t y = 0; y < shape[0]; ++y) {
     for (int64_t x = 0; x < shape[1]; ++x) {
       const int64_t at[8][2] = {{y, x}, {y, columns - 1 - x}, {rows - 1 - y, columns - 1 - x}, {rows - 1 - y, x},
-                                {x, y}, {rows - 1 - x, y}, {rows - 1 - x, columns - 1 - y}, {x, columns - 1 - y}};
-      for (int64_t channel = 0; channel < 3; ++channel) values.push_back(stored.at({at[orientation - 1][0], at[orientation - 1][1], channel}));
+                                {x, y}, {rows - 1 - x, y},    {rows - 1 - x, columns - 1 - y}, {x, columns - 1 - y}};
+      for (int64_t channel = 0; channel < 3; ++channel)
+        values.push_back(stored.at({at[orientation - 1][0], at[orientation - 1][1], channel}));
     }
   }
   return Array::of(DType::kUInt8, shape, values);
 }
 
-// The GPU's engines upsample in their own way.
-void check_jpeg(const std::string& device, const Array& got, const Array& want) {
-  CHECK(mean_difference(got, want) <= (device == "cpu" ? 0 : 2));
-}
-
 DEVICE_TEST("decoders.image gives libjpeg-turbo's pixels") {
-  for (const JpegOptions& options : std::vector<JpegOptions>{{}, {.across = 1, .down = 1}, {.down = 1}, {.across = 1}, {.across = 4, .down = 1}, {.progressive = true}, {.restart_interval = 3}}) {
+  for (const JpegOptions& options : std::vector<JpegOptions>{{},
+                                                             {.across = 1, .down = 1},
+                                                             {.down = 1},
+                                                             {.across = 1},
+                                                             {.across = 4, .down = 1},
+                                                             {.progressive = true},
+                                                             {.restart_interval = 3}}) {
     for (int channels : {1, 3}) {
       const auto file = encode_jpeg(picture(131, 203, channels, 1), options);
-      check_jpeg(device, decoded(device, file), decode_jpeg(file));
-      check_jpeg(device, decoded(device, file, {{"output_type", "gray"}}), decode_jpeg(file, 1));
+      CHECK(max_difference(decoded(device, file), decode_jpeg(file)) == 0);
+      CHECK(max_difference(decoded(device, file, {{"output_type", "gray"}}), decode_jpeg(file, 1)) == 0);
       CHECK(decoded(device, file, {{"output_type", "any_data"}}).shape[2] == channels);
     }
   }
   const auto speck = encode_jpeg(picture(1, 1, 3, 1));
-  check_jpeg(device, decoded(device, speck), decode_jpeg(speck));
+  CHECK(max_difference(decoded(device, speck), decode_jpeg(speck)) == 0);
+}
+
+GPU_TEST("the JPEG engines come within 2 levels on average, and leave what they cannot do to the other decoders") {
+  Batch files, expected;
+  for (const JpegOptions& options : std::vector<JpegOptions>{{},
+                                                             {.across = 1, .down = 1},
+                                                             {.down = 1},
+                                                             {.across = 1},
+                                                             {.across = 4, .down = 1},
+                                                             {.progressive = true},
+                                                             {.restart_interval = 3},
+                                                             {.orientation = 6}}) {
+    for (int channels : {3, 1}) {
+      const auto file = encode_jpeg(picture(131, 203, channels, files.size()), options);
+      files.push_back(Array::file(file));
+      expected.push_back(upright(decode_jpeg(file), std::max(1, options.orientation)));
+    }
+  }
+  files.push_back(files[0]);
+  files.back().bytes.resize(files.back().shape[0] /= 2);
+  Graph graph = chain("gpu", {{"decoders.image", {{"gpu_decoder", "engines"}}}});
+  graph.skip_bad_samples = true;
+  const Batch got = run(graph, {files}).outputs.at(0);
+  REQUIRE(got.size() == expected.size());
+  for (size_t index = 0; index < got.size(); ++index) {
+    CAPTURE(index);
+    CHECK(mean_difference(got[index], expected[index]) <= 2);
+  }
+  WARN_MESSAGE(max_difference(got[0], expected[0]) > 0, "this GPU has no JPEG engines, so they were not tested");
+}
+
+DEVICE_TEST("reduce_to decodes at the smallest scale that is large enough") {
+  const auto file = encode_jpeg(picture(256, 321, 3, 1, 0));
+  CHECK(decoded(device, file, {{"reduce_to", 129}}).shape == Shape{256, 321, 3});
+  CHECK(decoded(device, file, {{"reduce_to", 1}}).shape == Shape{32, 41, 3});
+  const Array quarter = decoded(device, file, {{"reduce_to", 64}});
+  const Link crop{"crop", {{"crop", {40, 50}}, {"crop_pos_x", 0}}};
+  const Link shrink{"resize", {{"size", {64, 81}}, {"roi_start", 0}, {"roi_end", {256, 324}}}};
+  CHECK(mean_difference(quarter, apply(device, {shrink}, decode_jpeg(file))) < 2);
+  CHECK(max_difference(apply(device, {{"decoders.image", {{"reduce_to", 64}}}, crop}, Array::file(file)),
+                       apply(device, {crop}, quarter)) == 0);
 }
 
 DEVICE_TEST("decoders.image reads CMYK") {
@@ -76,8 +119,8 @@ DEVICE_TEST("decoders.image applies all eight orientations") {
   for (int orientation = 1; orientation <= 8; ++orientation) {
     CAPTURE(orientation);
     const auto jpeg = encode_jpeg(image, {.orientation = orientation});
-    check_jpeg(device, decoded(device, jpeg), upright(decode_jpeg(jpeg), orientation));
-    check_jpeg(device, decoded(device, jpeg, {{"adjust_orientation", 0}}), decode_jpeg(jpeg));
+    CHECK(max_difference(decoded(device, jpeg), upright(decode_jpeg(jpeg), orientation)) == 0);
+    CHECK(max_difference(decoded(device, jpeg, {{"adjust_orientation", 0}}), decode_jpeg(jpeg)) == 0);
     CHECK(max_difference(decoded(device, encode_png(image, false, orientation)), upright(image, orientation)) == 0);
   }
 }
@@ -89,10 +132,17 @@ DEVICE_TEST("a decoded region equals that part of the whole image") {
     const Array image = picture(60 + pick(0, 40), 60 + pick(1, 40), 3, seed, 80);
     const int orientation = 1 + pick(2, 8);
     const Array file = Array::file(seed % 5 == 0 ? encode_png(image, seed % 2, orientation)
-        : encode_jpeg(image, {.across = 1 + pick(3, 2), .down = 1 + pick(4, 2), .progressive = seed % 4 == 0, .orientation = orientation}));
-    const Link crop{"crop", {{"crop", {1. + pick(5, 59), 1. + pick(6, 59)}}, {"crop_pos_x", random.unit(7)}, {"crop_pos_y", random.unit(8)}}};
+                                                 : encode_jpeg(image, {.across = 1 + pick(3, 2),
+                                                                       .down = 1 + pick(4, 2),
+                                                                       .progressive = seed % 4 == 0,
+                                                                       .orientation = orientation}));
+    const Link crop{"crop",
+                    {{"crop", {1. + pick(5, 59), 1. + pick(6, 59)}},
+                     {"crop_pos_x", random.unit(7)},
+                     {"crop_pos_y", random.unit(8)}}};
     CAPTURE(seed);
-    CHECK(max_difference(apply(device, {{"decoders.image"}, crop}, file), apply(device, {crop}, apply(device, {{"decoders.image"}}, file))) == 0);
+    CHECK(max_difference(apply(device, {{"decoders.image"}, crop}, file),
+                         apply(device, {crop}, apply(device, {{"decoders.image"}}, file))) == 0);
   }
 }
 
@@ -103,8 +153,15 @@ DEVICE_TEST("a bad file fails alone, and says why") {
     file.resize(size);
     return Array::file(file);
   };
-  const Batch files = {Array::file(jpeg), cut(jpeg, 100), cut(jpeg, jpeg.size() * 9 / 10), cut(jpeg, 0), cut(png, png.size() - 200),
-                       Array::file({'<', 'h', '>'}), cut(progressive, progressive.size() / 2), Array::file(png), cut(jpeg, jpeg.size() - 2)};
+  const Batch files = {Array::file(jpeg),
+                       cut(jpeg, 100),
+                       cut(jpeg, jpeg.size() * 9 / 10),
+                       cut(jpeg, 0),
+                       cut(png, png.size() - 200),
+                       Array::file({'<', 'h', '>'}),
+                       cut(progressive, progressive.size() / 2),
+                       Array::file(png),
+                       cut(jpeg, jpeg.size() - 2)};
   // The crop reads only the top, and the cut files must fail all the same.
   Graph graph = chain(device, {{"decoders.image"}, {"crop", {{"crop", {16, 16}}, {"crop_pos_y", 0}}}});
   const Result failed = run(graph, {files});
@@ -131,12 +188,14 @@ TEST_CASE("an image over the pixel limit is refused from its header") {
 
 DEVICE_TEST("damaged files give pixels or an error, never a crash") {
   const Array image = picture(40, 56, 3, 5);
-  const std::vector<uint8_t> originals[] = {encode_jpeg(image, {.orientation = 6}), encode_jpeg(image, {.restart_interval = 2}),
+  const std::vector<uint8_t> originals[] = {encode_jpeg(image, {.orientation = 6}),
+                                            encode_jpeg(image, {.restart_interval = 2}),
                                             encode_jpeg(image, {.progressive = true}), encode_png(image, true, 3)};
   Batch files;
   for (uint64_t seed = 0; seed < 400; ++seed) {
     auto file = originals[seed % 4];
-    for (uint64_t flip = 0; flip <= seed % 3; ++flip) file[mix(seed, flip) % file.size()] = static_cast<uint8_t>(mix(flip, seed));
+    for (uint64_t flip = 0; flip <= seed % 3; ++flip)
+      file[mix(seed, flip) % file.size()] = static_cast<uint8_t>(mix(flip, seed));
     files.push_back(Array::file(file));
   }
   Graph graph = chain(device, {{"decoders.image"}, {"resize", {{"size", 8}}}});

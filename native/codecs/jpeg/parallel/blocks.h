@@ -1,0 +1,121 @@
+#pragma once
+
+#include "codecs/jpeg/parallel/image.h"
+
+namespace headrace::jpeg {
+
+// Where row y, column x of a block comes along the zigzag.
+HR_HD constexpr int zigzag_index(int y, int x) {
+  const bool far = y + x > 7;
+  const int row = far ? 7 - y : y, diagonal = far ? 14 - y - x : y + x;
+  const int index = diagonal * (diagonal + 1) / 2 + (diagonal % 2 ? row : diagonal - row);
+  return far ? 63 - index : index;
+}
+
+// The 8-point inverse DCT of Loeffler, Ligtenberg and Moschytz, in place, with 13-bit constants.
+// Inputs within ±16384 cannot overflow.
+template <int kStride, int kShift>
+HR_HD void inverse_dct(int32_t* v) {
+  const int32_t c0 = v[0], c1 = v[kStride], c2 = v[2 * kStride], c3 = v[3 * kStride];
+  const int32_t c4 = v[4 * kStride], c5 = v[5 * kStride], c6 = v[6 * kStride], c7 = v[7 * kStride];
+
+  constexpr int32_t kHalf = 1 << (kShift - 1);
+  const int32_t sum = (c0 + c4) * 8192 + kHalf, difference = (c0 - c4) * 8192 + kHalf;
+  const int32_t outer = c2 * 10703 + c6 * 4433, inner = c2 * 4433 - c6 * 10704;
+  const int32_t even[4] = {sum + outer, difference + inner, difference - inner, sum - outer};
+
+  const int32_t first = (c1 + c5) * 6437 + (c3 + c7) * 9633, second = (c1 + c5) * 9633 - (c3 + c7) * 6436;
+  const int32_t ends = (c1 + c7) * 7373, middles = (c3 + c5) * 20995;
+  const int32_t odd[4] = {c1 * 12299 - ends + first, c3 * 25172 - middles + second, c5 * 16819 - middles + first,
+                          c7 * 2446 - ends + second};
+  HR_UNROLL
+  for (int index = 0; index < 4; ++index) {
+    v[index * kStride] = (even[index] + odd[index]) >> kShift;
+    v[(7 - index) * kStride] = (even[index] - odd[index]) >> kShift;
+  }
+}
+
+// Whether all the values seen lie in [-kLimit, kLimit). libjpeg-turbo's vector code wraps and saturates outside the
+// ranges that real images keep to, differently on each processor, so blocks out there are left to it.
+template <uint32_t kLimit>
+struct RangeCheck {
+  HR_HD void see(int32_t value) { seen |= static_cast<uint32_t>(value) + kLimit; }
+  HR_HD bool holds() const { return seen < 2 * kLimit; }
+
+  uint32_t seen = 0;
+};
+
+// Dequantizes a block of an indexed scan into coefficients[k * kStride], in zigzag order.
+template <int kStride>
+HR_HD bool read_block(const Image& image, uint32_t block, uint32_t phase, const uint16_t* quantization,
+                      int16_t* coefficients) {
+  HR_UNROLL
+  for (int k = 1; k < 64; ++k) coefficients[k * kStride] = 0;
+  RangeCheck<8192> range;
+  const auto put = [&](uint32_t k, int32_t value) {
+    range.see(value * quantization[k]);
+    coefficients[k * kStride] = static_cast<int16_t>(value * quantization[k]);
+  };
+  put(0, image.dc[block]);
+
+  const uint16_t* lookup = image.lookup;
+  const uint32_t ac_code = 2 + (image.ac_choice >> phase & 1);
+  BitReader reader(image.stream, image.block_starts[block]);
+  reader.skip(decode_symbol(lookup, image.codes, image.dc_choice >> phase & 1, reader.window()).bits());
+  for (uint32_t k = 0; k < 63;) {
+    const uint32_t window = reader.window();
+    const Symbol symbol = decode_symbol(lookup, image.codes, ac_code, window);
+    reader.skip(symbol.bits());
+    k += symbol.advance();
+    if (k < 64) put(k, symbol.value(window));
+  }
+  return range.holds();
+}
+
+template <int kStride>
+HR_HD bool transform_block(const int16_t* coefficients, uint8_t* out, int64_t pitch) {
+  int32_t values[64];
+  HR_UNROLL
+  for (int at = 0; at < 64; ++at) values[at] = coefficients[zigzag_index(at / 8, at % 8) * kStride];
+  HR_UNROLL
+  for (int x = 0; x < 8; ++x) inverse_dct<8, 11>(values + x);
+  RangeCheck<16384> between;
+  HR_UNROLL
+  for (int at = 0; at < 64; ++at) between.see(values[at]);
+  if (!between.holds()) return false;
+
+  RangeCheck<512> after;
+  HR_UNROLL
+  for (int y = 0; y < 8; ++y) {
+    inverse_dct<1, 18>(values + 8 * y);
+    uint64_t row = 0;
+    HR_UNROLL
+    for (int x = 0; x < 8; ++x) {
+      after.see(values[8 * y + x]);
+      row |= static_cast<uint64_t>(clamp_to(values[8 * y + x] + 128, 0, 255)) << 8 * x;
+    }
+    *reinterpret_cast<uint64_t*>(out + y * pitch) = row;
+  }
+  return after.holds();
+}
+
+// Decodes wanted block number `index` into its plane. `coefficients` is room for 64 values, kStride apart.
+template <int kStride>
+HR_HD void decode_block(Image& image, uint32_t index, int16_t* coefficients) {
+  int32_t component = 0;
+  while (index >= image.planes[component].block_count()) index -= image.planes[component++].block_count();
+  const Plane plane = image.planes[component];
+  const uint32_t row = index / plane.blocks.width, column = index - row * plane.blocks.width;
+  const uint32_t x = plane.blocks.x + column, y = plane.blocks.y + row;
+
+  // Factors are 1 or 2, so one less is both the shift and the mask.
+  const uint32_t x_bits = component ? 0 : image.across - 1, y_bits = component ? 0 : image.down - 1;
+  const uint32_t phase = component ? image.luma_blocks() + component - 1 : ((y & y_bits) << x_bits) + (x & x_bits);
+  const uint32_t block = ((y >> y_bits) * image.mcus_across + (x >> x_bits)) * image.blocks_per_mcu + phase;
+  if (!read_block<kStride>(image, block, phase, image.quantization[component], coefficients) ||
+      !transform_block<kStride>(coefficients, plane.samples + 8 * (row * plane.pitch() + column), plane.pitch())) {
+    image.doubtful = 1;
+  }
+}
+
+}  // namespace headrace::jpeg

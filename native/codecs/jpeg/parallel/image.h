@@ -1,0 +1,107 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "codecs/image.h"
+#include "codecs/jpeg/parallel/huffman.h"
+
+// A baseline JPEG decoder whose every stage is parallel, and gives libjpeg-turbo's default pixels to the bit:
+//
+//   unstuff.h   drops stuffed zeros and restart markers, leaving a plain bit stream
+//   scan.h      finds where each block starts, by self-synchronizing Huffman decoding, and sums the DC differences
+//   blocks.h    decodes and inverse-transforms only the blocks that the region needs
+//   pixels.h    upsamples and converts colour
+//
+// Those hold what one thread does, and run on either device. kernels.cu spreads them over the GPU.
+namespace headrace::jpeg {
+
+// Unstuffing works on chunks of the file; Huffman decoding on pieces of the stream, in groups that share memory.
+inline constexpr uint32_t kChunkBytes = 4096;
+inline constexpr uint32_t kPieceBits = 1024;
+inline constexpr uint32_t kGroupPieces = 256;
+// The first pass settles each group alone, and each further one carries a correction over one group's border.
+inline constexpr int kSettlingPasses = 3;
+
+// The decoded blocks of one component.
+struct Plane {
+  // In blocks.
+  Rect blocks;
+  uint8_t* samples;
+
+  HR_HD int64_t pitch() const { return int64_t{blocks.width} * 8; }
+  HR_HD uint32_t block_count() const { return static_cast<uint32_t>(blocks.width * blocks.height); }
+};
+
+struct ChunkTally {
+  uint32_t kept;
+  uint16_t restarts;
+  // It holds a marker that ends the scan.
+  uint16_t ends;
+};
+
+// One file's parameters and working memory.
+struct Image {
+  const uint8_t* scan;
+  // To the end of the file.
+  uint32_t scan_bytes;
+
+  int32_t width;
+  int32_t height;
+  // Luma blocks to an MCU, each way: 1 or 2.
+  int32_t across;
+  int32_t down;
+  uint32_t mcus_across;
+  uint32_t mcus;
+  uint32_t blocks_per_mcu;
+  // Between restart markers. Without any, the whole scan is one segment.
+  uint32_t mcus_per_segment;
+  uint32_t segments;
+
+  // After how many blocks the choice of codes repeats; bit i of each choice is block i's.
+  uint32_t period;
+  uint32_t dc_choice;
+  uint32_t ac_choice;
+  HuffmanCode codes[kCodes];
+  // In zigzag order.
+  uint16_t quantization[3][64];
+
+  // 1 where only luma is wanted or there.
+  int32_t plane_count;
+  Plane planes[3];
+  DecodeTarget target;
+
+  ChunkTally* tallies;
+  uint32_t* stream;
+  // In bits.
+  uint32_t* segment_ends;
+  uint16_t* lookup;
+  // For each piece: the state in which it was entered, and the one in which it was left.
+  uint32_t* entries;
+  uint32_t* exits;
+  uint32_t* group_blocks;
+  // For each block: its first bit, and its DC difference, which summing turns into its DC.
+  uint32_t* block_starts;
+  int16_t* dc;
+
+  // Unstuffing sets this if the scan ends properly; it stays 0 otherwise.
+  uint32_t pieces;
+  // Any stage sets this on meeting what it cannot vouch for. The CPU decoder then has the last word.
+  uint32_t doubtful;
+
+  HR_HD uint32_t chunks() const { return ceil_div(scan_bytes, kChunkBytes); }
+  HR_HD uint32_t most_pieces() const { return scan_bytes * 8 / kPieceBits + 1; }
+  HR_HD uint32_t luma_blocks() const { return static_cast<uint32_t>(across * down); }
+  HR_HD uint32_t wanted_blocks() const {
+    return planes[0].block_count() + planes[1].block_count() + planes[2].block_count();
+  }
+  HR_HD bool sound() const { return pieces != 0 && !doubtful; }
+};
+
+// Nothing for a file that this decoder does not take. `scan` points into `file`; working memory is not yet placed.
+std::optional<Image> describe_image(Bytes file, const ImageInfo& info, const DecodeTarget& target);
+
+// Gives each of the image's arrays the memory that `take(bytes)` returns, which must be aligned to 16.
+void place_arrays(Image& image, const std::function<void*(size_t)>& take);
+
+}  // namespace headrace::jpeg

@@ -1,0 +1,259 @@
+#include "codecs/jpeg/parallel/blocks.h"
+#include "codecs/jpeg/parallel/kernels.h"
+#include "codecs/jpeg/parallel/pixels.h"
+#include "codecs/jpeg/parallel/scan.h"
+#include "codecs/jpeg/parallel/unstuff.h"
+#include "gpu/check.h"
+
+// Each kernel's grid has a row for each image, as long as the largest image needs.
+namespace headrace::jpeg {
+namespace {
+
+constexpr uint32_t kThreads = 256;
+constexpr uint32_t kDcThreads = 1024;
+constexpr uint32_t kBlockThreads = 128;
+constexpr uint32_t kLookupBlocks = 8;
+// A thread block makes a tile of 32 cells by this many.
+constexpr int32_t kTileRows = 32;
+static_assert(kThreads == kGroupPieces && kThreads * kStripBytes == kChunkBytes);
+
+struct Prefix {
+  // Over the threads before this one, and over all.
+  uint64_t before;
+  uint64_t total;
+};
+
+// A scan over the thread block, for an associative `combine` whose identity is 0. All threads must call it.
+template <class Combine>
+__device__ Prefix scan_block(uint64_t value, Combine combine) {
+  __shared__ uint64_t warp_totals[32];
+  const uint32_t lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  const auto scan_warp = [&](uint64_t mine) {
+#pragma unroll
+    for (uint32_t distance = 1; distance < 32; distance *= 2) {
+      const uint64_t earlier = __shfl_up_sync(~0u, mine, distance);
+      if (lane >= distance) mine = combine(earlier, mine);
+    }
+    return mine;
+  };
+  const uint64_t inclusive = scan_warp(value), neighbour = __shfl_up_sync(~0u, inclusive, 1);
+  __syncthreads();
+  if (lane == 31) warp_totals[warp] = inclusive;
+  __syncthreads();
+  const uint64_t warps = scan_warp(lane < blockDim.x / 32 ? warp_totals[lane] : 0);
+  const uint64_t earlier_warps = __shfl_sync(~0u, warps, (warp + 31) % 32);
+  return {combine(warp ? earlier_warps : 0, lane ? neighbour : 0), __shfl_sync(~0u, warps, 31)};
+}
+
+__device__ Prefix sum_block(uint64_t value) {
+  return scan_block(value, [](uint64_t a, uint64_t b) { return a + b; });
+}
+
+// Kept bytes and restart markers as one number, whose top bit stops the count at the scan's end.
+constexpr uint64_t kEnded = uint64_t{1} << 63;
+__device__ uint64_t packed(ChunkTally tally) {
+  return tally.kept | uint64_t{tally.restarts} << 32 | (tally.ends ? kEnded : 0);
+}
+__device__ uint32_t kept_of(uint64_t tally) { return static_cast<uint32_t>(tally); }
+__device__ uint32_t restarts_of(uint64_t tally) { return static_cast<uint32_t>((tally & ~kEnded) >> 32); }
+
+struct UntilEnded {
+  __device__ uint64_t operator()(uint64_t earlier, uint64_t later) const {
+    return earlier & kEnded ? earlier : earlier + later;
+  }
+};
+
+// Scans have any alignment, so a chunk comes in through shared memory, a byte a thread.
+__device__ Strip load_strip(const Image& image, uint32_t chunk) {
+  __shared__ alignas(16) uint8_t staged[kChunkBytes + 16];
+  for (uint32_t at = threadIdx.x; at < kChunkBytes + 2; at += kThreads) {
+    staged[at] = Strip::byte_at(image, int64_t{chunk} * kChunkBytes + at - 1);
+  }
+  __syncthreads();
+  Strip strip;
+  const uint4 body = reinterpret_cast<const uint4*>(staged)[threadIdx.x];
+  memcpy(strip.bytes, &body, kStripBytes);
+  strip.bytes[kStripBytes] = staged[(threadIdx.x + 1) * kStripBytes];
+  strip.bytes[kStripBytes + 1] = staged[(threadIdx.x + 1) * kStripBytes + 1];
+  return strip;
+}
+
+// The first few thread blocks of each row fill in the image's lookup tables instead.
+__global__ void __launch_bounds__(kThreads) jpeg_tally_kernel(Image* images) {
+  Image& image = images[blockIdx.y];
+  if (blockIdx.x < kLookupBlocks) {
+    for (uint32_t index = blockIdx.x * kThreads + threadIdx.x; index < kCodes * kLookupSize;
+         index += kLookupBlocks * kThreads) {
+      image.lookup[index] = lookup_entry(image.codes, index);
+    }
+    return;
+  }
+  const uint32_t chunk = blockIdx.x - kLookupBlocks;
+  if (chunk >= image.chunks()) return;
+  const uint64_t total = scan_block(packed(load_strip(image, chunk).tally()), UntilEnded{}).total;
+  if (threadIdx.x == 0)
+    image.tallies[chunk] = {kept_of(total), static_cast<uint16_t>(restarts_of(total)), (total & kEnded) != 0};
+}
+
+__global__ void __launch_bounds__(kThreads) jpeg_unstuff_kernel(Image* images) {
+  __shared__ uint8_t kept[kChunkBytes];
+  Image& image = images[blockIdx.y];
+  const uint32_t chunk = blockIdx.x;
+  if (chunk >= image.chunks()) return;
+  // The order is of no account here: either an earlier chunk ended the scan, or all of them count.
+  uint64_t earlier = 0;
+  for (uint32_t other = threadIdx.x; other < chunk; other += kThreads)
+    earlier = UntilEnded{}(earlier, packed(image.tallies[other]));
+  earlier = scan_block(earlier, UntilEnded{}).total;
+  if (earlier & kEnded) return;
+
+  const Strip strip = load_strip(image, chunk);
+  const Prefix within = scan_block(packed(strip.tally()), UntilEnded{});
+  if (!(within.before & kEnded)) {
+    strip.unstuff(image, kept_of(earlier + within.before), restarts_of(earlier + within.before),
+                  kept + kept_of(within.before));
+  }
+  __syncthreads();
+  // The zeros that stand in for bytes past the file's end have no room in the stream.
+  const uint32_t first = kept_of(earlier), count = min(kept_of(within.total), image.scan_bytes - first);
+  uint8_t* stream = reinterpret_cast<uint8_t*>(image.stream) + first;
+  for (uint32_t at = threadIdx.x; at < count; at += kThreads) stream[at] = kept[at];
+}
+
+__device__ const uint16_t* stage_lookup(const Image& image) {
+  __shared__ uint4 staged[kCodes * kLookupSize / 8];
+  const auto* source = reinterpret_cast<const uint4*>(image.lookup);
+  for (uint32_t at = threadIdx.x; at < kCodes * kLookupSize / 8; at += kThreads) staged[at] = source[at];
+  __syncthreads();
+  return reinterpret_cast<const uint16_t*>(staged);
+}
+
+// Walks a group's pieces until each starts as its predecessor ends. Fewer are out of step each round, and those are
+// dealt to the first threads, so that warps stay full.
+__global__ void __launch_bounds__(kThreads) jpeg_settle_kernel(Image* images, bool first_pass) {
+  // borders[i] comes before the group's piece i.
+  __shared__ uint32_t borders[kGroupPieces + 1];
+  __shared__ uint32_t queue[kGroupPieces];
+  __shared__ uint32_t queued;
+  Image& image = images[blockIdx.y];
+  const uint32_t base = blockIdx.x * kGroupPieces, mine = threadIdx.x, piece = base + mine;
+  if (base >= image.pieces || (!first_pass && base == 0)) return;
+  const bool real = piece < image.pieces;
+
+  constexpr uint32_t kNeverWalked = ~0u;
+  uint32_t entry = first_pass || !real ? kNeverWalked : image.entries[piece];
+  borders[mine + 1] = first_pass || !real ? 0 : image.exits[piece];
+  if (mine == 0) {
+    // The group before may be rewriting this. Either value will do, as the next pass or the indexing checks it.
+    borders[0] = first_pass ? 0 : __ldcg(image.exits + base - 1);
+    queued = 0;
+  }
+  if (!__syncthreads_or(mine == 0 && Border{borders[0]}.state() != entry)) return;
+  const uint16_t* lookup = stage_lookup(image);
+
+  while (true) {
+    const uint32_t due = Border{borders[mine]}.state();
+    const bool stale = real && due != entry;
+    if (stale) queue[atomicAdd(&queued, 1)] = mine << 16 | (entry = due);
+    const uint32_t count = __syncthreads_count(stale);
+    if (count == 0) break;
+    if (mine == 0) queued = 0;
+    if (mine < count) {
+      const uint32_t job = queue[mine];
+      borders[(job >> 16) + 1] = walk_piece(image, lookup, base + (job >> 16), {job & 0xffff}, Guessing{});
+    }
+    __syncthreads();
+  }
+  if (real) {
+    image.entries[piece] = entry;
+    image.exits[piece] = borders[mine + 1];
+  }
+  const uint64_t blocks = sum_block(Border{borders[mine + 1]}.blocks()).total;
+  if (mine == 0) image.group_blocks[blockIdx.x] = static_cast<uint32_t>(blocks);
+}
+
+__global__ void __launch_bounds__(kThreads) jpeg_index_kernel(Image* images) {
+  Image& image = images[blockIdx.y];
+  const uint32_t base = blockIdx.x * kGroupPieces, piece = base + threadIdx.x;
+  if (base >= image.pieces) return;
+  const bool real = piece < image.pieces;
+  // One scan serves both sums: the earlier groups' blocks in the upper half, this group's in the lower.
+  uint64_t blocks = real ? Border{image.exits[piece]}.blocks() : 0;
+  for (uint32_t group = threadIdx.x; group < blockIdx.x; group += kThreads)
+    blocks += uint64_t{image.group_blocks[group]} << 32;
+  const Prefix prefix = sum_block(blocks);
+  const uint16_t* lookup = stage_lookup(image);
+  if (real)
+    index_piece(image, lookup, piece, static_cast<uint32_t>(prefix.total >> 32) + static_cast<uint32_t>(prefix.before));
+}
+
+__global__ void __launch_bounds__(kDcThreads) jpeg_dc_kernel(Image* images) {
+  const Image& image = images[blockIdx.y];
+  if (!image.sound()) return;
+  // Rows below the last wanted block are never read.
+  const uint32_t rows = max(ceil_div(image.planes[0].blocks.bottom(), image.down), image.planes[1].blocks.bottom());
+  const uint32_t mcus = rows * image.mcus_across;
+  uint64_t carried = 0;
+  for (uint32_t base = 0; base < mcus; base += kDcThreads) {
+    const uint32_t mcu = base + threadIdx.x;
+    const Prefix prefix = scan_block(mcu < mcus ? DcSums::through_mcu<false>(image, mcu, 0) : 0,
+                                     [](uint64_t a, uint64_t b) { return DcSums::then(a, b); });
+    if (mcu < mcus) DcSums::through_mcu<true>(image, mcu, DcSums::then(carried, prefix.before));
+    carried = DcSums::then(carried, prefix.total);
+  }
+}
+
+// A thread takes a block from its bits to its samples, so coefficients never reach device memory.
+__global__ void __launch_bounds__(kBlockThreads) jpeg_blocks_kernel(Image* images) {
+  __shared__ int16_t coefficients[64 * kBlockThreads];
+  Image& image = images[blockIdx.y];
+  const uint32_t index = blockIdx.x * kBlockThreads + threadIdx.x;
+  // Threads of different warps pair up in a word, which gives each lane a bank of its own.
+  const uint32_t column = threadIdx.x / 64 * 64 + threadIdx.x % 32 * 2 + threadIdx.x / 32 % 2;
+  if (index < image.wanted_blocks() && image.sound()) decode_block<kBlockThreads>(image, index, coefficients + column);
+}
+
+HR_HD uint32_t tiles_of(const Rect& cells) { return ceil_div(cells.width, 32) * ceil_div(cells.height, kTileRows); }
+
+__global__ void __launch_bounds__(kThreads) jpeg_pixels_kernel(const Image* __restrict__ images, uint8_t* sound) {
+  const Image& image = images[blockIdx.y];
+  if (blockIdx.x == 0 && threadIdx.x == 0) sound[blockIdx.y] = image.sound();
+  const Rect cells = PixelMaker::cells_of(image.target.region);
+  if (blockIdx.x >= tiles_of(cells) || !image.sound()) return;
+  const int32_t across = ceil_div(cells.width, 32), tile_y = blockIdx.x / across;
+  const int32_t x = (blockIdx.x - tile_y * across) * 32 + threadIdx.x % 32;
+  if (x >= cells.width) return;
+  const PixelMaker maker(image);
+  const int32_t bottom = min(cells.height, (tile_y + 1) * kTileRows);
+  for (int32_t y = tile_y * kTileRows + threadIdx.x / 32; y < bottom; y += kThreads / 32)
+    maker.make_cell(cells.x + x, cells.y + y);
+}
+
+}  // namespace
+
+void queue_decoding(const std::vector<Image>& images, uint8_t* sound, GpuContext& gpu) {
+  uint32_t chunks = 0, groups = 0, block_runs = 0, tiles = 0;
+  for (const Image& image : images) {
+    chunks = std::max(chunks, image.chunks());
+    groups = std::max(groups, ceil_div(image.most_pieces(), kGroupPieces));
+    block_runs = std::max(block_runs, ceil_div(image.wanted_blocks(), kBlockThreads));
+    tiles = std::max(tiles, tiles_of(PixelMaker::cells_of(image.target.region)));
+  }
+  // The stages leave their findings in the uploaded copy.
+  Image* uploaded = const_cast<Image*>(gpu.upload(images));
+  const auto grid = [&](uint32_t width) { return dim3(width, static_cast<uint32_t>(images.size())); };
+  const cudaStream_t stream = gpu.stream();
+
+  jpeg_tally_kernel<<<grid(kLookupBlocks + chunks), kThreads, 0, stream>>>(uploaded);
+  jpeg_unstuff_kernel<<<grid(chunks), kThreads, 0, stream>>>(uploaded);
+  for (int pass = 0; pass < std::min<int>(kSettlingPasses, groups); ++pass) {
+    jpeg_settle_kernel<<<grid(groups), kThreads, 0, stream>>>(uploaded, pass == 0);
+  }
+  jpeg_index_kernel<<<grid(groups), kThreads, 0, stream>>>(uploaded);
+  jpeg_dc_kernel<<<grid(1), kDcThreads, 0, stream>>>(uploaded);
+  jpeg_blocks_kernel<<<grid(block_runs), kBlockThreads, 0, stream>>>(uploaded);
+  jpeg_pixels_kernel<<<grid(tiles), kThreads, 0, stream>>>(uploaded, sound);
+  check_launch("decoding JPEGs");
+}
+
+}  // namespace headrace::jpeg

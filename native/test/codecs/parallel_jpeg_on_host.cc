@@ -1,0 +1,84 @@
+#include "test/codecs/parallel_jpeg_on_host.h"
+
+#include "codecs/jpeg/parallel/blocks.h"
+#include "codecs/jpeg/parallel/pixels.h"
+#include "codecs/jpeg/parallel/scan.h"
+#include "codecs/jpeg/parallel/unstuff.h"
+
+namespace headrace::test {
+namespace {
+
+using namespace jpeg;
+
+void unstuff(Image& image) {
+  uint32_t kept = 0, restarts = 0;
+  for (int64_t first = 0; first < image.scan_bytes; first += kStripBytes) {
+    Strip strip;
+    for (uint32_t index = 0; index < kStripBytes + 2; ++index)
+      strip.bytes[index] = Strip::byte_at(image, first + index - 1);
+    const ChunkTally tally = strip.tally();
+    uint8_t out[kStripBytes];
+    strip.unstuff(image, kept, restarts, out);
+    std::copy_n(out, std::min(tally.kept, image.scan_bytes - kept), reinterpret_cast<uint8_t*>(image.stream) + kept);
+    if (tally.ends) return;
+    kept += tally.kept;
+    restarts += tally.restarts;
+  }
+}
+
+// Going backward, each piece and each group sees its predecessor as it was before this round, as on the GPU.
+void settle(Image& image) {
+  std::fill_n(image.entries, image.pieces, ~0u);
+  std::fill_n(image.exits, image.pieces, 0);
+  for (int pass = 0; pass < kSettlingPasses; ++pass) {
+    for (uint32_t group = ceil_div(image.pieces, kGroupPieces); group-- > 0;) {
+      for (bool changed = true; std::exchange(changed, false);) {
+        for (uint32_t piece = std::min(image.pieces, (group + 1) * kGroupPieces); piece-- > group * kGroupPieces;) {
+          const uint32_t due = piece ? Border{image.exits[piece - 1]}.state() : 0;
+          if (std::exchange(image.entries[piece], due) == due) continue;
+          image.exits[piece] = walk_piece(image, image.lookup, piece, {due}, Guessing{});
+          changed = true;
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+bool decode_in_parallel_stages(Bytes file, const ImageInfo& info, const DecodeTarget& target) {
+  std::optional<Image> described = describe_image(file, info, target);
+  if (!described) return false;
+  Image& image = *described;
+  std::vector<std::vector<uint8_t>> arrays;
+  // Device memory comes uncleared.
+  place_arrays(image, [&](size_t bytes) { return arrays.emplace_back(bytes, 0xa5).data(); });
+
+  for (uint32_t index = 0; index < kCodes * kLookupSize; ++index)
+    image.lookup[index] = lookup_entry(image.codes, index);
+  unstuff(image);
+  settle(image);
+  for (uint32_t piece = 0, block = 0; piece < image.pieces; block += Border{image.exits[piece++]}.blocks()) {
+    index_piece(image, image.lookup, piece, block);
+  }
+  if (!image.sound()) return false;
+
+  uint64_t sums = 0;
+  for (uint32_t mcu = 0; mcu < image.mcus; ++mcu) {
+    const uint64_t own = DcSums::through_mcu<false>(image, mcu, 0);
+    DcSums::through_mcu<true>(image, mcu, sums);
+    sums = DcSums::then(sums, own);
+  }
+  int16_t coefficients[64];
+  for (uint32_t index = 0; index < image.wanted_blocks(); ++index) decode_block<1>(image, index, coefficients);
+  if (!image.sound()) return false;
+
+  const PixelMaker maker(image);
+  const Rect cells = PixelMaker::cells_of(target.region);
+  for (int32_t y = cells.y; y < cells.bottom(); ++y) {
+    for (int32_t x = cells.x; x < cells.right(); ++x) maker.make_cell(x, y);
+  }
+  return true;
+}
+
+}  // namespace headrace::test

@@ -1,0 +1,210 @@
+#include <cstdlib>
+
+#include "codecs/jpeg/gpu_decoder.h"
+#include "codecs/jpeg/header.h"
+#include "test/codecs/parallel_jpeg_on_host.h"
+#include "test/images.h"
+
+namespace headrace::test {
+namespace {
+
+struct Case {
+  std::vector<uint8_t> file;
+  Rect region;
+  int32_t channels;
+
+  Shape shape() const { return {region.height, region.width, channels}; }
+};
+
+// The kernels alone: what they do not vouch for fails, where `decoders.image` would turn to the CPU.
+class KernelsAlone : public OperatorOf<jpeg::GpuJob> {
+  jpeg::GpuJob plan(const Planning& sample) const override {
+    const auto* numbers = sample.input(1).as<int32_t>();
+    const Rect region{numbers[0], numbers[1], numbers[2], numbers[3]};
+    sample.set_output({DType::kUInt8, {region.height, region.width, numbers[4]}, "HWC"});
+    return {sample.input().bytes(), false, read_image_info(sample.input().bytes()), {region, numbers[4], nullptr}};
+  }
+
+  static jpeg::GpuJob job_of(const Work<jpeg::GpuJob>& work) {
+    jpeg::GpuJob job = work.plan;
+    job.target.pixels = work.output().as<uint8_t>();
+    return job;
+  }
+
+  void run_cpu(const Work<jpeg::GpuJob>& work, CpuContext&) const override {
+    const jpeg::GpuJob job = job_of(work);
+    if (!decode_in_parallel_stages(job.file, job.info, job.target)) fail(code::kCorruptImage, "declined");
+  }
+
+  void run_gpu(std::span<const Work<jpeg::GpuJob>> batch, GpuContext& gpu) const override {
+    std::vector<jpeg::GpuJob> jobs;
+    for (const auto& work : batch) jobs.push_back(job_of(work));
+    jpeg::decode_on_gpu(jobs, gpu);
+    for (size_t index = 0; index < jobs.size(); ++index) {
+      if (!jobs[index].done) *batch[index].failure = Error(code::kCorruptImage, "declined");
+    }
+  }
+};
+
+const Registration kRegistration({.name = "testing.parallel_jpeg",
+                                  .doc = "",
+                                  .min_inputs = 2,
+                                  .max_inputs = 2,
+                                  .reads_input_to_plan = true,
+                                  .create = [](const Args&) { return std::make_unique<KernelsAlone>(); }});
+
+// Nothing for a case that was declined.
+std::vector<std::optional<Array>> decode_in_parallel(const std::string& device, const std::vector<Case>& cases) {
+  std::vector<Batch> inputs(2);
+  for (const auto& [file, region, channels] : cases) {
+    inputs[0].push_back(Array::file(file));
+    inputs[1].push_back(Array::of(
+        DType::kInt32, {5}, {1. * region.x, 1. * region.y, 1. * region.width, 1. * region.height, 1. * channels}));
+  }
+  Builder builder(device);
+  builder.graph.skip_bad_samples = true;
+  const ValueRef files = builder.input(), regions = builder.input();
+  Result result = run(builder.output(builder.add("testing.parallel_jpeg", {files, regions})).graph, inputs);
+  REQUIRE(!result.error);
+  std::vector<std::optional<Array>> images(std::make_move_iterator(result.outputs[0].begin()),
+                                           std::make_move_iterator(result.outputs[0].end()));
+  for (const SampleFailure& failure : result.failures) images.insert(images.begin() + failure.index, std::nullopt);
+  return images;
+}
+
+Array part_of(const Array& whole, const Case& one) {
+  Array part{{DType::kUInt8, one.shape(), "HWC"}, {}};
+  for (int32_t y = one.region.y; y < one.region.bottom(); ++y) {
+    const auto row = whole.bytes.begin() + (y * whole.shape[1] + one.region.x) * one.channels;
+    part.bytes.insert(part.bytes.end(), row, row + one.region.width * one.channels);
+  }
+  return part;
+}
+
+void check_exact(const std::string& device, const std::vector<Case>& cases) {
+  const auto images = decode_in_parallel(device, cases);
+  for (size_t index = 0; index < cases.size(); ++index) {
+    CAPTURE(index);
+    CHECK(images[index].has_value());
+    if (images[index])
+      CHECK(max_difference(*images[index],
+                           part_of(decode_jpeg(cases[index].file, cases[index].channels), cases[index])) == 0);
+  }
+}
+
+Case random_case(uint64_t seed, int32_t largest) {
+  const Random random{seed, 1};
+  uint64_t draws = 0;
+  const auto pick = [&](int32_t count) { return static_cast<int32_t>(random.below(draws++, count)); };
+  const int32_t width = 5 + pick(largest), height = 1 + pick(largest), channels = pick(5) ? 3 : 1;
+  const JpegOptions options{.quality = pick(6) ? 5 + pick(95) : 100,
+                            .across = 1 + pick(2),
+                            .down = 1 + pick(2),
+                            .optimize = pick(2) == 0,
+                            .restart_interval = pick(2) ? 0u : 1u + pick(20)};
+  Rect region{0, 0, width, height};
+  if (pick(3)) {
+    region.x = pick(width), region.y = pick(height);
+    region.width = 1 + pick(width - region.x), region.height = 1 + pick(height - region.y);
+  }
+  return {encode_jpeg(picture(height, width, channels, seed, pick(3) * pick(120)), options), region, pick(6) ? 3 : 1};
+}
+
+DEVICE_TEST("the parallel decoder equals libjpeg-turbo for any sampling, quality, restart interval and region") {
+  std::vector<Case> cases;
+  for (uint64_t seed = 0; seed < 300; ++seed) cases.push_back(random_case(seed, seed % 4 ? 40 : 160));
+  check_exact(device, cases);
+}
+
+DEVICE_TEST("the parallel decoder settles long scans, flat ones, and ones with a single set of codes") {
+  const Array photo = picture(700, 900, 3, 1, 40);
+  Array half_flat = photo;
+  std::fill_n(half_flat.bytes.begin() + half_flat.bytes.size() / 4, half_flat.bytes.size() / 2, std::byte{0});
+  auto trailed = encode_jpeg(photo, {.quality = 30});
+  const auto thumbnail = encode_jpeg(picture(200, 200, 3, 2), {.restart_interval = 1});
+  trailed.insert(trailed.end(), thumbnail.begin(), thumbnail.end());
+  const Rect whole{0, 0, 900, 700}, bottom{333, 641, 500, 59}, top{1, 1, 200, 15};
+  check_exact(device, {{encode_jpeg(photo, {.quality = 97}), whole, 3},
+                       {encode_jpeg(photo, {.across = 1, .down = 1, .optimize = true}), bottom, 3},
+                       {encode_jpeg(photo, {.restart_interval = 57}), bottom, 3},
+                       {encode_jpeg(photo, {.one_set_of_codes = true}), bottom, 3},
+                       {encode_jpeg(half_flat), bottom, 3},
+                       {trailed, top, 3}});
+}
+
+DEVICE_TEST("the parallel decoder declines what it does not know") {
+  const Array image = picture(32, 32, 3, 1);
+  const auto without_last = [&](size_t bytes) {
+    auto file = encode_jpeg(image);
+    file.resize(file.size() - bytes);
+    return file;
+  };
+  const Rect corner{0, 0, 2, 2};
+  const std::vector<Case> cases = {{encode_jpeg(image, {.progressive = true}), corner, 3},
+                                   {encode_jpeg(image, {.across = 4, .down = 1}), corner, 3},
+                                   {encode_jpeg(picture(32, 32, 4, 1)), corner, 3},
+                                   {encode_jpeg(picture(9, 3, 3, 1)), corner, 3},
+                                   {encode_png(image), corner, 3},
+                                   {without_last(1), corner, 3},
+                                   {without_last(40), corner, 3}};
+  for (const auto& decoded : decode_in_parallel(device, cases)) CHECK(!decoded);
+}
+
+void mutate(std::vector<uint8_t>& file, const Random& random) {
+  const size_t scan = jpeg::read_header(file).scan_start;
+  for (uint64_t edit = 0, edits = 1 + random.below(0, 3); edit < edits; ++edit) {
+    const size_t from = random.below(4 * edit + 1, 2) ? std::min(scan, file.size() - 1) : 2;
+    const auto at = file.begin() + from + random.below(4 * edit + 2, file.size() - from);
+    const auto byte = static_cast<uint8_t>(random.bits(4 * edit + 3));
+    switch (random.below(4 * edit + 4, 8)) {
+      case 0:
+        file.erase(at);
+        break;
+      case 1:
+        file.insert(at, byte);
+        break;
+      case 2:
+        file.insert(at, {0xff, static_cast<uint8_t>(0xd0 + byte % 10)});
+        break;
+      case 3:
+        *at = byte;
+        break;
+      default:
+        *at ^= 1 << byte % 8;
+    }
+  }
+}
+
+// HEADRACE_FUZZ_ROUNDS sets how many hundreds of files to try.
+DEVICE_TEST("a damaged file is declined, or decoded just as the CPU decodes it") {
+  const char* asked = std::getenv("HEADRACE_FUZZ_ROUNDS");
+  const uint64_t rounds = asked ? std::strtoull(asked, nullptr, 10) : 12;
+  uint64_t vouched = 0;
+  for (uint64_t round = 0; round < rounds; ++round) {
+    std::vector<Case> cases;
+    for (uint64_t seed = 100 * round; seed < 100 * (round + 1); ++seed) {
+      Case one = random_case(seed, 40);
+      mutate(one.file, {seed, 2});
+      try {
+        const ImageInfo info = read_image_info(one.file);
+        if (info.width * int64_t{info.height} < 1 << 20)
+          cases.push_back({one.file, {0, 0, info.width, info.height}, 3});
+      } catch (const Error& error) {
+        CHECK(error.fails_one_sample());
+      }
+    }
+    const auto images = decode_in_parallel(device, cases);
+    for (size_t index = 0; index < cases.size(); ++index) {
+      if (!images[index]) continue;
+      INFO("round ", round, ", case ", index);
+      CHECK(max_difference(*images[index], apply("cpu", {{"decoders.image", {{"adjust_orientation", 0}}}},
+                                                 Array::file(cases[index].file))) == 0);
+      ++vouched;
+    }
+  }
+  CHECK(vouched > 5 * rounds);
+  CHECK(vouched < 60 * rounds);
+}
+
+}  // namespace
+}  // namespace headrace::test
