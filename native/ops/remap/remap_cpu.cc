@@ -1,6 +1,7 @@
 #include <numeric>
 
 #include "ops/remap/lines.h"
+#include "ops/remap/planes.h"
 
 namespace headrace {
 namespace {
@@ -23,8 +24,8 @@ Axis take_line_axis(std::vector<Axis>& axes) {
 // Cuts a walk into lines, and orders them so that neighbours share cache lines on both sides.
 class LineWalker {
  public:
-  explicit LineWalker(const RemapJob& job)
-      : walk_(job), in_size_(size_of(walk_.in_dtype)), out_size_(size_of(walk_.out_dtype)) {
+  LineWalker(const RemapJob& job, Walk walk)
+      : walk_(std::move(walk)), in_size_(size_of(walk_.in_dtype)), out_size_(size_of(walk_.out_dtype)) {
     along_ = take_line_axis(walk_.axes);
     const bool dense = along_.in_stride == 1 && along_.out_stride == 1;
     // A line that takes each element from another cache line is kept short, which tiles a transposition.
@@ -146,7 +147,9 @@ class LineWalker {
 }  // namespace
 
 void remap_on_cpu(const RemapJob& job, const CpuContext& cpu) {
-  const LineWalker walker(job);
+  Walk walk(job);
+  if (transpose_pixels(walk, cpu)) return;
+  const LineWalker walker(job, std::move(walk));
   cpu.for_ranges(walker.line_count(), walker.bytes_in_a_line(),
                  [&](int64_t first, int64_t last) { walker.run(first, last); });
 }

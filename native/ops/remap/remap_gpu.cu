@@ -2,6 +2,7 @@
 
 #include "gpu/for_each.cuh"
 #include "ops/remap/gpu_task.h"
+#include "ops/remap/planar_task.h"
 
 namespace headrace {
 namespace {
@@ -32,17 +33,26 @@ class DeviceTables {
 template <class Index>
 void launch(std::span<const RemapJob> batch, GpuContext& gpu) {
   const std::vector<Walk> walks(batch.begin(), batch.end());
+  const auto is_planar = [](const Walk& walk) { return std::is_same_v<Index, int32_t> && PlanarTask::takes(walk); };
   std::vector<WalkChannel> all_channels;
-  for (const Walk& walk : walks) all_channels.insert(all_channels.end(), walk.channels.begin(), walk.channels.end());
-  const WalkChannel* channels = gpu.upload(all_channels);
+  for (const Walk& walk : walks) {
+    if (!is_planar(walk)) all_channels.insert(all_channels.end(), walk.channels.begin(), walk.channels.end());
+  }
+  const WalkChannel* channels = all_channels.empty() ? nullptr : gpu.upload(all_channels);
   const DeviceTables tables(batch, gpu);
 
   std::vector<RemapTask<Index>> tasks;
-  tasks.reserve(batch.size());
+  std::vector<PlanarTask> planar_tasks;
   for (size_t sample = 0; sample < batch.size(); ++sample) {
-    tasks.emplace_back(walks[sample], channels, tables.of(batch[sample].remap));
-    channels += walks[sample].channels.size();
+    const std::byte* table = tables.of(batch[sample].remap);
+    if (is_planar(walks[sample])) {
+      planar_tasks.emplace_back(walks[sample], table);
+    } else {
+      tasks.emplace_back(walks[sample], channels, table);
+      channels += walks[sample].channels.size();
+    }
   }
+  for_each_index(gpu, planar_tasks, "splitting pixels into planes");
   for_each_index(gpu, tasks, "remapping");
 }
 

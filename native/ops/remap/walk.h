@@ -8,6 +8,7 @@ namespace headrace {
 template <class Index>
 struct WalkAxis {
   HR_HD bool reads(Index position) const { return position >= first && position < last; }
+  HR_HD bool pads() const { return first > 0 || last < extent; }
 
   Index extent = 1;
   // Positions outside [first, last) take the fill.

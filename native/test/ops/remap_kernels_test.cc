@@ -2,6 +2,7 @@
 
 #include "core/memory/host_pool.h"
 #include "ops/remap/gpu_task.h"
+#include "ops/remap/planar_task.h"
 #include "test/harness.h"
 
 namespace headrace::test {
@@ -60,6 +61,13 @@ template <class Index>
 void run_gpu_task(const RemapJob& job) {
   const Walk walk(job);
   const RemapTask<Index> task(walk, walk.channels.data(), job.remap.table ? job.remap.table->entries.data() : nullptr);
+  for (int64_t index = 0; index < task.count(); ++index) task(index);
+}
+
+void run_planar_task(const RemapJob& job) {
+  const Walk walk(job);
+  REQUIRE(PlanarTask::takes(walk));
+  const PlanarTask task(walk, job.remap.table ? job.remap.table->entries.data() : nullptr);
   for (int64_t index = 0; index < task.count(); ++index) task(index);
 }
 
@@ -182,6 +190,51 @@ TEST_CASE("a large remap is cut into tiles and shared among threads without a se
       remap.permute(order);
       check_kernels_agree(remap, tensor_over(bytes, type, Box::whole(type.shape)), Box::whole(remap.output.shape));
     }
+  }
+}
+
+TEST_CASE("bytes go between pixels and planes, whole or cropped") {
+  Dice dice(2);
+  for (int64_t channels : {3, 4}) {
+    for (const auto& [shape, order] :
+         {std::pair{Shape{2, 131, 157, channels}, Shape{0, 3, 1, 2}}, {{2, channels, 131, 157}, {0, 2, 3, 1}}}) {
+      const TensorType type{DType::kUInt8, shape, ""};
+      Bytes bytes = dice.bytes(shape.volume());
+      Remap remap = Remap::identity(type);
+      for (int round = 0; round < 2; ++round) {
+        Remap moved = remap;
+        moved.permute(order);
+        check_kernels_agree(moved, tensor_over(bytes, type, Box::whole(shape)), Box::whole(moved.output.shape));
+        remap.window(2, 5, 99);
+      }
+    }
+  }
+}
+
+TEST_CASE("the GPU's task for planes of floats matches the reference") {
+  for (uint64_t seed = 0; seed < 200; ++seed) {
+    CAPTURE(seed);
+    Dice dice(seed);
+    const TensorType type{DType::kUInt8, {dice.between(2, 9), 12, 3}, "HWC"};
+    Remap remap = Remap::identity({dice.one_in(2) ? DType::kFloat16 : DType::kFloat32, type.shape, "HWC"});
+    remap.channel_axis = 2;
+    const int64_t channels = dice.one_in(2) ? 1 : 3;
+    if (dice.one_in(2)) {
+      remap.table = std::make_shared<ChannelTable>(
+          ChannelTable{channels, dice.bytes(channels * 256 * size_of(remap.output.dtype))});
+    } else {
+      remap.normalization = {{1, 0.5f}, {2, 0.3f}, {3, 0.1f}};
+      remap.normalization.resize(channels);
+    }
+    if (dice.one_in(2)) remap.window(1, dice.between(0, 4), 8);
+    for (int axis : {0, 1}) {
+      if (dice.one_in(2)) remap.reverse(axis);
+    }
+    remap.permute({2, 0, 1});
+    Bytes bytes = dice.bytes(type.shape.volume());
+    const Tensor input = tensor_over(bytes, type, Box::whole(type.shape));
+    const Box held = Box::whole(remap.output.shape);
+    CHECK((result_of(run_planar_task, remap, input, held) == result_of(run_reference, remap, input, held)));
   }
 }
 

@@ -1,0 +1,102 @@
+#pragma once
+
+#include "core/convert.h"
+#include "ops/remap/walk.h"
+
+namespace headrace {
+
+// The commonest work on the GPU: uint8 pixels of three channels into planes of float16 or float32, normalized or
+// looked up. Each index stands for four neighbouring pixels, which cost one division, and one store for each plane.
+class PlanarTask {
+ public:
+  // Given that each side has under 2^31 elements.
+  static bool takes(const Walk& walk) {
+    const auto& axes = walk.axes;
+    const bool computes = walk.change == ValueChange::kNormalize || walk.change == ValueChange::kLookUp;
+    const bool to_floats = walk.out_dtype == DType::kFloat16 || walk.out_dtype == DType::kFloat32;
+    return computes && to_floats && walk.in_dtype == DType::kUInt8 && (axes.size() == 2 || axes.size() == 3) &&
+           axes[0].extent == kChannels && (walk.channels.size() == 1 || axes[0].channel_stride == 1) &&
+           axes.back().extent % kPixels == 0 &&
+           reinterpret_cast<uintptr_t>(walk.out) % (kPixels * size_of(walk.out_dtype)) == 0 &&
+           std::none_of(axes.begin(), axes.end(), [](const auto& axis) { return axis.pads(); });
+  }
+
+  // `table` is a copy of the remap's, on the device that runs the task.
+  PlanarTask(const Walk& walk, const std::byte* table)
+      : in_(reinterpret_cast<const uint8_t*>(walk.in)),
+        out_(walk.out),
+        table_(table ? table + walk.table_offset : nullptr),
+        table_stride_(walk.channels.size() > 1 ? walk.table_stride : 0),
+        groups_in_a_row_(static_cast<uint32_t>(walk.axes.back().extent / kPixels)),
+        groups_(static_cast<uint32_t>(walk.axes[0].out_stride / kPixels)),
+        channel_stride_(static_cast<int32_t>(walk.axes[0].in_stride)),
+        row_stride_(static_cast<int32_t>(walk.axes[1].in_stride)),
+        pixel_stride_(static_cast<int32_t>(walk.axes.back().in_stride)),
+        to_halves_(walk.out_dtype == DType::kFloat16) {
+    for (size_t channel = 0; channel < kChannels; ++channel) {
+      normalization_[channel] = walk.channels[channel % walk.channels.size()].normalization;
+    }
+  }
+
+  HR_HD int64_t count() const { return groups_; }
+
+  HR_HD void operator()(int64_t index) const {
+    if (to_halves_) {
+      write<Half>(static_cast<uint32_t>(index));
+    } else {
+      write<float>(static_cast<uint32_t>(index));
+    }
+  }
+
+ private:
+  static constexpr int kChannels = 3;
+  static constexpr int kPixels = 4;
+
+  template <class Out>
+  struct alignas(kPixels * sizeof(Out)) Group {
+    Out elements[kPixels];
+  };
+
+  // Every load comes before the first store, which the compiler must assume could change what they read.
+  template <class Out>
+  HR_HD void write(uint32_t index) const {
+    const uint32_t row = index / groups_in_a_row_, column = (index - row * groups_in_a_row_) * kPixels;
+    const uint8_t* first =
+        in_ + (static_cast<int32_t>(row) * row_stride_ + static_cast<int32_t>(column) * pixel_stride_);
+    uint8_t values[kChannels][kPixels];
+    for (int channel = 0; channel < kChannels; ++channel) {
+      for (int pixel = 0; pixel < kPixels; ++pixel)
+        values[channel][pixel] = first[channel * channel_stride_ + pixel * pixel_stride_];
+    }
+    Group<Out> groups[kChannels];
+    const auto compute = [&](auto change) {
+      for (int channel = 0; channel < kChannels; ++channel) {
+        for (int pixel = 0; pixel < kPixels; ++pixel)
+          groups[channel].elements[pixel] = change(values[channel][pixel], channel);
+      }
+    };
+    if (const auto* table = reinterpret_cast<const Out*>(table_)) {
+      compute([&](uint8_t value, int channel) { return table[channel * table_stride_ + value]; });
+    } else {
+      compute([&](uint8_t value, int channel) { return convert<Out>(normalized(value, normalization_[channel])); });
+    }
+    Group<Out>* out = reinterpret_cast<Group<Out>*>(out_) + index;
+    const uint32_t between_planes = groups_;
+    for (int channel = 0; channel < kChannels; ++channel) out[channel * between_planes] = groups[channel];
+  }
+
+  const uint8_t* in_;
+  std::byte* out_;
+  const std::byte* table_;
+  int32_t table_stride_;
+  uint32_t groups_in_a_row_;
+  uint32_t groups_;
+  // In the input.
+  int32_t channel_stride_;
+  int32_t row_stride_;
+  int32_t pixel_stride_;
+  Normalization normalization_[kChannels];
+  bool to_halves_;
+};
+
+}  // namespace headrace
