@@ -62,7 +62,10 @@ Napi::Value plan_of(const Napi::CallbackInfo& info) {
   const Plan& plan = pipeline->plan;
   const auto step_to_js = [&](const Step& step) {
     const char* device = step.place == Place::kGpu ? "gpu" : "cpu";
-    return Record(env).set("nodes", std::array{step.node}).set("op", step.op_name).set("device", device).done();
+    std::vector<std::string> nodes;
+    for (const FusedNode& member : step.fused) nodes.push_back(member.node);
+    if (nodes.empty()) nodes.push_back(step.node);
+    return Record(env).set("nodes", nodes).set("op", step.op_name).set("device", device).done();
   };
   const auto input_to_js = [&](const PlanInput& input) {
     Record record(env);

@@ -23,6 +23,11 @@ struct Value {
 
 enum class StepKind { kView, kCompute, kUpload, kDownload, kDeliver };
 
+struct FusedNode {
+  std::string node;
+  std::string op_name;
+};
+
 struct Step {
   StepKind kind;
   Place place;
@@ -40,6 +45,8 @@ struct Step {
   // For kDeliver.
   int output = -1;
   AccountRef account = {};
+  // The nodes of a fused step, in order. Its `node` and `op_name` are theirs, joined by "+".
+  std::vector<FusedNode> fused = {};
 };
 
 struct PlanInput {

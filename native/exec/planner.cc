@@ -1,6 +1,7 @@
 #include <charconv>
 
 #include "core/convert.h"
+#include "exec/fusion/chains.h"
 #include "exec/node_check.h"
 #include "exec/plan.h"
 #include "ops/external_source/external_source.h"
@@ -26,6 +27,7 @@ class Planner {
     const auto late =
         std::stable_partition(plan_.steps.begin(), plan_.steps.end(), [](auto& step) { return step.early; });
     plan_.early_steps = static_cast<size_t>(late - plan_.steps.begin());
+    fusion::gather_chains(plan_, graph_.optimize);
     find_readers();
     return std::move(plan_);
   }

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "exec/call.h"
+#include "exec/result_limit.h"
 #include "exec/transfer.h"
 
 namespace headrace {
@@ -51,13 +52,7 @@ void plan_operator(Sample& sample, size_t index, const Shape& batch_extents) {
   sample.plans[index] =
       step.op->plan_any({Operands(sample.values.data(), step.inputs, step.outputs),
                          Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents});
-  for (int value : step.outputs) {
-    const Tensor& output = sample.values[value];
-    if (bytes_in(output.shape, output.dtype) > pipeline.limits.max_output_bytes) {
-      fail(code::kTooLarge, "its result, ", name_of(output.dtype), output.shape, ", is over the limit of ",
-           pipeline.limits.max_output_bytes, " bytes");
-    }
-  }
+  for (int value : step.outputs) check_result_size(sample.values[value], pipeline.limits);
 }
 
 // Sets the step's output types, and drops from `live` the samples that it fails.
@@ -132,7 +127,9 @@ void weigh(Sample& sample) {
 }  // namespace
 
 void fail_sample(Sample& sample, const Step& step, const Error& cause) {
-  sample.failure = Error(cause.code, text("node `", step.node, "` (", step.op_name, "): ", cause.what()));
+  const auto member = std::ranges::find(step.fused, cause.node, &FusedNode::node);
+  const auto [node, op_name] = member == step.fused.end() ? FusedNode{step.node, step.op_name} : *member;
+  sample.failure = Error(cause.code, text("node `", node, "` (", op_name, "): ", cause.what()));
 }
 
 void prepare(Call& call, const Lane& lane) {

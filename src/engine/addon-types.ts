@@ -93,7 +93,10 @@ export interface Graph {
 export interface Plan {
   /** `cpu`, `gpu` or `gpu:N`. */
   device: DeviceName;
-  /** In the order of execution. `op` is an operator's name, `upload`, `download` or `output`. */
+  /**
+   * In the order of execution. `op` is `upload`, `download`, `output` or an operator's name; a fused step has several
+   * `nodes`, and their operators joined by `+`.
+   */
   steps: { nodes: string[]; op: string; device: 'cpu' | 'gpu' }[];
   /** Every `external_source`, in the order that `RunRequest.inputs` takes. */
   inputs: { name: string; dtype?: DType; ndim?: number; layout?: string }[];

@@ -1,6 +1,7 @@
 #include "ops/lookup_table/lookup_table.h"
 
 #include "core/convert.h"
+#include "ops/pointwise.h"
 #include "ops/schema.h"
 
 namespace headrace {
@@ -26,7 +27,7 @@ void look_up_range(const Lookup lookup, int64_t first, int64_t last) {
   });
 }
 
-class LookupTable : public OperatorOf<std::nullptr_t> {
+class LookupTable : public OperatorOf<std::nullptr_t>, public Pointwise {
  public:
   explicit LookupTable(const Args& args) : dtype_(args.get(kDType)) {
     const Ints keys = args.get(kKeys);

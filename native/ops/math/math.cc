@@ -1,4 +1,5 @@
 #include "ops/math/kernels.h"
+#include "ops/pointwise.h"
 #include "ops/schema.h"
 
 namespace headrace::math {
@@ -17,7 +18,7 @@ DType common_type(DType a, DType b) {
   return size_of(b) == 1 ? DType::kInt16 : size_of(b) == 2 ? DType::kInt32 : DType::kInt64;
 }
 
-class Math : public OperatorOf<DType> {
+class Math : public OperatorOf<DType>, public Pointwise {
  public:
   Math(Function function, Yields yields) : function_(function), yields_(yields) {}
 
@@ -28,6 +29,14 @@ class Math : public OperatorOf<DType> {
       common = common_type(common, *input);
     }
     return result_type(common);
+  }
+
+  // IEEE 754 fixes these results; the others come from each device's own library.
+  bool rounds_alike_on_both_devices() const override {
+    using enum Function;
+    constexpr Function kExact[] = {add, sub, mul,   div,  fdiv,  floordiv, mod,  neg,  abs,
+                                   min, max, clamp, fabs, floor, ceil,     sqrt, rsqrt};
+    return std::ranges::count(kExact, function_) > 0;
   }
 
  private:

@@ -68,7 +68,6 @@ class CropMirrorNormalize : public Cropping {
   }
 
   std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype_; }
-  bool may_pad() const override { return pads_channels_ || Cropping::may_pad(); }
   bool may_change_values() const override { return true; }
 
   Remap describe(const Planning& sample) const override {

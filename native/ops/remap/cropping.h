@@ -17,8 +17,6 @@ class Cropping : public RemapOperator {
   // The window's arguments, `out_of_bounds_policy`, `fill_values`, and a schema's own.
   static std::vector<const ArgSpec*> with_args(std::vector<const ArgSpec*> own);
 
-  bool may_pad() const override { return policy_ == OutOfBounds::kPad; }
-
  protected:
   explicit Cropping(const Args& args);
 

@@ -52,9 +52,15 @@ Ints for_each_axis(const Args& args, const Arg<Ints>& arg, size_t axes, int64_t 
   return given;
 }
 
+bool gives_every_extent(const Args& args) {
+  if (args.varies(kShape)) return false;
+  const Ints least = args.get(kShape);
+  return !least.empty() && std::ranges::min(least) > 0;
+}
+
 class Pad : public RemapOperator {
  public:
-  explicit Pad(const Args& args) {
+  explicit Pad(const Args& args) : has_fixed_shape_(gives_every_extent(args)) {
     args.exclusive(kAxes, {&kAxisNames});
     if (args.varies(kAxes)) return;
     check_distinct(kAxes, args.get(kAxes));
@@ -65,7 +71,7 @@ class Pad : public RemapOperator {
     }
   }
 
-  bool may_pad() const override { return true; }
+  bool reads_batch_extents() const override { return !has_fixed_shape_; }
 
   Remap describe(const Planning& sample) const override {
     const Tensor& input = sample.input();
@@ -81,6 +87,9 @@ class Pad : public RemapOperator {
     remap.fill = {fill_for(input.dtype, sample.args.get(kFillValue))};
     return remap;
   }
+
+ private:
+  const bool has_fixed_shape_;
 };
 
 const Registration kRegistration({

@@ -51,6 +51,8 @@ struct Remap {
   std::vector<Normalization> normalization = {};
   // For uint8 input only, in place of normalization and conversion.
   std::shared_ptr<const ChannelTable> table = {};
+  // The fill is a uint8 value, which goes through the table as the input does.
+  bool looks_up_fill = false;
 };
 
 // The part of the input that `box` of the output reads. It is empty where the box is all fill.
@@ -59,8 +61,8 @@ Box source_region(const Remap& remap, const Shape& input, const Box& box);
 // Whether any position of the output lies outside the input.
 bool pads(const Remap& remap, const Shape& input);
 
-// `second`, reading straight from the input of `first`. What `first` does to values is left out. Neither may `first`
-// pad, nor may `second` where `first` crops: the positions that were cropped away would show instead of the fill.
+// `second`, reading straight from the input of `first`. What `first` does to values, and its fill, are left out.
+// `second` may not pad where `first` crops: the positions that were cropped away would show instead of the fill.
 Remap compose(const Remap& first, const Remap& second);
 
 }  // namespace headrace

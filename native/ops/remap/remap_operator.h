@@ -11,8 +11,8 @@ class RemapOperator : public OperatorOf<Remap> {
   // Checks the sample; throw to fail it.
   virtual Remap describe(const Planning& sample) const = 0;
 
-  // Whether some sample could get fill in its output.
-  virtual bool may_pad() const { return false; }
+  // Whether some sample's result could depend on `Planning::batch_extents`.
+  virtual bool reads_batch_extents() const { return false; }
   // Whether some sample's elements could be normalized or converted, rather than only moved.
   virtual bool may_change_values() const { return false; }
 

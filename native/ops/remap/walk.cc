@@ -34,6 +34,16 @@ uint64_t bits_of(double value, DType dtype) {
   });
 }
 
+uint64_t fill_bits(const Remap& remap, int64_t channel) {
+  const double fill = entry_for(remap.fill, channel);
+  if (!remap.looks_up_fill) return bits_of(fill, remap.output.dtype);
+  const int size = size_of(remap.output.dtype);
+  const int64_t entry = (remap.table->channels > 1 ? channel : 0) * ChannelTable::kEntries + convert<uint8_t>(fill);
+  uint64_t bits = 0;
+  memcpy(&bits, remap.table->entries.data() + entry * size, static_cast<size_t>(size));
+  return bits;
+}
+
 // Adds an inner axis, as a part of the one before it where stepping through both is one even stride.
 void append(std::vector<Axis>& axes, const Axis& inner) {
   if (inner.extent == 1) return;
@@ -82,7 +92,7 @@ Walk::Walk(const RemapJob& job)
   const int64_t first_channel = channel_axis < 0 ? 0 : held.origin[channel_axis];
   const int64_t last_channel = channel_axis < 0 ? 1 : held.end(channel_axis);
   for (int64_t channel = first_channel; channel < last_channel; ++channel) {
-    channels.push_back({bits_of(entry_for(remap.fill, channel), out_dtype), entry_for(remap.normalization, channel)});
+    channels.push_back({fill_bits(remap, channel), entry_for(remap.normalization, channel)});
   }
   if (remap.table && remap.table->channels > 1) {
     table_stride = ChannelTable::kEntries;
