@@ -17,6 +17,7 @@ import { runRoutes } from './routes/run.js';
 import type { Services } from './routes/services.js';
 import { streamRoutes } from './routes/stream.js';
 import type { Settings } from './settings.js';
+import { SocketThreads } from './sockets/threads.js';
 import { FolderStore } from './store/folder-store.js';
 
 const REQUEST_TIMEOUT_MS = 300_000;
@@ -40,12 +41,18 @@ export async function buildApp(settings: Settings): Promise<FastifyInstance> {
   await registry.load();
   if (isNew) await addExample(registry, app.log);
 
+  const sockets = new SocketThreads(addon, settings, (err) => app.log.error({ err }, 'A socket thread died'));
   const { hostMemoryLimit, idleReleaseSeconds } = settings;
-  const monitor = new MemoryMonitor(addon, { hostMemoryLimit, idleReleaseMs: idleReleaseSeconds * 1000 });
+  const monitor = new MemoryMonitor(addon, {
+    hostMemoryLimit,
+    idleReleaseMs: idleReleaseSeconds * 1000,
+    threads: sockets,
+  });
   monitor.start();
   app.addHook('onClose', async () => {
     monitor.stop();
     await registry.close();
+    await sockets.stop();
   });
 
   useRawBodies(app);
@@ -60,7 +67,7 @@ export async function buildApp(settings: Settings): Promise<FastifyInstance> {
     preClose: () => registry.closeStreams(),
   });
 
-  const services: Services = { addon, engine, registry, monitor, settings };
+  const services: Services = { addon, engine, registry, monitor, sockets, settings };
   useMetrics(app, services);
   for (const routes of [pipelineRoutes, runRoutes, streamRoutes, adminRoutes, healthRoutes, referenceRoutes]) {
     await app.register(routes, services);

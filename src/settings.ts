@@ -44,6 +44,12 @@ const definitions = {
   stateDir: setting(z.string(), '~/.local/state/headrace', 'Where pipelines are kept', userStateDir),
   logLevel: setting(oneOf('debug', 'info', 'warn', 'error', 'silent'), 'info', 'debug, info, warn, error or silent'),
   threads: setting(whole(1, 1024), "the cgroup's CPUs", "The engine's CPU threads", () => cpuCount()),
+  socketThreads: setting(
+    whole(0, 256),
+    "half of the cgroup's CPUs, up to 8; 0 under 4 CPUs",
+    'The most threads that move the bytes of streams; 0 leaves that to the main thread',
+    () => (cpuCount() < 4 ? 0 : Math.min(8, Math.floor(cpuCount() / 2))),
+  ),
   hostMemoryLimit: setting(size(), "60% of the cgroup's limit", 'The budget of the host and pinned pools', () =>
     Math.floor(memoryLimitBytes() * HOST_BUDGET_SHARE),
   ),

@@ -17,6 +17,8 @@ export interface StreamHandle {
   readonly closed: Promise<void>;
   readonly unsentAnswers: number;
   close(reason: string): void;
+  /** For a stream on another thread: resolves once its next frame will run on the current version. */
+  follow?(): Promise<void>;
 }
 
 /** A name's current version, the older ones that calls still use, and its streams and queues. */
@@ -85,19 +87,21 @@ export class Pipeline implements VersionSource {
     await Promise.all([...this.streams].map(({ closed }) => closed));
   }
 
-  replace(compiled: Compiled): void {
+  /** Takes effect at once on this thread, and resolves when it has on all. */
+  async replace(compiled: Compiled): Promise<void> {
     const old = this.compiled.version;
     this.compiled = compiled;
     this.adopt();
     this.release(old);
+    await Promise.all([...this.streams].map(async (stream) => stream.follow?.()));
   }
 
   /** Resolves once no call holds any of its memory. */
   async destroy(): Promise<void> {
     const unused = new Promise<void>((resolve) => (this.onUnused = resolve));
     this.destroyed = true;
-    for (const { handle } of this.holds.keys()) this.addon.closePipeline(handle, true);
     void this.closeStreams('The pipeline was destroyed');
+    for (const { handle } of this.holds.keys()) this.addon.closePipeline(handle, true);
     for (const listener of this.onDestroy) listener();
     this.fed.setInputs([]);
     this.release(this.compiled.version);

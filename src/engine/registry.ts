@@ -38,7 +38,7 @@ export class Registry {
     for (const stored of await this.store.list()) {
       try {
         if ('error' in stored) throw stored.error;
-        this.install(this.compile(parseSpec(stored.spec, this.limits, { name: stored.name })));
+        await this.install(this.compile(parseSpec(stored.spec, this.limits, { name: stored.name })));
       } catch (error) {
         this.log.warn({ pipeline: stored.name, reason: messageOf(error) }, 'A stored pipeline did not load');
       }
@@ -130,9 +130,9 @@ export class Registry {
     return this.install(compiled);
   }
 
-  private install(compiled: Compiled): Pipeline {
+  private async install(compiled: Compiled): Promise<Pipeline> {
     let pipeline = this.pipelines.get(compiled.spec.name);
-    if (pipeline) pipeline.replace(compiled);
+    if (pipeline) await pipeline.replace(compiled);
     else this.pipelines.set(compiled.spec.name, (pipeline = new Pipeline(this.addon, compiled, this.limits)));
     return pipeline;
   }

@@ -16,6 +16,13 @@ export interface JsHeap {
   shrink(): Promise<void>;
 }
 
+/** The threads beside the main one that run JavaScript. They come and go. */
+export interface OtherThreads {
+  heaps(): JsHeap[];
+  /** Ends those that have no work. */
+  stopIdle(): Promise<void>;
+}
+
 let gc: (() => void) | undefined;
 
 async function collect(): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Addon } from '../engine/addon-types.js';
 import { gaugesOf, type Snapshot } from './gauges.js';
-import { type JsHeap, ownHeap, totalUsage } from './js-heap.js';
+import { type JsHeap, type OtherThreads, ownHeap, totalUsage } from './js-heap.js';
 import type { LeakView, MemoryView, ReleaseView } from './schemas.js';
 import { memoryLimitBytes } from './system-limits.js';
 import { Trends } from './trends.js';
@@ -10,8 +10,7 @@ export interface MonitorOptions {
   /** How long memory may lie unused before it goes back to the system; 0 for ever. */
   idleReleaseMs: number;
   hostMemoryLimit: number;
-  /** The heap of every thread that runs JavaScript; by default this thread's alone. */
-  heaps?: readonly JsHeap[];
+  threads?: OtherThreads;
   /** A monotonic clock, in milliseconds. */
   now?: () => number;
 }
@@ -21,6 +20,7 @@ const TICK_MS = 1000;
 export const WINDOW_ITERATIONS = 1000;
 /** A window ends with a full collection, so windows lengthen with the process's age. */
 const WINDOW_MS = { least: 5000, most: 60_000, shareOfAge: 1 / 32 };
+const NO_THREADS: OtherThreads = { heaps: () => [], stopIdle: () => Promise.resolve() };
 
 /** Reports memory, gives back what is unused, and watches for leaks. */
 export class MemoryMonitor {
@@ -31,11 +31,12 @@ export class MemoryMonitor {
   readonly #bornAt: number;
   #window: { at: number; iterations: number };
   #activity: { at: number; iterations: number; released: boolean };
+  #mostHeaps = 1;
   #timer: NodeJS.Timeout | undefined;
 
   constructor(addon: Addon, options: MonitorOptions) {
     this.#addon = addon;
-    this.#options = { heaps: [ownHeap], now: () => performance.now(), ...options };
+    this.#options = { threads: NO_THREADS, now: () => performance.now(), ...options };
     this.#bornAt = this.#options.now();
     this.#window = { at: this.#bornAt, iterations: 0 };
     this.#activity = { at: this.#bornAt, iterations: 0, released: false };
@@ -60,7 +61,8 @@ export class MemoryMonitor {
 
   async release(): Promise<ReleaseView> {
     const before = await this.#observe();
-    await Promise.all(this.#options.heaps.map((heap) => heap.shrink()));
+    await this.#options.threads.stopIdle();
+    await Promise.all(this.#heaps().map((heap) => heap.shrink()));
     const poolBytes = await this.#addon.trim(0);
     return releaseView(before, await this.#observeCollected(), poolBytes);
   }
@@ -75,7 +77,7 @@ export class MemoryMonitor {
   async tick(): Promise<void> {
     const snapshot = await this.#observe();
     if (this.#windowIsFull(snapshot) && this.#windowIsOld()) {
-      await Promise.all(this.#options.heaps.map((heap) => heap.collect()));
+      await Promise.all(this.#heaps().map((heap) => heap.collect()));
       await this.#observeCollected();
     }
     if (this.#options.idleReleaseMs > 0) await this.#releaseIdle(snapshot);
@@ -94,6 +96,10 @@ export class MemoryMonitor {
     }
   }
 
+  #heaps(): JsHeap[] {
+    return [ownHeap, ...this.#options.threads.heaps()];
+  }
+
   #windowIsFull({ engine }: Snapshot): boolean {
     return engine.iterations - this.#window.iterations >= WINDOW_ITERATIONS;
   }
@@ -105,7 +111,11 @@ export class MemoryMonitor {
   }
 
   async #observe(): Promise<Snapshot> {
-    const [engine, jsHeap] = await Promise.all([this.#addon.memory(), totalUsage(this.#options.heaps)]);
+    const heaps = this.#heaps();
+    const [engine, jsHeap] = await Promise.all([this.#addon.memory(), totalUsage(heaps)]);
+    // Threads that start one by one look like a leak. Only a new peak counts, so churn cannot hide a real one.
+    if (heaps.length > this.#mostHeaps) this.#trends.restart();
+    this.#mostHeaps = Math.max(this.#mostHeaps, heaps.length);
     const rssBytes = process.memoryUsage.rss();
     const snapshot = { engine, jsHeap, rssBytes, processLimitBytes: this.#processLimitBytes };
     this.#trends.observe(gaugesOf(snapshot), engine.iterations, (this.#options.now() - this.#bornAt) / 1000);

@@ -25,6 +25,10 @@ export class Trends {
     }
   }
 
+  restart(): void {
+    this.#histories.clear();
+  }
+
   closeWindow(): void {
     for (const history of this.#histories.values()) history.closeWindow();
   }

@@ -4,12 +4,14 @@ import type { Addon, EngineInfo } from '../engine/addon-types.js';
 import type { Registry } from '../engine/registry.js';
 import type { MemoryMonitor } from '../memory/monitor.js';
 import type { Settings } from '../settings.js';
+import type { SocketThreads } from '../sockets/threads.js';
 
 export interface Services {
   addon: Addon;
   engine: EngineInfo;
   registry: Registry;
   monitor: MemoryMonitor;
+  sockets: SocketThreads;
   settings: Settings;
 }
 

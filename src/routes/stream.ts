@@ -1,8 +1,11 @@
+import type { IncomingMessage } from 'node:http';
+import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { EngineInfo } from '../engine/addon-types.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { Stream } from '../engine/stream.js';
 import { Problem } from '../errors.js';
+import { descriptorOf, takeOver } from '../sockets/handover.js';
 import { listOf, quote } from '../wording.js';
 import { nameParams, type Routes } from './services.js';
 
@@ -24,25 +27,49 @@ function checkDevice(device: string | undefined, { gpus }: EngineInfo): void {
   throw new Problem('no_gpu', `No GPU of this server has the UUID ${quote(device)}. Its GPUs: ${listOf(uuids)}.`);
 }
 
-export const streamRoutes: Routes = async (app, { addon, engine, registry, settings }) => {
+/** The bytes that came with each upgrade request, which @fastify/websocket keeps to itself. */
+function watchUpgrades(app: FastifyInstance): WeakMap<IncomingMessage, Buffer> {
+  const heads = new WeakMap<IncomingMessage, Buffer>();
+  const note = (request: IncomingMessage, _socket: unknown, head: Buffer) => heads.set(request, head);
+  app.server.prependListener('upgrade', note);
+  app.addHook('preClose', async () => void app.server.off('upgrade', note));
+  return heads;
+}
+
+const faultLogger =
+  ({ log }: FastifyRequest) =>
+  (problem: Problem) =>
+    log.error({ err: problem.cause }, problem.message);
+
+export const streamRoutes: Routes = async (app, { addon, engine, registry, sockets, settings }) => {
   app.decorateRequest('pipeline', null);
+  const heads = watchUpgrades(app);
 
   app.route({
     method: 'GET',
     url: '/v1/pipelines/:name/stream',
     schema,
     // Before the upgrade, so that a refusal is an ordinary HTTP answer.
-    preHandler: async (request) => {
-      request.setDecorator('pipeline', registry.get(request.params.name));
+    preHandler: async (request, reply) => {
+      const pipeline = registry.get(request.params.name);
+      request.setDecorator('pipeline', pipeline);
       checkDevice(request.query.device, engine);
+
+      const [head, descriptor] = [heads.get(request.raw), descriptorOf(request.raw.socket)];
+      if (!head || descriptor === undefined || request.method !== 'GET') return;
+      const handover = takeOver(addon, request.raw, descriptor, head);
+      reply.hijack();
+      const stream = sockets.open(handover, { source: pipeline, onFault: faultLogger(request) });
+      if (stream) pipeline.addStream(stream);
     },
     handler: (_request, reply) => {
       void reply.header('upgrade', 'websocket');
       throw new Problem('upgrade_required', 'Open this URL as a WebSocket, or POST to /run instead.');
     },
+    // A connection that cannot be taken over stays with @fastify/websocket, on the main thread.
     wsHandler: (socket, request) => {
       const pipeline = request.getDecorator<Pipeline>('pipeline');
-      const onFault = (problem: Problem) => request.log.error({ err: problem.cause }, problem.message);
+      const onFault = faultLogger(request);
       pipeline.addStream(new Stream(socket, { addon, source: pipeline, limits: settings, onFault }));
     },
   });

@@ -1,0 +1,86 @@
+import { randomBytes } from 'node:crypto';
+import type { Addon, Lease } from '../engine/addon-types.js';
+import { toProblem } from '../engine/faults.js';
+import type { MessageStore } from '../engine/stream.js';
+import type { PipelineVersion, VersionSource } from '../engine/version.js';
+import type { Intake } from './intake.js';
+import type { Destination } from './splitter.js';
+
+export interface InboxOptions {
+  addon: Addon;
+  source: VersionSource;
+  intake: Intake;
+  /** Whether a message of this length would be delivered. */
+  accepts(length: number): boolean;
+}
+
+/** Never sent anywhere, so no client's message equals it. */
+const STAND_IN = randomBytes(16);
+
+/** One connection's large messages, in pool leases from their first byte until their runs settle. */
+export class Inbox implements Destination, MessageStore {
+  private readonly held = new Map<Buffer, { lease: Lease; version: PipelineVersion }>();
+  private readonly unclaimed: Buffer[] = [];
+  private arriving: Buffer | undefined;
+  /** Not the stream's, which ends while leases are still being read. */
+  private caller: number | undefined;
+
+  constructor(private readonly options: InboxOptions) {}
+
+  reserve(length: number): Buffer | 'wait' | 'decline' {
+    const { addon, source, intake } = this.options;
+    if (length === 0 || length > intake.limit || !this.options.accepts(length)) return 'decline';
+    if (intake.full) return 'wait';
+    let version: PipelineVersion | undefined;
+    try {
+      version = source.acquire();
+      const lease = addon.allocateLease(version.handle, (this.caller ??= addon.openCaller()), length, 'request');
+      this.arriving = Buffer.from(lease.bytes);
+      this.held.set(this.arriving, { lease, version });
+      intake.add(length);
+      return this.arriving;
+    } catch (error) {
+      if (version) source.release(version);
+      this.closeIdleCaller();
+      return toProblem(error).code === 'out_of_memory' ? 'wait' : 'decline';
+    }
+  }
+
+  complete(): Buffer {
+    if (this.arriving) this.unclaimed.push(this.arriving);
+    this.arriving = undefined;
+    return STAND_IN;
+  }
+
+  abandon(): void {
+    if (this.arriving) this.free(this.arriving);
+    this.arriving = undefined;
+  }
+
+  claim(received: Buffer): Buffer {
+    return (received.equals(STAND_IN) && this.unclaimed.shift()) || received;
+  }
+
+  free(message: Buffer): boolean {
+    const hold = this.held.get(message);
+    if (!hold) return false;
+    const { addon, source, intake } = this.options;
+    this.held.delete(message);
+    intake.add(-message.length);
+    addon.releaseLease(hold.lease);
+    source.release(hold.version);
+    this.closeIdleCaller();
+    return true;
+  }
+
+  /** For when the stream has ended. It still frees the messages that it claimed. */
+  dropUnclaimed(): void {
+    for (const message of this.unclaimed.splice(0)) this.free(message);
+  }
+
+  private closeIdleCaller(): void {
+    if (this.caller === undefined || this.held.size > 0) return;
+    this.options.addon.closeCaller(this.caller);
+    this.caller = undefined;
+  }
+}

@@ -1,0 +1,78 @@
+import { closeSync } from 'node:fs';
+import type { StreamHandle } from '../engine/pipeline.js';
+import type { PipelineVersion, VersionSource } from '../engine/version.js';
+import { Problem } from '../errors.js';
+import type { Handover } from './handover.js';
+import { type Command, STATUS, type StreamEvent } from './messages.js';
+
+export interface StreamOwner {
+  source: VersionSource;
+  onFault(this: void, problem: Problem): void;
+}
+
+/** The main thread's side of a stream that runs on a socket thread. */
+export class RemoteStream implements StreamHandle {
+  readonly closed: Promise<void>;
+  private readonly status = new Int32Array(new SharedArrayBuffer(STATUS.cells * Int32Array.BYTES_PER_ELEMENT));
+  private readonly lent = new Map<number, PipelineVersion>();
+  private readonly descriptor: number;
+  private markClosed: (() => void) | undefined;
+
+  constructor(
+    private readonly id: number,
+    handover: Handover,
+    private readonly owner: StreamOwner,
+    private readonly send: (command: Command) => Promise<unknown>,
+  ) {
+    this.descriptor = handover.descriptor;
+    this.closed = new Promise((resolve) => (this.markClosed = resolve));
+    void send({ type: 'open', stream: id, handover, version: this.lend(), status: this.status });
+  }
+
+  get unsentAnswers(): number {
+    return Atomics.load(this.status, STATUS.unsentAnswers);
+  }
+
+  /** Closed, with nothing left running. */
+  get finished(): boolean {
+    return !this.markClosed && this.lent.size === 0;
+  }
+
+  close(reason: string): void {
+    void this.send({ type: 'close', stream: this.id, reason });
+  }
+
+  async follow(): Promise<void> {
+    if (this.markClosed) await this.send({ type: 'follow', stream: this.id, version: this.lend() });
+  }
+
+  hear(event: StreamEvent): void {
+    if (event.type === 'released') this.takeBack(event.handle);
+    else if (event.type === 'closed') this.end();
+    else this.owner.onFault(new Problem('internal', event.message, {}, { cause: event.cause }));
+  }
+
+  /** For when its thread has ended, which closed the sockets and released the leases that it had. */
+  abandon(): void {
+    if (!Atomics.load(this.status, STATUS.ownsDescriptor)) closeSync(this.descriptor);
+    for (const handle of this.lent.keys()) this.takeBack(handle);
+    this.end();
+  }
+
+  private lend(): PipelineVersion {
+    const version = this.owner.source.acquire();
+    this.lent.set(version.handle, version);
+    return version;
+  }
+
+  private takeBack(handle: number): void {
+    const version = this.lent.get(handle);
+    this.lent.delete(handle);
+    if (version) this.owner.source.release(version);
+  }
+
+  private end(): void {
+    this.markClosed?.();
+    this.markClosed = undefined;
+  }
+}

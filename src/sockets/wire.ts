@@ -1,0 +1,149 @@
+import { readSync } from 'node:fs';
+import { type OnReadOpts, Socket, type SocketConstructorOpts } from 'node:net';
+import { Duplex } from 'node:stream';
+import { type Destination, Splitter } from './splitter.js';
+
+type Done = (error?: Error | null) => void;
+
+/** Every socket of the thread reads into this, so an idle connection holds no buffer. */
+const scratch = Buffer.allocUnsafeSlow(64 * 1024);
+/** Small enough to be still in the cache when it is unmasked. */
+const SLICE_BYTES = 256 * 1024;
+/** After this many, the thread's other sockets get a turn. */
+const SLICES_PER_TURN = 4;
+/** Room may come from any thread or from the engine, so a waiting message asks again. */
+const RETRY_MS = { first: 1, most: 32 };
+/** A sender slower than this loses its room in the pool, so that announcing a message cannot hold the budget. */
+const STALL = { ms: 2000, bytes: 1024 * 1024 };
+
+/** A connection as ws sees it: large messages go from the kernel straight to a destination, and ws reads the rest. */
+export class Wire extends Duplex {
+  private readonly socket: Socket;
+  private readonly splitter: Splitter;
+  /** Read, and not yet taken by the splitter. */
+  private rest: Buffer | undefined;
+  private retry: NodeJS.Timeout | undefined;
+  private retryMs = RETRY_MS.first;
+  private stallCheck: NodeJS.Timeout | undefined;
+  private bytesSinceCheck = 0;
+
+  /** Owns the descriptor from here on. `head` is what was read from it before. */
+  constructor(
+    private readonly descriptor: number,
+    head: Uint8Array,
+    destination: Destination,
+  ) {
+    super();
+    this.rest = head.length > 0 ? Buffer.from(head) : undefined;
+    this.splitter = new Splitter(
+      {
+        reserve: (length) => (this.isPaused() ? 'wait' : destination.reserve(length)),
+        complete: () => destination.complete(),
+        abandon: () => destination.abandon(),
+      },
+      (bytes) => this.push(bytes),
+    );
+    const options: SocketConstructorOpts & { onread: OnReadOpts } = {
+      fd: descriptor,
+      allowHalfOpen: true,
+      onread: { buffer: scratch, callback: (count) => this.onRead(count) },
+    };
+    this.socket = new Socket(options).setNoDelay();
+    this.socket.on('end', () => this.onEnd()).on('error', (error) => this.destroy(error));
+    this.on('resume', () => this.goOn());
+  }
+
+  /** Reading follows `pause` and `resume` rather than the buffer's level, in which a stand-in weighs nothing. */
+  override _read(): void {}
+
+  /** ws uncorks after each frame. Waiting for the end of the tick sends an answer's fragments in one system call. */
+  override uncork(): void {
+    process.nextTick(() => super.uncork());
+  }
+
+  override _writev(writes: { chunk: Buffer }[], done: Done): void {
+    this.socket.cork();
+    writes.forEach(({ chunk }, index) => this.socket.write(chunk, index === writes.length - 1 ? done : undefined));
+    this.socket.uncork();
+  }
+
+  override _final(done: Done): void {
+    this.socket.end(done);
+  }
+
+  override _destroy(error: Error | null, done: Done): void {
+    clearTimeout(this.retry);
+    clearTimeout(this.stallCheck);
+    this.splitter.drop();
+    this.socket.destroy();
+    done(error);
+  }
+
+  private get wantsBytes(): boolean {
+    return !this.destroyed && !this.isPaused() && !this.splitter.waiting;
+  }
+
+  private onRead(count: number): boolean {
+    const bytes = scratch.subarray(0, count);
+    this.bytesSinceCheck += count;
+    this.feed(this.rest ? Buffer.concat([this.rest, bytes]) : bytes);
+    if (count === scratch.length) this.readInPlace();
+    this.watchForStall();
+    return this.wantsBytes;
+  }
+
+  private onEnd(): void {
+    this.rest = undefined;
+    this.splitter.drop();
+    this.push(null);
+  }
+
+  private goOn(): void {
+    if (this.rest && !this.destroyed) this.feed(this.rest);
+    this.watchForStall();
+    if (this.wantsBytes) this.socket.resume();
+  }
+
+  private feed(bytes: Buffer): void {
+    const taken = this.splitter.feed(bytes);
+    this.rest = taken < bytes.length ? Buffer.from(bytes.subarray(taken)) : undefined;
+    clearTimeout(this.retry);
+    if (this.destroyed) this.splitter.drop();
+    else if (!this.splitter.waiting) this.retryMs = RETRY_MS.first;
+    else if (!this.isPaused()) {
+      this.retry = setTimeout(() => this.goOn(), this.retryMs);
+      this.retryMs = Math.min(2 * this.retryMs, RETRY_MS.most);
+    }
+  }
+
+  /** Not by giving the room to `onread`: libuv would keep its address, and it could not be freed while the client is silent. */
+  private readInPlace(): void {
+    for (let slice = 0, room; slice < SLICES_PER_TURN && (room = this.splitter.room); slice++) {
+      const wanted = Math.min(room.length, SLICE_BYTES);
+      let count;
+      try {
+        count = readSync(this.descriptor, room, 0, wanted, null);
+      } catch (error) {
+        if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.destroy(error as Error);
+        return;
+      }
+      this.bytesSinceCheck += count;
+      this.splitter.advance(count);
+      if (count < wanted) return;
+    }
+  }
+
+  private watchForStall(): void {
+    if (!this.splitter.room) {
+      clearTimeout(this.stallCheck);
+      this.stallCheck = undefined;
+    } else if (!this.stallCheck) {
+      this.bytesSinceCheck = 0;
+      this.stallCheck = setTimeout(() => {
+        this.stallCheck = undefined;
+        if (this.bytesSinceCheck < STALL.bytes) this.splitter.spill();
+        this.watchForStall();
+      }, STALL.ms);
+    }
+  }
+}
