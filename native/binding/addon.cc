@@ -37,6 +37,7 @@ Napi::Object initialize(Napi::Env, Napi::Object exports) {
   export_pipelines(exports);
   export_runs(exports);
   export_memory(exports);
+  export_regions(exports);
   return exports;
 }
 

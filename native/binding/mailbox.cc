@@ -52,6 +52,7 @@ void Mailbox::settle(Napi::Env env, Pending pending, Answer answer) const {
   if (!answer.error) return pending.deferred.Resolve(to_result_(env, std::move(answer), std::move(pending.caller)));
   Napi::Error error = error_to_js(env, *answer.error);
   if (!answer.failures.empty()) error.Set("failures", failures_to_js(env, answer.failures));
+  if (answer.needed_bytes) error.Set("neededBytes", to_js(env, *answer.needed_bytes));
   pending.deferred.Reject(error.Value());
 }
 

@@ -1,5 +1,7 @@
 #include "binding/process_state.h"
 
+#include "exec/shared_pages.h"
+
 namespace headrace::binding {
 namespace {
 
@@ -20,12 +22,19 @@ std::shared_ptr<Caller> ProcessState::caller(int64_t handle) const {
   return found;
 }
 
+std::shared_ptr<Region> ProcessState::region(int64_t handle) const {
+  auto found = regions.find(handle);
+  if (!found) fail(code::kCancelled, "the slot was closed");
+  return found;
+}
+
 void start_process(const EngineOptions& options) {
   static std::mutex starting;
   std::lock_guard lock(starting);
   if (the_state) {
     process().engine.configure(options);
   } else {
+    SharedPages::sweep_leftovers();
     the_state = new ProcessState(options);
   }
 }

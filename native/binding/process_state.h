@@ -59,11 +59,13 @@ struct ProcessState {
   // These throw for a handle that is closed.
   std::shared_ptr<Pipeline> pipeline(int64_t handle) const;
   std::shared_ptr<Caller> caller(int64_t handle) const;
+  std::shared_ptr<Region> region(int64_t handle) const;
 
   Engine engine;
   Handles<Pipeline> pipelines;
   Handles<Caller> callers;
   Handles<Buffer> leases;
+  Handles<Region> regions;
 };
 
 // Makes the state, or configures it anew.

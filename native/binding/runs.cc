@@ -19,6 +19,9 @@ Request request_of(const Napi::Object given) {
   Request request;
   request.caller = process().caller(int_of(given["caller"]));
   if (const Napi::Value seed = given["seed"]; !seed.IsUndefined()) request.seed = seed_of(seed);
+  if (const Napi::Value id = given["source"]; !id.IsUndefined()) request.source = process().region(int_of(id));
+  if (const Napi::Value id = given["destination"]; !id.IsUndefined())
+    request.destination = process().region(int_of(id));
   each_item(given["inputs"], [&](Napi::Value batch) {
     auto& samples = request.inputs.emplace_back();
     each_item(batch, [&](Napi::Value sample) { samples.push_back(sample_of(sample.As<Napi::Object>())); });
@@ -45,11 +48,15 @@ Napi::Value output_to_js(Napi::Env env, const OutputBatch& output) {
 }
 
 Napi::Value result_to_js(Napi::Env env, Answer answer, std::shared_ptr<Caller> caller) {
-  return Record(env)
+  // Outputs that went to a destination leave nothing to lend.
+  Record record(env);
+  if (answer.data.account()) {
+    record.set("lease", lease_to_js(env, std::move(answer.data), answer.bytes, std::move(caller), "answer"));
+  }
+  return record
       .set("outputs",
            map_to_js(env, answer.outputs, [&](const OutputBatch& output) { return output_to_js(env, output); }))
       .set("failures", failures_to_js(env, answer.failures))
-      .set("lease", lease_to_js(env, std::move(answer.data), answer.bytes, std::move(caller), "answer"))
       .done();
 }
 
@@ -69,7 +76,10 @@ Napi::Value run(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value open_caller(const Napi::CallbackInfo& info) {
-  return to_js(info.Env(), process().callers.add(std::make_shared<Caller>()));
+  auto caller = std::make_shared<Caller>();
+  caller->gpu_is_fixed = !info[0].IsUndefined();
+  if (caller->gpu_is_fixed) caller->gpu = static_cast<int>(int_of(info[0]));
+  return to_js(info.Env(), process().callers.add(std::move(caller)));
 }
 
 Napi::Value close_caller(const Napi::CallbackInfo& info) {

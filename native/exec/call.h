@@ -1,6 +1,7 @@
 #pragma once
 
 #include "exec/pipeline.h"
+#include "exec/region.h"
 #include "exec/request.h"
 #include "gpu/gpu.h"
 
@@ -40,7 +41,10 @@ struct Call {
   std::vector<Sample> samples;
   // Results of the early steps, and aligned copies of inputs.
   std::vector<Buffer> kept;
+  // Empty where the outputs go straight to the request's destination.
   Buffer output;
+  size_t output_bytes = 0;
+  size_t failures_at_layout = 0;
   // How many samples had failed when an operator first looked across the batch.
   std::optional<size_t> failures_seen_across_batch;
 
@@ -50,6 +54,8 @@ struct Call {
   std::optional<Clock::time_point> short_of_memory_since;
 
   bool cancelled() const { return pipeline->cancelled || request.caller->ended(); }
+
+  bool delivers_to_gpu() const { return request.destination && request.destination->on_gpu(); }
 
   size_t failures() const {
     return std::count_if(samples.begin(), samples.end(),
@@ -81,7 +87,7 @@ void prepare(Call& call, const Lane& lane);
 void launch(std::span<Sample* const> samples, size_t first, size_t last, const Lane& lane,
             std::vector<Buffer>* keep = nullptr);
 
-// Takes the output's memory and gives each good sample its places in it.
+// Takes the output's memory, if it needs any, and gives each good sample its places in it.
 void lay_out_outputs(Call& call, Pool& pool);
 
 // For a call whose samples have all ended: leaves out the failed ones, or fails it.

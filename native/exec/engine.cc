@@ -50,6 +50,8 @@ Answer answer_for(Call& call) {
     failed.error = Error(code::kCancelled, "the caller left before this call finished");
   } else if (call.error) {
     failed.error = call.error;
+    const auto& destination = call.request.destination;
+    if (destination && call.output_bytes > destination->size()) failed.needed_bytes = call.output_bytes;
   } else {
     try {
       return conclude(call);
@@ -65,6 +67,7 @@ Answer answer_for(Call& call) {
 Engine::Engine(const EngineOptions& options)
     : host_(host_budget_, {}, [this] { host_.trim({}), pinned_.trim({}); }),
       pinned_(host_budget_, pinning(), [this] { host_.trim({}), pinned_.trim({}); }),
+      host_regions_(host_budget_, [this] { host_.trim({}), pinned_.trim({}); }),
       threads_(std::max(1, options.threads) - 1),
       next_seed_(mix(std::random_device{}(), std::random_device{}())) {
   configure(options);
@@ -136,7 +139,11 @@ std::shared_ptr<Pipeline> Engine::create_pipeline(const Graph& graph) {
 }
 
 void Engine::build(const Pipeline& pipeline) {
-  if (pipeline.plan.uses_gpu) all_gpus()[std::max(0, pipeline.plan.gpu)]->use();
+  if (!pipeline.plan.uses_gpu) return;
+  const int card = std::max(0, pipeline.plan.gpu);
+  all_gpus()[card]->use();
+  std::lock_guard lock(mutex_);
+  scheduler_of(cards_[card]);
 }
 
 void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
@@ -144,8 +151,12 @@ void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
   call->pipeline = std::move(pipeline);
   call->request = std::move(request);
   call->seed = call->request.seed ? *call->request.seed : next_seed_++;
-  for (const auto& batch : call->request.inputs) {
-    for (const InputSample& sample : batch) call->input_bytes += bytes_in(sample.shape, sample.dtype);
+  const Region* source = call->request.source.get();
+  for (auto& batch : call->request.inputs) {
+    for (InputSample& sample : batch) {
+      call->input_bytes += bytes_in(sample.shape, sample.dtype);
+      sample.pinned |= source && source->kind() == PoolKind::kPinned && source->holds(sample.data);
+    }
   }
   ++active_calls_;
   call->pipeline->count([&](PipelineStats& stats) {
@@ -170,11 +181,15 @@ void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
 
 Scheduler& Engine::scheduler_for(const Call& call) {
   const Plan& plan = call.pipeline->plan;
-  if (!plan.uses_gpu) return *cpu_;
+  // Only a GPU's lanes can upload a CPU plan's outputs.
+  if (!plan.uses_gpu && !call.delivers_to_gpu()) return *cpu_;
   std::lock_guard lock(mutex_);
-  std::atomic<int>& callers_gpu = call.request.caller->gpu;
-  if (plan.gpu < 0 && callers_gpu < 0) callers_gpu = static_cast<int>(next_card_++ % cards_.size());
-  Card& card = cards_.at(plan.gpu >= 0 ? plan.gpu : callers_gpu.load());
+  // A plan that names a card but never uses it is no reason to refuse.
+  const int named = plan.uses_gpu ? plan.gpu : -1;
+  return scheduler_of(cards_.at(card_choice_.choose(named, *call.request.caller, static_cast<int>(cards_.size()))));
+}
+
+Scheduler& Engine::scheduler_of(Card& card) {
   if (!card.scheduler) {
     card.scheduler =
         std::make_unique<Scheduler>(Scheduler::Setup{kLanesPerGpu, kGpuLaunch, host_, pinned_, threads_, card.gpu.get(),
@@ -215,6 +230,27 @@ void Engine::take_back(Buffer buffer) {
   if (owner && owner->ended()) ask_for_sweep();
 }
 
+std::shared_ptr<Region> Engine::make_region(const Pipeline& pipeline, const std::shared_ptr<Caller>& caller,
+                                            const RegionRequest& request) {
+  // An owner of its own, since it outlasts a replaced pipeline.
+  AccountRef account = ledger_.open(std::make_shared<Owner>(pipeline.owner->name), {"", "", request.purpose}, caller);
+  const Plan& plan = pipeline.plan;
+  if (!request.on_gpu && !plan.uses_gpu) return host_regions_.make(request.bytes, {}, std::move(account));
+
+  const Machine here = machine();
+  if (here.gpus == 0) fail(code::kNoGpu, "slots in CUDA memory need a GPU, but ", here.why_no_gpu);
+  Gpu* gpu = nullptr;
+  {
+    std::lock_guard lock(mutex_);
+    const int card = request.on_gpu ? card_choice_.fix(plan.gpu, *caller, here.gpus)
+                                    : card_choice_.choose(plan.gpu, *caller, here.gpus);
+    gpu = cards_.at(card).gpu.get();
+  }
+  if (request.on_gpu) return make_device_region(*gpu, request.bytes, std::move(account));
+  gpu->use();
+  return host_regions_.make(request.bytes, pinning(), std::move(account));
+}
+
 std::vector<Pool*> Engine::pools() {
   std::vector<Pool*> all = {&host_};
   const std::vector<Gpu*> cards = all_gpus();
@@ -250,7 +286,11 @@ size_t Engine::trim(Clock::duration idle) {
 MemoryReport Engine::memory(double orphan_after_seconds) {
   trim(Clock::duration::max());
   MemoryReport report{{}, ledger_.groups(), ledger_.groups(orphan_after_seconds), {}, iterations_, active_calls_};
-  for (const Pool* pool : pools()) report.pools.push_back(pool->stats());
+  for (const Pool* pool : pools()) {
+    PoolStats& stats = report.pools.emplace_back(pool->stats());
+    if (stats.kind != PoolKind::kDevice) stats.live_bytes += host_regions_.live_bytes(stats.kind);
+    stats.peak_bytes = std::max(stats.peak_bytes, stats.live_bytes + stats.cached_bytes);
+  }
   for (Gpu* gpu : all_gpus()) {
     if (const auto used = gpu->used_bytes()) report.gpus.push_back({gpu->info().index, *used, gpu->info().total_bytes});
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/memory/host_pool.h"
+#include "exec/card_choice.h"
 #include "exec/scheduler.h"
 
 namespace headrace {
@@ -14,6 +15,12 @@ struct EngineOptions {
   size_t gpu_memory_limit = 0;
   int threads = 1;
   Limits limits = {};
+};
+
+struct RegionRequest {
+  size_t bytes;
+  bool on_gpu;
+  std::string purpose;
 };
 
 struct GpuUsage {
@@ -31,7 +38,7 @@ struct MemoryReport {
   int64_t active_calls;
 };
 
-// Owns the threads, pools and GPUs. Safe to call from any thread. Pipelines and buffers must not outlive it.
+// Owns the threads, pools and GPUs. Safe to call from any thread. Pipelines, buffers and regions must not outlive it.
 class Engine {
  public:
   explicit Engine(const EngineOptions& options);
@@ -55,6 +62,11 @@ class Engine {
   // Frees a buffer. If its pipeline is gone, the pages follow soon, from another thread.
   void take_back(Buffer buffer);
 
+  // Slow. One on a GPU fixes the caller's card; one on the host is pinned, if it can be, where the pipeline uses a GPU.
+  // It serves later versions of the pipeline too, and must go when the caller ends.
+  std::shared_ptr<Region> make_region(const Pipeline& pipeline, const std::shared_ptr<Caller>& caller,
+                                      const RegionRequest& request);
+
   // These two may take tens of milliseconds.
   size_t trim(Clock::duration idle);
   MemoryReport memory(double orphan_after_seconds = 1);
@@ -66,6 +78,7 @@ class Engine {
   };
 
   Scheduler& scheduler_for(const Call& call);
+  Scheduler& scheduler_of(Card& card);
   void finish(std::unique_ptr<Call> call);
   std::vector<Gpu*> all_gpus() const;
   std::vector<Pool*> pools();
@@ -76,6 +89,7 @@ class Engine {
   Budget host_budget_{0};
   HostPool host_;
   HostPool pinned_;
+  HostRegions host_regions_;
   ThreadPool threads_;
   std::atomic<uint64_t> next_seed_;
   std::atomic<int64_t> iterations_{0};
@@ -85,7 +99,7 @@ class Engine {
   EngineOptions options_;
   std::optional<std::string> why_no_gpu_;
   std::vector<Card> cards_;
-  size_t next_card_ = 0;
+  CardChoice card_choice_;
   std::vector<std::weak_ptr<Pipeline>> pipelines_;
   std::unique_ptr<Scheduler> cpu_;
 

@@ -18,8 +18,10 @@ class Launch {
 
   void run(size_t first, size_t last) {
     const auto steps = std::span(plan_.steps).subspan(first, last - first);
-    const bool on_gpu =
-        std::any_of(steps.begin(), steps.end(), [](const Step& step) { return step.place == Place::kGpu; });
+    const bool delivers_to_gpu = !keep_ && std::any_of(live_.begin(), live_.end(),
+                                                       [](Sample* sample) { return sample->call->delivers_to_gpu(); });
+    const bool on_gpu = delivers_to_gpu || std::any_of(steps.begin(), steps.end(),
+                                                       [](const Step& step) { return step.place == Place::kGpu; });
     const std::vector<double> seconds = on_gpu ? run_on_stream(first, last) : run_on_host(first, last);
     pipeline_.count([&](PipelineStats& stats) {
       stats.launches += !keep_;
@@ -81,23 +83,35 @@ class Launch {
     }
   }
 
-  // One block holds the value for all samples.
+  // Where in the call's outputs a value can be computed, or null.
+  static std::byte* place_in_outputs(const Step& step, const Value& planned, const Sample& sample, int value) {
+    if (planned.output < 0 || step.early || step.kind != StepKind::kCompute) return nullptr;
+    if ((planned.place == Place::kGpu) != sample.call->delivers_to_gpu()) return nullptr;
+    std::byte* place = sample.destinations[planned.output];
+    // Kernels get the same whole 16-byte words as in scratch memory.
+    const bool in_words = (reinterpret_cast<uintptr_t>(place) | sample.values[value].held_bytes()) % 16 == 0;
+    return planned.place == Place::kCpu || in_words ? place : nullptr;
+  }
+
+  // One block holds the value for all samples that have no place for it in their outputs.
   void allocate(const Step& step, int value) {
     const Value& planned = plan_.values[value];
-    if (planned.output >= 0 && !step.early && step.kind == StepKind::kCompute && planned.place == Place::kCpu) {
-      for (Sample* sample : live_) sample->values[value].data = sample->destinations[planned.output];
-      return;
+    std::vector<Sample*> homeless;
+    for (Sample* sample : live_) {
+      sample->values[value].data = place_in_outputs(step, planned, *sample, value);
+      if (!sample->values[value].data) homeless.push_back(sample);
     }
+    if (homeless.empty()) return;
     const auto footprint = [&](const Sample* sample) {
       return round_up<size_t>(sample->values[value].held_bytes(), 16);
     };
     size_t total = 0;
-    for (const Sample* sample : live_) total += footprint(sample);
+    for (const Sample* sample : homeless) total += footprint(sample);
     Buffer buffer = planned.place == Place::kGpu
                         ? lane_.gpu->scratch(total)
                         : (step.kind == StepKind::kDownload ? lane_.pinned : lane_.host).allocate(total, step.account);
     std::byte* next = buffer.data();
-    for (Sample* sample : live_) sample->values[value].data = std::exchange(next, next + footprint(sample));
+    for (Sample* sample : homeless) sample->values[value].data = std::exchange(next, next + footprint(sample));
     (keep_ ? keep_->emplace_back() : buffers_[value]) = std::move(buffer);
   }
 
@@ -173,12 +187,14 @@ class Launch {
   }
 
   void deliver(const Step& step) {
-    std::vector<Copy> copies;
+    std::vector<Copy> copies, uploads;
     for (Sample* sample : live_) {
       const Tensor& from = sample->values[step.inputs[0]];
       std::byte* to = sample->destinations[step.output];
-      if (from.data != to) copies.push_back({to, from.data, static_cast<size_t>(from.held_bytes())});
+      std::vector<Copy>& list = step.place == Place::kCpu && sample->call->delivers_to_gpu() ? uploads : copies;
+      if (from.data != to) list.push_back({to, from.data, static_cast<size_t>(from.held_bytes())});
     }
+    if (!uploads.empty()) stage_and_upload(uploads, *lane_.gpu);
     if (step.place == Place::kGpu) {
       lane_.gpu->copy(copies);
     } else {

@@ -75,6 +75,10 @@ Error name_bad_samples(const std::vector<SampleFailure>& failures) {
   return {only_sizes ? code::kTooLarge : code::kBadSamples, message};
 }
 
+std::byte* output_memory(const Call& call) {
+  return call.output.data() || !call.request.destination ? call.output.data() : call.request.destination->data();
+}
+
 }  // namespace
 
 void lay_out_outputs(Call& call, Pool& pool) {
@@ -86,10 +90,20 @@ void lay_out_outputs(Call& call, Pool& pool) {
     fail(code::kTooLarge, "the outputs would take ", total, " bytes, over the limit of ",
          pipeline.limits.max_output_bytes, "; send fewer samples at once");
   }
-  call.output = pool.allocate(total, pipeline.output_account);
+  call.output_bytes = total;
+  call.failures_at_layout = call.failures();
+  const Region* destination = call.request.destination.get();
+  if (destination && total > destination->size()) {
+    fail(code::kTooLarge, "the outputs take ", total, " bytes, but a slot has ", destination->size(),
+         "; ask for larger slots, or send fewer samples at once");
+  }
+  // A GPU cannot write to host memory that is not pinned.
+  if (!destination || (pipeline.plan.uses_gpu && destination->kind() == PoolKind::kHost)) {
+    call.output = pool.allocate(total, pipeline.output_account);
+  }
   pack(pipeline.plan, samples, [&](Sample& sample, size_t output, size_t offset, size_t) {
     sample.destinations.resize(pipeline.plan.outputs.size());
-    sample.destinations[output] = call.output.data() + offset;
+    sample.destinations[output] = output_memory(call) + offset;
   });
 }
 
@@ -107,13 +121,15 @@ Answer conclude(Call& call) {
   for (const PlanOutput& output : pipeline.plan.outputs) {
     if (!output.ragged) check_stackable(output, samples);
   }
-  // A sample that failed while running leaves a gap, which those after it close.
+  // A sample that failed while running leaves a gap, which those after it close. On a GPU the call has run again
+  // instead, so nothing moves.
+  std::byte* const first = call.request.destination ? call.request.destination->data() : call.output.data();
   answer.outputs = pack(pipeline.plan, samples, [&](Sample& sample, size_t output, size_t offset, size_t bytes) {
-    std::byte* packed = call.output.data() + offset;
+    std::byte* packed = first + offset;
     if (bytes > 0 && sample.destinations[output] != packed) std::memmove(packed, sample.destinations[output], bytes);
     answer.bytes = offset + bytes;
   });
-  answer.data = std::move(call.output);
+  if (!call.request.destination) answer.data = std::move(call.output);
   return answer;
 }
 

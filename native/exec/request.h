@@ -9,9 +9,13 @@ namespace headrace {
 
 // A request, a stream or a queue. Ending it cancels its calls.
 struct Caller : Lifetime {
-  // Its card where the pipeline names none; chosen at its first GPU call if it is -1.
-  std::atomic<int> gpu{-1};
+  // Its card where the pipeline names none; chosen at its first GPU call if it is -1. Guarded by the engine's lock.
+  int gpu = -1;
+  // It asked for that card, or has memory on it.
+  bool gpu_is_fixed = false;
 };
+
+class Region;
 
 // Dense host memory of any alignment, which must stay untouched until the call is answered.
 struct InputSample {
@@ -37,11 +41,13 @@ struct OutputBatch {
 
 struct Answer {
   std::optional<Error> error;
-  // The outputs with no gap, the widest element type first, in the first `bytes` of `data`.
+  // The outputs with no gap, the widest element type first, in the first `bytes` of `data` or of the destination.
   Buffer data;
   size_t bytes = 0;
   std::vector<OutputBatch> outputs;
   std::vector<SampleFailure> failures;
+  // With an error: the size that the destination fell short of.
+  std::optional<size_t> needed_bytes;
 };
 
 struct Request {
@@ -51,6 +57,10 @@ struct Request {
   std::optional<uint64_t> seed;
   // Called once, on any thread.
   std::function<void(Answer)> answer;
+  // The region that the inputs lie in, if any.
+  std::shared_ptr<const Region> source = {};
+  // Takes the outputs in place of `Answer::data`. One on a GPU must have been made for this caller.
+  std::shared_ptr<const Region> destination = {};
 };
 
 }  // namespace headrace

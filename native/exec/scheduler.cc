@@ -14,10 +14,12 @@ bool may_wait_for_memory(Call& call, const Error& error) {
   return Clock::now() - *call.short_of_memory_since < kLongestWaitForMemory;
 }
 
-// A sample that failed late has already shaped the others' padding, and must leave no trace.
+// A sample that failed late must leave no trace, but it may have shaped the others' padding, or left a gap in
+// device memory.
 bool must_run_again(const Call& call) {
-  return call.pipeline->skips_bad_samples && !call.error && !call.cancelled() && call.failures_seen_across_batch &&
-         call.failures() > *call.failures_seen_across_batch;
+  if (!call.pipeline->skips_bad_samples || call.error || call.cancelled()) return false;
+  return (call.failures_seen_across_batch && call.failures() > *call.failures_seen_across_batch) ||
+         (call.delivers_to_gpu() && call.failures() > call.failures_at_layout);
 }
 
 }  // namespace
@@ -173,6 +175,12 @@ std::vector<std::unique_ptr<Call>> Scheduler::end_turn(const Turn& turn, const s
 void Scheduler::serve() {
   pthread_setname_np(pthread_self(), setup_.gpu ? "headrace-gpu" : "headrace-cpu");
   std::unique_ptr<GpuLane> gpu_lane;
+  try {
+    // Now, so that the driver's memory does not creep up as load first reaches each lane.
+    if (setup_.gpu) gpu_lane = setup_.gpu->open_lane(setup_.pinned);
+  } catch (...) {
+    // Each turn tries again, and has a caller to tell.
+  }
   std::unique_lock lock(mutex_);
   while (!stopping_ || !queues_.empty()) {
     const auto start = Clock::now();

@@ -27,12 +27,13 @@ bool DevicePool::note_use(const std::shared_ptr<const Owner>& owner) {
   if (!pool_) pool_ = make_pool(gpu_);
   if (std::find(users_.begin(), users_.end(), owner) == users_.end()) users_.push_back(owner);
   holds_strangers_bytes_ |= users_.size() > 1;
-  window_peak_ = std::max(window_peak_, budget_.used());
+  window_peak_ = std::max(window_peak_, in_blocks_.load());
   return holds_strangers_bytes_;
 }
 
 Block DevicePool::take(size_t bytes, const Account& account, CudaStream stream) {
   if (!budget_.try_take(bytes)) fail_full(bytes);
+  in_blocks_ += bytes;
   void* data = nullptr;
   try {
     const bool must_clear = note_use(account.owner);
@@ -46,6 +47,7 @@ Block DevicePool::take(size_t bytes, const Account& account, CudaStream stream) 
     if (must_clear) check(cudaMemsetAsync(data, 0, bytes, stream), "clearing device memory");
   } catch (...) {
     if (data) cudaFreeAsync(data, stream);
+    in_blocks_ -= bytes;
     budget_.give_back(bytes);
     throw;
   }
@@ -54,7 +56,15 @@ Block DevicePool::take(size_t bytes, const Account& account, CudaStream stream) 
 
 void DevicePool::give_back(const Block& block) noexcept {
   cudaFreeAsync(block.data, static_cast<cudaStream_t>(block.home));
+  in_blocks_ -= block.size;
   budget_.give_back(block.size);
+}
+
+void DevicePool::set_aside(size_t bytes) {
+  if (budget_.try_take(bytes)) return;
+  fail(bytes > limit() ? code::kTooLarge : code::kOutOfMemory, "no room for a slot of ", bytes,
+       " bytes within the GPU's budget of ", limit(),
+       "; ask for fewer or smaller slots, or raise HEADRACE_GPU_MEMORY_LIMIT");
 }
 
 size_t DevicePool::trim(Clock::duration idle) {
@@ -69,7 +79,7 @@ size_t DevicePool::trim(Clock::duration idle) {
     constexpr size_t kSlack = 64 << 20;
     if (!owner_ended && idle > Clock::duration::zero() && window_peak_ > 0) keep = 2 * window_peak_ + kSlack;
     window_start_ = Clock::now();
-    window_peak_ = budget_.used();
+    window_peak_ = in_blocks_;
   }
   const size_t before = reserved();
   if (before > keep) {
@@ -80,7 +90,7 @@ size_t DevicePool::trim(Clock::duration idle) {
   }
   std::lock_guard lock(mutex_);
   const size_t after = reserved();
-  if (after == 0 && budget_.used() == 0) {
+  if (after == 0 && in_blocks_ == 0) {
     users_.clear();
     holds_strangers_bytes_ = false;
   }
@@ -95,8 +105,8 @@ size_t DevicePool::reserved(cudaMemPoolAttr which) const {
 
 PoolStats DevicePool::stats() const {
   std::lock_guard lock(mutex_);
-  const size_t live = budget_.used(), held = std::max(live, reserved());
-  return {kind(), gpu_, live, held - live, reserved(cudaMemPoolAttrReservedMemHigh), limit()};
+  const size_t pooled = in_blocks_, cached = std::max(pooled, reserved()) - pooled;
+  return {kind(), gpu_, budget_.used(), cached, reserved(cudaMemPoolAttrReservedMemHigh), limit()};
 }
 
 }  // namespace headrace

@@ -11,9 +11,14 @@ class DevicePool : public Pool {
  public:
   explicit DevicePool(int gpu) : Pool(PoolKind::kDevice), gpu_(gpu) {}
 
+  int gpu() const { return gpu_; }
   void set_limit(size_t bytes) { budget_.set_limit(bytes); }
   size_t trim(Clock::duration idle) override;
   PoolStats stats() const override;
+
+  // Counts memory that is allocated elsewhere against the budget, or throws as `allocate` does.
+  void set_aside(size_t bytes);
+  void put_back(size_t bytes) noexcept { budget_.give_back(bytes); }
 
  private:
   size_t limit() const override { return budget_.limit(); }
@@ -26,6 +31,8 @@ class DevicePool : public Pool {
 
   const int gpu_;
   Budget budget_{0};
+  // The part of the budget in use that is not set aside.
+  std::atomic<size_t> in_blocks_{0};
 
   mutable std::mutex mutex_;
   OwnedMemPool pool_;

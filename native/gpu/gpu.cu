@@ -1,6 +1,7 @@
 #include <cstdio>
 
 #include "gpu/device_pool.h"
+#include "gpu/exported_memory.h"
 #include "gpu/lane.h"
 
 namespace headrace {
@@ -49,6 +50,11 @@ class CudaGpu : public Gpu {
   std::unique_ptr<GpuLane> open_lane(Pool& pinned) override {
     use();
     return make_lane(*this, pinned);
+  }
+
+  std::unique_ptr<ExportedMemory> export_memory(size_t bytes) override {
+    use();
+    return make_exported_memory(pool_, bytes);
   }
 
  private:

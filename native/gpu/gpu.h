@@ -29,6 +29,16 @@ class GpuLane : public GpuContext {
   virtual void abandon() noexcept = 0;
 };
 
+// Zeroed device memory that another process can open. It counts against the GPU's budget.
+class ExportedMemory {
+ public:
+  virtual ~ExportedMemory() = default;
+
+  virtual std::byte* data() const = 0;
+  // The bytes of a cudaIpcMemHandle_t.
+  virtual const std::string& handle() const = 0;
+};
+
 class Gpu {
  public:
   virtual ~Gpu() = default;
@@ -45,6 +55,8 @@ class Gpu {
 
   // For the calling thread.
   virtual std::unique_ptr<GpuLane> open_lane(Pool& pinned) = 0;
+  // Waits for the GPU, as does destroying the result.
+  virtual std::unique_ptr<ExportedMemory> export_memory(size_t bytes) = 0;
 };
 
 struct FoundGpus {

@@ -1,0 +1,93 @@
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "binding/exports.h"
+
+namespace headrace::binding {
+namespace {
+
+using Regions = std::vector<std::shared_ptr<Region>>;
+
+Napi::Value region_to_js(Napi::Env env, const std::shared_ptr<Region>& region, const Caller& caller) {
+  Record record(env);
+  const std::string& key = region->key();
+  if (region->on_gpu()) {
+    record.set("handle", Napi::Buffer<char>::Copy(env, key.data(), key.size()));
+    record.set("gpuUuid", process().engine.gpus().at(caller.gpu).uuid);
+  } else {
+    record.set("name", key).set("pinned", region->kind() == PoolKind::kPinned);
+    record.set("bytes", Napi::ArrayBuffer::New(env, region->data(), region->size()));
+  }
+  return record.set("byteLength", region->size()).set("id", process().regions.add(region)).done();
+}
+
+Napi::Value open_regions(const Napi::CallbackInfo& info) {
+  std::vector<RegionRequest> requests;
+  each_item(info[2], [&](Napi::Value item) {
+    const auto given = item.As<Napi::Object>();
+    requests.push_back(
+        {static_cast<size_t>(int_of(given["byteLength"])), given["onGpu"].ToBoolean(), string_of(given["purpose"])});
+  });
+  const auto caller = process().caller(int_of(info[1]));
+  const auto make = [handle = int_of(info[0]), caller, requests] {
+    const auto pipeline = process().pipeline(handle);
+    Regions regions;
+    for (const RegionRequest& request : requests) {
+      regions.push_back(process().engine.make_region(*pipeline, caller, request));
+    }
+    return regions;
+  };
+  return in_background(info.Env(), make, [caller](Napi::Env env, const Regions& regions) {
+    return map_to_js(env, regions, [&](const auto& region) { return region_to_js(env, region, *caller); });
+  });
+}
+
+Napi::Value unlink_region(const Napi::CallbackInfo& info) {
+  process().region(int_of(info[0]))->unlink();
+  return info.Env().Undefined();
+}
+
+Napi::Value is_truncated(const Napi::CallbackInfo& info) {
+  return to_js(info.Env(), process().region(int_of(info[0]))->truncated());
+}
+
+Napi::Value close_regions(const Napi::CallbackInfo& info) {
+  Regions regions;
+  each_item(info[0], [&](Napi::Value item) {
+    const auto given = item.As<Napi::Object>();
+    auto region = process().regions.remove(int_of(given["id"]));
+    if (!region) return;
+    if (!region->on_gpu()) napi_detach_arraybuffer(info.Env(), given.Get("bytes"));
+    region->unlink();
+    regions.push_back(std::move(region));
+  });
+  auto destroy = [doomed = std::move(regions)]() mutable {
+    doomed.clear();
+    return true;
+  };
+  return in_background(info.Env(), std::move(destroy), [](Napi::Env env, bool) { return env.Undefined(); });
+}
+
+Napi::Value map_shared_memory(const Napi::CallbackInfo& info) {
+  const std::string name = string_of(info[0]);
+  const auto size = static_cast<size_t>(int_of(info[1]));
+  const int file = shm_open(name.c_str(), O_RDWR, 0);
+  if (file < 0) fail(code::kInvalidInput, "cannot open the shared memory ", name);
+  void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
+  close(file);
+  if (data == MAP_FAILED) fail(code::kOutOfMemory, "cannot map the shared memory ", name);
+  return Napi::ArrayBuffer::New(info.Env(), data, size, [size](Napi::Env, void* mapped) { munmap(mapped, size); });
+}
+
+}  // namespace
+
+void export_regions(Napi::Object exports) {
+  export_function<open_regions>(exports, "openRegions");
+  export_function<unlink_region>(exports, "unlinkRegion");
+  export_function<is_truncated>(exports, "isTruncated");
+  export_function<close_regions>(exports, "closeRegions");
+  export_function<map_shared_memory>(exports, "mapSharedMemory");
+}
+
+}  // namespace headrace::binding
