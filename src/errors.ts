@@ -4,6 +4,7 @@ import { z } from 'zod';
 export const catalogue = {
   bad_request: { status: 400, title: 'The request is not well formed' },
   malformed_json: { status: 400, title: 'The body is not JSON' },
+  shared_memory_off: { status: 403, title: 'The server does not offer shared memory' },
   not_found: { status: 404, title: 'No such route' },
   pipeline_not_found: { status: 404, title: 'No such pipeline' },
   input_not_found: { status: 404, title: 'No such input' },

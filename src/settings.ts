@@ -40,6 +40,7 @@ const definitions = {
   host: setting(z.string(), '127.0.0.1', 'The address to listen on'),
   port: setting(whole(0, 65535), '8000', 'The port to listen on; 0 takes a free one'),
   allowUnauthenticated: setting(z.stringbool('true or false'), 'false', 'Serve an address other than loopback'),
+  sharedMemory: setting(z.stringbool('on or off'), 'on when listening on loopback', 'Whether streams may ask for slots', () => true),
   device: setting(oneOf('auto', 'cpu', 'gpu'), 'auto', 'auto, cpu or gpu; gpu without a GPU is an error'),
   stateDir: setting(z.string(), '~/.local/state/headrace', 'Where pipelines are kept', userStateDir),
   logLevel: setting(oneOf('debug', 'info', 'warn', 'error', 'silent'), 'info', 'debug, info, warn, error or silent'),
@@ -83,7 +84,7 @@ export const settingList = (Object.keys(definitions) as Key[]).map((key) => ({
 }));
 
 /** Starting without what these ask for would leave the operator believing in a protection or a feature. */
-export const unsupportedSettings = ['apiTokens', 'adminTokens', 'dataRoots', 'sharedMemory'].map(namesOf);
+export const unsupportedSettings = ['apiTokens', 'adminTokens', 'dataRoots'].map(namesOf);
 
 function isLoopback(host: string): boolean {
   const loopback = new BlockList();
@@ -101,8 +102,7 @@ export function loadSettings(env: Env, flags: Env = {}): Settings {
 
   for (const names of unsupportedSettings) {
     const { source, text } = given(names);
-    const asksForNothing = text === '' || (names.flag === 'shared-memory' && /^(off|false|no|0)$/i.test(text));
-    if (!asksForNothing) throw new SettingsError(`${source} is not supported by this version. Unset it.`);
+    if (text !== '') throw new SettingsError(`${source} is not supported by this version. Unset it.`);
   }
 
   const entries = settingList.map((definition) => {
@@ -113,6 +113,7 @@ export function loadSettings(env: Env, flags: Env = {}): Settings {
     throw new SettingsError(`${source} must be ${result.error.issues[0]?.message ?? 'valid'}, not ${quote(text)}.`);
   });
   const settings = Object.fromEntries(entries) as Settings;
+  if (given(namesOf('sharedMemory')).text === '') settings.sharedMemory = isLoopback(settings.host);
 
   if (!isLoopback(settings.host) && !settings.allowUnauthenticated) {
     throw new SettingsError(

@@ -20,8 +20,6 @@ Request request_of(const Napi::Object given) {
   request.caller = process().caller(int_of(given["caller"]));
   if (const Napi::Value seed = given["seed"]; !seed.IsUndefined()) request.seed = seed_of(seed);
   if (const Napi::Value id = given["source"]; !id.IsUndefined()) request.source = process().region(int_of(id));
-  if (const Napi::Value id = given["destination"]; !id.IsUndefined())
-    request.destination = process().region(int_of(id));
   each_item(given["inputs"], [&](Napi::Value batch) {
     auto& samples = request.inputs.emplace_back();
     each_item(batch, [&](Napi::Value sample) { samples.push_back(sample_of(sample.As<Napi::Object>())); });
@@ -67,6 +65,7 @@ Napi::Value run(const Napi::CallbackInfo& info) {
     const auto given = info[1].As<Napi::Object>();
     auto pipeline = process().pipeline(int_of(info[0]));
     Request request = request_of(given);
+    if (!info[2].IsUndefined()) request.destination = process().region(int_of(info[2]));
     request.answer = Mailbox::of(env, result_to_js).expect(deferred, given, request.caller);
     process().engine.submit(std::move(pipeline), std::move(request));
   } catch (...) {

@@ -118,7 +118,35 @@ export interface RunRequest {
   inputs: Sample[][];
   /** Makes random results repeatable; without it the run draws afresh. */
   seed?: bigint;
+  /** The region that the inputs lie in. If it is pinned, they go to the GPU with no copy on the host. */
+  source?: number;
 }
+
+export interface RegionRequest {
+  byteLength: number;
+  onGpu: boolean;
+  purpose: string;
+}
+
+/** POSIX shared memory. `bytes` is detached by `closeRegions`. */
+export interface SharedRegion {
+  id: number;
+  byteLength: number;
+  name: string;
+  pinned: boolean;
+  bytes: ArrayBuffer;
+}
+
+export interface CudaRegion {
+  id: number;
+  byteLength: number;
+  /** A `cudaIpcMemHandle_t`. */
+  handle: Buffer;
+  gpuUuid: string;
+}
+
+/** Zeroed memory that another process can map. It stays in the ledger until `closeRegions`. */
+export type Region = SharedRegion | CudaRegion;
 
 export interface SampleFailure {
   index: number;
@@ -138,18 +166,21 @@ export interface OutputBatch {
   layout: string;
   /** One for each sample that was not skipped; all equal unless the output is ragged. */
   shapes: number[][];
-  /** Where the samples lie in the lease, back to back. */
+  /** Where the samples lie in the lease or the destination, back to back. */
   offset: number;
   byteLength: number;
 }
 
-export interface RunResult {
-  /** The outputs with no gap between them, the widest dtype first: the data section of a frame. */
-  lease: Lease;
+export interface RunOutputs {
   /** In the order of `Graph.outputs`. */
   outputs: OutputBatch[];
   /** The samples left out under `onError: 'skip'`. */
   failures: SampleFailure[];
+}
+
+export interface RunResult extends RunOutputs {
+  /** The outputs with no gap between them, the widest dtype first: the data section of a frame. */
+  lease: Lease;
 }
 
 export type EngineErrorCode =
@@ -178,6 +209,8 @@ export interface EngineError extends Error {
   node?: string;
   argument?: string;
   failures?: SampleFailure[];
+  /** The size that a destination fell short of. */
+  neededBytes?: number;
 }
 
 export interface EngineOptions {
@@ -281,13 +314,26 @@ export interface Addon {
   /** Refuses further runs. Runs under way finish, or with `cancel` reject with `pipeline_closed`. Its memory then goes back. */
   closePipeline(pipeline: number, cancel: boolean): void;
 
-  /** A request, a stream or a fed queue: what runs are made for and leases are lent to. */
-  openCaller(): number;
+  /** A request, a stream or a fed queue: what runs are made for and leases are lent to. `gpu` ties it to that card. */
+  openCaller(gpu?: number): number;
   /** Rejects its unfinished runs with `cancelled`. Leases that it does not release become orphans. */
   closeCaller(caller: number): void;
 
   /** Runs settle in any order. Never throws: every fault is a rejection. */
   run(pipeline: number, request: RunRequest): Promise<RunResult>;
+  /** Writes the outputs to a region of this caller's, and settles once the GPU has finished with it. */
+  run(pipeline: number, request: RunRequest, destination: number): Promise<RunOutputs>;
+
+  /** All or none. A region on a GPU ties the caller to that card. They serve later versions of the pipeline too. */
+  openRegions(pipeline: number, caller: number, requests: RegionRequest[]): Promise<Region[]>;
+  /** Removes its name, and leaves mappings as they are. Safe to repeat. */
+  unlinkRegion(region: number): void;
+  /** Whether another process cut it short. From the first touch after that, it is private zeros. */
+  isTruncated(region: number): boolean;
+  /** No run may still be using them. */
+  closeRegions(regions: Region[]): Promise<void>;
+  /** For a client in Node, which has no `mmap`. It is unmapped when collected, and needs no `start`. */
+  mapSharedMemory(name: string, byteLength: number): ArrayBuffer;
 
   /** Host pool memory, for a request body. Throws `out_of_memory` or `too_large` at once. */
   allocateLease(pipeline: number, caller: number, byteLength: number, purpose: string): Lease;

@@ -1,6 +1,6 @@
 import { encodeHeader, type Entry } from '../frames/encode.js';
 import { byteLengthOf } from '../frames/tensor.js';
-import type { Plan, RunResult } from './addon-types.js';
+import type { Plan, RunOutputs, RunResult } from './addon-types.js';
 
 /** A frame in two pieces. `data` is a view of the run's lease, so it is gone once that is released. */
 export interface AnswerFrame {
@@ -8,15 +8,13 @@ export interface AnswerFrame {
   data: Uint8Array;
 }
 
-export function answerFrame(plan: Plan, { lease, outputs, failures }: RunResult, id?: string): AnswerFrame {
+function entriesOf(plan: Plan, { outputs }: RunOutputs): Entry[] {
   const entries: Entry[] = [];
-  let length = 0;
   plan.outputs.forEach(({ name, ragged }, index) => {
     const output = outputs[index];
     if (!output?.shapes[0]) return;
     const { dtype, shapes } = output;
     let { offset } = output;
-    length += output.byteLength;
     if (!ragged) entries.push({ name, dtype, shape: [shapes.length, ...output.shapes[0]], offset });
     else {
       shapes.forEach((shape, sample) => {
@@ -25,8 +23,21 @@ export function answerFrame(plan: Plan, { lease, outputs, failures }: RunResult,
       });
     }
   });
+  return entries;
+}
+
+export function answerFrame(plan: Plan, result: RunResult, id?: string): AnswerFrame {
+  const { lease, outputs, failures } = result;
+  const length = outputs.reduce((sum, { byteLength }) => sum + byteLength, 0);
   const metadata: Record<string, string> = {};
   if (id !== undefined) metadata.id = id;
   if (failures.length > 0) metadata.errors = JSON.stringify(failures);
-  return { header: encodeHeader(entries, metadata), data: new Uint8Array(lease.bytes, 0, length) };
+  return { header: encodeHeader(entriesOf(plan, result), metadata), data: new Uint8Array(lease.bytes, 0, length) };
+}
+
+/** The text message that tells a client what a run left in an output slot. */
+export function answerInSlot(plan: Plan, result: RunOutputs, output: number, id?: string): string {
+  const tensors = Object.fromEntries(entriesOf(plan, result).map(({ name, ...tensor }) => [name, tensor]));
+  const errors = result.failures.length > 0 ? result.failures : undefined;
+  return JSON.stringify({ type: 'result', id, output, tensors, errors });
 }

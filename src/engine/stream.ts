@@ -2,16 +2,19 @@ import type { WebSocket } from 'ws';
 import { Problem } from '../errors.js';
 import { decodeFrame } from '../frames/decode.js';
 import { FrameError } from '../frames/tensor.js';
-import type { Addon, Lease } from './addon-types.js';
-import { answerFrame, type AnswerFrame } from './answer.js';
+import type { Addon, EngineError, Lease, Region } from './addon-types.js';
+import { answerFrame, answerInSlot, type AnswerFrame } from './answer.js';
 import { toProblem } from './faults.js';
 import { batchOfFrame } from './inputs.js';
+import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js';
+import { Slots, type OutputSlot } from './slots.js';
 import { CLOSE_GRACE_MS, type PipelineVersion, type VersionSource } from './version.js';
 
 export interface StreamLimits {
   maxStreamFrames: number;
   maxStreamBytes: number;
   maxHeaderBytes: number;
+  sharedMemory: boolean;
 }
 
 /** Keeps large messages in pool memory, while the socket delivers a stand-in for each. */
@@ -29,6 +32,8 @@ export interface StreamOptions {
   addon: Addon;
   source: VersionSource;
   limits: StreamLimits;
+  /** The index of the card that the client asked for. */
+  gpu?: number | undefined;
   /** Told of faults that are the server's own. */
   onFault(problem: Problem): void;
 }
@@ -37,40 +42,59 @@ export interface StreamOptions {
 const SMALL_ANSWER_BYTES = 16 * 1024;
 /** A message above the size of one socket read was assembled in a buffer of its own. */
 const SOCKET_READ_BYTES = 64 * 1024;
+/** Messages that may wait for an output slot. */
+const MAX_WAITING = 4096;
 const GOING_AWAY = 1001;
+const POLICY_VIOLATION = 1008;
 const FIRST_FRAGMENT = { binary: true, fin: false };
 const LAST_FRAGMENT = { binary: true, fin: true };
+
+/** A message that is owed an answer. */
+type Incoming = { type: 'frame'; message: Buffer; copied?: true } | RunMessage | SlotsMessage | { type: 'refused'; error: unknown };
+
+const lengthOf = (incoming: Incoming) => (incoming.type === 'frame' ? incoming.message.length : 0);
+const isRun = ({ type }: Incoming) => type === 'frame' || type === 'run';
 
 /** A message, from when its work starts until the kernel has taken its answer. */
 interface Exchange {
   /** What it counts against the stream's bound: first its input, then its answer. */
   bytes: number;
+  id: string | undefined;
   version: PipelineVersion | undefined;
   lease: Lease | undefined;
+  slot: OutputSlot | undefined;
   answer: AnswerFrame | Buffer | string | undefined;
 }
 
-/** One WebSocket connection: every message gets one answer, in order, with many in flight. */
+/** One WebSocket connection: every message but a release gets one answer, in order, with many in flight. */
 export class Stream {
   /** Resolves when the socket has closed. */
   readonly closed: Promise<void>;
   private readonly caller: number;
-  /** What the last socket read brought beyond the bounds; `undefined` stands for a text message. */
-  private readonly backlog: (Buffer | undefined)[] = [];
+  private readonly slots: Slots;
+  /** What came beyond the bounds, or waits for slots. */
+  private readonly backlog: Incoming[] = [];
+  private backlogBytes = 0;
   /** Started, and not yet given to the socket. */
   private readonly order: Exchange[] = [];
   private frames = 0;
   private bytes = 0;
+  private makingSlots = false;
   private open = true;
 
   constructor(
     private readonly socket: WebSocket,
     private readonly options: StreamOptions,
   ) {
-    this.caller = options.addon.openCaller();
+    this.caller = options.addon.openCaller(options.gpu);
+    this.slots = new Slots(options.addon);
     socket.on('message', (message: Buffer, isBinary) => {
       if (!this.open) return;
-      this.backlog.push(isBinary ? message : undefined);
+      const incoming = this.interpret(message, isBinary);
+      if (incoming) {
+        this.backlog.push(incoming);
+        this.backlogBytes += lengthOf(incoming);
+      }
       this.admit();
     });
     this.closed = new Promise((resolve) => {
@@ -86,9 +110,9 @@ export class Stream {
     return this.frames - this.order.length;
   }
 
-  close(reason: string): void {
+  close(reason: string, code = GOING_AWAY): void {
     this.stop();
-    this.socket.close(GOING_AWAY, reason);
+    this.socket.close(code, reason);
     // A paused socket would not see the client's half of the closing handshake.
     this.socket.resume();
     setTimeout(() => {
@@ -99,48 +123,122 @@ export class Stream {
   private stop(): void {
     if (!this.open) return;
     this.open = false;
-    this.backlog.length = 0;
+    for (const incoming of this.backlog.splice(0)) if (incoming.type === 'frame') this.free(incoming.message);
     this.options.addon.closeCaller(this.caller);
+    if (this.frames === 0) void this.slots.close();
     // Exchanges still running finish when their runs settle, and those being sent when their writes end.
     for (const exchange of this.order.splice(0)) if (exchange.answer !== undefined) this.finish(exchange);
   }
 
+  /** A release takes effect at once, since what came before it may be waiting for it. */
+  private interpret(received: Buffer, isBinary: boolean): Incoming | undefined {
+    try {
+      if (isBinary) return { type: 'frame', message: this.options.store?.claim(received) ?? received };
+      const message = parseMessage(received);
+      if (message.type !== 'slots') this.slots.release(message.type === 'run' ? message.release : message.outputs);
+      return message.type === 'release' ? undefined : message;
+    } catch (error) {
+      return { type: 'refused', error };
+    }
+  }
+
+  /** Whether it waits for something that comes without reading more. */
   private get full(): boolean {
     const { maxStreamFrames, maxStreamBytes } = this.options.limits;
-    return this.frames >= maxStreamFrames || this.bytes >= maxStreamBytes;
+    return this.frames >= maxStreamFrames || this.bytes >= maxStreamBytes || this.makingSlots;
   }
 
   private admit(): void {
-    while (this.backlog.length > 0 && !this.full) void this.start(this.backlog.shift());
+    for (let next = this.backlog[0]; next && !this.full; next = this.backlog[0]) {
+      if (isRun(next) && this.slots.exhausted) {
+        this.waitForRelease(next);
+        break;
+      }
+      this.backlog.shift();
+      this.backlogBytes -= lengthOf(next);
+      void this.start(next);
+    }
     if (this.full === this.socket.isPaused) return;
     if (this.full) this.socket.pause();
     else this.socket.resume();
   }
 
-  private async start(received: Buffer | undefined): Promise<void> {
-    const { addon, source, limits, store } = this.options;
-    const message = received && store ? store.claim(received) : received;
-    const exchange: Exchange = { bytes: 0, version: undefined, lease: undefined, answer: undefined };
+  /** Reading must go on to find the release, so backpressure cannot bound what comes before it. */
+  private waitForRelease(first: Incoming): void {
+    const { limits, store } = this.options;
+    if (this.backlog.length > MAX_WAITING || this.backlogBytes - lengthOf(first) > limits.maxStreamBytes) {
+      this.close('Too much is waiting for an output slot to be released', POLICY_VIOLATION);
+    }
+    // A full store stops the reading too, so frames wait outside it.
+    for (const incoming of store ? this.backlog : []) {
+      if (incoming.type !== 'frame' || incoming.copied) continue;
+      const stored = incoming.message;
+      incoming.message = Buffer.from(stored);
+      incoming.copied = true;
+      this.free(stored);
+    }
+  }
+
+  private async start(incoming: Incoming): Promise<void> {
+    const exchange: Exchange = { bytes: 0, id: undefined, version: undefined, lease: undefined, slot: undefined, answer: undefined };
     this.frames++;
     this.order.push(exchange);
-    this.charge(exchange, message?.length ?? 0);
-    let id: string | undefined;
+    this.charge(exchange, lengthOf(incoming));
     try {
-      if (!message) throw new Problem('invalid_message', 'This stream takes only frames, sent as binary messages.');
-      const frame = decodeFrame(message, limits.maxHeaderBytes);
-      id = frame.metadata.id;
+      if (incoming.type === 'refused') throw incoming.error;
+      if (incoming.type === 'slots') this.setAnswer(exchange, await this.makeSlots(exchange, incoming));
+      else if (incoming.type === 'frame') this.setAnswer(exchange, await this.run(exchange, incoming.message));
+      else {
+        const { frame, region } = this.slots.frameOf(incoming);
+        this.setAnswer(exchange, await this.run(exchange, frame, region));
+      }
+    } catch (error) {
+      this.setError(exchange, error, error instanceof FrameError ? (error.id ?? exchange.id) : exchange.id);
+    }
+    if (incoming.type === 'frame') this.free(incoming.message);
+    if (this.open) this.flush();
+    else this.finish(exchange);
+  }
+
+  private async makeSlots(exchange: Exchange, message: SlotsMessage): Promise<string> {
+    if (!this.options.limits.sharedMemory) {
+      throw new Problem('shared_memory_off', 'Send frames as binary messages, or set HEADRACE_SHARED_MEMORY=on.');
+    }
+    exchange.version = this.options.source.acquire();
+    this.makingSlots = true;
+    try {
+      return await this.slots.open(exchange.version.handle, this.caller, message);
+    } finally {
+      this.makingSlots = false;
+    }
+  }
+
+  private async run(exchange: Exchange, bytes: Uint8Array, input?: Region): Promise<AnswerFrame | string> {
+    const { addon, source, limits } = this.options;
+    const output = this.slots.take();
+    try {
+      const frame = decodeFrame(bytes, limits.maxHeaderBytes);
+      exchange.id = frame.metadata.id;
       const { handle, plan, batchSize } = (exchange.version = source.acquire());
       const names = plan.inputs.map(({ name }) => name);
       const { inputs, seed } = batchOfFrame(frame, names, batchSize);
-      const result = await addon.run(handle, { caller: this.caller, inputs, seed });
+      const request = { caller: this.caller, inputs, seed, source: input?.id };
+      if (output) {
+        const result = await addon.run(handle, request, output.region.id);
+        exchange.slot = output;
+        return answerInSlot(plan, result, output.index, exchange.id);
+      }
+      const result = await addon.run(handle, request);
       exchange.lease = result.lease;
-      this.setFrame(exchange, answerFrame(plan, result, id));
+      return answerFrame(plan, result, exchange.id);
     } catch (error) {
-      this.setError(exchange, error, error instanceof FrameError ? (error.id ?? id) : id);
+      if (output) this.slots.putBack(output);
+      throw error;
+    } finally {
+      if (this.open && [input, output?.region].some((region) => region && addon.isTruncated(region.id))) {
+        this.close('A slot was truncated', POLICY_VIOLATION);
+      }
     }
-    if (message) this.free(message);
-    if (this.open) this.flush();
-    else this.finish(exchange);
   }
 
   private free(message: Buffer): void {
@@ -149,23 +247,25 @@ export class Stream {
     if (hasOwnBuffer) this.options.addon.discard(message.buffer as ArrayBuffer);
   }
 
-  private setFrame(exchange: Exchange, frame: AnswerFrame): void {
-    const length = frame.header.length + frame.data.length;
+  private setAnswer(exchange: Exchange, answer: AnswerFrame | string): void {
+    const isText = typeof answer === 'string';
+    const length = isText ? answer.length : answer.header.length + answer.data.length;
     this.charge(exchange, length);
-    exchange.answer = length > SMALL_ANSWER_BYTES ? frame : Buffer.concat([frame.header, frame.data], length);
+    exchange.answer = isText || length > SMALL_ANSWER_BYTES ? answer : Buffer.concat([answer.header, answer.data], length);
   }
 
   private setError(exchange: Exchange, error: unknown, id: string | undefined): void {
     const problem = toProblem(error);
     if (problem.isServerFault) this.options.onFault(problem);
     const { code, message: detail, fields } = problem;
-    exchange.answer = JSON.stringify({ type: 'error', id, code, detail, ...fields });
-    this.charge(exchange, exchange.answer.length);
+    const needed = (problem.cause as EngineError | undefined)?.neededBytes;
+    this.setAnswer(exchange, JSON.stringify({ type: 'error', id, code, detail, ...fields, needed_bytes: needed }));
   }
 
   private flush(): void {
     for (let exchange = this.order[0]; exchange?.answer !== undefined; exchange = this.order[0]) {
       this.order.shift();
+      if (exchange.slot) this.slots.handOver(exchange.slot);
       this.send(exchange, exchange.answer);
     }
     this.options.onUnsent?.(this.unsentAnswers);
@@ -190,6 +290,7 @@ export class Stream {
     this.frames--;
     this.options.onUnsent?.(this.unsentAnswers);
     if (this.open) this.admit();
+    else if (this.frames === 0) void this.slots.close();
   }
 
   private charge(exchange: Exchange, bytes: number): void {

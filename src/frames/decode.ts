@@ -38,7 +38,8 @@ function readHeader(bytes: Uint8Array, maxHeaderBytes: number): { header: Record
   }
   let header: unknown;
   try {
-    header = JSON.parse(utf8.decode(bytes.subarray(8, 8 + length)));
+    // A copy, since a frame in shared memory can change while it is read.
+    header = JSON.parse(utf8.decode(new Uint8Array(bytes.subarray(8, 8 + length))));
   } catch {
     throw malformed("The frame's header is not JSON in UTF-8. Write frames with a safetensors library.");
   }

@@ -1,12 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import type { EngineInfo } from '../engine/addon-types.js';
+import { gpuNamed } from '../engine/device.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { Stream } from '../engine/stream.js';
 import { Problem } from '../errors.js';
 import { descriptorOf, takeOver } from '../sockets/handover.js';
-import { listOf, quote } from '../wording.js';
 import { nameParams, type Routes } from './services.js';
 
 const schema = {
@@ -14,18 +13,9 @@ const schema = {
   summary: 'A WebSocket: each frame sent gets one answer, in order',
   description: 'An answer is a frame, or a text message {"type": "error", id?, code, detail}.',
   params: nameParams,
-  querystring: z.object({ device: z.string().optional().describe('The UUID of a GPU of the server') }),
+  querystring: z.object({ device: z.string().optional().describe('The UUID of the GPU to run on') }),
   response: { 101: z.undefined().describe('The connection is now a stream') },
 };
-
-/** nvidia-smi writes a UUID with "GPU-" before it, and PyTorch without. */
-const bareUuid = (uuid: string) => uuid.toLowerCase().replace(/^gpu-/, '');
-
-function checkDevice(device: string | undefined, { gpus }: EngineInfo): void {
-  const uuids = gpus.map(({ uuid }) => uuid);
-  if (device === undefined || uuids.map(bareUuid).includes(bareUuid(device))) return;
-  throw new Problem('no_gpu', `No GPU of this server has the UUID ${quote(device)}. Its GPUs: ${listOf(uuids)}.`);
-}
 
 /** The bytes that came with each upgrade request, which @fastify/websocket keeps to itself. */
 function watchUpgrades(app: FastifyInstance): WeakMap<IncomingMessage, Buffer> {
@@ -43,6 +33,7 @@ const faultLogger =
 
 export const streamRoutes: Routes = async (app, { addon, engine, registry, sockets, settings }) => {
   app.decorateRequest('pipeline', null);
+  app.decorateRequest('gpu', undefined);
   const heads = watchUpgrades(app);
 
   app.route({
@@ -53,11 +44,12 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
     preHandler: async (request, reply) => {
       const pipeline = registry.get(request.params.name);
       request.setDecorator('pipeline', pipeline);
-      checkDevice(request.query.device, engine);
+      const gpu = gpuNamed(request.query.device, engine.gpus, pipeline.current.version.plan);
+      request.setDecorator('gpu', gpu);
 
       const [head, descriptor] = [heads.get(request.raw), descriptorOf(request.raw.socket)];
       if (!head || descriptor === undefined || request.method !== 'GET') return;
-      const handover = takeOver(addon, request.raw, descriptor, head);
+      const handover = { ...takeOver(addon, request.raw, descriptor, head), gpu };
       reply.hijack();
       const stream = sockets.open(handover, { source: pipeline, onFault: faultLogger(request) });
       if (stream) pipeline.addStream(stream);
@@ -70,7 +62,8 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
     wsHandler: (socket, request) => {
       const pipeline = request.getDecorator<Pipeline>('pipeline');
       const onFault = faultLogger(request);
-      pipeline.addStream(new Stream(socket, { addon, source: pipeline, limits: settings, onFault }));
+      const gpu = request.getDecorator<number | undefined>('gpu');
+      pipeline.addStream(new Stream(socket, { addon, source: pipeline, limits: settings, gpu, onFault }));
     },
   });
 };

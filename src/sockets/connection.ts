@@ -12,7 +12,7 @@ export interface ConnectionOptions extends StreamOptions {
 }
 
 /** Answers the upgrade and runs the stream on the calling thread. Undefined if ws refused the handshake. */
-export function openStream({ descriptor, headers, head }: Handover, options: ConnectionOptions): Stream | undefined {
+export function openStream({ descriptor, headers, head, gpu }: Handover, options: ConnectionOptions): Stream | undefined {
   const maxPayload = options.limits.maxFrameBytes;
   let socket: WebSocket | undefined;
   const accepts = (length: number) => length <= maxPayload && socket?.readyState === WebSocket.OPEN;
@@ -27,7 +27,7 @@ export function openStream({ descriptor, headers, head }: Handover, options: Con
 
   // A client's protocol error: ws answers it with the fitting close code.
   socket.on('error', () => undefined);
-  const stream = new Stream(socket, { ...options, store: inbox });
+  const stream = new Stream(socket, { ...options, gpu, store: inbox });
   void stream.closed.then(() => inbox.dropUnclaimed());
   return stream;
 }

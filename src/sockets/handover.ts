@@ -8,6 +8,8 @@ export interface Handover {
   headers: IncomingHttpHeaders;
   /** What the client sent after its request, and Node has read already. */
   head: Uint8Array;
+  /** The index of the card that the client asked for. */
+  gpu?: number | undefined;
 }
 
 /** Undefined where the bytes on the descriptor are not the WebSocket's own, as under TLS, or there is none. */

@@ -1,0 +1,97 @@
+import { Problem } from '../errors.js';
+import type { Addon, Region, RegionRequest, SharedRegion } from './addon-types.js';
+import type { RunMessage, SlotsMessage } from './messages.js';
+
+export interface OutputSlot {
+  index: number;
+  region: Region;
+}
+
+function describe(region: Region) {
+  const bytes = region.byteLength;
+  return 'name' in region
+    ? { memory: 'shared', bytes, name: region.name, pinned: region.pinned }
+    : { memory: 'cuda', bytes, handle: region.handle.toString('base64'), device: region.gpuUuid };
+}
+
+function requestsFor(purpose: string, set: SlotsMessage['inputs'], onGpu = false): RegionRequest[] {
+  return set ? Array.from({ length: set.count }, () => ({ byteLength: set.bytes, onGpu, purpose })) : [];
+}
+
+/**
+ * The memory that one stream shares with its client. An output slot is free, being written by a run, or held by the
+ * client, which is how each begins. A slot's name is removed at its first use, since the client has it open by then.
+ */
+export class Slots {
+  private inputs: SharedRegion[] = [];
+  private outputs: OutputSlot[] = [];
+  private readonly free: OutputSlot[] = [];
+  private readonly held = new Set<OutputSlot>();
+
+  constructor(private readonly addon: Addon) {}
+
+  /** Whether a run must wait for a release. */
+  get exhausted(): boolean {
+    return this.outputs.length > 0 && this.free.length === 0;
+  }
+
+  /** Makes all the slots or none, and gives the reply. */
+  async open(pipeline: number, caller: number, { inputs, outputs }: SlotsMessage): Promise<string> {
+    if (this.inputs.length + this.outputs.length > 0) {
+      throw new Problem('invalid_message', 'This stream already has its slots. For others, open another stream.');
+    }
+    const regions = await this.addon.openRegions(pipeline, caller, [
+      ...requestsFor('input slot', inputs),
+      ...requestsFor('output slot', outputs, outputs?.memory === 'cuda'),
+    ]);
+    this.inputs = regions.splice(0, inputs?.count ?? 0) as SharedRegion[];
+    this.outputs = regions.map((region, index) => ({ index, region }));
+    for (const slot of this.outputs) this.held.add(slot);
+    return JSON.stringify({ type: 'slots', inputs: this.inputs.map(describe), outputs: regions.map(describe) });
+  }
+
+  /** The bytes that a run names, which the client can change at any time. */
+  frameOf({ input, offset, bytes }: RunMessage): { region: Region; frame: Uint8Array } {
+    const region = this.inputs[input];
+    if (!region) {
+      throw new Problem('invalid_message', `This stream has ${this.inputs.length} input slots, so no slot ${input}.`);
+    }
+    if (offset + bytes > region.byteLength) {
+      throw new Problem('invalid_message', `The frame ends at byte ${offset + bytes} of ${region.byteLength}.`);
+    }
+    this.addon.unlinkRegion(region.id);
+    return { region, frame: new Uint8Array(region.bytes, offset, bytes) };
+  }
+
+  /** Undefined if the stream has no output slots. Follow it with `handOver` or `putBack`. */
+  take(): OutputSlot | undefined {
+    return this.free.shift();
+  }
+
+  handOver(slot: OutputSlot): void {
+    this.held.add(slot);
+  }
+
+  putBack(slot: OutputSlot): void {
+    this.free.push(slot);
+  }
+
+  /** Frees those that the client holds, and then throws if it named any other. */
+  release(indices: number[]): void {
+    let wrong: number | undefined;
+    for (const index of indices) {
+      const slot = this.outputs[index];
+      if (slot && this.held.delete(slot)) {
+        this.addon.unlinkRegion(slot.region.id);
+        this.free.push(slot);
+      } else wrong ??= index;
+    }
+    if (wrong !== undefined) throw new Problem('invalid_message', `The client does not hold output slot ${wrong}.`);
+  }
+
+  /** No run may still be using them. */
+  async close(): Promise<void> {
+    const regions = [...this.inputs.splice(0), ...this.outputs.splice(0).map(({ region }) => region)];
+    if (regions.length > 0) await this.addon.closeRegions(regions);
+  }
+}
