@@ -1,9 +1,10 @@
 import { findDali } from './benchmark/dali.js';
 import { describeMachine, formatResult, type Result, type Unsupported } from './benchmark/report.js';
+import { chooseRows } from './benchmark/rows.js';
 import { runWorkload } from './benchmark/run-workload.js';
 import { readSettings } from './benchmark/settings.js';
 import { loadWorkloads } from './benchmark/workloads.js';
-import { runTool, selection } from './support/options.js';
+import { runTool } from './support/options.js';
 import { Server } from './support/server.js';
 import { startEngine } from './transports/engine.js';
 
@@ -12,10 +13,10 @@ await runTool(async (argv) => {
   const print = settings.json ? console.error : console.log;
   const engine = startEngine(settings.device);
   const workloads = loadWorkloads(settings.specFolder, settings.photoFolder, engine.device);
-  const chosen = selection(
-    'workloads',
-    settings.workloads,
+  const chosen = chooseRows(
+    settings,
     workloads.map(({ name }) => name),
+    engine.device,
   );
   const dali = settings.dali && findDali(settings.dali.python, settings.dali.script);
   const machine = describeMachine(engine, dali?.version);
@@ -23,8 +24,10 @@ await runTool(async (argv) => {
 
   const results: (Result | Unsupported)[] = [];
   await Server.with(engine.device, async (server) => {
-    for (const workload of workloads.filter(({ name }) => chosen.includes(name))) {
-      const result = await runWorkload(workload, { settings, engine, server, dali });
+    for (const workload of workloads) {
+      const rows = chosen.get(workload.name);
+      if (!rows) continue;
+      const result = await runWorkload(workload, rows, { settings, engine, server, dali });
       results.push(result);
       print(`\n${formatResult(result)}`);
     }

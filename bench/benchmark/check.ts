@@ -10,7 +10,7 @@ export interface Check {
 }
 
 const MAX_LEVELS = 1;
-/** nvJPEG upsamples colour differently from libjpeg-turbo, which moves single pixels at edges a long way. */
+/** DALI's nvJPEG upsamples colour differently from libjpeg-turbo, which moves single pixels at edges a long way. */
 const MEAN_LEVELS_AFTER_DECODING = 2;
 /** What rounding to float16 can add to one level. */
 const ROUNDING_LEVELS = 0.125;
@@ -29,7 +29,7 @@ export function check(spec: Spec, got: Tensor, against: Check['against'], want: 
   const gap = difference(got, want);
   const [mean, max] = [gap.mean * levelsPerUnit(spec), gap.max * levelsPerUnit(spec)];
   const decodes = spec.nodes.some(({ op }) => op.startsWith('decoders.'));
-  const sameDecoder = !decodes || (against === 'cpu' && spec.device === 'cpu');
+  const sameDecoder = !decodes || against === 'cpu';
   const ok = sameDecoder ? max <= MAX_LEVELS + ROUNDING_LEVELS : mean <= MEAN_LEVELS_AFTER_DECODING;
   return { against, mean, max, ok };
 }

@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import type { Addon } from '#src/engine/addon-types.js';
 import { median } from '#src/memory/growth.js';
+import { cpuCount } from '#src/memory/system-limits.js';
 import type { Server } from '../support/server.js';
 import type { Tensor } from '../support/tensors.js';
 import { type Connection, outputOf } from '../transports/connection.js';
@@ -14,6 +15,7 @@ import { batchesOf, type Workload } from './workloads.js';
 export interface Timing {
   /** Images a second, or the median milliseconds of a call. */
   value: number;
+  p50_ms: number;
   p99_ms: number;
   /** CPU time over wall time, in the process that holds the engine. */
   cores: number;
@@ -25,6 +27,8 @@ export interface Measurement {
 }
 
 const CHECK_SEED = 7;
+/** The other cores are the server's. */
+const MAX_CLIENT_THREADS = Math.max(2, Math.floor(cpuCount() / 2));
 
 /** The clock runs from an idle start until the last answer, so no work done outside it is counted. */
 async function time(workload: Workload, cpuSeconds: () => number, run: () => Promise<number[]>): Promise<Timing> {
@@ -33,7 +37,8 @@ async function time(workload: Workload, cpuSeconds: () => number, run: () => Pro
   const seconds = (performance.now() - began) / 1000;
   const cores = (cpuSeconds() - cpuBefore) / seconds;
   return {
-    value: workload.measure === 'latency' ? median(times) : (times.length * workload.spec.batch_size) / seconds,
+    value: workload.measure === 'latency' ? median(times) : (times.length * workload.batch) / seconds,
+    p50_ms: median(times),
     p99_ms: times.toSorted((a, b) => a - b)[Math.ceil(times.length * 0.99) - 1] ?? NaN,
     cores,
   };
@@ -55,18 +60,15 @@ export async function measureEngine(addon: Addon, workload: Workload, load: Load
   return { timing, output: await lastOutput(connection, workload) };
 }
 
-export async function measureService(
-  server: Server,
-  job: Omit<ClientJob, 'origin'>,
-  connections: number,
-): Promise<Measurement> {
-  const { workload, transport } = job;
+export async function measureService(server: Server, job: Omit<ClientJob, 'origin'>): Promise<Measurement> {
+  const { workload, transport, connections } = job;
   await server.put(workload.spec);
-  const workerData: ClientJob = { ...job, origin: server.origin };
-  const clients = Array.from(
-    { length: connections },
-    () => new Worker(new URL('client-thread.js', import.meta.url), { workerData }),
-  );
+  const threads = Math.min(connections, MAX_CLIENT_THREADS);
+  const clients = Array.from({ length: threads }, (_, thread) => {
+    const share = Math.ceil((connections - thread) / threads);
+    const workerData: ClientJob = { ...job, origin: server.origin, connections: share };
+    return new Worker(new URL('client-thread.js', import.meta.url), { workerData });
+  });
   const replies = () => Promise.all(clients.map((client) => once(client, 'message')));
   try {
     await replies();
@@ -78,7 +80,7 @@ export async function measureService(
         return (await replies()).flat(2) as number[];
       },
     );
-    const output = await lastOutput(await REMOTE_TRANSPORTS[transport](server.origin, workload.spec), workload);
+    const output = await lastOutput(await REMOTE_TRANSPORTS[transport](server.origin, workload.spec, 1), workload);
     await server.destroy(workload.spec);
     return { timing, output };
   } finally {

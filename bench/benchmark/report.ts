@@ -8,6 +8,8 @@ export interface Figure extends Timing {
   transport: string;
   connections: number;
   in_flight: number;
+  /** Samples in a call. */
+  batch: number;
   /** Over 1 means faster than DALI. */
   times_dali?: number;
   checks: Check[];
@@ -46,9 +48,11 @@ function formatFigure(figure: Figure, unit: Result['unit']): string {
       `${ok ? '' : 'WRONG: '}off ${against} by ${mean.toFixed(2)} (max ${max.toFixed(1)})`,
   );
   return [
-    `  ${figure.transport} ${figure.connections}×${figure.in_flight}`.padEnd(18) + amount(figure.value, unit),
+    `  ${figure.transport} ${figure.connections}×${figure.in_flight}×${figure.batch}`.padEnd(24) +
+      amount(figure.value, unit),
     ...(figure.times_dali === undefined ? [] : [`${figure.times_dali.toFixed(2)}× DALI`]),
-    `p99 ${figure.p99_ms.toFixed(1)} ms`,
+    `p50 ${figure.p50_ms.toFixed(2)} ms`,
+    `p99 ${figure.p99_ms.toFixed(2)} ms`,
     `${figure.cores.toFixed(1)} cores`,
     ...checks,
   ].join('  ');
@@ -62,7 +66,7 @@ export function formatResult(result: Result | Unsupported): string {
   if (dali) {
     const tuning = Object.keys(dali.tried).find((name) => dali.tried[name] === dali.best);
     const where = unit === 'ms' ? 'host to host' : 'outputs left on the device';
-    lines.push(`${'  DALI'.padEnd(18)}${amount(dali.best, unit)}  ${tuning}; ${where}`);
+    lines.push(`${'  DALI'.padEnd(24)}${amount(dali.best, unit)}  ${tuning}; ${where}`);
   }
   return lines.join('\n');
 }

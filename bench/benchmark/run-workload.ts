@@ -1,9 +1,11 @@
 import type { Server } from '../support/server.js';
+import type { Tensor } from '../support/tensors.js';
 import { connectEngine, type LocalEngine } from '../transports/engine.js';
 import { check, isRandom } from './check.js';
 import { type Dali, measureDali } from './dali.js';
 import { lastOutput, measureEngine, measureService } from './measure.js';
 import type { Figure, Result, Unsupported } from './report.js';
+import type { Row } from './rows.js';
 import type { Settings } from './settings.js';
 import type { Workload } from './workloads.js';
 
@@ -14,23 +16,26 @@ export interface Bench {
   dali: Dali | undefined;
 }
 
-async function measureOn(
-  transport: Settings['transports'][number],
-  workload: Workload,
-  { settings, engine, server }: Bench,
-) {
-  const alone = workload.measure === 'latency';
-  const inFlight = alone ? 1 : (settings.inFlight ?? (transport === 'engine' ? 4 : 2));
-  const connections = alone || transport === 'engine' ? 1 : settings.connections;
+async function measureRow(row: Row, whole: Workload, { settings, engine, server }: Bench) {
+  const { transport } = row;
+  const alone = whole.measure === 'latency';
+  const inFlight = alone ? 1 : (row.inFlight ?? settings.inFlight ?? (transport === 'engine' ? 4 : 2));
+  const connections = alone || transport === 'engine' ? 1 : (row.connections ?? settings.connections);
+  const batch = Math.min(whole.batch, row.batch ?? settings.batch ?? Infinity);
+  const workload = { ...whole, batch };
   const load = { seconds: settings.seconds, inFlight };
   const { timing, output } = await (transport === 'engine'
     ? measureEngine(engine.addon, workload, load)
-    : measureService(server, { transport, workload, load }, connections));
-  return { output, figure: { transport, connections, in_flight: inFlight, ...timing } };
+    : measureService(server, { transport, workload, load, connections }));
+  return { output, figure: { transport, connections, in_flight: inFlight, batch, ...timing } };
 }
 
-/** Measures one workload on each transport and on DALI, one after another, and checks the outputs. */
-export async function runWorkload(workload: Workload, bench: Bench): Promise<Result | Unsupported> {
+function firstSamples({ dtype, shape: [all = 1, ...rest], data }: Tensor, count: number): Tensor {
+  return { dtype, shape: [count, ...rest], data: data.subarray(0, (data.length / all) * count) };
+}
+
+/** Measures one workload's rows and DALI, one after another, and checks the outputs. */
+export async function runWorkload(workload: Workload, rows: Row[], bench: Bench): Promise<Result | Unsupported> {
   const { settings, engine } = bench;
   const { name, spec } = workload;
   const known = new Set(engine.addon.operators().map((operator) => operator.name));
@@ -41,11 +46,12 @@ export async function runWorkload(workload: Workload, bench: Bench): Promise<Res
   const dali = bench.dali && measureDali(bench.dali, workload, engine.device, settings.seconds);
   const latency = workload.measure === 'latency';
   const figures: Figure[] = [];
-  for (const transport of settings.transports) {
-    const { figure, output } = await measureOn(transport, workload, bench);
-    const checks = [check(spec, output, 'cpu', onCpu)];
+  for (const row of rows) {
+    const { figure, output } = await measureRow(row, workload, bench);
+    const checks = [check(spec, output, 'cpu', firstSamples(onCpu, figure.batch))];
     // DALI draws other random numbers than we do.
-    if (dali?.output && !isRandom(spec)) checks.push(check(spec, output, 'dali', dali.output));
+    if (dali?.output && !isRandom(spec))
+      checks.push(check(spec, output, 'dali', firstSamples(dali.output, figure.batch)));
     figures.push({
       ...figure,
       checks,

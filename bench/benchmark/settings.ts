@@ -1,26 +1,28 @@
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { cpuCount } from '#src/memory/system-limits.js';
-import { count, deviceChoice, positiveNumber, selection } from '../support/options.js';
-import { REMOTE_TRANSPORTS, type RemoteTransport } from '../transports/remote.js';
+import { count, deviceChoice, positiveNumber } from '../support/options.js';
+import { TRANSPORTS } from './rows.js';
 
-const TRANSPORTS = ['engine' as const, ...(Object.keys(REMOTE_TRANSPORTS) as RemoteTransport[])];
 const OWN_WORKLOADS = fileURLToPath(new URL('../../bench/workloads', import.meta.url));
 
 const USAGE = `Usage: npm run bench -- PHOTO_FOLDER [WORKLOAD_FOLDER] [options]
 
   --device cpu|gpu       Default: the GPU, if there is one
-  --workloads A,B        Default: all
-  --transports A,B       Of ${TRANSPORTS.join(', ')}. Default: all
+  --workloads A,B        Default: all. A=T+U measures A on those transports alone
+  --transports T,U       Of ${TRANSPORTS.join(', ')}. Default: all.
+                         websocket:64x1x1 is 64 connections, 1 call in flight on each, and 1 sample in a call
   --seconds N            For each figure. Default: 2.5
-  --connections N        Client threads for throughput. Default: half the cores, 4 at most
+  --connections N        For throughput. Default: half the cores, 4 at most
   --in-flight N          Batches under way on a connection. Default: 4 at the engine, else 2
+  --batch N              Samples in a call, up to the workload's batch size, which DALI always gets
   --dali-python PATH     Default: python3, if it has DALI
   --dali-bench SCRIPT    Takes DALI's figures from \`SCRIPT cpu|gpu WORKLOAD\`
   --no-dali
   --json                 One JSON document on stdout
 
-Ours are host to host. "4×2" is connections × calls in flight. Differences are in levels of 255.`;
+Ours are host to host, but with ipc the outputs stay on the GPU. With shm the input is in its slot already; with -copy
+each call copies it there. "4×2×256" is connections × calls in flight × samples. Differences are in levels of 255.`;
 
 export function readSettings(args: string[]) {
   const text = { type: 'string' } as const;
@@ -35,6 +37,7 @@ export function readSettings(args: string[]) {
       seconds: { ...text, default: '2.5' },
       connections: { ...text, default: `${Math.min(4, cpuCount() / 2)}` },
       'in-flight': text,
+      batch: text,
       'dali-python': text,
       'dali-bench': text,
       'no-dali': flag,
@@ -49,10 +52,11 @@ export function readSettings(args: string[]) {
     specFolder,
     device: deviceChoice(values.device),
     workloads: values.workloads,
-    transports: selection('transports', values.transports, TRANSPORTS),
+    transports: values.transports,
     seconds: positiveNumber('seconds', values.seconds),
     connections: count('connections', values.connections),
     inFlight: values['in-flight'] === undefined ? undefined : count('in-flight', values['in-flight']),
+    batch: values.batch === undefined ? undefined : count('batch', values.batch),
     dali: values['no-dali'] ? undefined : { python: values['dali-python'], script: values['dali-bench'] },
     json: values.json,
   };

@@ -8,6 +8,8 @@ export interface Workload {
   name: string;
   spec: Spec;
   measure: 'throughput' | 'latency';
+  /** Samples in a call: at most the spec's `batch_size`. */
+  batch: number;
   /** The photos' paths; absent where the input is a raw frame. */
   photos?: string[];
 }
@@ -31,6 +33,7 @@ export function loadWorkloads(specFolder: string, photoFolder: string, device: D
     const workload = (name: string, measure: Workload['measure'], size: number): Workload => ({
       name,
       measure,
+      batch: size,
       photos,
       spec: { ...spec, name, batch_size: size },
     });
@@ -45,14 +48,16 @@ export function samplesOf({ photos }: Workload): Tensor[] {
   return photos.map((path) => readFileSync(path)).map((data) => ({ dtype: 'uint8', shape: [data.length], data }));
 }
 
-/** The inputs that calls take in turn: each sample alone for latency, or one full batch. */
+/** The inputs that calls take in turn: each sample alone for latency, or else a full batch, in one call or several. */
 export function batchesOf(workload: Workload): [Tensor[], ...Tensor[][]] {
   const samples = samplesOf(workload);
   if (workload.measure === 'latency') return [samples.slice(0, 1), ...samples.slice(1).map((sample) => [sample])];
-  const size = workload.spec.batch_size;
-  return [
-    Array.from({ length: Math.ceil(size / samples.length) }, () => samples)
-      .flat()
-      .slice(0, size),
-  ];
+  const { batch, spec } = workload;
+  const endless = Array.from({ length: Math.ceil((spec.batch_size + batch) / samples.length) }, () => samples).flat();
+  const batches: [Tensor[], ...Tensor[][]] = [endless.slice(0, batch)];
+  // Once the samples come out even, further calls would repeat these.
+  for (let first = batch; first < spec.batch_size && first % samples.length > 0; first += batch) {
+    batches.push(endless.slice(first, first + batch));
+  }
+  return batches;
 }

@@ -9,6 +9,8 @@ interface Entry {
 }
 
 const LENGTH_BYTES = 8;
+/** Uploads are quickest from data that is aligned as the GPU's own memory is. */
+const DATA_ALIGNMENT = 256;
 const DTYPES: Record<string, DType> = { U8: 'uint8', F16: 'float16', F32: 'float32' };
 
 /** A ragged frame of uint8 samples. */
@@ -19,7 +21,9 @@ export function encodeFrame(input: string, batch: Tensor[], metadata: Record<str
     end += data.byteLength;
     return [`${input}/${index}`, { dtype: 'U8', shape, data_offsets: [start, end] }];
   });
-  const header = Buffer.from(JSON.stringify({ __metadata__: metadata, ...Object.fromEntries(entries) }));
+  const json = JSON.stringify({ __metadata__: metadata, ...Object.fromEntries(entries) });
+  const padding = -(LENGTH_BYTES + Buffer.byteLength(json)) & (DATA_ALIGNMENT - 1);
+  const header = Buffer.from(json + ' '.repeat(padding));
   const length = Buffer.alloc(LENGTH_BYTES);
   length.writeBigUInt64LE(BigInt(header.length));
   return Buffer.concat([length, header, ...batch.map(({ data }) => data)]);

@@ -27,8 +27,8 @@ t.test("the benchmark's check refuses wrong outputs", async (t) => {
   t.notOk(check(plain, bytes(1, 5, 5, 5), 'cpu', bytes(3, 5, 5, 5)).ok);
   t.throws(() => check(plain, bytes(1), 'cpu', bytes(1, 1)), /expected uint8\[2\]/);
 
-  t.ok(check(spec('gpu', 'decoders.image'), bytes(1, 5), 'cpu', bytes(4, 5)).ok, 'nvJPEG is judged on average');
-  t.notOk(check(spec('cpu', 'decoders.image'), bytes(1, 5), 'cpu', bytes(4, 5)).ok);
+  t.ok(check(spec('gpu', 'decoders.image'), bytes(1, 5), 'dali', bytes(4, 5)).ok, 'nvJPEG is judged on average');
+  t.notOk(check(spec('gpu', 'decoders.image'), bytes(1, 5), 'cpu', bytes(4, 5)).ok);
 
   const [one, oneAndAHalf, notANumber] = [0x3c00, 0x3e00, 0x7e00];
   const normalized = spec('gpu', 'decoders.image', 'crop_mirror_normalize');

@@ -42,11 +42,25 @@ t.test('the benchmark measures and checks every workload on every transport', as
   for (const { workload, figures } of results) {
     t.match(
       figures,
-      ['engine', 'websocket'].map((transport) => ({ transport, checks: [{ against: 'cpu', max: 0 }] })),
+      ['engine', 'websocket', 'shm', 'shm-copy'].map((transport) => ({
+        transport,
+        checks: [{ against: 'cpu', max: 0 }],
+      })),
       workload,
     );
     t.ok(figures.every(({ value }) => value > 0));
   }
+});
+
+t.test('a workload can have rows of its own', async (t) => {
+  const photos = t.testdir({ 'wide.png': noisePng(90, 60), 'tall.png': noisePng(50, 70) });
+  const { stdout } = tool('bench', photos, '--seconds=0.05', '--workloads=train=websocket:5x1x1+shm:1x3', '--no-dali');
+  const figures = [
+    { transport: 'websocket', connections: 5, in_flight: 1, batch: 1, checks: [{ max: 0 }] },
+    { transport: 'shm', connections: 1, in_flight: 3, batch: 2, checks: [{ max: 0 }] },
+  ];
+  t.match(JSON.parse(stdout), { results: [{ workload: 'train', figures }] });
+  t.match(tool('bench', photos, '--transports=shm-ipc'), { status: 2, stderr: /needs a GPU/ });
 });
 
 t.test('the benchmark names the operators that a workload lacks, and refuses a wrong option', async (t) => {
