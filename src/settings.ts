@@ -40,7 +40,12 @@ const definitions = {
   host: setting(z.string(), '127.0.0.1', 'The address to listen on'),
   port: setting(whole(0, 65535), '8000', 'The port to listen on; 0 takes a free one'),
   allowUnauthenticated: setting(z.stringbool('true or false'), 'false', 'Serve an address other than loopback'),
-  sharedMemory: setting(z.stringbool('on or off'), 'on when listening on loopback', 'Whether streams may ask for slots', () => true),
+  sharedMemory: setting(
+    z.stringbool('on or off'),
+    'on when listening on loopback',
+    'Whether streams may ask for slots',
+    () => true,
+  ),
   device: setting(oneOf('auto', 'cpu', 'gpu'), 'auto', 'auto, cpu or gpu; gpu without a GPU is an error'),
   stateDir: setting(z.string(), '~/.local/state/headrace', 'Where pipelines are kept', userStateDir),
   logLevel: setting(oneOf('debug', 'info', 'warn', 'error', 'silent'), 'info', 'debug, info, warn, error or silent'),

@@ -6,7 +6,11 @@ import type { EngineInfo, Plan } from './addon-types.js';
 const bareUuid = (uuid: string) => uuid.toLowerCase().replace(/^gpu-/, '');
 
 /** The index of the card that a stream asks for by its UUID. */
-export function gpuNamed(uuid: string | undefined, gpus: EngineInfo['gpus'], { device }: Pick<Plan, 'device'>): number | undefined {
+export function gpuNamed(
+  uuid: string | undefined,
+  gpus: EngineInfo['gpus'],
+  { device }: Pick<Plan, 'device'>,
+): number | undefined {
   if (uuid === undefined) return undefined;
   const gpu = gpus.find((each) => bareUuid(each.uuid) === bareUuid(uuid));
   if (!gpu) {

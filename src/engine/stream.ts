@@ -50,7 +50,8 @@ const FIRST_FRAGMENT = { binary: true, fin: false };
 const LAST_FRAGMENT = { binary: true, fin: true };
 
 /** A message that is owed an answer. */
-type Incoming = { type: 'frame'; message: Buffer; copied?: true } | RunMessage | SlotsMessage | { type: 'refused'; error: unknown };
+type Incoming =
+  { type: 'frame'; message: Buffer; copied?: true } | RunMessage | SlotsMessage | { type: 'refused'; error: unknown };
 
 const lengthOf = (incoming: Incoming) => (incoming.type === 'frame' ? incoming.message.length : 0);
 const isRun = ({ type }: Incoming) => type === 'frame' || type === 'run';
@@ -180,7 +181,14 @@ export class Stream {
   }
 
   private async start(incoming: Incoming): Promise<void> {
-    const exchange: Exchange = { bytes: 0, id: undefined, version: undefined, lease: undefined, slot: undefined, answer: undefined };
+    const exchange: Exchange = {
+      bytes: 0,
+      id: undefined,
+      version: undefined,
+      lease: undefined,
+      slot: undefined,
+      answer: undefined,
+    };
     this.frames++;
     this.order.push(exchange);
     this.charge(exchange, lengthOf(incoming));
@@ -251,7 +259,8 @@ export class Stream {
     const isText = typeof answer === 'string';
     const length = isText ? answer.length : answer.header.length + answer.data.length;
     this.charge(exchange, length);
-    exchange.answer = isText || length > SMALL_ANSWER_BYTES ? answer : Buffer.concat([answer.header, answer.data], length);
+    exchange.answer =
+      isText || length > SMALL_ANSWER_BYTES ? answer : Buffer.concat([answer.header, answer.data], length);
   }
 
   private setError(exchange: Exchange, error: unknown, id: string | undefined): void {
