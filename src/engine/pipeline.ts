@@ -16,7 +16,8 @@ export interface Compiled {
 export interface StreamHandle {
   readonly closed: Promise<void>;
   readonly unsentAnswers: number;
-  close(reason: string): void;
+  /** A stream on another thread resolves this once it has stopped answering. */
+  close(reason: string): Promise<void> | void;
   /** For a stream on another thread: resolves once its next frame will run on the current version. */
   follow?(): Promise<void>;
 }
@@ -79,11 +80,11 @@ export class Pipeline implements VersionSource {
   addStream(stream: StreamHandle): void {
     this.streams.add(stream);
     void stream.closed.then(() => this.streams.delete(stream));
-    if (this.destroyed) stream.close('The pipeline was destroyed');
+    if (this.destroyed) void stream.close('The pipeline was destroyed');
   }
 
   async closeStreams(reason: string): Promise<void> {
-    for (const stream of this.streams) stream.close(reason);
+    for (const stream of this.streams) void stream.close(reason);
     await Promise.all([...this.streams].map(({ closed }) => closed));
   }
 
@@ -100,8 +101,10 @@ export class Pipeline implements VersionSource {
   async destroy(): Promise<void> {
     const unused = new Promise<void>((resolve) => (this.onUnused = resolve));
     this.destroyed = true;
-    void this.closeStreams('The pipeline was destroyed');
-    for (const { handle } of this.holds.keys()) this.addon.closePipeline(handle, true);
+    const versions = [...this.holds.keys()];
+    // Streams first, or those on other threads would answer their cancelled runs with errors.
+    await Promise.all([...this.streams].map(async (stream) => stream.close('The pipeline was destroyed')));
+    for (const { handle } of versions) this.addon.closePipeline(handle, true);
     for (const listener of this.onDestroy) listener();
     this.fed.setInputs([]);
     this.release(this.compiled.version);

@@ -38,8 +38,8 @@ export class RemoteStream implements StreamHandle {
     return !this.markClosed && this.lent.size === 0;
   }
 
-  close(reason: string): void {
-    void this.send({ type: 'close', stream: this.id, reason });
+  async close(reason: string): Promise<void> {
+    await this.send({ type: 'close', stream: this.id, reason });
   }
 
   async follow(): Promise<void> {
