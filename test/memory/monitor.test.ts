@@ -1,5 +1,6 @@
 import t from 'tap';
 import { loadAddon } from '../../src/engine/addon.js';
+import { ownHeap } from '../../src/memory/js-heap.js';
 import { memoryViewSchema, releaseViewSchema } from '../../src/memory/schemas.js';
 import { Rig } from './rig.js';
 
@@ -40,6 +41,23 @@ t.test('warm-up, growing pools and new pipelines raise no alarm', async (t) => {
   t.equal(verdicts.indexOf('leaking'), -1);
   t.equal(verdicts.at(-1), 'clean');
   for (const pipeline of pipelines) addon.closePipeline(pipeline, false);
+});
+
+t.test("threads that start one by one are no leak, but a thread's growing heap is", async (t) => {
+  const rig = new Rig(addon);
+  const pipeline = converter(rig, 'threaded');
+  let usedBytes = 8 * MIB;
+  const heap = { ...ownHeap, usage: async () => ({ usedBytes, totalBytes: usedBytes, limitBytes: 2 ** 32 }) };
+  const verdictAfter = async (step: () => void) => {
+    for (let window = 0; window < 18; window++) {
+      step();
+      await rig.window(pipeline);
+    }
+    return (await rig.monitor.leaks()).trends.find(({ name }) => name === 'js_heap')?.verdict;
+  };
+  t.equal(await verdictAfter(() => rig.heaps.push(heap)), 'too_early');
+  t.equal(await verdictAfter(() => (usedBytes += MIB)), 'leaking');
+  addon.closePipeline(pipeline, false);
 });
 
 t.test('release returns cached blocks and garbage to the system', async (t) => {

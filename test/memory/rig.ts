@@ -1,6 +1,7 @@
 import { dirname, join } from 'node:path';
 import { loadAddon } from '../../src/engine/addon.js';
 import type { Addon, GraphNode } from '../../src/engine/addon-types.js';
+import type { JsHeap } from '../../src/memory/js-heap.js';
 import { MemoryMonitor, WINDOW_ITERATIONS } from '../../src/memory/monitor.js';
 
 const IN_FLIGHT = 8;
@@ -14,6 +15,8 @@ export function loadTestingAddon(): Addon {
 export class Rig {
   readonly addon: Addon;
   readonly monitor: MemoryMonitor;
+  /** What the monitor takes for other threads. */
+  readonly heaps: JsHeap[] = [];
   #now = 0;
 
   constructor(addon: Addon, idleReleaseMs = 0) {
@@ -27,7 +30,8 @@ export class Rig {
       maxOutputBytes: 2 ** 28,
     });
     this.addon = addon;
-    this.monitor = new MemoryMonitor(addon, { idleReleaseMs, hostMemoryLimit, now: () => this.#now });
+    const threads = { heaps: () => this.heaps, stopIdle: () => Promise.resolve() };
+    this.monitor = new MemoryMonitor(addon, { idleReleaseMs, hostMemoryLimit, threads, now: () => this.#now });
   }
 
   /** A pipeline of one operator, whose node is named `step`. */
