@@ -12,7 +12,10 @@ export interface ConnectionOptions extends StreamOptions {
 }
 
 /** Answers the upgrade and runs the stream on the calling thread. Undefined if ws refused the handshake. */
-export function openStream({ descriptor, headers, head, gpu }: Handover, options: ConnectionOptions): Stream | undefined {
+export function openStream(
+  { descriptor, headers, head, gpu }: Handover,
+  options: ConnectionOptions,
+): Stream | undefined {
   const maxPayload = options.limits.maxFrameBytes;
   let socket: WebSocket | undefined;
   const accepts = (length: number) => length <= maxPayload && socket?.readyState === WebSocket.OPEN;
