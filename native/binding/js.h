@@ -105,8 +105,12 @@ Napi::Value in_background(Napi::Env env, Job work, Convert convert) {
     }
 
     void OnOK() override {
-      if (error) return deferred.Reject(error_to_js(Env(), *error).Value());
-      deferred.Resolve(to_result(Env(), *result));
+      try {
+        if (error) return deferred.Reject(error_to_js(Env(), *error).Value());
+        deferred.Resolve(to_result(Env(), *result));
+      } catch (const Napi::Error&) {
+        // The thread is being terminated, and nobody is left to tell.
+      }
     }
 
     Napi::Promise::Deferred deferred;

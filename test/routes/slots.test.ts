@@ -160,6 +160,17 @@ t.test('slots are in the ledger, count against the budget, and go when the clien
   await service.drains(t);
 });
 
+t.test('a socket thread may stop while its slots are being freed', async (t) => {
+  const service = await Service.start(t, { 'socket-threads': '1' });
+  await service.put('p', chain());
+  const client = await connect(service);
+  t.match(await client.ask({ type: 'slots', inputs: { count: 8, bytes: 4 * MIB } }), { type: 'slots' });
+  client.socket.close();
+  await client.closed;
+  t.equal((await service.post('/v1/admin/memory/release')).status, 200);
+  await service.drains(t);
+});
+
 for (const [side, length] of [
   ['input', 0],
   ['input', 4096],
