@@ -26,6 +26,8 @@ void unstuff(Image& image) {
   }
 }
 
+HotData hot_data(const Image& image, uint32_t piece) { return {image.lookup, image.stream + piece * kPieceWords}; }
+
 // Going backward, each piece and each group sees its predecessor as it was before this round, as on the GPU.
 void settle(Image& image) {
   std::fill_n(image.entries, image.pieces, ~0u);
@@ -36,7 +38,7 @@ void settle(Image& image) {
         for (uint32_t piece = std::min(image.pieces, (group + 1) * kGroupPieces); piece-- > group * kGroupPieces;) {
           const uint32_t due = piece ? Border{image.exits[piece - 1]}.state() : 0;
           if (std::exchange(image.entries[piece], due) == due) continue;
-          image.exits[piece] = walk_piece(image, image.lookup, piece, {due}, Guessing{});
+          image.exits[piece] = walk_piece(image, hot_data(image, piece), piece, {due}, Guessing{});
           changed = true;
         }
       }
@@ -59,7 +61,7 @@ bool decode_in_parallel_stages(Bytes file, const ImageInfo& info, const DecodeTa
   unstuff(image);
   settle(image);
   for (uint32_t piece = 0, block = 0; piece < image.pieces; block += Border{image.exits[piece++]}.blocks()) {
-    index_piece(image, image.lookup, piece, block);
+    index_piece(image, hot_data(image, piece), piece, block);
   }
   if (!image.sound()) return false;
 

@@ -59,9 +59,10 @@ HR_HD bool read_block(const Image& image, uint32_t block, uint32_t phase, const 
   put(0, image.dc[block]);
 
   const uint16_t* lookup = image.lookup;
-  const uint32_t ac_code = 2 + (image.ac_choice >> phase & 1);
-  BitReader reader(image.stream, image.block_starts[block]);
-  reader.skip(decode_symbol(lookup, image.codes, image.dc_choice >> phase & 1, reader.window()).bits());
+  const uint32_t ac_code = code_at(image.code_order, 2 * phase + 1);
+  const uint32_t start = image.block_starts[block];
+  BitReader reader(image.stream + start / 32, start);
+  reader.skip(decode_symbol(lookup, image.codes, code_at(image.code_order, 2 * phase), reader.window()).bits());
   for (uint32_t k = 0; k < 63;) {
     const uint32_t window = reader.window();
     const Symbol symbol = decode_symbol(lookup, image.codes, ac_code, window);

@@ -59,21 +59,29 @@ struct HuffmanCode {
 // Two DC codes, then two AC codes.
 inline constexpr int kCodes = 4;
 
-// A code's lookup table: 1024 entries by the first ten bits, and 1024 by the last ten of windows that begin with six
-// ones, where a canonical code keeps its long words. So one load decodes any symbol of nearly any code, and threads do
-// not diverge. An entry of 0 calls for a search.
+// A code's lookup table goes by a window's first ten bits, or by its next ten if it begins with six ones, where a
+// canonical code keeps its long words. So one load decodes any symbol of nearly any code, and threads do not diverge.
+// An entry of 0 calls for a search.
 inline constexpr uint32_t kLookupSize = 2048;
+inline constexpr int32_t kFirstLongWindow = 0xfc00, kFirstLongSlot = kFirstLongWindow >> 6;
 
 HR_HD uint16_t lookup_entry(const HuffmanCode* codes, uint32_t index) {
   const uint32_t code = index / kLookupSize, slot = index % kLookupSize;
-  const uint16_t entry = codes[code].search(slot < 1024 ? slot << 6 : 0xfc00 | (slot - 1024), code >= 2);
-  return slot < 1024 && Symbol{entry}.bits() - Symbol{entry}.value_bits() > 10 ? 0 : entry;
+  const bool is_short = slot < kFirstLongSlot;
+  const uint16_t entry = codes[code].search(is_short ? slot << 6 : slot - kFirstLongSlot + kFirstLongWindow, code >= 2);
+  return is_short && Symbol{entry}.bits() - Symbol{entry}.value_bits() > 10 ? 0 : entry;
+}
+
+// 0 where the table does not tell.
+HR_HD Symbol look_up(const uint16_t* lookup, uint32_t code, uint32_t window) {
+  const auto as_short = static_cast<int32_t>(window >> 22);
+  const int32_t as_long = static_cast<int32_t>(window >> 16) - (kFirstLongWindow - kFirstLongSlot);
+  return {(lookup + code * kLookupSize)[as_long > as_short ? as_long : as_short]};
 }
 
 HR_HD Symbol decode_symbol(const uint16_t* lookup, const HuffmanCode* codes, uint32_t code, uint32_t window) {
-  const uint32_t slot = window >= 0xfc000000u ? (window >> 16) - (0xfc00 - 1024) : window >> 22;
-  const uint32_t entry = lookup[code * kLookupSize + slot];
-  return {entry ? entry : codes[code].search(window >> 16, code >= 2)};
+  const Symbol symbol = look_up(lookup, code, window);
+  return symbol.packed ? symbol : Symbol{codes[code].search(window >> 16, code >= 2)};
 }
 
 // Reads a big-endian bit stream. It loads a word before it is needed, to hide the latency.
@@ -82,8 +90,9 @@ class BitReader {
   // How far past the last bit's word it may load.
   static constexpr uint32_t kSlackWords = 3;
 
-  HR_HD BitReader(const uint32_t* words, uint32_t position)
-      : words_(words), position_(position), high_(swapped(load(0))), low_(swapped(load(1))), ahead_(load(2)) {}
+  // `word` holds bit `position` of the stream.
+  HR_HD BitReader(const uint32_t* word, uint32_t position)
+      : next_(word + 2), position_(position), high_(swapped(word[0])), low_(swapped(word[1])), ahead_(*next_) {}
 
   HR_HD uint32_t position() const { return position_; }
 
@@ -100,22 +109,23 @@ class BitReader {
   HR_HD void skip(uint32_t bits) {
     const uint32_t before = position_;
     position_ += bits;
-    if (((before ^ position_) & 32) == 0) return;
-    high_ = low_;
-    low_ = swapped(ahead_);
-    ahead_ = load(2);
+    if ((before ^ position_) & 32) {
+      high_ = low_;
+      low_ = swapped(ahead_);
+      ahead_ = *++next_;
+    }
   }
 
  private:
+  HR_HD static uint32_t swapped(uint32_t word) {
 #ifdef __CUDA_ARCH__
-  HR_HD uint32_t load(uint32_t ahead) const { return __ldg(words_ + (position_ >> 5) + ahead); }
-  HR_HD static uint32_t swapped(uint32_t word) { return __byte_perm(word, 0, 0x0123); }
+    return __byte_perm(word, 0, 0x0123);
 #else
-  HR_HD uint32_t load(uint32_t ahead) const { return words_[(position_ >> 5) + ahead]; }
-  HR_HD static uint32_t swapped(uint32_t word) { return __builtin_bswap32(word); }
+    return __builtin_bswap32(word);
 #endif
+  }
 
-  const uint32_t* words_;
+  const uint32_t* next_;
   uint32_t position_;
   uint32_t high_;
   uint32_t low_;

@@ -39,7 +39,9 @@ bool choose_codes(const Header& header, bool ac, Image& image) {
     const bool second = index > 0 && !std::ranges::equal(table, chosen[0]);
     if (chosen[second].empty() && !read_code(chosen[second] = table, ac, codes[second])) return false;
     if (!std::ranges::equal(table, chosen[second])) return false;
-    if (second) (ac ? image.ac_choice : image.dc_choice) |= 1u << (image.luma_blocks() + index - 1);
+    const uint32_t end = image.luma_blocks() + index;
+    for (uint32_t block = index ? end - 1 : 0; block < end; ++block)
+      image.code_order |= (2u * ac + second) << 2 * (2 * block + ac);
   }
   return true;
 }
@@ -102,7 +104,8 @@ std::optional<Image> describe_image(Bytes file, const ImageInfo& info, const Dec
   image.mcus_per_segment = header->restart_interval ? header->restart_interval : image.mcus;
   image.segments = ceil_div(image.mcus, image.mcus_per_segment);
   // With one set of codes, a block's place in its MCU neither shows in the stream nor matters to reading it.
-  image.period = image.dc_choice | image.ac_choice ? image.blocks_per_mcu : 1;
+  constexpr uint32_t kSecondCodes = 0x55555555;
+  image.turns = 2 * (image.code_order & kSecondCodes ? image.blocks_per_mcu : 1);
   // A block takes at least two bits.
   if (scan.size() * 4 < size_t{image.mcus} * image.blocks_per_mcu) return std::nullopt;
 
@@ -120,7 +123,7 @@ void place_arrays(Image& image, const std::function<void*(size_t)>& take) {
   const auto place = [&]<class T>(T*& array, size_t count) { array = static_cast<T*>(take(count * sizeof(T))); };
   const size_t blocks = size_t{image.mcus} * image.blocks_per_mcu;
   place(image.tallies, image.chunks());
-  place(image.stream, image.scan_bytes / 4 + BitReader::kSlackWords);
+  place(image.stream, image.stream_words());
   place(image.segment_ends, image.segments);
   place(image.lookup, kCodes * kLookupSize);
   place(image.entries, image.most_pieces());

@@ -19,6 +19,7 @@ namespace headrace::jpeg {
 // Unstuffing works on chunks of the file; Huffman decoding on pieces of the stream, in groups that share memory.
 inline constexpr uint32_t kChunkBytes = 4096;
 inline constexpr uint32_t kPieceBits = 1024;
+inline constexpr uint32_t kPieceWords = kPieceBits / 32;
 inline constexpr uint32_t kGroupPieces = 256;
 // The first pass settles each group alone, and each further one carries a correction over one group's border.
 inline constexpr int kSettlingPasses = 3;
@@ -40,6 +41,8 @@ struct ChunkTally {
   uint16_t ends;
 };
 
+HR_HD uint32_t code_at(uint32_t code_order, uint32_t turn) { return code_order >> 2 * turn & 3; }
+
 // One file's parameters and working memory.
 struct Image {
   const uint8_t* scan;
@@ -58,10 +61,10 @@ struct Image {
   uint32_t mcus_per_segment;
   uint32_t segments;
 
-  // After how many blocks the choice of codes repeats; bit i of each choice is block i's.
-  uint32_t period;
-  uint32_t dc_choice;
-  uint32_t ac_choice;
+  // Two bits a turn name the code in use: turn 2i is the DC of an MCU's block i, and turn 2i + 1 its AC.
+  uint32_t code_order;
+  // After how many turns the order repeats.
+  uint32_t turns;
   HuffmanCode codes[kCodes];
   // In zigzag order.
   uint16_t quantization[3][64];
@@ -90,6 +93,7 @@ struct Image {
   uint32_t doubtful;
 
   HR_HD uint32_t chunks() const { return ceil_div(scan_bytes, kChunkBytes); }
+  HR_HD uint32_t stream_words() const { return scan_bytes / 4 + BitReader::kSlackWords; }
   HR_HD uint32_t most_pieces() const { return scan_bytes * 8 / kPieceBits + 1; }
   HR_HD uint32_t luma_blocks() const { return static_cast<uint32_t>(across * down); }
   HR_HD uint32_t wanted_blocks() const {

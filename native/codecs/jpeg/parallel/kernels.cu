@@ -120,13 +120,32 @@ __global__ void __launch_bounds__(kThreads) jpeg_unstuff_kernel(Image* images) {
   for (uint32_t at = threadIdx.x; at < count; at += kThreads) stream[at] = kept[at];
 }
 
-__device__ const uint16_t* stage_lookup(const Image& image) {
-  __shared__ uint4 staged[kCodes * kLookupSize / 8];
-  const auto* source = reinterpret_cast<const uint4*>(image.lookup);
-  for (uint32_t at = threadIdx.x; at < kCodes * kLookupSize / 8; at += kThreads) staged[at] = source[at];
-  __syncthreads();
-  return reinterpret_cast<const uint16_t*>(staged);
-}
+// A group's tables and bits, in shared memory. A warp waits for any of its lanes' loads, and at every symbol some
+// lane needs a new word, so from global memory each step would take a cache miss.
+struct StagedGroup {
+  // Odd, which spreads the rows over the banks.
+  static constexpr uint32_t kRowWords = kPieceWords + BitReader::kSlackWords;
+
+  __device__ static const StagedGroup& load(const Image& image, uint32_t first_piece) {
+    extern __shared__ uint4 memory[];
+    auto& group = *reinterpret_cast<StagedGroup*>(memory);
+    for (uint32_t at = threadIdx.x; at < sizeof lookup / 16; at += kThreads)
+      memory[at] = reinterpret_cast<const uint4*>(image.lookup)[at];
+    const uint32_t* stream = image.stream + first_piece * kPieceWords;
+    const uint32_t left = image.stream_words() - first_piece * kPieceWords;
+#pragma unroll 7
+    for (uint32_t at = threadIdx.x; at < kGroupPieces * kRowWords; at += kThreads) {
+      group.rows[at] = __ldg(stream + min(at - at / kRowWords * BitReader::kSlackWords, left - 1));
+    }
+    __syncthreads();
+    return group;
+  }
+
+  __device__ HotData of(uint32_t piece_in_group) const { return {lookup, rows + piece_in_group * kRowWords}; }
+
+  uint16_t lookup[kCodes * kLookupSize];
+  uint32_t rows[kGroupPieces * kRowWords];
+};
 
 // Walks a group's pieces until each starts as its predecessor ends. Fewer are out of step each round, and those are
 // dealt to the first threads, so that warps stay full.
@@ -149,7 +168,7 @@ __global__ void __launch_bounds__(kThreads) jpeg_settle_kernel(Image* images, bo
     queued = 0;
   }
   if (!__syncthreads_or(mine == 0 && Border{borders[0]}.state() != entry)) return;
-  const uint16_t* lookup = stage_lookup(image);
+  const StagedGroup& staged = StagedGroup::load(image, base);
 
   while (true) {
     const uint32_t due = Border{borders[mine]}.state();
@@ -160,7 +179,8 @@ __global__ void __launch_bounds__(kThreads) jpeg_settle_kernel(Image* images, bo
     if (mine == 0) queued = 0;
     if (mine < count) {
       const uint32_t job = queue[mine];
-      borders[(job >> 16) + 1] = walk_piece(image, lookup, base + (job >> 16), {job & 0xffff}, Guessing{});
+      borders[(job >> 16) + 1] =
+          walk_piece(image, staged.of(job >> 16), base + (job >> 16), {job & 0xffff}, Guessing{});
     }
     __syncthreads();
   }
@@ -182,9 +202,10 @@ __global__ void __launch_bounds__(kThreads) jpeg_index_kernel(Image* images) {
   for (uint32_t group = threadIdx.x; group < blockIdx.x; group += kThreads)
     blocks += uint64_t{image.group_blocks[group]} << 32;
   const Prefix prefix = sum_block(blocks);
-  const uint16_t* lookup = stage_lookup(image);
+  const StagedGroup& staged = StagedGroup::load(image, base);
   if (real)
-    index_piece(image, lookup, piece, static_cast<uint32_t>(prefix.total >> 32) + static_cast<uint32_t>(prefix.before));
+    index_piece(image, staged.of(threadIdx.x), piece,
+                static_cast<uint32_t>(prefix.total >> 32) + static_cast<uint32_t>(prefix.before));
 }
 
 __global__ void __launch_bounds__(kDcThreads) jpeg_dc_kernel(Image* images) {
@@ -243,13 +264,19 @@ void queue_decoding(const std::vector<Image>& images, uint8_t* sound, GpuContext
   Image* uploaded = const_cast<Image*>(gpu.upload(images));
   const auto grid = [&](uint32_t width) { return dim3(width, static_cast<uint32_t>(images.size())); };
   const cudaStream_t stream = gpu.stream();
+  constexpr int kStagedBytes = sizeof(StagedGroup);
+  // A lane's thread keeps to one GPU.
+  thread_local const bool may_stage =
+      !cudaFuncSetAttribute(jpeg_settle_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kStagedBytes) &&
+      !cudaFuncSetAttribute(jpeg_index_kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kStagedBytes);
+  if (!may_stage) fail(code::kInternal, "this GPU has too little shared memory for the JPEG decoder");
 
   jpeg_tally_kernel<<<grid(kLookupBlocks + chunks), kThreads, 0, stream>>>(uploaded);
   jpeg_unstuff_kernel<<<grid(chunks), kThreads, 0, stream>>>(uploaded);
   for (int pass = 0; pass < std::min<int>(kSettlingPasses, groups); ++pass) {
-    jpeg_settle_kernel<<<grid(groups), kThreads, 0, stream>>>(uploaded, pass == 0);
+    jpeg_settle_kernel<<<grid(groups), kThreads, kStagedBytes, stream>>>(uploaded, pass == 0);
   }
-  jpeg_index_kernel<<<grid(groups), kThreads, 0, stream>>>(uploaded);
+  jpeg_index_kernel<<<grid(groups), kThreads, kStagedBytes, stream>>>(uploaded);
   jpeg_dc_kernel<<<grid(1), kDcThreads, 0, stream>>>(uploaded);
   jpeg_blocks_kernel<<<grid(block_runs), kBlockThreads, 0, stream>>>(uploaded);
   jpeg_pixels_kernel<<<grid(tiles), kThreads, 0, stream>>>(uploaded, sound);

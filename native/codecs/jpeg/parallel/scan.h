@@ -9,15 +9,15 @@ namespace headrace::jpeg {
 
 // The decoder's state at a piece's border, and how many blocks began in the piece before it. A guess is 0.
 struct Border {
-  HR_HD static uint32_t pack(uint32_t overshoot, uint32_t zigzag, uint32_t phase, uint32_t blocks) {
-    return overshoot | zigzag << 5 | phase << 11 | blocks << 16;
+  HR_HD static uint32_t pack(uint32_t overshoot, uint32_t zigzag, uint32_t turn, uint32_t blocks) {
+    return overshoot | zigzag << 5 | turn << 11 | blocks << 16;
   }
 
   // Bits past the border at which the next symbol starts.
   HR_HD uint32_t overshoot() const { return packed & 31; }
   HR_HD uint32_t zigzag() const { return packed >> 5 & 63; }
-  // The block's place in the period of codes.
-  HR_HD uint32_t phase() const { return packed >> 11 & 7; }
+  // In the image's order of codes.
+  HR_HD uint32_t turn() const { return packed >> 11 & 15; }
   HR_HD uint32_t state() const { return packed & 0xffff; }
   HR_HD uint32_t blocks() const { return packed >> 16; }
 
@@ -38,39 +38,54 @@ HR_HD uint32_t segment_at(const Image& image, uint32_t position) {
   return low;
 }
 
+// What a walk reads at every symbol, and so is worth keeping in fast memory.
+struct HotData {
+  const uint16_t* lookup;
+  // The piece's words and the reader's slack.
+  const uint32_t* words;
+};
+
 // Decodes the symbols that start in one piece, and returns the border after it.
 template <class Observer>
-HR_HD uint32_t walk_piece(const Image& image, const uint16_t* lookup, uint32_t piece, Border entry,
-                          Observer&& observer) {
-  const uint32_t period = image.period, dc_choice = image.dc_choice, ac_choice = image.ac_choice;
-  const uint32_t end = (piece + 1) * kPieceBits;
-  BitReader reader(image.stream, piece * kPieceBits + entry.overshoot());
-  uint32_t segment = segment_at(image, reader.position()), segment_end = image.segment_ends[segment];
-  uint32_t zigzag = entry.zigzag(), phase = entry.phase(), blocks = 0;
+HR_HD uint32_t walk_piece(const Image& image, HotData hot, uint32_t piece, Border entry, Observer&& observer) {
+  const uint32_t code_order = image.code_order, last_turn = image.turns - 1, end = (piece + 1) * kPieceBits;
+  BitReader reader(hot.words, piece * kPieceBits + entry.overshoot());
+  uint32_t segment = segment_at(image, reader.position());
+  uint32_t zigzag = entry.zigzag(), turn = entry.turn(), blocks = 0;
+
+  const auto take = [&](Symbol symbol) {
+    observer.on_symbol(symbol, reader.window(), reader.position(), blocks, zigzag);
+    reader.skip(symbol.bits());
+    blocks += ~turn & 1;
+    const uint32_t ac_turn = turn | 1, next_block = ac_turn == last_turn ? 0 : ac_turn + 1;
+    zigzag += symbol.advance();
+    turn = zigzag >= 64 ? next_block : ac_turn;
+    zigzag = zigzag >= 64 ? 0 : zigzag;
+  };
 
   while (reader.position() < end) {
-    const uint32_t window = reader.window();
-    const uint32_t code = zigzag == 0 ? dc_choice >> phase & 1 : 2 + (ac_choice >> phase & 1);
-    const Symbol symbol = decode_symbol(lookup, image.codes, code, window);
-    if (reader.position() + symbol.bits() > segment_end) {
-      // Only padding runs over a segment's end, and the next segment starts in a known state.
-      observer.on_segment_end(segment, blocks, zigzag, segment_end - reader.position());
-      reader.skip(segment_end - reader.position());
-      zigzag = phase = 0;
-      if (++segment == image.segments) break;
-      segment_end = image.segment_ends[segment];
+    const uint32_t segment_end = image.segment_ends[segment];
+    // The common case has a loop of its own, with one branch: a walk's time is that loop's latency.
+    const uint32_t clear = segment_end < end + 32 ? (segment_end < 32 ? 0 : segment_end - 32) : end;
+    Symbol symbol = look_up(hot.lookup, code_at(code_order, turn), reader.window());
+    while ((reader.position() < clear) & (symbol.packed != 0)) {
+      take(symbol);
+      symbol = look_up(hot.lookup, code_at(code_order, turn), reader.window());
+    }
+    if (reader.position() >= end) break;
+
+    symbol = decode_symbol(hot.lookup, image.codes, code_at(code_order, turn), reader.window());
+    if (reader.position() + symbol.bits() <= segment_end) {
+      take(symbol);
       continue;
     }
-    observer.on_symbol(symbol, window, reader.position(), blocks, zigzag);
-    reader.skip(symbol.bits());
-    blocks += zigzag == 0;
-    zigzag += symbol.advance();
-    if (zigzag >= 64) {
-      zigzag = 0;
-      phase = phase + 1 == period ? 0 : phase + 1;
-    }
+    // Only padding runs over a segment's end, and the next segment starts in a known state.
+    observer.on_segment_end(segment, blocks, zigzag, segment_end - reader.position());
+    reader.skip(segment_end - reader.position());
+    zigzag = turn = 0;
+    if (++segment == image.segments) break;
   }
-  return Border::pack(reader.position() < end ? 0 : reader.position() - end, zigzag, phase, blocks);
+  return Border::pack(reader.position() < end ? 0 : reader.position() - end, zigzag, turn, blocks);
 }
 
 // While guessing, nonsense is expected and nothing is kept.
@@ -104,14 +119,14 @@ struct Indexing {
 
 // The last walk over a piece. It also proves the settling right: if every piece ends as it was said to, starting
 // from where its predecessor ended, the whole is the sequential decode.
-HR_HD void index_piece(Image& image, const uint16_t* lookup, uint32_t piece, uint32_t first_block) {
+HR_HD void index_piece(Image& image, HotData hot, uint32_t piece, uint32_t first_block) {
   Indexing indexing{image.block_starts,
                     image.dc,
                     first_block,
                     image.mcus * image.blocks_per_mcu,
                     image.mcus_per_segment * image.blocks_per_mcu,
                     false};
-  const uint32_t exit = walk_piece(image, lookup, piece, {piece ? image.exits[piece - 1] : 0}, indexing);
+  const uint32_t exit = walk_piece(image, hot, piece, {piece ? image.exits[piece - 1] : 0}, indexing);
   if (indexing.faulty || exit != image.exits[piece]) image.doubtful = 1;
 }
 
