@@ -22,7 +22,7 @@ struct Sample {
   // What the late steps allocate for it, and move between host and GPU.
   int64_t working_bytes = 0;
   int64_t transfer_bytes = 0;
-  // Set once a launch that it shared ran out of memory.
+  // Set once a launch that it shared has failed, so that the fault finds its owner.
   bool runs_alone = false;
 
   AnyWork work_at(const Plan& plan, size_t step) {

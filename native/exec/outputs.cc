@@ -88,7 +88,7 @@ void lay_out_outputs(Call& call, Pool& pool) {
   pack(pipeline.plan, samples, [&](Sample&, size_t, size_t, size_t bytes) { total += bytes; });
   if (total > static_cast<size_t>(pipeline.limits.max_output_bytes)) {
     fail(code::kTooLarge, "the outputs would take ", total, " bytes, over the limit of ",
-         pipeline.limits.max_output_bytes, "; send fewer samples at once");
+         pipeline.limits.max_output_bytes, "; send fewer samples at once, or raise HEADRACE_MAX_OUTPUT_BYTES");
   }
   call.output_bytes = total;
   call.failures_at_layout = call.failures();
@@ -99,6 +99,10 @@ void lay_out_outputs(Call& call, Pool& pool) {
   }
   // A GPU cannot write to host memory that is not pinned.
   if (!destination || (pipeline.plan.uses_gpu && destination->kind() == PoolKind::kHost)) {
+    if (const size_t budget = pool.stats().limit_bytes; !call.request.source && total + call.input_bytes > budget) {
+      fail(code::kTooLarge, "the inputs and outputs take ", total + call.input_bytes,
+           " bytes, but the whole budget is ", budget, "; send less at once, or raise HEADRACE_HOST_MEMORY_LIMIT");
+    }
     call.output = pool.allocate(total, pipeline.output_account);
   }
   pack(pipeline.plan, samples, [&](Sample& sample, size_t output, size_t offset, size_t) {

@@ -33,6 +33,17 @@ void bind_sources(Call& call, Sample& sample, const Lane& lane) {
   }
 }
 
+// Each sample's shapes and plans are on malloc's heap. Where they add up, an untouched block stands in the budget for
+// them.
+void reserve_bookkeeping(Call& call, const Lane& lane) {
+  constexpr size_t kBytesInAPlan = 512, kNegligible = 2 << 20;
+  const Plan& plan = call.pipeline->plan;
+  size_t plans = 0;
+  for (const Step& step : plan.steps) plans += std::max<size_t>(1, step.fused.size());
+  const size_t bytes = call.samples.size() * (plan.values.size() * sizeof(Tensor) + plans * kBytesInAPlan);
+  if (bytes > kNegligible) call.kept.push_back(lane.host.allocate(bytes, call.pipeline->output_account));
+}
+
 // By rank.
 std::array<Shape, kMaxRank + 1> largest_extents(std::span<Sample* const> samples, int value) {
   std::array<Shape, kMaxRank + 1> largest;
@@ -137,6 +148,7 @@ void prepare(Call& call, const Lane& lane) {
   call.kept.clear();
   call.output.reset();
   call.failures_seen_across_batch.reset();
+  reserve_bookkeeping(call, lane);
 
   std::vector<Sample*> live;
   for (Sample& sample : call.samples) {

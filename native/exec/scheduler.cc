@@ -7,6 +7,10 @@ namespace {
 
 constexpr auto kRetryPause = std::chrono::milliseconds(2);
 constexpr auto kLongestWaitForMemory = std::chrono::seconds(3);
+// Waking a lane takes up to 100 microseconds, a large share of a lone small call.
+constexpr auto kLinger = std::chrono::microseconds(600);
+// With fewer cores, polling would take one from the caller.
+constexpr int kLeastThreadsToLinger = 4;
 
 bool may_wait_for_memory(Call& call, const Error& error) {
   if (error.code != code::kOutOfMemory) return false;
@@ -51,6 +55,7 @@ void Scheduler::submit(std::unique_ptr<Call> call) {
     }
     queue->unplanned.push_back(call.get());
     queue->calls.emplace(call.get(), std::move(call));
+    if (lingering_.exchange(false)) return;
   }
   changed_.notify_one();
 }
@@ -120,7 +125,10 @@ std::optional<Error> Scheduler::work(const Turn& turn, Lane lane, std::unique_pt
 
 void Scheduler::after_planning(Queue& queue, Call& call, const std::optional<Error>& error, std::vector<Call*>& ended) {
   if (error && may_wait_for_memory(call, *error)) {
+    // Other callers may go ahead, but its own caller's later answers would only take up the memory that it waits for.
     queue.unplanned.push_front(&call);
+    std::stable_partition(queue.unplanned.begin(), queue.unplanned.end(),
+                          [&](const Call* other) { return other->request.caller != call.request.caller; });
     queue.plan_after = Clock::now() + kRetryPause;
     return;
   }
@@ -139,7 +147,7 @@ void Scheduler::after_launch(const Turn& turn, const std::optional<Error>& error
   for (auto next = turn.samples.rbegin(); next != turn.samples.rend(); ++next) {
     Sample& sample = **next;
     Call& call = *sample.call;
-    if (error && error->is_about_memory() && !call.error && (shared || may_wait_for_memory(call, *error))) {
+    if (error && !call.error && (shared || may_wait_for_memory(call, *error))) {
       sample.runs_alone = true;
       queue.ready.push_front(&sample);
       if (!shared) queue.launch_after = Clock::now() + kRetryPause;
@@ -170,6 +178,14 @@ std::vector<std::unique_ptr<Call>> Scheduler::end_turn(const Turn& turn, const s
   --busy_lanes_;
   if (queue.calls.empty()) queues_.remove_if([&](const Queue& other) { return &other == &queue; });
   return calls;
+}
+
+void Scheduler::linger(std::unique_lock<std::mutex>& lock) {
+  if (setup_.threads.helpers() + 1 < kLeastThreadsToLinger || !queues_.empty() || lingering_.exchange(true)) return;
+  lock.unlock();
+  for (const auto until = Clock::now() + kLinger; lingering_ && Clock::now() < until;) std::this_thread::yield();
+  lock.lock();
+  lingering_ = false;
 }
 
 void Scheduler::serve() {
@@ -217,6 +233,7 @@ void Scheduler::serve() {
     lock.unlock();
     for (auto& call : ended) setup_.finish(std::move(call));
     lock.lock();
+    if (lane.alone) linger(lock);
   }
 }
 

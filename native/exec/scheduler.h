@@ -60,6 +60,7 @@ class Scheduler {
   };
 
   void serve();
+  void linger(std::unique_lock<std::mutex>& lock);
   bool can_plan(const Queue& queue, Clock::time_point now) const;
   Queue* next_queue(Clock::time_point now);
   Turn take_turn(Queue& queue, Clock::time_point now);
@@ -73,6 +74,8 @@ class Scheduler {
   std::condition_variable changed_;
   std::list<Queue> queues_;
   int busy_lanes_ = 0;
+  // A lane is polling for the next call, which clears this instead of waking another.
+  std::atomic<bool> lingering_{false};
   bool stopping_ = false;
   std::vector<std::thread> lanes_;
 };

@@ -36,7 +36,7 @@ Block DevicePool::take(size_t bytes, const Account& account, CudaStream stream) 
   in_blocks_ += bytes;
   void* data = nullptr;
   try {
-    const bool must_clear = note_use(account.owner);
+    note_use(account.owner);
     if (cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream) != cudaSuccess) {
       cudaGetLastError();
       check(cudaMemPoolTrimTo(pool_.get(), 0), "trimming a memory pool");
@@ -44,7 +44,8 @@ Block DevicePool::take(size_t bytes, const Account& account, CudaStream stream) 
     }
     // Gaps between live blocks count against the card too.
     if (reserved() > limit()) check(cudaMemPoolTrimTo(pool_.get(), limit()), "trimming a memory pool");
-    if (must_clear) check(cudaMemsetAsync(data, 0, bytes, stream), "clearing device memory");
+    // Asked after allocating, since another pipeline may have come and gone meanwhile.
+    if (note_use(account.owner)) check(cudaMemsetAsync(data, 0, bytes, stream), "clearing device memory");
   } catch (...) {
     if (data) cudaFreeAsync(data, stream);
     in_blocks_ -= bytes;

@@ -130,6 +130,13 @@ DEVICE_TEST("destroying a pipeline, or leaving, in mid-run ends the calls and fr
   }
 }
 
+TEST_CASE("a call's bookkeeping counts against the budget") {
+  Engine small({.device = "cpu", .host_memory_limit = 8 << 20});
+  const auto pipeline = small.create_pipeline(chain("cpu", std::vector<Link>(100, {"reshape", {{"shape", 1}}})));
+  CHECK(!run(small, pipeline, {Batch(10, Array::file({1}))}).error);
+  CHECK(run(small, pipeline, {Batch(1000, Array::file({1}))}).error.value().code == code::kTooLarge);
+}
+
 DEVICE_TEST("at the budget calls wait their turn, and one that can never fit is refused") {
   constexpr size_t kBudget = 24 << 20;
   Engine small({.device = device, .host_memory_limit = kBudget, .gpu_memory_limit = 96 << 20, .threads = 2});
