@@ -56,6 +56,12 @@ const definitions = {
     'The most threads that move the bytes of streams; 0 leaves that to the main thread',
     () => (cpuCount() < 4 ? 0 : Math.min(8, Math.floor(cpuCount() / 2))),
   ),
+  pollMicroseconds: setting(
+    whole(0, 10_000),
+    '1000, or 0 under 8 CPUs',
+    "How long a stream's thread polls around a lone call before it sleeps",
+    () => (cpuCount() < 8 ? 0 : 1000),
+  ),
   hostMemoryLimit: setting(size(), "60% of the cgroup's limit", 'The budget of the host and pinned pools', () =>
     Math.floor(memoryLimitBytes() * HOST_BUDGET_SHARE),
   ),

@@ -7,6 +7,7 @@ import { answerFrame, answerInSlot, type AnswerFrame } from './answer.js';
 import { toProblem } from './faults.js';
 import { batchOfFrame } from './inputs.js';
 import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js';
+import { endCall, startCall } from './polling.js';
 import { Slots, type OutputSlot } from './slots.js';
 import { CLOSE_GRACE_MS, type PipelineVersion, type VersionSource } from './version.js';
 
@@ -15,6 +16,7 @@ export interface StreamLimits {
   maxStreamBytes: number;
   maxHeaderBytes: number;
   sharedMemory: boolean;
+  pollMicroseconds: number;
 }
 
 /** Keeps large messages in pool memory, while the socket delivers a stand-in for each. */
@@ -224,6 +226,7 @@ export class Stream {
   private async run(exchange: Exchange, bytes: Uint8Array, input?: Region): Promise<AnswerFrame | string> {
     const { addon, source, limits } = this.options;
     const output = this.slots.take();
+    const startedAt = startCall(limits.pollMicroseconds);
     try {
       const frame = decodeFrame(bytes, limits.maxHeaderBytes);
       exchange.id = frame.metadata.id;
@@ -243,6 +246,7 @@ export class Stream {
       if (output) this.slots.putBack(output);
       throw error;
     } finally {
+      endCall(startedAt, limits.pollMicroseconds);
       if (this.open && [input, output?.region].some((region) => region && addon.isTruncated(region.id))) {
         this.close('A slot was truncated', POLICY_VIOLATION);
       }
