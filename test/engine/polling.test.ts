@@ -1,4 +1,4 @@
-import { setImmediate as turn } from 'node:timers/promises';
+import { setTimeout as turn } from 'node:timers/promises';
 import t from 'tap';
 import { endCall, startCall } from '../../src/engine/polling.js';
 
@@ -6,9 +6,8 @@ import { endCall, startCall } from '../../src/engine/polling.js';
 const FOR_EVER = 3_600_000_000;
 
 async function isPolling() {
-  await turn();
-  await turn();
-  return process.getActiveResourcesInfo().filter((kind) => kind === 'Immediate').length > 1;
+  await turn(1);
+  return process.getActiveResourcesInfo().includes('Immediate');
 }
 
 t.test('a thread polls after a lone short call, and stops once calls overlap or polling is off', async (t) => {
