@@ -13,7 +13,7 @@ void detach(Napi::Value value) {
 Napi::Value allocate_lease(const Napi::CallbackInfo& info) {
   const auto bytes = static_cast<size_t>(int_of(info[2]));
   auto caller = process().caller(int_of(info[1]));
-  Buffer buffer = process().engine.allocate(*process().pipeline(int_of(info[0])), bytes);
+  Buffer buffer = process().engine.allocate(*process().pipeline(int_of(info[0])), bytes, info[4].ToBoolean());
   return lease_to_js(info.Env(), std::move(buffer), bytes, std::move(caller), string_of(info[3]));
 }
 

@@ -146,16 +146,25 @@ void Engine::build(const Pipeline& pipeline) {
   scheduler_of(cards_[card]);
 }
 
+// A frame's samples lie together, so the first tells where to look.
+std::span<const std::byte> Engine::pinned_around_inputs(const Call& call) const {
+  const auto& inputs = call.request.inputs;
+  if (!call.pipeline->plan.uses_gpu || inputs.empty() || inputs[0].empty()) return {};
+  const Region* source = call.request.source.get();
+  if (!source) return pinned_.chunk_around(*call.pipeline->owner, inputs[0][0].data);
+  return {source->data(), source->kind() == PoolKind::kPinned ? source->size() : 0};
+}
+
 void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
   auto call = std::make_unique<Call>();
   call->pipeline = std::move(pipeline);
   call->request = std::move(request);
   call->seed = call->request.seed ? *call->request.seed : next_seed_++;
-  const Region* source = call->request.source.get();
+  const std::span<const std::byte> pinned = pinned_around_inputs(*call);
   for (auto& batch : call->request.inputs) {
     for (InputSample& sample : batch) {
       call->input_bytes += bytes_in(sample.shape, sample.dtype);
-      sample.pinned |= source && source->kind() == PoolKind::kPinned && source->holds(sample.data);
+      sample.pinned |= lies_in(pinned, sample.data);
     }
   }
   ++active_calls_;
@@ -220,8 +229,8 @@ void Engine::lend(Buffer& buffer, std::shared_ptr<const Caller> caller, std::str
   buffer.recharge(ledger_.open(buffer.account()->owner, {"", "", std::move(purpose)}, std::move(caller)));
 }
 
-Buffer Engine::allocate(const Pipeline& pipeline, size_t bytes) {
-  return host_.allocate(bytes, pipeline.output_account);
+Buffer Engine::allocate(const Pipeline& pipeline, size_t bytes, bool may_pin) {
+  return (may_pin && pipeline.plan.uses_gpu ? pinned_ : host_).allocate(bytes, pipeline.output_account);
 }
 
 void Engine::take_back(Buffer buffer) {

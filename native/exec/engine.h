@@ -58,7 +58,8 @@ class Engine {
 
   // Charges a buffer to a caller, which must give it back before it ends.
   void lend(Buffer& buffer, std::shared_ptr<const Caller> caller, std::string purpose);
-  Buffer allocate(const Pipeline& pipeline, size_t bytes);
+  // With `may_pin`, a GPU pipeline's inputs there need no staging; but growing that pool takes milliseconds.
+  Buffer allocate(const Pipeline& pipeline, size_t bytes, bool may_pin = false);
   // Frees a buffer. If its pipeline is gone, the pages follow soon, from another thread.
   void take_back(Buffer buffer);
 
@@ -77,6 +78,7 @@ class Engine {
     std::unique_ptr<Scheduler> scheduler = {};
   };
 
+  std::span<const std::byte> pinned_around_inputs(const Call& call) const;
   Scheduler& scheduler_for(const Call& call);
   Scheduler& scheduler_of(Card& card);
   void finish(std::unique_ptr<Call> call);

@@ -16,7 +16,6 @@ class Region {
   size_t size() const { return size_; }
   PoolKind kind() const { return kind_; }
   bool on_gpu() const { return kind_ == PoolKind::kDevice; }
-  bool holds(const std::byte* address) const { return address >= data_ && address < data_ + size_; }
 
   // What another process opens it by: a name for shm_open, or the bytes of a cudaIpcMemHandle_t.
   virtual const std::string& key() const = 0;

@@ -335,8 +335,11 @@ export interface Addon {
   /** For a client in Node, which has no `mmap`. It is unmapped when collected, and needs no `start`. */
   mapSharedMemory(name: string, byteLength: number): ArrayBuffer;
 
-  /** Host pool memory, for a request body. Throws `out_of_memory` or `too_large` at once. */
-  allocateLease(pipeline: number, caller: number, byteLength: number, purpose: string): Lease;
+  /**
+   * Host pool memory, for a request body. Throws `out_of_memory` or `too_large` at once.
+   * With `mayPin` a GPU pipeline gets pinned memory, which saves a copy but can take milliseconds while the pool grows.
+   */
+  allocateLease(pipeline: number, caller: number, byteLength: number, purpose: string, mayPin?: boolean): Lease;
   /** Safe to repeat. No run or socket write may still be using the bytes. */
   releaseLease(lease: Lease): void;
   /** Frees an ordinary ArrayBuffer now rather than at the next collection, by detaching it. */

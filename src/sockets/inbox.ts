@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { isMainThread } from 'node:worker_threads';
 import type { Addon, Lease } from '../engine/addon-types.js';
 import { toProblem } from '../engine/faults.js';
 import type { MessageStore } from '../engine/stream.js';
@@ -34,7 +35,9 @@ export class Inbox implements Destination, MessageStore {
     let version: PipelineVersion | undefined;
     try {
       version = source.acquire();
-      const lease = addon.allocateLease(version.handle, (this.caller ??= addon.openCaller()), length, 'request');
+      this.caller ??= addon.openCaller();
+      // The main thread answers health checks, and must not wait for pages to be pinned.
+      const lease = addon.allocateLease(version.handle, this.caller, length, 'request', !isMainThread);
       this.arriving = Buffer.from(lease.bytes);
       this.held.set(this.arriving, { lease, version });
       intake.add(length);

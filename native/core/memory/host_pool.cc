@@ -118,6 +118,17 @@ size_t HostPool::trim(Clock::duration idle) {
   return bytes;
 }
 
+std::span<const std::byte> HostPool::chunk_around(const Owner& owner, const std::byte* data) const {
+  std::lock_guard lock(mutex_);
+  const auto owned = chunks_by_owner_.find(owner.id);
+  if (owned == chunks_by_owner_.end()) return {};
+  for (const Chunk& chunk : owned->second) {
+    const std::span<const std::byte> pages(chunk.pages.data(), chunk.pages.size());
+    if (lies_in(pages, data)) return pages;
+  }
+  return {};
+}
+
 PoolStats HostPool::stats() const {
   std::lock_guard lock(mutex_);
   return {kind(), -1, live_, held_ - live_, peak_, budget_.limit()};

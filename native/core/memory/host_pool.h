@@ -3,6 +3,7 @@
 #include <functional>
 #include <list>
 #include <map>
+#include <span>
 #include <unordered_map>
 
 #include "core/memory/budget.h"
@@ -20,6 +21,9 @@ class HostPool : public Pool {
 
   size_t trim(Clock::duration idle) override;
   PoolStats stats() const override;
+
+  // The pages around `data`, if they are this owner's; otherwise empty.
+  std::span<const std::byte> chunk_around(const Owner& owner, const std::byte* data) const;
 
  private:
   struct Chunk {

@@ -1,8 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <span>
 
 namespace headrace {
+
+inline bool lies_in(std::span<const std::byte> memory, const std::byte* data) {
+  return reinterpret_cast<uintptr_t>(data) - reinterpret_cast<uintptr_t>(memory.data()) < memory.size();
+}
 
 // How host memory is made reachable by the GPUs. Both are null for ordinary memory.
 struct Pinning {

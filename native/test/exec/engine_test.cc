@@ -130,6 +130,22 @@ DEVICE_TEST("destroying a pipeline, or leaving, in mid-run ends the calls and fr
   }
 }
 
+DEVICE_TEST("a frame in lent memory, pinned for a GPU, gives the same result") {
+  const Array file = Array::file(encode_jpeg(picture(300, 400, 3, 1)));
+  const auto pipeline = engine().create_pipeline(chain(device, {{"decoders.image"}}));
+  const Buffer lent = engine().allocate(*pipeline, file.bytes.size() + 3, true);
+  CHECK(engine().memory().owners.at(0).kind == (device == "gpu" ? PoolKind::kPinned : PoolKind::kHost));
+  std::ranges::copy(file.bytes, lent.data() + 3);
+  std::promise<Answer> promise;
+  engine().submit(pipeline,
+                  {std::make_shared<Caller>(), {{{file.dtype, file.shape, lent.data() + 3}}}, 0, [&](Answer answer) {
+                     promise.set_value(std::move(answer));
+                   }});
+  const Answer answer = promise.get_future().get();
+  CHECK(std::ranges::equal(std::span(answer.data.data(), answer.bytes),
+                           run(engine(), pipeline, {{file}}).outputs.at(0)[0].bytes));
+}
+
 TEST_CASE("a call's bookkeeping counts against the budget") {
   Engine small({.device = "cpu", .host_memory_limit = 8 << 20});
   const auto pipeline = small.create_pipeline(chain("cpu", std::vector<Link>(100, {"reshape", {{"shape", 1}}})));

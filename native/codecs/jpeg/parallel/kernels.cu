@@ -162,12 +162,15 @@ __global__ void __launch_bounds__(kThreads) jpeg_settle_kernel(Image* images, bo
   constexpr uint32_t kNeverWalked = ~0u;
   uint32_t entry = first_pass || !real ? kNeverWalked : image.entries[piece];
   borders[mine + 1] = first_pass || !real ? 0 : image.exits[piece];
+  bool out_of_step = false;
   if (mine == 0) {
     // The group before may be rewriting this. Either value will do, as the next pass or the indexing checks it.
-    borders[0] = first_pass ? 0 : __ldcg(image.exits + base - 1);
+    const Border before{first_pass ? 0 : __ldcg(image.exits + base - 1)};
+    out_of_step = before.state() != entry;
+    borders[0] = before.packed;
     queued = 0;
   }
-  if (!__syncthreads_or(mine == 0 && Border{borders[0]}.state() != entry)) return;
+  if (!__syncthreads_or(out_of_step)) return;
   const StagedGroup& staged = StagedGroup::load(image, base);
 
   while (true) {
