@@ -108,23 +108,23 @@ void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target
   if (width < state.output_width) jpeg_crop_scanline(&state, &left, &width);
   if (region.y > 0) jpeg_skip_scanlines(&state, region.y);
 
-  const Buffer scratch = cpu.scratch(size_t{width} * state.output_components);
-  const bool in_place = !cmyk && width == static_cast<JDIMENSION>(region.width);
-  const uint8_t* wanted = scratch.as<uint8_t>() + (region.x - left) * state.output_components;
+  // libjpeg-turbo writes an aligned row past the cache, and reading it back then costs a seventh of the whole decode.
+  constexpr size_t kMisalignment = 1;
+  const Buffer scratch = cpu.scratch(kMisalignment + size_t{width} * state.output_components);
+  JSAMPROW row = scratch.as<uint8_t>() + kMisalignment;
+  const uint8_t* wanted = row + (region.x - left) * state.output_components;
   for (int32_t y = 0; y < region.height; ++y) {
     uint8_t* out = target.pixels + y * target.pitch();
-    JSAMPROW row = in_place ? out : scratch.as<uint8_t>();
     jpeg_read_scanlines(&state, &row, 1);
     if (cmyk) {
       cmyk_to_target(wanted, region.width, target.channels, out);
-    } else if (!in_place) {
+    } else {
       std::memcpy(out, wanted, target.pitch());
     }
   }
 
   if (region.bottom() == info.height || jpeg_has_multiple_scans(&state) || looks_whole(file)) return;
-  for (JSAMPROW row = scratch.as<uint8_t>(); state.output_scanline < state.output_height;)
-    jpeg_read_scanlines(&state, &row, 1);
+  while (state.output_scanline < state.output_height) jpeg_read_scanlines(&state, &row, 1);
 }
 
 }  // namespace headrace::jpeg
