@@ -84,6 +84,7 @@ Array decode_jpeg(const std::vector<uint8_t>& file, int channels) {
   jpeg_decompress_struct state;
   jpeg_error_mgr errors;
   state.err = jpeg_std_error(&errors);
+  errors.output_message = [](j_common_ptr) {};
   jpeg_create_decompress(&state);
   jpeg_mem_src(&state, file.data(), file.size());
   jpeg_read_header(&state, TRUE);

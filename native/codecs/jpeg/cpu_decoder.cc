@@ -7,13 +7,25 @@
 #include <jerror.h>
 #include <jpeglib.h>
 
+// The hook for another entropy decoder is in a header that not every distribution ships.
+#if __has_include(<jpegint.h>)
+extern "C" {
+#include <jpegint.h>
+}
+#define HEADRACE_JPEG_HOOKS 1
+#endif
+
 #include "codecs/jpeg/header.h"
+#include "codecs/jpeg/scan_reader.h"
 
 namespace headrace::jpeg {
 namespace {
 
 // Each scan of a progressive file is a pass over the whole image, and a small file can hold thousands.
 constexpr int kMostScans = 256;
+
+// Thrown where a ScanReader meets something that libjpeg should judge.
+struct Doubt {};
 
 class Decompressor {
  public:
@@ -28,6 +40,17 @@ class Decompressor {
   }
   Decompressor(const Decompressor&) = delete;
   ~Decompressor() { jpeg_destroy_decompress(&state); }
+
+  // Call once decompression has started.
+  void take_coefficients_from([[maybe_unused]] ScanReader& reader) {
+#ifdef HEADRACE_JPEG_HOOKS
+    state.client_data = &reader;
+    state.entropy->decode_mcu = [](j_decompress_ptr decoder, JBLOCKROW* blocks) -> boolean {
+      if (!static_cast<ScanReader*>(decoder->client_data)->read_mcu(blocks)) throw Doubt{};
+      return TRUE;
+    };
+#endif
+  }
 
   jpeg_decompress_struct state = {};
 
@@ -83,9 +106,7 @@ bool looks_whole(Bytes file) {
   return has_text_at(file, file.size() - 2, "\xff\xd9") || find_end_of_scan(file, read_header(file));
 }
 
-}  // namespace
-
-void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
+void decode(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu, ScanReader* reader) {
   Decompressor decompressor(file);
   jpeg_decompress_struct& state = decompressor.state;
   jpeg_read_header(&state, TRUE);
@@ -100,6 +121,11 @@ void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target
   // libjpeg takes no allocator, so an untouched block stands in the budget for the array that it is about to make.
   const Buffer stand_in = cpu.scratch(jpeg_has_multiple_scans(&state) ? coefficient_bytes(state) : 0);
   jpeg_start_decompress(&state);
+  if (reader) {
+    // The header was read twice, and a file in shared memory may have changed between.
+    if (state.blocks_in_MCU != reader->blocks_per_mcu() || jpeg_has_multiple_scans(&state)) throw Doubt{};
+    decompressor.take_coefficients_from(*reader);
+  }
 
   // Upsampling treats the crop's edge as the image's, so the crop keeps that edge away from the region.
   constexpr int32_t kMargin = 8;
@@ -125,6 +151,20 @@ void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target
 
   if (region.bottom() == info.height || jpeg_has_multiple_scans(&state) || looks_whole(file)) return;
   while (state.output_scanline < state.output_height) jpeg_read_scanlines(&state, &row, 1);
+}
+
+}  // namespace
+
+void decode_on_cpu(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
+  if (const std::optional<Image> image = describe_image(file, info, target)) {
+    try {
+      ScanReader reader(*image, cpu);
+      return decode(file, info, target, cpu, &reader);
+    } catch (const Doubt&) {
+      // libjpeg starts over, with its own entropy decoder.
+    }
+  }
+  decode(file, info, target, cpu, nullptr);
 }
 
 }  // namespace headrace::jpeg

@@ -176,9 +176,10 @@ void mutate(std::vector<uint8_t>& file, const Random& random) {
 }
 
 // HEADRACE_FUZZ_ROUNDS sets how many hundreds of files to try.
-DEVICE_TEST("a damaged file is declined, or decoded just as the CPU decodes it") {
+DEVICE_TEST("a damaged file is declined, or decoded just as libjpeg-turbo decodes it") {
   const char* asked = std::getenv("HEADRACE_FUZZ_ROUNDS");
   const uint64_t rounds = asked ? std::strtoull(asked, nullptr, 10) : 12;
+  const auto cpu_decoder = engine().create_pipeline(chain("cpu", {{"decoders.image", {{"adjust_orientation", 0}}}}));
   uint64_t vouched = 0;
   for (uint64_t round = 0; round < rounds; ++round) {
     std::vector<Case> cases;
@@ -195,10 +196,11 @@ DEVICE_TEST("a damaged file is declined, or decoded just as the CPU decodes it")
     }
     const auto images = decode_in_parallel(device, cases);
     for (size_t index = 0; index < cases.size(); ++index) {
-      if (!images[index]) continue;
       INFO("round ", round, ", case ", index);
-      CHECK(max_difference(*images[index], apply("cpu", {{"decoders.image", {{"adjust_orientation", 0}}}},
-                                                 Array::file(cases[index].file))) == 0);
+      const Result on_cpu = run(engine(), cpu_decoder, {{Array::file(cases[index].file)}});
+      if (!on_cpu.error) CHECK(max_difference(on_cpu.outputs[0][0], decode_jpeg(cases[index].file)) == 0);
+      if (!images[index]) continue;
+      CHECK((!on_cpu.error && max_difference(*images[index], on_cpu.outputs[0][0]) == 0));
       ++vouched;
     }
   }

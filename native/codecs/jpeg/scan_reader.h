@@ -1,0 +1,38 @@
+#pragma once
+
+#include "codecs/jpeg/parallel/image.h"
+
+namespace headrace::jpeg {
+
+// Reads a plain scan's coefficients an MCU at a time, on one CPU thread. Half of libjpeg-turbo's time goes to this
+// step; unstuffing first and taking a symbol with one table load make it about twice as fast.
+class ScanReader {
+ public:
+  using Block = int16_t[64];
+
+  ScanReader(const Image& image, const CpuContext& cpu);
+
+  int blocks_per_mcu() const { return static_cast<int>(image_.blocks_per_mcu); }
+
+  // Fills zeroed blocks in row order, or with null only passes over them. False where the scan is not plainly valid.
+  bool read_mcu(Block* const* blocks);
+
+  // The bits of a symbol that `shortcuts_` goes by.
+  static constexpr int kShortcutBits = 10;
+
+ private:
+  bool start_segment();
+
+  const Image& image_;
+  uint16_t shortcuts_[kCodes][1 << kShortcutBits];
+  Bytes rest_;
+  // The current segment, unstuffed.
+  const Buffer stream_;
+  size_t stream_bits_ = 0;
+  size_t position_ = 0;
+  uint32_t segments_started_ = 0;
+  uint32_t mcus_left_ = 0;
+  int16_t predictions_[3] = {};
+};
+
+}  // namespace headrace::jpeg
