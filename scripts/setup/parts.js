@@ -19,7 +19,7 @@ const compiled = (name, folder, project, output) => ({
 });
 
 /** @type {(name: string, output: string) => Part} */
-const native = (name, output) => ({ name, sources: ['native', 'CMakeLists.txt', 'cmake'], output });
+const native = (name, output) => ({ name, sources: ['native', 'CMakeLists.txt'], output });
 
 const PARTS = [
   compiled('service', 'src', 'tsconfig.build.json', 'dist'),
