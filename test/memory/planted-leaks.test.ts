@@ -4,7 +4,8 @@ import { WINDOW_ITERATIONS } from '../../src/memory/monitor.js';
 import { type LeakView, leakViewSchema } from '../../src/memory/schemas.js';
 import { loadTestingAddon, Rig } from './rig.js';
 
-const WINDOWS = 40;
+/** A small leak can hide in V8's own use of malloc until a coarser resolution has enough points. */
+const WINDOWS = { least: 40, most: 300 };
 const addon = loadTestingAddon();
 
 function expectLeak(t: Test, report: LeakView, name: string, least: number, most: number): void {
@@ -16,14 +17,24 @@ function expectLeak(t: Test, report: LeakView, name: string, least: number, most
   t.ok((trend?.seconds_until_limit ?? 0) > 0, 'it says how long is left');
 }
 
+/** Runs windows until the trend is called a leak, or for as long as that may take. */
+async function watch(rig: Rig, name: string, window: () => Promise<void>): Promise<LeakView> {
+  for (let count = 1; ; count++) {
+    await window();
+    if (count < WINDOWS.least) continue;
+    const report = leakViewSchema.parse(await rig.monitor.leaks());
+    const caught = report.trends.some((trend) => trend.name === name && trend.verdict === 'leaking');
+    if (caught || count === WINDOWS.most) return report;
+  }
+}
+
 for (const bytes of [100, 300]) {
   t.test(`${bytes} bytes an iteration, lost outside any pool`, async (t) => {
     const rig = new Rig(addon);
     const pipeline = rig.pipeline('leaky', 'testing.leak', { bytes: [bytes], where: 'heap' });
-    for (let window = 0; window < WINDOWS; window++) await rig.window(pipeline);
+    const report = await watch(rig, 'native_heap', () => rig.window(pipeline));
     addon.closePipeline(pipeline, false);
 
-    const report = leakViewSchema.parse(await rig.monitor.leaks());
     // malloc adds a header, and rounds up.
     expectLeak(t, report, 'native_heap', bytes * 0.9, bytes + 50);
     const accused = report.trends.filter(({ verdict, name }) => verdict === 'leaking' && name !== 'rss');
@@ -35,13 +46,13 @@ t.test('objects that JavaScript keeps', async (t) => {
   const rig = new Rig(addon);
   const pipeline = rig.pipeline('sound', 'testing.leak', { bytes: [0], where: 'heap' });
   const kept: number[][] = [];
-  for (let window = 0; window < WINDOWS; window++) {
+  const report = await watch(rig, 'js_heap', () => {
     for (let index = 0; index < WINDOW_ITERATIONS; index++) kept.push(new Array<number>(16).fill(index));
-    await rig.window(pipeline);
-  }
+    return rig.window(pipeline);
+  });
   addon.closePipeline(pipeline, false);
-  expectLeak(t, await rig.monitor.leaks(), 'js_heap', 100, 300);
-  t.equal(kept.length, WINDOWS * WINDOW_ITERATIONS);
+  expectLeak(t, report, 'js_heap', 100, 300);
+  t.ok(kept.length >= WINDOWS.least * WINDOW_ITERATIONS);
 });
 
 t.test('pool blocks are a trend while their pipeline lives, and orphans after it', async (t) => {
