@@ -22,7 +22,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng libhwy)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng libhwy libzstd snappy zlib)
 
 # An object library, because operators register themselves and nothing names their symbols.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS native/*.cc)

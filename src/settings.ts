@@ -1,6 +1,6 @@
 import { BlockList, isIP } from 'node:net';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { z } from 'zod';
 import { cpuCount, memoryLimitBytes } from './memory/system-limits.js';
 import { quote } from './wording.js';
@@ -26,6 +26,15 @@ const whole = (min: number, max = 2 ** 31 - 1) => {
 };
 const oneOf = <const T extends string[]>(...words: T) => word().pipe(z.enum(words, `one of ${words.join(', ')}`));
 
+const items = () => z.string().transform((text) => text.split(',').flatMap((item) => item.trim() || []));
+const dataRoot = z
+  .string()
+  .regex(
+    /^((s3|https?):\/\/[^/@?#]+(\/[^?#]*)?|(?![a-z][a-z\d+.-]*:\/\/).*)$/is,
+    'folders, or s3:// and https:// prefixes',
+  )
+  .transform((root) => (root.includes('://') ? root : resolve(root)));
+
 /** `fallback` is the default as a user would type it, or else words for `computed`. */
 function setting<T>(schema: z.ZodType<T, string>, fallback: string, doc: string, computed?: (env: Env) => T) {
   return { schema, fallback, doc, computed };
@@ -47,7 +56,24 @@ const definitions = {
     () => true,
   ),
   device: setting(oneOf('auto', 'cpu', 'gpu'), 'auto', 'auto, cpu or gpu; gpu without a GPU is an error'),
-  stateDir: setting(z.string(), '~/.local/state/headrace', 'Where pipelines are kept', userStateDir),
+  stateDir: setting(
+    z.string(),
+    '~/.local/state/headrace',
+    'Where pipelines and dataset indexes are kept',
+    userStateDir,
+  ),
+  dataRoots: setting(
+    items().pipe(z.array(dataRoot)),
+    'none',
+    'Comma-separated folders, or s3:// and https:// prefixes, that readers may read',
+    () => [],
+  ),
+  httpsTokens: setting(
+    items(),
+    'none',
+    'Bearer tokens for the https:// roots: a token, or comma-separated prefix=token',
+    () => [],
+  ),
   logLevel: setting(oneOf('debug', 'info', 'warn', 'error', 'silent'), 'info', 'debug, info, warn, error or silent'),
   threads: setting(whole(1, 1024), "the cgroup's CPUs", "The engine's CPU threads", () => cpuCount()),
   socketThreads: setting(
@@ -67,6 +93,7 @@ const definitions = {
   ),
   gpuMemoryLimit: setting(size(), '90% of the card', "The budget of each GPU's pool", () => 0),
   idleReleaseSeconds: setting(whole(1, 2_000_000), '60', 'Pool memory unused for this long goes back to the system'),
+  prefetchBytes: setting(size(), '512Mi', 'Bytes that a reader stream loads ahead, up to an eighth of the host budget'),
   maxFrameBytes: setting(size(), '256Mi', 'The largest request body or WebSocket message'),
   maxOutputBytes: setting(size(), '2Gi', "The most bytes in one call's outputs"),
   maxHeaderBytes: setting(size(), '4Mi', 'The largest JSON header of a frame'),
@@ -95,7 +122,7 @@ export const settingList = (Object.keys(definitions) as Key[]).map((key) => ({
 }));
 
 /** Starting without what these ask for would leave the operator believing in a protection or a feature. */
-export const unsupportedSettings = ['apiTokens', 'adminTokens', 'dataRoots'].map(namesOf);
+export const unsupportedSettings = ['apiTokens', 'adminTokens'].map(namesOf);
 
 function isLoopback(host: string): boolean {
   const loopback = new BlockList();

@@ -38,6 +38,7 @@ Napi::Object initialize(Napi::Env, Napi::Object exports) {
   export_runs(exports);
   export_memory(exports);
   export_regions(exports);
+  export_storage(exports);
   return exports;
 }
 

@@ -12,6 +12,7 @@ void export_runs(Napi::Object exports);
 void export_memory(Napi::Object exports);
 void export_sockets(Napi::Object exports);
 void export_regions(Napi::Object exports);
+void export_storage(Napi::Object exports);
 
 // Lends the first `bytes` of a buffer to JavaScript, until `releaseLease`.
 Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller,

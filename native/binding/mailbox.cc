@@ -2,28 +2,41 @@
 
 namespace headrace::binding {
 
-Mailbox& Mailbox::of(Napi::Env env, ToResult to_result) {
-  if (!env.GetInstanceData<Mailbox>()) env.SetInstanceData(std::make_unique<Mailbox>(env, to_result).release());
+namespace {
+
+void settle(Napi::Env env, const Napi::Promise::Deferred& deferred, const Mailbox::Outcome& outcome) {
+  try {
+    deferred.Resolve(outcome(env));
+  } catch (const Napi::Error& error) {
+    deferred.Reject(error.Value());
+  } catch (...) {
+    deferred.Reject(error_to_js(env, current_error()).Value());
+  }
+}
+
+}  // namespace
+
+Mailbox& Mailbox::of(Napi::Env env) {
+  if (!env.GetInstanceData<Mailbox>()) env.SetInstanceData(std::make_unique<Mailbox>(env).release());
   return *env.GetInstanceData<Mailbox>();
 }
 
-Mailbox::Mailbox(Napi::Env env, ToResult to_result)
-    : to_result_(to_result), wake_(decltype(wake_)::New(env, "headrace", 0, 1, this)) {
+Mailbox::Mailbox(Napi::Env env) : wake_(decltype(wake_)::New(env, "headrace", 0, 1, this)) {
   wake_.Unref(env);
   // Hooks run last to first, so this one comes before Node takes `wake_` down.
   env.AddCleanupHook([this] { close(); });
 }
 
-std::function<void(Answer)> Mailbox::expect(Napi::Promise::Deferred deferred, Napi::Object inputs,
-                                            std::shared_ptr<Caller> caller) {
+std::function<void(Mailbox::Outcome)> Mailbox::expect(Napi::Promise::Deferred deferred, Napi::Object inputs,
+                                                      std::shared_ptr<Caller> caller) {
   if (pending_.empty()) wake_.Ref(inputs.Env());
   pending_.emplace(++last_ticket_, Pending{deferred, Napi::Persistent(inputs), std::move(caller)});
-  return [this, ticket = last_ticket_](Answer answer) { post(ticket, std::move(answer)); };
+  return [this, ticket = last_ticket_](Outcome outcome) { post(ticket, std::move(outcome)); };
 }
 
-void Mailbox::post(uint64_t ticket, Answer answer) {
+void Mailbox::post(uint64_t ticket, Outcome outcome) {
   std::lock_guard lock(mutex_);
-  arrived_.emplace_back(ticket, std::move(answer));
+  arrived_.emplace_back(ticket, std::move(outcome));
   if (closing_) {
     posted_.notify_one();
   } else if (arrived_.size() == 1) {
@@ -33,14 +46,14 @@ void Mailbox::post(uint64_t ticket, Answer answer) {
 
 void Mailbox::on_wake(Napi::Env env, Napi::Function, Mailbox* mailbox, void*) {
   if (env == nullptr) return;
-  std::vector<std::pair<uint64_t, Answer>> arrived;
+  std::vector<std::pair<uint64_t, Outcome>> arrived;
   {
     std::lock_guard lock(mailbox->mutex_);
     arrived.swap(mailbox->arrived_);
   }
-  for (auto& [ticket, answer] : arrived) {
+  for (auto& [ticket, outcome] : arrived) {
     try {
-      mailbox->settle(env, std::move(mailbox->pending_.extract(ticket).mapped()), std::move(answer));
+      settle(env, mailbox->pending_.extract(ticket).mapped().deferred, outcome);
     } catch (const Napi::Error&) {
       // The thread is being terminated, and nobody is left to tell.
     }
@@ -48,16 +61,10 @@ void Mailbox::on_wake(Napi::Env env, Napi::Function, Mailbox* mailbox, void*) {
   if (mailbox->pending_.empty()) mailbox->wake_.Unref(env);
 }
 
-void Mailbox::settle(Napi::Env env, Pending pending, Answer answer) const {
-  if (!answer.error) return pending.deferred.Resolve(to_result_(env, std::move(answer), std::move(pending.caller)));
-  Napi::Error error = error_to_js(env, *answer.error);
-  if (!answer.failures.empty()) error.Set("failures", failures_to_js(env, answer.failures));
-  if (answer.needed_bytes) error.Set("neededBytes", to_js(env, *answer.needed_bytes));
-  pending.deferred.Reject(error.Value());
-}
-
 void Mailbox::close() {
-  for (auto& [ticket, pending] : pending_) pending.caller->end();
+  for (auto& [ticket, pending] : pending_) {
+    if (pending.caller) pending.caller->end();
+  }
   std::unique_lock lock(mutex_);
   closing_ = true;
   posted_.wait(lock, [&] { return arrived_.size() == pending_.size(); });

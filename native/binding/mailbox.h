@@ -7,19 +7,21 @@
 
 namespace headrace::binding {
 
-// Carries answers from the engine's threads to one JavaScript thread. Those that arrive together share a wake-up.
+// Carries results from the engine's threads to one JavaScript thread. Those that arrive together share a wake-up.
 class Mailbox {
  public:
-  using ToResult = Napi::Value (*)(Napi::Env, Answer, std::shared_ptr<Caller>);
+  // Called on the JavaScript thread. Its value resolves the promise, and what it throws rejects it.
+  using Outcome = std::function<Napi::Value(Napi::Env)>;
 
   // The calling thread's. It lasts until that thread ends, which waits for its calls, as they read its memory.
-  static Mailbox& of(Napi::Env env, ToResult to_result);
+  static Mailbox& of(Napi::Env env);
 
   // Returns the function that settles `deferred`, from any thread. `inputs` is kept alive until then.
-  std::function<void(Answer)> expect(Napi::Promise::Deferred deferred, Napi::Object inputs,
-                                     std::shared_ptr<Caller> caller);
+  // `caller`, if there is one, is ended when the thread ends.
+  std::function<void(Outcome)> expect(Napi::Promise::Deferred deferred, Napi::Object inputs,
+                                      std::shared_ptr<Caller> caller);
 
-  Mailbox(Napi::Env env, ToResult to_result);
+  explicit Mailbox(Napi::Env env);
 
  private:
   struct Pending {
@@ -29,19 +31,25 @@ class Mailbox {
   };
 
   static void on_wake(Napi::Env env, Napi::Function, Mailbox* mailbox, void*);
-  void post(uint64_t ticket, Answer answer);
-  void settle(Napi::Env env, Pending pending, Answer answer) const;
+  void post(uint64_t ticket, Outcome outcome);
   void close();
 
-  const ToResult to_result_;
   Napi::TypedThreadSafeFunction<Mailbox, void, on_wake> wake_;
   std::unordered_map<uint64_t, Pending> pending_;
   uint64_t last_ticket_ = 0;
 
   std::mutex mutex_;
   std::condition_variable posted_;
-  std::vector<std::pair<uint64_t, Answer>> arrived_;
+  std::vector<std::pair<uint64_t, Outcome>> arrived_;
   bool closing_ = false;
 };
+
+// An outcome that hands `result`, which need not be copyable, to `convert(env, result)`.
+template <class Result, class Convert>
+Mailbox::Outcome outcome_of(Result result, Convert convert) {
+  return [held = std::make_shared<Result>(std::move(result)), convert](Napi::Env env) -> Napi::Value {
+    return convert(env, std::move(*held));
+  };
+}
 
 }  // namespace headrace::binding

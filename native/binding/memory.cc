@@ -19,11 +19,23 @@ Napi::Value allocate_lease(const Napi::CallbackInfo& info) {
 
 Napi::Value release_lease(const Napi::CallbackInfo& info) {
   const auto lease = info[0].As<Napi::Object>();
-  if (const auto buffer = process().leases.remove(int_of(lease["id"]))) {
+  if (const auto buffer = process().leases.remove_own(int_of(lease["id"]))) {
     detach(lease["bytes"]);
     process().engine.take_back(std::move(*buffer));
   }
   return info.Env().Undefined();
+}
+
+Napi::Value view_of(Napi::Env env, const Buffer& buffer, size_t bytes) {
+  // No finalizer: the collector does not feel this memory, so it would come too late.
+  return bytes > 0 ? Napi::ArrayBuffer::New(env, buffer.data(), bytes) : Napi::ArrayBuffer::New(env, 0);
+}
+
+Napi::Value claim_lease(const Napi::CallbackInfo& info) {
+  const auto buffer = process().leases.claim(int_of(info[0]));
+  if (!buffer) fail(code::kCancelled, "the lease was released");
+  const size_t bytes = std::min(buffer->size(), static_cast<size_t>(int_of(info[1])));
+  return Record(info.Env()).set("id", info[0]).set("bytes", view_of(info.Env(), *buffer, bytes)).done();
 }
 
 Napi::Value discard(const Napi::CallbackInfo& info) {
@@ -105,8 +117,7 @@ Napi::Value trim(const Napi::CallbackInfo& info) {
 Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller,
                         std::string purpose) {
   process().engine.lend(buffer, std::move(caller), std::move(purpose));
-  // No finalizer: the collector does not feel this memory, so it would come too late.
-  const auto view = bytes > 0 ? Napi::ArrayBuffer::New(env, buffer.data(), bytes) : Napi::ArrayBuffer::New(env, 0);
+  const Napi::Value view = view_of(env, buffer, bytes);
   return Record(env)
       .set("id", process().leases.add(std::make_shared<Buffer>(std::move(buffer))))
       .set("bytes", view)
@@ -116,6 +127,7 @@ Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_
 void export_memory(Napi::Object exports) {
   export_function<allocate_lease>(exports, "allocateLease");
   export_function<release_lease>(exports, "releaseLease");
+  export_function<claim_lease>(exports, "claimLease");
   export_function<discard>(exports, "discard");
   export_function<memory>(exports, "memory");
   export_function<trim>(exports, "trim");

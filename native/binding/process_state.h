@@ -3,6 +3,7 @@
 #include <thread>
 #include <unordered_map>
 
+#include "core/task_threads.h"
 #include "exec/engine.h"
 
 namespace headrace::binding {
@@ -30,6 +31,23 @@ class Handles {
     return entry ? std::move(entry.mapped().object) : nullptr;
   }
 
+  // Makes it the calling thread's, as if that had added it. Null if unknown.
+  std::shared_ptr<T> claim(int64_t handle) {
+    std::lock_guard lock(mutex_);
+    const auto found = objects_.find(handle);
+    if (found == objects_.end()) return nullptr;
+    found->second.thread = std::this_thread::get_id();
+    return found->second.object;
+  }
+
+  // Null if it is unknown, or another thread's.
+  std::shared_ptr<T> remove_own(int64_t handle) {
+    std::lock_guard lock(mutex_);
+    const auto found = objects_.find(handle);
+    if (found == objects_.end() || found->second.thread != std::this_thread::get_id()) return nullptr;
+    return std::move(objects_.extract(found).mapped().object);
+  }
+
   // Removes all that the calling thread added.
   std::vector<std::shared_ptr<T>> remove_own() {
     std::vector<std::shared_ptr<T>> removed;
@@ -54,7 +72,8 @@ class Handles {
 };
 
 struct ProcessState {
-  explicit ProcessState(const EngineOptions& options) : engine(options) {}
+  explicit ProcessState(const EngineOptions& options)
+      : engine(options), storage_threads("headrace-io", static_cast<size_t>(std::clamp(options.threads, 8, 32))) {}
 
   // These throw for a handle that is closed.
   std::shared_ptr<Pipeline> pipeline(int64_t handle) const;
@@ -62,6 +81,8 @@ struct ProcessState {
   std::shared_ptr<Region> region(int64_t handle) const;
 
   Engine engine;
+  // More than a small machine has cores, since they mostly wait for storage.
+  TaskThreads storage_threads;
   Handles<Pipeline> pipelines;
   Handles<Caller> callers;
   Handles<Buffer> leases;

@@ -20,6 +20,10 @@ Request request_of(const Napi::Object given) {
   request.caller = process().caller(int_of(given["caller"]));
   if (const Napi::Value seed = given["seed"]; !seed.IsUndefined()) request.seed = seed_of(seed);
   if (const Napi::Value id = given["source"]; !id.IsUndefined()) request.source = process().region(int_of(id));
+  if (const Napi::Value ids = given["sampleIds"]; !ids.IsUndefined()) {
+    each_item(ids, [&](Napi::Value id) { request.sample_ids.push_back(static_cast<uint64_t>(int_of(id))); });
+  }
+  request.skips_bad_samples = given.Get("skipBadSamples").ToBoolean();
   each_item(given["inputs"], [&](Napi::Value batch) {
     auto& samples = request.inputs.emplace_back();
     each_item(batch, [&](Napi::Value sample) { samples.push_back(sample_of(sample.As<Napi::Object>())); });
@@ -46,6 +50,12 @@ Napi::Value output_to_js(Napi::Env env, const OutputBatch& output) {
 }
 
 Napi::Value result_to_js(Napi::Env env, Answer answer, std::shared_ptr<Caller> caller) {
+  if (answer.error) {
+    Napi::Error error = error_to_js(env, *answer.error);
+    if (!answer.failures.empty()) error.Set("failures", failures_to_js(env, answer.failures));
+    if (answer.needed_bytes) error.Set("neededBytes", to_js(env, *answer.needed_bytes));
+    throw error;
+  }
   // Outputs that went to a destination leave nothing to lend.
   Record record(env);
   if (answer.data.account()) {
@@ -66,7 +76,11 @@ Napi::Value run(const Napi::CallbackInfo& info) {
     auto pipeline = process().pipeline(int_of(info[0]));
     Request request = request_of(given);
     if (!info[2].IsUndefined()) request.destination = process().region(int_of(info[2]));
-    request.answer = Mailbox::of(env, result_to_js).expect(deferred, given, request.caller);
+    request.answer = [post = Mailbox::of(env).expect(deferred, given, request.caller),
+                      caller = request.caller](Answer answer) {
+      post(outcome_of(std::move(answer),
+                      [caller](Napi::Env in, Answer arrived) { return result_to_js(in, std::move(arrived), caller); }));
+    };
     process().engine.submit(std::move(pipeline), std::move(request));
   } catch (...) {
     deferred.Reject(error_to_js(env, current_error()).Value());

@@ -27,6 +27,14 @@ inline constexpr std::string_view kInvalidArgument = "invalid_argument";
 inline constexpr std::string_view kCorruptImage = "corrupt_image";
 inline constexpr std::string_view kUnsupportedImage = "unsupported_image";
 inline constexpr std::string_view kTooManyPixels = "too_many_pixels";
+
+// These fail one file alone.
+inline constexpr std::string_view kFileNotFound = "file_not_found";
+inline constexpr std::string_view kUnreadableFile = "unreadable_file";
+inline constexpr std::string_view kCorruptFile = "corrupt_file";
+inline constexpr std::string_view kFileChanged = "file_changed";
+inline constexpr std::string_view kOutsideDataRoots = "outside_data_roots";
+inline constexpr std::string_view kNoDirectIo = "no_direct_io";
 }  // namespace code
 
 template <class... Parts>

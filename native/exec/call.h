@@ -55,6 +55,8 @@ struct Call {
 
   bool cancelled() const { return pipeline->cancelled || request.caller->ended(); }
 
+  bool skips_bad_samples() const { return pipeline->skips_bad_samples || request.skips_bad_samples; }
+
   bool delivers_to_gpu() const { return request.destination && request.destination->on_gpu(); }
 
   size_t failures() const {

@@ -65,9 +65,9 @@ Answer answer_for(Call& call) {
 }  // namespace
 
 Engine::Engine(const EngineOptions& options)
-    : host_(host_budget_, {}, [this] { host_.trim({}), pinned_.trim({}); }),
-      pinned_(host_budget_, pinning(), [this] { host_.trim({}), pinned_.trim({}); }),
-      host_regions_(host_budget_, [this] { host_.trim({}), pinned_.trim({}); }),
+    : host_(host_budget_, {}, [this] { make_room(); }),
+      pinned_(host_budget_, pinning(), [this] { make_room(); }),
+      host_regions_(host_budget_, [this] { make_room(); }),
       threads_(std::max(1, options.threads) - 1),
       next_seed_(mix(std::random_device{}(), std::random_device{}())) {
   configure(options);
@@ -87,6 +87,11 @@ Engine::~Engine() {
   sweep_asked_.notify_one();
   sweeper_.join();
   for (Card& card : cards_) card.scheduler.reset();
+}
+
+void Engine::make_room() {
+  host_.trim({});
+  pinned_.trim({});
 }
 
 void Engine::configure(const EngineOptions& options) {
@@ -146,13 +151,21 @@ void Engine::build(const Pipeline& pipeline) {
   scheduler_of(cards_[card]);
 }
 
-// A frame's samples lie together, so the first tells where to look.
-std::span<const std::byte> Engine::pinned_around_inputs(const Call& call) const {
-  const auto& inputs = call.request.inputs;
-  if (!call.pipeline->plan.uses_gpu || inputs.empty() || inputs[0].empty()) return {};
+// Neighbours mostly lie in one chunk, and a small sample is quicker to stage than to look up.
+void Engine::find_pinned_inputs(Call& call) const {
+  constexpr int64_t kLeastBytesToLookUp = 4096;
+  if (!call.pipeline->plan.uses_gpu) return;
   const Region* source = call.request.source.get();
-  if (!source) return pinned_.chunk_around(*call.pipeline->owner, inputs[0][0].data);
-  return {source->data(), source->kind() == PoolKind::kPinned ? source->size() : 0};
+  std::span<const std::byte> pinned;
+  if (source && source->kind() == PoolKind::kPinned) pinned = {source->data(), source->size()};
+  for (auto& batch : call.request.inputs) {
+    for (InputSample& sample : batch) {
+      if (!source && !lies_in(pinned, sample.data) && bytes_in(sample.shape, sample.dtype) >= kLeastBytesToLookUp) {
+        pinned = pinned_.chunk_around(*call.pipeline->owner, sample.data);
+      }
+      sample.pinned |= lies_in(pinned, sample.data);
+    }
+  }
 }
 
 void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
@@ -160,12 +173,9 @@ void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
   call->pipeline = std::move(pipeline);
   call->request = std::move(request);
   call->seed = call->request.seed ? *call->request.seed : next_seed_++;
-  const std::span<const std::byte> pinned = pinned_around_inputs(*call);
-  for (auto& batch : call->request.inputs) {
-    for (InputSample& sample : batch) {
-      call->input_bytes += bytes_in(sample.shape, sample.dtype);
-      sample.pinned |= lies_in(pinned, sample.data);
-    }
+  find_pinned_inputs(*call);
+  for (const auto& batch : call->request.inputs) {
+    for (const InputSample& sample : batch) call->input_bytes += bytes_in(sample.shape, sample.dtype);
   }
   ++active_calls_;
   call->pipeline->count([&](PipelineStats& stats) {

@@ -78,7 +78,8 @@ class Engine {
     std::unique_ptr<Scheduler> scheduler = {};
   };
 
-  std::span<const std::byte> pinned_around_inputs(const Call& call) const;
+  void make_room();
+  void find_pinned_inputs(Call& call) const;
   Scheduler& scheduler_for(const Call& call);
   Scheduler& scheduler_of(Card& card);
   void finish(std::unique_ptr<Call> call);

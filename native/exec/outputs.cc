@@ -117,7 +117,7 @@ Answer conclude(Call& call) {
   for (const Sample& sample : call.samples) {
     if (sample.failure) answer.failures.push_back({sample.index, sample.failure->code, sample.failure->what()});
   }
-  if (!answer.failures.empty() && !pipeline.skips_bad_samples) {
+  if (!answer.failures.empty() && !call.skips_bad_samples()) {
     answer.error = name_bad_samples(answer.failures);
     return answer;
   }

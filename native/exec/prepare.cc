@@ -59,7 +59,9 @@ std::array<Shape, kMaxRank + 1> largest_extents(std::span<Sample* const> samples
 void plan_operator(Sample& sample, size_t index, const Shape& batch_extents) {
   const Pipeline& pipeline = *sample.call->pipeline;
   const Step& step = pipeline.plan.steps[index];
-  const Random random{mix(step.random_key, sample.call->seed), static_cast<uint64_t>(sample.index)};
+  const std::vector<uint64_t>& ids = sample.call->request.sample_ids;
+  const auto position = static_cast<size_t>(sample.index);
+  const Random random{mix(step.random_key, sample.call->seed), position < ids.size() ? ids[position] : position};
   sample.plans[index] =
       step.op->plan_any({Operands(sample.values.data(), step.inputs, step.outputs),
                          Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents});

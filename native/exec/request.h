@@ -61,6 +61,10 @@ struct Request {
   std::shared_ptr<const Region> source = {};
   // Takes the outputs in place of `Answer::data`. One on a GPU must have been made for this caller.
   std::shared_ptr<const Region> destination = {};
+  // What each sample's random numbers depend on, in place of its index.
+  std::vector<uint64_t> sample_ids = {};
+  // Even where the pipeline does not.
+  bool skips_bad_samples = false;
 };
 
 }  // namespace headrace

@@ -21,7 +21,7 @@ bool may_wait_for_memory(Call& call, const Error& error) {
 // A sample that failed late must leave no trace, but it may have shaped the others' padding, or left a gap in
 // device memory.
 bool must_run_again(const Call& call) {
-  if (!call.pipeline->skips_bad_samples || call.error || call.cancelled()) return false;
+  if (!call.skips_bad_samples() || call.error || call.cancelled()) return false;
   return (call.failures_seen_across_batch && call.failures() > *call.failures_seen_across_batch) ||
          (call.delivers_to_gpu() && call.failures() > call.failures_at_layout);
 }

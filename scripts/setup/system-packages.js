@@ -21,6 +21,9 @@ export const ENGINE_PACKAGES = [
   library('libjpeg-dev', 'libjpeg'),
   library('libpng-dev', 'libpng'),
   library('libhwy-dev', 'libhwy'),
+  library('libsnappy-dev', 'snappy'),
+  library('libzstd-dev', 'libzstd'),
+  library('zlib1g-dev', 'zlib'),
 ];
 
 /** @type {Requirement[]} */

@@ -26,7 +26,8 @@ export interface EnumValue {
 export interface ArgumentSchema {
   name: string;
   doc: string;
-  type: 'bool' | 'int' | 'float' | 'string' | 'enum';
+  /** Only readers take an object, or a list of strings or enums. */
+  type: 'bool' | 'int' | 'float' | 'string' | 'enum' | 'object';
   /** Takes a list of its type; a lone value stands for a list of one. */
   list: boolean;
   required: boolean;
@@ -45,7 +46,9 @@ export interface OperatorSchema {
   doc: string;
   minInputs: number;
   maxInputs: number;
+  /** The least, where `outputsFrom` names an argument that has an item for each. */
   outputs: number;
+  outputsFrom?: string;
   devices: ('cpu' | 'gpu')[];
   args: ArgumentSchema[];
 }
@@ -120,6 +123,30 @@ export interface RunRequest {
   seed?: bigint;
   /** The region that the inputs lie in. If it is pinned, they go to the GPU with no copy on the host. */
   source?: number;
+  /** What each sample's random numbers depend on, in place of its index. */
+  sampleIds?: number[];
+  /** Even under `onError: 'fail'`. */
+  skipBadSamples?: boolean;
+}
+
+export interface RangeRequest {
+  /** Each is cut short at the end of its file. All their files are open at once. */
+  ranges: { path: string; offset: number; length: number }[];
+  /** Real paths. A file that turns out to lie under none of them fails. */
+  roots: string[];
+  direct: boolean;
+  /** A longer range fails. */
+  maxLength: number;
+  mayPin: boolean;
+  purpose: string;
+}
+
+export interface RangesRead {
+  lease: Lease;
+  /** `start` is within the lease. `detail` completes a sentence that begins with the file's name. */
+  ranges: ({ start: number; length: number; fileSize: number; version: string } | { code: string; detail: string })[];
+  /** What the kernel fetched for this read rather than found in its page cache, read-ahead included. */
+  storageBytes: number;
 }
 
 export interface RegionRequest {
@@ -340,10 +367,18 @@ export interface Addon {
    * With `mayPin` a GPU pipeline gets pinned memory, which saves a copy but can take milliseconds while the pool grows.
    */
   allocateLease(pipeline: number, caller: number, byteLength: number, purpose: string, mayPin?: boolean): Lease;
-  /** Safe to repeat. No run or socket write may still be using the bytes. */
+  /** Safe to repeat, and does nothing once another thread has claimed it. Nothing may still be using the bytes. */
   releaseLease(lease: Lease): void;
+  /** Takes over a lease from another thread, which must have discarded its `bytes`. */
+  claimLease(id: number, byteLength: number): Lease;
   /** Frees an ordinary ArrayBuffer now rather than at the next collection, by detaching it. */
   discard(bytes: ArrayBuffer): void;
+
+  /** Reads local files into one lease, on one of the engine's storage threads. Rejects only for want of memory. */
+  readRanges(pipeline: number, caller: number, request: RangeRequest): Promise<RangesRead>;
+  /** Fills `to` exactly on one of those threads, or rejects with `corrupt_file`. Both must last until then. */
+  decompress(job: { codec: 'snappy' | 'zstd' | 'gzip'; from: Uint8Array; to: Uint8Array }): Promise<void>;
+  crc32c(bytes: Uint8Array): number;
 
   memory(): Promise<MemoryReport>;
   /** Returns pool memory unused for `idleMs` to the system, and gives the bytes. With 0 it also trims malloc's heap. */

@@ -38,6 +38,7 @@ export function expectation({ type, list, minimum, maximum, values = [] }: Argum
     int: 'a whole number',
     float: 'a number',
     string: 'a string',
+    object: 'an object',
     enum: `one of ${values.map(({ name }) => name).join(', ')}`,
   }[type];
   const from = minimum === undefined ? '' : ` from ${minimum}`;

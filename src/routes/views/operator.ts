@@ -4,7 +4,7 @@ import type { OperatorSchema } from '../../engine/addon-types.js';
 const argumentViewSchema = z.object({
   name: z.string(),
   doc: z.string(),
-  type: z.enum(['bool', 'int', 'float', 'string', 'enum']),
+  type: z.enum(['bool', 'int', 'float', 'string', 'enum', 'object']),
   list: z.boolean().describe('Takes a list of its type; a lone value stands for a list of one'),
   required: z.boolean(),
   per_sample: z.boolean().describe('May be given as {"from": "id"}'),

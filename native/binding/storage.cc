@@ -1,0 +1,88 @@
+#include "binding/exports.h"
+#include "binding/mailbox.h"
+#include "codecs/compression.h"
+#include "codecs/crc32c.h"
+#include "storage/read_ranges.h"
+
+namespace headrace::binding {
+namespace {
+
+// Runs `work` on a storage thread, with `inputs` kept alive, and resolves with `convert(env, its result)`.
+template <class Job, class Convert>
+Napi::Value on_storage_thread(Napi::Object inputs, Job work, Convert convert) {
+  const Napi::Promise::Deferred deferred(inputs.Env());
+  const auto post = Mailbox::of(inputs.Env()).expect(deferred, inputs, nullptr);
+  process().storage_threads.post([=] {
+    try {
+      post(outcome_of(work(), convert));
+    } catch (...) {
+      post([error = current_error()](Napi::Env) -> Napi::Value { throw error; });
+    }
+  });
+  return deferred.Promise();
+}
+
+std::span<std::byte> bytes_of(Napi::Value value) {
+  auto array = value.As<Napi::Uint8Array>();
+  return {reinterpret_cast<std::byte*>(array.Data()), array.ElementLength()};
+}
+
+RangeRequest range_request_of(const Napi::Object given) {
+  RangeRequest request{{}, {}, given["direct"].ToBoolean(), int_of(given["maxLength"])};
+  each_item(given["roots"], [&](Napi::Value root) { request.roots.push_back(string_of(root)); });
+  each_item(given["ranges"], [&](Napi::Value item) {
+    const auto range = item.As<Napi::Object>();
+    request.ranges.push_back({string_of(range["path"]), int_of(range["offset"]), int_of(range["length"])});
+  });
+  return request;
+}
+
+Napi::Value range_to_js(Napi::Env env, const RangeRead& range) {
+  if (range.error) return Record(env).set("code", range.error->code).set("detail", range.error->what()).done();
+  return Record(env)
+      .set("start", range.start)
+      .set("length", range.length)
+      .set("fileSize", range.file_size)
+      .set("version", range.version)
+      .done();
+}
+
+Napi::Value read_file_ranges(const Napi::CallbackInfo& info) {
+  const auto given = info[2].As<Napi::Object>();
+  const auto caller = process().caller(int_of(info[1]));
+  const auto read = [handle = int_of(info[0]), request = range_request_of(given),
+                     may_pin = given["mayPin"].ToBoolean().Value()] {
+    return read_ranges(
+        request, [&](size_t bytes) { return process().engine.allocate(*process().pipeline(handle), bytes, may_pin); });
+  };
+  const auto convert = [caller, purpose = string_of(given["purpose"])](Napi::Env env, RangesRead result) {
+    const size_t bytes = result.data.size();
+    return Record(env)
+        .set("lease", lease_to_js(env, std::move(result.data), bytes, caller, purpose))
+        .set("ranges", map_to_js(env, result.ranges, [&](const RangeRead& range) { return range_to_js(env, range); }))
+        .set("storageBytes", result.storage_bytes)
+        .done();
+  };
+  return on_storage_thread(given, read, convert);
+}
+
+Napi::Value decompress_bytes(const Napi::CallbackInfo& info) {
+  const auto job = info[0].As<Napi::Object>();
+  const auto work = [codec = string_of(job["codec"]), from = bytes_of(job["from"]), to = bytes_of(job["to"])] {
+    decompress(codec, from, to);
+    return true;
+  };
+  return on_storage_thread(job, work, [](Napi::Env env, bool) { return env.Undefined(); });
+}
+
+Napi::Value checksum(const Napi::CallbackInfo& info) { return to_js(info.Env(), crc32c(bytes_of(info[0]))); }
+
+}  // namespace
+
+void export_storage(Napi::Object exports) {
+  export_function<read_file_ranges>(exports, "readRanges");
+  export_function<decompress_bytes>(exports, "decompress");
+  export_function<checksum>(exports, "crc32c");
+}
+
+}  // namespace headrace::binding

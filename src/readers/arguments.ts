@@ -1,0 +1,60 @@
+import type { ArgumentSchema } from '../engine/addon-types.js';
+
+/** Declares an argument of a reader. */
+export function argument(
+  name: string,
+  type: ArgumentSchema['type'],
+  doc: string,
+  options: Partial<ArgumentSchema> = {},
+): ArgumentSchema {
+  return { name, doc, type, list: false, required: false, perSample: false, support: 'supported', ...options };
+}
+
+/** DALI's arguments that only tune its speed. */
+export const ignored = (...names: string[]) =>
+  names.map((name) => argument(name, 'float', 'Accepted, and has no effect.', { support: 'ignored' }));
+
+/** DALI's arguments that would change results and are not implemented. */
+export const refused = (...names: string[]) =>
+  names.map((name) => argument(name, 'float', 'Not implemented.', { support: 'refused' }));
+
+/** A reader node's arguments, checked against its schema and with the defaults filled in. They are plain data. */
+export type CheckedArguments = Record<string, unknown>;
+
+export class ReaderArguments {
+  constructor(private readonly checked: CheckedArguments) {}
+
+  has(name: string): boolean {
+    return this.checked[name] !== undefined;
+  }
+
+  flag(name: string): boolean {
+    return Boolean(this.number(name));
+  }
+
+  number(name: string): number | undefined {
+    return this.numbers(name)[0];
+  }
+
+  numbers(name: string): number[] {
+    return this.list(name).map(Number);
+  }
+
+  /** Also an enum's plain name. */
+  text(name: string): string | undefined {
+    return this.texts(name)[0];
+  }
+
+  texts(name: string): string[] {
+    return this.list(name) as string[];
+  }
+
+  /** Only its being a JSON object has been checked. */
+  object(name: string): Record<string, unknown> {
+    return (this.checked[name] ?? {}) as Record<string, unknown>;
+  }
+
+  private list(name: string): unknown[] {
+    return [this.checked[name] ?? []].flat();
+  }
+}

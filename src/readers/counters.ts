@@ -1,0 +1,28 @@
+const NAMES = [
+  'storageBytes',
+  'pageCacheBytes',
+  'remoteBytes',
+  'failedReads',
+  'loadedBatches',
+  'loadedBytes',
+  'readyBatches',
+  'consumerWaitMicros',
+  'producerBlockedMicros',
+  'engineWaitMicros',
+] as const;
+
+export type CounterName = (typeof NAMES)[number];
+export type CounterCells = BigInt64Array<SharedArrayBuffer>;
+
+/** The figures of a pipeline's readers, which any thread may add to. The cells can be posted to a thread. */
+export class Counters {
+  constructor(readonly cells: CounterCells = new BigInt64Array(new SharedArrayBuffer(NAMES.length * 8))) {}
+
+  add(name: CounterName, amount: number): void {
+    Atomics.add(this.cells, NAMES.indexOf(name), BigInt(Math.round(amount)));
+  }
+
+  get(name: CounterName): number {
+    return Number(Atomics.load(this.cells, NAMES.indexOf(name)));
+  }
+}

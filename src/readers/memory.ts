@@ -1,0 +1,80 @@
+import { setTimeout } from 'node:timers/promises';
+import type { Addon, EngineError, Lease } from '../engine/addon-types.js';
+import { formatBytes } from '../wording.js';
+import { DataError } from './errors.js';
+
+const RETRY_PAUSE_MS = 10;
+const LONGEST_WAIT_MS = 10_000;
+/** One block must leave room for the windows and batches around it. */
+const SHARE_OF_BUDGET = 1 / 2;
+
+/** Pool memory that goes back when its last holder releases it. Whoever receives a block holds it once. */
+export class Block {
+  readonly bytes: Uint8Array;
+  private holders = 1;
+
+  constructor(
+    private readonly lease: Lease,
+    private readonly addon: Addon,
+  ) {
+    this.bytes = new Uint8Array(lease.bytes);
+  }
+
+  retain(): this {
+    this.holders++;
+    return this;
+  }
+
+  release(): void {
+    if (--this.holders === 0) this.addon.releaseLease(this.lease);
+  }
+}
+
+/** A reader's hold on the host budget. All of it shows in the ledger under the pipeline. */
+export class ReaderMemory {
+  readonly caller: number;
+  readonly maxBlockBytes: number;
+  private readonly closing = new AbortController();
+
+  constructor(
+    readonly addon: Addon,
+    readonly pipeline: number,
+    hostMemoryLimit: number,
+  ) {
+    this.caller = addon.openCaller();
+    this.maxBlockBytes = Math.min(Math.floor(hostMemoryLimit * SHARE_OF_BUDGET), 2 ** 31 - 1);
+  }
+
+  /** Aborts when the reader closes, so that waits and transfers end early. */
+  get signal(): AbortSignal {
+    return this.closing.signal;
+  }
+
+  /** The bytes are not cleared. `mayPin` is for bytes that go to the engine as they are. */
+  async allocate(bytes: number, purpose: string, mayPin = false): Promise<Block> {
+    if (bytes > this.maxBlockBytes) {
+      const limit = `${formatBytes(this.maxBlockBytes)}, half of HEADRACE_HOST_MEMORY_LIMIT`;
+      throw new DataError('too_large', `A ${purpose} of ${formatBytes(bytes)} is over the limit of ${limit}.`);
+    }
+    const { addon, pipeline, caller } = this;
+    return new Block(await this.whenRoom(() => addon.allocateLease(pipeline, caller, bytes, purpose, mayPin)), addon);
+  }
+
+  /** Tries again for a while when the budget is full, since batches that are on their way out will make room. */
+  async whenRoom<T>(attempt: () => Promise<T> | T): Promise<T> {
+    for (const deadline = performance.now() + LONGEST_WAIT_MS; ; await setTimeout(RETRY_PAUSE_MS)) {
+      this.signal.throwIfAborted();
+      try {
+        return await attempt();
+      } catch (error) {
+        if ((error as EngineError).code !== 'out_of_memory' || performance.now() > deadline) throw error;
+      }
+    }
+  }
+
+  /** Blocks that are still held a second later show as orphans. */
+  close(): void {
+    this.closing.abort();
+    this.addon.closeCaller(this.caller);
+  }
+}

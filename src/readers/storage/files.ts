@@ -1,0 +1,173 @@
+import type { Counters } from '../counters.js';
+import { asDataError, DataError, type DataErrorCode, fileError } from '../errors.js';
+import { Block, type ReaderMemory } from '../memory.js';
+import { remoteStoreFor } from './remote.js';
+import type { FileInfo, RemoteSettings } from './remote-store.js';
+import { isUrl, type Roots } from './roots.js';
+
+/** Bytes of a file. Whoever receives it releases `block`. */
+export interface Piece extends FileInfo {
+  bytes: Uint8Array;
+  block: Block;
+}
+
+export interface ReadOptions {
+  /** What the ledger calls the memory. */
+  purpose: string;
+  /** For bytes that go to the engine as they are. */
+  mayPin?: boolean;
+}
+
+/** One version of a file, such as a shard. It holds no descriptor. */
+export interface DataFile extends FileInfo {
+  /** As the user wrote it. */
+  name: string;
+  /** Exactly these bytes. Throws `corrupt_file` with the offset if they pass the end, and `file_changed`. */
+  read(offset: number, length: number, options: ReadOptions): Promise<Piece>;
+}
+
+/** Files that one storage thread has open at once, and reads into one block. */
+const FILES_A_TASK = 16;
+const WHOLE = Number.MAX_SAFE_INTEGER;
+
+/** A list may have been written on another system than its files. */
+function otherSpellings(name: string): string[] {
+  const slashed = name.replaceAll('\\', '/');
+  return [...new Set([slashed, slashed.normalize('NFC'), slashed.normalize('NFD')])].filter((other) => other !== name);
+}
+
+/** Waits for all, so that a failure leaves no block behind. */
+async function allPieces(tasks: Promise<(Piece | DataError)[]>[]): Promise<(Piece | DataError)[]> {
+  const settled = await Promise.allSettled(tasks);
+  const pieces = settled.flatMap((task) => (task.status === 'fulfilled' ? task.value : []));
+  const failure = settled.find((task) => task.status === 'rejected');
+  if (!failure) return pieces;
+  for (const piece of pieces) if (!(piece instanceof DataError)) piece.block.release();
+  throw failure.reason;
+}
+
+/** Reads what the data roots hold, local or remote, into pool memory. */
+export class Files {
+  constructor(
+    readonly memory: ReaderMemory,
+    readonly roots: Roots,
+    readonly settings: RemoteSettings,
+    private readonly counters: Counters,
+    private readonly direct: boolean,
+  ) {}
+
+  async open(name: string): Promise<DataFile> {
+    const { size, version, block } = await this.readOne(name, 0, 0, { purpose: 'read-ahead' });
+    block.release();
+    const read = async (offset: number, length: number, options: ReadOptions) => {
+      if (!(offset >= 0 && length >= 0 && offset + length <= size)) {
+        throw fileError(
+          'corrupt_file',
+          name,
+          `is truncated or damaged: it ends at offset ${size}, but ${length} bytes are needed from offset ${offset}`,
+        );
+      }
+      const piece = await this.readOne(name, offset, length, options);
+      if (piece.version === version) return piece;
+      piece.block.release();
+      throw fileError('file_changed', name, 'changed while it was being read');
+    };
+    return { name, size, version, read };
+  }
+
+  /** In the order of `names`. */
+  readWhole(names: readonly string[], options: ReadOptions): Promise<(Piece | DataError)[]> {
+    const tasks: Promise<(Piece | DataError)[]>[] = [];
+    for (let first = 0; first < names.length; first += FILES_A_TASK) {
+      tasks.push(this.read(names.slice(first, first + FILES_A_TASK), 0, WHOLE, options));
+    }
+    return allPieces(tasks);
+  }
+
+  private async readOne(name: string, offset: number, length: number, options: ReadOptions): Promise<Piece> {
+    const [piece] = (await this.read([name], offset, length, options)) as [Piece | DataError];
+    if (piece instanceof DataError) throw piece;
+    return piece;
+  }
+
+  private async read(names: string[], offset: number, length: number, options: ReadOptions) {
+    const pieces = await this.readAsSpelt(names, offset, length, options);
+    const isMissing = (piece?: Piece | DataError) => piece instanceof DataError && piece.code === 'file_not_found';
+    for (const [index, name] of names.entries()) {
+      for (const spelling of isMissing(pieces[index]) ? otherSpellings(name) : []) {
+        const [found] = await this.readAsSpelt([spelling], offset, length, options).catch(() => []);
+        if (found === undefined || isMissing(found)) continue;
+        pieces[index] = found;
+        break;
+      }
+    }
+    return pieces;
+  }
+
+  private async readAsSpelt(names: string[], offset: number, length: number, options: ReadOptions) {
+    const paths = names.map((name) => {
+      try {
+        return this.roots.resolve(name);
+      } catch (error) {
+        return asDataError(error);
+      }
+    });
+    if (paths.every((path): path is string => typeof path === 'string' && !isUrl(path))) {
+      return this.readLocal(names, paths, offset, length, options);
+    }
+    return allPieces(
+      paths.map(async (path, index) => {
+        if (path instanceof DataError) return [path];
+        if (isUrl(path)) return [await this.readRemote(path, offset, length, options).catch(asDataError)];
+        return this.readLocal(names.slice(index, index + 1), [path], offset, length, options);
+      }),
+    );
+  }
+
+  private async readLocal(names: string[], paths: string[], offset: number, length: number, options: ReadOptions) {
+    const { memory, direct, counters } = this;
+    const request = {
+      ranges: paths.map((path) => ({ path, offset, length })),
+      roots: this.roots.real,
+      direct,
+      maxLength: memory.maxBlockBytes,
+      mayPin: options.mayPin ?? false,
+      purpose: options.purpose,
+    };
+    const { addon, pipeline, caller } = memory;
+    const { lease, ranges, storageBytes } = await memory.whenRoom(() => addon.readRanges(pipeline, caller, request));
+    const block = new Block(lease, addon);
+    let bytesRead = 0;
+    const pieces = ranges.map((range, index): Piece | DataError => {
+      if ('code' in range) return fileError(range.code as DataErrorCode, names[index] ?? '', range.detail);
+      bytesRead += range.length;
+      const bytes = block.bytes.subarray(range.start, range.start + range.length);
+      return { bytes, block: block.retain(), size: range.fileSize, version: range.version };
+    });
+    block.release();
+    counters.add('storageBytes', storageBytes);
+    // Below 0 where the kernel read ahead, which evens out as those bytes are read.
+    counters.add('pageCacheBytes', bytesRead - storageBytes);
+    return pieces;
+  }
+
+  private async readRemote(path: string, offset: number, length: number, options: ReadOptions): Promise<Piece> {
+    const store = await remoteStoreFor(path, this.settings);
+    let block: Block | undefined;
+    const allocate = async (bytes: number) =>
+      (block = await this.memory.allocate(bytes, options.purpose, options.mayPin));
+    try {
+      const info = await store.read(
+        { path, offset, length },
+        async (bytes) => (await allocate(bytes)).bytes,
+        this.memory.signal,
+      );
+      block ??= await allocate(0);
+      this.counters.add('remoteBytes', block.bytes.length);
+      return { ...info, bytes: block.bytes, block };
+    } catch (error) {
+      block?.release();
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,36 @@
+export interface FileInfo {
+  size: number;
+  /** Differs once the file has changed. */
+  version: string;
+}
+
+export interface FolderEntry {
+  /** Within the folder, without a slash. */
+  name: string;
+  isFolder: boolean;
+}
+
+/** It is cut short at the end of the file. With a length of 0 it only asks about the file. */
+export interface Range {
+  /** Absolute, or a URL. In an S3 URL the key stands as it is, unescaped; so does a listed name in an HTTP one. */
+  path: string;
+  offset: number;
+  length: number;
+}
+
+/** Objects behind a URL. A fault that retries did not cure is a `DataError` that names the URL. */
+export interface RemoteStore {
+  /**
+   * Calls `allocate` at most once, with the range's true length, and fills what it gives. Whatever `allocate` throws is
+   * passed on. Nothing touches those bytes once this has settled.
+   */
+  read(range: Range, allocate: (bytes: number) => Promise<Uint8Array>, signal: AbortSignal): Promise<FileInfo>;
+  /** One level, in any order. `folder` has no slash at its end. */
+  list(folder: string, signal: AbortSignal): Promise<FolderEntry[]>;
+}
+
+export interface RemoteSettings {
+  dataRoots: string[];
+  /** Each is a token, or `prefix=token`. */
+  httpsTokens: string[];
+}
