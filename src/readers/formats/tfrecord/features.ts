@@ -1,0 +1,76 @@
+import { elementCount, isShape } from '../../../frames/tensor.js';
+import { quote } from '../../../wording.js';
+import type { ReaderArguments } from '../../arguments.js';
+import { argumentError } from '../../errors.js';
+
+export type FeatureType = 'string' | 'int64' | 'float32';
+
+/** One item of the `features` argument. */
+export interface Feature {
+  name: string;
+  dtype: FeatureType;
+  /** At most one extent is -1. Of no use for a string. */
+  shape: number[];
+  /** The default's bytes: a whole value, or one element to fill a fixed shape with. */
+  fallback?: Uint8Array;
+}
+
+const FIELDS = ['dtype', 'shape', 'default'];
+const TYPES: readonly unknown[] = ['string', 'int64', 'float32'] satisfies FeatureType[];
+
+/** `shape` with its -1 worked out, if it can hold exactly `count` values. */
+export function shapeFor(shape: number[], count: number): number[] | undefined {
+  const product = elementCount(shape);
+  if (!shape.includes(-1)) return product === count ? [...shape] : undefined;
+  return count % product === 0 ? shape.map((extent) => (extent === -1 ? count / -product : extent)) : undefined;
+}
+
+function isFeatureShape(shape: unknown): shape is number[] {
+  if (!Array.isArray(shape)) return false;
+  const known = shape.filter((extent) => extent !== -1);
+  return isShape(known) && (known.length === shape.length || (known.length === shape.length - 1 && !known.includes(0)));
+}
+
+function bytesOfDefault(given: unknown, dtype: FeatureType, shape: number[]): Uint8Array | undefined {
+  if (dtype === 'string') return typeof given === 'string' ? new TextEncoder().encode(given) : undefined;
+  const values = [given].flat(shape.length + 1);
+  const fills = !Array.isArray(given) && !shape.includes(-1);
+  if (!values.every(dtype === 'int64' ? Number.isSafeInteger : Number.isFinite)) return undefined;
+  if (!fills && !shapeFor(shape, values.length)) return undefined;
+  const numbers = values as number[];
+  return new Uint8Array((dtype === 'int64' ? BigInt64Array.from(numbers, BigInt) : Float32Array.from(numbers)).buffer);
+}
+
+function featureOf(name: string, given: unknown): Feature {
+  const fault = (what: string) => argumentError('features', `has ${quote(name)}, ${what}`);
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+    throw fault(`which must be an object such as {"dtype": "int64", "shape": [1]}, but is ${quote(given)}`);
+  }
+  const stray = Object.keys(given).find((field) => !FIELDS.includes(field));
+  if (stray !== undefined) throw fault(`which takes "dtype", "shape" and "default", but not ${quote(stray)}`);
+  const { dtype, shape = [-1], default: preset } = given as Record<string, unknown>;
+  if (!TYPES.includes(dtype)) throw fault(`whose dtype must be "string", "int64" or "float32", but is ${quote(dtype)}`);
+  if (!isFeatureShape(shape)) {
+    throw fault(`whose shape must be a list of extents, of which one may be -1, but is ${quote(shape)}`);
+  }
+  if (dtype === 'string' && Math.abs(elementCount(shape)) !== 1) {
+    throw fault(`whose shape ${quote(shape)} asks for several strings, but an output holds one`);
+  }
+  const feature: Feature = { name, dtype: dtype as FeatureType, shape };
+  if (preset === undefined) return feature;
+  const fallback = bytesOfDefault(preset, feature.dtype, shape);
+  if (!fallback) throw fault(`whose default ${quote(preset)} is no ${feature.dtype} of shape ${quote(shape)}`);
+  return { ...feature, fallback };
+}
+
+export function featuresOf(args: ReaderArguments): Feature[] {
+  const entries = Object.entries(args.object('features'));
+  if (entries.length === 0) throw argumentError('features', 'needs at least one feature');
+  // A parsed object lists such keys first, wherever they were written.
+  const numeric = entries.find(([name]) => /^(0|[1-9]\d*)$/.test(name) && Number(name) < 2 ** 32 - 1);
+  if (numeric && entries.length > 1) {
+    const why = 'a name that is a whole number loses its place in a JSON object, and so among the outputs';
+    throw argumentError('features', `has ${quote(numeric[0])}, which can only be read alone: ${why}`);
+  }
+  return entries.map(([name, given]) => featureOf(name, given));
+}

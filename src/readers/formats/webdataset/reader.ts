@@ -1,0 +1,55 @@
+import { dtypeNames } from '../../../frames/tensor.js';
+import { argument, ignored } from '../../arguments.js';
+import type { ShardReader } from '../format.js';
+import { componentsOf } from './components.js';
+
+export const webdatasetReader: ShardReader = {
+  kind: 'shards',
+  name: 'readers.webdataset',
+  doc:
+    'Reads WebDataset shards: ustar, GNU or PAX tar archives, plain or gzipped, with no index file. Consecutive ' +
+    'members whose names agree up to the first dot of the last component are a sample. Each item of `ext` gives ' +
+    "one output, the member's bytes in one dimension. Directories, links and names that begin with a dot are " +
+    'passed over.',
+  args: [
+    argument('paths', 'string', 'The archives. Globs and braces are expanded.', { list: true, required: true }),
+    argument(
+      'ext',
+      'string',
+      'For each output, the extensions that fill it, separated by ";", such as "jpg;png". An extension is all that ' +
+        'follows the first dot. Where several members of a sample match, the first in the archive is taken.',
+      { list: true, required: true },
+    ),
+    argument('case_sensitive_extensions', 'bool', 'If false, "jpg" also matches "JPG".', { default: true }),
+    argument(
+      'missing_component_behavior',
+      'enum',
+      'Where a sample has no member for an output: give an empty tensor, leave the sample out, or fail it.',
+      {
+        default: 'empty',
+        values: [
+          { name: 'empty', aliases: [''] },
+          { name: 'skip', aliases: [] },
+          { name: 'error', aliases: [] },
+        ],
+      },
+    ),
+    argument(
+      'dtypes',
+      'enum',
+      "Each output's element type; uint8 if left out. A member that is no whole number of elements fails its sample.",
+      {
+        list: true,
+        values: dtypeNames.map((name) => ({
+          name,
+          aliases: name === 'float32' ? ['FLOAT', 'float'] : [name.toUpperCase()],
+        })),
+      },
+    ),
+    ...ignored('index_paths'),
+  ],
+  pathsFrom: 'paths',
+  outputsFrom: 'ext',
+  countOutputs: (args) => componentsOf(args).outputs.length,
+  load: async (args) => (await import('./format.js')).webdatasetFormat(componentsOf(args)),
+};
