@@ -24,7 +24,7 @@ export const parquetReader: ShardReader = {
       'enum',
       'With `fail`, a null fails its row. With `empty`, a null binary, string or list is empty, ' +
         'a null float is NaN, and any other null is 0.',
-      { values: [{ name: 'fail' }, { name: 'empty' }], default: 'fail' },
+      { values: ['fail', 'empty'].map((name) => ({ name, aliases: [] })), default: 'fail' },
     ),
   ],
   pathsFrom: 'paths',

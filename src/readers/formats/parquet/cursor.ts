@@ -1,0 +1,129 @@
+import type { Tensor } from '../../../frames/tensor.js';
+import { DataError } from '../../errors.js';
+import type { Block } from '../../memory.js';
+import type { DataFile } from '../../storage/files.js';
+import type { Cursor, CursorOptions, ShardEntry } from '../format.js';
+import { ChunkPages } from './chunk-pages.js';
+import { ColumnRows } from './column-rows.js';
+import type { RowGroup } from './footer.js';
+import { Holdings } from './holdings.js';
+import { RowTensors } from './row-tensors.js';
+
+/** Enough to hide a remote store's latency. */
+const MAX_OPEN_GROUPS = 8;
+
+const sizeOf = ({ chunks }: RowGroup) => chunks.reduce((sum, chunk) => sum + chunk.uncompressedBytes, 0);
+
+export class ParquetCursor implements Cursor {
+  readonly offset = 0;
+  private readonly holdings: Holdings;
+  private readonly tensors: RowTensors;
+  private readonly readAheadBytes: number;
+  /** Those that have rows, in the order to read them. */
+  private readonly groups: RowGroup[];
+  private groupIndex = 0;
+  /** Within the current group. */
+  private row: number;
+  /** The columns of the current group and of those being read ahead. Nothing is read before a row is wanted. */
+  private readonly open: ColumnRows[][] = [];
+
+  constructor(file: DataFile, groups: RowGroup[], options: CursorOptions, nullIsEmpty: boolean) {
+    this.holdings = new Holdings(file, options.memory);
+    this.tensors = new RowTensors(options.memory, nullIsEmpty);
+    this.readAheadBytes = options.readAheadBytes;
+    this.groups = options
+      .orderParts(groups.length)
+      .flatMap((index) => groups[index] ?? [])
+      .filter(({ rows }) => rows > 0);
+    this.row = options.ordinal;
+    for (const { rows } of this.groups) {
+      if (this.row < rows) break;
+      this.row -= rows;
+      this.groupIndex++;
+    }
+  }
+
+  get heldBytes(): number {
+    return this.holdings.bytes;
+  }
+
+  async next(): Promise<ShardEntry | undefined> {
+    const group = this.groups[this.groupIndex];
+    if (!group) return undefined;
+    const columns = this.open[0] ?? this.openGroup(group, this.row);
+    if (!columns.every(({ isReady }) => isReady)) await this.load(columns);
+
+    const name = String(group.firstRow + this.row);
+    const values: Tensor[] = [];
+    const blocks: Block[] = [];
+    let error: DataError | undefined;
+    try {
+      for (const { column, parts } of columns) {
+        const value =
+          column.lists.length === 0
+            ? this.tensors.single(parts[0]!, column, blocks)
+            : await this.tensors.list(parts, column, blocks);
+        if (value instanceof DataError) error ??= value;
+        else values.push(value);
+      }
+      this.advance(group, columns);
+    } catch (failure) {
+      for (const block of blocks) block.release();
+      throw failure;
+    }
+    if (!error) return { name, values, blocks };
+    for (const block of blocks) block.release();
+    return { name, error };
+  }
+
+  async skip(): Promise<boolean> {
+    const group = this.groups[this.groupIndex];
+    if (!group) return false;
+    const columns = this.open[0] ?? [];
+    if (!columns.every(({ isReady }) => isReady)) await this.load(columns);
+    this.advance(group, columns);
+    return true;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.open.flat().map(({ pages }) => pages.stop()));
+    this.holdings.releaseAll();
+  }
+
+  private async load(columns: ColumnRows[]): Promise<void> {
+    // All at once, since a page that is too large to read ahead is read only when it is asked for.
+    const loads = await Promise.allSettled(columns.map((column) => column.load()));
+    for (const load of loads) if (load.status === 'rejected') throw load.reason;
+    this.openGroupsAhead();
+  }
+
+  private advance(group: RowGroup, columns: ColumnRows[]): void {
+    for (const column of columns) column.advance();
+    if (++this.row < group.rows) return;
+    for (const column of columns) column.ensureEnded();
+    this.open.shift();
+    this.groupIndex++;
+    this.row = 0;
+  }
+
+  /** Each column reads ahead in proportion to its size, so that they all get about as many rows ahead. */
+  private openGroup(group: RowGroup, rowsToSkip: number): ColumnRows[] {
+    const share = this.readAheadBytes / Math.max(1, sizeOf(group));
+    const columns = group.chunks.map((chunk) => {
+      const pages = new ChunkPages(chunk, this.holdings, chunk.uncompressedBytes * share, rowsToSkip);
+      return new ColumnRows(pages, this.holdings);
+    });
+    this.open.push(columns);
+    return columns;
+  }
+
+  /** A group begins early only if it fits whole, beside all that comes before it. */
+  private openGroupsAhead(): void {
+    let room = this.open.flat().reduce((rest, { pages }) => rest - pages.untakenBytes, this.readAheadBytes);
+    for (const group of this.groups.slice(this.groupIndex + this.open.length, this.groupIndex + MAX_OPEN_GROUPS)) {
+      room -= sizeOf(group);
+      if (room < 0) return;
+      this.openGroup(group, 0);
+    }
+  }
+}
