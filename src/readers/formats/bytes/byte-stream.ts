@@ -1,0 +1,86 @@
+import type { Block } from '../../memory.js';
+
+/** A shorter jump is cheaper to read through than to leave out. */
+export const NEAR_BYTES = 64 * 1024;
+const SMALLEST_CHUNK = 16 * 1024;
+const LARGEST_CHUNK = 8 * 2 ** 20;
+const CHUNKS_AHEAD = 4;
+const NO_BYTES: Buffer = Buffer.alloc(0);
+
+/**
+ * A file's content, front to back, seen through a window onto pool memory. What the window holds costs no await:
+ * `if (!stream.has(n) && !(await stream.fill(n)))` means that the content ends too soon.
+ */
+export abstract class ByteStream {
+  position = 0;
+  window = NO_BYTES;
+  /** Completes "at offset N" in messages. */
+  readonly offsetNote: string = '';
+  protected block: Block | undefined;
+  protected nearBytes = NEAR_BYTES;
+  /** How far it is worth reading ahead: it grows with the bytes used, and shrinks with those jumped over. */
+  protected reach = 0;
+  private windowStart = 0;
+
+  constructor(
+    readonly name: string,
+    protected readonly limit: number,
+  ) {}
+
+  abstract get heldBytes(): number;
+
+  /** Moves the window over the next `length` bytes. False if the content ends first; `fill(0)` asks only that. */
+  abstract fill(length: number): Promise<boolean>;
+
+  /** For a reader that needs no more: throws if what is left shows that the bytes given were wrong. */
+  abstract verifyRest(): Promise<void>;
+
+  abstract close(): Promise<void>;
+
+  /** The index of `position` in `window`. */
+  get at(): number {
+    return this.position - this.windowStart;
+  }
+
+  has(length: number): boolean {
+    return this.at + length <= this.window.length;
+  }
+
+  /** Moves on over bytes that the window has, and gives a view that lasts until the next `fill` unless it is kept. */
+  take(length: number): Uint8Array {
+    const view = new Uint8Array(this.window.buffer, this.window.byteOffset + this.at, length);
+    this.position += length;
+    this.reach += 2 * length;
+    return view;
+  }
+
+  /** Adds the window's block to `blocks`, retained, unless it is there. */
+  keepIn(blocks: Block[]): void {
+    if (this.block && !blocks.includes(this.block)) blocks.push(this.block.retain());
+  }
+
+  /** Moves on with no reading, even past the end. */
+  pass(length: number): void {
+    this.position += length;
+    this.reach += length < this.nearBytes ? 2 * length : -length;
+  }
+
+  async endsHere(): Promise<boolean> {
+    return (await this.fill(0)) && !(await this.fill(1));
+  }
+
+  /** Bounds `reach`, and gives the chunk size that goes with it: a power of two, which pools reuse well. */
+  protected paceChunks(): number {
+    this.reach = Math.max(0, Math.min(this.reach, this.limit));
+    const wanted = Math.min(Math.max(this.reach / CHUNKS_AHEAD, SMALLEST_CHUNK), this.limit / CHUNKS_AHEAD);
+    return 2 ** Math.floor(Math.log2(Math.max(1, Math.min(wanted, LARGEST_CHUNK))));
+  }
+
+  /** Takes over one hold on `block`. With no arguments, it leaves the window empty. */
+  protected show(block?: Block, bytes: Uint8Array = NO_BYTES, start = this.position): void {
+    this.block?.release();
+    this.block = block;
+    this.window = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.windowStart = start;
+  }
+}

@@ -1,0 +1,112 @@
+// Finds the value lists of a tf.train.Example, which maps names to lists of strings, floats or integers.
+import type { FeatureType } from './features.js';
+import { DELIMITED, Fields, FIXED32, RecordFault, VARINT, varintEnd, writeVarint } from './wire.js';
+
+/** By the field numbers of a Feature. */
+const LIST_TYPES = [undefined, 'string', 'float32', 'int64'] as const;
+
+export interface ValueList {
+  /** Undefined for a feature that holds no list. */
+  dtype: FeatureType | undefined;
+  count: number;
+  /** The Feature's fields from the list on, since protobuf merges any more of its type into it. */
+  start: number;
+  end: number;
+  /** The first string, or the first run of floats. */
+  first: Uint8Array | undefined;
+}
+
+/** `visit` gets the range of each name, and the fields of its Feature. */
+function eachFeature(record: Uint8Array, visit: (start: number, end: number, feature: Fields) => void): void {
+  for (const example = new Fields(record); example.nextDelimited(1);) {
+    for (const entries = example.inner(); entries.nextDelimited(1);) {
+      let start = 0;
+      let end = 0;
+      let feature: Fields | undefined;
+      for (const entry = entries.inner(); entry.next();) {
+        if (entry.type !== DELIMITED) continue;
+        if (entry.number === 1) ({ start, end } = entry);
+        else if (entry.number === 2) feature = entry.inner();
+      }
+      visit(start, end, feature ?? new Fields(record, 0, 0));
+    }
+  }
+}
+
+/** Moves to the next field that holds one value, or a packed run of them. */
+function nextRun(values: Fields, dtype: FeatureType): boolean {
+  const unpacked = dtype === 'int64' ? VARINT : dtype === 'float32' ? FIXED32 : DELIMITED;
+  while (values.next()) if (values.number === 1 && (values.type === DELIMITED || values.type === unpacked)) return true;
+  return false;
+}
+
+function countInRun({ bytes, start, end }: Fields, dtype: FeatureType): number {
+  if (dtype === 'string') return 1;
+  if (dtype === 'float32') {
+    if ((end - start) % 4 !== 0) throw new RecordFault('whose list of floats is cut short');
+    return (end - start) / 4;
+  }
+  let count = 0;
+  for (let at = start; at < end; at = varintEnd(bytes, at, end)) count++;
+  return count;
+}
+
+function valueListOf(feature: Fields): ValueList {
+  let list: ValueList = { dtype: undefined, count: 0, start: 0, end: 0, first: undefined };
+  for (let start = feature.end; feature.next(); start = feature.end) {
+    const dtype = LIST_TYPES[feature.number];
+    if (!dtype || feature.type !== DELIMITED) continue;
+    if (dtype !== list.dtype) list = { dtype, count: 0, start, end: 0, first: undefined };
+    list.end = feature.end;
+    for (const values = feature.inner(); nextRun(values, dtype);) {
+      list.count += countInRun(values, dtype);
+      if (dtype !== 'int64') list.first ??= values.bytes.subarray(values.start, values.end);
+    }
+  }
+  return list;
+}
+
+function matches(record: Uint8Array, start: number, name: Uint8Array): boolean {
+  for (let index = 0; index < name.length; index++) if (record[start + index] !== name[index]) return false;
+  return true;
+}
+
+/** The list of each of `names`, where the record has it. As in any map, the last of a name holds. */
+export function findLists(record: Uint8Array, names: Uint8Array[]): (ValueList | undefined)[] {
+  const lists = new Array<ValueList | undefined>(names.length);
+  eachFeature(record, (start, end, feature) => {
+    const index = names.findIndex((name) => name.length === end - start && matches(record, start, name));
+    if (index >= 0) lists[index] = valueListOf(feature);
+  });
+  return lists;
+}
+
+/** For messages: the first `most` names, with long ones cut. */
+export function namesIn(record: Uint8Array, most: number): string[] {
+  const names: string[] = [];
+  eachFeature(record, (start, end) => {
+    if (names.length < most) names.push(Buffer.from(record.subarray(start, Math.min(end, start + 200))).toString());
+  });
+  return names;
+}
+
+/** Writes a list of numbers densely. */
+export function writeList(record: Uint8Array, list: ValueList, into: Buffer): void {
+  const { dtype } = list;
+  if (!dtype) return;
+  let filled = 0;
+  for (const feature = new Fields(record, list.start, list.end); feature.nextDelimited(LIST_TYPES.indexOf(dtype));) {
+    for (const values = feature.inner(); nextRun(values, dtype);) {
+      if (dtype === 'float32') {
+        into.set(record.subarray(values.start, values.end), filled);
+        filled += values.end - values.start;
+        continue;
+      }
+      for (let at = values.start; at < values.end; filled += 8) {
+        const end = varintEnd(record, at, values.end);
+        writeVarint(record, at, end, into, filled);
+        at = end;
+      }
+    }
+  }
+}

@@ -1,0 +1,88 @@
+// The fields of a tar header that begins at `at`, and the records of a PAX header.
+
+export const BLOCK = 512;
+const SIZE = 124;
+const CHECKSUM = 148;
+const CHECKSUM_LENGTH = 8;
+const TYPE = 156;
+const MAGIC = 257;
+const PREFIX = 345;
+const SPACE = 0x20;
+const ZERO = 0x30;
+
+export const padded = (size: number) => Math.ceil(size / BLOCK) * BLOCK;
+
+/** NaN unless it is octal digits between blanks. */
+function octal(bytes: Buffer, at: number, length: number): number {
+  const end = at + length;
+  let value = 0;
+  while (at < end && bytes[at] === SPACE) at++;
+  for (; at < end; at++) {
+    const byte = bytes[at] as number;
+    if (byte === 0 || byte === SPACE) break;
+    if (byte < ZERO || byte > ZERO + 7) return NaN;
+    value = value * 8 + byte - ZERO;
+  }
+  return value;
+}
+
+/** Ends at a NUL. What is not UTF-8 is taken as Latin-1, so that different names stay different. */
+export function textOf(bytes: Buffer, at: number, length: number): string {
+  let end = at;
+  while (end < at + length && bytes[end] !== 0) end++;
+  const text = bytes.toString('utf8', at, end);
+  return text.includes('\ufffd') ? bytes.toString('latin1', at, end) : text;
+}
+
+/** The sum of a block's bytes, four at a time: 128 words cannot overflow a 16-bit lane. */
+export function sumOfBlock(words: DataView, at: number): number {
+  let even = 0;
+  let odd = 0;
+  for (let index = 0; index < BLOCK; index += 4) {
+    const word = words.getInt32(at + index, true);
+    even = (even + (word & 0x00ff00ff)) | 0;
+    odd = (odd + ((word >>> 8) & 0x00ff00ff)) | 0;
+  }
+  return (even & 0xffff) + (even >>> 16) + (odd & 0xffff) + (odd >>> 16);
+}
+
+export function checksumHolds(bytes: Buffer, at: number, sum: number): boolean {
+  for (let index = 0; index < CHECKSUM_LENGTH; index++) sum += SPACE - (bytes[at + CHECKSUM + index] as number);
+  const stored = octal(bytes, at + CHECKSUM, CHECKSUM_LENGTH);
+  // Some old writers summed signed bytes.
+  return stored === sum || stored === sum - 256 * bytes.subarray(at, at + BLOCK).filter((byte) => byte > 127).length;
+}
+
+export const typeOf = (bytes: Buffer, at: number) => String.fromCharCode(bytes[at + TYPE] || ZERO);
+
+/** Octal, or GNU's base 256. It may be NaN or absurd. */
+export function sizeOf(bytes: Buffer, at: number): number {
+  if (bytes[at + SIZE] !== 0x80) return octal(bytes, at + SIZE, 12);
+  return bytes.subarray(at + SIZE + 1, at + SIZE + 12).reduce((size, byte) => size * 256 + byte, 0);
+}
+
+export function pathOf(bytes: Buffer, at: number): string {
+  const name = textOf(bytes, at, 100);
+  // GNU's magic differs, and it keeps times where ustar has the prefix.
+  const hasPrefix = bytes[at + PREFIX] !== 0 && bytes.toString('latin1', at + MAGIC, at + MAGIC + 6) === 'ustar\0';
+  return hasPrefix ? `${textOf(bytes, at + PREFIX, 155)}/${name}` : name;
+}
+
+/** Each record is "LENGTH key=value\n". Undefined if they are malformed. */
+export function paxRecordsOf(bytes: Buffer, at: number, length: number): Map<string, string> | undefined {
+  const records = new Map<string, string>();
+  const text = bytes.toString('latin1', at, at + length);
+  for (let start = 0; start < length && text[start] !== '\0';) {
+    const space = text.indexOf(' ', start);
+    const equals = text.indexOf('=', space);
+    const end = start + Number(text.slice(start, space));
+    if (!(start < space && space < equals && equals < end) || text[end - 1] !== '\n') return undefined;
+    const key = text.slice(space + 1, equals);
+    records.set(
+      key,
+      key === 'path' ? textOf(bytes, at + equals + 1, end - equals - 2) : text.slice(equals + 1, end - 1),
+    );
+    start = end;
+  }
+  return records;
+}
