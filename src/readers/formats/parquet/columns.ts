@@ -1,7 +1,7 @@
-import { ParquetTypes } from 'hyparquet/src/constants.js';
 import { type DType, dtypes } from '../../../frames/tensor.js';
 import { listOf, quote, suggest } from '../../../wording.js';
 import { countOf, ensure } from './damage.js';
+import { ParquetTypes } from './hyparquet.js';
 import { convertedTypeOf, type Leaf } from './schema.js';
 import { asStruct, type Struct } from './thrift.js';
 

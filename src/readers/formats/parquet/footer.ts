@@ -1,10 +1,10 @@
-import { CompressionCodecs } from 'hyparquet/src/constants.js';
 import { formatBytes, quote } from '../../../wording.js';
 import { fileError } from '../../errors.js';
 import type { ReaderMemory } from '../../memory.js';
 import type { DataFile } from '../../storage/files.js';
 import { type Column, ColumnRefusal, findColumn } from './columns.js';
 import { blame, corruptAt, countOf, ensure, Unsupported } from './damage.js';
+import { CompressionCodecs } from './hyparquet.js';
 import { leavesOf } from './schema.js';
 import { asStruct, type Struct, ThriftWalker } from './thrift.js';
 

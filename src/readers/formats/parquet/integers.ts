@@ -1,7 +1,6 @@
 // hyparquet's decoders loop for as long as the data tells them to, so the data is walked before they get it.
-import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
-import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
 import { ensure, Unsupported } from './damage.js';
+import { deltaBinaryUnpack, readRleBitPackedHybrid } from './hyparquet.js';
 import { ByteWalker } from './thrift.js';
 
 /** hyparquet unpacks through one 32-bit word. */

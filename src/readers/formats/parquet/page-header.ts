@@ -1,5 +1,5 @@
-import { Encodings, PageTypes } from 'hyparquet/src/constants.js';
 import { countOf, ensure } from './damage.js';
+import { Encodings, PageTypes } from './hyparquet.js';
 import { asStruct, ThriftWalker } from './thrift.js';
 
 export type Encoding = (typeof Encodings)[number];

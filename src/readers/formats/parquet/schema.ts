@@ -1,6 +1,6 @@
-import { ConvertedTypes, FieldRepetitionTypes } from 'hyparquet/src/constants.js';
 import { MAX_RANK } from '../../../frames/tensor.js';
 import { countOf, ensure } from './damage.js';
+import { ConvertedTypes, FieldRepetitionTypes } from './hyparquet.js';
 import type { Struct } from './thrift.js';
 
 /** A column that holds values, rather than other columns. */

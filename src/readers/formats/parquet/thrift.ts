@@ -1,5 +1,5 @@
-import { deserializeTCompactProtocol } from 'hyparquet/src/thrift.js';
 import { ensure } from './damage.js';
+import { deserializeTCompactProtocol } from './hyparquet.js';
 
 /** Keyed by the field numbers of parquet.thrift. */
 export type Struct = Record<`field_${number}`, unknown>;
