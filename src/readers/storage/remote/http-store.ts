@@ -1,0 +1,115 @@
+import { fileError } from '../../errors.js';
+import type { FileInfo, FolderEntry, Range, RemoteSettings, RemoteStore } from '../remote-store.js';
+import { urlOf } from './addresses.js';
+import { type Answer, answerOf, discard, type GetRange, rangeHeader } from './answer.js';
+import { type Arrival, type Hop, HttpClient, refusalOf } from './http-client.js';
+import { nextLinkOf, parseTreePage, treeUrlOf } from './hub.js';
+import { defaultLimits } from './limits.js';
+import { type Attempt, Requests } from './requests.js';
+import { SignedLinks } from './signed-links.js';
+import { Transfer } from './transfer.js';
+
+const MAX_PAGE_BYTES = 16 * 2 ** 20;
+const RANGE_ANSWERS = new Set([200, 206, 416]);
+
+const cannotList = (folder: string) =>
+  fileError(
+    'unreadable_file',
+    folder,
+    'cannot be listed: over HTTP only Hugging Face repositories can. Name the files, as in "shard-{000..099}.tar"',
+  );
+
+/** https:// and http://, with the listings of the Hugging Face Hub. */
+export class HttpStore implements RemoteStore {
+  private readonly client: HttpClient;
+  private readonly requests: Requests;
+  private readonly links = new SignedLinks();
+
+  constructor(settings: RemoteSettings, limits = defaultLimits) {
+    this.client = new HttpClient(settings, limits);
+    this.requests = new Requests(limits);
+  }
+
+  read(range: Range, allocate: (bytes: number) => Promise<Uint8Array>, signal: AbortSignal): Promise<FileInfo> {
+    // Whoever asks about a file must learn of its present version.
+    if (range.length === 0) this.links.forget(range.path);
+    const get: GetRange = (start, end, signal) => this.get(range.path, rangeHeader(start, end), signal);
+    return new Transfer(this.requests, get, range, allocate).run(signal);
+  }
+
+  async list(folder: string, signal: AbortSignal): Promise<FolderEntry[]> {
+    const tree = treeUrlOf(urlOf(folder));
+    if (!tree) throw cannotList(folder);
+    const pages = new Map<string, FolderEntry[]>();
+    for (let url = tree; ;) {
+      const { entries, next } = await this.requests.run(folder, signal, (attempt) => this.page(folder, url, attempt));
+      pages.set(url.href, entries);
+      if (!next) return [...pages.values()].flat();
+      if (next.origin !== tree.origin || pages.has(next.href)) {
+        throw fileError('unreadable_file', folder, 'has a listing that goes on at another server, or in a circle');
+      }
+      url = next;
+    }
+  }
+
+  private async page(folder: string, url: URL, attempt: Attempt) {
+    const arrival = await this.client.follow(folder, { url, leftOrigin: false }, attempt.signal);
+    const { hop, response, status } = arrival;
+    if (status !== 200) throw await refusalOf(folder, arrival);
+    const chunks: Buffer[] = [];
+    let bytes = 0;
+    for await (const chunk of response as AsyncIterable<Buffer>) {
+      attempt.heard();
+      if ((bytes += chunk.length) > MAX_PAGE_BYTES) throw cannotList(folder);
+      chunks.push(chunk);
+    }
+    const entries = parseTreePage(Buffer.concat(chunks).toString());
+    if (!entries) throw cannotList(folder);
+    const link = nextLinkOf(String(response.headers.link));
+    return { entries, next: link === undefined ? undefined : new URL(link, hop.url) };
+  }
+
+  private async get(path: string, range: string, signal: AbortSignal): Promise<Answer | undefined> {
+    const arrival = await this.reach(path, range, signal);
+    const { hop, response, status } = arrival;
+    const { headers } = response;
+    if (!RANGE_ANSWERS.has(status)) throw await refusalOf(path, arrival);
+    if (status === 416) return void (await discard(response));
+    // Some servers label a .gz file so, and send it as it is.
+    if ((headers['content-encoding'] ?? 'identity') !== 'identity' && !/\.t?gz$/i.test(path)) {
+      response.destroy();
+      throw fileError('unreadable_file', path, 'is compressed by its server, which must send it as it is');
+    }
+    return answerOf(path, response, {
+      contentRange: status === 206 ? (headers['content-range'] ?? '') : undefined,
+      contentLength: Number(headers['content-length']),
+      validator: hop.linkedEtag ?? headers.etag ?? headers['last-modified'],
+    });
+  }
+
+  private async reach(path: string, range: string, signal: AbortSignal): Promise<Arrival> {
+    const link = this.links.get(path);
+    if (!link) return this.resolve(path, signal, () => range);
+    let arrival: Arrival | undefined;
+    try {
+      arrival = await this.client.follow(path, link, signal, () => range);
+      if (RANGE_ANSWERS.has(arrival.status)) return arrival;
+    } finally {
+      // Whatever went wrong, the origin may know a better place.
+      if (!RANGE_ANSWERS.has(arrival?.status ?? 0)) this.links.forget(path);
+    }
+    if (arrival.status >= 429) return arrival;
+    await discard(arrival.response);
+    // The link has expired, or was signed for one range. Asked for with none, the next serves them all.
+    const renewed = await this.resolve(path, signal, (hop) => (hop.leftOrigin ? range : undefined));
+    if (renewed.hop.leftOrigin || renewed.status !== 200) return renewed;
+    renewed.response.destroy();
+    return this.resolve(path, signal, () => range);
+  }
+
+  private async resolve(path: string, signal: AbortSignal, rangeAt: (hop: Hop) => string | undefined) {
+    const arrival = await this.client.follow(path, { url: urlOf(path), leftOrigin: false }, signal, rangeAt);
+    if (arrival.hop.leftOrigin && RANGE_ANSWERS.has(arrival.status)) this.links.remember(path, arrival.hop);
+    return arrival;
+  }
+}

@@ -1,0 +1,32 @@
+import { z } from 'zod';
+import type { FolderEntry } from '../remote-store.js';
+import { protectName } from './addresses.js';
+
+/** Old repositories have a name with no owner before it. */
+const RESOLVE_PATH = /^\/(?:(datasets|spaces)\/)?((?:[^/]+\/)??[^/]+)\/resolve\/([^/]+)(\/.*)?$/;
+
+/** Where the Hugging Face Hub lists a folder, if the URL has the Hub's shape. */
+export function treeUrlOf(folder: URL): URL | undefined {
+  const [, kind = 'models', repository, revision, path = ''] = RESOLVE_PATH.exec(folder.pathname) ?? [];
+  return repository === undefined ? undefined : new URL(`/api/${kind}/${repository}/tree/${revision}${path}`, folder);
+}
+
+/** The Hub serves a repository's listings and small files under /api, which no data root names. */
+export const isHubApiFor = (file: URL, url: URL) =>
+  url.origin === file.origin && url.pathname.startsWith('/api/') && RESOLVE_PATH.test(file.pathname);
+
+const treePage = z.array(z.object({ type: z.string(), path: z.string() }));
+
+/** Undefined if the text is no page of a tree. */
+export function parseTreePage(text: string): FolderEntry[] | undefined {
+  try {
+    return treePage.parse(JSON.parse(text)).map(({ type, path }) => ({
+      name: protectName(path.slice(path.lastIndexOf('/') + 1)),
+      isFolder: type === 'directory',
+    }));
+  } catch {
+    return undefined;
+  }
+}
+
+export const nextLinkOf = (link: string) => /<([^>]*)>[^<]*;\s*rel="?next\b/i.exec(link)?.[1];

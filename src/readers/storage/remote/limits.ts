@@ -1,0 +1,23 @@
+export const defaultLimits = {
+  partBytes: 8 * 2 ** 20,
+  /** Below `requestsAtOnce`, so that one large range leaves room for others. */
+  partsAtOnce: 8,
+  requestsAtOnce: 32,
+  /** In a row without a new byte. */
+  tries: 8,
+  firstPauseMs: 100,
+  longestPauseMs: 5000,
+  longestRetryAfterMs: 60_000,
+  stallMs: 30_000,
+  /** What may be read and dropped to reach an offset, where a server ignores Range. */
+  skipBytes: 64 * 2 ** 20,
+};
+
+export type Limits = typeof defaultLimits;
+
+/** Idle sockets close after `timeout`, and hold no thread alive until then. */
+export const agentOptions = (limits: Limits) => ({
+  keepAlive: true,
+  maxSockets: limits.requestsAtOnce,
+  timeout: 15_000,
+});

@@ -1,0 +1,96 @@
+import { setMaxListeners } from 'node:events';
+import { setTimeout as pause } from 'node:timers/promises';
+import { DataError, fileError } from '../../errors.js';
+import { causeOf, isLasting, PassingFault } from './faults.js';
+import type { Limits } from './limits.js';
+
+/** One try at a request. */
+export interface Attempt {
+  /** Aborts on a stall too. */
+  signal: AbortSignal;
+  /** Bytes came, so this is no stall. */
+  heard(): void;
+  /** Bytes came that no later try needs to fetch again. */
+  advanced(): void;
+}
+
+/** Calls `react` on an abort, until the function that it gives is called. */
+export function onAbort(signal: AbortSignal, react: (reason: Error) => void): () => void {
+  signal.throwIfAborted();
+  const listener = () => react(signal.reason as Error);
+  // Every request of a reader listens to its one signal.
+  setMaxListeners(0, signal);
+  signal.addEventListener('abort', listener, { once: true });
+  return () => signal.removeEventListener('abort', listener);
+}
+
+/** A store's requests: a bounded number at once, each watched for stalls and tried again. */
+export class Requests {
+  private running = 0;
+  private readonly waiting = new Set<() => void>();
+
+  constructor(readonly limits: Limits) {}
+
+  async run<T>(path: string, signal: AbortSignal, request: (attempt: Attempt) => Promise<T>): Promise<T> {
+    const { tries, firstPauseMs, longestPauseMs, longestRetryAfterMs } = this.limits;
+    for (let failures = 0; ;) {
+      let fault: unknown;
+      await this.takeTurn(signal);
+      try {
+        return await this.tryOnce(signal, request, () => (failures = 0));
+      } catch (error) {
+        fault = error;
+      } finally {
+        this.passTurn();
+      }
+      signal.throwIfAborted();
+      if (fault instanceof DataError) throw fault;
+      if (isLasting(fault)) throw fileError('unreadable_file', path, `cannot be read: ${causeOf(fault)}`);
+      if (++failures >= tries) {
+        throw fileError('unreadable_file', path, `could not be read in ${tries} tries: ${causeOf(fault)}`);
+      }
+      const backOff = Math.min(firstPauseMs * 2 ** (failures - 1), longestPauseMs) * (0.5 + Math.random() / 2);
+      const asked = fault instanceof PassingFault ? Math.min(fault.retryAfterMs, longestRetryAfterMs) : 0;
+      await pause(Math.max(backOff, asked), undefined, { signal }).catch(() => signal.throwIfAborted());
+    }
+  }
+
+  /** An abort ends this at once, even if `request` is at a step that takes no signal. */
+  private async tryOnce<T>(signal: AbortSignal, request: (attempt: Attempt) => Promise<T>, advanced: () => void) {
+    const { stallMs } = this.limits;
+    const ending = new AbortController();
+    const stopListening = onAbort(signal, (reason) => ending.abort(reason));
+    const stall = setTimeout(() => ending.abort(new PassingFault(`nothing came for ${stallMs / 1000} s`)), stallMs);
+    try {
+      return await new Promise<T>((resolve, reject) => {
+        onAbort(ending.signal, reject);
+        request({ signal: ending.signal, heard: () => void stall.refresh(), advanced }).then(resolve, reject);
+      });
+    } finally {
+      clearTimeout(stall);
+      stopListening();
+    }
+  }
+
+  private async takeTurn(signal: AbortSignal): Promise<void> {
+    if (this.running < this.limits.requestsAtOnce) return void this.running++;
+    await new Promise<void>((resolve, reject) => {
+      const stopListening = onAbort(signal, (reason) => {
+        this.waiting.delete(start);
+        reject(reason);
+      });
+      const start = () => {
+        stopListening();
+        resolve();
+      };
+      this.waiting.add(start);
+    });
+  }
+
+  private passTurn(): void {
+    const [next] = this.waiting;
+    if (!next) return void this.running--;
+    this.waiting.delete(next);
+    next();
+  }
+}
