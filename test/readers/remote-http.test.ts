@@ -1,0 +1,151 @@
+import { randomBytes } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
+import t, { type Test } from 'tap';
+import { HttpStore } from '../../src/readers/storage/remote/http-store.js';
+import type { Limits } from '../../src/readers/storage/remote/limits.js';
+import { DataServer, type DataServerOptions, type Fault } from '../support/data-server.js';
+import { awkwardNames, namesIn, never, quickLimits, readFrom, WHOLE } from './remote-rig.js';
+
+const token = 'hf_secret==';
+const shard = randomBytes(1_000_000);
+const times = (count: number, fault: Fault) => Array<Fault>(count).fill(fault);
+
+async function setUp(t: Test, limits: Partial<Limits> = {}, options: DataServerOptions = {}) {
+  const hub = await DataServer.start(t, { token, pageSize: 3, ...options });
+  const store = new HttpStore({ dataRoots: [hub.root], httpsTokens: [token] }, { ...quickLimits, ...limits });
+  const seenAt = (place: string) => hub.requests.filter(({ at }) => at === place);
+  const holds = async (offset: number, length: number) =>
+    (await readFrom(store, url, offset, length)).bytes.equals(shard.subarray(offset, offset + length));
+  const url = hub.put('shard.tar', shard);
+  return { hub, store, url, seenAt, holds };
+}
+
+t.test('a file comes in parts from the CDN, which sees no token', async (t) => {
+  const { hub, holds, seenAt } = await setUp(t, { requestsAtOnce: 2 });
+  t.ok(await holds(0, WHOLE));
+  t.strictSame([seenAt('hub').length, seenAt('cdn').length], [1, 5]);
+  t.ok(seenAt('cdn').every(({ headers }) => !headers.authorization && headers['accept-encoding'] === 'identity'));
+  t.ok((await Promise.all([holds(1, 450_000), holds(999_990, 100), holds(5, 1)])).every(Boolean));
+  t.equal(hub.connections, 3, 'connections are bounded and used again');
+});
+
+t.test('small files, empty files and ranges past the end', async (t) => {
+  const { hub, store, url } = await setUp(t);
+  t.equal(String((await readFrom(store, hub.put('small', Buffer.from('abc')))).bytes), 'abc');
+  t.equal(hub.requests.length, 2, 'one request and its redirect');
+  const empty = hub.put('empty', Buffer.alloc(0));
+  t.strictSame(await readFrom(store, empty), await readFrom(store, empty, 0, 0));
+  const described = await readFrom(store, url, 0, 0);
+  t.equal(described.size, shard.length);
+  t.strictSame(await readFrom(store, url, shard.length, 10), described);
+});
+
+t.test('an expired link is renewed, and the version stays', async (t) => {
+  const { hub, store, url, seenAt } = await setUp(t);
+  const before = await readFrom(store, url, 10, 10);
+  hub.expireLinks();
+  t.strictSame(await readFrom(store, url, 10, 10), before);
+  t.equal(seenAt('hub').length, 2);
+});
+
+t.test('a link signed for one range gives way to one for all', async (t) => {
+  const { holds, seenAt } = await setUp(t, {}, { signsRanges: true });
+  for (const offset of [0, 10, 20, 30]) t.ok(await holds(offset, 10));
+  t.equal(seenAt('hub').length, 2);
+});
+
+t.test('cuts and stalls go on from the offset reached, and progress resets the tries', async (t) => {
+  const { hub, holds, seenAt } = await setUp(t, { stallMs: 500 });
+  hub.faults.push(...times(4, { cutAfter: 1000 }), { stallAfter: 1000 }, { status: 503 });
+  t.ok(await holds(0, 10_000));
+  t.strictSame(
+    seenAt('cdn').map(({ headers }) => headers.range),
+    [0, 1000, 2000, 3000, 4000, 5000, 5000].map((start) => `bytes=${start}-9999`),
+  );
+});
+
+t.test('Retry-After is honoured within a bound, and tries come to an end', async (t) => {
+  const { hub, holds } = await setUp(t, { longestRetryAfterMs: 300 });
+  hub.faults.push({ status: 429, headers: { 'retry-after': '3600' } });
+  const start = performance.now();
+  t.ok(await holds(0, 10));
+  t.ok(performance.now() - start > 290);
+  hub.faults.push(...times(3, { status: 500 }));
+  await t.rejects(holds(0, 10), { code: 'unreadable_file', message: /shard.tar" could not .* 3 tries: HTTP 500/ });
+});
+
+t.test('a file that changes between tries', async (t) => {
+  const { hub, holds } = await setUp(t);
+  hub.faults.push({ cutAfter: 1000 });
+  hub.onRequest = ({ headers }) => {
+    if (!headers.range?.startsWith('bytes=1000-')) return;
+    hub.put('shard.tar', randomBytes(shard.length));
+    hub.onRequest = undefined;
+    hub.expireLinks();
+  };
+  await t.rejects(holds(0, 10_000), { code: 'file_changed' });
+});
+
+t.test('servers that ignore Range or compress', async (t) => {
+  const { hub, holds, seenAt } = await setUp(t, { skipBytes: 500_000 });
+  hub.faults.push(...times(2, { ignoreRange: true }), { headers: { 'content-encoding': 'gzip' } });
+  t.ok(await holds(300_000, 600_000));
+  t.equal(seenAt('cdn').length, 1);
+  await t.rejects(holds(600_000, 10), { code: 'unreadable_file', message: /honours Range/ });
+  await t.rejects(holds(0, 10), { code: 'unreadable_file', message: /compressed by its server/ });
+});
+
+t.test('refusals', async (t) => {
+  const { hub, store, url } = await setUp(t);
+  await t.rejects(readFrom(store, `${hub.root}/missing`), { code: 'file_not_found' });
+  const readWith = (...httpsTokens: string[]) => readFrom(new HttpStore({ dataRoots: [hub.root], httpsTokens }), url);
+  await t.rejects(readWith(), { code: 'unreadable_file', message: /No token was sent.*HEADRACE_HTTPS_TOKENS/ });
+  await t.rejects(readWith('wrong'), { code: 'unreadable_file', message: /^(?!.*wrong).*401.*may read it/ });
+  await t.rejects(readWith('wro\nng'), { code: 'unreadable_file', message: /^(?!.*wro).*cannot be read/s });
+  hub.faults.push(...times(10, { status: 302, headers: { location: '' } }));
+  await t.rejects(readFrom(store, url), { code: 'unreadable_file', message: /more than 10 times/ });
+});
+
+t.test('a token does not come back with a redirect from another origin', async (t) => {
+  const { hub, store, url } = await setUp(t);
+  hub.faults.push({ status: 302, headers: { location: url } });
+  await t.rejects(readFrom(store, url), { code: 'unreadable_file', message: /sent no token/ });
+});
+
+t.test('an abort ends transfers, pauses and waits for a turn', async (t) => {
+  const { hub, store, url, holds } = await setUp(t, { requestsAtOnce: 1 });
+  hub.faults.push({ status: 503, headers: { 'retry-after': '60' } }, { stallAfter: 10 });
+  const closing = new AbortController();
+  const reads = Promise.allSettled([0, 1, 2].map(() => readFrom(store, url, 0, 1000, closing.signal)));
+  while (hub.faults.length > 0) await setTimeout(5);
+  const reason = new Error('closed');
+  closing.abort(reason);
+  t.strictSame(await Promise.race([reads, setTimeout(500)]), Array(3).fill({ status: 'rejected', reason }));
+  t.ok(await holds(0, 10), 'the turn is free again');
+});
+
+t.test('a read that waits for memory gives up its turn, and a failure to allocate is passed on', async (t) => {
+  const { store, url, holds } = await setUp(t, { requestsAtOnce: 1 });
+  const range = { path: url, offset: 0, length: WHOLE };
+  const bytes = Buffer.alloc(shard.length);
+  await store.read(range, () => holds(0, 10).then(() => bytes), never);
+  t.ok(bytes.equals(shard));
+  const full = new Error('full');
+  t.equal(await store.read(range, () => Promise.reject(full), never).catch((error: unknown) => error), full);
+});
+
+t.test('listing by pages', async (t) => {
+  const { hub, store } = await setUp(t);
+  for (const name of [...awkwardNames, 'deep/x']) hub.put(`é f/${name}`, Buffer.from(name));
+  t.strictSame(await namesIn(store, hub.root), ['shard.tar', 'é f/']);
+  hub.faults.push({}, { cutAfter: 10 });
+  const names = (await namesIn(store, `${hub.root}/é f`)).filter((name) => name !== 'deep/');
+  const read = await Promise.all(names.map((name) => readFrom(store, `${hub.root}/é f/${name}`)));
+  t.strictSame(read.map(({ bytes }) => String(bytes)).sort(), awkwardNames.toSorted());
+  await t.rejects(namesIn(store, `${hub.root}/missing`), { code: 'file_not_found' });
+  await t.rejects(namesIn(store, `${hub.origin}/plain`), { message: /Name the files.*\{000\.\.099\}/ });
+  const other = await DataServer.start(t);
+  hub.faults.push({ headers: { link: `<${other.root}>; rel="next"` } });
+  await t.rejects(namesIn(store, hub.root), { message: /another server/ });
+  t.equal(other.connections, 0);
+});

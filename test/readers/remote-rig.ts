@@ -1,0 +1,20 @@
+import type { RemoteStore } from '../../src/readers/storage/remote-store.js';
+import { defaultLimits } from '../../src/readers/storage/remote/limits.js';
+
+export const WHOLE = Number.MAX_SAFE_INTEGER;
+export const never = new AbortController().signal;
+
+/** Small parts and short pauses. */
+export const quickLimits = { ...defaultLimits, partBytes: 200_000, tries: 3, firstPauseMs: 2 };
+
+export async function readFrom(store: RemoteStore, path: string, offset = 0, length = WHOLE, signal = never) {
+  let bytes = Buffer.alloc(0);
+  const info = await store.read({ path, offset, length }, async (size) => (bytes = Buffer.alloc(size)), signal);
+  return { ...info, bytes };
+}
+
+export async function namesIn(store: RemoteStore, folder: string): Promise<string[]> {
+  return (await store.list(folder, never)).map(({ name, isFolder }) => (isFolder ? `${name}/` : name)).sort();
+}
+
+export const awkwardNames = ['a b.bin', 'a+b.bin', 'café.bin', '100%.bin', 'a#b.bin', 'a?b=c&d.bin', 'a%20b.bin'];

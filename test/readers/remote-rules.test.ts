@@ -1,0 +1,59 @@
+import t from 'tap';
+import { redirectFault, urlOf } from '../../src/readers/storage/remote/addresses.js';
+import { retryAfterMs } from '../../src/readers/storage/remote/faults.js';
+import { treeUrlOf } from '../../src/readers/storage/remote/hub.js';
+import { SignedLinks } from '../../src/readers/storage/remote/signed-links.js';
+import { Tokens } from '../../src/readers/storage/remote/tokens.js';
+
+t.test('redirects', async (t) => {
+  const faultOf = (from: string, to: string) => redirectFault(new URL(from), new URL(from), new URL(to));
+  t.equal(faultOf('https://hub.test', 'https://cdn.test'), undefined);
+  t.equal(faultOf('http://127.0.0.1:1', 'http://localhost:2'), undefined);
+  t.equal(faultOf('https://hub.test', 'http://cdn.test'), 'from https to http');
+  t.equal(faultOf('https://hub.test', 'file:///x'), 'to something other than HTTP');
+  for (const host of ['127.0.0.2', '2130706433', 'localhost.', 'a.localhost', '0.0.0.0', '[::1]', '[::ffff:7f00:1]']) {
+    t.equal(faultOf('https://hub.test', `https://${host}`), 'to a loopback address', host);
+  }
+  for (const host of ['169.254.1.1', '[fe80::1]', '[::ffff:169.254.1.1]']) {
+    t.equal(faultOf('http://hub.test', `http://${host}`), 'to a link-local address', host);
+  }
+});
+
+t.test('tokens', async (t) => {
+  const dataRoots = ['https://hub.test/data', 'https://other.test', 'http://plain.test', 'http://localhost:1'];
+  const tokenFor = (url: string, ...httpsTokens: string[]) => new Tokens({ dataRoots, httpsTokens }).for(urlOf(url));
+  const all = ['an=y==', 'https://hub.test=ho=st', 'https://HUB.test/data/é/=deep=='];
+  t.equal(tokenFor('https://other.test/x', ...all), 'an=y==');
+  t.equal(tokenFor('https://hub.test/data/x', ...all), 'ho=st');
+  t.equal(tokenFor('https://hub.test/data/%C3%A9/x', ...all), 'deep==');
+  t.equal(tokenFor('https://hub.test/data/était', ...all), 'ho=st', 'a prefix matches whole names');
+  t.equal(tokenFor('https://hub.test/database/x', ...all), undefined, 'outside the roots');
+  t.equal(tokenFor('http://plain.test/x', ...all), undefined, 'in the clear');
+  t.equal(tokenFor('http://localhost:1/x', ...all), 'an=y==');
+  t.equal(tokenFor('https://hub.test/data/x', 'hub.test=own'), 'own');
+  t.equal(tokenFor('https://other.test/x', 'hub.test=own'), undefined, 'a prefix without a scheme is still one');
+  t.equal(tokenFor('https://other.test/x', 'any', 'https://other.test='), undefined, 'an empty token exempts');
+});
+
+t.test('URLs', async (t) => {
+  t.equal(urlOf('https://hub.test/refs%2Fa/é 5%+#?').href, 'https://hub.test/refs%2Fa/%C3%A9%205%25%2B%23%3F');
+  const treeOf = (path: string) => treeUrlOf(urlOf(`https://hub.test/${path}`))?.pathname;
+  t.equal(treeOf('datasets/o/n/resolve/refs%2Fconvert/a/b'), '/api/datasets/o/n/tree/refs%2Fconvert/a/b');
+  t.equal(treeOf('datasets/n/resolve/main'), '/api/datasets/n/tree/main');
+  t.equal(treeOf('o/n/resolve/main/a'), '/api/models/o/n/tree/main/a');
+  t.equal(treeOf('some/folder'), undefined);
+});
+
+t.test('the wait that a server asks for', async (t) => {
+  t.equal(retryAfterMs(503, { 'retry-after': '2' }), 2000);
+  t.equal(retryAfterMs(429, { ratelimit: '"resolvers";r=0;t=55' }), 55_000);
+  t.ok(retryAfterMs(503, { 'retry-after': new Date(Date.now() + 60_000).toUTCString() }) > 50_000);
+  t.equal(retryAfterMs(503, { 'retry-after': 'soon' }), 0);
+});
+
+t.test('the oldest signed links make room', async (t) => {
+  const links = new SignedLinks();
+  const hop = { url: new URL('https://cdn.test'), leftOrigin: true };
+  for (let index = 0; index < 1000; index++) links.remember(String(index), hop);
+  t.strictSame([links.get('0'), links.get('999')], [undefined, hop]);
+});
