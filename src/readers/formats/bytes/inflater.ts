@@ -15,7 +15,7 @@ export class Inflater {
   private readonly zlib: Gunzip;
   /** A copy, since zlib may still be reading it after `close`. */
   private readonly input: Buffer;
-  private readonly outputs: Buffer[] = [];
+  private readonly outputs: Uint8Array[] = [];
   private wantsInput = true;
   private ended = false;
   private failure: Error | undefined;
@@ -53,7 +53,7 @@ export class Inflater {
       if (this.ended) return 0;
       await (this.wantsInput ? this.feed() : this.progress());
     }
-    const output = this.outputs[0] as Buffer;
+    const output = this.outputs[0] as Uint8Array;
     const count = Math.min(length, output.length);
     into?.set(output.subarray(0, count));
     this.position += count;
@@ -95,7 +95,7 @@ export class Inflater {
     this.failure = fileError('corrupt_file', this.source.name, `is truncated or damaged: ${where}`);
     // What the paused stream had buffered is good.
     const rest = this.zlib.read() as Buffer | null;
-    if (rest) this.outputs.push(Buffer.from(rest));
+    if (rest) this.outputs.push(new Uint8Array(rest));
     this.wake();
   }
 }
