@@ -9,8 +9,8 @@ export const webdatasetReader: ShardReader = {
   doc:
     'Reads WebDataset shards: ustar, GNU or PAX tar archives, plain or gzipped, with no index file. Consecutive ' +
     'members whose names agree up to the first dot of the last component are a sample. Each item of `ext` gives ' +
-    "one output, the member's bytes in one dimension. Directories, links and names that begin with a dot are " +
-    'passed over.',
+    "one output, the member's bytes in one dimension. Directories, links, and names that begin with a dot or " +
+    'have none are passed over. Sparse members are not supported.',
   args: [
     argument('paths', 'string', 'The archives. Globs and braces are expanded.', { list: true, required: true }),
     argument(
