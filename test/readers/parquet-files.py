@@ -22,7 +22,8 @@ def numbers(dtype: str, count: int) -> list[Any]:
         return [rng.random() < 0.5 for _ in range(count)]
     if dtype.startswith("float"):
         return [rng.randrange(-999, 999) / 8 for _ in range(count)]
-    return list(struct.unpack(f"<{count}{FORMATS[dtype]}", rng.randbytes(count * struct.calcsize("<" + FORMATS[dtype]))))
+    layout = f"<{count}{FORMATS[dtype]}"
+    return list(struct.unpack(layout, rng.randbytes(struct.calcsize(layout))))
 
 
 def tensor(dtype: str, value: Any, rank: int) -> str:
@@ -80,7 +81,8 @@ def layouts() -> None:
     small = dict(row_group_size=50, data_page_size=200, write_batch_size=7)
     delta = dict.fromkeys(["int8", "int32", "uint32", "int64", "uint64", "tokens.list.element"], "DELTA_BINARY_PACKED")
     delta |= {"text": "DELTA_BYTE_ARRAY", "fixed": "DELTA_BYTE_ARRAY", "image.bytes": "DELTA_LENGTH_BYTE_ARRAY"}
-    split = dict.fromkeys(["float16", "float32", "float64", "int32", "fixed", "vector.list.element"], "BYTE_STREAM_SPLIT")
+    fixed_width = ["float16", "float32", "float64", "int32", "fixed", "vector.list.element"]
+    split = dict.fromkeys(fixed_width, "BYTE_STREAM_SPLIT")
     options = {
         "default": {},
         "plain": dict(small, compression="none", use_dictionary=False),
@@ -118,7 +120,8 @@ def oddities() -> None:
 
 def sizes() -> None:
     def blobs(count: int, size: int) -> pa.Table:
-        return pa.table({"id": range(count), "blob": [bytes([row % 256]) + rng.randbytes(size - 1) for row in range(count)]})
+        values = [bytes([row % 256]) + rng.randbytes(size - 1) for row in range(count)]
+        return pa.table({"id": range(count), "blob": values})
 
     pq.write_table(blobs(1000, 20_000), "groups.parquet", row_group_size=100)
     pq.write_table(blobs(1000, 20_000), "pages.parquet", write_batch_size=10, data_page_size=1, use_dictionary=False)

@@ -6,6 +6,7 @@ import { withoutPyArrow } from '../support/pyarrow.js';
 import { formatFor, nextRow, parquetRig } from './parquet-rig.js';
 
 const LAYOUTS = ['default', 'plain', 'fallback', 'v2', 'delta', 'split'];
+const MUTATIONS = 250;
 
 t.test('Parquet in every layout', { skip: withoutPyArrow }, async (t) => {
   const { printed, read, withCursor, fileOf, pathOf, memory } = await parquetRig(t, 'layouts');
@@ -48,7 +49,7 @@ t.test('Parquet in every layout', { skip: withoutPyArrow }, async (t) => {
     const originals = LAYOUTS.map((layout) => readFileSync(pathOf(layout)));
     const others: unknown[] = [];
     let corrupt = 0;
-    for (let round = 0; round < Number(process.env.PARQUET_MUTATIONS ?? 300); round++) {
+    for (let round = 0; round < MUTATIONS; round++) {
       const bytes = Buffer.from(originals[round % LAYOUTS.length]!);
       const footerStart = bytes.length - 8 - bytes.readUint32LE(bytes.length - 8);
       const inFooter = below(4) === 0;

@@ -105,7 +105,7 @@ export class ChunkBytes {
   private async keepOnlyFrom(start: number): Promise<void> {
     const rest = this.bytesFrom(start);
     if (rest.length === 0) return this.release();
-    if (rest.length * 4 > (this.window?.bytes.length ?? 0)) return;
+    if ((this.window?.bytes.length ?? 0) < Math.max(rest.length * 4, HEADER_BYTES)) return;
     const block = await this.holdings.allocate(rest.length, this.chunk.column);
     block.bytes.set(rest);
     this.release();

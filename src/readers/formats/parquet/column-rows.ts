@@ -14,6 +14,11 @@ export interface RowPart {
   firstValue: number;
 }
 
+/** The position that follows the part's last value. */
+export function valuesEnd({ page, start, end, firstValue }: RowPart, { maxDefinition }: Column): number {
+  return firstValue + (page.definition ? countLevel(page.definition, maxDefinition, start, end) : end - start);
+}
+
 /** Cuts a chunk's pages into rows. */
 export class ColumnRows {
   readonly column: Column;
@@ -50,15 +55,9 @@ export class ColumnRows {
     const { parts, following } = this;
     this.parts = [];
     this.following = undefined;
-    for (const { page, start, end, firstValue } of parts) {
-      if (end === page.count) {
-        this.holdings.release(page.blocks);
-      } else {
-        const values = page.definition
-          ? countLevel(page.definition, this.column.maxDefinition, start, end)
-          : end - start;
-        this.addPart(page, end, firstValue + values);
-      }
+    for (const part of parts) {
+      if (part.end === part.page.count) this.holdings.release(part.page.blocks);
+      else this.addPart(part.page, part.end, valuesEnd(part, this.column));
     }
     if (following) this.addPart(following, 0, 0);
   }

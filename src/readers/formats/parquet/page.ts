@@ -5,7 +5,7 @@ import { ensure, Unsupported } from './damage.js';
 import type { Holdings } from './holdings.js';
 import { readRuns } from './integers.js';
 import { type PageHeader, usesDictionary } from './page-header.js';
-import { type Allocate, allocateIndices, decodeValues, splitPrefixed, type Values } from './values.js';
+import { type Allocate, allocateIndices, allocateScratch, decodeValues, splitPrefixed, type Values } from './values.js';
 
 export interface Dictionary {
   values: Values;
@@ -80,7 +80,7 @@ export async function decodePage(
       if (header.levelEncodings[which] === 'BIT_PACKED') throw new Unsupported('the encoding BIT_PACKED for levels');
       [runs, rest] = splitPrefixed(rest);
     }
-    const { bytes: levels } = await allocate(count);
+    const levels = await allocateScratch(allocate, count);
     readRuns(runs, 32 - Math.clz32(max), levels);
     ensureBelow(levels, max + 1, 'a level is deeper than the schema');
     return levels;

@@ -2,13 +2,11 @@ import { type DType, elementCount, type Tensor } from '../../../frames/tensor.js
 import { formatBytes, quote } from '../../../wording.js';
 import { DataError, type DataErrorCode } from '../../errors.js';
 import type { Block, ReaderMemory } from '../../memory.js';
-import type { RowPart } from './column-rows.js';
+import { type RowPart, valuesEnd } from './column-rows.js';
 import type { Column } from './columns.js';
 import { listShape } from './list-shape.js';
 import { type Page, valueAt } from './page.js';
-
-/** A list that has to be put together takes pool memory from this size. */
-const MIN_POOLED_BYTES = 1024;
+import { MIN_POOLED_BYTES } from './values.js';
 
 const NOT_A_NUMBER: Partial<Record<DType, number[]>> = {
   float16: [0, 0x7e],
@@ -39,21 +37,33 @@ function forEachItem(parts: readonly RowPart[], column: Column, visit: (page: Pa
 
 /** Writes the items of a list `width` bytes apart. */
 function copyItems(parts: readonly RowPart[], column: Column, width: number, output: Uint8Array): void {
-  const { binary, stride } = column;
   const empty = emptyValue(column);
   let to = 0;
   output.fill(0);
   forEachItem(parts, column, (page, position) => {
-    if (position < 0) output.set(empty, to);
-    else if (binary) output.set(valueAt(page, position, column), to);
-    else {
-      // A view for each number would cost more than the copy.
-      const { bytes } = page.values;
-      const from = (page.indices ? page.indices[position]! : position) * stride;
-      for (let byte = 0; byte < width; byte++) output[to + byte] = bytes[from + byte]!;
-    }
+    output.set(position < 0 ? empty : valueAt(page, position, column), to);
     to += width;
   });
+}
+
+const viewOf = ({ buffer, byteOffset, length }: Uint8Array) => new DataView(buffer, byteOffset, length);
+
+/** The same for numbers without nulls, such as tokens, where a view of each would cost more than its copy. */
+function copyNumbers(parts: readonly RowPart[], column: Column, output: Uint8Array): void {
+  const { stride, width } = column;
+  const target = viewOf(output);
+  let to = 0;
+  for (const part of parts) {
+    const { indices, values } = part.page;
+    const source = viewOf(values.bytes);
+    for (let position = part.firstValue, end = valuesEnd(part, column); position < end; position++, to += width) {
+      const from = (indices ? indices[position]! : position) * stride;
+      if (width === 1) target.setUint8(to, source.getUint8(from));
+      else if (width === 2) target.setUint16(to, source.getUint16(from, true), true);
+      else target.setInt32(to, source.getInt32(from, true), true);
+      if (width === 8) target.setInt32(to + 4, source.getInt32(from + 4, true), true);
+    }
+  }
 }
 
 function longestItem(parts: readonly RowPart[], column: Column): number {
@@ -100,7 +110,8 @@ export class RowTensors {
     const block = length < MIN_POOLED_BYTES ? undefined : await this.memory.allocate(length, 'page');
     if (block) blocks.push(block);
     const data = block?.bytes ?? new Uint8Array(length);
-    copyItems(parts, column, width, data);
+    if (binary || hasNull) copyItems(parts, column, width, data);
+    else copyNumbers(parts, column, data);
     return { dtype, shape, data };
   }
 }

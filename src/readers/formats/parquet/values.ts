@@ -21,9 +21,16 @@ export interface Values extends Held {
 export type Allocate = (bytes: number) => Promise<Block>;
 
 const LENGTH_BYTES = 4;
+/** Below this, a lease costs more than it saves. */
+export const MIN_POOLED_BYTES = 1024;
+
+/** For levels and indices, which no receiver sees. */
+export async function allocateScratch(allocate: Allocate, bytes: number): Promise<Uint8Array> {
+  return bytes < MIN_POOLED_BYTES ? new Uint8Array(bytes) : (await allocate(bytes)).bytes;
+}
 
 export async function allocateIndices(allocate: Allocate, count: number): Promise<Uint32Array> {
-  return new Uint32Array((await allocate(count * 4)).bytes.buffer, 0, count);
+  return new Uint32Array((await allocateScratch(allocate, count * 4)).buffer, 0, count);
 }
 
 /** Splits off the bytes that their length precedes. */
