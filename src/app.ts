@@ -7,6 +7,7 @@ import { Registry } from './engine/registry.js';
 import { useRawBodies } from './http/body.js';
 import { problemOptions, useProblems } from './http/problems.js';
 import { MemoryMonitor } from './memory/monitor.js';
+import { ReaderThreads } from './readers/threads/reader-threads.js';
 import { useOpenApi } from './reference/openapi.js';
 import { adminRoutes } from './routes/admin.js';
 import { healthRoutes } from './routes/health.js';
@@ -17,6 +18,7 @@ import { runRoutes } from './routes/run.js';
 import type { Services } from './routes/services.js';
 import { streamRoutes } from './routes/stream.js';
 import type { Settings } from './settings.js';
+import { CLOSE_TIMEOUT } from './sockets/connection.js';
 import { SocketThreads } from './sockets/threads.js';
 import { FolderStore } from './store/folder-store.js';
 
@@ -37,7 +39,8 @@ export async function buildApp(settings: Settings): Promise<FastifyInstance> {
   app.setSerializerCompiler(serializerCompiler);
 
   const { store, isNew } = await FolderStore.open(settings.stateDir);
-  const registry = new Registry(addon, store, settings, app.log);
+  const readers = new ReaderThreads(settings, (err) => app.log.error({ err }, 'A reader thread died'));
+  const registry = new Registry(addon, readers, store, settings, app.log);
   await registry.load();
   if (isNew) await addExample(registry, app.log);
 
@@ -46,20 +49,24 @@ export async function buildApp(settings: Settings): Promise<FastifyInstance> {
   const monitor = new MemoryMonitor(addon, {
     hostMemoryLimit,
     idleReleaseMs: idleReleaseSeconds * 1000,
-    threads: sockets,
+    threads: {
+      heaps: () => [...sockets.heaps(), ...readers.heaps()],
+      stopIdle: async () =>
+        void (await Promise.all([sockets.stopIdle(), registry.suspendIdle().then(() => readers.stopIdle())])),
+    },
   });
   monitor.start();
   app.addHook('onClose', async () => {
     monitor.stop();
     await registry.close();
-    await sockets.stop();
+    await Promise.all([sockets.stop(), readers.stop()]);
   });
 
   useRawBodies(app);
   useProblems(app);
   await useOpenApi(app, addon);
   await app.register(websocket, {
-    options: { maxPayload: settings.maxFrameBytes },
+    options: { maxPayload: settings.maxFrameBytes, ...CLOSE_TIMEOUT },
     // ws answers a protocol error with the fitting close code, which the default handler would cut off.
     errorHandler: (error, _socket, request) => {
       request.log.debug({ err: error }, 'WebSocket error');

@@ -12,6 +12,8 @@ export const catalogue = {
   request_timeout: { status: 408, title: 'The request took too long to arrive' },
   pipeline_exists: { status: 409, title: 'The name is taken' },
   nothing_fed: { status: 409, title: 'No batch is waiting' },
+  nothing_to_read: { status: 409, title: 'The shard has no batch' },
+  checkpoint_mismatch: { status: 409, title: 'The stream would not go on as it was' },
   pipeline_closed: { status: 409, title: 'The pipeline was destroyed during the call' },
   cancelled: { status: 409, title: 'The call was cancelled' },
   too_large: { status: 413, title: 'Over a size limit' },
@@ -21,6 +23,7 @@ export const catalogue = {
   malformed_frame: { status: 422, title: 'The frame is not valid safetensors' },
   invalid_input: { status: 422, title: 'The batch does not fit the pipeline' },
   invalid_message: { status: 422, title: 'The stream does not take this message' },
+  invalid_checkpoint: { status: 422, title: 'The checkpoint cannot be read' },
   bad_samples: { status: 422, title: 'Some samples failed' },
   ragged_output: { status: 422, title: 'The samples of an output differ in shape or type' },
   upgrade_required: { status: 426, title: 'This route is a WebSocket' },
@@ -29,6 +32,7 @@ export const catalogue = {
   headers_too_large: { status: 431, title: 'The HTTP headers are too large' },
   internal: { status: 500, title: 'A fault in the server' },
   shutting_down: { status: 503, title: 'The server is stopping' },
+  storage_failed: { status: 503, title: 'A remote store did not answer' },
   store_failed: { status: 507, title: 'The state folder could not be written' },
 } as const satisfies Record<string, { status: number; title: string }>;
 
@@ -44,12 +48,23 @@ export const problemSchema = z
     node: z.string().optional(),
     argument: z.string().optional(),
     suggestion: z.string().optional().describe('The nearest valid name'),
-    errors: z.array(z.object({ index: z.int(), code: z.string(), detail: z.string() })).optional(),
+    errors: z
+      .array(z.object({ index: z.int(), key: z.string().optional(), code: z.string(), detail: z.string() }))
+      .optional(),
+    checkpoint: z.string().optional().describe("After a reader's batch that failed"),
   })
   .meta({ id: 'Problem' });
 
 export type ProblemBody = z.infer<typeof problemSchema>;
 export type ProblemFields = Omit<ProblemBody, 'title' | 'status' | 'code' | 'detail'>;
+
+/** A `Problem` as it can be posted to a thread. */
+export interface PlainProblem {
+  code: ErrorCode;
+  detail: string;
+  fields: ProblemFields;
+  cause: unknown;
+}
 
 /** An error that is meant for the client. Its message gives the cause and the remedy. */
 export class Problem extends Error {
@@ -60,6 +75,26 @@ export class Problem extends Error {
     options?: ErrorOptions,
   ) {
     super(detail, options);
+  }
+
+  static from({ code, detail, fields, cause }: PlainProblem): Problem {
+    return new Problem(code, detail, fields, { cause });
+  }
+
+  get plain(): PlainProblem {
+    const { code, message, fields, neededBytes } = this;
+    const fault = this.cause instanceof Error ? this.cause.stack : undefined;
+    return { code, detail: message, fields, cause: this.isServerFault ? fault : { neededBytes } };
+  }
+
+  /** The size that an output slot fell short of. */
+  get neededBytes(): number | undefined {
+    return (this.cause as { neededBytes?: number } | undefined)?.neededBytes;
+  }
+
+  /** Whether the same call may succeed later. */
+  get isPassing(): boolean {
+    return this.status === 429 || this.status === 503;
   }
 
   get status(): number {

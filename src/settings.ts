@@ -82,6 +82,12 @@ const definitions = {
     'The most threads that move the bytes of streams; 0 leaves that to the main thread',
     () => (cpuCount() < 4 ? 0 : Math.min(8, Math.floor(cpuCount() / 2))),
   ),
+  readerThreads: setting(
+    whole(1, 256),
+    "a quarter of the cgroup's CPUs, from 1 to 8",
+    'The most threads that run readers; a pipeline keeps to one',
+    () => Math.max(1, Math.min(8, Math.floor(cpuCount() / 4))),
+  ),
   pollMicroseconds: setting(
     whole(0, 10_000),
     '1000, or 0 under 8 CPUs',

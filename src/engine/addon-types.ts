@@ -177,6 +177,8 @@ export type Region = SharedRegion | CudaRegion;
 
 export interface SampleFailure {
   index: number;
+  /** From readers alone. */
+  key?: string;
   /** Such as `corrupt_image`, `unsupported_image`, `too_many_pixels`, `invalid_sample`, `invalid_argument`. */
   code: string;
   detail: string;
@@ -357,7 +359,7 @@ export interface Addon {
   unlinkRegion(region: number): void;
   /** Whether another process cut it short. From the first touch after that, it is private zeros. */
   isTruncated(region: number): boolean;
-  /** No run may still be using them. */
+  /** No run of this thread may still be using them. */
   closeRegions(regions: Region[]): Promise<void>;
   /** For a client in Node, which has no `mmap`. It is unmapped when collected, and needs no `start`. */
   mapSharedMemory(name: string, byteLength: number): ArrayBuffer;

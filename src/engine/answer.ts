@@ -1,5 +1,6 @@
 import { encodeHeader, type Entry } from '../frames/encode.js';
 import { byteLengthOf } from '../frames/tensor.js';
+import type { BatchInfo } from '../readers/feed/messages.js';
 import type { Plan, RunOutputs, RunResult } from './addon-types.js';
 
 /** A frame in two pieces. `data` is a view of the run's lease, so it is gone once that is released. */
@@ -7,6 +8,9 @@ export interface AnswerFrame {
   header: Uint8Array;
   data: Uint8Array;
 }
+
+/** What goes with an answer: the request's `id`, or what a reader says of its batch. */
+export type Metadata = { id?: string } | BatchInfo;
 
 function entriesOf(plan: Plan, { outputs }: RunOutputs): Entry[] {
   const entries: Entry[] = [];
@@ -26,18 +30,19 @@ function entriesOf(plan: Plan, { outputs }: RunOutputs): Entry[] {
   return entries;
 }
 
-export function answerFrame(plan: Plan, result: RunResult, id?: string): AnswerFrame {
+export function answerFrame(plan: Plan, result: RunResult, about: Metadata): AnswerFrame {
   const { lease, outputs, failures } = result;
   const length = outputs.reduce((sum, { byteLength }) => sum + byteLength, 0);
   const metadata: Record<string, string> = {};
-  if (id !== undefined) metadata.id = id;
-  if (failures.length > 0) metadata.errors = JSON.stringify(failures);
+  for (const [name, value] of Object.entries({ ...about, errors: failures.length > 0 ? failures : undefined })) {
+    if (value !== undefined) metadata[name] = typeof value === 'string' ? value : JSON.stringify(value);
+  }
   return { header: encodeHeader(entriesOf(plan, result), metadata), data: new Uint8Array(lease.bytes, 0, length) };
 }
 
 /** The text message that tells a client what a run left in an output slot. */
-export function answerInSlot(plan: Plan, result: RunOutputs, output: number, id?: string): string {
+export function answerInSlot(plan: Plan, result: RunOutputs, output: number, about: Metadata): string {
   const tensors = Object.fromEntries(entriesOf(plan, result).map(({ name, ...tensor }) => [name, tensor]));
   const errors = result.failures.length > 0 ? result.failures : undefined;
-  return JSON.stringify({ type: 'result', id, output, tensors, errors });
+  return JSON.stringify({ type: 'result', ...about, output, tensors, errors });
 }

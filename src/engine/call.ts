@@ -42,6 +42,11 @@ export class Call {
     }
   }
 
+  /** For an answer that was made without `run`. */
+  adopt(lease: Lease): void {
+    this.leases.add(lease);
+  }
+
   /** Makes a run under way reject. The leases stay until `end`. */
   cancel(): void {
     if (!this.cancelled) this.addon.closeCaller(this.caller);

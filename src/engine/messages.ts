@@ -1,17 +1,21 @@
 import { z } from 'zod';
 import { Problem } from '../errors.js';
 
-const MAX_MESSAGE_BYTES = 64 * 1024;
+/** Room for the checkpoint of the largest mix. */
+const MAX_MESSAGE_BYTES = 256 * 1024;
 const MAX_SLOTS = 64;
 
 const index = z.int().min(0);
 const slotSet = { count: z.int().min(1).max(MAX_SLOTS), bytes: z.int().min(1) };
 
+const outputSlots = z.strictObject({ ...slotSet, memory: z.enum(['shared', 'cuda']).default('shared') });
+const release = z.strictObject({ type: z.literal('release'), outputs: z.array(index) });
+
 const messageSchema = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('slots'),
     inputs: z.strictObject(slotSet).optional(),
-    outputs: z.strictObject({ ...slotSet, memory: z.enum(['shared', 'cuda']).default('shared') }).optional(),
+    outputs: outputSlots.optional(),
   }),
   z.strictObject({
     type: z.literal('run'),
@@ -20,21 +24,24 @@ const messageSchema = z.discriminatedUnion('type', [
     bytes: index,
     release: z.array(index).default([]),
   }),
-  z.strictObject({ type: z.literal('release'), outputs: z.array(index) }),
+  release,
 ]);
 
-/** A text message from a stream's client. docs/shared-memory.md describes each. */
+const readerMessageSchema = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('credit'), batches: index }),
+  z.strictObject({ type: z.literal('resume'), checkpoint: z.string() }),
+  z.strictObject({ type: z.literal('slots'), outputs: outputSlots }),
+  release,
+]);
+
+/** A text message from a stream's client. docs/shared-memory.md and docs/datasets.md describe each. */
 export type Message = z.infer<typeof messageSchema>;
+export type ReaderMessage = z.infer<typeof readerMessageSchema>;
 export type SlotsMessage = Extract<Message, { type: 'slots' }>;
 export type RunMessage = Extract<Message, { type: 'run' }>;
 
-const invalid = (cause: string) =>
-  new Problem(
-    'invalid_message',
-    `${cause}. A stream takes frames as binary messages, and JSON of the type "slots", "run" or "release" as text.`,
-  );
-
-export function parseMessage(text: Buffer): Message {
+function parse<T>(text: Buffer, schema: z.ZodType<T>, expected: string): T {
+  const invalid = (cause: string) => new Problem('invalid_message', `${cause}. ${expected}.`);
   if (text.length > MAX_MESSAGE_BYTES) throw invalid(`A text message may have at most ${MAX_MESSAGE_BYTES} bytes`);
   let json: unknown;
   try {
@@ -42,8 +49,21 @@ export function parseMessage(text: Buffer): Message {
   } catch {
     throw invalid('The text is not JSON');
   }
-  const result = messageSchema.safeParse(json);
+  const result = schema.safeParse(json);
   if (result.success) return result.data;
   const [issue] = result.error.issues;
   throw invalid(`At /${issue?.path.join('/') ?? ''}: ${issue?.message.slice(0, 200) ?? 'invalid'}`);
+}
+
+export const parseMessage = (text: Buffer): Message =>
+  parse(
+    text,
+    messageSchema,
+    'A stream takes frames as binary messages, and JSON of the type "slots", "run" or "release" as text',
+  );
+
+export function parseReaderMessage(text: Buffer, isBinary: boolean): ReaderMessage {
+  const expected = 'A reader stream takes JSON of the type "credit", "resume", "slots" or "release" as text';
+  if (isBinary) throw new Problem('invalid_message', `This pipeline has no inputs. ${expected}.`);
+  return parse(text, readerMessageSchema, expected);
 }

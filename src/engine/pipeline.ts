@@ -1,15 +1,27 @@
+import type { MessagePort } from 'node:worker_threads';
 import { Problem } from '../errors.js';
+import type { Readers } from '../readers/threads/commands.js';
+import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import { quote } from '../wording.js';
 import type { Addon, PipelineStats } from './addon-types.js';
+import type { Compiled } from './compile.js';
+import { DefaultStream } from './default-stream.js';
 import { FedQueues, type FeedLimits } from './fed-queues.js';
-import type { Spec } from './spec/schema.js';
 import type { PipelineVersion, VersionSource } from './version.js';
 
-/** A spec and what the engine made of it. */
-export interface Compiled {
-  spec: Spec;
-  version: PipelineVersion;
-  built: boolean;
+/** Readies its device, and lists the files of its readers. */
+export async function buildVersion(addon: Addon, threads: ReaderThreads, compiled: Compiled): Promise<void> {
+  const { handle, readers } = compiled.version;
+  if (compiled.built) return;
+  await addon.buildPipeline(handle);
+  if (readers) await threads.check(handle, readers);
+  compiled.built = true;
+}
+
+/** For a version that nothing uses. */
+export async function closeVersion(addon: Addon, threads: ReaderThreads, { handle }: PipelineVersion): Promise<void> {
+  addon.closePipeline(handle, false);
+  await threads.drop(handle);
 }
 
 /** What a pipeline knows of a stream, which need not live on its thread. */
@@ -29,15 +41,21 @@ export class Pipeline implements VersionSource {
   /** Told when the pipeline is destroyed, so that requests let go of it. */
   readonly onDestroy = new Set<() => void>();
   private readonly holds = new Map<PipelineVersion, { count: number }>();
+  /** The default stream's, kept across versions, since its answers may be on their way for long. */
+  private readonly caller: number;
+  private stream: DefaultStream | undefined;
+  private streamFeed: Promise<unknown> | undefined;
   private destroyed = false;
   private onUnused?: () => void;
 
   constructor(
     private readonly addon: Addon,
+    private readonly readerThreads: ReaderThreads,
     private compiled: Compiled,
     limits: FeedLimits,
   ) {
     this.fed = new FedQueues(limits);
+    this.caller = addon.openCaller();
     this.adopt();
   }
 
@@ -48,24 +66,39 @@ export class Pipeline implements VersionSource {
   acquire(): PipelineVersion {
     const { spec, version } = this.compiled;
     if (this.destroyed) throw new Problem('pipeline_closed', `Pipeline ${quote(spec.name)} was destroyed.`);
-    const hold = this.holds.get(version);
-    if (hold) hold.count++;
-    else this.holds.set(version, { count: 1 });
-    return version;
+    return this.hold(version);
   }
 
   release(version: PipelineVersion): void {
     const hold = this.holds.get(version);
     if (hold === undefined || --hold.count > 0) return;
     this.holds.delete(version);
-    if (!this.destroyed) this.addon.closePipeline(version.handle, false);
+    if (!this.destroyed) void closeVersion(this.addon, this.readerThreads, version);
     else if (this.holds.size === 0) this.onUnused?.();
   }
 
-  async build(): Promise<void> {
-    const { compiled } = this;
-    if (!compiled.built) await this.addon.buildPipeline(compiled.version.handle);
-    compiled.built = true;
+  build(): Promise<void> {
+    return buildVersion(this.addon, this.readerThreads, this.compiled);
+  }
+
+  /** The port for a new stream of the current version's readers, which it must have. */
+  openFeed(): MessagePort {
+    return this.feedOf(this.acquire()).port;
+  }
+
+  /** The stream that REST calls share, if the current version has readers. */
+  get defaultStream(): DefaultStream | undefined {
+    const { version } = this.compiled;
+    const openFeed = () => {
+      const { port, closed } = this.feedOf(this.hold(version));
+      this.streamFeed = closed;
+      return port;
+    };
+    return version.readers && (this.stream ??= new DefaultStream(this.addon, this.caller, version.readers, openFeed));
+  }
+
+  async suspendIdle(): Promise<void> {
+    if (this.stream?.suspendIfIdle()) await this.streamFeed;
   }
 
   /** A first run builds too. */
@@ -92,6 +125,8 @@ export class Pipeline implements VersionSource {
   async replace(compiled: Compiled): Promise<void> {
     const old = this.compiled.version;
     this.compiled = compiled;
+    this.stream?.close(true);
+    this.stream = undefined;
     this.adopt();
     this.release(old);
     await Promise.all([...this.streams].map(async (stream) => stream.follow?.()));
@@ -104,11 +139,27 @@ export class Pipeline implements VersionSource {
     const versions = [...this.holds.keys()];
     // Streams first, or those on other threads would answer their cancelled runs with errors.
     await Promise.all([...this.streams].map(async (stream) => stream.close('The pipeline was destroyed')));
+    this.stream?.close(false);
     for (const { handle } of versions) this.addon.closePipeline(handle, true);
+    const dropped = versions.map(({ handle }) => this.readerThreads.drop(handle));
     for (const listener of this.onDestroy) listener();
     this.fed.setInputs([]);
     this.release(this.compiled.version);
-    await unused;
+    await Promise.all([unused, ...dropped]);
+    this.addon.closeCaller(this.caller);
+  }
+
+  private hold(version: PipelineVersion): PipelineVersion {
+    const hold = this.holds.get(version);
+    if (hold) hold.count++;
+    else this.holds.set(version, { count: 1 });
+    return version;
+  }
+
+  /** Takes over a hold on `version`. */
+  private feedOf(version: PipelineVersion): { port: MessagePort; closed: Promise<void> } {
+    const { port, closed } = this.readerThreads.openFeed(version.handle, version.readers as Readers);
+    return { port, closed: closed.then(() => this.release(version)) };
   }
 
   /** The pipeline itself holds its current version. */

@@ -1,11 +1,13 @@
 import { messageOf, Problem } from '../errors.js';
+import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { SpecStore } from '../store/spec-store.js';
 import { nearest, quote } from '../wording.js';
 import type { Addon, OperatorSchema } from './addon-types.js';
+import { compile, type Compiled } from './compile.js';
 import { locateInSpec } from './faults.js';
 import type { FeedLimits } from './fed-queues.js';
-import { Pipeline, type Compiled } from './pipeline.js';
-import { buildGraph } from './spec/graph.js';
+import { allOperators } from './operators.js';
+import { buildVersion, closeVersion, Pipeline } from './pipeline.js';
 import { parseSpec, type SpecLimits } from './spec/parse.js';
 import type { Spec } from './spec/schema.js';
 
@@ -26,11 +28,12 @@ export class Registry {
 
   constructor(
     private readonly addon: Addon,
+    private readonly readers: ReaderThreads,
     private readonly store: SpecStore,
     private readonly limits: SpecLimits & FeedLimits,
     private readonly log: Log,
   ) {
-    this.operators = addon.operators();
+    this.operators = allOperators(addon);
   }
 
   /** A spec that does not load stays in the store, since it may only lack a GPU or a newer version. */
@@ -71,10 +74,9 @@ export class Registry {
   put(name: string, json: unknown): Promise<{ pipeline: Pipeline; created: boolean }> {
     return this.inTurn(name, async () => {
       const old = this.pipelines.get(name)?.current.spec;
-      const pipeline = await this.commit(parseSpec(json, this.limits, { name, seed: old?.seed }), async (compiled) => {
-        await this.addon.buildPipeline(compiled.version.handle);
-        compiled.built = true;
-      });
+      const pipeline = await this.commit(parseSpec(json, this.limits, { name, seed: old?.seed }), (compiled) =>
+        buildVersion(this.addon, this.readers, compiled),
+      );
       return { pipeline, created: old === undefined };
     });
   }
@@ -100,6 +102,11 @@ export class Registry {
     await Promise.all(this.list().map((pipeline) => pipeline.closeStreams('The server is stopping')));
   }
 
+  /** Frees what the default streams have read ahead. */
+  async suspendIdle(): Promise<void> {
+    await Promise.all(this.list().map((pipeline) => pipeline.suspendIdle()));
+  }
+
   /** Frees every pipeline, and leaves the store as it is. */
   async close(): Promise<void> {
     await Promise.all(this.turns.values());
@@ -109,13 +116,7 @@ export class Registry {
   }
 
   private compile(spec: Spec): Compiled {
-    const graph = buildGraph(spec, this.operators);
-    try {
-      const handle = this.addon.createPipeline(graph);
-      return { spec, version: { handle, batchSize: spec.batch_size, plan: this.addon.planOf(handle) }, built: false };
-    } catch (error) {
-      throw locateInSpec(error, spec);
-    }
+    return compile(this.addon, this.operators, spec);
   }
 
   private async commit(spec: Spec, beforeStoring: (compiled: Compiled) => Promise<void> | void): Promise<Pipeline> {
@@ -124,7 +125,7 @@ export class Registry {
       await beforeStoring(compiled);
       await this.store.save(spec.name, spec).catch(storeFailed);
     } catch (error) {
-      this.addon.closePipeline(compiled.version.handle, true);
+      await closeVersion(this.addon, this.readers, compiled.version);
       throw error instanceof Problem ? error : locateInSpec(error, spec);
     }
     return this.install(compiled);
@@ -133,7 +134,11 @@ export class Registry {
   private async install(compiled: Compiled): Promise<Pipeline> {
     let pipeline = this.pipelines.get(compiled.spec.name);
     if (pipeline) await pipeline.replace(compiled);
-    else this.pipelines.set(compiled.spec.name, (pipeline = new Pipeline(this.addon, compiled, this.limits)));
+    else
+      this.pipelines.set(
+        compiled.spec.name,
+        (pipeline = new Pipeline(this.addon, this.readers, compiled, this.limits)),
+      );
     return pipeline;
   }
 

@@ -30,13 +30,29 @@ export class Slots {
 
   constructor(private readonly addon: Addon) {}
 
+  get hasOutputs(): boolean {
+    return this.outputs.length > 0;
+  }
+
+  get anyHeld(): boolean {
+    return this.held.size > 0;
+  }
+
   /** Whether a run must wait for a release. */
   get exhausted(): boolean {
-    return this.outputs.length > 0 && this.free.length === 0;
+    return this.hasOutputs && this.free.length === 0;
   }
 
   /** Makes all the slots or none, and gives the reply. */
-  async open(pipeline: number, caller: number, { inputs, outputs }: SlotsMessage): Promise<string> {
+  async open(
+    pipeline: number,
+    caller: number,
+    { inputs, outputs }: SlotsMessage,
+    settings: { sharedMemory: boolean },
+  ): Promise<string> {
+    if (!settings.sharedMemory) {
+      throw new Problem('shared_memory_off', 'Send frames as binary messages, or set HEADRACE_SHARED_MEMORY=on.');
+    }
     if (this.inputs.length + this.outputs.length > 0) {
       throw new Problem('invalid_message', 'This stream already has its slots. For others, open another stream.');
     }
@@ -68,8 +84,10 @@ export class Slots {
     return this.free.shift();
   }
 
-  handOver(slot: OutputSlot): void {
+  /** Gives its index. */
+  handOver(slot: OutputSlot): number {
     this.held.add(slot);
+    return slot.index;
   }
 
   putBack(slot: OutputSlot): void {

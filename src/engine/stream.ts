@@ -1,15 +1,16 @@
 import type { WebSocket } from 'ws';
-import { Problem } from '../errors.js';
+import type { Problem } from '../errors.js';
 import { decodeFrame } from '../frames/decode.js';
 import { FrameError } from '../frames/tensor.js';
-import type { Addon, EngineError, Lease, Region } from './addon-types.js';
+import type { Addon, Lease, Region } from './addon-types.js';
 import { answerFrame, answerInSlot, type AnswerFrame } from './answer.js';
 import { toProblem } from './faults.js';
 import { batchOfFrame } from './inputs.js';
 import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js';
 import { endCall, startCall } from './polling.js';
 import { Slots, type OutputSlot } from './slots.js';
-import { CLOSE_GRACE_MS, type PipelineVersion, type VersionSource } from './version.js';
+import { CLOSE_CODES, closeSoon, errorMessage, lengthOfAnswer, sendAnswer } from './socket.js';
+import type { PipelineVersion, VersionSource } from './version.js';
 
 export interface StreamLimits {
   maxStreamFrames: number;
@@ -40,16 +41,10 @@ export interface StreamOptions {
   onFault(problem: Problem): void;
 }
 
-/** Up to here, copying an answer costs less than a second fragment. */
-const SMALL_ANSWER_BYTES = 16 * 1024;
 /** A message above the size of one socket read was assembled in a buffer of its own. */
 const SOCKET_READ_BYTES = 64 * 1024;
 /** Messages that may wait for an output slot. */
 const MAX_WAITING = 4096;
-const GOING_AWAY = 1001;
-const POLICY_VIOLATION = 1008;
-const FIRST_FRAGMENT = { binary: true, fin: false };
-const LAST_FRAGMENT = { binary: true, fin: true };
 
 /** A message that is owed an answer. */
 type Incoming =
@@ -66,7 +61,7 @@ interface Exchange {
   version: PipelineVersion | undefined;
   lease: Lease | undefined;
   slot: OutputSlot | undefined;
-  answer: AnswerFrame | Buffer | string | undefined;
+  answer: AnswerFrame | string | undefined;
 }
 
 /** One WebSocket connection: every message but a release gets one answer, in order, with many in flight. */
@@ -113,14 +108,9 @@ export class Stream {
     return this.frames - this.order.length;
   }
 
-  close(reason: string, code = GOING_AWAY): void {
+  close(reason: string, code = CLOSE_CODES.goingAway): void {
     this.stop();
-    this.socket.close(code, reason);
-    // A paused socket would not see the client's half of the closing handshake.
-    this.socket.resume();
-    setTimeout(() => {
-      this.socket.terminate();
-    }, CLOSE_GRACE_MS).unref();
+    closeSoon(this.socket, code, reason);
   }
 
   private stop(): void {
@@ -170,7 +160,7 @@ export class Stream {
   private waitForRelease(first: Incoming): void {
     const { limits, store } = this.options;
     if (this.backlog.length > MAX_WAITING || this.backlogBytes - lengthOf(first) > limits.maxStreamBytes) {
-      this.close('Too much is waiting for an output slot to be released', POLICY_VIOLATION);
+      this.close('Too much is waiting for an output slot to be released', CLOSE_CODES.policyViolation);
     }
     // A full store stops the reading too, so frames wait outside it.
     for (const incoming of store ? this.backlog : []) {
@@ -211,13 +201,10 @@ export class Stream {
   }
 
   private async makeSlots(exchange: Exchange, message: SlotsMessage): Promise<string> {
-    if (!this.options.limits.sharedMemory) {
-      throw new Problem('shared_memory_off', 'Send frames as binary messages, or set HEADRACE_SHARED_MEMORY=on.');
-    }
     exchange.version = this.options.source.acquire();
     this.makingSlots = true;
     try {
-      return await this.slots.open(exchange.version.handle, this.caller, message);
+      return await this.slots.open(exchange.version.handle, this.caller, message, this.options.limits);
     } finally {
       this.makingSlots = false;
     }
@@ -237,18 +224,18 @@ export class Stream {
       if (output) {
         const result = await addon.run(handle, request, output.region.id);
         exchange.slot = output;
-        return answerInSlot(plan, result, output.index, exchange.id);
+        return answerInSlot(plan, result, output.index, { id: exchange.id });
       }
       const result = await addon.run(handle, request);
       exchange.lease = result.lease;
-      return answerFrame(plan, result, exchange.id);
+      return answerFrame(plan, result, { id: exchange.id });
     } catch (error) {
       if (output) this.slots.putBack(output);
       throw error;
     } finally {
       endCall(startedAt, limits.pollMicroseconds);
       if (this.open && [input, output?.region].some((region) => region && addon.isTruncated(region.id))) {
-        this.close('A slot was truncated', POLICY_VIOLATION);
+        this.close('A slot was truncated', CLOSE_CODES.policyViolation);
       }
     }
   }
@@ -260,40 +247,24 @@ export class Stream {
   }
 
   private setAnswer(exchange: Exchange, answer: AnswerFrame | string): void {
-    const isText = typeof answer === 'string';
-    const length = isText ? answer.length : answer.header.length + answer.data.length;
-    this.charge(exchange, length);
-    exchange.answer =
-      isText || length > SMALL_ANSWER_BYTES ? answer : Buffer.concat([answer.header, answer.data], length);
+    this.charge(exchange, lengthOfAnswer(answer));
+    exchange.answer = answer;
   }
 
   private setError(exchange: Exchange, error: unknown, id: string | undefined): void {
     const problem = toProblem(error);
     if (problem.isServerFault) this.options.onFault(problem);
-    const { code, message: detail, fields } = problem;
-    const needed = (problem.cause as EngineError | undefined)?.neededBytes;
-    this.setAnswer(exchange, JSON.stringify({ type: 'error', id, code, detail, ...fields, needed_bytes: needed }));
+    this.setAnswer(exchange, errorMessage(problem, { id }));
   }
 
   private flush(): void {
     for (let exchange = this.order[0]; exchange?.answer !== undefined; exchange = this.order[0]) {
       this.order.shift();
       if (exchange.slot) this.slots.handOver(exchange.slot);
-      this.send(exchange, exchange.answer);
+      const sent = exchange;
+      sendAnswer(this.socket, exchange.answer, () => this.finish(sent));
     }
     this.options.onUnsent?.(this.unsentAnswers);
-  }
-
-  private send(exchange: Exchange, answer: AnswerFrame | Buffer | string): void {
-    // ws calls this when the kernel has the bytes or the socket has died, and never sooner.
-    const sent = () => {
-      this.finish(exchange);
-    };
-    if (typeof answer === 'string' || Buffer.isBuffer(answer)) this.socket.send(answer, sent);
-    else {
-      this.socket.send(answer.header, FIRST_FRAGMENT);
-      this.socket.send(answer.data, LAST_FRAGMENT, sent);
-    }
   }
 
   private finish(exchange: Exchange): void {

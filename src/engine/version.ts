@@ -1,3 +1,4 @@
+import type { Readers } from '../readers/threads/commands.js';
 import type { Plan } from './addon-types.js';
 
 /** All that a call needs of a pipeline. It is plain data, so it can be posted to a worker thread. */
@@ -5,6 +6,7 @@ export interface PipelineVersion {
   handle: number;
   batchSize: number;
   plan: Plan;
+  readers?: Readers;
 }
 
 /** A version stays open, however often its pipeline is replaced, until each `acquire` has had its `release`. */

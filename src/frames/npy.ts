@@ -13,8 +13,8 @@ export function looksLikeNpy(bytes: Uint8Array): boolean {
   return MAGIC.every((byte, index) => bytes[index] === byte);
 }
 
-/** Parses a .npy file without copying its data. Throws only `FrameError`. */
-export function decodeNpy(bytes: Uint8Array): Tensor {
+/** Parses a .npy file without copying its data, which is as the file has it. Throws only `FrameError`. */
+export function parseNpy(bytes: Uint8Array): { tensor: Tensor; bigEndian: boolean; columnMajor: boolean } {
   if (!looksLikeNpy(bytes) || bytes.length < 12) throw invalid('does not begin as one. Write it with numpy.save');
   const view = new DataView(bytes.buffer, bytes.byteOffset, 12);
   const [start, length] = bytes[6] === 1 ? [10, view.getUint16(8, true)] : [12, view.getUint32(8, true)];
@@ -24,19 +24,27 @@ export function decodeNpy(bytes: Uint8Array): Tensor {
   const [, order = '', code = ''] = /['"]descr['"]\s*:\s*['"]([<>|=]?)([^'"]*)['"]/.exec(header) ?? [];
   const dtype = dtypeNames.find((name) => dtypes[name].numpy === code);
   if (dtype === undefined) throw invalid(`has dtype ${quote(order + code)}. Use one of ${dtypeNames.join(', ')}`);
-  if (order === '>' && dtypes[dtype].size > 1) throw invalid(`is big-endian. Save array.astype("<${code}")`);
 
   const extents = /['"]shape['"]\s*:\s*\(([\d\s,L]*)\)/.exec(header)?.[1];
   const shape = extents === undefined ? undefined : (extents.match(/\d+/g) ?? []).map(Number);
   if (!isShape(shape)) throw invalid('has no valid shape');
-  if (/['"]fortran_order['"]\s*:\s*True/.test(header) && shape.length > 1) {
-    throw invalid('is in Fortran order. Save numpy.ascontiguousarray(array)');
-  }
 
   const data = bytes.subarray(start + length);
   const expected = byteLengthOf(dtype, shape);
   if (data.length !== expected) throw invalid(`has ${data.length} bytes of data, but its shape takes ${expected}`);
-  return { dtype, shape, data };
+  return {
+    tensor: { dtype, shape, data },
+    bigEndian: order === '>' && dtypes[dtype].size > 1,
+    columnMajor: /['"]fortran_order['"]\s*:\s*True/.test(header) && shape.length > 1,
+  };
+}
+
+/** For a file whose data can be used where it lies. */
+export function decodeNpy(bytes: Uint8Array): Tensor {
+  const { tensor, bigEndian, columnMajor } = parseNpy(bytes);
+  if (bigEndian) throw invalid(`is big-endian. Save array.astype("<${dtypes[tensor.dtype].numpy}")`);
+  if (columnMajor) throw invalid('is in Fortran order. Save numpy.ascontiguousarray(array)');
+  return tensor;
 }
 
 /** The bytes that go before the data of a .npy file. */

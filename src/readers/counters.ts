@@ -8,6 +8,7 @@ const NAMES = [
   'readyBatches',
   'consumerWaitMicros',
   'producerBlockedMicros',
+  'readWaitMicros',
   'engineWaitMicros',
 ] as const;
 

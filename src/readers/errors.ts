@@ -1,3 +1,4 @@
+import { Place } from '../engine/spec/place.js';
 import { quote } from '../wording.js';
 
 export const dataErrorCodes = [
@@ -51,4 +52,17 @@ export const argumentError = (argument: string, what: string) =>
 export function asDataError(error: unknown): DataError {
   if (error instanceof DataError) return error;
   throw error;
+}
+
+/** Lays a fault in the data at the door of the argument that named it. */
+export function blaming<T>(argument: string, work: Promise<T>): Promise<T> {
+  return work.catch((error: unknown) => {
+    throw error instanceof DataError ? new ArgumentError(argument, error.message) : error;
+  });
+}
+
+/** An `ArgumentError` as a fault at its place in the spec. */
+export function locateInNode(error: unknown, { index, id }: { index: number; id: string }): unknown {
+  if (!(error instanceof ArgumentError)) return error;
+  return Place.ofNode(index, id).at('args', error.argument).fault(error.message, error.suggestion);
 }

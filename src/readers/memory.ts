@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Addon, EngineError, Lease } from '../engine/addon-types.js';
+import { Problem } from '../errors.js';
 import { formatBytes } from '../wording.js';
 import { DataError } from './errors.js';
 
@@ -72,9 +73,26 @@ export class ReaderMemory {
     }
   }
 
+  /** Stops waiting, when the reader closes, for work that is not its own to stop. */
+  unlessClosed<T>(work: Promise<T> | T): Promise<T> {
+    const { signal } = this;
+    return new Promise((resolve, reject) => {
+      const stop = () => reject(signal.reason as Error);
+      void Promise.resolve(work)
+        .then(resolve, reject)
+        .finally(() => signal.removeEventListener('abort', stop));
+      if (signal.aborted) stop();
+      else signal.addEventListener('abort', stop);
+    });
+  }
+
+  abort(): void {
+    this.closing.abort(new Problem('cancelled', 'The reader was closed.'));
+  }
+
   /** Blocks that are still held a second later show as orphans. */
   close(): void {
-    this.closing.abort();
+    this.abort();
     this.addon.closeCaller(this.caller);
   }
 }

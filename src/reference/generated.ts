@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { buildApp } from '../app.js';
 import { loadAddon } from '../engine/addon.js';
+import { allOperators } from '../engine/operators.js';
 import { packageRoot } from '../package.js';
 import { loadSettings } from '../settings.js';
 import { operatorsMarkdown } from './operators-markdown.js';
@@ -15,7 +16,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
     await app.ready();
     const openapi = `${JSON.stringify(app.swagger(), null, 2)}\n`;
     await app.close();
-    return { 'openapi/openapi.json': openapi, 'docs/operators.md': operatorsMarkdown(loadAddon().operators()) };
+    return { 'openapi/openapi.json': openapi, 'docs/operators.md': operatorsMarkdown(allOperators(loadAddon())) };
   } finally {
     await rm(stateDir, { recursive: true });
   }

@@ -2,6 +2,7 @@ import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
 import type { Addon } from '../engine/addon-types.js';
+import { allOperators } from '../engine/operators.js';
 import { FRAME_TYPE } from '../frames/decode.js';
 import { NPY_TYPE } from '../frames/npy.js';
 import { ANSWER_TYPES } from '../http/answers/index.js';
@@ -50,7 +51,7 @@ function complete(document: OpenApiDocument, addon: Addon): OpenApiDocument {
   }
   // The provider adds an input twin of every named schema, and these are all answers.
   const named = Object.entries(document.components.schemas).filter(([name]) => !name.endsWith('Input'));
-  document.components.schemas = { ...Object.fromEntries(named), ...specSchemas(addon.operators()) };
+  document.components.schemas = { ...Object.fromEntries(named), ...specSchemas(allOperators(addon)) };
   return document;
 }
 

@@ -9,7 +9,8 @@ export function describeOperator(operator: OperatorSchema): {
   rows: string[][];
   notes: string[];
 } {
-  const { doc, minInputs, maxInputs, outputs, devices, args } = operator;
+  const { doc, minInputs, maxInputs, outputsFrom, devices, args } = operator;
+  const outputs = outputsFrom === undefined ? operator.outputs : `one for each of \`${outputsFrom}\``;
   const inputs = minInputs === maxInputs ? minInputs : `${minInputs} to ${maxInputs}`;
   const having = (support: string) => args.filter((argument) => argument.support === support);
   const note = (label: string, support: string) => {

@@ -3,7 +3,7 @@ import { ARGUMENT_COLUMNS, describeOperator } from './operator-text.js';
 
 const INTRODUCTION = `# Operators
 
-<!-- Written by "npm run generate" from the operators' schemas in native/ops. -->
+<!-- Written by "npm run generate" from the operators' schemas in native/ops and src/readers. -->
 
 Operators and arguments have the names, defaults and meaning of DALI 1.53's \`fn.*\`. An enum also takes DALI's
 spelling (\`INTERP_LINEAR\`, \`FLOAT16\`). An argument marked "per sample" may be \`{"from": "id"}\`. A refused argument

@@ -22,8 +22,11 @@ class Snapshot {
 
 function addPipelines(snapshot: Snapshot, { registry }: Services): void {
   const all = registry.list().map((pipeline) => ({ pipeline: pipeline.current.spec.name, ...statsView(pipeline) }));
-  const add = (name: string, help: string, read: (stats: (typeof all)[number]) => number) => {
-    const series = all.map((stats): Series => [{ pipeline: stats.pipeline }, read(stats)]);
+  const add = (name: string, help: string, read: (stats: (typeof all)[number]) => number | undefined) => {
+    const series = all.flatMap((stats): Series[] => {
+      const value = read(stats);
+      return value === undefined ? [] : [[{ pipeline: stats.pipeline }, value]];
+    });
     snapshot.add(`headrace_${name}`, help, series);
   };
   snapshot.add('headrace_pipelines', 'Pipelines', all.length);
@@ -38,6 +41,30 @@ function addPipelines(snapshot: Snapshot, { registry }: Services): void {
   add('fed_batches', 'Batches waiting at inputs', (stats) => stats.queues.fed.reduce((n, q) => n + q.batches, 0));
   add('unsent_answers', 'Answers waiting for the clients of streams', (stats) => stats.queues.unsent_answers);
   add('streams', 'Open streams', (stats) => stats.streams);
+  add(
+    'reader_storage_bytes_total',
+    'Bytes that readers had fetched from storage',
+    ({ reader }) => reader?.bytes.storage,
+  );
+  add(
+    'reader_page_cache_bytes',
+    'Bytes that the page cache served to readers',
+    ({ reader }) => reader?.bytes.page_cache,
+  );
+  add('reader_remote_bytes_total', 'Bytes that readers fetched over the network', ({ reader }) => reader?.bytes.remote);
+  add('reader_failures_total', 'Samples and files that could not be read', ({ reader }) => reader?.failures);
+  add('reader_loaded_bytes', 'Samples that wait for the engine', ({ reader }) => reader?.queues.loaded_bytes);
+  add('reader_ready_batches', 'Batches that wait for their consumers', ({ reader }) => reader?.queues.ready_batches);
+  add(
+    'consumer_wait_seconds_total',
+    'Time that consumers waited for a batch',
+    ({ reader }) => reader?.seconds.consumer_waited,
+  );
+  add(
+    'producer_blocked_seconds_total',
+    'Time that readers waited for consumers',
+    ({ reader }) => reader?.seconds.producer_blocked,
+  );
   const stages = all.flatMap(({ pipeline, stages }) =>
     stages.map(({ op, device, seconds }): Series => [{ pipeline, op, device }, seconds]),
   );

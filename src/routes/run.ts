@@ -1,3 +1,4 @@
+import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { parseSeed } from '../engine/inputs.js';
 import { Problem } from '../errors.js';
@@ -5,15 +6,17 @@ import { chooseAnswer } from '../http/answers/index.js';
 import { declaredLength } from '../http/body.js';
 import { HttpExchange } from '../http/exchange.js';
 import { frameLimit, readBatch } from '../http/read-batch.js';
+import { feedRequestOf, readerQuery, refuseReaderQuery } from './reader-query.js';
 import { nameParams, type Routes } from './services.js';
 import { depthSchema } from './views/stats.js';
 
 const runSchema = {
   operationId: 'run',
   summary: 'One batch out',
-  description: 'With a body, runs on those inputs; without, on the oldest batch fed to each input.',
+  description:
+    'With a body, runs on those inputs; without, on the oldest batch fed to each input, or on the next of the readers.',
   params: nameParams,
-  querystring: z.object({
+  querystring: readerQuery.extend({
     id: z.string().optional().describe("Echoed in the answer, in place of the frame's"),
     seed: z.string().optional().describe("Makes random results repeatable, in place of the frame's"),
     output: z.string().optional().describe('For .npy and PNG: which output'),
@@ -28,6 +31,9 @@ const feedSchema = {
   response: { 202: depthSchema.describe('The depth of the queue') },
 };
 
+/** Some clients send `{}` for no body. */
+const hasBody = ({ headers }: IncomingMessage) => Number(headers['content-length'] ?? 0) > '{}'.length;
+
 export const runRoutes: Routes = async (app, { addon, registry, settings }) => {
   app.post('/v1/pipelines/:name/run', { schema: runSchema }, async ({ params, query, headers, raw }, reply) => {
     const pipeline = registry.get(params.name);
@@ -36,12 +42,25 @@ export const runRoutes: Routes = async (app, { addon, registry, settings }) => {
       const { plan } = call.version;
       const render = chooseAnswer(plan, headers.accept, query);
       const seed = parseSeed(query.seed);
+      const { defaultStream } = pipeline;
+      if (defaultStream) {
+        if (hasBody(raw) || seed !== undefined) {
+          throw new Problem(
+            'invalid_input',
+            'This pipeline reads its own samples and has its own seed. Send no body and no seed.',
+          );
+        }
+        const { result, info } = await defaultStream.next(feedRequestOf(query));
+        call.adopt(result.lease);
+        return exchange.send(await render(result, { id: query.id, ...info }));
+      }
+      refuseReaderQuery(query);
       const names = plan.inputs.map(({ name }) => name);
       const { batch } = await readBatch(raw, exchange, names, settings);
       const { result, id } = batch
         ? { result: await call.run({ ...batch, seed: seed ?? batch.seed }), id: batch.id }
         : await pipeline.fed.runNext(call, seed);
-      await exchange.send(await render(result, query.id ?? id));
+      await exchange.send(await render(result, { id: query.id ?? id }));
     });
   });
 

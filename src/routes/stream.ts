@@ -3,17 +3,24 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { gpuNamed } from '../engine/device.js';
 import type { Pipeline } from '../engine/pipeline.js';
+import { type FeedHandle, ReaderStream } from '../engine/reader-stream.js';
 import { Stream } from '../engine/stream.js';
 import { Problem } from '../errors.js';
+import { settleRequest } from '../readers/feed/request.js';
+import type { FeedRequest } from '../readers/program.js';
 import { descriptorOf, takeOver } from '../sockets/handover.js';
+import { epochsQuery, feedRequestOf, readerQuery, refuseReaderQuery } from './reader-query.js';
 import { nameParams, type Routes } from './services.js';
 
 const schema = {
   operationId: 'stream',
-  summary: 'A WebSocket: each frame sent gets one answer, in order',
+  summary: "A WebSocket: each frame sent gets one answer, in order; or a reader's batches come as credit is given",
   description: 'An answer is a frame, or a text message {"type": "error", id?, code, detail}.',
   params: nameParams,
-  querystring: z.object({ device: z.string().optional().describe('The UUID of the GPU to run on') }),
+  querystring: readerQuery.extend({
+    epochs: epochsQuery,
+    device: z.string().optional().describe('The UUID of the GPU to run on'),
+  }),
   response: { 101: z.undefined().describe('The connection is now a stream') },
 };
 
@@ -31,9 +38,22 @@ const faultLogger =
   (problem: Problem) =>
     log.error({ err: problem.cause }, problem.message);
 
+/** Refuses a shard that cannot be. A checkpoint is judged on the stream, where a browser too can learn why it failed. */
+function requestOf({ current }: Pipeline, query: z.infer<typeof schema.querystring>): FeedRequest {
+  const request = { ...feedRequestOf(query), epochs: query.epochs ?? 1 };
+  const { readers } = current.version;
+  if (!readers) refuseReaderQuery(query);
+  else if (request.checkpoint === undefined) settleRequest(readers.program, request);
+  return request;
+}
+
+const feedOf = (pipeline: Pipeline, request: FeedRequest): FeedHandle | undefined =>
+  pipeline.current.version.readers && { port: pipeline.openFeed(), request };
+
 export const streamRoutes: Routes = async (app, { addon, engine, registry, sockets, settings }) => {
   app.decorateRequest('pipeline', null);
   app.decorateRequest('gpu', undefined);
+  app.decorateRequest('feedRequest', null);
   const heads = watchUpgrades(app);
 
   app.route({
@@ -46,10 +66,12 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
       request.setDecorator('pipeline', pipeline);
       const gpu = gpuNamed(request.query.device, engine.gpus, pipeline.current.version.plan);
       request.setDecorator('gpu', gpu);
+      const feedRequest = requestOf(pipeline, request.query);
+      request.setDecorator('feedRequest', feedRequest);
 
       const [head, descriptor] = [heads.get(request.raw), descriptorOf(request.raw.socket)];
       if (!head || descriptor === undefined || request.method !== 'GET') return;
-      const handover = { ...takeOver(addon, request.raw, descriptor, head), gpu };
+      const handover = { ...takeOver(addon, request.raw, descriptor, head), gpu, feed: feedOf(pipeline, feedRequest) };
       reply.hijack();
       const stream = sockets.open(handover, { source: pipeline, onFault: faultLogger(request) });
       if (stream) pipeline.addStream(stream);
@@ -63,7 +85,9 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
       const pipeline = request.getDecorator<Pipeline>('pipeline');
       const onFault = faultLogger(request);
       const gpu = request.getDecorator<number | undefined>('gpu');
-      pipeline.addStream(new Stream(socket, { addon, source: pipeline, limits: settings, gpu, onFault }));
+      const options = { addon, source: pipeline, limits: settings, gpu, onFault };
+      const feed = feedOf(pipeline, request.getDecorator<FeedRequest>('feedRequest'));
+      pipeline.addStream(feed ? new ReaderStream(socket, feed, options) : new Stream(socket, options));
     },
   });
 };

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import type { Addon } from '../engine/addon-types.js';
+import type { FeedHandle } from '../engine/reader-stream.js';
 
 /** A connection whose upgrade is allowed and not yet answered. It is plain data, so it can be posted to a thread. */
 export interface Handover {
@@ -10,6 +11,8 @@ export interface Handover {
   head: Uint8Array;
   /** The index of the card that the client asked for. */
   gpu?: number | undefined;
+  /** For a pipeline with readers. */
+  feed?: FeedHandle | undefined;
 }
 
 /** Undefined where the bytes on the descriptor are not the WebSocket's own, as under TLS, or there is none. */

@@ -1,6 +1,5 @@
 // What the main thread and a socket thread say to each other. No frame passes between them.
 import type { PipelineVersion } from '../engine/version.js';
-import type { HeapUsage, JsHeap } from '../memory/js-heap.js';
 import type { Settings } from '../settings.js';
 import type { Handover } from './handover.js';
 
@@ -13,16 +12,13 @@ export interface ThreadData {
 /** The cells of a stream's shared `status`, which its thread writes. */
 export const STATUS = { ownsDescriptor: 0, unsentAnswers: 1, cells: 2 };
 
-/** Each gets a `reply`. A version that is sent stays open until it comes back as `released`. */
+/** A version that is sent stays open until it comes back as `released`. */
 export type Command =
   | { type: 'open'; stream: number; handover: Handover; version: PipelineVersion; status: Int32Array }
   | { type: 'follow'; stream: number; version: PipelineVersion }
-  | { type: 'close'; stream: number; reason: string }
-  | { type: 'heap'; method: keyof JsHeap };
+  | { type: 'close'; stream: number; reason: string };
 
 export type StreamEvent =
   | { type: 'released'; stream: number; handle: number }
   | { type: 'fault'; stream: number; message: string; cause: unknown }
   | { type: 'closed'; stream: number };
-
-export type Report = StreamEvent | { type: 'reply'; ticket: number; usage: HeapUsage | void };

@@ -1,22 +1,19 @@
 // What a socket thread runs: the streams that the main thread hands to it.
-import { parentPort, workerData } from 'node:worker_threads';
+import { workerData } from 'node:worker_threads';
 import { loadAddon } from '../engine/addon.js';
-import type { Stream } from '../engine/stream.js';
-import { ownHeap } from '../memory/js-heap.js';
+import type { StreamHandle } from '../engine/pipeline.js';
+import { obeyMainThread } from '../threads/worker-thread.js';
 import { BorrowedVersions } from './borrowed-versions.js';
 import { openStream } from './connection.js';
 import { Intake } from './intake.js';
-import { type Command, type Report, STATUS, type ThreadData } from './messages.js';
-
-if (!parentPort) throw new Error('This module runs as a worker thread.');
-const port = parentPort;
-const report = (message: Report) => port.postMessage(message);
+import { type Command, STATUS, type StreamEvent, type ThreadData } from './messages.js';
 
 const { settings, intakeCounts, slot } = workerData as ThreadData;
 const intake = new Intake(intakeCounts, slot, settings.hostMemoryLimit);
 const addon = loadAddon();
 addon.reclaimOnExit();
-const streams = new Map<number, { stream: Stream; versions: BorrowedVersions }>();
+const streams = new Map<number, { stream: StreamHandle; versions: BorrowedVersions }>();
+const report = obeyMainThread<Command, StreamEvent>(obey);
 
 function open({ stream: id, handover, version, status }: Command & { type: 'open' }): void {
   const versions = new BorrowedVersions(version, ({ handle }) => report({ type: 'released', stream: id, handle }));
@@ -39,17 +36,12 @@ function open({ stream: id, handover, version, status }: Command & { type: 'open
   void stream.closed.then(forget);
 }
 
-async function obey(command: Command) {
-  if (command.type === 'heap') return ownHeap[command.method]();
+function obey(command: Command): void {
   if (command.type === 'open') return open(command);
   const entry = streams.get(command.stream);
   if (command.type === 'close') {
-    entry?.stream.close(command.reason);
+    void entry?.stream.close(command.reason);
     entry?.versions.end();
   } else if (entry) entry.versions.follow(command.version);
   else report({ type: 'released', stream: command.stream, handle: command.version.handle });
 }
-
-port.on('message', ({ ticket, command }: { ticket: number; command: Command }) => {
-  void obey(command).then((usage) => report({ type: 'reply', ticket, usage }));
-});

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { isRecord } from '../../records.js';
 import { quote } from '../../wording.js';
-import type { ArgumentSchema, GraphNode, OperatorSchema, ValueRef } from '../addon-types.js';
+import type { ArgumentSchema, OperatorSchema, ValueRef } from '../addon-types.js';
 import type { Place } from './place.js';
 import { reference } from './schema.js';
 
@@ -15,6 +15,7 @@ const spellings = ({ values = [] }: ArgumentSchema) => values.flatMap(({ name, a
 function scalarSchema(argument: ArgumentSchema): z.ZodType {
   const { type, minimum, maximum } = argument;
   if (type === 'string') return z.string();
+  if (type === 'object') return z.record(z.string(), z.unknown());
   if (type === 'enum') return z.enum(spellings(argument));
   if (type === 'bool') return z.union([z.boolean(), z.literal([0, 1])]);
   let number = type === 'int' ? z.int() : z.number();
@@ -57,11 +58,11 @@ function normalized(argument: ArgumentSchema, value: unknown): unknown {
   return match?.name ?? value;
 }
 
-function convert(argument: ArgumentSchema, given: unknown, place: Place, resolve: Resolve): GraphNode['args'][string] {
+function convert(argument: ArgumentSchema, given: unknown, place: Place, resolve: Resolve): unknown {
   const value = normalized(argument, given);
   if (argumentSchema(argument).safeParse(value).success) {
-    if (isRecord(value)) return resolve(value.from as string, place.at('from'));
-    return typeof value === 'string' ? value : ([value].flat() as number[]);
+    if (isRecord(value)) return argument.type === 'object' ? value : resolve(value.from as string, place.at('from'));
+    return typeof value === 'string' && !argument.list ? value : [value].flat();
   }
   const subject = `Argument ${quote(argument.name)}`;
   if (isRecord(value) && 'from' in value && !argument.perSample) {
@@ -84,8 +85,8 @@ export function checkArguments(
   args: Record<string, unknown>,
   place: Place,
   resolve: Resolve,
-): GraphNode['args'] {
-  const checked: GraphNode['args'] = {};
+): Record<string, unknown> {
+  const checked: Record<string, unknown> = {};
   for (const [name, given] of Object.entries(args)) {
     const argument = operator.args.find((candidate) => candidate.name === name);
     if (argument === undefined) {
@@ -105,4 +106,15 @@ export function checkArguments(
       .fault(`${operator.name} needs argument ${quote(missing.name)}: ${expectation(missing)}.`);
   }
   return checked;
+}
+
+/** The engine fills in the defaults of its own operators; this does it for a reader. */
+export function withDefaults(operator: OperatorSchema, checked: Record<string, unknown>): Record<string, unknown> {
+  const filled = { ...checked };
+  for (const argument of operator.args) {
+    const { name, default: fallback } = argument;
+    if (fallback !== undefined)
+      filled[name] ??= typeof fallback === 'string' ? fallback : [normalized(argument, fallback)].flat();
+  }
+  return filled;
 }

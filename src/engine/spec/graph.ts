@@ -1,16 +1,25 @@
+import { ReaderArguments } from '../../readers/arguments.js';
+import { checkReader, findReader } from '../../readers/catalogue.js';
+import { locateInNode } from '../../readers/errors.js';
+import type { Reader } from '../../readers/formats/format.js';
+import type { ReaderNode, ReaderProgram } from '../../readers/program.js';
 import { quote } from '../../wording.js';
 import type { Graph, GraphNode, OperatorSchema, ValueRef } from '../addon-types.js';
-import { checkArguments, type Resolve } from './arguments.js';
+import { checkArguments, type Resolve, withDefaults } from './arguments.js';
 import { parseConstant } from './constants.js';
 import { Place } from './place.js';
+import { readerProgram } from './readers.js';
 import { nodeDevice, type Spec, type SpecNode } from './schema.js';
 
 interface Entry {
   node: SpecNode;
+  index: number;
   place: Place;
   operator: OperatorSchema;
   /** In the graph, once the node and all that it reads are there. */
   position?: number;
+  /** For a reader, which becomes an input of the engine for each of its outputs. */
+  readerOutputs?: number;
 }
 
 function checkInputCount({ node, place, operator: { name, minInputs, maxInputs } }: Entry): void {
@@ -33,6 +42,7 @@ function splitDevice({ node, place }: Entry): { device: string; args: Record<str
 /** Adds each node after the nodes that it reads, which keeps the order of a spec that is already sorted. */
 class GraphBuilder {
   readonly nodes: GraphNode[] = [];
+  readonly readers: ReaderNode[] = [];
   private readonly entries = new Map<string, Entry>();
   private readonly trail: string[] = [];
 
@@ -45,7 +55,7 @@ class GraphBuilder {
         const names = operators.map(({ name }) => name);
         throw place.at('op').unknown(`There is no operator ${quote(node.op)}.`, node.op, names);
       }
-      this.entries.set(node.id, { node, place, operator });
+      this.entries.set(node.id, { node, index, place, operator });
     }
     for (const entry of this.entries.values()) this.add(entry);
   }
@@ -58,11 +68,12 @@ class GraphBuilder {
       const cycle = [...this.trail.slice(this.trail.indexOf(id)), id].map(quote).join(' reads ');
       throw place.fault(`The nodes form a cycle: ${cycle}.`);
     }
-    const { name, outputs } = entry.operator;
-    if (Number(suffix) >= outputs) {
+    const [node, output] = [this.add(entry), Number(suffix)];
+    const [{ name }, outputs] = [entry.operator, entry.readerOutputs ?? entry.operator.outputs];
+    if (output >= outputs) {
       throw place.fault(`There is no ${quote(reference)}: the outputs of ${name} are numbered 0 to ${outputs - 1}.`);
     }
-    return { node: this.add(entry), output: Number(suffix) };
+    return entry.readerOutputs === undefined ? { node, output } : { node: node + output, output: 0 };
   };
 
   private add(entry: Entry): number {
@@ -77,14 +88,36 @@ class GraphBuilder {
     const { device, args: given } = splitDevice(entry);
     const args = checkArguments(operator, given, place.at('args'), this.resolve);
     this.trail.pop();
-    entry.position = this.nodes.push({ id: node.id, op: node.op, device, inputs, args }) - 1;
+    entry.position = this.nodes.length;
+    const reader = findReader(node.op);
+    if (reader) this.addReader(entry, reader, device, withDefaults(operator, args));
+    else this.nodes.push({ id: node.id, op: node.op, device, inputs, args: args as GraphNode['args'] });
     return entry.position;
+  }
+
+  private addReader(entry: Entry, reader: Reader, device: string, args: ReaderNode['args']): void {
+    const node = { id: entry.node.id, op: reader.name, index: entry.index, args };
+    try {
+      entry.readerOutputs = checkReader(reader, new ReaderArguments(args));
+    } catch (error) {
+      throw locateInNode(error, node);
+    }
+    this.readers.push(node);
+    for (let output = 0; output < entry.readerOutputs; output++) {
+      this.nodes.push({
+        id: output === 0 ? node.id : `${node.id}:${output}`,
+        op: 'external_source',
+        device,
+        inputs: [],
+        args: {},
+      });
+    }
   }
 }
 
 /** Checks a spec against the operators, and gives the graph that the engine plans. */
-export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Graph {
-  const { nodes, resolve } = new GraphBuilder(spec.nodes, operators);
+export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Graph & { program?: ReaderProgram } {
+  const { nodes, readers, resolve } = new GraphBuilder(spec.nodes, operators);
   const outputs = spec.outputs.map(({ name, from, ragged }, index) => {
     const place = new Place(['outputs', index]);
     if (spec.outputs.findIndex((output) => output.name === name) < index) {
@@ -101,5 +134,6 @@ export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Gr
     threads: spec.num_threads ?? 0,
     nodes,
     outputs,
+    ...(readers[0] && { program: readerProgram(spec, [readers[0], ...readers.slice(1)]) }),
   };
 }

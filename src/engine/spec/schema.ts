@@ -52,7 +52,9 @@ export const specSchema = z.strictObject(
     device: text('auto, cpu, gpu or gpu:N', /^(auto|cpu|gpu(:\d{1,3})?)$/).default('auto'),
     seed: whole(-1).optional().describe('Without one, or with -1, a seed is fixed when the spec is stored'),
     num_threads: whole(1, 4096).optional().describe('The most CPU threads that work on this pipeline at once'),
-    prefetch_queue_depth: whole(1, 1024).optional().describe('Accepted as in DALI; clients set the frames in flight'),
+    prefetch_queue_depth: whole(1, 1024)
+      .optional()
+      .describe('With readers, the batches that wait at each stage; 2 by default'),
     on_error: oneOf('fail', 'skip').default('fail'),
     compat: oneOf('dali', 'torchvision', 'transformers', 'opencv').default('dali').describe('Only dali is implemented'),
     nodes: z.array(nodeSchema, 'a list of nodes').min(1, 'a list of at least one node'),

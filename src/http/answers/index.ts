@@ -1,5 +1,5 @@
 import type { Plan, RunResult } from '../../engine/addon-types.js';
-import { answerFrame } from '../../engine/answer.js';
+import { answerFrame, type Metadata } from '../../engine/answer.js';
 import { Problem } from '../../errors.js';
 import { FRAME_TYPE } from '../../frames/decode.js';
 import { NPY_TYPE } from '../../frames/npy.js';
@@ -13,7 +13,7 @@ import { toPng } from './png.js';
 /** In the order of preference. */
 export const ANSWER_TYPES = [FRAME_TYPE, 'application/json', NPY_TYPE, 'image/png'] as const;
 
-export type Render = (result: RunResult, id: string | undefined) => Promise<Representation> | Representation;
+export type Render = (result: RunResult, about: Metadata) => Promise<Representation> | Representation;
 
 function negotiate(accept: string | undefined): (typeof ANSWER_TYPES)[number] {
   if (!accept?.trim()) return FRAME_TYPE;
@@ -53,16 +53,16 @@ export function chooseAnswer(
 ): Render {
   const type = negotiate(accept);
   if (type === FRAME_TYPE) {
-    return (result, id) => {
-      const { header, data } = answerFrame(plan, result, id);
+    return (result, about) => {
+      const { header, data } = answerFrame(plan, result, about);
       return { type, chunks: [header, data] };
     };
   }
   if (type === 'application/json') {
-    return async (result, id) => ({ type, chunks: await toJson(outputsOf(plan, result), result.failures, id) });
+    return async (result, about) => ({ type, chunks: await toJson(outputsOf(plan, result), result.failures, about) });
   }
   const name = chooseOutput(plan, type, query.output);
-  return async (result) => {
+  return async (result, about) => {
     const { failures } = result;
     const output = outputsOf(plan, result).find((candidate) => candidate.name === name);
     if (!output?.samples.length) {
@@ -70,7 +70,9 @@ export function chooseAnswer(
     }
     const chunks = type === NPY_TYPE ? toNpy(output) : await toPng(output, query.sample);
     // These formats have no metadata, and a short batch must not pass unnoticed.
-    const headers = failures.length > 0 ? { 'headrace-skipped': String(failures.length) } : undefined;
+    const headers: Record<string, string> = failures.length > 0 ? { 'headrace-skipped': String(failures.length) } : {};
+    if ('epoch' in about)
+      Object.assign(headers, { 'headrace-epoch': String(about.epoch), 'headrace-padded': String(about.padded) });
     return { type, chunks, headers };
   };
 }

@@ -1,5 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { SampleFailure } from '../../engine/addon-types.js';
+import type { Metadata } from '../../engine/answer.js';
 import { Problem } from '../../errors.js';
 import { dtypes, elementCount, elementReader, type Tensor } from '../../frames/tensor.js';
 import type { Output } from './outputs.js';
@@ -38,15 +39,15 @@ class JsonWriter {
   }
 }
 
-/** `{id?, errors, outputs: {name: tensor}}`, where a ragged output is a list of tensors and `data` is flat. */
-export async function toJson(outputs: Output[], errors: SampleFailure[], id?: string): Promise<Uint8Array[]> {
+/** `{…metadata, errors, outputs: {name: tensor}}`, where a ragged output is a list of tensors and `data` is flat. */
+export async function toJson(outputs: Output[], errors: SampleFailure[], about: Metadata): Promise<Uint8Array[]> {
   const values = outputs.reduce((sum, { dtype, data }) => sum + data.length / dtypes[dtype].size, 0);
   if (values > MAX_VALUES) {
     const remedy = 'Ask for application/x-safetensors or application/x-npy.';
     throw new Problem('too_large', `The answer has ${values} values, and JSON takes ${MAX_VALUES}. ${remedy}`);
   }
   const writer = new JsonWriter();
-  writer.text(`${JSON.stringify({ id, errors }).slice(0, -1)},"outputs":{`);
+  writer.text(`${JSON.stringify({ ...about, errors }).slice(0, -1)},"outputs":{`);
   const present = outputs.filter(({ samples }) => samples.length > 0);
   for (const [index, { name, ragged, dtype, layout, samples, data }] of present.entries()) {
     writer.text(`${index > 0 ? ',' : ''}${JSON.stringify(name)}:`);

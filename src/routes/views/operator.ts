@@ -23,6 +23,7 @@ export const operatorViewSchema = z
     min_inputs: z.int(),
     max_inputs: z.int(),
     outputs: z.int(),
+    outputs_from: z.string().optional().describe('The argument that has an item for each output'),
     args: z.array(argumentViewSchema),
   })
   .meta({ id: 'Operator' });
@@ -30,6 +31,7 @@ export const operatorViewSchema = z
 export function operatorView({
   minInputs,
   maxInputs,
+  outputsFrom,
   args,
   ...rest
 }: OperatorSchema): z.infer<typeof operatorViewSchema> {
@@ -37,6 +39,7 @@ export function operatorView({
     ...rest,
     min_inputs: minInputs,
     max_inputs: maxInputs,
+    outputs_from: outputsFrom,
     args: args.map(({ perSample, ...argument }) => ({ ...argument, per_sample: perSample })),
   };
 }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { PipelineStats } from '../../engine/addon-types.js';
 import type { Pipeline } from '../../engine/pipeline.js';
 import { stepSchema } from './pipeline.js';
+import { readerStatsSchema, readerStatsView } from './reader-stats.js';
 
 export const depthSchema = z.object({ input: z.string(), batches: z.int(), bytes: z.int() });
 
@@ -25,6 +26,7 @@ export const statsViewSchema = z
       engine: z.object({ calls: z.int(), bytes: z.int() }),
       unsent_answers: z.int().describe('Ready, and waiting for the clients of streams to read'),
     }),
+    reader: readerStatsSchema.optional(),
     bottleneck: z.enum(['none', 'producer', 'engine', 'consumer']),
   })
   .meta({ id: 'Stats', description: 'Counted since the pipeline was last created or replaced' });
@@ -40,6 +42,7 @@ function bottleneckOf(stats: PipelineStats, unsentAnswers: number): StatsView['b
 export function statsView(pipeline: Pipeline): StatsView {
   const stats = pipeline.stats();
   const unsent = [...pipeline.streams].reduce((sum, stream) => sum + stream.unsentAnswers, 0);
+  const { readers } = pipeline.current.version;
   return {
     calls: stats.calls,
     failed_calls: stats.failedCalls,
@@ -60,5 +63,6 @@ export function statsView(pipeline: Pipeline): StatsView {
       unsent_answers: unsent,
     },
     bottleneck: bottleneckOf(stats, unsent),
+    ...(readers && readerStatsView(readers)),
   };
 }

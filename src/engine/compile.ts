@@ -1,0 +1,38 @@
+import { Counters } from '../readers/counters.js';
+import type { ReaderProgram } from '../readers/program.js';
+import type { Addon, OperatorSchema, Plan } from './addon-types.js';
+import { locateInSpec } from './faults.js';
+import { buildGraph } from './spec/graph.js';
+import type { Spec } from './spec/schema.js';
+import type { PipelineVersion } from './version.js';
+
+/** A spec and what the engine made of it. */
+export interface Compiled {
+  spec: Spec;
+  version: PipelineVersion;
+  built: boolean;
+}
+
+/** To the engine each output of a reader is an input, which the client neither feeds nor needs to know of. */
+function withReaders(plan: Plan, { nodes }: ReaderProgram): Plan {
+  const steps = plan.steps.map((step) => {
+    const reader = step.op === 'external_source' && nodes.find(({ id }) => id === step.nodes[0]?.split(':')[0]);
+    return reader ? { ...step, op: reader.op } : step;
+  });
+  return { ...plan, steps, inputs: [] };
+}
+
+export function compile(addon: Addon, operators: readonly OperatorSchema[], spec: Spec): Compiled {
+  const { program, ...graph } = buildGraph(spec, operators);
+  try {
+    const handle = addon.createPipeline(graph);
+    const version: PipelineVersion = { handle, batchSize: spec.batch_size, plan: addon.planOf(handle) };
+    if (program) {
+      version.plan = withReaders(version.plan, program);
+      version.readers = { program, counters: new Counters().cells };
+    }
+    return { spec, version, built: false };
+  } catch (error) {
+    throw locateInSpec(error, spec);
+  }
+}

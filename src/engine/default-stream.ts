@@ -1,0 +1,118 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { MessagePort } from 'node:worker_threads';
+import { Problem } from '../errors.js';
+import { Counters } from '../readers/counters.js';
+import { type Delivery, FeedClient } from '../readers/feed/feed-client.js';
+import type { BatchInfo } from '../readers/feed/messages.js';
+import { settleRequest } from '../readers/feed/request.js';
+import type { Sharding } from '../readers/order/sharding.js';
+import type { FeedRequest } from '../readers/program.js';
+import type { Readers } from '../readers/threads/commands.js';
+import type { Addon, Lease, RunResult } from './addon-types.js';
+import { WaitClock } from './wait-clock.js';
+
+interface Running {
+  feed: FeedClient;
+  /** The next batch, which is made while the client works on the last. */
+  ahead: Promise<Delivery>;
+}
+
+/** The endless reader stream that a pipeline's REST calls share. Calls take turns. */
+export class DefaultStream {
+  private readonly clock: WaitClock;
+  private running: Running | undefined;
+  private sharding: Sharding | undefined;
+  /** Of the last batch given. */
+  private checkpoint: string | undefined;
+  private turn: Promise<unknown> = Promise.resolve();
+  private calls = 0;
+  private closed = false;
+
+  constructor(
+    private readonly addon: Addon,
+    /** It must outlast the answers. */
+    private readonly caller: number,
+    private readonly readers: Readers,
+    private readonly openFeed: () => MessagePort,
+  ) {
+    this.clock = new WaitClock(new Counters(readers.counters));
+  }
+
+  /** A request that differs from the stream's own starts it afresh. The caller releases the lease. */
+  next(request: Omit<FeedRequest, 'epochs'>): Promise<{ result: RunResult; info: BatchInfo }> {
+    this.calls++;
+    const result = this.turn.then(() => this.take(request)).finally(() => this.calls--);
+    this.turn = result.catch(() => undefined);
+    return result;
+  }
+
+  /** Frees what it has read ahead, and keeps its place. Returns whether there was any. */
+  suspendIfIdle(): boolean {
+    const suspends = this.calls === 0 && this.running !== undefined;
+    if (suspends) this.suspend();
+    return suspends;
+  }
+
+  /** With `finishCalls`, those under way get their batches first. */
+  close(finishCalls: boolean): void {
+    if (finishCalls && this.calls > 0) return void this.turn.then(() => this.close(false));
+    this.closed = true;
+    this.suspend();
+  }
+
+  private suspend(): void {
+    const { running } = this;
+    this.running = undefined;
+    this.clock.set(undefined, 0);
+    running?.feed.close();
+    void running?.ahead.then((delivery) => {
+      if (delivery.type === 'batch' && delivery.lease) this.addon.releaseLease(delivery.lease);
+    });
+  }
+
+  private moveTo(request: Omit<FeedRequest, 'epochs'>): void {
+    const { program } = this.readers;
+    const { sharding } = settleRequest({ ...program, sharding: this.sharding ?? program.sharding }, request);
+    const isSame =
+      isDeepStrictEqual(sharding, this.sharding) && (request.checkpoint ?? this.checkpoint) === this.checkpoint;
+    if (isSame) return;
+    this.suspend();
+    [this.sharding, this.checkpoint] = [sharding, request.checkpoint];
+  }
+
+  private async take(request: Omit<FeedRequest, 'epochs'>): Promise<{ result: RunResult; info: BatchInfo }> {
+    if (this.closed) throw new Problem('pipeline_closed', 'The pipeline was destroyed or replaced during the call.');
+    this.moveTo(request);
+    const running = (this.running ??= this.start());
+    const { ahead } = running;
+    running.ahead = running.feed.next();
+    this.clock.set('consumer', 0);
+    const delivery = await ahead;
+    if (delivery.type === 'stop') throw this.stopped(delivery.problem);
+    this.clock.set(undefined, 0);
+    void running.ahead.then(() => {
+      if (this.running === running && this.calls === 0) this.clock.set('producer', 1);
+    });
+    this.checkpoint = delivery.type === 'batch' ? delivery.info.checkpoint : delivery.checkpoint;
+    if (delivery.type === 'batch')
+      return { result: { ...delivery.result, lease: delivery.lease as Lease }, info: delivery.info };
+    const { code, message, fields } = delivery.problem;
+    throw new Problem(code, message, { ...fields, checkpoint: delivery.checkpoint });
+  }
+
+  private start(): Running {
+    const feed = new FeedClient(this.addon, this.openFeed());
+    feed.start(this.caller, { ...this.sharding, epochs: 0, checkpoint: this.checkpoint });
+    return { feed, ahead: feed.next() };
+  }
+
+  private stopped(problem: Problem | undefined): Problem {
+    this.suspend();
+    // Or every later call would meet the same refusal.
+    if (problem?.code === 'checkpoint_mismatch' || problem?.code === 'invalid_checkpoint') this.checkpoint = undefined;
+    return (
+      problem ??
+      new Problem('nothing_to_read', 'This shard has no batch in any epoch. Use fewer shards, or another last_batch.')
+    );
+  }
+}

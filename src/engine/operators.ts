@@ -1,0 +1,6 @@
+import { readerSchemas } from '../readers/catalogue.js';
+import type { Addon, OperatorSchema } from './addon-types.js';
+
+/** The engine's operators and the readers, by name. */
+export const allOperators = (addon: Addon): OperatorSchema[] =>
+  [...addon.operators(), ...readerSchemas].sort((a, b) => (a.name < b.name ? -1 : 1));

@@ -1,0 +1,228 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { WebSocket } from 'ws';
+import { Problem } from '../errors.js';
+import { Counters } from '../readers/counters.js';
+import { type Delivery, FeedClient } from '../readers/feed/feed-client.js';
+import type { FeedRequest } from '../readers/program.js';
+import type { Readers } from '../readers/threads/commands.js';
+import { answerFrame, answerInSlot, type AnswerFrame } from './answer.js';
+import { toProblem } from './faults.js';
+import { parseReaderMessage, type ReaderMessage, type SlotsMessage } from './messages.js';
+import { type OutputSlot, Slots } from './slots.js';
+import { CLOSE_CODES, closeSoon, errorMessage, sendAnswer } from './socket.js';
+import type { StreamOptions } from './stream.js';
+import type { PipelineVersion } from './version.js';
+import { WaitClock } from './wait-clock.js';
+
+/** What a reader stream needs beside a stream's options. It can be posted to a thread, with `port` transferred. */
+export interface FeedHandle {
+  port: MessagePort;
+  request: FeedRequest;
+}
+
+/** Errors about the client's own messages that may wait for it to read them. */
+const MAX_UNREAD_ERRORS = 64;
+
+/** A batch, from when it is asked of the feed until the socket has it. */
+interface Turn {
+  slot: OutputSlot | undefined;
+  delivery?: Delivery;
+}
+
+/** One WebSocket connection that is sent a pipeline's batches, as far as its credit goes. */
+export class ReaderStream {
+  /** Resolves when the socket has closed. */
+  readonly closed: Promise<void>;
+  private readonly version: PipelineVersion;
+  private readonly depth: number;
+  private readonly caller: number;
+  private readonly feed: FeedClient;
+  private readonly slots: Slots;
+  private readonly clock: WaitClock;
+  private readonly turns: Turn[] = [];
+  private asked = 0;
+  private writing = 0;
+  private unreadErrors = 0;
+  private batchBytes: number | undefined;
+  /** Undefined until the first, which settles where the batches go. */
+  private credit: number | undefined;
+  private makingSlots: Promise<void> | undefined;
+  private state: 'streaming' | 'ended' | 'closed' = 'streaming';
+
+  constructor(
+    private readonly socket: WebSocket,
+    private readonly handle: FeedHandle,
+    private readonly options: StreamOptions,
+  ) {
+    const { addon } = options;
+    this.version = options.source.acquire();
+    const { program, counters } = this.version.readers as Readers;
+    this.depth = program.depth;
+    this.clock = new WaitClock(new Counters(counters));
+    this.caller = addon.openCaller(options.gpu);
+    this.slots = new Slots(addon);
+    this.feed = new FeedClient(addon, handle.port);
+    this.feed.onEnding = () => this.advance();
+    if (handle.request.checkpoint !== undefined) this.feed.start(this.caller, handle.request);
+    socket.on('message', (message: Buffer, isBinary) => this.hear(message, isBinary));
+    this.closed = new Promise((resolve) => socket.once('close', resolve)).then(() => this.stop());
+  }
+
+  get unsentAnswers(): number {
+    return this.writing;
+  }
+
+  close(reason: string, code = CLOSE_CODES.goingAway): void {
+    this.stop();
+    closeSoon(this.socket, code, reason);
+  }
+
+  private hear(received: Buffer, isBinary: boolean): void {
+    const { store } = this.options;
+    if (isBinary) store?.free(store.claim(received));
+    if (this.state === 'closed') return;
+    try {
+      this.obey(parseReaderMessage(received, isBinary));
+    } catch (error) {
+      this.complain(error);
+    }
+    this.advance();
+  }
+
+  private obey(message: ReaderMessage): void {
+    const { feed, caller, handle } = this;
+    if (message.type === 'release') this.slots.release(message.outputs);
+    else if (message.type === 'credit') {
+      this.credit = (this.credit ?? 0) + message.batches;
+      if (!feed.started) feed.start(caller, handle.request);
+    } else if (this.credit !== undefined || (message.type === 'resume' ? feed.started : this.makingSlots)) {
+      throw new Problem('invalid_message', `A "${message.type}" message must come once, before the first credit.`);
+    } else if (message.type === 'resume') feed.start(caller, { ...handle.request, checkpoint: message.checkpoint });
+    else this.makingSlots = this.makeSlots(message);
+  }
+
+  private async makeSlots(message: SlotsMessage): Promise<void> {
+    await this.slots.open(this.version.handle, this.caller, message, this.options.limits).then(
+      (reply) => this.socket.send(reply),
+      (error: unknown) => this.complain(error),
+    );
+    this.makingSlots = undefined;
+    this.advance();
+  }
+
+  private complain(error: unknown): void {
+    if (++this.unreadErrors > MAX_UNREAD_ERRORS) this.close('Too many errors are unread', CLOSE_CODES.policyViolation);
+    else this.socket.send(this.errorText(toProblem(error)), () => this.unreadErrors--);
+  }
+
+  private errorText(problem: Problem, about?: object): string {
+    if (problem.isServerFault) this.options.onFault(problem);
+    return errorMessage(problem, about);
+  }
+
+  private advance(): void {
+    if (this.state === 'streaming') this.sendReady();
+    if (this.state === 'streaming') this.askAhead();
+    // Closing frees the slots, which the client may still be reading.
+    if (this.state === 'ended' && this.writing === 0 && !this.slots.anyHeld) {
+      this.stop();
+      this.socket.close(CLOSE_CODES.normal);
+    }
+    const ready = this.turns.filter(({ delivery }) => delivery).length;
+    const isBlocked = ready === this.turns.length && this.credit !== undefined;
+    const side = isBlocked ? 'producer' : this.credit && ready + this.writing === 0 ? 'consumer' : undefined;
+    this.clock.set(this.state === 'streaming' ? side : undefined, ready);
+    this.options.onUnsent?.(this.writing);
+  }
+
+  private sendReady(): void {
+    for (let turn = this.turns[0]; turn?.delivery; turn = this.turns[0]) {
+      const { delivery, slot } = turn;
+      if (delivery.type === 'stop') return this.end(delivery.problem);
+      if (!this.credit) return;
+      this.credit--;
+      this.turns.shift();
+      this.send(delivery, slot);
+    }
+    const { ending } = this.feed;
+    if (ending && this.asked - this.turns.length >= ending.batches) this.end(ending.problem);
+  }
+
+  /** With slots, their number is the bound. */
+  private hasRoom(): boolean {
+    if (this.slots.hasOutputs) return !this.slots.exhausted;
+    const byBytes = Math.floor(this.options.limits.maxStreamBytes / (this.batchBytes ?? Infinity));
+    return this.turns.length + this.writing < Math.max(1, Math.min(this.depth + 1, byBytes));
+  }
+
+  private askAhead(): void {
+    if (this.credit === undefined || this.makingSlots) return;
+    for (; this.asked < (this.feed.ending?.batches ?? Infinity) && this.hasRoom(); this.asked++) {
+      const turn: Turn = { slot: this.slots.take() };
+      this.turns.push(turn);
+      void this.feed.next(turn.slot?.region.id).then((delivery) => {
+        turn.delivery = delivery;
+        if (delivery.type === 'batch') this.batchBytes = Math.max(1, delivery.lease?.bytes.byteLength ?? 0);
+        if (this.state !== 'streaming') this.discard(turn);
+        else if (turn.slot && this.options.addon.isTruncated(turn.slot.region.id)) {
+          this.close('A slot was truncated', CLOSE_CODES.policyViolation);
+        } else this.advance();
+      });
+    }
+  }
+
+  private send(delivery: Delivery & { type: 'batch' | 'failed' }, slot: OutputSlot | undefined): void {
+    const { plan } = this.version;
+    let answer: AnswerFrame | string;
+    if (delivery.type === 'failed') {
+      if (slot) this.slots.putBack(slot);
+      answer = this.errorText(delivery.problem, { epoch: delivery.epoch, checkpoint: delivery.checkpoint });
+    } else if (delivery.lease) answer = answerFrame(plan, { ...delivery.result, lease: delivery.lease }, delivery.info);
+    else answer = answerInSlot(plan, delivery.result, this.slots.handOver(slot as OutputSlot), delivery.info);
+    this.writing++;
+    sendAnswer(this.socket, answer, () => {
+      this.writing--;
+      this.discard({ slot, delivery });
+      if (this.state === 'closed' && this.writing === 0) void this.letGo();
+      else this.advance();
+    });
+  }
+
+  private end(problem: Problem | undefined): void {
+    this.socket.send(problem ? this.errorText(problem) : JSON.stringify({ type: 'end' }));
+    this.state = 'ended';
+    this.stopFeed();
+    if (!problem) return;
+    const { serverError, tryLater, policyViolation } = CLOSE_CODES;
+    this.stop();
+    this.socket.close(
+      problem.isServerFault ? serverError : problem.isPassing ? tryLater : policyViolation,
+      problem.code,
+    );
+  }
+
+  private discard({ delivery }: Turn): void {
+    if (delivery?.type === 'batch' && delivery.lease) this.options.addon.releaseLease(delivery.lease);
+  }
+
+  private stopFeed(): void {
+    this.feed.onEnding = undefined;
+    this.feed.close();
+    for (const turn of this.turns.splice(0)) this.discard(turn);
+    this.clock.set(undefined, 0);
+  }
+
+  private stop(): void {
+    if (this.state === 'closed') return;
+    this.state = 'closed';
+    this.stopFeed();
+    if (this.writing === 0) void this.letGo();
+  }
+
+  private async letGo(): Promise<void> {
+    this.options.addon.closeCaller(this.caller);
+    await this.makingSlots;
+    await this.slots.close();
+    this.options.source.release(this.version);
+  }
+}

@@ -1,0 +1,37 @@
+// What both kinds of stream do with their WebSocket.
+import type { WebSocket } from 'ws';
+import type { Problem } from '../errors.js';
+import type { AnswerFrame } from './answer.js';
+import { CLOSE_GRACE_MS } from './version.js';
+
+export const CLOSE_CODES = { normal: 1000, goingAway: 1001, policyViolation: 1008, serverError: 1011, tryLater: 1013 };
+
+/** Up to here, copying an answer costs less than a second fragment. */
+const SMALL_ANSWER_BYTES = 16 * 1024;
+const FIRST_FRAGMENT = { binary: true, fin: false };
+const LAST_FRAGMENT = { binary: true, fin: true };
+
+export const lengthOfAnswer = (answer: AnswerFrame | string) =>
+  typeof answer === 'string' ? answer.length : answer.header.length + answer.data.length;
+
+/** ws calls `sent` when the kernel has the bytes or the socket has died, and never sooner. */
+export function sendAnswer(socket: WebSocket, answer: AnswerFrame | string, sent: () => void): void {
+  if (typeof answer === 'string') socket.send(answer, sent);
+  else if (lengthOfAnswer(answer) <= SMALL_ANSWER_BYTES) socket.send(Buffer.concat([answer.header, answer.data]), sent);
+  else {
+    socket.send(answer.header, FIRST_FRAGMENT);
+    socket.send(answer.data, LAST_FRAGMENT, sent);
+  }
+}
+
+export function errorMessage({ code, message, fields, neededBytes }: Problem, about: object = {}): string {
+  return JSON.stringify({ type: 'error', ...about, code, detail: message, ...fields, needed_bytes: neededBytes });
+}
+
+/** Closes, and cuts off a client that does not follow soon. */
+export function closeSoon(socket: WebSocket, code: number, reason: string): void {
+  socket.close(code, reason);
+  // A paused socket would not see the client's half of the closing handshake.
+  socket.resume();
+  setTimeout(() => socket.terminate(), CLOSE_GRACE_MS).unref();
+}

@@ -1,0 +1,74 @@
+import { createHash } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
+import { ReaderArguments } from '../../readers/arguments.js';
+import { findReader, ORDER_ARGUMENTS } from '../../readers/catalogue.js';
+import { shortHash } from '../../readers/checkpoint.js';
+import type { ReaderNode, ReaderProgram } from '../../readers/program.js';
+import { isRecord } from '../../records.js';
+import { quote } from '../../wording.js';
+import { Place } from './place.js';
+import type { Spec } from './schema.js';
+
+const DEFAULT_DEPTH = 2;
+
+/** The order of keys counts only where it is that of a reader's outputs, which is below an argument. */
+function canonical(value: unknown, depth = 0): unknown {
+  const ARGUMENT_DEPTH = 4;
+  if (Array.isArray(value)) return value.map((item) => canonical(item, depth + 1));
+  if (!isRecord(value) || depth >= ARGUMENT_DEPTH) return value;
+  const kept = Object.keys(value).filter(
+    (key) => key !== 'device' && key !== 'use_o_direct' && value[key] !== undefined,
+  );
+  return kept.sort().map((key) => [key, canonical(value[key], depth + 1)]);
+}
+
+/** Names the fields one by one, so that a field of a later release cannot change the hash of an older spec. */
+function hashOf({ batch_size, seed, on_error, compat, nodes, outputs }: Spec): number {
+  const text = JSON.stringify(canonical({ batch_size, seed, on_error, compat, nodes, outputs }));
+  return shortHash(createHash('sha256').update(text).digest('hex'));
+}
+
+function checkCompany(spec: Spec, [first, ...others]: ReaderProgram['nodes']): void {
+  const input = spec.nodes.findIndex(({ op }) => op === 'external_source');
+  if (input >= 0) {
+    throw Place.ofNode(input, spec.nodes[input]?.id).fault(
+      `A pipeline has readers or external inputs, and ${quote(first.id)} is a reader.`,
+    );
+  }
+  for (const { id, index, op, args } of others) {
+    const place = Place.ofNode(index, id);
+    if ([first.op, op].some((name) => findReader(name)?.kind !== 'files')) {
+      throw place.fault(
+        'Only readers.file and readers.numpy can go side by side. To mix sources, give one reader several paths and "weights".',
+      );
+    }
+    const name = ORDER_ARGUMENTS.find((each) => !isDeepStrictEqual(args[each.name], first.args[each.name]))?.name;
+    if (name)
+      throw place
+        .at('args', name)
+        .fault(`Argument ${quote(name)} must be as on ${quote(first.id)}, so that their samples stay paired.`);
+  }
+}
+
+export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes']): ReaderProgram {
+  checkCompany(spec, nodes);
+  const args = new ReaderArguments(nodes[0].args);
+  const ownSeed = args.number('seed') ?? -1;
+  return {
+    nodes,
+    seed: ownSeed < 0 ? spec.seed : ownSeed,
+    shuffles: args.flag('random_shuffle') || args.flag('shuffle_after_epoch') || args.has('weights'),
+    keepsMembers: args.flag('stick_to_shard') && !args.flag('shuffle_after_epoch'),
+    sticksToShard: args.flag('stick_to_shard'),
+    direct: nodes.some((node: ReaderNode) => new ReaderArguments(node.args).flag('use_o_direct')),
+    sharding: {
+      shardId: args.number('shard_id') ?? 0,
+      numShards: args.number('num_shards') ?? 1,
+      lastBatch: args.flag('pad_last_batch') ? 'fill' : 'partial',
+    },
+    batchSize: spec.batch_size,
+    skipsErrors: spec.on_error === 'skip',
+    depth: spec.prefetch_queue_depth ?? DEFAULT_DEPTH,
+    specHash: hashOf(spec),
+  };
+}

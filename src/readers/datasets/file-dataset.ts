@@ -1,0 +1,97 @@
+import { createHash } from 'node:crypto';
+import type { ReaderArguments } from '../arguments.js';
+import { checkpointDamaged } from '../checkpoint.js';
+import { asDataError, DataError } from '../errors.js';
+import type { FileReader } from '../formats/format.js';
+import { type FileList, pathAt } from '../listing/file-list.js';
+import { ownOrder, type Pass, shardStart, sharedOrder } from '../order/sharding.js';
+import type { Files } from '../storage/files.js';
+import {
+  type Dataset,
+  type EpochReader,
+  type Reading,
+  type ReadingOptions,
+  releaseSamples,
+  type Sample,
+} from './dataset.js';
+import { probeFiles } from './probe.js';
+
+export interface ListedReader {
+  reader: FileReader;
+  args: ReaderArguments;
+  list: FileList;
+}
+
+/** Files that are a sample each, so that any order costs the same. Readers of equal length go side by side. */
+export class FileDataset implements Dataset {
+  readonly fingerprint: string;
+  private readonly count: number;
+
+  constructor(private readonly readers: [ListedReader, ...ListedReader[]]) {
+    this.fingerprint = createHash('sha256')
+      .update(readers.map(({ list }) => list.table.fingerprint).join())
+      .digest('hex');
+    this.count = readers[0].list.table.count;
+  }
+
+  async probe(files: Files, skipsErrors: boolean): Promise<void> {
+    for (const { list } of this.readers) await probeFiles(list, files, skipsErrors);
+  }
+
+  async read({ files }: ReadingOptions): Promise<Reading> {
+    return { total: this.count, openEpoch: async (pass, place) => this.openEpoch(files, pass, place?.[0] ?? 0) };
+  }
+
+  async close(): Promise<void> {
+    for (const { list } of this.readers) list.table.close();
+  }
+
+  private openEpoch(files: Files, pass: Pass, position: number): EpochReader {
+    const first = shardStart(this.count, pass.shard, pass.shards);
+    const length = shardStart(this.count, pass.shard + 1, pass.shards) - first;
+    if (position > length) throw checkpointDamaged();
+    const [shared, own] = [sharedOrder(this.count, pass), ownOrder(length, pass)];
+    return {
+      take: async (most) => {
+        const count = Math.min(most, length - position);
+        const indices = Array.from({ length: count }, () => shared(first + own(position++)));
+        return { count, samples: this.load(files, indices), place: [position] };
+      },
+      close: () => Promise.resolve(),
+    };
+  }
+
+  private async load(files: Files, indices: number[]): Promise<Sample[]> {
+    const { table } = this.readers[0].list;
+    let samples = indices.map((id): Sample => ({ key: table.nameAt(id), id, values: [], blocks: [] }));
+    try {
+      for (const { reader, args, list } of this.readers) {
+        const names = indices.map((index) => pathAt(list, index));
+        const pieces = await files.readWhole(names, { purpose: 'prefetch', mayPin: true });
+        samples = samples.map((sample, at) => {
+          const { key, id } = sample;
+          const piece = pieces[at];
+          try {
+            if (piece instanceof DataError) throw piece;
+            if (!piece || 'error' in sample) {
+              piece?.block.release();
+              return sample;
+            }
+            sample.blocks.push(piece.block);
+            sample.values.push(
+              ...reader.decode({ name: names[at] ?? key, bytes: piece.bytes, label: list.table.labelAt(id) }, args),
+            );
+            return sample;
+          } catch (error) {
+            releaseSamples([sample]);
+            return { key, id, error: asDataError(error) };
+          }
+        });
+      }
+      return samples;
+    } catch (error) {
+      releaseSamples(samples);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,51 @@
+import { Problem } from '../../errors.js';
+import { ReaderArguments } from '../arguments.js';
+import { findReader } from '../catalogue.js';
+import { ArgumentError, locateInNode } from '../errors.js';
+import type { ShardReader } from '../formats/format.js';
+import { type FileList, listFiles, listPaths } from '../listing/file-list.js';
+import type { Lister } from '../listing/lister.js';
+import type { ReaderProgram } from '../program.js';
+import type { Dataset } from './dataset.js';
+import { FileDataset, type ListedReader } from './file-dataset.js';
+import { ShardDataset } from './shard-dataset.js';
+
+async function openShards(reader: ShardReader, args: ReaderArguments, lister: Lister, lists: FileList[]) {
+  const [paths, given] = [args.texts(reader.pathsFrom), args.numbers('weights')];
+  const sources = given.length > 0 ? paths.filter((_, index) => given[index] !== 0).map((path) => [path]) : [paths];
+  for (const patterns of sources) lists.push(await listPaths(patterns, reader.pathsFrom, lister));
+  const largest = Math.max(...given);
+  const weights = given.length > 0 ? given.filter((weight) => weight > 0).map((weight) => weight / largest) : undefined;
+  return new ShardDataset(lists, weights, await reader.load(args), args, lister.files);
+}
+
+/** Lists the files of a pipeline's readers, and opens none of them. */
+export async function openDataset({ nodes }: ReaderProgram, lister: Lister): Promise<Dataset> {
+  const lists: FileList[] = [];
+  const listed: ListedReader[] = [];
+  for (const node of nodes) {
+    try {
+      const [reader, args] = [findReader(node.op), new ReaderArguments(node.args)];
+      if (!reader) throw new Problem('internal', `There is no reader ${node.op}.`);
+      if (reader.kind === 'shards') return await openShards(reader, args, lister, lists);
+      const list = await listFiles(
+        args,
+        { names: 'files', labelled: reader.labelled, filters: reader.filters(args) },
+        lister,
+      );
+      lists.push(list);
+      listed.push({ reader, args, list });
+      const [count, first] = [list.table.count, lists[0]?.table.count];
+      if (count !== first) {
+        throw new ArgumentError(
+          list.argument,
+          `It has ${count} files, but the first reader has ${first}. Readers that go side by side need the same number.`,
+        );
+      }
+    } catch (error) {
+      for (const { table } of lists) table.close();
+      throw locateInNode(error, node);
+    }
+  }
+  return new FileDataset(listed as [ListedReader]);
+}

@@ -1,0 +1,134 @@
+import { createHash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
+import type { ReaderArguments } from '../arguments.js';
+import { checkpointRefused } from '../checkpoint.js';
+import { asDataError } from '../errors.js';
+import type { ShardFormat } from '../formats/format.js';
+import { type FileList, pathAt } from '../listing/file-list.js';
+import { mix } from '../order/permutation.js';
+import { type Pass, shardStart } from '../order/sharding.js';
+import type { DataFile, Files } from '../storage/files.js';
+import type { Dataset, EpochReader, Reading, ReadingOptions } from './dataset.js';
+import { MixSequence } from './mix-sequence.js';
+import { probeFiles } from './probe.js';
+import { SampleCounts } from './sample-counts.js';
+import { ShardSequence, type Source } from './shard-sequence.js';
+import { Windows } from './windows.js';
+
+/** Up to here `partial` counts the samples too, for even shards. These decide the order, so they cannot be settings. */
+const QUICK_TO_COUNT = { files: 256, bytes: 256 * 2 ** 20 };
+const READ_AHEAD_BYTES = { least: 256 * 1024, most: 64 * 2 ** 20 };
+/** Without shuffling a window is a batch, so that a resume reads little again; but tiny ones would not keep ahead. */
+const LEAST_PLAIN_WINDOW = 16;
+const PLAIN_WINDOW_BYTES = 16 * 2 ** 20;
+
+/** Files of many samples, from one source or a weighted mix. They are read front to back, and shuffled in windows. */
+export class ShardDataset implements Dataset {
+  readonly fingerprint: string;
+  private readonly counts: SampleCounts[];
+
+  /** There is a list for each of `weights`, or else one. */
+  constructor(
+    private readonly lists: FileList[],
+    private readonly weights: number[] | undefined,
+    private readonly format: ShardFormat,
+    private readonly args: ReaderArguments,
+    files: Files,
+  ) {
+    this.fingerprint = createHash('sha256')
+      .update(lists.map(({ table }) => table.fingerprint).join())
+      .digest('hex');
+    this.counts = lists.map((list) => new SampleCounts(list, format, files));
+  }
+
+  async probe(files: Files, skipsErrors: boolean): Promise<void> {
+    const { format } = this;
+    const check = async (file: DataFile) => {
+      await format.check?.(file, files.memory);
+      return (await format.count?.(file, files.memory)) !== 0;
+    };
+    for (const list of this.lists) await probeFiles(list, files, skipsErrors, check);
+  }
+
+  async read(options: ReadingOptions): Promise<Reading> {
+    const { files, needsTotal, shards, aheadBytes } = options;
+    const epochSize = this.args.number('epoch_size');
+    const counted = epochSize === undefined && (needsTotal || (shards > 1 && (await this.isQuickToCount(files))));
+    const { least, most } = READ_AHEAD_BYTES;
+    const readAheadBytes = Math.max(least, Math.floor(Math.min(most, aheadBytes / 2) / this.lists.length));
+    const sources: Source[] = [];
+    let total = 0;
+    for (const [index, list] of this.lists.entries()) {
+      const counts = counted ? await files.memory.unlessClosed(this.counts[index]?.current()) : undefined;
+      const placed = counts && this.weights ? { ...counts, before: total } : counts;
+      sources.push({ list, format: this.format, files, counts: placed, readAheadBytes });
+      total += counts?.total ?? 0;
+    }
+    const countsHash = sources.reduce((hash, { counts }) => (counts ? crc32(counts.samples, hash) : hash), 0);
+    return {
+      total: epochSize ?? total,
+      openEpoch: async (pass, place) => {
+        if (place && place[0] !== countsHash) {
+          throw checkpointRefused('a file has changed, so that the number of samples in it is not what it was');
+        }
+        const windows = await this.openWindows(sources, pass, options, place?.slice(1));
+        return {
+          take: (count) =>
+            windows.take(count).then((portion) => ({ ...portion, place: [countsHash, ...portion.place] })),
+          close: () => windows.close(),
+        };
+      },
+    };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.counts.map((counts) => counts.close()));
+    for (const { table } of this.lists) table.close();
+  }
+
+  private openWindows(sources: Source[], pass: Pass, options: ReadingOptions, place?: number[]): Promise<EpochReader> {
+    const { files, batchSize, aheadBytes } = options;
+    const { seed, epoch, shard, shards, shuffles } = pass;
+    const { weights, args } = this;
+    const bytes = args.number('window_bytes') ?? 0;
+    const limits = shuffles
+      ? { samples: args.number('initial_fill') ?? 1, bytes, seed: mix(seed, epoch, shard) }
+      : {
+          samples: Math.max(batchSize, LEAST_PLAIN_WINDOW),
+          bytes: Math.min(bytes, PLAIN_WINDOW_BYTES),
+          seed: undefined,
+        };
+    const size = args.number('epoch_size');
+    const length = size && shardStart(size, shard + 1, shards) - shardStart(size, shard, shards);
+    const idleBytes = Math.min(READ_AHEAD_BYTES.most, aheadBytes);
+    const sequenceFrom = (state?: number[]) =>
+      weights
+        ? new MixSequence(
+            sources,
+            pass,
+            { weights, roundSamples: Math.min(limits.samples, length ?? Infinity), length, idleBytes },
+            state,
+          )
+        : new ShardSequence(sources[0] as Source, pass, state);
+    return Windows.open(sequenceFrom, { ...limits, memory: files.memory, aheadBytes }, place);
+  }
+
+  private async isQuickToCount(files: Files): Promise<boolean> {
+    if (this.lists.reduce((sum, { table }) => sum + table.count, 0) > QUICK_TO_COUNT.files) return false;
+    if (this.format.count) return true;
+    let bytes = 0;
+    for (const list of this.lists) {
+      for (let index = 0; index < list.table.count && bytes <= QUICK_TO_COUNT.bytes; index++) {
+        const path = pathAt(list, index);
+        bytes += await files.open(path).then(
+          ({ size }) => size,
+          (error: unknown) => {
+            if (files.isOutage(path, asDataError(error))) throw error;
+            return 0;
+          },
+        );
+      }
+    }
+    return bytes <= QUICK_TO_COUNT.bytes;
+  }
+}

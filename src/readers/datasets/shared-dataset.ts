@@ -1,0 +1,82 @@
+import type { Lister } from '../listing/lister.js';
+import type { ReaderProgram } from '../program.js';
+import type { Files } from '../storage/files.js';
+import type { Dataset } from './dataset.js';
+import { openDataset } from './open.js';
+
+/** Streams that open together, as the ranks of a job do, share one listing of a remote store. */
+const REMOTE_LISTING_MS = 60_000;
+
+interface Listing {
+  dataset: Dataset;
+  lister: Lister;
+  listedAt: number;
+  holders: number;
+}
+
+export interface DatasetHold {
+  dataset: Dataset;
+  release(): Promise<void>;
+}
+
+/** One pipeline's dataset. A new stream gets it listed afresh if the files have changed; older streams keep theirs. */
+export class SharedDataset {
+  private current: Listing | undefined;
+  private opening: Files | undefined;
+  private turn: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private readonly program: ReaderProgram,
+    private readonly newLister: () => Lister,
+  ) {}
+
+  acquire(): Promise<DatasetHold> {
+    return this.inTurn(async () => {
+      if (this.current && (await isOutdated(this.current))) await this.forget();
+      const listing = (this.current ??= await this.list());
+      listing.holders++;
+      return { dataset: listing.dataset, release: () => letGo(listing) };
+    });
+  }
+
+  /** It is freed once no stream holds it. */
+  close(): Promise<void> {
+    this.opening?.memory.close();
+    return this.inTurn(() => this.forget());
+  }
+
+  private async list(): Promise<Listing> {
+    const lister = this.newLister();
+    this.opening = lister.files;
+    try {
+      return { dataset: await openDataset(this.program, lister), lister, listedAt: performance.now(), holders: 1 };
+    } catch (error) {
+      lister.files.memory.close();
+      throw error;
+    } finally {
+      this.opening = undefined;
+    }
+  }
+
+  private async forget(): Promise<void> {
+    const listing = this.current;
+    this.current = undefined;
+    if (listing) await letGo(listing);
+  }
+
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.turn.then(work);
+    this.turn = result.catch(() => undefined);
+    return result;
+  }
+}
+
+async function isOutdated({ lister, listedAt }: Listing): Promise<boolean> {
+  return (lister.sawRemote && performance.now() - listedAt > REMOTE_LISTING_MS) || lister.isStale();
+}
+
+async function letGo(listing: Listing): Promise<void> {
+  if (--listing.holders > 0) return;
+  listing.lister.files.memory.close();
+  await listing.dataset.close();
+}

@@ -1,0 +1,65 @@
+import type { Order } from '../order/permutation.js';
+import { ownOrder, type Pass, shardStart, sharedOrder } from '../order/sharding.js';
+import type { Counts } from './sample-counts.js';
+
+/** What one shard reads of one file: samples [first, end), or else `first` to `end` out of every `of`. */
+export interface Share {
+  file: number;
+  first: number;
+  end: number;
+  of?: number;
+}
+
+/** The files that a shard reads, in their order. */
+export interface Shares {
+  count: number;
+  at(position: number): Share;
+}
+
+/** The sources of a mix take turns at rounding up, so that the shards' sums differ by one at most. */
+function firstSample({ total, before }: Counts, shard: number, shards: number): number {
+  if (before === undefined) return shardStart(total, shard, shards);
+  const dealtEarlier = (count: number) => Math.floor(count / shards) * shard + Math.min(shard, count % shards);
+  return dealtEarlier(before + total) - dealtEarlier(before);
+}
+
+/** A sample, as a position in the order of the files and an ordinal in that file. */
+function locate(sample: number, counts: Counts, order: Order): [position: number, ordinal: number] {
+  let position = 0;
+  for (; position < counts.samples.length; position++) {
+    const count = counts.samples[order(position)] ?? 0;
+    if (sample < count) break;
+    sample -= count;
+  }
+  return [position, sample];
+}
+
+/**
+ * With counts, a shard is an exact range of the samples. Without, it is a range of the files, where a file at its edge
+ * is split in proportion. Either way the shards of a pass hold every sample once.
+ */
+export function sharesOf(files: number, pass: Pass, counts: Counts | undefined): Shares {
+  const { shard, shards } = pass;
+  const order = sharedOrder(files, pass);
+  const edge = (index: number): [number, number] => {
+    if (index === 0 || index === shards) return [index === 0 ? 0 : files, 0];
+    if (counts) return locate(firstSample(counts, index, shards), counts, order);
+    return [Math.floor((index * files) / shards), (index * files) % shards];
+  };
+  const [[firstFile, first], [lastFile, end]] = [edge(shard), edge(shard + 1)];
+  const count = firstFile === lastFile && first === end ? 0 : lastFile - firstFile + (end > 0 ? 1 : 0);
+  const own = ownOrder(count, pass);
+  return {
+    count,
+    at(position) {
+      const index = firstFile + own(position);
+      const share = {
+        file: order(index),
+        first: index === firstFile ? first : 0,
+        end: index === lastFile ? end : Infinity,
+      };
+      const isWhole = share.first === 0 && share.end === Infinity;
+      return counts || isWhole ? share : { ...share, end: Math.min(share.end, shards), of: shards };
+    },
+  };
+}

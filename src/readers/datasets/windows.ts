@@ -1,0 +1,162 @@
+import { Problem } from '../../errors.js';
+import { formatBytes } from '../../wording.js';
+import { checkpointDamaged, checkpointRefused } from '../checkpoint.js';
+import { asDataError, quoteName } from '../errors.js';
+import type { ReaderMemory } from '../memory.js';
+import { mix, permutation, unshuffled } from '../order/permutation.js';
+import { Arena } from './arena.js';
+import { bytesOf, type EpochReader, type Portion, releaseSamples, type Sample } from './dataset.js';
+import type { Drawn, Sequence } from './sequence.js';
+
+export interface WindowOptions {
+  memory: ReaderMemory;
+  /** Both come from the spec alone, since they decide the order. */
+  samples: number;
+  bytes: number;
+  /** Undefined for no shuffling. */
+  seed: number | undefined;
+  /** The next window fills while this one drains, unless this one is larger. */
+  aheadBytes: number;
+}
+
+interface Window {
+  number: number;
+  /** The sequence's state before it. */
+  start: number[];
+  /** In the order to give them. */
+  samples: Sample[];
+  bytes: number;
+  /** Of its files' versions, and of which samples failed. */
+  hash: number;
+  files: Set<string>;
+}
+
+const FILES_TO_NAME = 5;
+
+function filesChanged({ files, samples }: Window): Problem {
+  for (const sample of samples) {
+    if ('error' in sample && ['file_changed', 'file_not_found'].includes(sample.error.code)) {
+      return checkpointRefused(`the file ${quoteName(sample.key)} has changed since the checkpoint`);
+    }
+  }
+  const names =
+    [...files].slice(0, FILES_TO_NAME).map(quoteName).join(', ') + (files.size > FILES_TO_NAME ? ', …' : '');
+  return checkpointRefused(`a file of its window (${names}) has changed since the checkpoint`);
+}
+
+/** Cuts a sequence into windows: fill, permute, drain. So a place is a window's start and an offset. */
+export class Windows implements EpochReader {
+  private current: Window | undefined;
+  private given = 0;
+  private upcoming: Promise<Window> | undefined;
+  private filled = 0;
+  private closed = false;
+
+  private constructor(
+    private readonly sequence: Sequence,
+    private readonly options: WindowOptions,
+  ) {}
+
+  static async open(sequenceFrom: (state?: number[]) => Sequence, options: WindowOptions, place?: number[]) {
+    const [number = 0, given = 0, hash, ...state] = place ?? [];
+    const windows = new Windows(sequenceFrom(state), options);
+    windows.filled = number;
+    if (!place) return windows;
+    try {
+      const window = await windows.advance();
+      if (window.hash !== hash) throw filesChanged(window);
+      if (given > window.samples.length) throw checkpointDamaged();
+      releaseSamples(window.samples.slice(0, (windows.given = given)));
+      return windows;
+    } catch (error) {
+      await windows.close();
+      throw error;
+    }
+  }
+
+  async take(count: number): Promise<Portion> {
+    const samples: Sample[] = [];
+    try {
+      let window = this.current ?? (await this.advance());
+      while (samples.length < count && window.samples.length > 0) {
+        if (this.given === window.samples.length) window = await this.advance();
+        for (const sample of window.samples.slice(this.given, this.given + count - samples.length)) {
+          samples.push(sample);
+          this.given++;
+        }
+      }
+      return {
+        count: samples.length,
+        samples: Promise.resolve(samples),
+        place: [window.number, this.given, window.hash, ...window.start],
+      };
+    } catch (error) {
+      releaseSamples(samples);
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    releaseSamples(this.current?.samples.slice(this.given) ?? []);
+    releaseSamples((await this.upcoming?.catch(() => undefined))?.samples ?? []);
+    await this.sequence.suspend();
+  }
+
+  private async advance(): Promise<Window> {
+    const window = await (this.upcoming ?? this.fill());
+    [this.current, this.given, this.upcoming] = [window, 0, undefined];
+    if (window.samples.length > 0 && window.bytes <= this.options.aheadBytes) {
+      // Its failure is for whoever waits for it.
+      void (this.upcoming = this.fill()).catch(() => undefined);
+    }
+    return window;
+  }
+
+  private async fill(): Promise<Window> {
+    const { memory, seed, ...limit } = this.options;
+    const window: Window = {
+      number: this.filled++,
+      start: this.sequence.state(),
+      samples: [],
+      bytes: 0,
+      hash: 0,
+      files: new Set(),
+    };
+    const arena = new Arena(memory);
+    try {
+      while (window.samples.length < limit.samples && window.bytes < limit.bytes && !this.closed) {
+        const drawn = await this.sequence.next();
+        if (!drawn) break;
+        await this.add(window, drawn, arena);
+      }
+    } catch (error) {
+      releaseSamples(window.samples);
+      throw error;
+    } finally {
+      arena.close();
+    }
+    const { samples } = window;
+    const order = seed === undefined ? unshuffled : permutation(samples.length, mix(seed, window.number));
+    return { ...window, samples: samples.map((_, position) => samples[order(position)] as Sample) };
+  }
+
+  private async add(window: Window, { sample, file, version, dense }: Drawn, arena: Arena): Promise<void> {
+    const { maxBlockBytes } = this.options.memory;
+    window.samples.push(sample);
+    window.bytes += bytesOf(sample);
+    window.hash = mix(window.hash, version, Number('error' in sample));
+    window.files.add(file);
+    if (window.bytes > maxBlockBytes) {
+      const remedy = 'Lower "window_bytes" or "initial_fill", or raise HEADRACE_HOST_MEMORY_LIMIT';
+      throw new Problem(
+        'too_large',
+        `A window needs over ${formatBytes(maxBlockBytes)}, which is half of the budget. ${remedy}.`,
+      );
+    }
+    if (dense || 'error' in sample) return;
+    await arena.adopt(sample).catch((error: unknown) => {
+      throw new Problem('too_large', asDataError(error).message);
+    });
+  }
+}

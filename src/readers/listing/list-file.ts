@@ -1,0 +1,106 @@
+// Lists are parsed as bytes: a string and a match for each of a million lines would take seconds.
+import { quote } from '../../wording.js';
+import { fileError } from '../errors.js';
+import type { DataFile } from '../storage/files.js';
+import type { NameTable } from './name-table.js';
+
+const CHUNK_BYTES = 2 ** 20;
+const MAX_LINE_BYTES = 8192;
+const [TAB, LF, CR, SPACE, QUOTE, PLUS, COMMA, MINUS, ZERO, SEMICOLON] = Buffer.from('\t\n\r "+,-0;');
+const BOM = Buffer.from('\ufeff');
+
+const isBlank = (byte?: number) => byte === SPACE || byte === TAB;
+const isSeparator = (byte?: number) => isBlank(byte) || byte === COMMA || byte === SEMICOLON;
+const digitOf = (byte = 0) => byte - (ZERO ?? 0);
+
+/** The file's text as UTF-8. PowerShell and Excel write UTF-16. */
+async function* chunksOf(file: DataFile): AsyncGenerator<Buffer> {
+  let utf16: InstanceType<typeof TextDecoder> | undefined;
+  for (let offset = 0; offset < file.size; offset += CHUNK_BYTES) {
+    const { bytes, block } = await file.read(offset, Math.min(CHUNK_BYTES, file.size - offset), {
+      purpose: 'list file',
+    });
+    try {
+      const chunk = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+      const mark = offset === 0 ? chunk.toString('hex', 0, 2) : '';
+      if (mark === 'fffe' || mark === 'feff') utf16 = new TextDecoder(mark === 'fffe' ? 'utf-16le' : 'utf-16be');
+      yield utf16 ? Buffer.from(utf16.decode(chunk, { stream: true })) : chunk;
+    } finally {
+      block.release();
+    }
+  }
+}
+
+class ListParser {
+  line = 1;
+  /** The first line that has a label, and the first that has none. */
+  private readonly firsts: { labelled?: number; bare?: string } = {};
+
+  constructor(
+    private readonly name: string,
+    private readonly table: NameTable,
+    private readonly takesLabels: boolean,
+  ) {}
+
+  parse(text: Buffer, start: number, end: number): void {
+    if (end - start > MAX_LINE_BYTES) this.fail(`line ${this.line} is over ${MAX_LINE_BYTES} bytes long`);
+    // Lists that were joined with `cat` have a mark at each seam.
+    if (text[start] === BOM[0] && text.subarray(start, start + BOM.length).equals(BOM)) start += BOM.length;
+    while (start < end && isBlank(text[start])) start++;
+    while (end > start && isSeparator(text[end - 1])) end--;
+    if (start >= end) return;
+
+    let [nameEnd, label] = [end, 0];
+    if (this.takesLabels) {
+      const quoted = text[end - 1] === QUOTE ? 1 : 0;
+      let at = end - quoted;
+      for (let scale = 1, digit; at > start && (digit = digitOf(text[at - 1])) >= 0 && digit <= 9; at--, scale *= 10) {
+        label += digit * scale;
+      }
+      const hasDigits = at < end - quoted;
+      if (text[at - 1] === MINUS) label = -label;
+      if (text[at - 1] === MINUS || text[at - 1] === PLUS) at--;
+      if (quoted && text[at - 1] === QUOTE) at--;
+      if (hasDigits && at > start && isSeparator(text[at - 1])) {
+        for (nameEnd = at; nameEnd > start && isSeparator(text[nameEnd - 1]);) nameEnd--;
+        if ((label | 0) !== label) this.fail(`the label on line ${this.line} does not fit int32`);
+        this.firsts.labelled ??= this.line;
+      } else {
+        label = this.table.count;
+        this.firsts.bare ??= `line ${this.line}, ${quote(text.toString('utf8', start, end))},`;
+      }
+      const { labelled, bare } = this.firsts;
+      if (labelled && bare) this.fail(`${bare} does not end in a whole number as its label, as line ${labelled} does`);
+    }
+    const quoted = nameEnd - start > 1 && text[start] === QUOTE && text[nameEnd - 1] === QUOTE ? 1 : 0;
+    this.table.add(text, start + quoted, nameEnd - quoted, label);
+  }
+
+  fail(why: string): never {
+    throw fileError('corrupt_file', this.name, `is not a list of files: ${why}`);
+  }
+}
+
+/** Adds a name from each line. If no line ends in a label, the labels count up from 0. */
+export async function readList(file: DataFile, table: NameTable, takesLabels: boolean): Promise<void> {
+  const parser = new ListParser(file.name, table, takesLabels);
+  let rest = Buffer.alloc(0);
+  let previous = 0;
+  for await (const chunk of chunksOf(file)) {
+    let start = 0;
+    for (let at = 0; at < chunk.length; previous = chunk[at++] ?? 0) {
+      const byte = chunk[at];
+      if (byte === 0) parser.fail(`line ${parser.line} is not text`);
+      if (byte !== LF && byte !== CR) continue;
+      if (rest.length === 0) parser.parse(chunk, start, at);
+      else parser.parse(Buffer.concat([rest, chunk.subarray(0, at)]), 0, rest.length + at);
+      if (rest.length > 0) rest = Buffer.alloc(0);
+      if (byte === CR || previous !== CR) parser.line++;
+      start = at + 1;
+      if (table.full) await table.seal();
+    }
+    rest = Buffer.concat([rest, chunk.subarray(start)]);
+    if (rest.length > MAX_LINE_BYTES) break;
+  }
+  parser.parse(rest, 0, rest.length);
+}

@@ -1,0 +1,36 @@
+import type { CheckedArguments } from './arguments.js';
+import type { Sharding } from './order/sharding.js';
+
+export interface ReaderNode {
+  id: string;
+  op: string;
+  /** Among the nodes of the spec. */
+  index: number;
+  args: CheckedArguments;
+}
+
+/** What a pipeline's readers are to do. It is plain data, so it can be posted to a thread. */
+export interface ReaderProgram {
+  /** Their outputs, in this order, are the engine's inputs. */
+  nodes: [ReaderNode, ...ReaderNode[]];
+  seed: number;
+  shuffles: boolean;
+  keepsMembers: boolean;
+  sticksToShard: boolean;
+  direct: boolean;
+  /** What a stream gets unless it asks for something else. */
+  sharding: Sharding;
+  batchSize: number;
+  skipsErrors: boolean;
+  /** Batches that wait at each stage. */
+  depth: number;
+  /** Of all in the spec that decides results. */
+  specHash: number;
+}
+
+/** What a client asks of a reader stream. */
+export interface FeedRequest extends Partial<Sharding> {
+  /** Counted from the first, even after a checkpoint; 0 for no end. */
+  epochs: number;
+  checkpoint?: string;
+}

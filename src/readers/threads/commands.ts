@@ -1,0 +1,18 @@
+import type { MessagePort } from 'node:worker_threads';
+import type { CounterCells } from '../counters.js';
+import type { ReaderProgram } from '../program.js';
+
+/** The readers of one version of a pipeline. It is plain data, so it can be posted to a thread. */
+export interface Readers {
+  program: ReaderProgram;
+  counters: CounterCells;
+}
+
+/** What the main thread asks of a reader thread. `pipeline` stays open until the reply. */
+export type Command =
+  /** Lists the files and tries a few. The reply is a `PlainProblem`, or null. */
+  | { type: 'check'; pipeline: number; readers: Readers }
+  /** The reply comes when the port has closed, and the feed has freed all that it held. */
+  | { type: 'feed'; pipeline: number; readers: Readers; port: MessagePort }
+  /** Frees the dataset, once no feed holds it. */
+  | { type: 'drop'; pipeline: number };

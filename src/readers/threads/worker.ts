@@ -1,0 +1,66 @@
+// What a reader thread runs: the datasets and feeds of the pipelines that the main thread gives it.
+import { workerData } from 'node:worker_threads';
+import { loadAddon } from '../../engine/addon.js';
+import { toProblem } from '../../engine/faults.js';
+import type { PlainProblem } from '../../errors.js';
+import type { Settings } from '../../settings.js';
+import { obeyMainThread } from '../../threads/worker-thread.js';
+import { Counters } from '../counters.js';
+import { SharedDataset } from '../datasets/shared-dataset.js';
+import { locateInNode } from '../errors.js';
+import { Feed } from '../feed/feed.js';
+import { Lister } from '../listing/lister.js';
+import { ReaderMemory } from '../memory.js';
+import { Files } from '../storage/files.js';
+import { Roots } from '../storage/roots.js';
+import type { Command, Readers } from './commands.js';
+
+/** So that several streams fit in the budget together. */
+const AHEAD_SHARE_OF_BUDGET = 1 / 8;
+
+const settings = workerData as Settings;
+const aheadBytes = Math.min(settings.prefetchBytes, settings.hostMemoryLimit * AHEAD_SHARE_OF_BUDGET);
+const addon = loadAddon();
+addon.reclaimOnExit();
+const datasets = new Map<number, SharedDataset>();
+
+function filesFor(pipeline: number, { counters }: Readers, direct: boolean): Files {
+  const memory = new ReaderMemory(addon, pipeline, settings.hostMemoryLimit);
+  return new Files(memory, new Roots(settings.dataRoots), settings, new Counters(counters), direct);
+}
+
+function datasetOf(pipeline: number, readers: Readers): SharedDataset {
+  const dataset =
+    datasets.get(pipeline) ?? new SharedDataset(readers.program, () => new Lister(filesFor(pipeline, readers, false)));
+  datasets.set(pipeline, dataset);
+  return dataset;
+}
+
+async function check(pipeline: number, readers: Readers): Promise<PlainProblem | null> {
+  const { direct, skipsErrors, nodes } = readers.program;
+  const files = filesFor(pipeline, readers, direct);
+  try {
+    const hold = await datasetOf(pipeline, readers).acquire();
+    await hold.dataset.probe(files, skipsErrors).finally(() => hold.release());
+    return null;
+  } catch (error) {
+    return toProblem(locateInNode(error, nodes[0])).plain;
+  } finally {
+    files.memory.close();
+  }
+}
+
+obeyMainThread((command: Command) => {
+  const { pipeline } = command;
+  if (command.type === 'check') return check(pipeline, command.readers);
+  if (command.type === 'drop') {
+    const dataset = datasets.get(pipeline);
+    datasets.delete(pipeline);
+    return dataset?.close();
+  }
+  const { readers, port } = command;
+  const { program } = readers;
+  const files = filesFor(pipeline, readers, program.direct);
+  const counters = new Counters(readers.counters);
+  return new Feed(port, { program, dataset: datasetOf(pipeline, readers), files, counters, aheadBytes }).closed;
+});

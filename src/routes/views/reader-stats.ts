@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { Counters } from '../../readers/counters.js';
+import type { Readers } from '../../readers/threads/commands.js';
+
+export const readerStatsSchema = z
+  .object({
+    bytes: z.object({
+      storage: z.int().describe('Fetched from local storage, with what the kernel read ahead'),
+      page_cache: z.int().describe('Served from memory by the kernel'),
+      remote: z.int(),
+    }),
+    failures: z.int().describe('Samples and files that could not be read'),
+    queues: z.object({
+      loaded_batches: z.int().describe('Read, and waiting for the engine'),
+      loaded_bytes: z.int(),
+      ready_batches: z.int().describe('Finished, and waiting for credit'),
+    }),
+    seconds: z.object({
+      consumer_waited: z.number().describe('With credit given and no batch ready, summed over streams'),
+      producer_blocked: z.number().describe('With every batch ready and no room for another, summed over streams'),
+      reading: z.number().describe('Waiting for samples, summed over batches'),
+      computing: z.number().describe('In the engine, summed over batches'),
+    }),
+    advice: z.string().describe('The bottleneck in words'),
+  })
+  .describe('For a pipeline with readers');
+
+type ReaderStats = z.infer<typeof readerStatsSchema>;
+
+const ADVICE = {
+  none: 'No batch has been asked for.',
+  consumer: 'The consumer is the bottleneck: batches are ready before it takes them.',
+  producer:
+    'Reading is the bottleneck: the engine waits for samples. Try faster storage, or a higher prefetch_queue_depth.',
+  engine: 'The engine is the bottleneck: samples are read before it can take them. "stages" shows where its time goes.',
+};
+
+function bottleneckOf(seconds: ReaderStats['seconds']): keyof typeof ADVICE {
+  if (seconds.consumer_waited + seconds.producer_blocked === 0) return 'none';
+  if (seconds.producer_blocked > seconds.consumer_waited) return 'consumer';
+  return seconds.reading > seconds.computing || seconds.computing === 0 ? 'producer' : 'engine';
+}
+
+export function readerStatsView(readers: Readers): { reader: ReaderStats; bottleneck: keyof typeof ADVICE } {
+  const counters = new Counters(readers.counters);
+  const seconds = {
+    consumer_waited: counters.get('consumerWaitMicros') / 1e6,
+    producer_blocked: counters.get('producerBlockedMicros') / 1e6,
+    reading: counters.get('readWaitMicros') / 1e6,
+    computing: counters.get('engineWaitMicros') / 1e6,
+  };
+  const bottleneck = bottleneckOf(seconds);
+  const reader = {
+    bytes: {
+      storage: counters.get('storageBytes'),
+      page_cache: Math.max(0, counters.get('pageCacheBytes')),
+      remote: counters.get('remoteBytes'),
+    },
+    failures: counters.get('failedReads'),
+    queues: {
+      loaded_batches: counters.get('loadedBatches'),
+      loaded_bytes: counters.get('loadedBytes'),
+      ready_batches: counters.get('readyBatches'),
+    },
+    seconds,
+    advice: ADVICE[bottleneck],
+  };
+  return { reader, bottleneck };
+}
