@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util';
-import { formatFinding } from './soak/findings.js';
 import { type Outcome, soakCycles, soakFrames, soakStream } from './soak/parts.js';
+import { allHold, formatFinding } from './support/findings.js';
 import { count, deviceChoice, runTool, selection } from './support/options.js';
 import { startEngine } from './transports/engine.js';
 
@@ -43,5 +43,5 @@ await runTool(async (args) => {
     print(outcome.findings.map(formatFinding).join('\n'));
   }
   if (values.json) console.log(JSON.stringify({ device, parts: outcomes }));
-  return Object.values(outcomes).every(({ findings }) => findings.every(({ must }) => must?.holds ?? true));
+  return Object.values(outcomes).every(({ findings }) => allHold(findings));
 });

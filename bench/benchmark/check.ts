@@ -11,7 +11,7 @@ export interface Check {
 
 const MAX_LEVELS = 1;
 /** DALI's nvJPEG upsamples colour differently from libjpeg-turbo, which moves single pixels at edges a long way. */
-const MEAN_LEVELS_AFTER_DECODING = 2;
+export const MEAN_LEVELS_AFTER_DECODING = 2;
 /** What rounding to float16 can add to one level. */
 const ROUNDING_LEVELS = 0.125;
 

@@ -2,14 +2,14 @@ import { spawnSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { cpuCount } from '#src/memory/system-limits.js';
+import { benchFile, runPython } from '../support/python.js';
 import type { Device } from '../support/spec.js';
 import type { Tensor } from '../support/tensors.js';
 import { samplesOf, type Workload } from './workloads.js';
 
-const SCRIPT = fileURLToPath(new URL('../../bench/dali/measure.py', import.meta.url));
+const SCRIPT = benchFile('dali/measure.py');
 
 const lineSchema = z.object({
   workload: z.string(),
@@ -65,24 +65,23 @@ function writeJob(folder: string, workload: Workload, device: Device, seconds: n
   return file;
 }
 
+/** Runs a script that prints its tunings and the best of them. */
+export function runDali(python: string, args: string[]): DaliResult {
+  const { best, tried, output } = lineSchema.parse(runPython(python, args));
+  return {
+    best,
+    tried,
+    output: output && { dtype: output.dtype, shape: output.shape, data: readFileSync(output.file) },
+  };
+}
+
 export function measureDali(dali: Dali, workload: Workload, device: Device, seconds: number): DaliResult {
   const folder = mkdtempSync(join(tmpdir(), 'headrace-dali-'));
   try {
     const args = dali.script
       ? [dali.script, device, workload.name]
       : [SCRIPT, writeJob(folder, workload, device, seconds)];
-    const { status, stdout } = spawnSync(dali.python, ['-B', ...args], {
-      encoding: 'utf8',
-      stdio: ['ignore', 'pipe', 'inherit'],
-    });
-    const line = status === 0 && stdout.split('\n').findLast((each) => each.startsWith('{'));
-    if (!line) throw new Error(`DALI gave no result for ${workload.name}`);
-    const { best, tried, output } = lineSchema.parse(JSON.parse(line));
-    return {
-      best,
-      tried,
-      output: output && { dtype: output.dtype, shape: output.shape, data: readFileSync(output.file) },
-    };
+    return runDali(dali.python, args);
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -1,10 +1,8 @@
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { cpuCount } from '#src/memory/system-limits.js';
 import { count, deviceChoice, positiveNumber } from '../support/options.js';
 import { TRANSPORTS } from './rows.js';
-
-const OWN_WORKLOADS = fileURLToPath(new URL('../../bench/workloads', import.meta.url));
+import { OWN_WORKLOADS } from './workloads.js';
 
 const USAGE = `Usage: npm run bench -- PHOTO_FOLDER [WORKLOAD_FOLDER] [options]
 

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { benchFile } from '../support/python.js';
 import { type Device, type Spec, specSchema } from '../support/spec.js';
 import { noise, type Tensor } from '../support/tensors.js';
 
@@ -14,6 +15,8 @@ export interface Workload {
   photos?: string[];
 }
 
+export const OWN_WORKLOADS = benchFile('workloads');
+
 /** A sequence of one 1440p frame. */
 const FRAME_SHAPE = [1, 1440, 2560, 3];
 
@@ -23,8 +26,10 @@ function filesIn(folder: string, pattern: RegExp, what: string): string[] {
   return names.sort().map((name) => join(folder, name));
 }
 
+export const photosIn = (folder: string) => filesIn(folder, /\.(jpe?g|png)$/i, 'JPEG or PNG files');
+
 export function loadWorkloads(specFolder: string, photoFolder: string, device: Device): Workload[] {
-  const allPhotos = filesIn(photoFolder, /\.(jpe?g|png)$/i, 'JPEG or PNG files');
+  const allPhotos = photosIn(photoFolder);
   return filesIn(specFolder, /\.json$/, 'pipeline specs').flatMap((file): Workload[] => {
     const spec = { seed: 0, ...specSchema.parse(JSON.parse(readFileSync(file, 'utf8'))), device };
     const photos = spec.nodes.some(({ op }) => op.startsWith('decoders.')) ? allPhotos : undefined;

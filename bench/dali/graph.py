@@ -69,8 +69,9 @@ def build(
     engine_share: float = 0.65,
     prefetch_from: Callable[[], list[Any]] | None = None,
 ) -> Any:
-    """With `prefetch_from` the pipeline runs ahead by itself. Otherwise, call `run(source=batch)`."""
-    scheduling = {"prefetch_queue_depth": 3, "exec_dynamic": True} if prefetch_from else {"prefetch_queue_depth": 1}
+    """With a reader or `prefetch_from` the pipeline runs ahead by itself. Otherwise, call `run(source=batch)`."""
+    runs_ahead = prefetch_from or any(node["op"].startswith("readers.") for node in spec["nodes"])
+    scheduling = {"prefetch_queue_depth": 3, "exec_dynamic": True} if runs_ahead else {"prefetch_queue_depth": 1}
     pipeline = dali.Pipeline(
         spec["batch_size"], threads, device_id=0 if gpu else None, seed=spec.get("seed", 0), **scheduling
     )
@@ -84,7 +85,9 @@ def build(
             if gpu and node["op"].startswith("decoders."):
                 args |= {"device": "mixed", "hw_decoder_load": engine_share}
             inputs = [values[each] if isinstance(each, str) else each for each in node.get("inputs", [])]
-            values[node["id"]] = _function(node["op"])(*inputs, **args)
-        pipeline.set_outputs(values[spec["outputs"][0]["from"]])
+            result = _function(node["op"])(*inputs, **args)
+            for index, output in enumerate(result if isinstance(result, list | tuple) else [result]):
+                values[f"{node['id']}:{index}" if index else node["id"]] = output
+        pipeline.set_outputs(*(values[output["from"]] for output in spec["outputs"]))
     pipeline.build()
     return pipeline

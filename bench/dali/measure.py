@@ -66,18 +66,25 @@ def latencies(job: Job) -> Iterator[tuple[str, float]]:
         yield f"threads={threads} hw_decoder_load={share}", statistics.median(times) * 1000
 
 
-def throughputs(job: Job) -> Iterator[tuple[str, float]]:
-    """Outputs stay on the device, which is DALI's best case."""
-    [batch] = job.batches()
-    spec = fuse_crop_into_resize(job.spec)
+def combined_rate(pipelines: list[Any], seconds: float) -> float:
+    """Samples a second, over pipelines that run at once."""
 
     def samples_per_second(pipeline: Any) -> float:
         for _ in range(WARM_UP_BATCHES):
             pipeline.run()
         began, samples = time.perf_counter(), 0
-        while time.perf_counter() - began < job.seconds:
+        while time.perf_counter() - began < seconds:
             samples += len(pipeline.run()[0])
         return samples / (time.perf_counter() - began)
+
+    with ThreadPoolExecutor(len(pipelines)) as pool:
+        return sum(pool.map(samples_per_second, pipelines))
+
+
+def throughputs(job: Job) -> Iterator[tuple[str, float]]:
+    """Outputs stay on the device, which is DALI's best case."""
+    [batch] = job.batches()
+    spec = fuse_crop_into_resize(job.spec)
 
     for count, share in GPU_TUNINGS if job.gpu else [(1, 0.0)]:
         threads = max(1, job.cores // count)
@@ -85,19 +92,21 @@ def throughputs(job: Job) -> Iterator[tuple[str, float]]:
             build(spec, gpu=job.gpu, threads=threads, engine_share=share, prefetch_from=lambda: batch)
             for _ in range(count)
         ]
-        with ThreadPoolExecutor(count) as pool:
-            rate = sum(pool.map(samples_per_second, pipelines))
+        rate = combined_rate(pipelines, job.seconds)
         pipelines.clear()
         yield f"pipelines={count} hw_decoder_load={share}", rate
+
+
+def save_batch(batch: Any, file: str) -> dict[str, Any]:
+    stacked = np.stack([np.array(sample) for sample in batch])
+    stacked.tofile(file)
+    return {"file": file, "dtype": stacked.dtype.name, "shape": stacked.shape}
 
 
 def save_output(job: Job) -> dict[str, Any]:
     """Runs the spec as written on the first batch, for comparison with ours."""
     pipeline = build(job.spec, gpu=job.gpu, threads=job.cores)
-    output = run_to_host(pipeline, job.batches()[0], job.gpu)
-    stacked = np.stack([np.array(sample) for sample in output])
-    stacked.tofile(job.output_file)
-    return {"file": job.output_file, "dtype": stacked.dtype.name, "shape": stacked.shape}
+    return save_batch(run_to_host(pipeline, job.batches()[0], job.gpu), job.output_file)
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import { inputName } from '../support/spec.js';
 import { connectEngine, type LocalEngine } from '../transports/engine.js';
 import { connectWebSocket } from '../transports/websocket.js';
 import { chainedCase, separateCases } from './cases.js';
-import { atMost, type Finding, under } from './findings.js';
+import { atMost, type Finding, under } from '../support/findings.js';
 import { type Reading, runRounds } from './rounds.js';
 
 export interface Outcome {

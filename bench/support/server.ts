@@ -32,13 +32,14 @@ export class Server {
   }
 
   /** Starts a server, lends it to `work`, and ends it. */
-  static async with<T>(device: Device, work: (server: Server) => Promise<T>): Promise<T> {
+  static async with<T>(device: Device, work: (server: Server) => Promise<T>, dataRoot?: string): Promise<T> {
     const [port, state] = [await freePort(), mkdtempSync(join(tmpdir(), 'headrace-state-'))];
     const settings = {
       HEADRACE_HOST: HOST,
       HEADRACE_PORT: `${port}`,
       HEADRACE_DEVICE: device,
       HEADRACE_STATE_DIR: state,
+      ...(dataRoot && { HEADRACE_DATA_ROOTS: dataRoot }),
     };
     const child = fork(new URL('serve.js', import.meta.url), {
       env: { ...process.env, ...settings },
@@ -93,13 +94,28 @@ export class Server {
     return memoryViewSchema.parse(JSON.parse(String(await this.request('GET', '/v1/admin/memory'))));
   }
 
+  async readerStats(spec: Spec): Promise<unknown> {
+    const stats = String(await this.request('GET', `/v1/pipelines/${spec.name}/stats`));
+    return (JSON.parse(stats) as { reader: unknown }).reader;
+  }
+
   async leaks() {
     return leakViewSchema.parse(JSON.parse(String(await this.request('GET', '/v1/admin/leaks'))));
   }
 
   /** As the kernel counts it, not as the server says. */
   rssBytes(): number {
-    return 1024 * Number(/^VmRSS:\s+(\d+)/m.exec(readFileSync(`/proc/${this.#process.pid}/status`, 'utf8'))?.[1]);
+    return this.#statusBytes('VmRSS');
+  }
+
+  /** The kernel's high-water mark since the process began, which misses no spike. */
+  peakRssBytes(): number {
+    return this.#statusBytes('VmHWM');
+  }
+
+  #statusBytes(field: string): number {
+    const status = readFileSync(`/proc/${this.#process.pid}/status`, 'utf8');
+    return 1024 * Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(status)?.[1]);
   }
 
   cpuSeconds(): number {

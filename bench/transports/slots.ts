@@ -1,12 +1,9 @@
-import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
 import { WebSocket } from 'ws';
-import type { DType } from '#src/engine/addon-types.js';
-import { loadAddon } from '#src/engine/addon.js';
 import { decodeFrame, encodeFrame } from '../support/frames.js';
 import { inputName, type Spec } from '../support/spec.js';
 import type { Connection } from './connection.js';
+import { map, readerOf, type Slot, type SlotResult } from './slot-memory.js';
 
 export interface SlotOptions {
   outputs: 'shared' | 'cuda';
@@ -14,34 +11,9 @@ export interface SlotOptions {
   copies: boolean;
 }
 
-type Slot = { bytes: number } & ({ name: string } | { handle: string; device: string });
-
-interface Result {
-  output: number;
-  tensors: Record<string, { dtype: DType; shape: number[]; offset: number }>;
-}
-
-const IPC_READER = fileURLToPath(new URL('../../bench/transports/read_ipc.py', import.meta.url));
-const ELEMENT_BYTES: Partial<Record<DType, number>> = { uint8: 1, float16: 2, float32: 4 };
 const FRAME_ALIGNMENT = 256;
 
 const aligned = (bytes: number) => Math.ceil(bytes / FRAME_ALIGNMENT) * FRAME_ALIGNMENT;
-
-function map(slot: Slot): Uint8Array {
-  if (!('name' in slot)) throw new Error('the slot is not in shared memory');
-  return new Uint8Array(loadAddon().mapSharedMemory(slot.name, slot.bytes));
-}
-
-function readerOf(slot: Slot): (offset: number, length: number) => Uint8Array {
-  if ('handle' in slot) {
-    return (offset, length) =>
-      execFileSync('python3', ['-B', IPC_READER, slot.device, slot.handle, `${offset}`, `${length}`], {
-        maxBuffer: Infinity,
-      });
-  }
-  const bytes = map(slot);
-  return (offset, length) => bytes.subarray(offset, offset + length);
-}
 
 /** A stream on which each message but a release gets one answer, in order. */
 async function openStream(origin: string, spec: Spec) {
@@ -92,7 +64,7 @@ export function connectSlots({ outputs: memory, copies }: SlotOptions) {
       return {
         inputs,
         idle: [...inputs.keys()],
-        readers: slots.outputs.map(readerOf),
+        readers: slots.outputs.map((slot) => readerOf(slot)),
         held: [...slots.outputs.keys()],
       };
     };
@@ -110,14 +82,10 @@ export function connectSlots({ outputs: memory, copies }: SlotOptions) {
           if (input === undefined) throw new Error(`more than ${inFlight} calls are in flight`);
           if (copies) inputs[input]?.set(bytes);
           const run = { type: 'run', input, offset, bytes: bytes.length, release: held.splice(0) };
-          const { output, tensors } = (await ask(run)) as Result;
+          const { output, tensors } = (await ask(run)) as SlotResult;
           if (copies) idle.push(input);
           const [[tensor], read] = [Object.values(tensors), readers[output]];
-          if (inspect && tensor && read) {
-            const { dtype, shape } = tensor;
-            const length = shape.reduce((product, extent) => product * extent, ELEMENT_BYTES[dtype] ?? 0);
-            inspect({ dtype, shape, data: read(tensor.offset, length) });
-          }
+          if (inspect && tensor && read) inspect(read(tensor));
           held.push(output);
         };
       },

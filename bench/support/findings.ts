@@ -13,6 +13,14 @@ export function under(what: string, value: number, limit: number): Finding {
   return { what, value, must: { be: `under ${limit}`, holds: value < limit } };
 }
 
+export function atLeast(what: string, value: number, limit: number): Finding {
+  return { what, value, must: { be: `at least ${limit}`, holds: value >= limit } };
+}
+
+export function allHold(findings: Finding[]): boolean {
+  return findings.every(({ must }) => must?.holds ?? true);
+}
+
 export function formatFinding({ what, value, must }: Finding): string {
   const shown = typeof value === 'number' ? Math.round(value * 100) / 100 : value;
   const mark = must ? (must.holds ? 'ok' : 'FAIL') : '';

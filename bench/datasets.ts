@@ -1,0 +1,46 @@
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { cpus, loadavg } from 'node:os';
+import { join, resolve } from 'node:path';
+import { cpuCount } from '#src/memory/system-limits.js';
+import type { Case } from './datasets/case.js';
+import { longList } from './datasets/long-list.js';
+import { mix, parquetMemory, parquetRate } from './datasets/parquet.js';
+import { readSettings } from './datasets/settings.js';
+import { classFolders, tarShards } from './datasets/train-data.js';
+import { train } from './datasets/train.js';
+import { allHold, type Finding, formatFinding } from './support/findings.js';
+import { runTool } from './support/options.js';
+
+const CASES = {
+  'parquet-memory': parquetMemory,
+  'parquet-rate': parquetRate,
+  mix,
+  'long-list': longList,
+  'train-files': train(classFolders),
+  'train-webdataset': train(tarShards),
+} satisfies Record<string, Case>;
+
+await runTool(async (argv) => {
+  const settings = readSettings(argv, Object.keys(CASES) as (keyof typeof CASES)[]);
+  const print = settings.json ? console.error : console.log;
+  const machine = { cpu: `${cpus()[0]?.model}, ${cpuCount()} cores`, node: process.version };
+  print(`${machine.cpu}, Node ${machine.node}`);
+
+  mkdirSync(settings.scratch, { recursive: true });
+  const folder = mkdtempSync(join(resolve(settings.scratch), 'headrace-datasets-'));
+  const cases: Record<string, { load: number | undefined; findings: Finding[] }> = {};
+  try {
+    for (const name of settings.cases) {
+      const [load] = loadavg();
+      print(`\n${name} (load average before it: ${load?.toFixed(2)})`);
+      const findings = await CASES[name](settings, folder);
+      cases[name] = { load, findings };
+      print(findings.map(formatFinding).join('\n'));
+    }
+  } finally {
+    if (settings.keep) print(`\nThe datasets are in ${folder}`);
+    else rmSync(folder, { recursive: true });
+  }
+  if (settings.json) console.log(JSON.stringify({ machine, cases }));
+  return Object.values(cases).every(({ findings }) => allHold(findings));
+});

@@ -1,0 +1,67 @@
+import { tmpdir } from 'node:os';
+import { parseArgs } from 'node:util';
+import { count, deviceChoice, positiveNumber, selection } from '../support/options.js';
+
+const usage = (cases: string[]) => `Usage: npm run bench:datasets -- PHOTO_FOLDER [options]
+
+  --cases A,B            Of ${cases.join(', ')}. Default: all
+  --arrow-python PATH    Has PyArrow, to write Parquet. Default: that of --hf-python
+  --hf-python PATH       Has Hugging Face datasets, for parquet-rate. Default: python3
+  --dali-python PATH     Has DALI, for the train cases. Default: python3
+  --scratch FOLDER       Where the datasets are made, about 5 GB. Default: the temporary folder
+  --keep                 Leaves them there
+  --json                 One JSON document on stdout, and the table on stderr
+
+For the train cases:
+  --device cpu|gpu       Default: cpu. The target is judged on the GPU only
+  --files N              Copies of the photos. Default: 8192
+  --streams N,M          Streams at once, each with a shard. Default: 1,2,4. The target is for one
+  --depth N,M            Each is tried as prefetch_queue_depth and as the number of slots; 4:8 is a depth of 4 with
+                         8 slots. Default: 4
+  --seconds N            For each figure. Default: 2.5`;
+
+export function readSettings<Name extends string>(args: string[], cases: Name[]) {
+  const text = (fallback: string) => ({ type: 'string', default: fallback }) as const;
+  const flag = { type: 'boolean', default: false } as const;
+  const { values, positionals } = parseArgs({
+    args,
+    allowPositionals: true,
+    options: {
+      cases: { type: 'string' },
+      'arrow-python': { type: 'string' },
+      'hf-python': text('python3'),
+      'dali-python': text('python3'),
+      scratch: text(tmpdir()),
+      keep: flag,
+      json: flag,
+      device: { type: 'string' },
+      files: text('8192'),
+      streams: text('1,2,4'),
+      depth: text('4'),
+      seconds: text('2.5'),
+      help: flag,
+    },
+  });
+  const [photoFolder, ...extra] = positionals;
+  if (!photoFolder || extra.length > 0 || values.help) throw new Error(usage(cases));
+  return {
+    photoFolder,
+    cases: selection('cases', values.cases, cases),
+    arrowPython: values['arrow-python'] ?? values['hf-python'],
+    hfPython: values['hf-python'],
+    daliPython: values['dali-python'],
+    scratch: values.scratch,
+    keep: values.keep,
+    json: values.json,
+    device: deviceChoice(values.device) ?? 'cpu',
+    files: count('files', values.files),
+    streams: values.streams.split(',').map((each) => count('streams', each)),
+    depths: values.depth.split(',').map((each) => {
+      const [depth = '', slots = depth] = each.split(':');
+      return { depth: count('depth', depth), slots: count('depth', slots) };
+    }),
+    seconds: positiveNumber('seconds', values.seconds),
+  };
+}
+
+export type Settings = ReturnType<typeof readSettings<string>>;

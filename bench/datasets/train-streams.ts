@@ -1,0 +1,55 @@
+import type { Server } from '../support/server.js';
+import type { Spec } from '../support/spec.js';
+import { readBatches, type StreamOptions } from '../transports/reader-stream.js';
+import { secondsSince } from './case.js';
+import type { Settings } from './settings.js';
+import { Tally } from './tally.js';
+import { countWrongLabels, idOf } from './train-data.js';
+
+/** 3×224×224 in float16, and room for a label and for alignment. */
+const SAMPLE_BYTES = 3 * 224 * 224 * 2 + 1024;
+
+export function slotsFor(spec: Spec, { device, daliPython }: Settings): StreamOptions['slots'] {
+  return { bytes: spec.batch_size * SAMPLE_BYTES, memory: device === 'gpu' ? 'cuda' : 'shared', python: daliPython };
+}
+
+/**
+ * Reads endless streams, one for each shard. The clock starts once each has finished an epoch, and stops at the first
+ * batch after the time is up. Slots go back at once, so no batches are saved up before it starts.
+ */
+export async function timeStreams(server: Server, spec: Spec, streams: number, credit: number, settings: Settings) {
+  const tally = new Tally(settings.files);
+  const epochs = Array.from({ length: streams }, () => 0);
+  let start: { time: number; cpuSeconds: number } | undefined;
+  let timing: { rate: number; cores: number } | undefined;
+  let [samples, wrongLabels] = [0, 0];
+
+  const clock = (arrived: number) => {
+    if (!start) {
+      if (Math.min(...epochs) > 0) start = { time: performance.now(), cpuSeconds: server.cpuSeconds() };
+      return;
+    }
+    samples += arrived;
+    const seconds = secondsSince(start.time);
+    if (seconds < settings.seconds) return;
+    timing ??= { rate: samples / seconds, cores: (server.cpuSeconds() - start.cpuSeconds) / seconds };
+  };
+  const read = async (shard: number) => {
+    const query = { epochs: 0, shard_id: shard, num_shards: streams };
+    for await (const batch of readBatches(server.origin, spec, { query, credit, slots: slotsFor(spec, settings) })) {
+      epochs[shard] = batch.epoch;
+      tally.add(batch.epoch, batch.keys.map(idOf));
+      clock(batch.keys.length);
+      // Reading a CUDA slot takes a process, so there only the first stream's last batch is looked at.
+      if (settings.device === 'cpu' || (timing && shard === 0)) wrongLabels += countWrongLabels(batch);
+      if (timing) return;
+    }
+  };
+
+  await server.put(spec);
+  await Promise.all(epochs.map((_, shard) => read(shard)));
+  if (!timing) throw new Error('an endless stream ended');
+  const reader = await server.readerStats(spec);
+  await server.destroy(spec);
+  return { ...timing, reader, wrongLabels, wrongKeys: tally.faults(Math.min(...epochs)) };
+}
