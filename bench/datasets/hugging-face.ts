@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { z } from 'zod';
 import { benchFile, runPython } from '../support/python.js';
+import { warmPageCache } from './page-cache.js';
 
 const OFFLINE = {
   HF_HUB_OFFLINE: '1',
@@ -38,6 +39,7 @@ export function measureHuggingFace(python: string, scratch: string, job: Job) {
   const script = benchFile('datasets/stream_hugging_face.py');
   const env = { ...OFFLINE, HF_HOME: join(scratch, 'hugging-face') };
   return TUNINGS.map(([style, shards]) => {
+    warmPageCache(job.shardFolder);
     const args = [script, job.shardFolder, job.rows, job.batchSize, job.shuffleBuffer, style, shards].map(String);
     return {
       tuning: `${style}, max_buffer_input_shards=${shards}`,

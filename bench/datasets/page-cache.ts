@@ -2,7 +2,10 @@ import { closeSync, fsyncSync, openSync, readdirSync, readSync, statSync } from 
 import { join } from 'node:path';
 import { MIB } from './case.js';
 
-/** Leaves every file cached and clean, so that neither side waits for storage or competes with write-back. */
+/**
+ * Leaves every file cached and clean, so that neither side waits for storage or competes with write-back. Call it
+ * before each run, since some kernels drop pages that lie unused for a minute.
+ */
 export function warmPageCache(folder: string): void {
   const buffer = Buffer.alloc(MIB);
   for (const name of readdirSync(folder, { recursive: true, encoding: 'utf8' })) {

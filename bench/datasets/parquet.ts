@@ -29,7 +29,6 @@ function writeShards(settings: Settings, folder: string, shards: number, rows: n
       [benchFile('datasets/write_parquet.py'), shardFolder, shards, rows, ROW_BYTES].map(String),
     );
   }
-  warmPageCache(shardFolder);
   return shardFolder;
 }
 
@@ -71,6 +70,7 @@ async function stream(server: Server, spec: Spec, ids: number, epochs = 1, onBat
 
 /** One epoch in a fresh server, over shards that hold each id `copies` times. */
 function freshEpoch(folder: string, shardFolder: string, copies = 1) {
+  warmPageCache(shardFolder);
   return withIdleServer(folder, async (server, aboveIdle) => {
     const { tally, ...speed } = await stream(server, specOf({ paths: [join(shardFolder, '*.parquet')] }), ROWS);
     return { ...speed, faults: tally.faults(1, copies), peak: aboveIdle(server.peakRssBytes()) };
@@ -124,14 +124,18 @@ export const mix: Case = (settings, folder) => {
   const shardFolder = writeShards(settings, folder, SOURCES, SOURCE_ROWS);
   const paths = Array.from({ length: SOURCES }, (_, source) => join(shardFolder, `${source}.parquet`));
   const spec = specOf({ paths, weights: paths.map((_, source) => 1 + (source % 5)) });
+  warmPageCache(shardFolder);
   return withIdleServer(folder, async (server, aboveIdle) => {
+    // A release also frees what starting left behind, which must not hide what the mix keeps.
+    await server.release();
+    const released = aboveIdle(server.rssBytes());
     const peaks: number[] = [];
     const { tally, rate } = await stream(server, spec, SOURCES * SOURCE_ROWS, MIX_EPOCHS, ({ epoch }) => {
       peaks[epoch] = Math.max(peaks[epoch] ?? 0, aboveIdle(server.rssBytes()));
     });
     await server.destroy(spec);
     await server.release();
-    const kept = aboveIdle(server.rssBytes());
+    const kept = aboveIdle(server.rssBytes()) - released;
     const { pools } = await server.memory();
     const inPools = (field: 'live_bytes' | 'cached_bytes') => pools.reduce((sum, pool) => sum + pool[field], 0);
     const growth = Math.max(...peaks.slice(-3)) - Math.max(...peaks.slice(0, 3));
@@ -139,7 +143,7 @@ export const mix: Case = (settings, folder) => {
       { what: 'rows/s', value: rate },
       { what: 'highest MiB above idle, by epoch', value: peaks.map((peak) => peak.toFixed(0)).join(' ') },
       atMost('MiB of growth from the first three epochs to the last three', growth, SLACK_MIB),
-      atMost('MiB above idle after destroy and release', kept, SLACK_MIB),
+      atMost('MiB after destroy and release, over a release at the start', kept, SLACK_MIB),
       atMost('live bytes in the pools then', inPools('live_bytes'), 0),
       atMost('cached bytes in the pools then', inPools('cached_bytes'), 0),
       atMost('ids missed or repeated', tally.faults(MIX_EPOCHS), 0),

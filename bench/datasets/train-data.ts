@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { benchFile, runPython } from '../support/python.js';
 import type { Batch } from '../transports/reader-stream.js';
-import { warmPageCache } from './page-cache.js';
 import type { Settings } from './settings.js';
 
 export interface Dataset {
+  root: string;
   op: string;
   args: Record<string, unknown>;
   /** What only DALI's reader needs. */
@@ -50,8 +50,7 @@ function writeCopies(files: number, folder: string, photos: string[]): string {
 
 export const classFolders: DatasetMaker = ({ files }, folder, photos) => {
   const root = writeCopies(files, folder, photos);
-  warmPageCache(root);
-  return { op: 'readers.file', args: { file_root: root }, daliArgs: {} };
+  return { root, op: 'readers.file', args: { file_root: root }, daliArgs: {} };
 };
 
 export const tarShards: DatasetMaker = ({ files, daliPython }, folder, photos) => {
@@ -59,6 +58,5 @@ export const tarShards: DatasetMaker = ({ files, daliPython }, folder, photos) =
   const args = [benchFile('datasets/write_tars.py'), writeCopies(files, folder, photos), root, `${SHARD_FILES}`];
   const names = z.array(z.string());
   const { paths, index_paths } = z.object({ paths: names, index_paths: names }).parse(runPython(daliPython, args));
-  warmPageCache(root);
-  return { op: 'readers.webdataset', args: { paths, ext: ['jpg', 'cls'] }, daliArgs: { index_paths } };
+  return { root, op: 'readers.webdataset', args: { paths, ext: ['jpg', 'cls'] }, daliArgs: { index_paths } };
 };

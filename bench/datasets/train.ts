@@ -11,6 +11,7 @@ import type { Spec } from '../support/spec.js';
 import type { Tensor } from '../support/tensors.js';
 import { readBatches } from '../transports/reader-stream.js';
 import type { Case } from './case.js';
+import { warmPageCache } from './page-cache.js';
 import type { Settings } from './settings.js';
 import { countWrongLabels, type Dataset, type DatasetMaker, idOf } from './train-data.js';
 import { withoutAugmentation, withReader } from './train-specs.js';
@@ -97,8 +98,10 @@ export function train(makeDataset: DatasetMaker): Case {
     // DALI's first batch, unshuffled, then holds every photo.
     const photos = workload.photos.slice(0, workload.batch);
     const dataset = makeDataset(settings, folder, photos);
+    warmPageCache(dataset.root);
     const { best, tried, output } = measureDaliReader(workload.spec, dataset, settings, folder);
     if (!output) throw new Error('DALI gave no output');
+    warmPageCache(dataset.root);
     const spec = withReader(workload.spec, dataset.op, { ...dataset.args, random_shuffle: true });
     const measure = async (server: Server) => [
       { what: 'set-up', value: `${settings.files} files, batches of ${spec.batch_size}, on the ${settings.device}` },

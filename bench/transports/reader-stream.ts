@@ -1,10 +1,11 @@
-// A client of streams that a reader feeds. It uses an ordinary WebSocket library, as a trainer would.
-import { on, once } from 'node:events';
-import { WebSocket } from 'ws';
+// A client of streams that a reader feeds.
+import { EventEmitter, on } from 'node:events';
 import { parseFrame } from '../support/frames.js';
 import type { Spec } from '../support/spec.js';
 import type { Tensor } from '../support/tensors.js';
+import { openLeanSocket } from './lean-socket.js';
 import { readerOf, type Slot, type SlotResult } from './slot-memory.js';
+import { maskedMessage, OPCODE } from './websocket-framing.js';
 
 /** Valid until the next batch is asked for. */
 export interface Batch {
@@ -39,29 +40,46 @@ function batchOf(frame: Buffer): Batch {
   };
 }
 
+/** Frames are copied into a ring of buffers, one for each credit. Fresh buffers would make the client the bottleneck. */
+async function openQueue(url: URL, credit: number) {
+  const events = new EventEmitter();
+  const messages = on(events, 'message', { close: ['close'] }) as AsyncIterable<[Buffer | string]>;
+  const ring: Buffer[] = [];
+  const keep = (frame: Buffer) => {
+    const oldest = ring.length < credit ? undefined : ring.shift();
+    const buffer = oldest && oldest.length >= frame.length ? oldest : Buffer.allocUnsafe(2 * frame.length);
+    ring.push(buffer);
+    return buffer.subarray(0, frame.copy(buffer));
+  };
+  const socket = await openLeanSocket(
+    url,
+    (message, isBinary) => events.emit('message', isBinary ? keep(message) : message.toString()),
+    () => events.emit('close'),
+  );
+  return { socket, messages };
+}
+
 export async function* readBatches(origin: string, spec: Spec, options: StreamOptions): AsyncGenerator<Batch> {
   const { query = {}, credit, slots } = options;
   const url = new URL(`${origin}/v1/pipelines/${spec.name}/stream`);
   for (const [name, value] of Object.entries(query)) url.searchParams.set(name, `${value}`);
-  const socket = new WebSocket(url, { maxPayload: 0, perMessageDeflate: false });
-  const messages = on(socket, 'message', { close: ['close'] }) as AsyncIterable<[Buffer, boolean]>;
-  const send = (message: object) => socket.send(JSON.stringify(message));
+  const { socket, messages } = await openQueue(url, credit);
+  const send = (message: object) => socket.write(maskedMessage(OPCODE.text, Buffer.from(JSON.stringify(message))));
   const allow = (batches: number, outputs?: number[]) => {
     if (outputs) send({ type: 'release', outputs });
     send({ type: 'credit', batches });
   };
   let readers: ReturnType<typeof readerOf>[] = [];
-  await once(socket, 'open');
   try {
     if (slots) send({ type: 'slots', outputs: { count: credit, bytes: slots.bytes, memory: slots.memory } });
     else allow(credit);
-    for await (const [data, isBinary] of messages) {
-      if (isBinary) {
+    for await (const [data] of messages) {
+      if (typeof data !== 'string') {
         yield batchOf(data);
         allow(1);
         continue;
       }
-      const message = JSON.parse(data.toString()) as Message;
+      const message = JSON.parse(data) as Message;
       if (message.type === 'slots') {
         readers = message.outputs.map((slot) => readerOf(slot, slots?.python));
         allow(credit, [...readers.keys()]);
@@ -70,10 +88,10 @@ export async function* readBatches(origin: string, spec: Spec, options: StreamOp
         yield { keys, epoch, tensor: (name) => (readers[output] ?? missing('slot'))(tensors[name] ?? missing(name)) };
         allow(1, [output]);
       } else if (message.type === 'end') return;
-      else throw new Error(`the server answered ${data.toString()}`);
+      else throw new Error(`the server answered ${data}`);
     }
     throw new Error('the stream closed before its end');
   } finally {
-    socket.terminate();
+    socket.destroy();
   }
 }
