@@ -1,4 +1,5 @@
-import { z } from 'zod';
+import type { z } from 'zod';
+import type { problemSchema } from './problem-schema.js';
 
 /** Every error that a client can get. Codes are stable; docs/api.md lists the same ones. */
 export const catalogue = {
@@ -14,6 +15,7 @@ export const catalogue = {
   nothing_fed: { status: 409, title: 'No batch is waiting' },
   nothing_to_read: { status: 409, title: 'The shard has no batch' },
   checkpoint_mismatch: { status: 409, title: 'The stream would not go on as it was' },
+  files_changed: { status: 409, title: 'The files changed under a stream' },
   pipeline_closed: { status: 409, title: 'The pipeline was destroyed during the call' },
   cancelled: { status: 409, title: 'The call was cancelled' },
   too_large: { status: 413, title: 'Over a size limit' },
@@ -37,23 +39,6 @@ export const catalogue = {
 } as const satisfies Record<string, { status: number; title: string }>;
 
 export type ErrorCode = keyof typeof catalogue;
-
-export const problemSchema = z
-  .object({
-    title: z.string(),
-    status: z.int(),
-    code: z.enum(Object.keys(catalogue) as ErrorCode[]),
-    detail: z.string().describe('The cause and the remedy'),
-    pointer: z.string().optional().describe('A JSON pointer to the fault in a spec'),
-    node: z.string().optional(),
-    argument: z.string().optional(),
-    suggestion: z.string().optional().describe('The nearest valid name'),
-    errors: z
-      .array(z.object({ index: z.int(), key: z.string().optional(), code: z.string(), detail: z.string() }))
-      .optional(),
-    checkpoint: z.string().optional().describe("After a reader's batch that failed"),
-  })
-  .meta({ id: 'Problem' });
 
 export type ProblemBody = z.infer<typeof problemSchema>;
 export type ProblemFields = Omit<ProblemBody, 'title' | 'status' | 'code' | 'detail'>;

@@ -10,6 +10,35 @@ void detach(Napi::Value value) {
   napi_detach_arraybuffer(value.Env(), value);
 }
 
+// V8 counts a view's bytes as its own, and would collect garbage at each 64 MiB of leases, in vain. So whatever
+// `change` does to that count is undone. `headroom` keeps the count from falling below zero meanwhile.
+template <class Change>
+void unseen_by_collector(Napi::Env env, size_t headroom, Change change) {
+  const auto add = [&](int64_t bytes) { return Napi::MemoryManagement::AdjustExternalMemory(env, bytes); };
+  const int64_t before = add(0);
+  add(static_cast<int64_t>(headroom));
+  change();
+  add(before - add(0));
+}
+
+Napi::Value view_of(Napi::Env env, const Buffer& buffer, size_t bytes) {
+  if (bytes == 0) return Napi::ArrayBuffer::New(env, 0);
+  Napi::Value view;
+  // No finalizer: it would come too late.
+  unseen_by_collector(env, 0, [&] { view = Napi::ArrayBuffer::New(env, buffer.data(), bytes); });
+  return view;
+}
+
+void drop_view(const Napi::Object lease) {
+  auto view = lease.Get("bytes").As<Napi::ArrayBuffer>();
+  unseen_by_collector(view.Env(), view.ByteLength(), [&] { detach(view); });
+}
+
+Napi::Value offer_lease(const Napi::CallbackInfo& info) {
+  drop_view(info[0].As<Napi::Object>());
+  return info.Env().Undefined();
+}
+
 Napi::Value allocate_lease(const Napi::CallbackInfo& info) {
   const auto bytes = static_cast<size_t>(int_of(info[2]));
   auto caller = process().caller(int_of(info[1]));
@@ -20,15 +49,10 @@ Napi::Value allocate_lease(const Napi::CallbackInfo& info) {
 Napi::Value release_lease(const Napi::CallbackInfo& info) {
   const auto lease = info[0].As<Napi::Object>();
   if (const auto buffer = process().leases.remove_own(int_of(lease["id"]))) {
-    detach(lease["bytes"]);
+    drop_view(lease);
     process().engine.take_back(std::move(*buffer));
   }
   return info.Env().Undefined();
-}
-
-Napi::Value view_of(Napi::Env env, const Buffer& buffer, size_t bytes) {
-  // No finalizer: the collector does not feel this memory, so it would come too late.
-  return bytes > 0 ? Napi::ArrayBuffer::New(env, buffer.data(), bytes) : Napi::ArrayBuffer::New(env, 0);
 }
 
 Napi::Value claim_lease(const Napi::CallbackInfo& info) {
@@ -127,6 +151,7 @@ Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_
 void export_memory(Napi::Object exports) {
   export_function<allocate_lease>(exports, "allocateLease");
   export_function<release_lease>(exports, "releaseLease");
+  export_function<offer_lease>(exports, "offerLease");
   export_function<claim_lease>(exports, "claimLease");
   export_function<discard>(exports, "discard");
   export_function<memory>(exports, "memory");

@@ -371,7 +371,8 @@ export interface Addon {
   allocateLease(pipeline: number, caller: number, byteLength: number, purpose: string, mayPin?: boolean): Lease;
   /** Safe to repeat, and does nothing once another thread has claimed it. Nothing may still be using the bytes. */
   releaseLease(lease: Lease): void;
-  /** Takes over a lease from another thread, which must have discarded its `bytes`. */
+  /** Detaches `bytes`, so that another thread may claim the lease. Until then it is still this one's to release. */
+  offerLease(lease: Lease): void;
   claimLease(id: number, byteLength: number): Lease;
   /** Frees an ordinary ArrayBuffer now rather than at the next collection, by detaching it. */
   discard(bytes: ArrayBuffer): void;

@@ -1,4 +1,3 @@
-import { isDeepStrictEqual } from 'node:util';
 import type { MessagePort } from 'node:worker_threads';
 import { Problem } from '../errors.js';
 import { Counters } from '../readers/counters.js';
@@ -10,6 +9,9 @@ import type { FeedRequest } from '../readers/program.js';
 import type { Readers } from '../readers/threads/commands.js';
 import type { Addon, Lease, RunResult } from './addon-types.js';
 import { WaitClock } from './wait-clock.js';
+
+/** Shards whose place is kept while calls ask for another. */
+const MAX_PLACES = 1024;
 
 interface Running {
   feed: FeedClient;
@@ -24,6 +26,8 @@ export class DefaultStream {
   private sharding: Sharding | undefined;
   /** Of the last batch given. */
   private checkpoint: string | undefined;
+  private key = '';
+  private readonly others = new Map<string, string>();
   private turn: Promise<unknown> = Promise.resolve();
   private calls = 0;
   private closed = false;
@@ -38,7 +42,7 @@ export class DefaultStream {
     this.clock = new WaitClock(new Counters(readers.counters));
   }
 
-  /** A request that differs from the stream's own starts it afresh. The caller releases the lease. */
+  /** A checkpoint, or another shard, moves the stream there. The caller releases the lease. */
   next(request: Omit<FeedRequest, 'epochs'>): Promise<{ result: RunResult; info: BatchInfo }> {
     this.calls++;
     const result = this.turn.then(() => this.take(request)).finally(() => this.calls--);
@@ -73,11 +77,14 @@ export class DefaultStream {
   private moveTo(request: Omit<FeedRequest, 'epochs'>): void {
     const { program } = this.readers;
     const { sharding } = settleRequest({ ...program, sharding: this.sharding ?? program.sharding }, request);
-    const isSame =
-      isDeepStrictEqual(sharding, this.sharding) && (request.checkpoint ?? this.checkpoint) === this.checkpoint;
-    if (isSame) return;
+    const key = `${sharding.shardId}/${sharding.numShards}/${sharding.lastBatch}`;
+    const { key: currentKey, checkpoint } = this;
+    if (key === currentKey && (request.checkpoint ?? checkpoint) === checkpoint) return;
     this.suspend();
-    [this.sharding, this.checkpoint] = [sharding, request.checkpoint];
+    if (checkpoint !== undefined) this.others.set(currentKey, checkpoint);
+    [this.sharding, this.key, this.checkpoint] = [sharding, key, request.checkpoint ?? this.others.get(key)];
+    this.others.delete(key);
+    for (const oldest of this.others.keys()) if (this.others.size > MAX_PLACES) this.others.delete(oldest);
   }
 
   private async take(request: Omit<FeedRequest, 'epochs'>): Promise<{ result: RunResult; info: BatchInfo }> {
@@ -88,7 +95,7 @@ export class DefaultStream {
     running.ahead = running.feed.next();
     this.clock.set('consumer', 0);
     const delivery = await ahead;
-    if (delivery.type === 'stop') throw this.stopped(delivery.problem);
+    if (delivery.type === 'stop') throw this.stopped(delivery.problem, request.checkpoint === undefined);
     this.clock.set(undefined, 0);
     void running.ahead.then(() => {
       if (this.running === running && this.calls === 0) this.clock.set('producer', 1);
@@ -106,10 +113,15 @@ export class DefaultStream {
     return { feed, ahead: feed.next() };
   }
 
-  private stopped(problem: Problem | undefined): Problem {
+  private stopped(problem: Problem | undefined, byOwnCheckpoint: boolean): Problem {
     this.suspend();
-    // Or every later call would meet the same refusal.
-    if (problem?.code === 'checkpoint_mismatch' || problem?.code === 'invalid_checkpoint') this.checkpoint = undefined;
+    if (problem && ['checkpoint_mismatch', 'invalid_checkpoint', 'files_changed'].includes(problem.code)) {
+      // Or every later call would meet the same refusal.
+      this.checkpoint = undefined;
+      const detail =
+        'The files have changed since the last batch, so its place is lost. The next call starts from the first epoch.';
+      if (byOwnCheckpoint) return new Problem('files_changed', detail);
+    }
     return (
       problem ??
       new Problem('nothing_to_read', 'This shard has no batch in any epoch. Use fewer shards, or another last_batch.')

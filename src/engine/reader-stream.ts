@@ -23,6 +23,9 @@ export interface FeedHandle {
 /** Errors about the client's own messages that may wait for it to read them. */
 const MAX_UNREAD_ERRORS = 64;
 
+/** A stream that resumes at its very end may end before the client has sent its first credit, which would then fail. */
+const FIRST_CREDIT_GRACE_MS = 1000;
+
 /** A batch, from when it is asked of the feed until the socket has it. */
 interface Turn {
   slot: OutputSlot | undefined;
@@ -46,6 +49,7 @@ export class ReaderStream {
   private batchBytes: number | undefined;
   /** Undefined until the first, which settles where the batches go. */
   private credit: number | undefined;
+  private graceIsOver = false;
   private makingSlots: Promise<void> | undefined;
   private state: 'streaming' | 'ended' | 'closed' = 'streaming';
 
@@ -124,7 +128,12 @@ export class ReaderStream {
     if (this.state === 'streaming') this.sendReady();
     if (this.state === 'streaming') this.askAhead();
     // Closing frees the slots, which the client may still be reading.
-    if (this.state === 'ended' && this.writing === 0 && !this.slots.anyHeld) {
+    if (
+      this.state === 'ended' &&
+      this.writing === 0 &&
+      !this.slots.anyHeld &&
+      (this.credit !== undefined || this.graceIsOver)
+    ) {
       this.stop();
       this.socket.close(CLOSE_CODES.normal);
     }
@@ -192,7 +201,14 @@ export class ReaderStream {
     this.socket.send(problem ? this.errorText(problem) : JSON.stringify({ type: 'end' }));
     this.state = 'ended';
     this.stopFeed();
-    if (!problem) return;
+    if (!problem) {
+      const endGrace = () => {
+        this.graceIsOver = true;
+        this.advance();
+      };
+      if (this.credit === undefined) setTimeout(endGrace, FIRST_CREDIT_GRACE_MS).unref();
+      return;
+    }
     const { serverError, tryLater, policyViolation } = CLOSE_CODES;
     this.stop();
     this.socket.close(

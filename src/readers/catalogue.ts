@@ -38,7 +38,7 @@ const WINDOW_ARGUMENTS = [
     minimum: 1,
     maximum: 1_000_000,
   }),
-  argument('window_bytes', 'int', 'A window also ends once it has this many bytes.', {
+  argument('window_bytes', 'int', 'A window also ends once it has this many bytes, with 1,024 added for each sample.', {
     default: 256 * 2 ** 20,
     minimum: 1,
   }),

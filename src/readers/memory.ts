@@ -35,6 +35,8 @@ export class Block {
 export class ReaderMemory {
   readonly caller: number;
   readonly maxBlockBytes: number;
+  /** For what is held compressed and plain at once. */
+  readonly maxPageBytes: number;
   private readonly closing = new AbortController();
 
   constructor(
@@ -44,6 +46,7 @@ export class ReaderMemory {
   ) {
     this.caller = addon.openCaller();
     this.maxBlockBytes = Math.min(Math.floor(hostMemoryLimit * SHARE_OF_BUDGET), 2 ** 31 - 1);
+    this.maxPageBytes = Math.min(Math.floor(hostMemoryLimit / 3), this.maxBlockBytes);
   }
 
   /** Aborts when the reader closes, so that waits and transfers end early. */

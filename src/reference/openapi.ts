@@ -3,6 +3,8 @@ import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
 import type { Addon } from '../engine/addon-types.js';
 import { allOperators } from '../engine/operators.js';
+// It registers itself as a component.
+import '../problem-schema.js';
 import { FRAME_TYPE } from '../frames/decode.js';
 import { NPY_TYPE } from '../frames/npy.js';
 import { ANSWER_TYPES } from '../http/answers/index.js';

@@ -15,6 +15,8 @@ export interface WorkerOptions<Event> {
   onCrash(error: Error): void;
 }
 
+/** With a limit under 2 GiB, V8 collects when the heap has doubled rather than quadrupled. */
+const OLD_GENERATION_MIB = 2000;
 const NO_HEAP: HeapUsage = { usedBytes: 0, totalBytes: 0, limitBytes: 0 };
 
 /** The main thread's side of a thread that calls `obeyMainThread`. */
@@ -27,7 +29,10 @@ export class WorkerThread<Command, Event = never> implements JsHeap {
   private state: 'running' | 'stopping' | 'ended' = 'running';
 
   constructor(options: WorkerOptions<Event>) {
-    const resourceLimits = { maxYoungGenerationSizeMb: options.youngGenerationMib };
+    const resourceLimits = {
+      maxYoungGenerationSizeMb: options.youngGenerationMib,
+      maxOldGenerationSizeMb: OLD_GENERATION_MIB,
+    };
     this.worker = new Worker(join(packageRoot, 'dist', options.entry), {
       workerData: options.data,
       resourceLimits,

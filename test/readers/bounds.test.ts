@@ -109,6 +109,23 @@ t.test('streams and resumes from a hub whose connections are cut', async (t) => 
   t.same(hub.faults, []);
 });
 
+t.test('an outage stops the stream rather than skip a shard, and a checkpoint takes it up', async (t) => {
+  const hub = await DataServer.start(t);
+  for (const [name, bytes] of OBJECTS) hub.put(name, bytes);
+  const service = await Service.start(t, { 'data-roots': hub.root });
+  await service.put(
+    'data',
+    readerSpec('webdataset', { paths: 'shards/{0..2}.tar', ext: 'txt' }, { on_error: 'skip', batch_size: 100 }),
+  );
+  const batches = await readAll(service);
+  const query = { checkpoint: batches[2]?.checkpoint ?? '' };
+  hub.onRequest = () => hub.faults.push({ status: 503 });
+  await t.rejects(readAll(service, query), { code: 'storage_failed', message: /0\.tar/ });
+  hub.onRequest = undefined;
+  hub.faults.length = 0;
+  t.same(await readAll(service, query), batches.slice(3));
+});
+
 t.test('and from S3', { skip: skipWithoutS3 }, async (t) => {
   const s3 = await startS3Server(t);
   for (const [name, bytes] of OBJECTS) await s3.put(name, bytes);

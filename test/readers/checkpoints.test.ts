@@ -93,6 +93,20 @@ t.test('what changed is named', async (t) => {
   await service.drains(t);
 });
 
+t.test('a counted shard may be touched, but not grow', async (t) => {
+  const { service, write } = await serveData(t);
+  writeShards(write);
+  await service.put('data', readerSpec('webdataset', { paths: '*.tar', ext: 'txt' }, { batch_size: 12 }));
+  const run = () => service.post('data/run?last_batch=drop');
+  await run();
+  write('0.tar', shardOf(range(12).map((row) => `x-${row}`)));
+  for (const _ of range(15)) t.same(parseBatch((await run()).bytes).errors, []);
+  write('0.tar', shardOf(range(13).map(String)));
+  const answers = [];
+  for (const _ of range(12)) answers.push((await run()).json.code);
+  t.same(answers.filter(Boolean), ['files_changed']);
+});
+
 t.test('checkpoints of format 1 go on as they did', async (t) => {
   const { service, write } = await serveData(t);
   writeShards(write);

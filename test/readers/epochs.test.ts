@@ -55,7 +55,7 @@ const cases = fc.record({
     stick_to_shard: fc.boolean(),
     initial_fill: fc.integer({ min: 1, max: 20 }),
   }),
-  windowBytes: fc.constantFrom(10, 1000),
+  windowBytes: fc.constantFrom(3000, 1e6),
   seed: fc.nat(),
   cut: fc.nat(),
 });

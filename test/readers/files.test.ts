@@ -62,6 +62,7 @@ t.test('a list reads the same however it was saved', async (t) => {
     'CR alone': plain.replaceAll('\n', '\r'),
     'tabs and padding': '  café 1.JPG\t\t3 \t\n./sub/b 2   -14\t\n',
     'commas and quotes': '"café 1.JPG","3"\nsub/b 2, -14,\n',
+    'labels as floats': 'café 1.JPG,3.0\nsub/b 2,-14.0',
     'UTF-16': utf16,
     'UTF-16, big-endian': Buffer.from(utf16).swap16(),
     'Windows-1252 and backslashes': Buffer.from(plain.replace('/', '\\'), 'latin1'),

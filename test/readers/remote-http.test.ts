@@ -71,7 +71,7 @@ t.test('Retry-After is honoured within a bound, and tries come to an end', async
   t.ok(await holds(0, 10));
   t.ok(performance.now() - start > 290);
   hub.faults.push(...times(3, { status: 500 }));
-  await t.rejects(holds(0, 10), { code: 'unreadable_file', message: /shard.tar" could not .* 3 tries: HTTP 500/ });
+  await t.rejects(holds(0, 10), { code: 'storage_failed', message: /shard.tar" could not .* 3 tries: HTTP 500/ });
 });
 
 t.test('a file that changes between tries', async (t) => {

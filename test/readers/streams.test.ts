@@ -120,6 +120,11 @@ t.test('REST calls share one endless stream', async (t) => {
   t.same(await run(), expected[3]);
   const shard = await readAll(service, { shard_id: 1, num_shards: 2, last_batch: 'fill' });
   t.same([await run('?shard_id=1&num_shards=2&last_batch=fill'), await run()], shard);
+  const other = await readAll(service, { shard_id: 0, num_shards: 2, last_batch: 'fill' });
+  for (const batch of other) {
+    t.same(await run('?shard_id=0'), batch, 'each shard keeps its place');
+    if (batch === other[0]) t.equal((await run('?shard_id=1')).epoch, 1);
+  }
   t.match((await service.post('data/run', undefined, { accept: 'application/json' })).json, {
     epoch: 1,
     padded: 0,

@@ -14,6 +14,9 @@ size_t footprint(size_t bytes) { return round_up(bytes, Pool::kAlignment); }
 // Up to a quarter more than asked, so that batches of slightly different sizes reuse one chunk.
 size_t roomy_size(size_t bytes) { return round_up(bytes, std::max(Pages::kHugeSize, std::bit_floor(bytes) / 4)); }
 
+// A modest block that stays would keep such a chunk from the next large one, and from the system.
+bool dwarfs(size_t chunk, size_t bytes) { return chunk > size_t{32} << 20 && chunk / 16 > bytes; }
+
 }  // namespace
 
 HostPool::HostPool(Budget& budget, Pinning pinning, std::function<void()> make_room)
@@ -57,7 +60,7 @@ Block HostPool::take_cached(size_t bytes, uint64_t owner) {
   Chunk* best = nullptr;
   std::map<size_t, size_t>::iterator gap;
   for (Chunk& chunk : owned->second) {
-    if (chunk.for_small_blocks != (bytes <= kLargestSmallBlock)) continue;
+    if (chunk.for_small_blocks != (bytes <= kLargestSmallBlock) || dwarfs(chunk.pages.size(), bytes)) continue;
     for (auto candidate = chunk.free.begin(); candidate != chunk.free.end(); ++candidate) {
       if (candidate->second < needed || (best && candidate->second >= gap->second)) continue;
       best = &chunk;

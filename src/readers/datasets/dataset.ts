@@ -55,7 +55,7 @@ export interface ReadingOptions {
   shards: number;
   batchSize: number;
   /** The most to load before it is needed. */
-  aheadBytes: number;
+  aheadBytes: () => number;
 }
 
 /** What a pipeline's readers know of their files. It exists once, however many streams read it. */

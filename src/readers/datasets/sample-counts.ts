@@ -34,11 +34,15 @@ async function countByReading(format: ShardFormat, file: DataFile, files: Files)
     while (await cursor.skip()) count++;
     return count;
   } catch (error) {
-    if (asDataError(error).code === 'unreadable_file') throw error;
+    asDataError(error);
     return count + 1;
   } finally {
     await cursor.close();
   }
+}
+
+export function countSamples(format: ShardFormat, file: DataFile, files: Files): Promise<number> {
+  return format.count?.(file, files.memory) ?? countByReading(format, file, files);
 }
 
 /** Counts each file once, and again only when its size or modification time has changed. */
@@ -96,13 +100,9 @@ export class SampleCounts {
     try {
       const file = await files.open(path);
       if (versionHash(file.version) === version) return [samples, version];
-      return [
-        await (format.count?.(file, files.memory) ?? countByReading(format, file, files)),
-        versionHash(file.version),
-      ];
+      return [await countSamples(format, file, files), versionHash(file.version)];
     } catch (error) {
-      // An outage would give this stream other shards than its peers have.
-      if (files.isOutage(path, asDataError(error))) throw error;
+      asDataError(error);
       return [1, 0];
     }
   }

@@ -55,7 +55,7 @@ export class ShardDataset implements Dataset {
     const epochSize = this.args.number('epoch_size');
     const counted = epochSize === undefined && (needsTotal || (shards > 1 && (await this.isQuickToCount(files))));
     const { least, most } = READ_AHEAD_BYTES;
-    const readAheadBytes = Math.max(least, Math.floor(Math.min(most, aheadBytes / 2) / this.lists.length));
+    const readAheadBytes = () => Math.max(least, Math.floor(Math.min(most, aheadBytes() / 2) / this.lists.length));
     const sources: Source[] = [];
     let total = 0;
     for (const [index, list] of this.lists.entries()) {
@@ -100,7 +100,7 @@ export class ShardDataset implements Dataset {
         };
     const size = args.number('epoch_size');
     const length = size && shardStart(size, shard + 1, shards) - shardStart(size, shard, shards);
-    const idleBytes = Math.min(READ_AHEAD_BYTES.most, aheadBytes);
+    const idleBytes = Math.min(READ_AHEAD_BYTES.most, aheadBytes());
     const sequenceFrom = (state?: number[]) =>
       weights
         ? new MixSequence(
@@ -119,14 +119,8 @@ export class ShardDataset implements Dataset {
     let bytes = 0;
     for (const list of this.lists) {
       for (let index = 0; index < list.table.count && bytes <= QUICK_TO_COUNT.bytes; index++) {
-        const path = pathAt(list, index);
-        bytes += await files.open(path).then(
-          ({ size }) => size,
-          (error: unknown) => {
-            if (files.isOutage(path, asDataError(error))) throw error;
-            return 0;
-          },
-        );
+        const file = await files.open(pathAt(list, index)).catch(asDataError);
+        bytes += 'size' in file ? file.size : 0;
       }
     }
     return bytes <= QUICK_TO_COUNT.bytes;

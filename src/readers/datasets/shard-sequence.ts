@@ -1,11 +1,12 @@
-import { asDataError, fileError } from '../errors.js';
+import { Problem } from '../../errors.js';
+import { asDataError, fileError, quoteName } from '../errors.js';
 import type { Cursor, ShardEntry, ShardFormat } from '../formats/format.js';
 import { type FileList, pathAt } from '../listing/file-list.js';
 import { mix, permutation, unshuffled } from '../order/permutation.js';
 import { type Pass, shardStart } from '../order/sharding.js';
 import type { Files } from '../storage/files.js';
 import { bytesOf } from './dataset.js';
-import { type Counts, versionHash } from './sample-counts.js';
+import { type Counts, countSamples, versionHash } from './sample-counts.js';
 import type { Drawn, Sequence } from './sequence.js';
 import { type Share, type Shares, sharesOf } from './shares.js';
 
@@ -15,7 +16,7 @@ export interface Source {
   format: ShardFormat;
   files: Files;
   counts: Counts | undefined;
-  readAheadBytes: number;
+  readAheadBytes: () => number;
 }
 
 /** An id is a hash of 32 bits and a count of 21, which a number holds exactly. */
@@ -88,14 +89,24 @@ export class ShardSequence implements Sequence {
   }
 
   private async open(): Promise<Opened> {
-    const { list, format, files, counts, readAheadBytes } = this.source;
+    const { list, format, files, counts } = this.source;
     const { seed, epoch, shuffles, keepsMembers } = this.pass;
     let share = this.shares.at(this.position);
     const name = pathAt(list, share.file);
     const file = await files.open(name);
-    const expected = this.version || counts?.versions[share.file];
+    const expected = this.version;
     this.version = versionHash(file.version);
     if (expected && expected !== this.version) throw fileError('file_changed', name, 'changed while it was being read');
+    if (counts && counts.versions[share.file] !== this.version) {
+      if ((await countSamples(format, file, files)) !== counts.samples[share.file]) {
+        const remedy = 'Open a new stream, without a checkpoint';
+        throw new Problem(
+          'files_changed',
+          `${quoteName(name)} no longer has the samples that the shards were cut by. ${remedy}.`,
+        );
+      }
+      counts.versions[share.file] = this.version;
+    }
 
     if (share.of !== undefined && format.count) {
       const count = await format.count(file, files.memory);
@@ -115,7 +126,13 @@ export class ShardSequence implements Sequence {
       return Array.from({ length: parts }, (_, position) => order(position));
     };
     const { ordinal, offset } = this;
-    const cursor = await format.open(file, { memory: files.memory, ordinal, offset, orderParts, readAheadBytes });
+    const cursor = await format.open(file, {
+      memory: files.memory,
+      ordinal,
+      offset,
+      orderParts,
+      readAheadBytes: this.source.readAheadBytes(),
+    });
     return { name, share, cursor };
   }
 

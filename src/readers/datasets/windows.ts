@@ -16,7 +16,7 @@ export interface WindowOptions {
   /** Undefined for no shuffling. */
   seed: number | undefined;
   /** The next window fills while this one drains, unless this one is larger. */
-  aheadBytes: number;
+  aheadBytes: () => number;
 }
 
 interface Window {
@@ -32,6 +32,8 @@ interface Window {
 }
 
 const FILES_TO_NAME = 5;
+/** About what a sample takes on the JavaScript heap, which for a row of numbers is nearly all. */
+const BOOKKEEPING_BYTES = 1024;
 
 function filesChanged({ files, samples }: Window): Problem {
   for (const sample of samples) {
@@ -106,7 +108,7 @@ export class Windows implements EpochReader {
   private async advance(): Promise<Window> {
     const window = await (this.upcoming ?? this.fill());
     [this.current, this.given, this.upcoming] = [window, 0, undefined];
-    if (window.samples.length > 0 && window.bytes <= this.options.aheadBytes) {
+    if (window.samples.length > 0 && window.bytes <= this.options.aheadBytes()) {
       // Its failure is for whoever waits for it.
       void (this.upcoming = this.fill()).catch(() => undefined);
     }
@@ -144,7 +146,7 @@ export class Windows implements EpochReader {
   private async add(window: Window, { sample, file, version, dense }: Drawn, arena: Arena): Promise<void> {
     const { maxBlockBytes } = this.options.memory;
     window.samples.push(sample);
-    window.bytes += bytesOf(sample);
+    window.bytes += bytesOf(sample) + BOOKKEEPING_BYTES;
     window.hash = mix(window.hash, version, Number('error' in sample));
     window.files.add(file);
     if (window.bytes > maxBlockBytes) {

@@ -5,7 +5,7 @@ import { Problem } from '../../errors.js';
 import type { Counters } from '../counters.js';
 import { releaseSamples } from '../datasets/dataset.js';
 import type { DatasetHold, SharedDataset } from '../datasets/shared-dataset.js';
-import { DataError, quoteName } from '../errors.js';
+import { quoteName } from '../errors.js';
 import type { ReaderProgram } from '../program.js';
 import type { Files } from '../storage/files.js';
 import type { FromFeed, Outcome, ToFeed } from './messages.js';
@@ -19,7 +19,7 @@ export interface FeedOptions {
   /** Its own: the feed closes their memory. */
   files: Files;
   counters: Counters;
-  aheadBytes: number;
+  aheadBytes: () => number;
 }
 
 const SAMPLES_TO_NAME = 3;
@@ -37,8 +37,7 @@ function badSamples(failures: SampleFailure[]): Problem {
   });
 }
 
-const plainProblemOf = (error: unknown) =>
-  (error instanceof DataError ? new Problem('storage_failed', error.message) : toProblem(error)).plain;
+const plainProblemOf = (error: unknown) => toProblem(error).plain;
 
 /** One stream's batches, from the files to the engine's outputs. It runs on a reader thread until its port closes. */
 export class Feed {
@@ -84,7 +83,7 @@ export class Feed {
       const [outcome, lease] = await making;
       this.posted++;
       if (lease) {
-        this.options.files.memory.addon.discard(lease.bytes);
+        this.options.files.memory.addon.offerLease(lease);
         this.unclaimed.set(this.posted, lease);
       }
       this.post(outcome);

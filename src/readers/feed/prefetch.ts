@@ -4,7 +4,7 @@ import type { PlannedBatch, Schedule } from './schedule.js';
 
 export interface PrefetchOptions {
   depth: number;
-  bytes: number;
+  bytes: () => number;
   counters: Counters;
   /** Told how many batches there are in all, and the error if that is what ended them. */
   onEnd(batches: number, error?: unknown): void;
@@ -50,7 +50,8 @@ export class Prefetch {
   private topUp(): void {
     const { depth, bytes } = this.options;
     // One is always under way, or the end could not be told without a request.
-    const room = this.batchBytes === undefined ? 1 : Math.max(1, Math.min(depth, Math.floor(bytes / this.batchBytes)));
+    const room =
+      this.batchBytes === undefined ? 1 : Math.max(1, Math.min(depth, Math.floor(bytes() / this.batchBytes)));
     while (!this.ended && this.queue.length < room) this.queue.push(this.load());
   }
 

@@ -29,7 +29,13 @@ export class Schedule {
     private readonly filesHash: number,
   ) {}
 
-  static async open(program: ReaderProgram, request: FeedRequest, dataset: Dataset, files: Files, aheadBytes: number) {
+  static async open(
+    program: ReaderProgram,
+    request: FeedRequest,
+    dataset: Dataset,
+    files: Files,
+    aheadBytes: () => number,
+  ) {
     const { sharding, from } = settleRequest(program, request);
     const filesHash = shortHash(dataset.fingerprint);
     if (from && from.filesHash !== filesHash)

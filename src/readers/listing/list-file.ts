@@ -6,7 +6,7 @@ import type { NameTable } from './name-table.js';
 
 const CHUNK_BYTES = 2 ** 20;
 const MAX_LINE_BYTES = 8192;
-const [TAB, LF, CR, SPACE, QUOTE, PLUS, COMMA, MINUS, ZERO, SEMICOLON] = Buffer.from('\t\n\r "+,-0;');
+const [TAB, LF, CR, SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO, SEMICOLON] = Buffer.from('\t\n\r "+,-.0;');
 const BOM = Buffer.from('\ufeff');
 
 const isBlank = (byte?: number) => byte === SPACE || byte === TAB;
@@ -54,10 +54,13 @@ class ListParser {
     if (this.takesLabels) {
       const quoted = text[end - 1] === QUOTE ? 1 : 0;
       let at = end - quoted;
+      // pandas writes whole numbers so in a column of floats.
+      if (text[at - 1] === ZERO && text[at - 2] === POINT) at -= 2;
+      const labelEnd = at;
       for (let scale = 1, digit; at > start && (digit = digitOf(text[at - 1])) >= 0 && digit <= 9; at--, scale *= 10) {
         label += digit * scale;
       }
-      const hasDigits = at < end - quoted;
+      const hasDigits = at < labelEnd;
       if (text[at - 1] === MINUS) label = -label;
       if (text[at - 1] === MINUS || text[at - 1] === PLUS) at--;
       if (quoted && text[at - 1] === QUOTE) at--;

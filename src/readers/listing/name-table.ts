@@ -3,23 +3,48 @@ import { createHash } from 'node:crypto';
 import type { Block, ReaderMemory } from '../memory.js';
 
 const NAMES_A_SEGMENT = 16_384;
+/** The first name of a group is whole, and the others leave out the beginning that they share with it. */
+const NAMES_A_GROUP = 32;
+const MAX_SHARED_BYTES = 255;
 /** For each name: where its bytes end, and its label. */
 const FIELDS = 2;
-const FIELD_BYTES = NAMES_A_SEGMENT * FIELDS * Int32Array.BYTES_PER_ELEMENT;
 const windowsText = new TextDecoder('windows-1252');
 
+/** A name in `text` is a byte that counts what it shares, and then the rest. */
 interface Segment {
-  block: Block;
   fields: Int32Array;
   text: Buffer;
 }
 
-/** File names and labels in pool memory, at 8 bytes more than their text. No name is a string until it is needed. */
+const startOf = (fields: Int32Array, position: number) => (position === 0 ? 0 : (fields[(position - 1) * FIELDS] ?? 0));
+
+/** Packs whole names, and moves the ends in `fields` to match. */
+function shareBeginnings({ fields, text }: Segment): Buffer {
+  const count = fields.length / FIELDS;
+  const packed = Buffer.allocUnsafeSlow(text.length + count);
+  let [start, used, leader, leaderEnd] = [0, 0, 0, 0];
+  for (let position = 0; position < count; position++) {
+    const end = fields[position * FIELDS] ?? 0;
+    let shared = 0;
+    if (position % NAMES_A_GROUP === 0) [leader, leaderEnd] = [start, end];
+    else {
+      const most = Math.min(MAX_SHARED_BYTES, end - start, leaderEnd - leader);
+      while (shared < most && text[start + shared] === text[leader + shared]) shared++;
+    }
+    packed[used++] = shared;
+    for (let at = start + shared; at < end; at++) packed[used++] = text[at] ?? 0;
+    fields[position * FIELDS] = used;
+    start = end;
+  }
+  return packed.subarray(0, used);
+}
+
+/** File names and labels in pool memory. No name is a string until it is needed. */
 export class NameTable {
   count = 0;
-  /** Of all names and labels in their order, once `seal` has been called last. */
+  /** Of all names and labels in their order, once `seal` has been called last. Checkpoints keep it. */
   fingerprint = '';
-  private readonly segments: Segment[] = [];
+  private readonly segments: (Segment & { block: Block })[] = [];
   private readonly hash = createHash('sha256');
   private fields = new Int32Array(0);
   private text = Buffer.alloc(0);
@@ -34,13 +59,13 @@ export class NameTable {
   }
 
   add(source: Uint8Array, start: number, end: number, label: number): void {
-    if (this.fields.length === 0) this.fields = new Int32Array(FIELD_BYTES / Int32Array.BYTES_PER_ELEMENT);
-    if (this.used + end - start > this.text.length)
-      this.text = Buffer.concat([this.text], 2 * (this.used + end - start));
+    if (this.fields.length === 0) this.fields = new Int32Array(NAMES_A_SEGMENT * FIELDS);
+    const needed = this.used + end - start;
+    if (needed > this.text.length) this.text = Buffer.concat([this.text], 2 * needed);
     const { text } = this;
     // Names are short, and a loop makes no view.
-    for (let at = start; at < end; at++) text[this.used++] = source[at] ?? 0;
-    this.fields[this.unsealed * FIELDS] = this.used;
+    for (let at = start, to = this.used; at < end; at++) text[to++] = source[at] ?? 0;
+    this.fields[this.unsealed * FIELDS] = this.used = needed;
     this.fields[this.unsealed++ * FIELDS + 1] = label;
     this.count++;
   }
@@ -53,8 +78,10 @@ export class NameTable {
 
   /** Moves what was added into the pool. */
   async seal(): Promise<void> {
-    const fields = this.fields.subarray(0, this.unsealed * FIELDS);
-    const block = await this.memory.allocate(fields.byteLength + this.used, 'file names');
+    const [fields, text] = [this.fields.subarray(0, this.unsealed * FIELDS), this.text.subarray(0, this.used)];
+    this.fingerprint = this.hash.update(fields).update(text).copy().digest('hex');
+    const packed = shareBeginnings({ fields, text });
+    const block = await this.memory.allocate(fields.byteLength + packed.length, 'file names');
     const { buffer } = block.bytes;
     const segment = {
       block,
@@ -62,21 +89,24 @@ export class NameTable {
       text: Buffer.from(buffer, fields.byteLength),
     };
     segment.fields.set(fields);
-    this.text.copy(segment.text, 0, 0, this.used);
+    segment.text.set(packed);
+    this.memory.addon.discard(packed.buffer as ArrayBuffer);
     this.segments.push(segment);
-    this.fingerprint = this.hash.update(block.bytes).copy().digest('hex');
     if (!this.full) [this.fields, this.text] = [new Int32Array(0), Buffer.alloc(0)];
     this.used = this.unsealed = 0;
   }
 
   nameAt(index: number): string {
     const { fields, text } = this.segmentOf(index);
-    const at = (index % NAMES_A_SEGMENT) * FIELDS;
-    const [start, end] = [at === 0 ? 0 : fields[at - FIELDS], fields[at]];
-    const name = text.toString('utf8', start, end);
+    const position = index % NAMES_A_SEGMENT;
+    const [start, end] = [startOf(fields, position), startOf(fields, position + 1)];
+    const [leader, shared] = [startOf(fields, position - (position % NAMES_A_GROUP)) + 1, text[start] ?? 0];
+    const bytes = Buffer.allocUnsafe(shared + end - start - 1);
+    for (let at = 0; at < bytes.length; at++)
+      bytes[at] = text[at < shared ? leader + at : start + 1 + at - shared] ?? 0;
+    const name = bytes.toString();
     // Notepad and Excel save a list in the system's code page.
-    if (!name.includes('\ufffd') || isUtf8(text.subarray(start, end))) return name;
-    return windowsText.decode(text.subarray(start, end));
+    return !name.includes('\ufffd') || isUtf8(bytes) ? name : windowsText.decode(bytes);
   }
 
   labelAt(index: number): number {

@@ -84,11 +84,6 @@ export class Files {
     return allPieces(tasks);
   }
 
-  /** Whether the fault may lie with a remote store rather than with the file. */
-  isOutage(name: string, error: DataError): boolean {
-    return error.code === 'unreadable_file' && isUrl(this.roots.resolve(name));
-  }
-
   private async readOne(name: string, offset: number, length: number, options: ReadOptions): Promise<Piece> {
     const [piece] = (await this.read([name], offset, length, options)) as [Piece | DataError];
     if (piece instanceof DataError) throw piece;

@@ -18,7 +18,7 @@ export interface Range {
   length: number;
 }
 
-/** Objects behind a URL. A fault that retries did not cure is a `DataError` that names the URL. */
+/** Objects behind a URL. A fault of the file is a `DataError`, and an outage that retries did not outlast is `storage_failed`. */
 export interface RemoteStore {
   /**
    * Calls `allocate` at most once, with the range's true length, and fills what it gives. Whatever `allocate` throws is

@@ -15,14 +15,20 @@ import { Files } from '../storage/files.js';
 import { Roots } from '../storage/roots.js';
 import type { Command, Readers } from './commands.js';
 
-/** So that several streams fit in the budget together. */
-const AHEAD_SHARE_OF_BUDGET = 1 / 8;
+/** What a stream may load ahead, and what all of this thread's may together. */
+const AHEAD_SHARE_OF_BUDGET = { each: 1 / 8, all: 1 / 4 };
 
 const settings = workerData as Settings;
-const aheadBytes = Math.min(settings.prefetchBytes, settings.hostMemoryLimit * AHEAD_SHARE_OF_BUDGET);
 const addon = loadAddon();
 addon.reclaimOnExit();
 const datasets = new Map<number, SharedDataset>();
+
+let openFeeds = 0;
+
+function aheadBytes(): number {
+  const { each, all } = AHEAD_SHARE_OF_BUDGET;
+  return Math.min(settings.prefetchBytes, settings.hostMemoryLimit * Math.min(each, all / openFeeds));
+}
 
 function filesFor(pipeline: number, { counters }: Readers, direct: boolean): Files {
   const memory = new ReaderMemory(addon, pipeline, settings.hostMemoryLimit);
@@ -62,5 +68,7 @@ obeyMainThread((command: Command) => {
   const { program } = readers;
   const files = filesFor(pipeline, readers, program.direct);
   const counters = new Counters(readers.counters);
-  return new Feed(port, { program, dataset: datasetOf(pipeline, readers), files, counters, aheadBytes }).closed;
+  const feed = new Feed(port, { program, dataset: datasetOf(pipeline, readers), files, counters, aheadBytes });
+  openFeeds++;
+  return feed.closed.finally(() => openFeeds--);
 });

@@ -27,13 +27,13 @@ export class Holdings {
   }
 
   checkPageSize(bytes: number, column: Column): void {
-    const { maxBlockBytes } = this.memory;
+    const maxBlockBytes = this.memory.maxPageBytes;
     if (bytes <= maxBlockBytes) return;
     throw fileError(
       'too_large',
       this.file.name,
       `has a page of ${formatBytes(bytes)} in column ${quote(column.name)}, over the limit of ` +
-        `${formatBytes(maxBlockBytes)}. Raise HEADRACE_HOST_MEMORY_LIMIT to over twice the page's size, or write the ` +
+        `${formatBytes(maxBlockBytes)}. Raise HEADRACE_HOST_MEMORY_LIMIT to over three times the page's size, or write the ` +
         'file with smaller pages (in PyArrow, a smaller write_batch_size or row_group_size)',
     );
   }

@@ -1,6 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { setTimeout as pause } from 'node:timers/promises';
-import { DataError, fileError } from '../../errors.js';
+import { Problem } from '../../../errors.js';
+import { DataError, fileError, quoteName } from '../../errors.js';
 import { causeOf, isLasting, PassingFault } from './faults.js';
 import type { Limits } from './limits.js';
 
@@ -47,7 +48,11 @@ export class Requests {
       if (fault instanceof DataError) throw fault;
       if (isLasting(fault)) throw fileError('unreadable_file', path, `cannot be read: ${causeOf(fault)}`);
       if (++failures >= tries) {
-        throw fileError('unreadable_file', path, `could not be read in ${tries} tries: ${causeOf(fault)}`);
+        // The file may be fine, so it must not be skipped.
+        throw new Problem(
+          'storage_failed',
+          `${quoteName(path)} could not be read in ${tries} tries: ${causeOf(fault)}.`,
+        );
       }
       const backOff = Math.min(firstPauseMs * 2 ** (failures - 1), longestPauseMs) * (0.5 + Math.random() / 2);
       const asked = fault instanceof PassingFault ? Math.min(fault.retryAfterMs, longestRetryAfterMs) : 0;
