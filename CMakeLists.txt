@@ -23,12 +23,15 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng libhwy libzstd snappy zlib)
+# Only its headers: the libraries are loaded when a video first needs them.
+pkg_check_modules(FFMPEG REQUIRED libavformat>=59 libavcodec libavutil)
 
 # An object library, because operators register themselves and nothing names their symbols.
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS native/*.cc)
 list(FILTER engine_sources EXCLUDE REGEX "/native/(binding|test)/")
 add_library(engine OBJECT ${engine_sources})
 target_include_directories(engine PUBLIC native)
+target_include_directories(engine SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIRS})
 target_compile_definitions(engine PUBLIC HEADRACE_CUDA=$<BOOL:${HEADRACE_CUDA}>)
 target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
 

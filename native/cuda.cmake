@@ -26,6 +26,9 @@ set_target_properties(engine PROPERTIES CUDA_ARCHITECTURES "${architectures}" CU
 # Static, so that one binary starts with or without a driver.
 target_link_libraries(engine PUBLIC CUDA::cudart_static)
 
+pkg_check_modules(NVDEC REQUIRED ffnvcodec>=11)
+target_include_directories(engine SYSTEM PRIVATE ${NVDEC_INCLUDE_DIRS})
+
 find_path(nvjpeg_include nvjpeg.h HINTS ${HEADRACE_NVJPEG_INCLUDE} ${CUDAToolkit_INCLUDE_DIRS} NO_CACHE)
 if(nvjpeg_include)
   # Only this header is wanted from that folder, which may hold another toolkit's too.

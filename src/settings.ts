@@ -104,6 +104,7 @@ const definitions = {
   maxOutputBytes: setting(size(), '2Gi', "The most bytes in one call's outputs"),
   maxHeaderBytes: setting(size(), '4Mi', 'The largest JSON header of a frame'),
   maxPixels: setting(whole(1, 2 ** 40), '134217728', 'The most pixels in one decoded image'),
+  videoDeadlineSeconds: setting(whole(1), '120', 'The time for scanning a video, or decoding one run of its frames'),
   maxSpecBytes: setting(size(), '1Mi', 'The largest spec'),
   maxNodes: setting(whole(1, 2048), '256', 'The most nodes in a spec'),
   maxBatchSize: setting(whole(1, 2 ** 20), '8192', 'The largest batch_size'),

@@ -11,7 +11,8 @@ Napi::Value start(const Napi::CallbackInfo& info) {
       .host_memory_limit = static_cast<size_t>(int_of(given["hostMemoryLimit"])),
       .gpu_memory_limit = static_cast<size_t>(int_of(given["gpuMemoryLimit"])),
       .threads = static_cast<int>(int_of(given["threads"])),
-      .limits = {int_of(given["maxPixels"]), int_of(given["maxOutputBytes"])},
+      .limits = {int_of(given["maxPixels"]), int_of(given["maxOutputBytes"]),
+                 given.Get("videoDeadlineSeconds").As<Napi::Number>().DoubleValue()},
   });
 
   const Napi::Env env = info.Env();
@@ -39,6 +40,7 @@ Napi::Object initialize(Napi::Env, Napi::Object exports) {
   export_memory(exports);
   export_regions(exports);
   export_storage(exports);
+  export_video(exports);
   return exports;
 }
 

@@ -13,6 +13,9 @@ void export_memory(Napi::Object exports);
 void export_sockets(Napi::Object exports);
 void export_regions(Napi::Object exports);
 void export_storage(Napi::Object exports);
+void export_video(Napi::Object exports);
+
+std::map<std::string, NodeArgument> arguments_of(Napi::Value args);
 
 // Lends the first `bytes` of a buffer to JavaScript, until `releaseLease`.
 Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller,

@@ -2,6 +2,17 @@
 
 namespace headrace::binding {
 
+std::span<std::byte> bytes_of(Napi::Value array) {
+  auto bytes = array.As<Napi::Uint8Array>();
+  return {reinterpret_cast<std::byte*>(bytes.Data()), bytes.ElementLength()};
+}
+
+std::vector<std::string> strings_of(Napi::Value array) {
+  std::vector<std::string> strings;
+  each_item(array, [&](Napi::Value item) { strings.push_back(string_of(item)); });
+  return strings;
+}
+
 uint64_t seed_of(Napi::Value value) {
   bool lossless = false;
   return value.As<Napi::BigInt>().Uint64Value(&lossless);

@@ -69,6 +69,8 @@ void each_item(Napi::Value array, Visit&& visit) {
   for (uint32_t index = 0, count = items.Length(); index < count; ++index) visit(items.Get(index));
 }
 
+std::span<std::byte> bytes_of(Napi::Value array);
+std::vector<std::string> strings_of(Napi::Value array);
 uint64_t seed_of(Napi::Value value);
 DType dtype_of(Napi::Value value);
 Shape shape_of(Napi::Value value);

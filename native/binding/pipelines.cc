@@ -29,9 +29,7 @@ NodeArgument argument_of(Napi::Value value) {
 GraphNode node_of(const Napi::Object given) {
   GraphNode node{.id = string_of(given["id"]), .op = string_of(given["op"]), .device = string_of(given["device"])};
   each_item(given["inputs"], [&](Napi::Value input) { node.inputs.push_back(input_of(input)); });
-  const auto args = given.Get("args").As<Napi::Object>();
-  each_item(args.GetPropertyNames(),
-            [&](Napi::Value name) { node.args[string_of(name)] = argument_of(args.Get(name)); });
+  node.args = arguments_of(given["args"]);
   return node;
 }
 
@@ -122,6 +120,14 @@ Napi::Value close_pipeline(const Napi::CallbackInfo& info) {
 }
 
 }  // namespace
+
+std::map<std::string, NodeArgument> arguments_of(Napi::Value given) {
+  std::map<std::string, NodeArgument> args;
+  const auto object = given.As<Napi::Object>();
+  each_item(object.GetPropertyNames(),
+            [&](Napi::Value name) { args[string_of(name)] = argument_of(object.Get(name)); });
+  return args;
+}
 
 void export_pipelines(Napi::Object exports) {
   export_function<create_pipeline>(exports, "createPipeline");

@@ -1,5 +1,5 @@
+#include "binding/background.h"
 #include "binding/exports.h"
-#include "binding/mailbox.h"
 #include "codecs/compression.h"
 #include "codecs/crc32c.h"
 #include "storage/read_ranges.h"
@@ -7,29 +7,8 @@
 namespace headrace::binding {
 namespace {
 
-// Runs `work` on a storage thread, with `inputs` kept alive, and resolves with `convert(env, its result)`.
-template <class Job, class Convert>
-Napi::Value on_storage_thread(Napi::Object inputs, Job work, Convert convert) {
-  const Napi::Promise::Deferred deferred(inputs.Env());
-  const auto post = Mailbox::of(inputs.Env()).expect(deferred, inputs, nullptr);
-  process().storage_threads.post([=] {
-    try {
-      post(outcome_of(work(), convert));
-    } catch (...) {
-      post([error = current_error()](Napi::Env) -> Napi::Value { throw error; });
-    }
-  });
-  return deferred.Promise();
-}
-
-std::span<std::byte> bytes_of(Napi::Value value) {
-  auto array = value.As<Napi::Uint8Array>();
-  return {reinterpret_cast<std::byte*>(array.Data()), array.ElementLength()};
-}
-
 RangeRequest range_request_of(const Napi::Object given) {
-  RangeRequest request{{}, {}, given["direct"].ToBoolean(), int_of(given["maxLength"])};
-  each_item(given["roots"], [&](Napi::Value root) { request.roots.push_back(string_of(root)); });
+  RangeRequest request{{}, strings_of(given["roots"]), given["direct"].ToBoolean(), int_of(given["maxLength"])};
   each_item(given["ranges"], [&](Napi::Value item) {
     const auto range = item.As<Napi::Object>();
     request.ranges.push_back({string_of(range["path"]), int_of(range["offset"]), int_of(range["length"])});

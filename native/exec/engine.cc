@@ -2,6 +2,8 @@
 
 #include <random>
 
+#include "video/decode.h"
+
 namespace headrace {
 namespace {
 
@@ -270,6 +272,12 @@ std::shared_ptr<Region> Engine::make_region(const Pipeline& pipeline, const std:
   return host_regions_.make(request.bytes, pinning(), std::move(account));
 }
 
+Gpu* Engine::gpu_for(const Pipeline& pipeline, Caller& caller) {
+  const int cards = machine().gpus;
+  std::lock_guard lock(mutex_);
+  return cards == 0 ? nullptr : cards_.at(card_choice_.choose(pipeline.plan.gpu, caller, cards)).gpu.get();
+}
+
 std::vector<Pool*> Engine::pools() {
   std::vector<Pool*> all = {&host_};
   const std::vector<Gpu*> cards = all_gpus();
@@ -297,6 +305,7 @@ size_t Engine::trim(Clock::duration idle) {
       if (step.op) step.op->trim(idle);
     }
   }
+  video::trim_decoders(idle);
   size_t bytes = 0;
   for (Pool* pool : pools()) bytes += pool->trim(idle);
   return bytes;

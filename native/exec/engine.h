@@ -68,6 +68,12 @@ class Engine {
   std::shared_ptr<Region> make_region(const Pipeline& pipeline, const std::shared_ptr<Caller>& caller,
                                       const RegionRequest& request);
 
+  // For work that readers do outside a plan.
+  Pool& host_pool() { return host_; }
+  int threads() const { return threads_.helpers() + 1; }
+  // The card that this caller's calls go to, or null if the engine uses none.
+  Gpu* gpu_for(const Pipeline& pipeline, Caller& caller);
+
   // These two may take tens of milliseconds.
   size_t trim(Clock::duration idle);
   MemoryReport memory(double orphan_after_seconds = 1);

@@ -27,6 +27,8 @@ class Pipeline {
   const std::shared_ptr<Owner> owner;
   const Plan plan;
   const AccountRef output_account;
+  // For the video decoders of its readers.
+  const AccountRef decoder_account;
   const Limits limits;
   const int batch_size;
   const int threads;

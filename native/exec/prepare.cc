@@ -56,7 +56,7 @@ std::array<Shape, kMaxRank + 1> largest_extents(std::span<Sample* const> samples
   return largest;
 }
 
-void plan_operator(Sample& sample, size_t index, const Shape& batch_extents) {
+void plan_operator(Sample& sample, size_t index, const Shape& batch_extents, const CpuContext& cpu) {
   const Pipeline& pipeline = *sample.call->pipeline;
   const Step& step = pipeline.plan.steps[index];
   const std::vector<uint64_t>& ids = sample.call->request.sample_ids;
@@ -64,14 +64,15 @@ void plan_operator(Sample& sample, size_t index, const Shape& batch_extents) {
   const Random random{mix(step.random_key, sample.call->seed), position < ids.size() ? ids[position] : position};
   sample.plans[index] =
       step.op->plan_any({Operands(sample.values.data(), step.inputs, step.outputs),
-                         Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents});
+                         Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents, &cpu});
   for (int value : step.outputs) check_result_size(sample.values[value], pipeline.limits);
 }
 
 // Sets the step's output types, and drops from `live` the samples that it fails.
-void plan_step(Call& call, size_t index, std::vector<Sample*>& live) {
+void plan_step(Call& call, size_t index, std::vector<Sample*>& live, const Lane& lane) {
   const Step& step = call.pipeline->plan.steps[index];
   if (step.kind == StepKind::kDeliver) return;
+  const CpuContext cpu{lane.host, lane.threads, step.account};
   const bool across = step.op && step.schema->looks_across_batch;
   if (across && !call.failures_seen_across_batch) call.failures_seen_across_batch = call.failures();
   const auto largest = largest_extents(across ? live : std::span<Sample*>(), across ? step.inputs[0] : 0);
@@ -79,13 +80,13 @@ void plan_step(Call& call, size_t index, std::vector<Sample*>& live) {
   for (Sample* sample : live) {
     try {
       if (step.op) {
-        plan_operator(*sample, index, largest[across ? sample->values[step.inputs[0]].rank() : 0]);
+        plan_operator(*sample, index, largest[across ? sample->values[step.inputs[0]].rank() : 0], cpu);
       } else {
         static_cast<TensorType&>(sample->values[step.outputs[0]]) = sample->values[step.inputs[0]];
       }
       for (int value : step.outputs) hold_whole(sample->values[value]);
     } catch (const Error& error) {
-      if (error.code == code::kInternal) throw;
+      if (error.code == code::kInternal || error.code == code::kOutOfMemory) throw;
       fail_sample(*sample, step, error);
     }
   }
@@ -159,7 +160,7 @@ void prepare(Call& call, const Lane& lane) {
     live.push_back(&sample);
   }
   for (size_t index = 0; index < plan.steps.size(); ++index) {
-    plan_step(call, index, live);
+    plan_step(call, index, live, lane);
     if (index >= plan.early_steps || live.empty()) continue;
     launch(live, index, index + 1, lane, &call.kept);
     std::erase_if(live, [](const Sample* sample) { return sample->failure.has_value(); });

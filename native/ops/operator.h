@@ -12,6 +12,7 @@ namespace headrace {
 struct Limits {
   int64_t max_pixels = int64_t{1} << 28;
   int64_t max_output_bytes = int64_t{2} << 30;
+  double video_seconds = 120;
 };
 
 // One sample's inputs and outputs at one node.
@@ -43,6 +44,8 @@ struct Planning : Operands {
   // Under `Schema::looks_across_batch`: each axis's largest extent of input 0, over the samples of this
   // sample's rank in the caller's frame.
   Shape batch_extents = {};
+  // Under `Schema::reads_input_to_plan`, for scratch memory.
+  const CpuContext* cpu = nullptr;
 };
 
 // Indexes along one axis, as ascending ranges [first, last).

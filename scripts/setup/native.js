@@ -5,7 +5,7 @@ import { run, say, SetupError } from './commands.js';
 import { fetchNvjpegHeader, findNvcc, toolkitHasNvjpeg } from './cuda.js';
 import { readJson } from './files.js';
 import { packageFolder } from './node-modules.js';
-import { ENGINE_PACKAGES, ensureSystemPackages, TEST_PACKAGES } from './system-packages.js';
+import { CUDA_PACKAGES, ENGINE_PACKAGES, ensureSystemPackages, TEST_PACKAGES } from './system-packages.js';
 
 /** @typedef {Record<string, string>} Options */
 
@@ -49,6 +49,7 @@ async function cudaOptions({ HEADRACE_CUDA: choice, HEADRACE_NVJPEG_INCLUDE: giv
     say('this build is CPU-only: nvcc was not found. With the CUDA toolkit, start once with HEADRACE_CUDA=ON');
     return { HEADRACE_CUDA: 'OFF' };
   }
+  await ensureSystemPackages(CUDA_PACKAGES);
   const cuda = { HEADRACE_CUDA: 'ON', ...(nvcc.path === 'nvcc' ? {} : { CMAKE_CUDA_COMPILER: nvcc.path }) };
   if (given || toolkitHasNvjpeg(nvcc.path)) return cuda;
   const fetched = await fetchNvjpegHeader(nvcc.major);

@@ -24,7 +24,11 @@ export const ENGINE_PACKAGES = [
   library('libsnappy-dev', 'snappy'),
   library('libzstd-dev', 'libzstd'),
   library('zlib1g-dev', 'zlib'),
+  library('libavformat-dev', 'libavformat'),
 ];
+
+/** The headers of the GPU's video engines. */
+export const CUDA_PACKAGES = [library('libffmpeg-nvenc-dev', 'ffnvcodec')];
 
 /** @type {Requirement[]} */
 export const TEST_PACKAGES = [

@@ -3,6 +3,8 @@
  * plain numbers, so any worker thread may use them.
  */
 
+import type { VideoAddon } from './video-types.js';
+
 export type DType =
   | 'bool'
   | 'uint8'
@@ -254,6 +256,8 @@ export interface EngineOptions {
   maxPixels: number;
   /** The most bytes in one call's outputs, and in any one tensor on the way. */
   maxOutputBytes: number;
+  /** For one scan of a video, or one run of its frames. */
+  videoDeadlineSeconds: number;
 }
 
 export interface EngineInfo {
@@ -324,7 +328,7 @@ export interface MemoryReport {
   activeCalls: number;
 }
 
-export interface Addon {
+export interface Addon extends VideoAddon {
   operators(): OperatorSchema[];
   /** Starts the process's engine. A later call keeps its threads and GPUs, and takes the new device choice and limits. */
   start(options: EngineOptions): EngineInfo;

@@ -13,9 +13,9 @@ export function loadAddon(path = process.env.HEADRACE_ADDON): Addon {
 }
 
 export function startEngine(addon: Addon, options: EngineOptions): EngineInfo {
-  const { device, hostMemoryLimit, gpuMemoryLimit, threads, maxPixels, maxOutputBytes } = options;
+  const { device } = options;
   try {
-    const info = addon.start({ device, hostMemoryLimit, gpuMemoryLimit, threads, maxPixels, maxOutputBytes });
+    const info = addon.start(options);
     if (device === 'gpu' && info.gpus.length === 0) throw new Error(info.noGpuReason ?? 'There is no GPU.');
     return info;
   } catch (error) {

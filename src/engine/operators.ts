@@ -3,4 +3,4 @@ import type { Addon, OperatorSchema } from './addon-types.js';
 
 /** The engine's operators and the readers, by name. */
 export const allOperators = (addon: Addon): OperatorSchema[] =>
-  [...addon.operators(), ...readerSchemas].sort((a, b) => (a.name < b.name ? -1 : 1));
+  [...addon.operators(), ...readerSchemas(addon.operators())].sort((a, b) => (a.name < b.name ? -1 : 1));

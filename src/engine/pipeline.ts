@@ -1,5 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
 import { Problem } from '../errors.js';
+import type { Census } from '../readers/datasets/dataset.js';
 import type { Readers } from '../readers/threads/commands.js';
 import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import { quote } from '../wording.js';
@@ -79,6 +80,17 @@ export class Pipeline implements VersionSource {
 
   build(): Promise<void> {
     return buildVersion(this.addon, this.readerThreads, this.compiled);
+  }
+
+  /** Resolves once the readers' files have all been counted. */
+  async index(): Promise<Census> {
+    const version = this.acquire();
+    try {
+      if (version.readers) return await this.readerThreads.index(version.handle, version.readers);
+      throw new Problem('invalid_parameter', 'Only a pipeline with readers has files to index.');
+    } finally {
+      this.release(version);
+    }
   }
 
   /** The port for a new stream of the current version's readers, which it must have. */

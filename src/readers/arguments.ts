@@ -28,6 +28,10 @@ export class ReaderArguments {
     return this.checked[name] !== undefined;
   }
 
+  given(names: string[]): CheckedArguments {
+    return Object.fromEntries(names.flatMap((name) => (this.has(name) ? [[name, this.checked[name]]] : [])));
+  }
+
   flag(name: string): boolean {
     return Boolean(this.number(name));
   }

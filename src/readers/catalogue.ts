@@ -6,10 +6,19 @@ import type { Reader } from './formats/format.js';
 import { numpyReader } from './formats/numpy.js';
 import { parquetReader } from './formats/parquet/reader.js';
 import { tfrecordReader } from './formats/tfrecord/reader.js';
+import { videoReader, videoResizeReader } from './formats/video/reader.js';
 import { webdatasetReader } from './formats/webdataset/reader.js';
 import { MAX_SHARDS } from './order/sharding.js';
 
-const READERS: Reader[] = [fileReader, numpyReader, parquetReader, tfrecordReader, webdatasetReader];
+const READERS: Reader[] = [
+  fileReader,
+  numpyReader,
+  parquetReader,
+  tfrecordReader,
+  videoReader,
+  videoResizeReader,
+  webdatasetReader,
+];
 const MAX_SOURCES = 4096;
 const MAX_OUTPUTS = 256;
 
@@ -32,14 +41,14 @@ export const ORDER_ARGUMENTS: ArgumentSchema[] = [
 
 const directArgument = flag('use_o_direct', 'Reads local files from storage each time, past the page cache.');
 
-const WINDOW_ARGUMENTS = [
+const windowArguments = (bytes: number) => [
   argument('initial_fill', 'int', 'The most samples that are shuffled together.', {
     default: 1024,
     minimum: 1,
     maximum: 1_000_000,
   }),
   argument('window_bytes', 'int', 'A window also ends once it has this many bytes, with 1,024 added for each sample.', {
-    default: 256 * 2 ** 20,
+    default: bytes,
     minimum: 1,
   }),
 ];
@@ -59,15 +68,29 @@ const TUNING_ARGUMENTS = ignored(
   ...'skip_cached_images tensor_init_bytes'.split(' '),
 );
 
-function schemaOf({ kind, name, doc, args, outputsFrom }: Reader, outputs: number): OperatorSchema {
-  const ofKind = kind === 'shards' ? [...WINDOW_ARGUMENTS, ...MIX_ARGUMENTS] : ignored('initial_fill');
-  const all = [...args, ...ORDER_ARGUMENTS, ...ofKind, directArgument, ...TUNING_ARGUMENTS];
-  return { name, doc, minInputs: 0, maxInputs: 0, outputs, outputsFrom, devices: ['cpu'], args: all };
+function argumentsOfKind(reader: Reader, resize: ArgumentSchema[]): ArgumentSchema[] {
+  if (reader.kind === 'files') return ignored('initial_fill');
+  if (!reader.decodes) return [...windowArguments(256 * 2 ** 20), ...MIX_ARGUMENTS];
+  return [...(reader.resizes ? resize : []), ...windowArguments(2 ** 30)];
 }
 
-export const readerSchemas = READERS.map((reader) =>
-  schemaOf(reader, reader.kind === 'files' && reader.labelled ? 2 : 1),
-);
+/** Those of `resize` that a reader takes, among the engine's operators. */
+export function resizeArguments(operators: readonly OperatorSchema[]): ArgumentSchema[] {
+  const { args = [] } = operators.find(({ name }) => name === 'resize') ?? {};
+  const wanted = args.filter(({ name, support }) => support === 'supported' && name !== 'dtype');
+  return wanted.map((each) => ({ ...each, perSample: false }));
+}
+
+export function readerSchemas(operators: readonly OperatorSchema[]): OperatorSchema[] {
+  return READERS.map((reader) => {
+    const { name, doc, outputsFrom } = reader;
+    const ofKind = argumentsOfKind(reader, resizeArguments(operators));
+    const args = [...reader.args, ...ORDER_ARGUMENTS, ...ofKind, directArgument, ...TUNING_ARGUMENTS];
+    const outputs = reader.kind === 'files' && reader.labelled ? 2 : 1;
+    const devices: OperatorSchema['devices'] = reader.kind === 'shards' && reader.decodes ? ['cpu', 'gpu'] : ['cpu'];
+    return { name, doc, minInputs: 0, maxInputs: 0, outputs, outputsFrom, devices, args };
+  });
+}
 
 export const findReader = (name: string) => READERS.find((reader) => reader.name === name);
 
@@ -86,7 +109,7 @@ export function checkReader(reader: Reader, args: ReaderArguments): number {
   const shards = args.number('num_shards') ?? 1;
   if ((args.number('shard_id') ?? 0) >= shards)
     throw argumentError('shard_id', `must be below "num_shards", which is ${shards}`);
-  if (reader.kind === 'shards') checkMix(args, reader.pathsFrom);
+  if (reader.kind === 'shards' && reader.pathsFrom) checkMix(args, reader.pathsFrom);
   const outputs = reader.countOutputs(args);
   if (outputs > MAX_OUTPUTS) throw argumentError(reader.outputsFrom ?? '', `may have at most ${MAX_OUTPUTS} items`);
   return outputs;

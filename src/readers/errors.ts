@@ -10,6 +10,7 @@ export const dataErrorCodes = [
   'no_direct_io',
   'unsupported_file',
   'invalid_sample',
+  'deadline_exceeded',
   'too_large',
 ] as const;
 

@@ -34,6 +34,8 @@ export class Block {
 /** A reader's hold on the host budget. All of it shows in the ledger under the pipeline. */
 export class ReaderMemory {
   readonly caller: number;
+  /** A caller that holds nothing, and is closed as soon as the reader is aborted, which cancels the engine's work. */
+  readonly work: number;
   readonly maxBlockBytes: number;
   /** For what is held compressed and plain at once. */
   readonly maxPageBytes: number;
@@ -45,6 +47,7 @@ export class ReaderMemory {
     hostMemoryLimit: number,
   ) {
     this.caller = addon.openCaller();
+    this.work = addon.openCaller();
     this.maxBlockBytes = Math.min(Math.floor(hostMemoryLimit * SHARE_OF_BUDGET), 2 ** 31 - 1);
     this.maxPageBytes = Math.min(Math.floor(hostMemoryLimit / 3), this.maxBlockBytes);
   }
@@ -91,6 +94,7 @@ export class ReaderMemory {
 
   abort(): void {
     this.closing.abort(new Problem('cancelled', 'The reader was closed.'));
+    this.addon.closeCaller(this.work);
   }
 
   /** Blocks that are still held a second later show as orphans. */

@@ -6,6 +6,7 @@ export interface ReaderNode {
   op: string;
   /** Among the nodes of the spec. */
   index: number;
+  device: string;
   args: CheckedArguments;
 }
 
@@ -18,6 +19,9 @@ export interface ReaderProgram {
   keepsMembers: boolean;
   sticksToShard: boolean;
   direct: boolean;
+  mayUseGpu: boolean;
+  /** Its files are counted in the background, before any stream needs that. */
+  indexesEarly: boolean;
   /** What a stream gets unless it asks for something else. */
   sharding: Sharding;
   batchSize: number;

@@ -65,6 +65,9 @@ function addPipelines(snapshot: Snapshot, { registry }: Services): void {
     'Time that readers waited for consumers',
     ({ reader }) => reader?.seconds.producer_blocked,
   );
+  add('reader_files_to_index', 'Files still to be counted', ({ reader }) => reader?.files_to_index);
+  add('gpu_decoded_frames_total', 'Video frames that the GPU decoded', ({ reader }) => reader?.decoded_frames.gpu);
+  add('cpu_decoded_frames_total', 'Video frames that the CPU decoded', ({ reader }) => reader?.decoded_frames.cpu);
   const stages = all.flatMap(({ pipeline, stages }) =>
     stages.map(({ op, device, seconds }): Series => [{ pipeline, op, device }, seconds]),
   );
@@ -109,6 +112,11 @@ export function useMetrics(app: FastifyInstance, services: Services): void {
     snapshot.metrics.registerMetric(requests);
     addMemory(snapshot, await services.monitor.report(), await services.monitor.leaks());
     addPipelines(snapshot, services);
+    const gpus = await services.addon.gpuLoad();
+    for (const part of ['compute', 'decoders'] as const) {
+      const series = gpus.map((gpu): Series => [{ gpu: String(gpu.index) }, gpu[part]]);
+      snapshot.add(`headrace_gpu_${part}_utilization`, `The share of time that the GPU's ${part} worked`, series);
+    }
     return reply.type(snapshot.metrics.contentType).send(await snapshot.metrics.metrics());
   });
 }

@@ -4,7 +4,7 @@ import { nameParams as params, type Routes } from './services.js';
 import { pipelineView, pipelineViewSchema as view } from './views/pipeline.js';
 import { statsView, statsViewSchema } from './views/stats.js';
 
-export const pipelineRoutes: Routes = async (app, { registry, settings }) => {
+export const pipelineRoutes: Routes = async (app, { addon, registry, settings }) => {
   app.post('/v1/pipelines', {
     schema: { operationId: 'createPipeline', summary: 'Validate and store a spec', response: { 201: view } },
     handler: async (request, reply) => {
@@ -65,6 +65,19 @@ export const pipelineRoutes: Routes = async (app, { registry, settings }) => {
     handler: async (request) => pipelineView(await registry.build(request.params.name)),
   });
 
+  app.post('/v1/pipelines/:name/index', {
+    schema: {
+      operationId: 'indexPipeline',
+      summary: "Count the readers' files and the samples of an epoch",
+      description: 'It answers when all are counted. The stats show the progress.',
+      params,
+      response: {
+        200: z.object({ files: z.int(), samples: z.int().describe('A file that cannot be read counts as one') }),
+      },
+    },
+    handler: (request) => registry.get(request.params.name).index(),
+  });
+
   app.get('/v1/pipelines/:name/stats', {
     schema: {
       operationId: 'getStats',
@@ -72,6 +85,6 @@ export const pipelineRoutes: Routes = async (app, { registry, settings }) => {
       params,
       response: { 200: statsViewSchema },
     },
-    handler: (request) => statsView(registry.get(request.params.name)),
+    handler: async (request) => ({ ...statsView(registry.get(request.params.name)), gpus: await addon.gpuLoad() }),
   });
 };

@@ -1,12 +1,11 @@
-import { ReaderArguments } from '../../readers/arguments.js';
-import { checkReader, findReader } from '../../readers/catalogue.js';
-import { locateInNode } from '../../readers/errors.js';
+import { findReader } from '../../readers/catalogue.js';
 import type { Reader } from '../../readers/formats/format.js';
 import type { ReaderNode, ReaderProgram } from '../../readers/program.js';
 import { quote } from '../../wording.js';
 import type { Graph, GraphNode, OperatorSchema, ValueRef } from '../addon-types.js';
-import { checkArguments, type Resolve, withDefaults } from './arguments.js';
+import { checkArguments, type Resolve } from './arguments.js';
 import { parseConstant } from './constants.js';
+import { expandReader } from './expand-reader.js';
 import { Place } from './place.js';
 import { readerProgram } from './readers.js';
 import { nodeDevice, type Spec, type SpecNode } from './schema.js';
@@ -18,8 +17,8 @@ interface Entry {
   operator: OperatorSchema;
   /** In the graph, once the node and all that it reads are there. */
   position?: number;
-  /** For a reader, which becomes an input of the engine for each of its outputs. */
-  readerOutputs?: number;
+  /** For a reader: the node of the graph for each of its outputs. */
+  readerOutputs?: number[];
 }
 
 function checkInputCount({ node, place, operator: { name, minInputs, maxInputs } }: Entry): void {
@@ -46,7 +45,10 @@ class GraphBuilder {
   private readonly entries = new Map<string, Entry>();
   private readonly trail: string[] = [];
 
-  constructor(nodes: SpecNode[], operators: readonly OperatorSchema[]) {
+  constructor(
+    nodes: SpecNode[],
+    private readonly operators: readonly OperatorSchema[],
+  ) {
     for (const [index, node] of nodes.entries()) {
       const place = Place.ofNode(index, node.id);
       if (this.entries.has(node.id)) throw place.at('id').fault('An earlier node has the same id. Rename one.');
@@ -69,11 +71,11 @@ class GraphBuilder {
       throw place.fault(`The nodes form a cycle: ${cycle}.`);
     }
     const [node, output] = [this.add(entry), Number(suffix)];
-    const [{ name }, outputs] = [entry.operator, entry.readerOutputs ?? entry.operator.outputs];
+    const [{ name }, outputs] = [entry.operator, entry.readerOutputs?.length ?? entry.operator.outputs];
     if (output >= outputs) {
       throw place.fault(`There is no ${quote(reference)}: the outputs of ${name} are numbered 0 to ${outputs - 1}.`);
     }
-    return entry.readerOutputs === undefined ? { node, output } : { node: node + output, output: 0 };
+    return entry.readerOutputs ? { node: entry.readerOutputs[output] ?? node, output: 0 } : { node, output };
   };
 
   private add(entry: Entry): number {
@@ -90,28 +92,15 @@ class GraphBuilder {
     this.trail.pop();
     entry.position = this.nodes.length;
     const reader = findReader(node.op);
-    if (reader) this.addReader(entry, reader, device, withDefaults(operator, args));
+    if (reader) this.addReader(entry, reader, device, args);
     else this.nodes.push({ id: node.id, op: node.op, device, inputs, args: args as GraphNode['args'] });
     return entry.position;
   }
 
-  private addReader(entry: Entry, reader: Reader, device: string, args: ReaderNode['args']): void {
-    const node = { id: entry.node.id, op: reader.name, index: entry.index, args };
-    try {
-      entry.readerOutputs = checkReader(reader, new ReaderArguments(args));
-    } catch (error) {
-      throw locateInNode(error, node);
-    }
+  private addReader(entry: Entry, reader: Reader, device: string, given: ReaderNode['args']): void {
+    const { node, outputs } = expandReader(reader, { ...entry, device, given, operators: this.operators }, this.nodes);
     this.readers.push(node);
-    for (let output = 0; output < entry.readerOutputs; output++) {
-      this.nodes.push({
-        id: output === 0 ? node.id : `${node.id}:${output}`,
-        op: 'external_source',
-        device,
-        inputs: [],
-        args: {},
-      });
-    }
+    entry.readerOutputs = outputs;
   }
 }
 

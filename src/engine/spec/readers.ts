@@ -53,6 +53,7 @@ function checkCompany(spec: Spec, [first, ...others]: ReaderProgram['nodes']): v
 export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes']): ReaderProgram {
   checkCompany(spec, nodes);
   const args = new ReaderArguments(nodes[0].args);
+  const reader = findReader(nodes[0].op);
   const ownSeed = args.number('seed') ?? -1;
   return {
     nodes,
@@ -61,6 +62,8 @@ export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes']): Reader
     keepsMembers: args.flag('stick_to_shard') && !args.flag('shuffle_after_epoch'),
     sticksToShard: args.flag('stick_to_shard'),
     direct: nodes.some((node: ReaderNode) => new ReaderArguments(node.args).flag('use_o_direct')),
+    mayUseGpu: (nodes[0].device === 'auto' ? spec.device : nodes[0].device) !== 'cpu',
+    indexesEarly: reader?.kind === 'shards' && reader.decodes !== undefined,
     sharding: {
       shardId: args.number('shard_id') ?? 0,
       numShards: args.number('num_shards') ?? 1,

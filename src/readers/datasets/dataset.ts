@@ -1,5 +1,6 @@
 import type { Tensor } from '../../frames/tensor.js';
 import type { DataError } from '../errors.js';
+import type { Deferred, StreamContext } from '../formats/format.js';
 import type { Block } from '../memory.js';
 import type { Pass } from '../order/sharding.js';
 import type { Files } from '../storage/files.js';
@@ -19,11 +20,14 @@ export interface GoodSample extends Identity {
 
 export type Sample = GoodSample | (Identity & { error: DataError });
 
+export type DeferredSample = Identity & { deferred: Deferred };
+
 export function releaseSamples(samples: readonly Sample[]): void {
   for (const sample of samples) if ('blocks' in sample) for (const block of sample.blocks.splice(0)) block.release();
 }
 
-export function bytesOf(sample: Sample): number {
+export function bytesOf(sample: Sample | DeferredSample): number {
+  if ('deferred' in sample) return sample.deferred.bytes;
   return 'values' in sample ? sample.values.reduce((sum, { data }) => sum + data.length, 0) : 0;
 }
 
@@ -51,11 +55,17 @@ export interface Reading {
 
 export interface ReadingOptions {
   files: Files;
+  stream: StreamContext;
   needsTotal: boolean;
   shards: number;
   batchSize: number;
   /** The most to load before it is needed. */
   aheadBytes: () => number;
+}
+
+export interface Census {
+  files: number;
+  samples: number;
 }
 
 /** What a pipeline's readers know of their files. It exists once, however many streams read it. */
@@ -64,6 +74,8 @@ export interface Dataset {
   fingerprint: string;
   /** Throws `ArgumentError` where a few of the files show that none will do. */
   probe(files: Files, skipsErrors: boolean): Promise<void>;
+  /** Counts the samples of an epoch, as fast as it can if that `isAwaited`. */
+  index(isAwaited: boolean): Promise<Census>;
   read(options: ReadingOptions): Promise<Reading>;
   close(): Promise<void>;
 }

@@ -7,6 +7,7 @@ import { type FileList, pathAt } from '../listing/file-list.js';
 import { ownOrder, type Pass, shardStart, sharedOrder } from '../order/sharding.js';
 import type { Files } from '../storage/files.js';
 import {
+  type Census,
   type Dataset,
   type EpochReader,
   type Reading,
@@ -36,6 +37,10 @@ export class FileDataset implements Dataset {
 
   async probe(files: Files, skipsErrors: boolean): Promise<void> {
     for (const { list } of this.readers) await probeFiles(list, files, skipsErrors);
+  }
+
+  async index(): Promise<Census> {
+    return { files: this.count * this.readers.length, samples: this.count };
   }
 
   async read({ files }: ReadingOptions): Promise<Reading> {

@@ -1,7 +1,8 @@
 import { mix } from '../order/permutation.js';
 import type { Pass } from '../order/sharding.js';
+import type { Source } from './open-share.js';
 import type { Drawn, Sequence } from './sequence.js';
-import { ShardSequence, type Source } from './shard-sequence.js';
+import { ShardSequence } from './shard-sequence.js';
 
 export interface MixOptions {
   /** Each above 0. */

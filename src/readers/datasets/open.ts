@@ -11,12 +11,24 @@ import { FileDataset, type ListedReader } from './file-dataset.js';
 import { ShardDataset } from './shard-dataset.js';
 
 async function openShards(reader: ShardReader, args: ReaderArguments, lister: Lister, lists: FileList[]) {
-  const [paths, given] = [args.texts(reader.pathsFrom), args.numbers('weights')];
+  const { pathsFrom = '', files: naming } = reader;
+  const [paths, given] = [args.texts(pathsFrom), args.numbers('weights')];
   const sources = given.length > 0 ? paths.filter((_, index) => given[index] !== 0).map((path) => [path]) : [paths];
-  for (const patterns of sources) lists.push(await listPaths(patterns, reader.pathsFrom, lister));
+  if (naming) lists.push(await listFiles(args, naming, lister));
+  else for (const patterns of sources) lists.push(await listPaths(patterns, pathsFrom, lister));
   const largest = Math.max(...given);
   const weights = given.length > 0 ? given.filter((weight) => weight > 0).map((weight) => weight / largest) : undefined;
-  return new ShardDataset(lists, weights, await reader.load(args), args, lister.files);
+  const [format, { files }] = [await reader.load(args), lister];
+  // A measure depends on the file alone, and a count may depend on any argument of the format.
+  const identity = format.measure
+    ? 'frames'
+    : JSON.stringify([reader.name, args.given(reader.args.map(({ name }) => name))]);
+  return new ShardDataset(lists, weights, format, args, {
+    files,
+    counters: files.counters,
+    stateDir: files.settings.stateDir,
+    identity,
+  });
 }
 
 /** Lists the files of a pipeline's readers, and opens none of them. */

@@ -1,12 +1,17 @@
 import { crc32 } from 'node:zlib';
+import type { Counters } from '../counters.js';
 import { asDataError } from '../errors.js';
-import type { ShardFormat } from '../formats/format.js';
-import { type FileList, pathAt } from '../listing/file-list.js';
-import type { Block } from '../memory.js';
-import type { DataFile, Files } from '../storage/files.js';
+import type { ListedFile, Measure, ShardFormat } from '../formats/format.js';
+import { type FileList, openListed } from '../listing/file-list.js';
+import type { Files } from '../storage/files.js';
+import { CountStore } from './count-store.js';
+import { IndexFile } from './index-file.js';
 
 const FILES_AT_ONCE = 16;
 const READ_AHEAD_BYTES = 2 ** 20;
+/** Where checking every file is slow, new streams go by the last check for a while. Each checks the files that it opens. */
+const SLOW_CHECK_MS = 1000;
+const TRUSTED_MS = 3_600_000;
 
 /** Never 0, which stands for a file that was not opened. */
 export const versionHash = (version: string) => crc32(version) || 1;
@@ -18,9 +23,11 @@ export interface Counts {
   total: number;
   /** In a mix: the samples of the sources before this one. */
   before?: number;
+  /** For a stream that has found one of them wrong. */
+  markStale(): void;
 }
 
-async function countByReading(format: ShardFormat, file: DataFile, files: Files): Promise<number> {
+async function countByReading(format: ShardFormat, file: ListedFile, files: Files): Promise<number> {
   const orderParts = (parts: number) => Array.from({ length: parts }, (_, index) => index);
   const cursor = await format.open(file, {
     memory: files.memory,
@@ -41,69 +48,108 @@ async function countByReading(format: ShardFormat, file: DataFile, files: Files)
   }
 }
 
-export function countSamples(format: ShardFormat, file: DataFile, files: Files): Promise<number> {
+export function countSamples(format: ShardFormat, file: ListedFile, files: Files): Promise<number> {
   return format.count?.(file, files.memory) ?? countByReading(format, file, files);
+}
+
+export interface CountingOptions {
+  files: Files;
+  counters: Counters;
+  stateDir: string;
+  /** The reader, and those of its arguments that decide the count. */
+  identity: string;
 }
 
 /** Counts each file once, and again only when its size or modification time has changed. */
 export class SampleCounts {
-  private block: Block | undefined;
-  private refreshing: Promise<Counts> | undefined;
+  private readonly measure: Measure;
+  private store: CountStore | undefined;
+  private refreshing: { counts: Promise<Counts>; hurry(): void } | undefined;
+  private last: { counts: Counts; trustedUntil: number } | undefined;
 
   constructor(
     private readonly list: FileList,
-    private readonly format: ShardFormat,
-    private readonly files: Files,
-  ) {}
+    format: ShardFormat,
+    private readonly options: CountingOptions,
+  ) {
+    const take = (file: ListedFile) => countSamples(format, file, options.files);
+    this.measure = format.measure ?? { keyOf: () => '', take, samplesIn: (count) => count };
+  }
 
-  /** Callers that come meanwhile share the work. */
-  current(): Promise<Counts> {
-    return (this.refreshing ??= this.refresh().finally(() => (this.refreshing = undefined)));
+  /** Callers that come meanwhile share the work, which leaves most of the machine to the streams until one waits for it. */
+  async current(isAwaited: boolean): Promise<Counts> {
+    if (this.last && performance.now() < this.last.trustedUntil) return this.last.counts;
+    if (!this.refreshing) {
+      let hurry = () => {};
+      const hurried = new Promise<void>((resolve) => (hurry = resolve));
+      this.refreshing = { hurry, counts: this.refresh(hurried).finally(() => (this.refreshing = undefined)) };
+    }
+    if (isAwaited) this.refreshing.hurry();
+    return this.refreshing.counts;
   }
 
   async close(): Promise<void> {
-    await this.refreshing?.catch(() => undefined);
-    this.block?.release();
+    await this.refreshing?.counts.catch(() => undefined);
+    this.store?.close();
   }
 
-  private async refresh(): Promise<Counts> {
+  private openStore(): Promise<CountStore> {
+    const { list, measure } = this;
+    const { files, stateDir, identity } = this.options;
+    const textOf = (index: number) => `${list.table.nameAt(index)}\0${measure.keyOf(list.table.rangeAt(index))}`;
+    const file = new IndexFile(stateDir, JSON.stringify([identity, files.roots.first, list.origin]));
+    return CountStore.open(list.table.count, textOf, file, files.memory);
+  }
+
+  private async refresh(hurried: Promise<void>): Promise<Counts> {
+    const { counters, files } = this.options;
     const { count } = this.list.table;
-    if (!this.block) {
-      this.block = await this.files.memory.allocate(2 * count * Uint32Array.BYTES_PER_ELEMENT, 'sample counts');
-      this.block.bytes.fill(0);
+    const began = performance.now();
+    let [next, done] = [0, 0];
+    counters.add('filesToIndex', count);
+    try {
+      const store = (this.store ??= await this.openStore());
+      const work = async () => {
+        for (let index = next++; index < count; index = next++, done++) {
+          await this.update(store, index).catch((error: unknown) => {
+            next = count;
+            throw error;
+          });
+          counters.add('filesToIndex', -1);
+        }
+      };
+      const steady = Promise.allSettled(
+        Array.from({ length: Math.max(2, Math.floor(files.settings.threads / 4)) }, work),
+      );
+      await Promise.race([hurried, steady]);
+      const extra = await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, work));
+      const failure = [...(await steady), ...extra].find((result) => result.status === 'rejected');
+      await store.save();
+      if (failure) throw failure.reason;
+      return this.keep(store, performance.now() - began);
+    } finally {
+      counters.add('filesToIndex', done - count);
     }
-    const known = new Uint32Array(this.block.bytes.buffer);
-    const [samples, versions] = [known.subarray(0, count), known.subarray(count)];
-    let next = 0;
-    const work = async () => {
-      for (let index = next++; index < count; index = next++) {
-        [samples[index], versions[index]] = await this.countFile(index, samples[index] ?? 0, versions[index] ?? 0);
-      }
-    };
-    const stopAll = (error: unknown) => {
-      next = count;
-      throw error;
-    };
-    const settled = await Promise.allSettled(Array.from({ length: FILES_AT_ONCE }, () => work().catch(stopAll)));
-    for (const result of settled) if (result.status === 'rejected') throw result.reason;
-    // Copies, since a later refresh must not move the shards of a stream that is under way.
-    return {
-      samples: samples.slice(),
-      versions: versions.slice(),
-      total: samples.reduce((sum, each) => sum + each, 0),
-    };
   }
 
-  private async countFile(index: number, samples: number, version: number): Promise<[number, number]> {
-    const { format, files } = this;
-    const path = pathAt(this.list, index);
+  /** A copy, since a later refresh must not move the shards of a stream that is under way. */
+  private keep({ measures, versions }: CountStore, tookMs: number): Counts {
+    const samples = measures.map((measure, index) => (versions[index] ? this.measure.samplesIn(measure) : 1));
+    const total = samples.reduce((sum, each) => sum + each, 0);
+    const counts = { samples, versions: versions.slice(), total, markStale: () => void (this.last = undefined) };
+    this.last = tookMs < SLOW_CHECK_MS ? undefined : { counts, trustedUntil: performance.now() + TRUSTED_MS };
+    return counts;
+  }
+
+  private async update(store: CountStore, index: number): Promise<void> {
+    const { files } = this.options;
     try {
-      const file = await files.open(path);
-      if (versionHash(file.version) === version) return [samples, version];
-      return [await countSamples(format, file, files), versionHash(file.version)];
+      const file = await openListed(this.list, index, files);
+      const version = versionHash(file.version);
+      if (version !== store.versions[index]) store.set(index, version, await this.measure.take(file, files.memory));
     } catch (error) {
       asDataError(error);
-      return [1, 0];
+      store.set(index, 0, 0);
     }
   }
 }

@@ -1,8 +1,8 @@
-import type { Sample } from './dataset.js';
+import type { WindowSample } from './deferred.js';
 
 /** A sample as it comes out of a shard. */
 export interface Drawn {
-  sample: Sample;
+  sample: WindowSample;
   file: string;
   /** A hash of that file's version, or 0 if it could not be opened. */
   version: number;

@@ -1,7 +1,7 @@
 import type { Lister } from '../listing/lister.js';
 import type { ReaderProgram } from '../program.js';
 import type { Files } from '../storage/files.js';
-import type { Dataset } from './dataset.js';
+import type { Census, Dataset } from './dataset.js';
 import { openDataset } from './open.js';
 
 /** Streams that open together, as the ranks of a job do, share one listing of a remote store. */
@@ -23,6 +23,7 @@ export interface DatasetHold {
 export class SharedDataset {
   private current: Listing | undefined;
   private opening: Files | undefined;
+  private closed = false;
   private turn: Promise<unknown> = Promise.resolve();
 
   constructor(
@@ -39,8 +40,20 @@ export class SharedDataset {
     });
   }
 
+  /** It does not hold the dataset, so closing cuts it short. If the files are listed afresh meanwhile, it goes on with those. */
+  async index(isAwaited: boolean): Promise<Census> {
+    for (;;) {
+      const hold = await this.acquire();
+      const [listing, counting] = [this.current, hold.dataset.index(isAwaited)];
+      const [result] = await Promise.allSettled([counting, hold.release()]);
+      if (result.status === 'fulfilled') return result.value;
+      if (this.closed || listing === this.current) throw result.reason;
+    }
+  }
+
   /** It is freed once no stream holds it. */
   close(): Promise<void> {
+    this.closed = true;
     this.opening?.memory.close();
     return this.inTurn(() => this.forget());
   }

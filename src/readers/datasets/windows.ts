@@ -2,10 +2,12 @@ import { Problem } from '../../errors.js';
 import { formatBytes } from '../../wording.js';
 import { checkpointDamaged, checkpointRefused } from '../checkpoint.js';
 import { asDataError, quoteName } from '../errors.js';
+import type { Deferred } from '../formats/format.js';
 import type { ReaderMemory } from '../memory.js';
 import { mix, permutation, unshuffled } from '../order/permutation.js';
 import { Arena } from './arena.js';
-import { bytesOf, type EpochReader, type Portion, releaseSamples, type Sample } from './dataset.js';
+import { bytesOf, type EpochReader, type Portion } from './dataset.js';
+import { deferredOf, dropSamples, makeSamples, type WindowSample } from './deferred.js';
 import type { Drawn, Sequence } from './sequence.js';
 
 export interface WindowOptions {
@@ -24,7 +26,10 @@ interface Window {
   /** The sequence's state before it. */
   start: number[];
   /** In the order to give them. */
-  samples: Sample[];
+  samples: WindowSample[];
+  /** In the order of the files, and how many of them have been started. */
+  deferred: Deferred[];
+  started: number;
   bytes: number;
   /** Of its files' versions, and of which samples failed. */
   hash: number;
@@ -68,7 +73,7 @@ export class Windows implements EpochReader {
       const window = await windows.advance();
       if (window.hash !== hash) throw filesChanged(window);
       if (given > window.samples.length) throw checkpointDamaged();
-      releaseSamples(window.samples.slice(0, (windows.given = given)));
+      await dropSamples(window.samples.slice(0, (windows.given = given)));
       return windows;
     } catch (error) {
       await windows.close();
@@ -77,7 +82,7 @@ export class Windows implements EpochReader {
   }
 
   async take(count: number): Promise<Portion> {
-    const samples: Sample[] = [];
+    const samples: WindowSample[] = [];
     try {
       let window = this.current ?? (await this.advance());
       while (samples.length < count && window.samples.length > 0) {
@@ -89,26 +94,42 @@ export class Windows implements EpochReader {
       }
       return {
         count: samples.length,
-        samples: Promise.resolve(samples),
+        samples: this.make(samples, count),
         place: [window.number, this.given, window.hash, ...window.start],
       };
     } catch (error) {
-      releaseSamples(samples);
+      await dropSamples(samples);
       throw error;
     }
   }
 
   async close(): Promise<void> {
     this.closed = true;
-    releaseSamples(this.current?.samples.slice(this.given) ?? []);
-    releaseSamples((await this.upcoming?.catch(() => undefined))?.samples ?? []);
+    await dropSamples(this.current?.samples.slice(this.given) ?? []);
+    await dropSamples((await this.upcoming?.catch(() => undefined))?.samples ?? []);
     await this.sequence.suspend();
+  }
+
+  /** Work on the next window keeps pace with the draining of this one, so that decoding never stops and never piles up. */
+  private make(samples: WindowSample[], lead: number): Portion['samples'] {
+    const made = makeSamples(samples);
+    const startUpTo = (window: Window | undefined, count: number) => {
+      while (window && window.started < Math.min(count, window.deferred.length) && !this.closed)
+        window.deferred[window.started++]?.start();
+    };
+    startUpTo(this.current, Infinity);
+    const due = this.given + lead;
+    void this.upcoming?.then(
+      (window) => startUpTo(window, due),
+      () => undefined,
+    );
+    return made;
   }
 
   private async advance(): Promise<Window> {
     const window = await (this.upcoming ?? this.fill());
     [this.current, this.given, this.upcoming] = [window, 0, undefined];
-    if (window.samples.length > 0 && window.bytes <= this.options.aheadBytes()) {
+    if (window.samples.length > 0 && (window.deferred.length > 0 || window.bytes <= this.options.aheadBytes())) {
       // Its failure is for whoever waits for it.
       void (this.upcoming = this.fill()).catch(() => undefined);
     }
@@ -121,6 +142,8 @@ export class Windows implements EpochReader {
       number: this.filled++,
       start: this.sequence.state(),
       samples: [],
+      deferred: [],
+      started: 0,
       bytes: 0,
       hash: 0,
       files: new Set(),
@@ -133,14 +156,16 @@ export class Windows implements EpochReader {
         await this.add(window, drawn, arena);
       }
     } catch (error) {
-      releaseSamples(window.samples);
+      await dropSamples(window.samples);
       throw error;
     } finally {
       arena.close();
     }
     const { samples } = window;
+    window.deferred = deferredOf(samples);
+    for (const deferred of window.deferred) deferred.seal();
     const order = seed === undefined ? unshuffled : permutation(samples.length, mix(seed, window.number));
-    return { ...window, samples: samples.map((_, position) => samples[order(position)] as Sample) };
+    return { ...window, samples: samples.map((_, position) => samples[order(position)] as WindowSample) };
   }
 
   private async add(window: Window, { sample, file, version, dense }: Drawn, arena: Arena): Promise<void> {
@@ -156,7 +181,7 @@ export class Windows implements EpochReader {
         `A window needs over ${formatBytes(maxBlockBytes)}, which is half of the budget. ${remedy}.`,
       );
     }
-    if (dense || 'error' in sample) return;
+    if (dense || !('values' in sample)) return;
     await arena.adopt(sample).catch((error: unknown) => {
       throw new Problem('too_large', asDataError(error).message);
     });

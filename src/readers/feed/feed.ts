@@ -64,7 +64,8 @@ export class Feed {
       // Pinned memory needs CUDA started.
       await files.memory.addon.buildPipeline(files.memory.pipeline);
       this.hold = await dataset.acquire();
-      return Schedule.open(program, request, this.hold.dataset, files, aheadBytes);
+      const stream = { counters, gpuOf: program.mayUseGpu ? caller : undefined };
+      return Schedule.open(program, request, this.hold.dataset, { files, stream, aheadBytes });
     };
     const schedule = open();
     const onEnd = (batches: number, error?: unknown) => {

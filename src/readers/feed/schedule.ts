@@ -1,8 +1,7 @@
 import { checkpointRefused, encodeCheckpoint, shortHash } from '../checkpoint.js';
-import type { Dataset, EpochReader, Reading, Sample } from '../datasets/dataset.js';
+import type { Dataset, EpochReader, Reading, ReadingOptions, Sample } from '../datasets/dataset.js';
 import { fullBatches, type Pass, type Sharding } from '../order/sharding.js';
 import type { FeedRequest, ReaderProgram } from '../program.js';
-import type { Files } from '../storage/files.js';
 import { settleRequest } from './request.js';
 
 /** A batch whose samples are chosen, and may still be loading. */
@@ -33,8 +32,7 @@ export class Schedule {
     program: ReaderProgram,
     request: FeedRequest,
     dataset: Dataset,
-    files: Files,
-    aheadBytes: () => number,
+    means: Pick<ReadingOptions, 'files' | 'stream' | 'aheadBytes'>,
   ) {
     const { sharding, from } = settleRequest(program, request);
     const filesHash = shortHash(dataset.fingerprint);
@@ -42,11 +40,10 @@ export class Schedule {
       throw checkpointRefused('the list of files has changed since the checkpoint');
     const needsTotal = sharding.lastBatch !== 'partial';
     const reading = await dataset.read({
-      files,
+      ...means,
       needsTotal,
       shards: sharding.numShards,
       batchSize: program.batchSize,
-      aheadBytes,
     });
     const schedule = new Schedule(program, reading, sharding, request.epochs || Infinity, filesHash);
     if (from) {

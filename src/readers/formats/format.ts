@@ -1,10 +1,25 @@
 // What a file format gives to the readers. Order, shards, windows and checkpoints are none of its business.
-import type { ArgumentSchema } from '../../engine/addon-types.js';
+import type { ArgumentSchema, GraphNode } from '../../engine/addon-types.js';
 import type { Tensor } from '../../frames/tensor.js';
 import type { ReaderArguments } from '../arguments.js';
+import type { Counters } from '../counters.js';
 import type { DataError } from '../errors.js';
+import type { Naming } from '../listing/file-list.js';
 import type { Block, ReaderMemory } from '../memory.js';
 import type { DataFile } from '../storage/files.js';
+
+/** With what its line in a list says of it. */
+export type ListedFile = DataFile & { label?: number; range?: string };
+
+/** Values that take work. Neighbours in a file share that work until one of them is sealed, started, taken or dropped. */
+export interface Deferred {
+  bytes: number;
+  seal(): void;
+  start(): void;
+  /** Either this or `drop`, once. */
+  take(): Promise<{ values: Tensor[]; blocks: Block[] } | DataError>;
+  drop(): Promise<void>;
+}
 
 /** A sample of a shard. `name` follows the file's in its key: a row's number, or a member's base name. */
 export type ShardEntry =
@@ -17,6 +32,7 @@ export type ShardEntry =
       /** The bytes of the file that it spans, where its blocks hold only it and its neighbours. Else it is copied. */
       span?: number;
     }
+  | { name: string; deferred: Deferred }
   | { name: string; error: DataError };
 
 /** Reads one shard front to back, one call at a time. It throws a `DataError` where the rest of the file is lost. */
@@ -33,8 +49,15 @@ export interface Cursor {
   close(): Promise<void>;
 }
 
+export interface StreamContext {
+  counters: Counters;
+  /** The stream as the engine knows it, if its GPU is to decode. */
+  gpuOf: number | undefined;
+}
+
 export interface CursorOptions {
   memory: ReaderMemory;
+  stream?: StreamContext;
   /** How many samples come before the first one wanted. */
   ordinal: number;
   /** The `offset` that a cursor had at `ordinal`, or 0 if that is not known. */
@@ -45,13 +68,26 @@ export interface CursorOptions {
   readAheadBytes: number;
 }
 
+/** What the index keeps of a file in place of its number of samples, so that it serves other arguments too. */
+export interface Measure {
+  /** What it depends on beside the file. */
+  keyOf(range: string): string;
+  take(file: ListedFile, memory: ReaderMemory): Promise<number>;
+  samplesIn(measure: number): number;
+}
+
 export interface ShardFormat {
-  open(file: DataFile, options: CursorOptions): Promise<Cursor>;
+  /** Its entries are `Deferred`, and a file is slow to open and to count. */
+  readonly defers?: boolean;
+  readonly measure?: Measure;
+  open(file: ListedFile, options: CursorOptions): Promise<Cursor>;
   /** Only for a format that knows this without reading the samples. */
-  count?(file: DataFile, memory: ReaderMemory): Promise<number>;
+  count?(file: ListedFile, memory: ReaderMemory): Promise<number>;
   /** Tries the arguments on a first file as the pipeline is built, and throws `ArgumentError` for what cannot work. */
   check?(file: DataFile, memory: ReaderMemory): Promise<void>;
 }
+
+export type ExtraNode = Pick<GraphNode, 'op' | 'inputs' | 'args'>;
 
 interface Declaration {
   name: string;
@@ -69,7 +105,13 @@ interface Declaration {
 export interface ShardReader extends Declaration {
   kind: 'shards';
   /** The argument that names the files: a list of paths, with globs and braces. */
-  pathsFrom: string;
+  pathsFrom?: string;
+  /** Or else they are named as sample files are. */
+  files?: Naming;
+  /** For a reader whose first output is decoded: its layout, and a node that the engine puts it through. */
+  decodes?: { layout: string; finish(args: ReaderArguments): ExtraNode | undefined };
+  /** It takes the arguments of `resize`, and gets them together as the object `resize`. */
+  resizes?: boolean;
   /** Runs on a reader thread, so it is the place to import a library. */
   load(args: ReaderArguments): Promise<ShardFormat>;
 }

@@ -1,8 +1,9 @@
 import { listOf } from '../../wording.js';
 import { argument, type ReaderArguments } from '../arguments.js';
 import { argumentError, blaming, quoteName } from '../errors.js';
+import type { Files } from '../storage/files.js';
 import { within } from '../storage/roots.js';
-import { readList } from './list-file.js';
+import { type ListFields, readList } from './list-file.js';
 import type { Lister } from './lister.js';
 import { buildTable, type NameTable } from './name-table.js';
 import { expandBraces, hasWildcards, matcherOf, MAX_EXPANSIONS } from './patterns.js';
@@ -14,15 +15,24 @@ export interface FileList {
   folder: string;
   /** The argument that they came from. */
   argument: string;
+  /** The same for the same dataset, even after files have come and gone. */
+  origin: string;
 }
 
 export const pathAt = ({ table, folder }: FileList, index: number) => within(folder, table.nameAt(index));
 
+export async function openListed(list: FileList, index: number, files: Files) {
+  return {
+    ...(await files.open(pathAt(list, index))),
+    label: list.table.labelAt(index),
+    range: list.table.rangeAt(index),
+  };
+}
+
 /** The three ways of naming files, as DALI's readers have them. */
-export interface Naming {
+export interface Naming extends ListFields {
   /** The argument that lists names in the spec. */
   names: string;
-  labelled: boolean;
   filters: string[];
 }
 
@@ -72,7 +82,7 @@ export async function listFiles(args: ReaderArguments, naming: Naming, lister: L
   const source = list !== undefined ? 'file_list' : args.has(naming.names) ? naming.names : 'file_root';
   const fill = async (table: NameTable) => {
     if (source === 'file_root') await addFolders(table, folder, args, naming, lister);
-    else if (list !== undefined) await readList(await lister.openList(list), table, naming.labelled);
+    else if (list !== undefined) await readList(await lister.openList(list), table, naming);
     const labels = args.numbers('labels');
     for (const [index, name] of args.texts(naming.names).entries()) {
       lister.files.roots.resolve(within(folder, name));
@@ -80,7 +90,12 @@ export async function listFiles(args: ReaderArguments, naming: Naming, lister: L
     }
     if (table.count === 0) throw argumentError(source, 'names no file');
   };
-  return { table: await blaming(source, buildTable(lister.files.memory, fill)), folder, argument: source };
+  return {
+    table: await blaming(source, buildTable(lister.files.memory, fill)),
+    folder,
+    argument: source,
+    origin: `${folder}\0${list ?? ''}`,
+  };
 }
 
 /** The files that paths with braces and globs stand for. */
@@ -97,5 +112,10 @@ export async function listPaths(patterns: string[], source: string, lister: List
     }
     if (table.count === 0) throw argumentError(source, 'names no file');
   };
-  return { table: await blaming(source, buildTable(lister.files.memory, fill)), folder: '', argument: source };
+  return {
+    table: await blaming(source, buildTable(lister.files.memory, fill)),
+    folder: '',
+    argument: source,
+    origin: patterns.join('\0'),
+  };
 }

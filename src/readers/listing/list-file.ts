@@ -31,6 +31,30 @@ async function* chunksOf(file: DataFile): AsyncGenerator<Buffer> {
   }
 }
 
+/** What may follow a name: a label, and after that a start and an end. */
+export interface ListFields {
+  labelled: boolean;
+  ranged?: boolean;
+}
+
+const NUMERIC = new Set(Buffer.from('0123456789.+-eE'));
+
+/** Where the label ends, if a start and perhaps an end follow it. */
+function findRange(text: Buffer, start: number, end: number): { labelEnd: number; rangeStart: number } | undefined {
+  let [found, later]: [ReturnType<typeof findRange>, number | undefined] = [undefined, undefined];
+  for (let numbers = 0, at = end; numbers < 3; numbers++) {
+    const numberEnd = at;
+    while (at > start && NUMERIC.has(text[at - 1] ?? 0)) at--;
+    if (at === start || at === numberEnd || !isSeparator(text[at - 1])) break;
+    if (later !== undefined) {
+      if (!Number.isFinite(Number(text.toString('latin1', at, numberEnd)))) break;
+      found = { labelEnd: numberEnd, rangeStart: later };
+    }
+    for (later = at; at > start && isSeparator(text[at - 1]);) at--;
+  }
+  return found;
+}
+
 class ListParser {
   line = 1;
   /** The first line that has a label, and the first that has none. */
@@ -39,7 +63,7 @@ class ListParser {
   constructor(
     private readonly name: string,
     private readonly table: NameTable,
-    private readonly takesLabels: boolean,
+    private readonly fields: ListFields,
   ) {}
 
   parse(text: Buffer, start: number, end: number): void {
@@ -50,8 +74,14 @@ class ListParser {
     while (end > start && isSeparator(text[end - 1])) end--;
     if (start >= end) return;
 
+    const found = this.fields.ranged ? findRange(text, start, end) : undefined;
+    const range = found && text.toString('latin1', found.rangeStart, end);
+    if (range?.split(/[\s,;]+/).some((number) => !Number.isFinite(Number(number)))) {
+      this.fail(`the range on line ${this.line}, ${quote(range)}, is not one or two numbers`);
+    }
+    end = found?.labelEnd ?? end;
     let [nameEnd, label] = [end, 0];
-    if (this.takesLabels) {
+    if (this.fields.labelled) {
       const quoted = text[end - 1] === QUOTE ? 1 : 0;
       let at = end - quoted;
       // pandas writes whole numbers so in a column of floats.
@@ -76,7 +106,9 @@ class ListParser {
       if (labelled && bare) this.fail(`${bare} does not end in a whole number as its label, as line ${labelled} does`);
     }
     const quoted = nameEnd - start > 1 && text[start] === QUOTE && text[nameEnd - 1] === QUOTE ? 1 : 0;
-    this.table.add(text, start + quoted, nameEnd - quoted, label);
+    if (range === undefined) return this.table.add(text, start + quoted, nameEnd - quoted, label);
+    const joined = Buffer.concat([text.subarray(start + quoted, nameEnd - quoted), Buffer.from(`\0${range}`)]);
+    this.table.add(joined, 0, joined.length, label);
   }
 
   fail(why: string): never {
@@ -85,8 +117,8 @@ class ListParser {
 }
 
 /** Adds a name from each line. If no line ends in a label, the labels count up from 0. */
-export async function readList(file: DataFile, table: NameTable, takesLabels: boolean): Promise<void> {
-  const parser = new ListParser(file.name, table, takesLabels);
+export async function readList(file: DataFile, table: NameTable, fields: ListFields): Promise<void> {
+  const parser = new ListParser(file.name, table, fields);
   let rest = Buffer.alloc(0);
   let previous = 0;
   for await (const chunk of chunksOf(file)) {

@@ -97,6 +97,16 @@ export class NameTable {
   }
 
   nameAt(index: number): string {
+    const text = this.textAt(index);
+    return text.includes('\0') ? text.slice(0, text.indexOf('\0')) : text;
+  }
+
+  /** What was added after the name and a zero byte. */
+  rangeAt(index: number): string {
+    return this.textAt(index).split('\0')[1] ?? '';
+  }
+
+  private textAt(index: number): string {
     const { fields, text } = this.segmentOf(index);
     const position = index % NAMES_A_SEGMENT;
     const [start, end] = [startOf(fields, position), startOf(fields, position + 1)];

@@ -1,3 +1,4 @@
+import type { Settings } from '../../settings.js';
 import type { Counters } from '../counters.js';
 import { asDataError, DataError, type DataErrorCode, fileError } from '../errors.js';
 import { Block, type ReaderMemory } from '../memory.js';
@@ -9,6 +10,8 @@ import { isUrl, type Roots } from './roots.js';
 export interface Piece extends FileInfo {
   bytes: Uint8Array;
   block: Block;
+  /** Where a local file was found. */
+  path?: string;
 }
 
 export interface ReadOptions {
@@ -22,6 +25,9 @@ export interface ReadOptions {
 export interface DataFile extends FileInfo {
   /** As the user wrote it. */
   name: string;
+  /** For the engine to read it by itself, after which `countRead` keeps the stats. */
+  local?: { path: string; roots: string[]; direct: boolean };
+  countRead?(bytes: number, fromStorage: number): void;
   /** Exactly these bytes. Throws `corrupt_file` with the offset if they pass the end, and `file_changed`. */
   read(offset: number, length: number, options: ReadOptions): Promise<Piece>;
 }
@@ -51,13 +57,13 @@ export class Files {
   constructor(
     readonly memory: ReaderMemory,
     readonly roots: Roots,
-    readonly settings: RemoteSettings,
-    private readonly counters: Counters,
+    readonly settings: RemoteSettings & Pick<Settings, 'stateDir' | 'threads'>,
+    readonly counters: Counters,
     private readonly direct: boolean,
   ) {}
 
   async open(name: string): Promise<DataFile> {
-    const { size, version, block } = await this.readOne(name, 0, 0, { purpose: 'read-ahead' });
+    const { size, version, block, path } = await this.readOne(name, 0, 0, { purpose: 'read-ahead' });
     block.release();
     const read = async (offset: number, length: number, options: ReadOptions) => {
       if (!(offset >= 0 && length >= 0 && offset + length <= size)) {
@@ -72,7 +78,8 @@ export class Files {
       piece.block.release();
       throw fileError('file_changed', name, 'changed while it was being read');
     };
-    return { name, size, version, read };
+    const local = path === undefined ? undefined : { path, roots: this.roots.real, direct: this.direct };
+    return { name, size, version, read, local, countRead: (bytes, fromStorage) => this.countRead(bytes, fromStorage) };
   }
 
   /** In the order of `names`. */
@@ -125,7 +132,7 @@ export class Files {
   }
 
   private async readLocal(names: string[], paths: string[], offset: number, length: number, options: ReadOptions) {
-    const { memory, direct, counters } = this;
+    const { memory, direct } = this;
     const request = {
       ranges: paths.map((path) => ({ path, offset, length })),
       roots: this.roots.real,
@@ -142,13 +149,17 @@ export class Files {
       if ('code' in range) return fileError(range.code as DataErrorCode, names[index] ?? '', range.detail);
       bytesRead += range.length;
       const bytes = block.bytes.subarray(range.start, range.start + range.length);
-      return { bytes, block: block.retain(), size: range.fileSize, version: range.version };
+      return { bytes, block: block.retain(), size: range.fileSize, version: range.version, path: paths[index] };
     });
     block.release();
-    counters.add('storageBytes', storageBytes);
-    // Below 0 where the kernel read ahead, which evens out as those bytes are read.
-    counters.add('pageCacheBytes', bytesRead - storageBytes);
+    this.countRead(bytesRead, storageBytes);
     return pieces;
+  }
+
+  private countRead(bytes: number, fromStorage: number): void {
+    this.counters.add('storageBytes', fromStorage);
+    // Below 0 where the kernel read ahead, which evens out as those bytes are read.
+    this.counters.add('pageCacheBytes', bytes - fromStorage);
   }
 
   private async readRemote(path: string, offset: number, length: number, options: ReadOptions): Promise<Piece> {

@@ -44,9 +44,14 @@ export class Roots {
     this.allowed = [...this.given, ...this.real];
   }
 
+  /** What relative names are relative to. */
+  get first(): string | undefined {
+    return this.given[0];
+  }
+
   /** An absolute path or a URL. */
   resolve(name: string): string {
-    const [first] = this.given;
+    const { first } = this;
     if (first === undefined) {
       const remedy = 'Start the server with the folders or URL prefixes that readers may read';
       throw new DataError(

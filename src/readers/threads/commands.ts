@@ -12,6 +12,8 @@ export interface Readers {
 export type Command =
   /** Lists the files and tries a few. The reply is a `PlainProblem`, or null. */
   | { type: 'check'; pipeline: number; readers: Readers }
+  /** The reply is a `Census`, or a `PlainProblem`. */
+  | { type: 'index'; pipeline: number; readers: Readers; isAwaited: boolean }
   /** The reply comes when the port has closed, and the feed has freed all that it held. */
   | { type: 'feed'; pipeline: number; readers: Readers; port: MessagePort }
   /** Frees the dataset, once no feed holds it. */

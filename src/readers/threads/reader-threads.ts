@@ -3,6 +3,7 @@ import { type PlainProblem, Problem } from '../../errors.js';
 import type { JsHeap, OtherThreads } from '../../memory/js-heap.js';
 import type { Settings } from '../../settings.js';
 import { WorkerThread } from '../../threads/worker-thread.js';
+import type { Census } from '../datasets/dataset.js';
 import type { Command, Readers } from './commands.js';
 
 /** Samples wait in windows, so more of them outlive a collection than on a socket thread. */
@@ -19,6 +20,7 @@ interface Home {
 /** Runs readers off the main thread. All the streams of a pipeline share one thread, and so one dataset. */
 export class ReaderThreads implements OtherThreads {
   private readonly threads = new Set<Thread>();
+  private readonly indexed = new WeakSet<Readers>();
   private readonly homes = new Map<number, Home>();
 
   constructor(
@@ -30,12 +32,23 @@ export class ReaderThreads implements OtherThreads {
   async check(pipeline: number, readers: Readers): Promise<void> {
     const reply = (await this.use({ type: 'check', pipeline, readers })) as PlainProblem | null | undefined;
     if (reply !== null) throw reply ? Problem.from(reply) : new Problem('internal', 'The reader thread ended.');
+    this.indexEarly(pipeline, readers);
+  }
+
+  /** Resolves when all the files have been counted. */
+  async index(pipeline: number, readers: Readers): Promise<Census> {
+    const reply = (await this.use({ type: 'index', pipeline, readers, isAwaited: true })) as
+      Census | PlainProblem | undefined;
+    if (reply && 'samples' in reply) return reply;
+    throw reply ? Problem.from(reply) : new Problem('internal', 'The reader thread ended.');
   }
 
   /** The port for a `FeedClient`. The pipeline must stay open until `closed`. */
   openFeed(pipeline: number, readers: Readers): { port: MessagePort; closed: Promise<unknown> } {
     const { port1, port2 } = new MessageChannel();
-    return { port: port1, closed: this.use({ type: 'feed', pipeline, readers, port: port2 }) };
+    const closed = this.use({ type: 'feed', pipeline, readers, port: port2 });
+    this.indexEarly(pipeline, readers);
+    return { port: port1, closed };
   }
 
   /** Frees a pipeline's dataset, and cuts short a listing that is under way. */
@@ -58,6 +71,12 @@ export class ReaderThreads implements OtherThreads {
 
   async stop(): Promise<void> {
     await Promise.all([...this.threads].map((thread) => thread.stop()));
+  }
+
+  private indexEarly(pipeline: number, readers: Readers): void {
+    if (!readers.program.indexesEarly || this.indexed.has(readers) || !this.homes.has(pipeline)) return;
+    this.indexed.add(readers);
+    void this.use({ type: 'index', pipeline, readers, isAwaited: false });
   }
 
   private use(command: Command): Promise<unknown> {

@@ -59,6 +59,10 @@ async function check(pipeline: number, readers: Readers): Promise<PlainProblem |
 obeyMainThread((command: Command) => {
   const { pipeline } = command;
   if (command.type === 'check') return check(pipeline, command.readers);
+  if (command.type === 'index') {
+    const explain = (error: unknown) => toProblem(error).plain;
+    return datasetOf(pipeline, command.readers).index(command.isAwaited).catch(explain);
+  }
   if (command.type === 'drop') {
     const dataset = datasets.get(pipeline);
     datasets.delete(pipeline);

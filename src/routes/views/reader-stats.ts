@@ -10,6 +10,10 @@ export const readerStatsSchema = z
       remote: z.int(),
     }),
     failures: z.int().describe('Samples and files that could not be read'),
+    files_to_index: z.int().describe('Still to be counted or checked, while that is under way'),
+    decoded_frames: z
+      .object({ gpu: z.int(), cpu: z.int() })
+      .describe('Of video, with those that only others depend on'),
     queues: z.object({
       loaded_batches: z.int().describe('Read, and waiting for the engine'),
       loaded_bytes: z.int(),
@@ -35,6 +39,10 @@ const ADVICE = {
   engine: 'The engine is the bottleneck: samples are read before it can take them. "stages" shows where its time goes.',
 };
 
+const DECODING_ADVICE =
+  'Decoding is the bottleneck: the engine waits for frames. "gpus" shows whether the video engines are busy, and ' +
+  '"decoded_frames" whether the CPU is doing their work.';
+
 function bottleneckOf(seconds: ReaderStats['seconds']): keyof typeof ADVICE {
   if (seconds.consumer_waited + seconds.producer_blocked === 0) return 'none';
   if (seconds.producer_blocked > seconds.consumer_waited) return 'consumer';
@@ -57,13 +65,15 @@ export function readerStatsView(readers: Readers): { reader: ReaderStats; bottle
       remote: counters.get('remoteBytes'),
     },
     failures: counters.get('failedReads'),
+    files_to_index: counters.get('filesToIndex'),
+    decoded_frames: { gpu: counters.get('framesOnGpu'), cpu: counters.get('framesOnCpu') },
     queues: {
       loaded_batches: counters.get('loadedBatches'),
       loaded_bytes: counters.get('loadedBytes'),
       ready_batches: counters.get('readyBatches'),
     },
     seconds,
-    advice: ADVICE[bottleneck],
+    advice: bottleneck === 'producer' && readers.program.indexesEarly ? DECODING_ADVICE : ADVICE[bottleneck],
   };
   return { reader, bottleneck };
 }

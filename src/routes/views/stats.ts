@@ -27,11 +27,14 @@ export const statsViewSchema = z
       unsent_answers: z.int().describe('Ready, and waiting for the clients of streams to read'),
     }),
     reader: readerStatsSchema.optional(),
+    gpus: z
+      .array(z.object({ index: z.int(), compute: z.number(), decoders: z.number() }))
+      .describe('How busy each is just now, from 0 to 1, with all its processes'),
     bottleneck: z.enum(['none', 'producer', 'engine', 'consumer']),
   })
   .meta({ id: 'Stats', description: 'Counted since the pipeline was last created or replaced' });
 
-type StatsView = z.infer<typeof statsViewSchema>;
+type StatsView = Omit<z.infer<typeof statsViewSchema>, 'gpus'>;
 
 function bottleneckOf(stats: PipelineStats, unsentAnswers: number): StatsView['bottleneck'] {
   if (stats.calls === 0) return 'none';

@@ -1,0 +1,42 @@
+#include "gpu/load.h"
+
+#include <dlfcn.h>
+
+namespace headrace {
+namespace {
+
+// Four calls of a stable interface, which is less than its header would cost every build. Each gives 0 for success.
+struct Nvml {
+  struct Rates {
+    unsigned compute;
+    unsigned memory;
+  };
+
+  template <class Function>
+  Function* find(const char* name) const {
+    return library ? reinterpret_cast<Function*>(dlsym(library, name)) : nullptr;
+  }
+
+  void* library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
+  int (*start)() = find<int()>("nvmlInit_v2");
+  int (*device)(const char*, void**) = find<int(const char*, void**)>("nvmlDeviceGetHandleByUUID");
+  int (*rates)(void*, Rates*) = find<int(void*, Rates*)>("nvmlDeviceGetUtilizationRates");
+  int (*decoders)(void*, unsigned*,
+                  unsigned*) = find<int(void*, unsigned*, unsigned*)>("nvmlDeviceGetDecoderUtilization");
+  bool ready = start && device && rates && decoders && start() == 0;
+};
+
+}  // namespace
+
+std::optional<GpuLoad> load_of_gpu(const std::string& uuid) {
+  static const Nvml nvml;
+  void* device = nullptr;
+  Nvml::Rates rates{};
+  unsigned decoders = 0, period = 0;
+  if (!nvml.ready || nvml.device(uuid.c_str(), &device) || nvml.rates(device, &rates) ||
+      nvml.decoders(device, &decoders, &period))
+    return std::nullopt;
+  return GpuLoad{rates.compute / 100.0, decoders / 100.0};
+}
+
+}  // namespace headrace

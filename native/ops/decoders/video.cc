@@ -1,0 +1,160 @@
+#include <latch>
+
+#include "ops/decoders/video_frames.h"
+#include "ops/resize/geometry.h"
+#include "ops/schema.h"
+#include "video/decode.h"
+#include "video/output.h"
+
+namespace headrace {
+namespace {
+
+const Arg<Ints> kFillValue("fill_value", "For `pad_mode: constant`: one level, or one for each channel.",
+                           {.fallback = Ints{0}, .minimum = 0, .maximum = 255});
+
+struct ClipPlan {
+  video::FrameTable table;
+  video::Conversion conversion;
+  std::vector<int32_t> frames;
+  Limits limits;
+};
+
+void describe(video::Source& source, const Tensor& clip, const Limits& limits, const CpuContext& cpu) {
+  source.memory = std::as_bytes(clip.bytes());
+  source.pool = &cpu.pool;
+  source.account = cpu.account;
+  source.max_pixels = limits.max_pixels;
+  source.deadline_seconds = limits.video_seconds;
+}
+
+// The decoder's errors complete a sentence, and its `too_large` is about one sample.
+Error about_the_clip(const Error& error) {
+  if (error.code == code::kOutOfMemory || error.code == code::kInternal) return error;
+  return {error.code == code::kTooLarge ? code::kTooManyPixels : error.code, text("the clip ", error.what())};
+}
+
+class VideoDecoder : public OperatorOf<ClipPlan> {
+ public:
+  explicit VideoDecoder(const Args& args) : fill_(args.get(kFillValue)) {
+    check_frame_arguments(args);
+    if (video::asks_for_resize(args)) check_resize_arguments(args);
+    if (fill_.size() != 1 && fill_.size() != 3) fail_argument(kFillValue, "takes 1 or 3 numbers, not ", fill_.size());
+  }
+
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int output) const override {
+    return std::array{DType::kUInt8, DType::kFloat64, DType::kInt32}[output];
+  }
+
+ private:
+  static video::FrameTable scan(const Planning& sample) {
+    const Tensor& clip = sample.input();
+    if (clip.dtype != DType::kUInt8 || clip.rank() != 1) {
+      fail(code::kInvalidSample, "it takes a file's bytes, as one-dimensional uint8, not ", name_of(clip.dtype),
+           clip.shape);
+    }
+    try {
+      video::Source source;
+      describe(source, clip, sample.limits, *sample.cpu);
+      video::FrameTable table = video::scan(source, true);
+      if (table.info.truncated) fail(code::kCorruptFile, "is truncated after ", table.count(), " frames");
+      return table;
+    } catch (const Error& error) {
+      throw about_the_clip(error);
+    }
+  }
+
+  ClipPlan plan(const Planning& sample) const override {
+    video::FrameTable table = scan(sample);
+    const video::Conversion conversion = video::plan_conversion(table, sample.args, true);
+    std::vector<int32_t> frames = choose_frames(sample.args, table);
+    const Shape size = video::output_size(table, conversion);
+    const int64_t count = std::ssize(frames);
+    sample.set_output({DType::kUInt8, {count, size[0], size[1], 3}, "FHWC"});
+    sample.set_output({DType::kFloat64, {count}, "F"}, 1);
+    sample.set_output({DType::kInt32, {count}, "F"}, 2);
+    return {std::move(table), conversion, std::move(frames), sample.limits};
+  }
+
+  // Writes all but the decoded frames to `outputs`, which are on the host, and gives the job for those.
+  std::shared_ptr<video::Job> prepare(const Work<ClipPlan>& work, const std::array<std::byte*, 3>& outputs,
+                                      const CpuContext& cpu) const {
+    const ClipPlan& plan = work.plan;
+    auto job = std::make_shared<video::Job>(plan.table, plan.conversion);
+    describe(job->source, work.input(), plan.limits, cpu);
+    const size_t bytes = plan.conversion.frame_bytes();
+    for (size_t index = 0; index < plan.frames.size(); ++index) {
+      const int32_t frame = plan.frames[index];
+      std::byte* pixels = outputs[0] + index * bytes;
+      reinterpret_cast<double*>(outputs[1])[index] = frame == kFilledFrame ? -1 : plan.table.seconds[frame];
+      reinterpret_cast<int32_t*>(outputs[2])[index] = frame;
+      if (frame != kFilledFrame) job->targets.push_back({frame, pixels});
+      for (size_t at = 0; frame == kFilledFrame && at < bytes; ++at)
+        pixels[at] = static_cast<std::byte>(fill_[at % fill_.size()]);
+    }
+    return job;
+  }
+
+  static void decode_all(std::span<const std::shared_ptr<video::Job>> jobs, std::span<const Work<ClipPlan>> batch,
+                         const CpuContext& cpu) {
+    const auto pending = std::make_shared<std::latch>(std::ssize(jobs));
+    for (const auto& job : jobs) video::decode(job, cpu.threads.helpers() + 1, [pending] { pending->count_down(); });
+    pending->wait();
+    for (size_t index = 0; index < jobs.size(); ++index) {
+      for (const video::Target& target : jobs[index]->targets) {
+        if (!target.error) continue;
+        const Error error = about_the_clip(*target.error);
+        if (!error.fails_one_sample()) throw error;
+        *batch[index].failure = error;
+        break;
+      }
+    }
+  }
+
+  void run_cpu(const Work<ClipPlan>& work, CpuContext& cpu) const override {
+    const auto job = prepare(work, {work.output(0).data, work.output(1).data, work.output(2).data}, cpu);
+    decode_all({&job, 1}, {&work, 1}, cpu);
+  }
+
+  // Frames come through pinned memory, so that those which the CPU has to decode take the same way.
+  void run_gpu(std::span<const Work<ClipPlan>> batch, GpuContext& gpu) const override {
+    std::vector<std::shared_ptr<video::Job>> jobs;
+    std::vector<Copy> uploads;
+    for (const Work<ClipPlan>& work : batch) {
+      std::array<std::byte*, 3> staged;
+      for (int output = 0; output < 3; ++output) {
+        const auto bytes = static_cast<size_t>(work.output(output).held_bytes());
+        uploads.push_back({work.output(output).data, staged[output] = gpu.staging(bytes), bytes});
+      }
+      jobs.push_back(prepare(work, staged, gpu.cpu()));
+      jobs.back()->card = {gpu.index(), &gpu.device_pool()};
+    }
+    decode_all(jobs, batch, gpu.cpu());
+    gpu.copy(uploads);
+  }
+
+  const Ints fill_;
+};
+
+std::vector<const ArgSpec*> arguments() {
+  std::vector<const ArgSpec*> all = frame_arguments();
+  all.push_back(&kFillValue);
+  for (const ArgSpec* arg : resize_arguments()) all.push_back(arg);
+  return all;
+}
+
+const Registration kRegistration({
+    .name = "decoders.video",
+    .doc = "Decodes frames of a clip, by default all, as uint8 FHWC in RGB. The second output is each frame's time in "
+           "seconds "
+           "since the first, and the third its index; both are -1 for a filled frame. With the arguments of `resize`, "
+           "frames "
+           "are resized as they are converted.",
+    .outputs = 3,
+    .args = arguments(),
+    .ignored = {"affine", "build_index"},
+    .reads_input_to_plan = true,
+    .create = create<VideoDecoder>,
+});
+
+}  // namespace
+}  // namespace headrace

@@ -1,0 +1,71 @@
+#include "video/decode.h"
+
+#include "core/task_threads.h"
+#include "video/ffmpeg/software.h"
+#include "video/nvdec/nvdec.h"
+
+namespace headrace::video {
+namespace {
+
+// Its last holder says that the job is done.
+struct Progress {
+  ~Progress() {
+    job.reset();
+    done();
+  }
+
+  std::shared_ptr<Job> job;
+  std::function<void()> done;
+};
+
+void fail_wanted(Run& run, const Error& error) {
+  for (auto& [rank, targets] : run.wanted) {
+    for (Target* target : targets) target->error = error;
+  }
+  run.wanted.clear();
+}
+
+void finish_on_cpu(Job& job, Run& run) {
+  try {
+    decode_in_software(job, run);
+    // A container may call a picture a key frame that a decoder cannot start from.
+    if (!run.wanted.empty() && std::exchange(run.first_packet, 0) != 0) decode_in_software(job, run);
+    if (!run.wanted.empty())
+      fail(code::kCorruptFile, "is damaged: a frame that it lists did not come out of the decoder");
+  } catch (...) {
+    fail_wanted(run, current_error());
+  }
+}
+
+}  // namespace
+
+void decode(std::shared_ptr<Job> job, int cpu_threads, std::function<void()> done) {
+  // Never destroyed, like the engine that outlives every caller.
+  static TaskThreads& threads = *new TaskThreads("headrace-video", static_cast<size_t>(cpu_threads));
+  std::vector<Run> runs = plan_runs(*job);
+  const auto progress = std::make_shared<Progress>();
+  progress->job = std::move(job);
+  progress->done = std::move(done);
+  const Job& shared = *progress->job;
+  for (Run& planned : runs) {
+    const auto run = std::make_shared<Run>(std::move(planned));
+    const auto on_cpu = [progress, run] { finish_on_cpu(*progress->job, *run); };
+    if constexpr (kHasCuda) {
+      if (shared.card && shared.table.info.regular && shared.table.info.codec != Codec::kOther) {
+        nvdec::post(shared.card->index, [progress, run, on_cpu] {
+          nvdec::decode(*progress->job, *run);
+          // The CPU then gives the same frames, or the same errors, as it would have by itself.
+          if (!run->wanted.empty()) threads.post(on_cpu);
+        });
+        continue;
+      }
+    }
+    threads.post(on_cpu);
+  }
+}
+
+void trim_decoders(Clock::duration idle) {
+  if constexpr (kHasCuda) nvdec::trim(idle);
+}
+
+}  // namespace headrace::video

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+
+#include "video/job.h"
+
+namespace headrace::video {
+
+// Reads every packet, since headers can be wrong, and decodes where timestamps do not give the order of the frames.
+// Without `to_decode` it leaves out what only decoding needs, and is quicker.
+FrameTable scan(const Source& source, bool to_decode);
+
+// Spreads the job's runs over the process's decoders, and calls `done` from one of them. Faults go to the targets.
+// The first call fixes the number of CPU threads.
+void decode(std::shared_ptr<Job> job, int cpu_threads, std::function<void()> done);
+
+// Destroys the GPUs' decoders that have been unused for `idle`.
+void trim_decoders(Clock::duration idle);
+
+}  // namespace headrace::video

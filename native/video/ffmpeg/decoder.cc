@@ -1,0 +1,126 @@
+#include "video/ffmpeg/decoder.h"
+
+namespace headrace::video::ffmpeg {
+namespace {
+
+// The widest vectors, and what they may read past the last row.
+constexpr int kRowAlignment = 64;
+constexpr size_t kSlackBytes = 256;
+
+// Each decoder is code that a file can reach, so only those in use for datasets are offered.
+bool is_offered(AVCodecID id) {
+  return codec_of(id) != Codec::kOther || id == AV_CODEC_ID_VP8 || id == AV_CODEC_ID_MPEG2VIDEO ||
+         id == AV_CODEC_ID_MJPEG;
+}
+
+void check_pixels(int64_t width, int64_t height, const Source& source) {
+  if (width * height <= source.max_pixels) return;
+  fail(code::kTooLarge, "has frames of ", width, "x", height, " pixels, over HEADRACE_MAX_PIXELS, which is ",
+       source.max_pixels);
+}
+
+}  // namespace
+
+Codec codec_of(AVCodecID id) {
+  switch (id) {
+    case AV_CODEC_ID_H264:
+      return Codec::kH264;
+    case AV_CODEC_ID_HEVC:
+      return Codec::kHevc;
+    case AV_CODEC_ID_VP9:
+      return Codec::kVp9;
+    case AV_CODEC_ID_AV1:
+      return Codec::kAv1;
+    case AV_CODEC_ID_MPEG4:
+      return Codec::kMpeg4;
+    default:
+      return Codec::kOther;
+  }
+}
+
+Decoder::Decoder(const AVCodecParameters& parameters, const Source& source)
+    : source_(source), frame_(own(av().av_frame_alloc())) {
+  const AVCodec* kind = is_offered(parameters.codec_id) ? av().avcodec_find_decoder(parameters.codec_id) : nullptr;
+  if (!kind) {
+    fail(code::kUnsupportedFile, "is coded as ", av().avcodec_get_name(parameters.codec_id),
+         ", not as H.264, HEVC, VP8, VP9, AV1, MPEG-2, MPEG-4 or Motion JPEG");
+  }
+  check_pixels(parameters.width, parameters.height, source);
+  codec_ = own(av().avcodec_alloc_context3(kind));
+  if (av().avcodec_parameters_to_context(codec_.get(), &parameters) < 0) throw std::bad_alloc();
+  codec_->thread_count = 1;
+  // Its own check is of a padded size, and has no words; it is there for codecs that allocate by themselves.
+  codec_->max_pixels = std::min<int64_t>(INT_MAX, 2 * source.max_pixels + (1 << 16));
+  codec_->opaque = this;
+  if (kind->capabilities & AV_CODEC_CAP_DR1) codec_->get_buffer2 = allocate;
+  if (const int status = av().avcodec_open2(codec_.get(), kind, nullptr); status < 0) {
+    fail(code::kCorruptFile, "is damaged: its decoder does not start (", reason(status), ")");
+  }
+}
+
+void Decoder::neglect_pixels() { codec_->skip_loop_filter = codec_->skip_idct = AVDISCARD_ALL; }
+
+void Decoder::skip_unreferenced(bool skip) { codec_->skip_frame = skip ? AVDISCARD_NONREF : AVDISCARD_DEFAULT; }
+
+bool Decoder::send(const AVPacket* packet, const Receive& receive) {
+  const bool taken = av().avcodec_send_packet(codec_.get(), packet) >= 0;
+  int status = 0;
+  while (!fault_ && (status = av().avcodec_receive_frame(codec_.get(), frame_.get())) >= 0) {
+    check_pixels(frame_->width, frame_->height, source_);
+    receive(*frame_);
+  }
+  if (fault_) throw *fault_;
+  return taken && (status == AVERROR(EAGAIN) || status == AVERROR_EOF);
+}
+
+int Decoder::allocate(AVCodecContext* codec, AVFrame* frame, int) {
+  auto& self = *static_cast<Decoder*>(codec->opaque);
+  try {
+    self.lay_out(*frame);
+    return 0;
+  } catch (...) {
+    self.fault_ = current_error();
+    return AVERROR(ENOMEM);
+  }
+}
+
+void Decoder::lay_out(AVFrame& frame) {
+  check_pixels(codec_->width, codec_->height, source_);
+  const auto format = static_cast<AVPixelFormat>(frame.format);
+  int width = frame.width, height = frame.height, alignments[AV_NUM_DATA_POINTERS];
+  av().avcodec_align_dimensions2(codec_.get(), &width, &height, alignments);
+  // Four times, so that subsampled rows are aligned too.
+  const bool fits = av().av_image_fill_linesizes(frame.linesize, format, round_up(width, 4 * kRowAlignment)) >= 0;
+  const int bytes = fits ? av().av_image_fill_pointers(frame.data, format, height, nullptr, frame.linesize) : -1;
+  if (bytes < 0) fail(code::kCorruptFile, "is damaged: it has a picture of ", frame.width, "x", frame.height);
+
+  auto buffer =
+      std::make_unique<Buffer>(source_.pool->allocate(static_cast<size_t>(bytes) + kSlackBytes, source_.account));
+  av().av_image_fill_pointers(frame.data, format, height, buffer->as<uint8_t>(), frame.linesize);
+  const auto give_back = [](void* held, uint8_t*) { std::unique_ptr<Buffer>(static_cast<Buffer*>(held)).reset(); };
+  frame.buf[0] = av().av_buffer_create(buffer->as<uint8_t>(), buffer->size(), give_back, buffer.get(), 0);
+  if (!frame.buf[0]) throw std::bad_alloc();
+  std::ignore = buffer.release();
+}
+
+Picture picture_of(const AVFrame& frame) {
+  const AVPixFmtDescriptor* layout = av().av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format));
+  constexpr uint64_t kUnlike =
+      AV_PIX_FMT_FLAG_BE | AV_PIX_FMT_FLAG_PAL | AV_PIX_FMT_FLAG_BITSTREAM | AV_PIX_FMT_FLAG_FLOAT;
+  const bool is_planar =
+      layout && !(layout->flags & kUnlike) && layout->comp[0].depth >= 8 &&
+      (layout->nb_components == 1 || (layout->nb_components >= 3 && layout->comp[1].plane != layout->comp[2].plane));
+  if (!is_planar) fail(code::kUnsupportedFile, "has pixels of the format ", layout ? layout->name : "unknown");
+  Picture picture{{frame.height,
+                   frame.width,
+                   {layout->log2_chroma_h, layout->log2_chroma_w},
+                   layout->comp[0].depth,
+                   layout->nb_components == 1 ? 1 : 3}};
+  for (int plane = 0; plane < picture.planes; ++plane) {
+    picture.data[plane] = frame.data[plane];
+    picture.strides[plane] = frame.linesize[plane];
+  }
+  return picture;
+}
+
+}  // namespace headrace::video::ffmpeg

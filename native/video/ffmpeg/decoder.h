@@ -1,0 +1,37 @@
+#pragma once
+
+#include "video/convert_cpu.h"
+#include "video/ffmpeg/library.h"
+
+namespace headrace::video::ffmpeg {
+
+// libavcodec on the calling thread, with its pictures in the source's pool where the codec allows that.
+class Decoder {
+ public:
+  using Receive = std::function<void(const AVFrame&)>;
+
+  Decoder(const AVCodecParameters& parameters, const Source& source);
+
+  // For when only the number and order of the pictures matter.
+  void neglect_pixels();
+  // Lets it pass over the pictures from now on that no other depends on.
+  void skip_unreferenced(bool skip);
+
+  // Hands over the pictures that are then ready; all of them, if `packet` is null. False if the packet is damaged.
+  bool send(const AVPacket* packet, const Receive& receive);
+
+ private:
+  static int allocate(AVCodecContext* codec, AVFrame* frame, int);
+  void lay_out(AVFrame& frame);
+
+  const Source& source_;
+  std::optional<Error> fault_;
+  Owned<AVCodecContext> codec_;
+  Owned<AVFrame> frame_;
+};
+
+// Throws `unsupported_file` for pixels that are not planar.
+Picture picture_of(const AVFrame& frame);
+Codec codec_of(AVCodecID id);
+
+}  // namespace headrace::video::ffmpeg

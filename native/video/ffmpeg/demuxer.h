@@ -1,0 +1,45 @@
+#pragma once
+
+#include "video/ffmpeg/library.h"
+#include "video/frame_table.h"
+#include "video/source.h"
+
+namespace headrace::video::ffmpeg {
+
+// The packets of a source's first video stream. FFmpeg can reach no byte but the source's.
+class Demuxer {
+ public:
+  explicit Demuxer(const Source& source);
+
+  AVStream& stream() const { return *format_->streams[stream_]; }
+  bool is(std::string_view format) const { return std::string_view(format_->iformat->name).starts_with(format); }
+  int64_t size() const { return reader_.size(); }
+
+  // Null at the end. The packet lasts until the next call.
+  AVPacket* next();
+  // Whether the end was a fault in the file.
+  bool broke_off() const { return broke_off_; }
+
+  // Makes this packet the next, and gives up if it cannot be found; the demuxer is then of no more use.
+  bool seek(const PacketInfo& packet);
+
+ private:
+  static int read(void* self, uint8_t* into, int count);
+  static int64_t move(void* self, int64_t offset, int whence);
+  void open();
+  void choose_stream();
+  // An exception cannot pass through FFmpeg, so it waits here.
+  void rethrow() const;
+
+  SourceReader reader_;
+  int64_t offset_ = 0;
+  std::optional<Error> fault_;
+  Owned<AVIOContext> io_;
+  Owned<AVFormatContext> format_;
+  Owned<AVPacket> packet_;
+  int stream_ = -1;
+  bool holds_next_ = false;
+  bool broke_off_ = false;
+};
+
+}  // namespace headrace::video::ffmpeg

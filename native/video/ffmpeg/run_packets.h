@@ -1,0 +1,25 @@
+#pragma once
+
+#include "video/ffmpeg/demuxer.h"
+#include "video/job.h"
+
+namespace headrace::video::ffmpeg {
+
+// The packets of a run, each with its rank as its `pts`.
+class RunPackets {
+ public:
+  RunPackets(const Job& job, const Run& run);
+
+  const AVCodecParameters& parameters() const { return *demuxer_->stream().codecpar; }
+  // Null after the last. The packet lasts until the next call.
+  AVPacket* next();
+
+ private:
+  const std::vector<PacketInfo>& packets_;
+  const int32_t first_;
+  const int32_t last_;
+  std::optional<Demuxer> demuxer_;
+  int32_t number_ = 0;
+};
+
+}  // namespace headrace::video::ffmpeg

@@ -1,0 +1,218 @@
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "video/decode.h"
+#include "video/ffmpeg/decoder.h"
+#include "video/ffmpeg/demuxer.h"
+
+namespace headrace::video {
+namespace {
+
+using namespace ffmpeg;
+
+// Two days at 30 frames a second.
+constexpr size_t kMostPackets = 5'000'000;
+// No codec reorders further, so timestamps that do have jumped or wrapped.
+constexpr int32_t kFurthestReordering = 32;
+
+struct Stamps {
+  int64_t shown;
+  int64_t decoded;
+  int64_t duration;
+  // An edit list leaves it out.
+  bool hidden;
+};
+
+void read_orientation(const AVStream& stream, StreamInfo& info) {
+#if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 15, 100)
+  const AVPacketSideData* side = av().av_packet_side_data_get(
+      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+  const uint8_t* data = side ? side->data : nullptr;
+  const size_t size = side ? side->size : 0;
+#else
+  size_t size = 0;
+  const uint8_t* data = av().av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
+#endif
+  int32_t matrix[9];
+  if (!data || size < sizeof matrix) return;
+  std::memcpy(matrix, data, sizeof matrix);
+  info.transposed = std::abs(int64_t{matrix[1]}) > std::abs(int64_t{matrix[0]});
+  info.flip_x = matrix[info.transposed ? 1 : 0] < 0;
+  info.flip_y = matrix[info.transposed ? 3 : 4] < 0;
+}
+
+Matrix matrix_of(const AVFrame& frame) {
+  if (av().av_pix_fmt_desc_get(static_cast<AVPixelFormat>(frame.format))->flags & AV_PIX_FMT_FLAG_RGB)
+    return Matrix::kGbr;
+  switch (frame.colorspace) {
+    case AVCOL_SPC_BT709:
+      return Matrix::kBt709;
+    case AVCOL_SPC_BT2020_NCL:
+    case AVCOL_SPC_BT2020_CL:
+      return Matrix::kBt2020;
+    case AVCOL_SPC_SMPTE240M:
+      return Matrix::kSmpte240;
+    case AVCOL_SPC_FCC:
+      return Matrix::kFcc;
+    default:
+      return Matrix::kBt601;
+  }
+}
+
+class Scanner {
+ public:
+  Scanner(const Source& source, bool to_decode) : source_(source), to_decode_(to_decode) {}
+
+  FrameTable scan() && {
+    read_packets();
+    std::optional<std::vector<int32_t>> order = order_by_timestamps();
+    if (!order || (to_decode_ && table_.info.width == 0)) order = order_by_decoding();
+    for (size_t rank = 0; rank < order->size(); ++rank)
+      table_.packets[(*order)[rank]].rank = static_cast<int32_t>(rank);
+    std::erase_if(*order, [&](int32_t packet) { return stamps_[packet].hidden; });
+    if (order->empty()) fail(code::kCorruptFile, "has no frame that can be decoded");
+    find_entries(*order);
+    find_times(*order);
+    return std::move(table_);
+  }
+
+ private:
+  void read_packets() {
+    Demuxer demuxer(source_);
+    AVStream& stream = demuxer.stream();
+    StreamInfo& info = table_.info;
+    info.codec = codec_of(stream.codecpar->codec_id);
+    read_orientation(stream, info);
+    tick_seconds_ = av_q2d(stream.time_base);
+    // AVI has no time of display, and a field may be a packet of its own.
+    stamps_give_order_ = !demuxer.is("avi") && stream.codecpar->field_order <= AV_FIELD_PROGRESSIVE;
+    const bool seeks_by_decode_time = demuxer.is("avi");
+
+    while (const AVPacket* packet = demuxer.next()) {
+      if (table_.packets.size() == kMostPackets) fail(code::kTooLarge, "has over ", kMostPackets, " frames");
+      if (table_.packets.empty()) look_at_first(*stream.codecpar, *packet);
+      // In a transport stream the flag only says that a counter skipped.
+      if (packet->flags & AV_PKT_FLAG_CORRUPT && !demuxer.is("mpegts")) {
+        info.truncated = true;
+        break;
+      }
+      table_.packets.push_back({packet->pos, seeks_by_decode_time ? packet->dts : packet->pts, packet->size, -1,
+                                (packet->flags & AV_PKT_FLAG_KEY) != 0});
+      stamps_.push_back({packet->pts, packet->dts, packet->duration, (packet->flags & AV_PKT_FLAG_DISCARD) != 0});
+    }
+    const AVIndexEntry* last =
+        av().avformat_index_get_entry(&stream, av().avformat_index_get_entries_count(&stream) - 1);
+    info.truncated |= demuxer.broke_off() || (last && last->pos > demuxer.size() - last->size);
+  }
+
+  // Containers are often wrong or silent about size and colour.
+  void look_at_first(const AVCodecParameters& parameters, const AVPacket& packet) {
+    Decoder decoder(parameters, source_);
+    if (!to_decode_) return;
+    decoder.neglect_pixels();
+    AVPacket shown = packet;
+    shown.flags &= ~AV_PKT_FLAG_DISCARD;
+    const auto note = [&](const AVFrame& frame) { note_picture(frame); };
+    decoder.send(&shown, note);
+    decoder.send(nullptr, note);
+  }
+
+  void note_picture(const AVFrame& frame) {
+    StreamInfo& info = table_.info;
+    if (info.width > 0) return;
+    const Picture picture = picture_of(frame);
+    info.width = picture.width;
+    info.height = picture.height;
+    info.matrix = matrix_of(frame);
+    info.full_range = frame.color_range == AVCOL_RANGE_JPEG;
+  }
+
+  // The packets in the order of display, where timestamps can be trusted with that.
+  std::optional<std::vector<int32_t>> order_by_timestamps() const {
+    if (!stamps_give_order_ || stamps_.empty() || !table_.packets[0].key) return std::nullopt;
+    std::vector<int32_t> order(stamps_.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](int32_t packet) { return stamps_[packet].shown; });
+    int64_t previous = AV_NOPTS_VALUE;
+    for (int32_t rank = 0; rank < std::ssize(order); ++rank) {
+      const Stamps& stamps = stamps_[order[rank]];
+      if (std::exchange(previous, stamps.shown) == stamps.shown || std::abs(order[rank] - rank) > kFurthestReordering)
+        return std::nullopt;
+      // It would be shown before the first key frame, so it may lack what it refers to.
+      if (stamps.shown < stamps_[0].shown && !stamps.hidden) return std::nullopt;
+    }
+    return order;
+  }
+
+  std::vector<int32_t> order_by_decoding() {
+    Demuxer demuxer(source_);
+    Decoder decoder(*demuxer.stream().codecpar, source_);
+    decoder.neglect_pixels();
+    std::vector<int32_t> order;
+    std::vector<bool> seen(stamps_.size());
+    const auto note = [&](const AVFrame& frame) {
+      note_picture(frame);
+      if (frame.pts < 0 || frame.pts >= std::ssize(seen) || seen[frame.pts]) return;
+      seen[frame.pts] = true;
+      order.push_back(static_cast<int32_t>(frame.pts));
+    };
+    AVPacket* packet = nullptr;
+    for (int64_t number = 0; number < std::ssize(stamps_) && (packet = demuxer.next()); ++number) {
+      packet->pts = number;
+      packet->flags &= ~AV_PKT_FLAG_DISCARD;
+      decoder.send(packet, note);
+    }
+    decoder.send(nullptr, note);
+    // MPEG-4 that reorders may pack two pictures into a packet.
+    table_.info.regular =
+        order.size() == stamps_.size() && (table_.info.codec != Codec::kMpeg4 || std::ranges::is_sorted(order));
+    return order;
+  }
+
+  // A frame that is shown before the key frame that it follows needs the group before.
+  void find_entries(const std::vector<int32_t>& order) {
+    const auto& packets = table_.packets;
+    std::vector<int32_t> keys = {0};
+    for (int32_t packet = 1; packet < std::ssize(packets); ++packet) {
+      if (packets[packet].key && packets[packet].rank >= 0) keys.push_back(packet);
+    }
+    for (int32_t packet : order) {
+      auto entry = std::ranges::upper_bound(keys, packet) - 1;
+      while (*entry > 0 && packets[*entry].rank > packets[packet].rank) --entry;
+      table_.frames.push_back({packet, *entry});
+    }
+  }
+
+  void find_times(const std::vector<int32_t>& order) {
+    std::vector<int64_t> ticks;
+    for (int32_t packet : order) ticks.push_back(stamps_[packet].shown);
+    if (!std::ranges::is_sorted(ticks) || ticks[0] == AV_NOPTS_VALUE) {
+      std::vector<int32_t> decoded = order;
+      std::ranges::sort(decoded);
+      std::ranges::transform(decoded, ticks.begin(), [&](int32_t packet) { return stamps_[packet].decoded; });
+    }
+    // Where time is missing or runs backward, it goes on at the last pace.
+    double pace = static_cast<double>(std::max<int64_t>(0, stamps_[order[0]].duration)), elapsed = 0;
+    for (size_t frame = 0; frame < ticks.size(); ++frame) {
+      if (frame > 0 && ticks[frame - 1] != AV_NOPTS_VALUE && ticks[frame] > ticks[frame - 1]) {
+        pace = static_cast<double>(ticks[frame]) - static_cast<double>(ticks[frame - 1]);
+      }
+      table_.seconds.push_back((frame == 0 ? 0 : elapsed += pace) * tick_seconds_);
+    }
+    table_.info.duration = (elapsed + pace) * tick_seconds_;
+  }
+
+  const Source& source_;
+  const bool to_decode_;
+  FrameTable table_;
+  std::vector<Stamps> stamps_;
+  double tick_seconds_ = 0;
+  bool stamps_give_order_ = true;
+};
+
+}  // namespace
+
+FrameTable scan(const Source& source, bool to_decode) { return Scanner(source, to_decode).scan(); }
+
+}  // namespace headrace::video

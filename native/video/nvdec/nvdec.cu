@@ -1,0 +1,237 @@
+#include <deque>
+#include <set>
+
+#include "core/task_threads.h"
+#include "gpu/handles.h"
+#include "video/ffmpeg/bitstream.h"
+#include "video/nvdec/convert_gpu.h"
+#include "video/nvdec/decoder_pool.h"
+#include "video/nvdec/nvdec.h"
+
+namespace headrace::video::nvdec {
+namespace {
+
+// A decoder keeps to one engine, and leaves it idle while it demuxes, starts and drains.
+constexpr int kDecodersForAnEngine = 2;
+// Pictures that are queued on the engine before the first is waited for.
+constexpr unsigned kPicturesAhead = 3;
+
+struct CardDecoders {
+  explicit CardDecoders(size_t count) : threads("headrace-nvdec", count), pool(2 * count) {}
+
+  TaskThreads threads;
+  DecoderPool pool;
+};
+
+// Never destroyed: CUDA shuts down in an order of its own at exit.
+struct Cards {
+  std::mutex mutex;
+  std::map<int, CardDecoders> by_index;
+
+  static Cards& all() {
+    static Cards& cards = *new Cards;
+    return cards;
+  }
+};
+
+// On a thread of its own, which leaves the caller's current device as it is.
+template <class Work>
+void on_card(int card, Work work) {
+  std::thread([&] {
+    if (cudaSetDevice(card) == cudaSuccess) work();
+  }).join();
+}
+
+CardDecoders& decoders_of(int card) {
+  Cards& cards = Cards::all();
+  std::lock_guard lock(cards.mutex);
+  int engines = 0;
+  if (!cards.by_index.contains(card)) on_card(card, [&] { engines = count_engines(); });
+  return cards.by_index.try_emplace(card, kDecodersForAnEngine * engines + 1).first->second;
+}
+
+cudaVideoCodec codec_for(Codec codec) {
+  switch (codec) {
+    case Codec::kH264:
+      return cudaVideoCodec_H264;
+    case Codec::kHevc:
+      return cudaVideoCodec_HEVC;
+    case Codec::kVp9:
+      return cudaVideoCodec_VP9;
+    case Codec::kAv1:
+      return cudaVideoCodec_AV1;
+    default:
+      return cudaVideoCodec_MPEG4;
+  }
+}
+
+// A decoder thread's, for its life. Blocks of the device pool are freed on the stream, so it is never destroyed.
+struct Queue {
+  cudaStream_t stream = make_stream().release();
+  OwnedEvent converted[kMappedPictures];
+
+  Queue() {
+    for (OwnedEvent& event : converted) event = make_event(cudaEventBlockingSync | cudaEventDisableTiming);
+  }
+};
+
+// One run through a parser of its own and a decoder of the pool.
+class Session {
+ public:
+  Session(Job& job, const Run& run, DecoderPool& pool, Queue& queue)
+      : job_(job), run_(run), pool_(pool), queue_(queue), converter_(job, queue.stream) {
+    CUVIDPARSERPARAMS settings = {};
+    settings.CodecType = codec_for(job.table.info.codec);
+    settings.ulMaxNumDecodeSurfaces = 1;
+    settings.ulMaxDisplayDelay = kPicturesAhead;
+    settings.pUserData = this;
+    settings.pfnSequenceCallback = guarded<CUVIDEOFORMAT, &Session::on_sequence>;
+    settings.pfnDecodePicture = guarded<CUVIDPICPARAMS, &Session::on_coded>;
+    settings.pfnDisplayPicture = guarded<CUVIDPARSERDISPINFO, &Session::on_decoded>;
+    expect(cuvid().CreateVideoParser(&parser_, &settings), "making a parser");
+  }
+
+  // A decoder that has met a fault is not used again.
+  ~Session() {
+    cuvid().DestroyVideoParser(parser_);
+    if (mapped_.empty()) return;
+    cudaStreamSynchronize(queue_.stream);
+    for (unsigned long long picture : mapped_) cuvid().UnmapVideoFrame64(decoder_->handle(), picture);
+  }
+
+  // Whether every wanted frame has arrived.
+  bool decode() {
+    ffmpeg::read_bitstream(job_, run_, [&](std::span<const uint8_t> bytes, int32_t rank) {
+      parse({CUVID_PKT_TIMESTAMP, bytes.size(), bytes.data(), rank});
+    });
+    parse({CUVID_PKT_ENDOFSTREAM, 0, nullptr, 0});
+    while (!mapped_.empty()) unmap_oldest();
+    if (decoder_) pool_.put_back(std::move(decoder_));
+    if (getenv("HR_DEBUG") && (delivered_.size() != run_.wanted.size() || shown_ != packets_))
+      fprintf(stderr, "nvdec: delivered %zu of %zu, shown %ld of %ld\n", delivered_.size(), run_.wanted.size(), shown_,
+              packets_);
+    // A picture that the parser dropped could have shifted the timestamps of others.
+    return delivered_.size() == run_.wanted.size() && shown_ == packets_;
+  }
+
+ private:
+  // An exception cannot pass through the parser, which takes 0 for a failure.
+  template <class Given, int (Session::*Handle)(Given&)>
+  static int guarded(void* opaque, Given* given) {
+    auto& self = *static_cast<Session*>(opaque);
+    try {
+      return self.failed_ || !given ? 0 : (self.*Handle)(*given);
+    } catch (const std::exception& error) {
+      if (getenv("HR_DEBUG")) fprintf(stderr, "nvdec: %s\n", error.what());
+      self.failed_ = true;
+      return 0;
+    }
+  }
+
+  void parse(CUVIDSOURCEDATAPACKET packet) {
+    packets_ += packet.payload != nullptr;
+    expect(cuvid().ParseVideoData(parser_, &packet) == CUDA_SUCCESS && !failed_, "parsing");
+  }
+
+  int on_sequence(CUVIDEOFORMAT& format) {
+    const auto& area = format.display_area;
+    const StreamInfo& info = job_.table.info;
+    expect(area.right - area.left == info.width && area.bottom - area.top == info.height, "a change of size");
+    if (!decoder_) decoder_ = pool_.take(format);
+    expect(decoder_->is_sized_for(format), "a change of format");
+    left_ = area.left;
+    top_ = area.top;
+    return static_cast<int>(decoder_->settings().ulNumDecodeSurfaces);
+  }
+
+  int on_coded(CUVIDPICPARAMS& picture) {
+    expect(decoder_ && cuvid().DecodePicture(decoder_->handle(), &picture) == CUDA_SUCCESS, "decoding");
+    ++job_.decoded_on_gpu;
+    return 1;
+  }
+
+  // Pictures that are not wanted are mapped too, since only then is their status known.
+  int on_decoded(CUVIDPARSERDISPINFO& picture) {
+    ++shown_;
+    if (mapped_.size() == kMappedPictures) unmap_oldest();
+    CUVIDPROCPARAMS processing = {};
+    processing.progressive_frame = 1;
+    processing.output_stream = queue_.stream;
+    unsigned long long address = 0;
+    unsigned pitch = 0;
+    expect(decoder_ && cuvid().MapVideoFrame64(decoder_->handle(), picture.picture_index, &address, &pitch,
+                                               &processing) == CUDA_SUCCESS,
+           "mapping");
+    mapped_.push_back(address);
+    CUVIDGETDECODESTATUS status = {};
+    cuvid().GetDecodeStatus(decoder_->handle(), picture.picture_index, &status);
+    expect(status.decodeStatus != cuvidDecodeStatus_Error && status.decodeStatus != cuvidDecodeStatus_Error_Concealed,
+           "damage");
+
+    const auto found = run_.wanted.find(static_cast<int32_t>(picture.timestamp));
+    if (found != run_.wanted.end() && delivered_.insert(found->first).second)
+      converter_.convert(surface_at(address, pitch), found->second);
+    check(cudaEventRecord(queue_.converted[(unmapped_ + mapped_.size() - 1) % kMappedPictures].get(), queue_.stream),
+          "converting a picture");
+    return 1;
+  }
+
+  Surface surface_at(unsigned long long address, int64_t pitch) const {
+    const CUVIDDECODECREATEINFO& settings = decoder_->settings();
+    const bool wide = settings.bitDepthMinus8 > 0;
+    const auto* corner = reinterpret_cast<const std::byte*>(address) + left_ * (wide ? 2 : 1);
+    return {corner + top_ * pitch, corner + (static_cast<int64_t>(settings.ulTargetHeight) + top_ / 2) * pitch, pitch,
+            wide};
+  }
+
+  void unmap_oldest() {
+    check(cudaEventSynchronize(queue_.converted[unmapped_++ % kMappedPictures].get()), "converting a picture");
+    const unsigned long long oldest = mapped_.front();
+    mapped_.pop_front();
+    expect(cuvid().UnmapVideoFrame64(decoder_->handle(), oldest), "unmapping");
+  }
+
+  Job& job_;
+  const Run& run_;
+  DecoderPool& pool_;
+  Queue& queue_;
+  GpuConverter converter_;
+  CUvideoparser parser_ = nullptr;
+  std::unique_ptr<Decoder> decoder_;
+  int64_t left_ = 0;
+  int64_t top_ = 0;
+  std::deque<unsigned long long> mapped_;
+  size_t unmapped_ = 0;
+  std::set<int32_t> delivered_;
+  int64_t packets_ = 0;
+  int64_t shown_ = 0;
+  bool failed_ = false;
+};
+
+}  // namespace
+
+void post(int card, std::function<void()> task) { decoders_of(card).threads.post(std::move(task)); }
+
+void decode(Job& job, Run& run) noexcept {
+  try {
+    expect(cuvid().complete, "no library");
+    check(cudaSetDevice(job.card->index), "starting on a GPU");
+    thread_local Queue queue;
+    if (Session(job, run, decoders_of(job.card->index).pool, queue).decode()) run.wanted.clear();
+  } catch (const std::exception& error) {
+    if (getenv("HR_DEBUG")) fprintf(stderr, "nvdec: %s\n", error.what());
+  }
+}
+
+void trim(Clock::duration idle) {
+  Cards& cards = Cards::all();
+  std::unique_lock lock(cards.mutex);
+  for (auto& entry : cards.by_index) {
+    auto unused = entry.second.pool.take_unused(idle);
+    lock.unlock();
+    if (!unused.empty()) on_card(entry.first, [&] { unused.clear(); });
+    lock.lock();
+  }
+}
+
+}  // namespace headrace::video::nvdec

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/memory/pool.h"
+#include "storage/local_file.h"
+
+namespace headrace::video {
+
+struct LocalSource {
+  std::string path;
+  std::vector<std::string> roots;
+  bool direct = false;
+  // Another version fails with `file_changed`.
+  std::string version;
+};
+
+// A video's bytes, and what work on them may use. Errors complete a sentence that begins with the video's name.
+struct Source {
+  // Unless it is a file.
+  std::span<const std::byte> memory;
+  std::optional<LocalSource> file;
+
+  Pool* pool = nullptr;
+  AccountRef account;
+  int64_t max_pixels = 0;
+  // For one scan, or one run of frames.
+  double deadline_seconds = 0;
+  std::function<bool()> cancelled;
+
+  mutable std::atomic<int64_t> bytes_read{0};
+  mutable std::atomic<int64_t> storage_bytes{0};
+};
+
+// One thread's hold on a source. Its deadline starts with it.
+class SourceReader {
+ public:
+  explicit SourceReader(const Source& source);
+  ~SourceReader();
+
+  int64_t size() const { return file_ ? file_->size() : std::ssize(source_.memory); }
+  // May give fewer bytes than asked, and gives none at the end.
+  int64_t read(int64_t offset, std::span<std::byte> into);
+  // Throws once the deadline has passed, or the work is not wanted any more.
+  void check_time() const;
+
+ private:
+  std::span<const std::byte> read_direct(int64_t offset);
+
+  const Source& source_;
+  const Clock::time_point started_ = Clock::now();
+  const int64_t fetched_before_ = bytes_fetched_by_thread();
+  std::optional<LocalFile> file_;
+  // O_DIRECT reads whole aligned blocks, of which this keeps the last.
+  Buffer block_;
+  std::span<const std::byte> in_block_;
+  int64_t block_offset_ = 0;
+};
+
+}  // namespace headrace::video

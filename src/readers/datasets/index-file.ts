@@ -1,0 +1,84 @@
+import { createHash, randomUUID } from 'node:crypto';
+import { appendFile, mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { crc32 } from 'node:zlib';
+
+/** The format's version is in the name, so that no release reads or overwrites another's. */
+const EXTENSION = '.index-v1';
+/** A key of two words, a hash of the file's version, and its measure: little-endian uint32 each. */
+export const RECORD_WORDS = 4;
+const RECORD_BYTES = RECORD_WORDS * Uint32Array.BYTES_PER_ELEMENT;
+const RECORDS_A_READ = 16_384;
+const FLUSH_MS = 1000;
+
+export function keyOf(text: string): [number, number] {
+  let hash = 0x811c9dc5;
+  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
+  return [crc32(text), hash >>> 0];
+}
+
+/**
+ * What has been counted of a dataset, kept across restarts: a log in which a later record of a key wins. It is only a
+ * cache, so a fault in reading or writing it costs time and nothing else.
+ */
+export class IndexFile {
+  /** In the file, superseded ones included. */
+  records = 0;
+  private readonly path: string;
+  private unwritten: number[] = [];
+  private flushedAt = performance.now();
+  private writing: Promise<unknown> = Promise.resolve();
+
+  /** `identity` says which dataset it is, and what was counted. */
+  constructor(stateDir: string, identity: string) {
+    const name = createHash('sha256').update(identity).digest('hex').slice(0, 32);
+    this.path = join(stateDir, 'indexes', name + EXTENSION);
+  }
+
+  /** Oldest first, some at a time. A record that a crash tore is cut off. */
+  async *read(): AsyncGenerator<Uint32Array> {
+    const file = await open(this.path, 'r+')
+      .catch(() => open(this.path))
+      .catch(() => undefined);
+    if (!file) return;
+    try {
+      const words = new Uint32Array(RECORDS_A_READ * RECORD_WORDS);
+      for (;;) {
+        const { bytesRead } = await file
+          .read(words, 0, words.byteLength, this.records * RECORD_BYTES)
+          .catch(() => ({ bytesRead: 0 }));
+        const count = Math.floor(bytesRead / RECORD_BYTES);
+        if (count === 0 && bytesRead > 0) await file.truncate(this.records * RECORD_BYTES).catch(() => undefined);
+        if (count === 0) return;
+        this.records += count;
+        yield words.subarray(0, count * RECORD_WORDS);
+      }
+    } finally {
+      await file.close();
+    }
+  }
+
+  add(record: number[]): void {
+    this.unwritten.push(...record);
+    this.records++;
+    if (performance.now() - this.flushedAt > FLUSH_MS) void this.flush();
+  }
+
+  flush(): Promise<unknown> {
+    const words = Uint32Array.from(this.unwritten);
+    [this.unwritten, this.flushedAt] = [[], performance.now()];
+    return words.length === 0 ? this.writing : this.inTurn(() => appendFile(this.path, new Uint8Array(words.buffer)));
+  }
+
+  replace(words: Uint32Array): Promise<unknown> {
+    const beside = `${this.path}.${randomUUID()}`;
+    this.records = words.length / RECORD_WORDS;
+    const write = () => writeFile(beside, words).then(() => rename(beside, this.path));
+    return this.inTurn(() => write().finally(() => rm(beside, { force: true })));
+  }
+
+  private inTurn(write: () => Promise<void>): Promise<unknown> {
+    const work = () => mkdir(dirname(this.path), { recursive: true }).then(write);
+    return (this.writing = this.writing.then(work).catch(() => undefined));
+  }
+}

@@ -1,0 +1,81 @@
+import { Problem } from '../../errors.js';
+import { fileError, quoteName } from '../errors.js';
+import type { Cursor, ShardFormat, StreamContext } from '../formats/format.js';
+import { type FileList, openListed } from '../listing/file-list.js';
+import { mix, permutation, unshuffled } from '../order/permutation.js';
+import { type Pass, shardStart } from '../order/sharding.js';
+import type { Files } from '../storage/files.js';
+import { type Counts, countSamples, versionHash } from './sample-counts.js';
+import type { Share } from './shares.js';
+
+/** The files of one source, and how to read them. */
+export interface Source {
+  list: FileList;
+  format: ShardFormat;
+  files: Files;
+  stream: StreamContext;
+  counts: Counts | undefined;
+  readAheadBytes: () => number;
+  /** How many to open before they are needed. */
+  filesAhead: number;
+}
+
+/** Where in a file to begin. A version of 0 takes any. */
+export interface Bookmark {
+  ordinal: number;
+  offset: number;
+  version: number;
+}
+
+export interface OpenShare extends Bookmark {
+  name: string;
+  /** A range of samples, unless the format cannot tell their number. */
+  share: Share;
+  cursor: Cursor;
+}
+
+export async function openShare(source: Source, pass: Pass, share: Share, from: Bookmark): Promise<OpenShare> {
+  const { list, format, files, counts, stream } = source;
+  const file = await openListed(list, share.file, files);
+  const { name } = file;
+  const version = versionHash(file.version);
+  if (from.version && from.version !== version)
+    throw fileError('file_changed', name, 'changed while it was being read');
+  if (counts && counts.versions[share.file] !== version) {
+    if ((await countSamples(format, file, files)) !== counts.samples[share.file]) {
+      counts.markStale();
+      const remedy = 'Open a new stream, without a checkpoint';
+      throw new Problem(
+        'files_changed',
+        `${quoteName(name)} no longer has the samples that the shards were cut by. ${remedy}.`,
+      );
+    }
+    counts.versions[share.file] = version;
+  }
+
+  const isWhole = share.first === 0 && share.end === Infinity;
+  if (share.of !== undefined && format.count) {
+    const count = await format.count(file, files.memory);
+    share = {
+      file: share.file,
+      first: shardStart(count, share.first, share.of),
+      end: shardStart(count, share.end, share.of),
+    };
+  }
+  // Shards that split a file must see one order of it.
+  const seed = mix(pass.seed, pass.keepsMembers && !isWhole ? 0 : pass.epoch, share.file);
+  const orderParts = (parts: number) => {
+    const order = pass.shuffles ? permutation(parts, seed) : unshuffled;
+    return Array.from({ length: parts }, (_, position) => order(position));
+  };
+  const [ordinal, { offset }] = [Math.max(from.ordinal, share.of === undefined ? share.first : 0), from];
+  const cursor = await format.open(file, {
+    memory: files.memory,
+    stream,
+    ordinal,
+    offset,
+    orderParts,
+    readAheadBytes: source.readAheadBytes(),
+  });
+  return { name, share, cursor, ordinal, offset, version };
+}

@@ -1,0 +1,82 @@
+import { argument, ignored, type ReaderArguments } from '../../arguments.js';
+import { argumentError } from '../../errors.js';
+import { checkNaming, namingArguments } from '../../listing/file-list.js';
+import { labelsArgument } from '../file.js';
+import type { ExtraNode, ShardReader } from '../format.js';
+
+const EXTENSIONS = 'mp4 m4v mov mkv webm avi ts mts m2ts'.split(' ');
+const COUNT = { minimum: 1, maximum: 1_000_000 };
+
+const flag = (name: string, doc: string) => argument(name, 'bool', doc, { default: false });
+const word = (name: string, ...aliases: string[]) => ({ name, aliases });
+
+/** What follows the frames among the outputs, in DALI's order. */
+export const extraOutputs = (args: ReaderArguments) => ({
+  label: !args.has('filenames') || args.has('labels'),
+  frameNumber: args.flag('enable_frame_num'),
+  times: args.flag('enable_timestamps'),
+});
+
+export const videoReader: ShardReader = {
+  kind: 'shards',
+  name: 'readers.video',
+  doc:
+    'Gives sequences of frames as FHWC. Then come the label as int32 [1], unless `filenames` has no `labels`; and if they ' +
+    "are enabled, the first frame's number as int32 [1] and each frame's time as float32. With `file_root` alone, each " +
+    'folder in it is a class.',
+  args: [
+    ...namingArguments('filenames', '`name label [start [end]]`'),
+    labelsArgument('filenames'),
+    argument('sequence_length', 'int', 'The frames in a sequence.', { required: true, ...COUNT }),
+    argument('stride', 'int', 'From one frame of a sequence to the next.', { default: 1, ...COUNT }),
+    argument('step', 'int', 'From one sequence to the next; if negative, `sequence_length` times `stride`.', {
+      default: -1,
+    }),
+    flag(
+      'pad_sequences',
+      "Also gives the sequences that run past a video's end, with frames of zeros whose time is -1.",
+    ),
+    flag('enable_frame_num', "Adds the output with the first frame's number."),
+    flag('enable_timestamps', "Adds the output with the seconds since the video's first frame."),
+    flag(
+      'file_list_frame_num',
+      'The ranges of `file_list` are frames, not seconds. In both, a negative number counts from the end.',
+    ),
+    flag('file_list_include_preceding_frame', 'Rounds a range in seconds outward to frames, not inward.'),
+    argument('image_type', 'enum', 'With `ycbcr` the planes are not converted.', {
+      default: 'rgb',
+      values: [word('rgb'), word('ycbcr')],
+    }),
+    argument('dtype', 'enum', "The frames' element type.", {
+      default: 'uint8',
+      values: [word('uint8'), word('float32', 'float')],
+    }),
+    flag('normalized', 'Divides by 255. It needs `dtype: float32`.'),
+    argument('channels', 'int', 'Only 3.', { default: 3, minimum: 3, maximum: 3 }),
+    ...ignored('additional_decode_surfaces', 'skip_vfr_check', 'minibatch_size', 'temp_buffer_hint'),
+  ],
+  files: { names: 'filenames', labelled: true, ranged: true, filters: EXTENSIONS.map((ending) => `*.${ending}`) },
+  decodes: {
+    layout: 'FHWC',
+    finish: (args): ExtraNode | undefined => {
+      if (args.flag('normalized'))
+        return { op: 'math.div', inputs: [{ dtype: 'float32', shape: [], values: [255] }], args: {} };
+      return args.text('dtype') === 'float32' ? { op: 'cast', inputs: [], args: { dtype: 'float32' } } : undefined;
+    },
+  },
+  countOutputs(args) {
+    checkNaming(args, 'filenames');
+    if (args.number('step') === 0) throw argumentError('step', 'cannot be 0');
+    if (args.flag('normalized') && args.text('dtype') !== 'float32')
+      throw argumentError('normalized', 'needs "dtype": "float32"');
+    return 1 + Object.values(extraOutputs(args)).filter(Boolean).length;
+  },
+  load: async (args) => new (await import('./format.js')).VideoFormat(args),
+};
+
+export const videoResizeReader: ShardReader = {
+  ...videoReader,
+  name: 'readers.video_resize',
+  doc: '`readers.video` and `resize` in one pass, so that no frame exists in RGB at its full size.',
+  resizes: true,
+};
