@@ -27,7 +27,8 @@ export class Rig {
       gpuMemoryLimit: 0,
       threads: 2,
       maxPixels: 2 ** 24,
-      videoDeadlineSeconds: 120, maxOutputBytes: 2 ** 28,
+      videoDeadlineSeconds: 120,
+      maxOutputBytes: 2 ** 28,
     });
     this.addon = addon;
     const threads = { heaps: () => this.heaps, stopIdle: () => Promise.resolve() };

@@ -30,6 +30,7 @@ export interface Reading {
 
 function copyOut(entry: ShardEntry): Seen {
   if ('error' in entry) return { name: entry.name, error: `${entry.error.code}: ${entry.error.message}` };
+  assert('values' in entry);
   const values = entry.values.map((value) => ({ ...value, data: Buffer.from(value.data) }));
   for (const { dtype, shape, data } of values) assert.equal(data.length, byteLengthOf(dtype, shape));
   for (const block of entry.blocks) block.release();

@@ -53,7 +53,7 @@ t.test('what Parquet reads and holds', { skip: withoutPyArrow }, async (t) => {
     await withCursor('groups', ['blob'], { ordinal: 99, readAheadBytes: 0 }, async (cursor) => {
       const entry = await cursor.next();
       await nextRow(cursor, show);
-      if (!entry || 'error' in entry) throw new Error('The row is missing.');
+      if (!entry || !('values' in entry)) throw new Error('The row is missing.');
       t.match(entry.values[0], { shape: [20_000] });
       t.equal(entry.values[0]?.data[0], 99);
       for (const block of entry.blocks) block.release();

@@ -21,6 +21,7 @@ export async function nextRow(cursor: Cursor, show = describe): Promise<Row | un
   const entry = await cursor.next();
   if (!entry) return undefined;
   if ('error' in entry) return [entry.name, `${entry.error.code}: ${entry.error.message}`];
+  if (!('values' in entry)) throw new Error('A row is never deferred.');
   const row: Row = [entry.name, ...entry.values.map(show)];
   for (const block of entry.blocks) block.release();
   return row;

@@ -9,8 +9,8 @@
 namespace headrace {
 namespace {
 
-const Arg<Ints> kFillValue("fill_value", "For `pad_mode: constant`: one level, or one for each channel.",
-                           {.fallback = Ints{0}, .minimum = 0, .maximum = 255});
+const Arg<Ints> kFillValue("fill_value", "For `pad_mode: constant`: one level, or one for each channel; 0 by default.",
+                           {.minimum = 0, .maximum = 255});
 
 struct ClipPlan {
   video::FrameTable table;
@@ -35,7 +35,7 @@ Error about_the_clip(const Error& error) {
 
 class VideoDecoder : public OperatorOf<ClipPlan> {
  public:
-  explicit VideoDecoder(const Args& args) : fill_(args.get(kFillValue)) {
+  explicit VideoDecoder(const Args& args) : fill_(args.given(kFillValue).value_or(Ints{0})) {
     check_frame_arguments(args);
     if (video::asks_for_resize(args)) check_resize_arguments(args);
     if (fill_.size() != 1 && fill_.size() != 3) fail_argument(kFillValue, "takes 1 or 3 numbers, not ", fill_.size());
