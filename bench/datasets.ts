@@ -8,7 +8,9 @@ import { mix, parquetMemory, parquetRate } from './datasets/parquet.js';
 import { readSettings } from './datasets/settings.js';
 import { classFolders, tarShards } from './datasets/train-data.js';
 import { train } from './datasets/train.js';
-import { allHold, type Finding, formatFinding } from './support/findings.js';
+import { videoOverlap } from './datasets/video-overlap.js';
+import { video } from './datasets/video.js';
+import { allHold, type Finding, formatFinding, orFailure } from './support/findings.js';
 import { runTool } from './support/options.js';
 
 const CASES = {
@@ -18,6 +20,8 @@ const CASES = {
   'long-list': longList,
   'train-files': train(classFolders),
   'train-webdataset': train(tarShards),
+  video,
+  'video-overlap': videoOverlap,
 } satisfies Record<string, Case>;
 
 await runTool(async (argv) => {
@@ -33,7 +37,7 @@ await runTool(async (argv) => {
     for (const name of settings.cases) {
       const [load] = loadavg();
       print(`\n${name} (load average before it: ${load?.toFixed(2)})`);
-      const findings = await CASES[name](settings, folder);
+      const findings = await orFailure(name, () => CASES[name](settings, folder));
       cases[name] = { load, findings };
       print(findings.map(formatFinding).join('\n'));
     }

@@ -84,6 +84,8 @@ def build(
                 args |= {"source": prefetch_from, "no_copy": decodes(spec)} if prefetch_from else {"name": "source"}
             if gpu and node["op"].startswith("decoders."):
                 args |= {"device": "mixed", "hw_decoder_load": engine_share}
+            if gpu and node["op"].startswith("readers.video"):
+                args["device"] = "gpu"
             inputs = [values[each] if isinstance(each, str) else each for each in node.get("inputs", [])]
             result = _function(node["op"])(*inputs, **args)
             for index, output in enumerate(result if isinstance(result, list | tuple) else [result]):

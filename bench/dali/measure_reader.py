@@ -6,6 +6,7 @@ Usage: python measure_reader.py JOB.json
 import copy
 import json
 import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -60,9 +61,9 @@ def tune(job: Job) -> dict[str, float]:
     return tried
 
 
-def main() -> None:
+def report(measure: Callable[[Job], dict[str, float]]) -> None:
     job = Job(**json.loads(Path(sys.argv[1]).read_text()))
-    tried = tune(job)
+    tried = measure(job)
     reference = build(job.reference_spec, gpu=job.gpu, threads=job.cores)
     batch = reference.run()[0]
     output = save_batch(batch.as_cpu() if job.gpu else batch, job.output_file)
@@ -70,4 +71,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    report(tune)

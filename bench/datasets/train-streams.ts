@@ -1,6 +1,6 @@
 import type { Server } from '../support/server.js';
 import type { Spec } from '../support/spec.js';
-import { readBatches, type StreamOptions } from '../transports/reader-stream.js';
+import { readBatches } from '../transports/reader-stream.js';
 import { secondsSince } from './case.js';
 import type { Settings } from './settings.js';
 import { Tally } from './tally.js';
@@ -9,8 +9,12 @@ import { countWrongLabels, idOf } from './train-data.js';
 /** 3×224×224 in float16, and room for a label and for alignment. */
 const SAMPLE_BYTES = 3 * 224 * 224 * 2 + 1024;
 
-export function slotsFor(spec: Spec, { device, daliPython }: Settings): StreamOptions['slots'] {
-  return { bytes: spec.batch_size * SAMPLE_BYTES, memory: device === 'gpu' ? 'cuda' : 'shared', python: daliPython };
+export function slotsFor(spec: Spec, { device, daliPython }: Settings, sampleBytes = SAMPLE_BYTES) {
+  return {
+    bytes: spec.batch_size * sampleBytes,
+    memory: device === 'gpu' ? 'cuda' : 'shared',
+    python: daliPython,
+  } as const;
 }
 
 /**
@@ -49,7 +53,7 @@ export async function timeStreams(server: Server, spec: Spec, streams: number, c
   await server.put(spec);
   await Promise.all(epochs.map((_, shard) => read(shard)));
   if (!timing) throw new Error('an endless stream ended');
-  const reader = await server.readerStats(spec);
+  const { reader } = await server.stats(spec);
   await server.destroy(spec);
   return { ...timing, reader, wrongLabels, wrongKeys: tally.faults(Math.min(...epochs)) };
 }

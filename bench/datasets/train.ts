@@ -1,16 +1,12 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { cpuCount } from '#src/memory/system-limits.js';
 import { check, MEAN_LEVELS_AFTER_DECODING } from '../benchmark/check.js';
-import { runDali } from '../benchmark/dali.js';
 import { loadWorkloads, OWN_WORKLOADS } from '../benchmark/workloads.js';
 import { atLeast, atMost, type Finding } from '../support/findings.js';
-import { benchFile } from '../support/python.js';
 import { Server } from '../support/server.js';
 import type { Spec } from '../support/spec.js';
 import type { Tensor } from '../support/tensors.js';
 import { readBatches } from '../transports/reader-stream.js';
 import type { Case } from './case.js';
+import { runDaliReader } from './dali-reader.js';
 import { warmPageCache } from './page-cache.js';
 import type { Settings } from './settings.js';
 import { countWrongLabels, type Dataset, type DatasetMaker, idOf } from './train-data.js';
@@ -24,14 +20,9 @@ function measureDaliReader(workload: Spec, { op, args, daliArgs }: Dataset, sett
   const job = {
     spec: withReader(workload, op, { ...args, ...daliArgs, random_shuffle: true }),
     reference_spec: withoutAugmentation(withReader(workload, op, { ...args, ...daliArgs })),
-    gpu: settings.device === 'gpu',
-    cores: cpuCount(),
     seconds: settings.seconds,
-    output_file: join(folder, 'dali-output'),
   };
-  const file = join(folder, 'dali-job.json');
-  writeFileSync(file, JSON.stringify(job));
-  return runDali(settings.daliPython, [benchFile('dali/measure_reader.py'), file]);
+  return runDaliReader('measure_reader.py', job, settings, folder);
 }
 
 function sampleOf({ dtype, shape: [samples = 1, ...shape], data }: Tensor, index: number): Tensor {
@@ -100,7 +91,6 @@ export function train(makeDataset: DatasetMaker): Case {
     const dataset = makeDataset(settings, folder, photos);
     warmPageCache(dataset.root);
     const { best, tried, output } = measureDaliReader(workload.spec, dataset, settings, folder);
-    if (!output) throw new Error('DALI gave no output');
     warmPageCache(dataset.root);
     const spec = withReader(workload.spec, dataset.op, { ...dataset.args, random_shuffle: true });
     const measure = async (server: Server) => [

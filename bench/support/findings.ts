@@ -3,6 +3,8 @@ export interface Finding {
   what: string;
   value: number | string;
   must?: { be: string; holds: boolean };
+  /** What the figure was made from, for the JSON only. */
+  samples?: object[];
 }
 
 export function atMost(what: string, value: number, limit: number): Finding {
@@ -15,6 +17,15 @@ export function under(what: string, value: number, limit: number): Finding {
 
 export function atLeast(what: string, value: number, limit: number): Finding {
   return { what, value, must: { be: `at least ${limit}`, holds: value >= limit } };
+}
+
+/** A part that breaks becomes a finding that fails, so that the other parts keep theirs. */
+export async function orFailure(what: string, measure: () => Promise<Finding[]> | Finding[]): Promise<Finding[]> {
+  try {
+    return await measure();
+  } catch (error) {
+    return [{ what, value: String(error), must: { be: 'able to finish', holds: false } }];
+  }
 }
 
 export function allHold(findings: Finding[]): boolean {

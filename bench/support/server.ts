@@ -5,13 +5,19 @@ import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
 import { leakViewSchema, memoryViewSchema } from '#src/memory/schemas.js';
+import { statsViewSchema } from '#src/routes/views/stats.js';
 import type { Device, Spec } from './spec.js';
 
 const HOST = '127.0.0.1';
 const START_TIMEOUT_MS = 60_000;
 /** USER_HZ, which Linux fixes for user space. */
 const TICKS_PER_SECOND = 100;
+
+const totalsSchema = z.object({ files: z.int(), samples: z.int() });
+const gpuNamesSchema = z.object({ gpus: z.array(z.object({ name: z.string() })) });
+const timeoutSchema = z.object({ cause: z.object({ code: z.literal('UND_ERR_HEADERS_TIMEOUT') }) });
 
 async function freePort(): Promise<number> {
   const probe = createServer().listen(0, HOST);
@@ -31,9 +37,14 @@ export class Server {
     this.origin = `http://${HOST}:${port}`;
   }
 
-  /** Starts a server, lends it to `work`, and ends it. */
-  static async with<T>(device: Device, work: (server: Server) => Promise<T>, dataRoot?: string): Promise<T> {
-    const [port, state] = [await freePort(), mkdtempSync(join(tmpdir(), 'headrace-state-'))];
+  /** Starts a server, lends it to `work`, and ends it. Only a `stateDir` that was given outlives it. */
+  static async with<T>(
+    device: Device,
+    work: (server: Server) => Promise<T>,
+    dataRoot?: string,
+    stateDir?: string,
+  ): Promise<T> {
+    const [port, state] = [await freePort(), stateDir ?? mkdtempSync(join(tmpdir(), 'headrace-state-'))];
     const settings = {
       HEADRACE_HOST: HOST,
       HEADRACE_PORT: `${port}`,
@@ -54,7 +65,7 @@ export class Server {
     } finally {
       child.kill('SIGKILL');
       await exit;
-      rmSync(state, { recursive: true });
+      if (!stateDir) rmSync(state, { recursive: true });
     }
   }
 
@@ -78,6 +89,10 @@ export class Server {
     return answer;
   }
 
+  async #json<T>(schema: z.ZodType<T>, method: string, path: string): Promise<T> {
+    return schema.parse(JSON.parse(String(await this.request(method, path))));
+  }
+
   async put(spec: Spec): Promise<void> {
     await this.request('PUT', `/v1/pipelines/${spec.name}`, spec);
   }
@@ -91,16 +106,28 @@ export class Server {
   }
 
   async memory() {
-    return memoryViewSchema.parse(JSON.parse(String(await this.request('GET', '/v1/admin/memory'))));
+    return this.#json(memoryViewSchema, 'GET', '/v1/admin/memory');
   }
 
-  async readerStats(spec: Spec): Promise<unknown> {
-    const stats = String(await this.request('GET', `/v1/pipelines/${spec.name}/stats`));
-    return (JSON.parse(stats) as { reader: unknown }).reader;
+  async stats(spec: Spec) {
+    return this.#json(statsViewSchema, 'GET', `/v1/pipelines/${spec.name}/stats`);
+  }
+
+  /** Waits until the reader's files are counted. */
+  async index(spec: Spec): Promise<z.infer<typeof totalsSchema>> {
+    return this.#json(totalsSchema, 'POST', `/v1/pipelines/${spec.name}/index`).catch((error: unknown) => {
+      // `fetch` gives up after five minutes, and asking again joins the count that is under way.
+      if (timeoutSchema.safeParse(error).success) return this.index(spec);
+      throw error;
+    });
+  }
+
+  async gpuName(): Promise<string | undefined> {
+    return (await this.#json(gpuNamesSchema, 'GET', '/readyz')).gpus[0]?.name;
   }
 
   async leaks() {
-    return leakViewSchema.parse(JSON.parse(String(await this.request('GET', '/v1/admin/leaks'))));
+    return this.#json(leakViewSchema, 'GET', '/v1/admin/leaks');
   }
 
   /** As the kernel counts it, not as the server says. */
