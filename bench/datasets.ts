@@ -9,6 +9,7 @@ import { readSettings } from './datasets/settings.js';
 import { classFolders, tarShards } from './datasets/train-data.js';
 import { train } from './datasets/train.js';
 import { videoOverlap } from './datasets/video-overlap.js';
+import { videoStartup } from './datasets/video-startup.js';
 import { video } from './datasets/video.js';
 import { allHold, type Finding, formatFinding, orFailure } from './support/findings.js';
 import { runTool } from './support/options.js';
@@ -22,6 +23,7 @@ const CASES = {
   'train-webdataset': train(tarShards),
   video,
   'video-overlap': videoOverlap,
+  'video-startup': videoStartup,
 } satisfies Record<string, Case>;
 
 await runTool(async (argv) => {

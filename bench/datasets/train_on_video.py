@@ -63,6 +63,7 @@ class Run:
     steps: int = 0
     waiting_seconds: float = 0
     training_seconds: float = 0
+    longest_wait_seconds: float = 0
 
 
 def run(trainer: Trainer, batches: Iterator[dict[str, Any]], steps_a_batch: float, seconds: float) -> Run:
@@ -72,6 +73,7 @@ def run(trainer: Trainer, batches: Iterator[dict[str, Any]], steps_a_batch: floa
         batch = next(batches)
         arrived = time.perf_counter()
         done.waiting_seconds += arrived - trained
+        done.longest_wait_seconds = max(done.longest_wait_seconds, arrived - trained)
         done.batches += 1
         steps = max(1, round(done.batches * steps_a_batch) - done.steps)
         trainer.train(batch, steps)

@@ -25,6 +25,7 @@ const runSchema = z.object({
   clips_a_step: z.int(),
   waiting_seconds: z.number(),
   training_seconds: z.number(),
+  longest_wait_seconds: z.number(),
   torch: z.string(),
 });
 
@@ -59,6 +60,7 @@ async function trainBeside(server: Server, spec: Spec, slots: number, peak: numb
     describeLoad(loads),
     atLeast('per cent of our peak rate', (100 * rate) / peak, PER_CENT_OF_PEAK),
     under('per cent of its time that it waited for data', (100 * run.waiting_seconds) / seconds, 2),
+    { what: '  the longest wait, ms', value: 1000 * run.longest_wait_seconds },
     ...(file ? await orFailure('the plot', () => plot(file)) : []),
   ];
 }

@@ -19,7 +19,9 @@ async function readSteadily(server: Server, spec: Spec, slots: number, sequences
   const tally = new Tally(settings.clips * sequencesInAClip);
   const options = { query: { epochs: 0 }, credit: slots, slots: videoSlots(spec, settings) };
   let [firstArrived, batches, frames, wrongLabels] = [NaN, 0, 0, 0];
-  const mark = () => ({ time: performance.now(), frames, cpuSeconds: server.cpuSeconds(), stats: server.stats(spec) });
+  // The clock does not wait for these, and a failure shows as NaN.
+  const stats = () => server.stats(spec).catch(() => undefined);
+  const mark = () => ({ time: performance.now(), frames, cpuSeconds: server.cpuSeconds(), stats: stats() });
   let start: ReturnType<typeof mark> | undefined;
 
   for await (const batch of readBatches(server.origin, spec, options)) {
@@ -48,7 +50,7 @@ export async function timeVideoStream(server: Server, spec: Spec, { depth, slots
   const { result, loadsIn } = await watchLoad(server, spec, reading);
   const { start, end } = result;
   const [seconds, frames] = [(end.time - start.time) / 1000, end.frames - start.frames];
-  const [before, after] = [(await start.stats).reader, (await end.stats).reader];
+  const [before, after] = [(await start.stats)?.reader, (await end.stats)?.reader];
   const decodedOn = (device: 'gpu' | 'cpu') =>
     (after?.decoded_frames[device] ?? NaN) - (before?.decoded_frames[device] ?? NaN);
   const rate = frames / seconds;
