@@ -25,6 +25,11 @@ void fail_wanted(Run& run, const Error& error) {
   run.wanted.clear();
 }
 
+// MPEG-4 leaves the transform's rounding to the decoder, and NVDEC's frames drift up to 6 levels from libavcodec's.
+[[maybe_unused]] bool suits_the_gpu(const StreamInfo& info) {
+  return info.regular && info.codec != Codec::kOther && info.codec != Codec::kMpeg4;
+}
+
 void finish_on_cpu(Job& job, Run& run) {
   try {
     decode_in_software(job, run);
@@ -51,7 +56,7 @@ void decode(std::shared_ptr<Job> job, int cpu_threads, std::function<void()> don
     const auto run = std::make_shared<Run>(std::move(planned));
     const auto on_cpu = [progress, run] { finish_on_cpu(*progress->job, *run); };
     if constexpr (kHasCuda) {
-      if (shared.card && shared.table.info.regular && shared.table.info.codec != Codec::kOther) {
+      if (shared.card && suits_the_gpu(shared.table.info)) {
         nvdec::post(shared.card->index, [progress, run, on_cpu] {
           nvdec::decode(*progress->job, *run);
           // The CPU then gives the same frames, or the same errors, as it would have by itself.

@@ -58,10 +58,8 @@ cudaVideoCodec codec_for(Codec codec) {
       return cudaVideoCodec_HEVC;
     case Codec::kVp9:
       return cudaVideoCodec_VP9;
-    case Codec::kAv1:
-      return cudaVideoCodec_AV1;
     default:
-      return cudaVideoCodec_MPEG4;
+      return cudaVideoCodec_AV1;
   }
 }
 
@@ -102,16 +100,14 @@ class Session {
   // Whether every wanted frame has arrived.
   bool decode() {
     ffmpeg::read_bitstream(job_, run_, [&](std::span<const uint8_t> bytes, int32_t rank) {
-      parse({CUVID_PKT_TIMESTAMP, bytes.size(), bytes.data(), rank});
+      unshown_.insert(rank);
+      parse({0, bytes.size(), bytes.data(), 0});
     });
     parse({CUVID_PKT_ENDOFSTREAM, 0, nullptr, 0});
     while (!mapped_.empty()) unmap_oldest();
     if (decoder_) pool_.put_back(std::move(decoder_));
-    if (getenv("HR_DEBUG") && (delivered_.size() != run_.wanted.size() || shown_ != packets_))
-      fprintf(stderr, "nvdec: delivered %zu of %zu, shown %ld of %ld\n", delivered_.size(), run_.wanted.size(), shown_,
-              packets_);
-    // A picture that the parser dropped could have shifted the timestamps of others.
-    return delivered_.size() == run_.wanted.size() && shown_ == packets_;
+    // A picture that the parser dropped would have shifted the ranks of those after it.
+    return delivered_ == run_.wanted.size() && unshown_.empty();
   }
 
  private:
@@ -121,15 +117,13 @@ class Session {
     auto& self = *static_cast<Session*>(opaque);
     try {
       return self.failed_ || !given ? 0 : (self.*Handle)(*given);
-    } catch (const std::exception& error) {
-      if (getenv("HR_DEBUG")) fprintf(stderr, "nvdec: %s\n", error.what());
+    } catch (...) {
       self.failed_ = true;
       return 0;
     }
   }
 
   void parse(CUVIDSOURCEDATAPACKET packet) {
-    packets_ += packet.payload != nullptr;
     expect(cuvid().ParseVideoData(parser_, &packet) == CUDA_SUCCESS && !failed_, "parsing");
   }
 
@@ -152,7 +146,8 @@ class Session {
 
   // Pictures that are not wanted are mapped too, since only then is their status known.
   int on_decoded(CUVIDPARSERDISPINFO& picture) {
-    ++shown_;
+    expect(!unshown_.empty(), "more pictures than packets");
+    const int32_t rank = unshown_.extract(unshown_.begin()).value();
     if (mapped_.size() == kMappedPictures) unmap_oldest();
     CUVIDPROCPARAMS processing = {};
     processing.progressive_frame = 1;
@@ -168,9 +163,11 @@ class Session {
     expect(status.decodeStatus != cuvidDecodeStatus_Error && status.decodeStatus != cuvidDecodeStatus_Error_Concealed,
            "damage");
 
-    const auto found = run_.wanted.find(static_cast<int32_t>(picture.timestamp));
-    if (found != run_.wanted.end() && delivered_.insert(found->first).second)
+    const auto found = run_.wanted.find(rank);
+    if (found != run_.wanted.end()) {
+      ++delivered_;
       converter_.convert(surface_at(address, pitch), found->second);
+    }
     check(cudaEventRecord(queue_.converted[(unmapped_ + mapped_.size() - 1) % kMappedPictures].get(), queue_.stream),
           "converting a picture");
     return 1;
@@ -202,9 +199,9 @@ class Session {
   int64_t top_ = 0;
   std::deque<unsigned long long> mapped_;
   size_t unmapped_ = 0;
-  std::set<int32_t> delivered_;
-  int64_t packets_ = 0;
-  int64_t shown_ = 0;
+  // Pictures come in the order of their ranks. The parser's own timestamps go astray with VP9.
+  std::set<int32_t> unshown_;
+  size_t delivered_ = 0;
   bool failed_ = false;
 };
 
@@ -218,8 +215,8 @@ void decode(Job& job, Run& run) noexcept {
     check(cudaSetDevice(job.card->index), "starting on a GPU");
     thread_local Queue queue;
     if (Session(job, run, decoders_of(job.card->index).pool, queue).decode()) run.wanted.clear();
-  } catch (const std::exception& error) {
-    if (getenv("HR_DEBUG")) fprintf(stderr, "nvdec: %s\n", error.what());
+  } catch (...) {
+    // The run is still wanted, so the CPU takes it.
   }
 }
 
