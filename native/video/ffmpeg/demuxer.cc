@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 namespace headrace::video::ffmpeg {
 namespace {
@@ -13,6 +14,18 @@ constexpr std::array<std::string_view, 4> kFormats = {"mov,mp4,m4a,3gp,3g2,mj2",
 constexpr int kMostPacketsAfterSeek = 2000;
 
 int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); }
+
+// Where the content of the EBML element at `offset` ends, or 0 if it does not say. Its ID has four bytes.
+int64_t element_end(SourceReader& reader, int64_t offset) {
+  std::array<uint8_t, 8> size{};
+  reader.read(offset + 4, std::as_writable_bytes(std::span(size)));
+  if (size[0] == 0) return 0;
+  const int length = std::countl_zero(size[0]) + 1;
+  const uint64_t unknown = (uint64_t{1} << 7 * length) - 1;
+  uint64_t bytes = 0;
+  for (int at = 0; at < length; ++at) bytes = (bytes << 8 | size[at]) & unknown;
+  return bytes == unknown ? 0 : offset + 4 + length + static_cast<int64_t>(bytes);
+}
 
 }  // namespace
 
@@ -85,6 +98,9 @@ bool Demuxer::seek(const PacketInfo& wanted) {
   }
   return false;
 }
+
+// A header is followed by one segment, which holds the rest.
+int64_t Demuxer::declared_size() { return is("matroska,webm") ? element_end(reader_, element_end(reader_, 0)) : 0; }
 
 int Demuxer::read(void* opaque, uint8_t* into, int count) {
   auto& self = *static_cast<Demuxer*>(opaque);

@@ -18,6 +18,8 @@ class RunPackets {
   const std::vector<PacketInfo>& packets_;
   const int32_t first_;
   const int32_t last_;
+  // A decoder then holds a picture over to the next packet, so none can be left out.
+  const bool may_be_packed_;
   std::optional<Demuxer> demuxer_;
   int32_t number_ = 0;
 };

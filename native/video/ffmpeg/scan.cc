@@ -18,7 +18,8 @@ constexpr int32_t kFurthestReordering = 32;
 
 struct Stamps {
   int64_t shown;
-  int64_t decoded;
+  // The time of the packet that brought its picture out of the decoder, where the scan decodes.
+  int64_t released;
   int64_t duration;
   // An edit list leaves it out.
   bool hidden;
@@ -99,11 +100,12 @@ class Scanner {
       }
       table_.packets.push_back({packet->pos, seeks_by_decode_time ? packet->dts : packet->pts, packet->size, -1,
                                 (packet->flags & AV_PKT_FLAG_KEY) != 0});
-      stamps_.push_back({packet->pts, packet->dts, packet->duration, (packet->flags & AV_PKT_FLAG_DISCARD) != 0});
+      stamps_.push_back({packet->pts, AV_NOPTS_VALUE, packet->duration, (packet->flags & AV_PKT_FLAG_DISCARD) != 0});
     }
     const AVIndexEntry* last =
         av().avformat_index_get_entry(&stream, av().avformat_index_get_entries_count(&stream) - 1);
-    info.truncated |= demuxer.broke_off() || (last && last->pos > demuxer.size() - last->size);
+    info.truncated |= demuxer.broke_off() || demuxer.declared_size() > demuxer.size() ||
+                      (last && last->pos > demuxer.size() - last->size);
   }
 
   // Containers are often wrong or silent about size and colour.
@@ -155,6 +157,9 @@ class Scanner {
       note_picture(frame);
       if (frame.pts < 0 || frame.pts >= std::ssize(seen) || seen[frame.pts]) return;
       seen[frame.pts] = true;
+      stamps_[frame.pts].released = frame.pkt_dts;
+      // The stand-in for a picture that was packed with a key frame is marked as one too.
+      if (table_.info.codec == Codec::kMpeg4) table_.packets[frame.pts].key &= frame.pict_type == AV_PICTURE_TYPE_I;
       order.push_back(static_cast<int32_t>(frame.pts));
     };
     AVPacket* packet = nullptr;
@@ -188,9 +193,7 @@ class Scanner {
     std::vector<int64_t> ticks;
     for (int32_t packet : order) ticks.push_back(stamps_[packet].shown);
     if (!std::ranges::is_sorted(ticks) || ticks[0] == AV_NOPTS_VALUE) {
-      std::vector<int32_t> decoded = order;
-      std::ranges::sort(decoded);
-      std::ranges::transform(decoded, ticks.begin(), [&](int32_t packet) { return stamps_[packet].decoded; });
+      std::ranges::transform(order, ticks.begin(), [&](int32_t packet) { return stamps_[packet].released; });
     }
     // Where time is missing or runs backward, it goes on at the last pace.
     double pace = static_cast<double>(std::max<int64_t>(0, stamps_[order[0]].duration)), elapsed = 0;

@@ -52,10 +52,15 @@ void decode_in_software(Job& job, Run& run) {
   };
 
   const bool can_skip = job.table.info.regular && job.table.info.codec == Codec::kH264;
+  const int32_t entry_rank = job.table.packets[run.first_packet].rank;
   while (const AVPacket* packet = packets.next()) {
     const auto rank = static_cast<int32_t>(packet->pts);
-    decoder.skip_unreferenced(can_skip && !run.wanted.contains(rank));
-    if (!decoder.send(packet, deliver) && rank >= 0) fail_dependents(job, all, run, rank);
+    // While it skips, the decoder does not complain of a packet that it cannot use.
+    decoder.skip_unreferenced(can_skip && rank != entry_rank && !run.wanted.contains(rank));
+    if (decoder.send(packet, deliver) || rank < 0) continue;
+    // It may only lack parameter sets that came earlier, so all stays wanted for a pass from the stream's start.
+    if (rank == entry_rank && run.first_packet > 0) return;
+    fail_dependents(job, all, run, rank);
   }
   decoder.send(nullptr, deliver);
 }
