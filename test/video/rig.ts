@@ -1,4 +1,5 @@
 import { readdirSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import type { Test } from 'tap';
 import type { SampleFailure } from '../../src/engine/addon-types.js';
 import { batchesOf } from '../../src/frames/batches.js';
@@ -24,6 +25,9 @@ export interface ReaderStats {
 }
 
 type Args = Record<string, unknown>;
+
+/** For tests that do not look at the picture. */
+export const TINY = { resize: { size: [8, 8] } };
 
 /** A reader with all its outputs. `resize` among the arguments makes it `readers.video_resize`. */
 export function videoSpec({ resize, ...args }: Args, fields: object = {}) {
@@ -60,6 +64,8 @@ export function sequencesOf(batches: ReadBatch[]): Sequence[] {
   );
 }
 
+/** A checksum for each. */
+export const pixelsOf = (sequences: Sequence[]) => sequences.map(({ frames }) => crc32(frames.data));
 export const errorsOf = (batches: ReadBatch[]): SampleFailure[] => batches.flatMap(({ errors }) => errors);
 
 export function frameAt({ shape: [count = 1], data }: Tensor, index: number): Uint8Array {
