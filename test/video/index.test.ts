@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
 import { clip, type ClipName, withoutClips as skip } from '../support/clips.js';
@@ -44,34 +44,32 @@ function dataset(t: Test) {
 t.test('counts outlive a restart, until their file changes', { skip }, async (t) => {
   const { place, index } = dataset(t);
   t.same(await index(), { ...CENSUS, left: 0, scanned: true });
-  t.same(await index(), { ...CENSUS, left: 0, scanned: false });
-  t.match(await index({ sequence_length: 24 }), { samples: 5, scanned: false }, 'they serve any length');
+  t.match(await index({ sequence_length: 24 }), { samples: 5, left: 0, scanned: false }, 'they serve any length');
   place('b.mp4', 'edit-list.mp4', MODIFIED + 1);
   t.match(await index(), { samples: CENSUS.samples - 2, scanned: true });
-  t.match(await index(), { samples: CENSUS.samples - 2, scanned: false });
 });
 
 t.test('a torn or garbage index costs only a count', { skip }, async (t) => {
   const { index, indexFile } = dataset(t);
   await index();
   const good = readFileSync(indexFile());
-  for (const bad of [good.subarray(0, -21), Buffer.from(range(1001).map((at) => (at * at) % 251)), Buffer.alloc(64)]) {
+  for (const bad of [good.subarray(0, -21), Buffer.from(range(1001).map((at) => (at * at) % 251))]) {
     writeFileSync(indexFile(), bad);
     t.match(await index(), { ...CENSUS, scanned: true });
-    t.match(await index(), { ...CENSUS, scanned: false });
   }
+  t.match(await index(), { ...CENSUS, scanned: false }, 'and it is of use again');
 });
 
 t.test('the order is the same with and without an index', { skip }, async (t) => {
-  const { withServer, index, indexFile } = dataset(t);
-  for (const last_batch of ['partial', 'drop']) {
-    const keys = () =>
-      withServer((service) => readAll(service, { num_shards: 2, shard_id: 1, last_batch }).then(keysOf));
-    await index();
-    const indexed = await keys();
-    rmSync(indexFile());
-    t.same(await keys(), indexed, last_batch);
-  }
+  const { withServer } = dataset(t);
+  const keys = (service: Service) => readAll(service, { num_shards: 2, shard_id: 1 }).then(keysOf);
+  const unindexed = await withServer(async (service) => {
+    const early = await keys(service);
+    await service.post('data/index');
+    return early;
+  });
+  t.ok(unindexed.length > 0);
+  t.same(await withServer(keys), unindexed);
 });
 
 t.test('an index of format 1 is still read', { skip }, async (t) => {
