@@ -7,14 +7,16 @@ const MAGIC = [0x93, 0x4e, 0x55, 0x4d, 0x50, 0x59];
 /** NumPy's own bound on a header that it will parse. */
 const MAX_HEADER_BYTES = 10_000;
 
+export const MAX_NPY_HEADER_BYTES = 12 + MAX_HEADER_BYTES;
+
 const invalid = (message: string) => new FrameError('invalid_input', `The .npy file ${message}.`);
 
 export function looksLikeNpy(bytes: Uint8Array): boolean {
   return MAGIC.every((byte, index) => bytes[index] === byte);
 }
 
-/** Parses a .npy file without copying its data, which is as the file has it. Throws only `FrameError`. */
-export function parseNpy(bytes: Uint8Array): { tensor: Tensor; bigEndian: boolean; columnMajor: boolean } {
+/** From the beginning of a file of `size` bytes. Its data begins at `start`. Throws only `FrameError`. */
+export function parseNpyHeader(bytes: Uint8Array, size: number) {
   if (!looksLikeNpy(bytes) || bytes.length < 12) throw invalid('does not begin as one. Write it with numpy.save');
   const view = new DataView(bytes.buffer, bytes.byteOffset, 12);
   const [start, length] = bytes[6] === 1 ? [10, view.getUint16(8, true)] : [12, view.getUint32(8, true)];
@@ -29,14 +31,21 @@ export function parseNpy(bytes: Uint8Array): { tensor: Tensor; bigEndian: boolea
   const shape = extents === undefined ? undefined : (extents.match(/\d+/g) ?? []).map(Number);
   if (!isShape(shape)) throw invalid('has no valid shape');
 
-  const data = bytes.subarray(start + length);
-  const expected = byteLengthOf(dtype, shape);
-  if (data.length !== expected) throw invalid(`has ${data.length} bytes of data, but its shape takes ${expected}`);
+  const [given, expected] = [size - start - length, byteLengthOf(dtype, shape)];
+  if (given !== expected) throw invalid(`has ${given} bytes of data, but its shape takes ${expected}`);
   return {
-    tensor: { dtype, shape, data },
+    dtype,
+    shape,
+    start: start + length,
     bigEndian: order === '>' && dtypes[dtype].size > 1,
     columnMajor: /['"]fortran_order['"]\s*:\s*True/.test(header) && shape.length > 1,
   };
+}
+
+/** Parses a .npy file without copying its data, which is as the file has it. */
+export function parseNpy(bytes: Uint8Array): { tensor: Tensor; bigEndian: boolean; columnMajor: boolean } {
+  const { dtype, shape, start, ...order } = parseNpyHeader(bytes, bytes.length);
+  return { tensor: { dtype, shape, data: bytes.subarray(start) }, ...order };
 }
 
 /** For a file whose data can be used where it lies. */

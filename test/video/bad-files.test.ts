@@ -72,3 +72,13 @@ t.test('mutated clips give frames or errors of their own', { skip }, async (t) =
   await service.request('DELETE', 'data');
   await service.drains(t);
 });
+
+t.test('frames over the pixel limit are refused by key', { skip }, async (t) => {
+  const own = await serveVideo(t, { 'max-pixels': '30000' });
+  const filenames = [own.place('h264.mp4'), own.place('h264.ts')];
+  const batches = await own.read({ filenames, sequence_length: 4 }, { on_error: 'skip' });
+  t.match(
+    batches[0]?.errors,
+    filenames.map((key) => ({ key, code: 'too_large', detail: /HEADRACE_MAX_PIXELS/ })),
+  );
+});

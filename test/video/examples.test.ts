@@ -1,6 +1,4 @@
-import { execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
-import { promisify } from 'node:util';
 import t from 'tap';
 import { encodeNpyHeader } from '../../src/frames/npy.js';
 import type { Tensor } from '../../src/frames/tensor.js';
@@ -23,7 +21,7 @@ const FROM_DALI = {
   minibatch_size: 32,
   prefetch_queue_depth: 2,
 };
-const AUGMENT = 'examples/video-augment/pipeline.json';
+const AUGMENT = 'examples/video-augment.json';
 const MATRIX = [
   [1, 0, 1],
   [0, 0, 1],
@@ -31,6 +29,8 @@ const MATRIX = [
 ];
 
 const { service, write, place } = await serveVideo(t);
+
+write('labels.npy', Buffer.concat([encodeNpyHeader('uint8', [3, 3]), Buffer.from(MATRIX.flat())]));
 
 /** With more arguments for its reader. */
 function example(path: string, args: object = {}): Spec {
@@ -56,15 +56,12 @@ for (const [title, args, pads] of [
   });
 
   t.test(`the augmenting example runs ${title}`, { skip }, async (t) => {
-    const matrix = write('labels.npy', Buffer.concat([encodeNpyHeader('uint8', [3, 3]), Buffer.from(MATRIX.flat())]));
-    const spec = write('spec.json', JSON.stringify(example(AUGMENT, args)));
-    const command = ['examples/video-augment/client.js', `http://127.0.0.1:${service.port}`, matrix, '1', spec];
-    const { stdout } = await promisify(execFile)(process.execPath, command, { env: {} });
-    const { keys, shape, labels } = JSON.parse(stdout) as { keys: string; shape: number[]; labels: number[][] };
-    t.same(shape, [pads ? 8 : 6, 16, 3, 224, 224]);
+    await service.put('video-augment', example(AUGMENT, args));
+    const { keys, outputs } = parseBatch((await service.post('video-augment/run')).bytes);
+    t.same([keys.length, outputs.videos?.[0]?.shape], [pads ? 8 : 6, [16, 3, 224, 224]]);
     t.same(
-      labels,
-      (JSON.parse(keys) as string[]).map((key) => MATRIX[key.startsWith('h264') ? 2 : 0]),
+      outputs.labels?.map(valuesOf),
+      keys.map((key) => MATRIX[key.startsWith('h264') ? 2 : 0]),
     );
   });
 }
@@ -88,4 +85,14 @@ t.test('the augmenting example turns each frame in its own plane', { skip }, asy
   t.same(turned.shape, read.shape);
   t.ok(difference(frameAt(turned, 1), frameAt(read, 1)).mean > 5, 'it is turned');
   t.ok(difference(turned.data, wanted.data).largest <= 1, 'as each frame would be by itself');
+});
+
+t.test('a label matrix must be an array, with a row for each label', { skip }, async (t) => {
+  const refused = await service.request('PUT', 'video-augment', example(AUGMENT, { label_matrix: 'clips.txt' }));
+  t.match(refused.json, { pointer: '/nodes/0/args/label_matrix', detail: /numpy.save/ });
+  write('short.npy', Buffer.concat([encodeNpyHeader('uint8', [2]), Buffer.of(7, 8)]));
+  await service.put('video-augment', example(AUGMENT, { label_matrix: 'short.npy' }));
+  const [batch] = await readAll(service, {}, 'video-augment');
+  t.same(batch?.outputs.labels?.flatMap(valuesOf), [7, 7, 7]);
+  t.match(batch?.errors, [{ code: 'invalid_sample', detail: /label 2, but "short.npy" has 2 rows/ }]);
 });

@@ -48,7 +48,7 @@ t.test('labels come from folders or from the arguments', { skip }, async (t) => 
     (await sequences({ ...whole, ...args })).map(({ key, label }) => `${key} ${label}`);
   const filenames = [place('h264.mp4', 'classes/dog/a.MP4'), place('vp9.webm', 'classes/cat/b.webm')];
   write('classes/cat/notes.txt');
-  t.same(await labelled({ file_root: 'classes' }), ['classes/cat/b.webm#0 0', 'classes/dog/a.MP4#0 1']);
+  t.same(await labelled({ file_root: 'classes' }), ['cat/b.webm#0 0', 'dog/a.MP4#0 1']);
   t.same(await labelled({ filenames, labels: [7, -2] }), ['classes/dog/a.MP4#0 7', 'classes/cat/b.webm#0 -2']);
 
   const outputs = [{ name: 'out', from: 'read:1' }];
@@ -80,7 +80,7 @@ t.test('a list may give ranges', { skip }, async (t) => {
   ] as const) {
     write(file_list, `\r\nmy clip 2.mp4 3 ${fields}\r\n`);
     const read = await sequences({ file_list, sequence_length: 1, ...TINY, ...args }, { batch_size: 64 });
-    const wanted = range(end - first).map((at) => `listed/my clip 2.mp4#${first + at} 3`);
+    const wanted = range(end - first).map((at) => `my clip 2.mp4#${first + at} 3`);
     t.same(
       read.map(({ key, label }) => `${key} ${label}`),
       wanted,

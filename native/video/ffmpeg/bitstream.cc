@@ -27,8 +27,7 @@ void read_bitstream(const Job& job, const Run& run,
   const AVCodecParameters& parameters = filter ? *filter->par_out : packets.parameters();
   // The filter adds the parameter sets only before pictures that close a group.
   std::vector<uint8_t> first;
-  if (filter || parameters.codec_id == AV_CODEC_ID_MPEG4)
-    first.assign(parameters.extradata, parameters.extradata + parameters.extradata_size);
+  if (filter) first.assign(parameters.extradata, parameters.extradata + parameters.extradata_size);
   while (AVPacket* packet = packets.next()) {
     if (filter &&
         (av().av_bsf_send_packet(filter.get(), packet) < 0 || av().av_bsf_receive_packet(filter.get(), packet) < 0)) {

@@ -38,14 +38,19 @@ Codec codec_of(AVCodecID id) {
   }
 }
 
-Decoder::Decoder(const AVCodecParameters& parameters, const Source& source)
-    : source_(source), frame_(own(av().av_frame_alloc())) {
+const AVCodec& codec_for(const AVCodecParameters& parameters, const Source& source) {
   const AVCodec* kind = is_offered(parameters.codec_id) ? av().avcodec_find_decoder(parameters.codec_id) : nullptr;
   if (!kind) {
     fail(code::kUnsupportedFile, "is coded as ", av().avcodec_get_name(parameters.codec_id),
          ", not as H.264, HEVC, VP8, VP9, AV1, MPEG-2, MPEG-4 or Motion JPEG");
   }
   check_pixels(parameters.width, parameters.height, source);
+  return *kind;
+}
+
+Decoder::Decoder(const AVCodecParameters& parameters, const Source& source)
+    : source_(source), frame_(own(av().av_frame_alloc())) {
+  const AVCodec* kind = &codec_for(parameters, source);
   codec_ = own(av().avcodec_alloc_context3(kind));
   if (av().avcodec_parameters_to_context(codec_.get(), &parameters) < 0) throw std::bad_alloc();
   codec_->thread_count = 1;

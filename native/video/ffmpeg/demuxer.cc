@@ -1,31 +1,15 @@
 #include "video/ffmpeg/demuxer.h"
 
-#include <algorithm>
-#include <array>
-#include <bit>
+#include "video/ffmpeg/container.h"
 
 namespace headrace::video::ffmpeg {
 namespace {
 
 constexpr int kBufferBytes = 64 << 10;
-// None of these refers to other files. Playlists and the like are refused before they are parsed.
-constexpr std::array<std::string_view, 4> kFormats = {"mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm", "avi", "mpegts"};
 // A seek may land some groups of pictures early, and then it is still quicker than starting over.
 constexpr int kMostPacketsAfterSeek = 2000;
 
 int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); }
-
-// Where the content of the EBML element at `offset` ends, or 0 if it does not say. Its ID has four bytes.
-int64_t element_end(SourceReader& reader, int64_t offset) {
-  std::array<uint8_t, 8> size{};
-  reader.read(offset + 4, std::as_writable_bytes(std::span(size)));
-  if (size[0] == 0) return 0;
-  const int length = std::countl_zero(size[0]) + 1;
-  const uint64_t unknown = (uint64_t{1} << 7 * length) - 1;
-  uint64_t bytes = 0;
-  for (int at = 0; at < length; ++at) bytes = (bytes << 8 | size[at]) & unknown;
-  return bytes == unknown ? 0 : offset + 4 + length + static_cast<int64_t>(bytes);
-}
 
 }  // namespace
 
@@ -42,12 +26,9 @@ Demuxer::Demuxer(const Source& source) : reader_(source), packet_(own(av().av_pa
 }
 
 void Demuxer::open() {
-  const AVInputFormat* kind = nullptr;
-  av().av_probe_input_buffer2(io_.get(), &kind, "", nullptr, 0, 0);
-  rethrow();
-  if (!kind || std::ranges::count(kFormats, kind->name) == 0) {
-    fail(code::kUnsupportedFile, "is not MP4, MOV, MKV, WebM, AVI or TS", kind ? text(", but ", kind->name) : "");
-  }
+  const char* name = container_of(reader_);
+  const AVInputFormat* kind = name ? av().av_find_input_format(name) : nullptr;
+  if (!kind) fail(code::kUnsupportedFile, "is not MP4, MOV, MKV, WebM, AVI or TS");
   // FFmpeg frees this if it fails.
   AVFormatContext* format = own(av().avformat_alloc_context()).release();
   format->pb = io_.get();
@@ -99,8 +80,7 @@ bool Demuxer::seek(const PacketInfo& wanted) {
   return false;
 }
 
-// A header is followed by one segment, which holds the rest.
-int64_t Demuxer::declared_size() { return is("matroska,webm") ? element_end(reader_, element_end(reader_, 0)) : 0; }
+int64_t Demuxer::declared_size() { return is("matroska") ? declared_matroska_size(reader_) : 0; }
 
 int Demuxer::read(void* opaque, uint8_t* into, int count) {
   auto& self = *static_cast<Demuxer*>(opaque);

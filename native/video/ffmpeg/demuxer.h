@@ -22,7 +22,7 @@ class Demuxer {
 
   // Makes this packet the next, and gives up if it cannot be found; the demuxer is then of no more use.
   bool seek(const PacketInfo& packet);
-  // For Matroska, whose demuxer takes a cut for the end. It is 0 where the file does not say.
+  // 0 where the file does not say.
   int64_t declared_size();
 
  private:

@@ -26,7 +26,7 @@ namespace headrace::video::ffmpeg {
   each(av_bsf_send_packet) each(av_buffer_create) each(av_frame_alloc) each(av_frame_free) each(av_free)               \
   each(av_image_fill_linesizes) each(av_image_fill_pointers) each(av_log_set_level) each(av_malloc)                    \
   each(av_packet_alloc) each(av_packet_free) each(av_packet_unref) each(av_pix_fmt_desc_get)                           \
-  each(av_probe_input_buffer2) each(av_read_frame) each(av_seek_frame) each(av_strerror)                               \
+  each(av_find_input_format) each(av_read_frame) each(av_seek_frame) each(av_strerror)                                 \
   each(avcodec_align_dimensions2) each(avcodec_alloc_context3) each(avcodec_find_decoder) each(avcodec_free_context)   \
   each(avcodec_get_name) each(avcodec_open2) each(avcodec_parameters_copy) each(avcodec_parameters_to_context)         \
   each(avcodec_receive_frame) each(avcodec_send_packet) each(avformat_alloc_context) each(avformat_close_input)        \

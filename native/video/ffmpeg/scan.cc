@@ -110,8 +110,8 @@ class Scanner {
 
   // Containers are often wrong or silent about size and colour.
   void look_at_first(const AVCodecParameters& parameters, const AVPacket& packet) {
+    if (!to_decode_) return void(codec_for(parameters, source_));
     Decoder decoder(parameters, source_);
-    if (!to_decode_) return;
     decoder.neglect_pixels();
     AVPacket shown = packet;
     shown.flags &= ~AV_PKT_FLAG_DISCARD;

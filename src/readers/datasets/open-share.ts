@@ -28,6 +28,7 @@ export interface Bookmark {
 }
 
 export interface OpenShare extends Bookmark {
+  /** As the list has it. */
   name: string;
   /** A range of samples, unless the format cannot tell their number. */
   share: Share;
@@ -77,5 +78,5 @@ export async function openShare(source: Source, pass: Pass, share: Share, from: 
     orderParts,
     readAheadBytes: source.readAheadBytes(),
   });
-  return { name, share, cursor, ordinal, offset, version };
+  return { name: list.table.nameAt(share.file), share, cursor, ordinal, offset, version };
 }

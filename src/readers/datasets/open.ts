@@ -18,7 +18,7 @@ async function openShards(reader: ShardReader, args: ReaderArguments, lister: Li
   else for (const patterns of sources) lists.push(await listPaths(patterns, pathsFrom, lister));
   const largest = Math.max(...given);
   const weights = given.length > 0 ? given.filter((weight) => weight > 0).map((weight) => weight / largest) : undefined;
-  const [format, { files }] = [await reader.load(args), lister];
+  const [format, { files }] = [await reader.load(args, (name) => lister.openList(name)), lister];
   // A measure depends on the file alone, and a count may depend on any argument of the format.
   const identity = format.measure
     ? 'frames'

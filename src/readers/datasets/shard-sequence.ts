@@ -1,6 +1,5 @@
 import { asDataError } from '../errors.js';
 import type { ShardEntry } from '../formats/format.js';
-import { pathAt } from '../listing/file-list.js';
 import { mix } from '../order/permutation.js';
 import type { Pass } from '../order/sharding.js';
 import { bytesOf } from './dataset.js';
@@ -58,7 +57,7 @@ export class ShardSequence implements Sequence {
         const entry = share.of !== undefined || opened.ordinal < share.end ? await cursor.next() : undefined;
         if (entry) return this.draw(opened, entry);
       } catch (cause) {
-        const file = pathAt(this.source.list, this.shares.at(this.position).file);
+        const file = this.source.list.table.nameAt(this.shares.at(this.position).file);
         const failed = {
           sample: { key: file, id: 0, error: asDataError(cause) },
           file,

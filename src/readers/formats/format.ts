@@ -112,8 +112,8 @@ export interface ShardReader extends Declaration {
   decodes?: { layout: string; finish(args: ReaderArguments): ExtraNode | undefined };
   /** It takes the arguments of `resize`, and gets them together as the object `resize`. */
   resizes?: boolean;
-  /** Runs on a reader thread, so it is the place to import a library. */
-  load(args: ReaderArguments): Promise<ShardFormat>;
+  /** Runs on a reader thread, so it is the place to import a library. `open` is for a file that an argument names. */
+  load(args: ReaderArguments, open?: (name: string) => Promise<DataFile>): Promise<ShardFormat>;
 }
 
 /** A reader of files that are one sample each. */

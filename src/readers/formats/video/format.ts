@@ -5,6 +5,7 @@ import type { ReaderMemory } from '../../memory.js';
 import { labelTensor } from '../file.js';
 import type { Cursor, CursorOptions, ListedFile, Measure, ShardEntry, ShardFormat } from '../format.js';
 import { DecodeJob, type Decoding } from './decode-job.js';
+import type { LabelMatrix } from './label-matrix.js';
 import { extraOutputs } from './reader.js';
 import { type FrameRange, Sequencing } from './sequences.js';
 import { Video } from './video.js';
@@ -17,7 +18,10 @@ export class VideoFormat implements ShardFormat {
   /** Frames rather than sequences, so that an index serves any length, step and stride. Its last bit marks truncation. */
   readonly measure: Measure;
 
-  constructor(args: ReaderArguments) {
+  constructor(
+    args: ReaderArguments,
+    private readonly matrix: LabelMatrix | undefined,
+  ) {
     const sequencing = (this.sequencing = new Sequencing(args));
     const resize = args.has('resize') ? args.object('resize') : undefined;
     this.decoding = { resize, toRgb: args.text('image_type') === 'rgb', sequenceLength: sequencing.length };
@@ -39,8 +43,9 @@ export class VideoFormat implements ShardFormat {
   }
 
   async open(file: ListedFile, options: CursorOptions): Promise<Cursor> {
+    const label = (await this.matrix?.rowOf(file.label ?? 0, file.name)) ?? labelTensor(file.label ?? 0);
     const video = await Video.open(file, options.memory, this.decoding);
-    return new VideoCursor(this, video, file.label ?? 0, this.rangeOf(video, file), options);
+    return new VideoCursor(this, video, label, this.rangeOf(video, file), options);
   }
 
   private rangeOf(video: Video, file: ListedFile): FrameRange {
@@ -56,7 +61,7 @@ class VideoCursor implements Cursor {
   constructor(
     private readonly format: VideoFormat,
     private readonly video: Video,
-    private readonly label: number,
+    private readonly label: Tensor,
     private readonly range: FrameRange,
     private readonly options: CursorOptions,
   ) {
@@ -93,7 +98,7 @@ class VideoCursor implements Cursor {
   private extrasOf(frames: number[]): Tensor[] {
     const { extras, sequencing } = this.format;
     const values: Tensor[] = [];
-    if (extras.label) values.push(labelTensor(this.label));
+    if (extras.label) values.push(this.label);
     if (extras.frameNumber) values.push(labelTensor(frames[0] ?? 0));
     if (extras.times) {
       const times = new Float32Array(sequencing.length).fill(-1);

@@ -1,8 +1,9 @@
 import { argument, ignored, type ReaderArguments } from '../../arguments.js';
-import { argumentError } from '../../errors.js';
+import { argumentError, blaming } from '../../errors.js';
 import { checkNaming, namingArguments } from '../../listing/file-list.js';
 import { labelsArgument } from '../file.js';
 import type { ExtraNode, ShardReader } from '../format.js';
+import { LabelMatrix } from './label-matrix.js';
 
 const EXTENSIONS = 'mp4 m4v mov mkv webm avi ts mts m2ts'.split(' ');
 const COUNT = { minimum: 1, maximum: 1_000_000 };
@@ -12,7 +13,7 @@ const word = (name: string, ...aliases: string[]) => ({ name, aliases });
 
 /** What follows the frames among the outputs, in DALI's order. */
 export const extraOutputs = (args: ReaderArguments) => ({
-  label: !args.has('filenames') || args.has('labels'),
+  label: !args.has('filenames') || args.has('labels') || args.has('label_matrix'),
   frameNumber: args.flag('enable_frame_num'),
   times: args.flag('enable_timestamps'),
 });
@@ -27,6 +28,7 @@ export const videoReader: ShardReader = {
   args: [
     ...namingArguments('filenames', '`name label [start [end]]`'),
     labelsArgument('filenames'),
+    argument('label_matrix', 'string', "A `.npy` array. In place of a file's label comes the row with that number."),
     argument('sequence_length', 'int', 'The frames in a sequence.', { required: true, ...COUNT }),
     argument('stride', 'int', 'From one frame of a sequence to the next.', { default: 1, ...COUNT }),
     argument('step', 'int', 'From one sequence to the next; if negative, `sequence_length` times `stride`.', {
@@ -71,7 +73,17 @@ export const videoReader: ShardReader = {
       throw argumentError('normalized', 'needs "dtype": "float32"');
     return 1 + Object.values(extraOutputs(args)).filter(Boolean).length;
   },
-  load: async (args) => new (await import('./format.js')).VideoFormat(args),
+  async load(args, open) {
+    const [{ VideoFormat }, name] = [await import('./format.js'), args.text('label_matrix')];
+    if (name === undefined || !open) return new VideoFormat(args, undefined);
+    return new VideoFormat(
+      args,
+      await blaming(
+        'label_matrix',
+        open(name).then((file) => LabelMatrix.open(file)),
+      ),
+    );
+  },
 };
 
 export const videoResizeReader: ShardReader = {
