@@ -1,11 +1,16 @@
 import websocket from '@fastify/websocket';
 import Fastify, { LogController, type FastifyInstance } from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { useAccess } from './access/guard.js';
+import { Certificate } from './access/tls.js';
 import { loadAddon, startEngine } from './engine/addon.js';
 import { addExample } from './engine/example.js';
 import { Registry } from './engine/registry.js';
+import { Admission } from './http/admission.js';
 import { useRawBodies } from './http/body.js';
+import { limitConnections, timeoutsOf } from './http/connections.js';
 import { problemOptions, useProblems } from './http/problems.js';
+import { requestIdOf, useRequestLog } from './http/request-log.js';
 import { MemoryMonitor } from './memory/monitor.js';
 import { ReaderThreads } from './readers/threads/reader-threads.js';
 import { useOpenApi } from './reference/openapi.js';
@@ -18,20 +23,26 @@ import { runRoutes } from './routes/run.js';
 import type { Services } from './routes/services.js';
 import { streamRoutes } from './routes/stream.js';
 import type { Settings } from './settings.js';
-import { CLOSE_TIMEOUT } from './sockets/connection.js';
+import { Shutdown } from './shutdown.js';
 import { SocketThreads } from './sockets/threads.js';
 import { FolderStore } from './store/folder-store.js';
 
-const REQUEST_TIMEOUT_MS = 300_000;
-
 /** The whole service, with its stored pipelines loaded, not yet listening. */
-export async function buildApp(settings: Settings): Promise<FastifyInstance> {
+export async function buildApp(
+  settings: Settings,
+  logStream?: { write(line: string): void },
+): Promise<FastifyInstance> {
   const addon = loadAddon();
   const engine = startEngine(addon, settings);
+  const certificate = Certificate.of(settings);
+  const timeouts = timeoutsOf(settings);
   const app = Fastify({
-    logger: { level: settings.logLevel },
+    // Fastify's types tell the two servers apart, though routes see no difference.
+    ...((certificate ? { https: { ...timeouts, ...certificate.pem } } : { http: timeouts }) as object),
+    logger: { level: settings.logLevel, stream: logStream },
+    genReqId: requestIdOf,
     logController: new LogController({ disableRequestLogging: true }),
-    requestTimeout: REQUEST_TIMEOUT_MS,
+    requestTimeout: timeouts.requestTimeout,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 2048 },
     ...problemOptions,
   });
@@ -62,19 +73,20 @@ export async function buildApp(settings: Settings): Promise<FastifyInstance> {
     await Promise.all([sockets.stop(), readers.stop()]);
   });
 
-  useRawBodies(app);
+  certificate?.follow(app);
   useProblems(app);
   await useOpenApi(app, addon);
-  await app.register(websocket, {
-    options: { maxPayload: settings.maxFrameBytes, ...CLOSE_TIMEOUT },
-    // ws answers a protocol error with the fitting close code, which the default handler would cut off.
-    errorHandler: (error, _socket, request) => {
-      request.log.debug({ err: error }, 'WebSocket error');
-    },
-    preClose: () => registry.closeStreams(),
-  });
+  // It brings upgrade requests to the router; src/sockets/ takes them from there.
+  await app.register(websocket);
+  useRequestLog(app);
+  limitConnections(app, settings);
+  const shutdown = new Shutdown(app, sockets.streams, settings);
+  app.decorate('shutdown', shutdown);
+  await useAccess(app, settings);
+  useRawBodies(app);
 
-  const services: Services = { addon, engine, registry, monitor, sockets, settings };
+  const admission = new Admission(settings, sockets.tallies.unsent);
+  const services: Services = { addon, engine, registry, monitor, sockets, admission, shutdown, settings };
   useMetrics(app, services);
   for (const routes of [pipelineRoutes, runRoutes, streamRoutes, adminRoutes, healthRoutes, referenceRoutes]) {
     await app.register(routes, services);

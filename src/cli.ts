@@ -1,13 +1,13 @@
 import { parseArgs, type ParseArgsConfig } from 'node:util';
 import { messageOf } from './errors.js';
 import { version } from './package.js';
-import { loadSettings, settingList, SettingsError, unsupportedSettings } from './settings.js';
+import { loadSettings, settingList, SettingsError } from './settings.js';
 import { quote, suggest } from './wording.js';
 
 const SWITCHES = ['help', 'version', 'allow-unauthenticated'];
 
 function help(): string {
-  const lines = settingList.map(({ flag, doc, fallback }) => `  --${flag.padEnd(23)}${doc} (${fallback})`);
+  const lines = settingList.map(({ flag, doc, fallback }) => `  --${flag.padEnd(24)}${doc} (${fallback})`);
   return [
     'Usage: headrace serve [flags]',
     '       headrace --help | --version',
@@ -19,7 +19,7 @@ function help(): string {
 }
 
 function parse(argv: string[]): { words: string[]; flags: Record<string, string> } {
-  const known = [...SWITCHES, ...[...settingList, ...unsupportedSettings].map(({ flag }) => flag)];
+  const known = [...SWITCHES, ...settingList.map(({ flag }) => flag)];
   const options: ParseArgsConfig['options'] = {
     ...Object.fromEntries(known.map((flag) => [flag, { type: SWITCHES.includes(flag) ? 'boolean' : 'string' }])),
     help: { type: 'boolean', short: 'h' },

@@ -1,9 +1,7 @@
 import { buildApp } from './app.js';
 import { messageOf } from './errors.js';
 import type { Settings } from './settings.js';
-
-/** How long requests under way may take once a signal has come. */
-const SHUTDOWN_GRACE_MS = 10_000;
+import type { Shutdown } from './shutdown.js';
 
 /** Listens until SIGINT or SIGTERM. */
 export async function serve(settings: Settings): Promise<void> {
@@ -18,22 +16,6 @@ export async function serve(settings: Settings): Promise<void> {
     });
   }
 
-  // A signal may come twice, from the terminal and from npm, so a repeat does not cut the shutdown short.
-  let stopping = false;
-  const stop = (signal: NodeJS.Signals) => {
-    if (stopping) return;
-    stopping = true;
-    app.log.info({ signal }, 'Stopping');
-    const deadline = Date.now() + SHUTDOWN_GRACE_MS;
-    // Node closes only the connections that are idle at the moment of close().
-    setInterval(() => {
-      if (Date.now() < deadline) app.server.closeIdleConnections();
-      else app.server.closeAllConnections();
-    }, 100).unref();
-    app.close().catch((error: unknown) => {
-      app.log.error({ err: error }, 'The shutdown failed');
-      process.exit(1);
-    });
-  };
+  const stop = (signal: NodeJS.Signals) => void app.getDecorator<Shutdown>('shutdown').exit(signal);
   process.on('SIGINT', stop).on('SIGTERM', stop);
 }

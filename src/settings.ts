@@ -1,7 +1,7 @@
-import { BlockList, isIP } from 'node:net';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { z } from 'zod';
+import { isLoopback } from './access/addresses.js';
 import { cpuCount, memoryLimitBytes } from './memory/system-limits.js';
 import { quote } from './wording.js';
 
@@ -35,6 +35,15 @@ const dataRoot = z
   )
   .transform((root) => (root.includes('://') ? root : resolve(root)));
 
+const tokens = () => items().pipe(z.array(z.string().regex(/^[!-~]+$/, 'tokens of visible ASCII, without spaces')));
+const hostName = z
+  .string()
+  .regex(/^(\*|(\*\.)?[\w.-]+)$/, 'names such as api.example.com or *.example.com, with no port');
+const origin = z.string().regex(/^https?:\/\/[^/\s]+$/, 'origins such as https://app.example.com, with no path');
+const dnsLabel = () => z.string().regex(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, 'a DNS label');
+const none = (): string[] => [];
+const unset = (): string | undefined => undefined;
+
 /** `fallback` is the default as a user would type it, or else words for `computed`. */
 function setting<T>(schema: z.ZodType<T, string>, fallback: string, doc: string, computed?: (env: Env) => T) {
   return { schema, fallback, doc, computed };
@@ -48,12 +57,32 @@ const userStateDir = (env: Env) =>
 const definitions = {
   host: setting(z.string(), '127.0.0.1', 'The address to listen on'),
   port: setting(whole(0, 65535), '8000', 'The port to listen on; 0 takes a free one'),
-  allowUnauthenticated: setting(z.stringbool('true or false'), 'false', 'Serve an address other than loopback'),
+  apiTokens: setting(tokens(), 'none', 'Comma-separated bearer tokens', none),
+  adminTokens: setting(tokens(), 'none', 'Bearer tokens that also open /v1/admin/*', none),
+  allowUnauthenticated: setting(
+    z.stringbool('true or false'),
+    'false',
+    'Serve an address other than loopback without tokens',
+  ),
+  allowedHosts: setting(
+    items().pipe(z.array(hostName)),
+    'none',
+    'Further names that a server without tokens answers to',
+    none,
+  ),
+  allowedOrigins: setting(items().pipe(z.array(origin)), 'none', 'Other sites whose pages may call the server', none),
+  tlsCert: setting(z.string(), 'none', 'A PEM file with the certificate chain, to serve HTTPS', unset),
+  tlsKey: setting(z.string(), 'none', 'A PEM file with its private key', unset),
   sharedMemory: setting(
     z.stringbool('on or off'),
     'on when listening on loopback',
     'Whether streams may ask for slots',
     () => true,
+  ),
+  registerSharedMemory: setting(
+    z.stringbool('on or off'),
+    'off',
+    'Whether clients may register their own regions by name, as with Triton',
   ),
   device: setting(oneOf('auto', 'cpu', 'gpu'), 'auto', 'auto, cpu or gpu; gpu without a GPU is an error'),
   stateDir: setting(
@@ -62,17 +91,20 @@ const definitions = {
     'Where pipelines and dataset indexes are kept',
     userStateDir,
   ),
+  store: setting(oneOf('folder', 'kubernetes'), 'folder', 'Where specs live: the state folder, or ConfigMaps'),
+  storeNamespace: setting(dnsLabel(), "the pod's own", 'The namespace of those ConfigMaps', unset),
+  storeGroup: setting(dnsLabel(), 'headrace', 'Servers of one group share their pipelines'),
   dataRoots: setting(
     items().pipe(z.array(dataRoot)),
     'none',
     'Comma-separated folders, or s3:// and https:// prefixes, that readers may read',
-    () => [],
+    none,
   ),
   httpsTokens: setting(
     items(),
     'none',
     'Bearer tokens for the https:// roots: a token, or comma-separated prefix=token',
-    () => [],
+    none,
   ),
   logLevel: setting(oneOf('debug', 'info', 'warn', 'error', 'silent'), 'info', 'debug, info, warn, error or silent'),
   threads: setting(whole(1, 1024), "the cgroup's CPUs", "The engine's CPU threads", () => cpuCount()),
@@ -112,6 +144,15 @@ const definitions = {
   maxFedBytes: setting(size(), '512Mi', 'The most bytes waiting at one input, up to a quarter of the host budget'),
   maxStreamFrames: setting(whole(1), '32', 'Frames in flight at which a stream stops reading'),
   maxStreamBytes: setting(size(), '256Mi', 'Bytes of frames and unsent answers at which a stream stops reading'),
+  maxPipelines: setting(whole(1), '1024', 'The most pipelines'),
+  maxStreams: setting(whole(1), '2048', 'The most open streams'),
+  maxConnections: setting(whole(1), '2048', 'The most HTTP connections'),
+  maxQueuedCalls: setting(whole(1), '1024', 'The most HTTP calls that arrive, wait or run at once'),
+  maxQueuedBytes: setting(size(), '1Gi', 'The most bytes in their bodies, up to a quarter of the host budget'),
+  stallSeconds: setting(whole(1, 300), '10', 'How long a client may hold up its request, or memory that others need'),
+  stuckSeconds: setting(whole(1), '300', 'Liveness fails once one step of the engine has taken this long'),
+  shutdownDelaySeconds: setting(whole(0, 3600), '0', 'After SIGTERM, how long it still takes calls while not ready'),
+  shutdownGraceSeconds: setting(whole(1, 3600), '10', 'After that, how long accepted work may take'),
 };
 
 type Key = keyof typeof definitions;
@@ -128,16 +169,6 @@ export const settingList = (Object.keys(definitions) as Key[]).map((key) => ({
   ...definitions[key],
 }));
 
-/** Starting without what these ask for would leave the operator believing in a protection or a feature. */
-export const unsupportedSettings = ['apiTokens', 'adminTokens'].map(namesOf);
-
-function isLoopback(host: string): boolean {
-  const loopback = new BlockList();
-  loopback.addSubnet('127.0.0.0', 8);
-  loopback.addAddress('::1', 'ipv6');
-  return host === 'localhost' || (isIP(host) !== 0 && loopback.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4'));
-}
-
 /** A flag wins over its variable, and an empty value means the default. */
 export function loadSettings(env: Env, flags: Env = {}): Settings {
   const given = ({ flag, variable }: ReturnType<typeof namesOf>) => ({
@@ -145,25 +176,25 @@ export function loadSettings(env: Env, flags: Env = {}): Settings {
     text: (flags[flag] ?? env[variable] ?? '').trim(),
   });
 
-  for (const names of unsupportedSettings) {
-    const { source, text } = given(names);
-    if (text !== '') throw new SettingsError(`${source} is not supported by this version. Unset it.`);
-  }
-
   const entries = settingList.map((definition) => {
     const { source, text } = given(definition);
+    const shown = definition.key.endsWith('Tokens') ? '' : `, not ${quote(text)}`;
     if (text === '' && definition.computed) return [definition.key, definition.computed(env)];
     const result = definition.schema.safeParse(text === '' ? definition.fallback : text);
     if (result.success) return [definition.key, result.data];
-    throw new SettingsError(`${source} must be ${result.error.issues[0]?.message ?? 'valid'}, not ${quote(text)}.`);
+    throw new SettingsError(`${source} must be ${result.error.issues[0]?.message ?? 'valid'}${shown}.`);
   });
   const settings = Object.fromEntries(entries) as Settings;
   if (given(namesOf('sharedMemory')).text === '') settings.sharedMemory = isLoopback(settings.host);
 
-  if (!isLoopback(settings.host) && !settings.allowUnauthenticated) {
+  if ((settings.tlsCert === undefined) !== (settings.tlsKey === undefined)) {
+    throw new SettingsError('HEADRACE_TLS_CERT and HEADRACE_TLS_KEY must be set together.');
+  }
+  const hasTokens = settings.apiTokens.length + settings.adminTokens.length > 0;
+  if (!isLoopback(settings.host) && !hasTokens && !settings.allowUnauthenticated) {
     throw new SettingsError(
       `${quote(settings.host)} is not a loopback address, and anyone who reaches the server can use it. ` +
-        'Listen on 127.0.0.1, or set HEADRACE_ALLOW_UNAUTHENTICATED=true on a network that you trust.',
+        'Set HEADRACE_API_TOKENS, or HEADRACE_ALLOW_UNAUTHENTICATED=true on a network that you trust.',
     );
   }
   return settings;

@@ -19,7 +19,9 @@ t.test('settings', async (t) => {
   t.throws(() => loadSettings({}, { device: 'tpu' }), /--device must be one of auto, cpu, gpu/);
   t.throws(() => loadSettings({ HEADRACE_HOST: '0.0.0.0' }), /not a loopback address/);
   t.equal(loadSettings({ HEADRACE_HOST: '::', HEADRACE_ALLOW_UNAUTHENTICATED: 'true' }).host, '::');
-  t.throws(() => loadSettings({ HEADRACE_API_TOKENS: 'secret' }), /^HEADRACE_API_TOKENS is not supported(?!.*secret)/);
+  t.equal(loadSettings({ HEADRACE_HOST: '::', HEADRACE_ADMIN_TOKENS: 'secret' }).host, '::');
+  t.throws(() => loadSettings({ HEADRACE_API_TOKENS: 'my secret' }), /^HEADRACE_API_TOKENS must be tokens(?!.*secret)/);
+  t.throws(() => loadSettings({ HEADRACE_TLS_CERT: 'cert.pem' }), /must be set together/);
 });
 
 t.test('gpu is never a silent fallback', async (t) => {

@@ -1,6 +1,7 @@
 #include <malloc.h>
 
 #include "binding/exports.h"
+#include "core/health.h"
 
 namespace headrace::binding {
 namespace {
@@ -136,6 +137,12 @@ Napi::Value trim(const Napi::CallbackInfo& info) {
   return in_background(info.Env(), work, to_js<size_t>);
 }
 
+Napi::Value engine_health(const Napi::CallbackInfo& info) {
+  Record record(info.Env());
+  if (const auto error = health::fatal_error()) record.set("fatalError", *error);
+  return record.set("longestStepSeconds", health::longest_step_seconds()).done();
+}
+
 }  // namespace
 
 Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller,
@@ -155,6 +162,7 @@ void export_memory(Napi::Object exports) {
   export_function<claim_lease>(exports, "claimLease");
   export_function<discard>(exports, "discard");
   export_function<memory>(exports, "memory");
+  export_function<engine_health>(exports, "health");
   export_function<trim>(exports, "trim");
 }
 

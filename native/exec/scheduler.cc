@@ -2,6 +2,8 @@
 
 #include <pthread.h>
 
+#include "core/health.h"
+
 namespace headrace {
 namespace {
 
@@ -100,6 +102,7 @@ Scheduler::Turn Scheduler::take_turn(Queue& queue, Clock::time_point now) {
 
 std::optional<Error> Scheduler::work(const Turn& turn, Lane lane, std::unique_ptr<GpuLane>& gpu_lane) const {
   try {
+    const health::Step step;
     if (setup_.gpu && !gpu_lane) gpu_lane = setup_.gpu->open_lane(setup_.pinned);
     lane.gpu = gpu_lane.get();
     if (turn.call) {

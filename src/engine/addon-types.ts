@@ -270,6 +270,13 @@ export interface EngineInfo {
   noGpuReason?: string;
 }
 
+export interface EngineHealth {
+  /** A fault after which a GPU is of no use to this process. */
+  fatalError?: string;
+  /** How long the longest step under way has taken so far. */
+  longestStepSeconds: number;
+}
+
 export interface PipelineStats {
   calls: number;
   failedCalls: number;
@@ -387,6 +394,8 @@ export interface Addon extends VideoAddon {
   decompress(job: { codec: 'snappy' | 'zstd' | 'gzip'; from: Uint8Array; to: Uint8Array }): Promise<void>;
   crc32c(bytes: Uint8Array): number;
 
+  /** Takes no lock that the engine's work can hold. */
+  health(): EngineHealth;
   memory(): Promise<MemoryReport>;
   /** Returns pool memory unused for `idleMs` to the system, and gives the bytes. With 0 it also trims malloc's heap. */
   trim(idleMs: number): Promise<number>;

@@ -11,7 +11,7 @@ export interface FeedLimits {
   hostMemoryLimit: number;
 }
 
-/** Only a run frees fed batches, and a run needs memory too, so a queue must leave most of the budget. */
+/** Only a run frees fed batches, and a run needs memory too, so the queues must leave most of the budget. */
 const SHARE_OF_BUDGET = 1 / 4;
 /** A batch whose run never fits must not block its queue for good. */
 const MAX_TRIES = 3;
@@ -23,12 +23,21 @@ export interface FedBatch {
   bytes: number;
 }
 
+/** What the queues of all pipelines share. */
+export interface FeedRoom extends FeedLimits {
+  totalBytes(): number;
+}
+
 /** The batches that wait at a pipeline's inputs for a run without a body. */
 export class FedQueues {
   private readonly queues = new Map<string, FedBatch[]>();
   private readonly tries = new WeakMap<FedBatch, number>();
 
-  constructor(private readonly limits: FeedLimits) {}
+  constructor(private readonly limits: FeedRoom) {}
+
+  get bytes(): number {
+    return this.depths().reduce((sum, { bytes }) => sum + bytes, 0);
+  }
 
   /** Keeps the queues of these inputs, and drops what waits at any other. */
   setInputs(names: readonly string[]): void {
@@ -61,6 +70,12 @@ export class FedQueues {
     if (depth.batches >= maxFedBatches || depth.bytes + bytes > maxFedBytes) {
       const waiting = `${depth.batches} batches (${formatBytes(depth.bytes)})`;
       throw new Problem('queue_full', `Input ${quote(input)} has ${waiting} waiting. Take one with /run, then retry.`);
+    }
+    if (this.limits.totalBytes() + bytes > hostMemoryLimit * SHARE_OF_BUDGET) {
+      throw new Problem(
+        'queue_full',
+        'Fed batches hold a quarter of the memory budget. Take some with /run, then retry.',
+      );
     }
   }
 

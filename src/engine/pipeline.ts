@@ -7,7 +7,7 @@ import { quote } from '../wording.js';
 import type { Addon, PipelineStats } from './addon-types.js';
 import type { Compiled } from './compile.js';
 import { DefaultStream } from './default-stream.js';
-import { FedQueues, type FeedLimits } from './fed-queues.js';
+import { FedQueues, type FeedRoom } from './fed-queues.js';
 import type { PipelineVersion, VersionSource } from './version.js';
 
 /** Readies its device, and lists the files of its readers. */
@@ -31,6 +31,8 @@ export interface StreamHandle {
   readonly unsentAnswers: number;
   /** A stream on another thread resolves this once it has stopped answering. */
   close(reason: string): Promise<void> | void;
+  /** Answers what it has received, and then closes. */
+  drain(reason: string): void;
   /** For a stream on another thread: resolves once its next frame will run on the current version. */
   follow?(): Promise<void>;
 }
@@ -53,9 +55,9 @@ export class Pipeline implements VersionSource {
     private readonly addon: Addon,
     private readonly readerThreads: ReaderThreads,
     private compiled: Compiled,
-    limits: FeedLimits,
+    room: FeedRoom,
   ) {
-    this.fed = new FedQueues(limits);
+    this.fed = new FedQueues(room);
     this.caller = addon.openCaller();
     this.adopt();
   }
@@ -126,11 +128,6 @@ export class Pipeline implements VersionSource {
     this.streams.add(stream);
     void stream.closed.then(() => this.streams.delete(stream));
     if (this.destroyed) void stream.close('The pipeline was destroyed');
-  }
-
-  async closeStreams(reason: string): Promise<void> {
-    for (const stream of this.streams) void stream.close(reason);
-    await Promise.all([...this.streams].map(({ closed }) => closed));
   }
 
   /** Takes effect at once on this thread, and resolves when it has on all. */

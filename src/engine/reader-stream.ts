@@ -1,6 +1,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { WebSocket } from 'ws';
 import { Problem } from '../errors.js';
+import { Outbox } from '../memory/outbox.js';
 import { Counters } from '../readers/counters.js';
 import { type Delivery, FeedClient } from '../readers/feed/feed-client.js';
 import type { FeedRequest } from '../readers/program.js';
@@ -9,7 +10,7 @@ import { answerFrame, answerInSlot, type AnswerFrame } from './answer.js';
 import { toProblem } from './faults.js';
 import { parseReaderMessage, type ReaderMessage, type SlotsMessage } from './messages.js';
 import { type OutputSlot, Slots } from './slots.js';
-import { CLOSE_CODES, closeSoon, errorMessage, sendAnswer } from './socket.js';
+import { CLOSE_CODES, closeGently, closeSoon, errorMessage, lengthOfAnswer, sendAnswer, UNREAD } from './socket.js';
 import type { StreamOptions } from './stream.js';
 import type { PipelineVersion } from './version.js';
 import { WaitClock } from './wait-clock.js';
@@ -41,6 +42,7 @@ export class ReaderStream {
   private readonly caller: number;
   private readonly feed: FeedClient;
   private readonly slots: Slots;
+  private readonly outbox: Outbox;
   private readonly clock: WaitClock;
   private readonly turns: Turn[] = [];
   private asked = 0;
@@ -51,7 +53,7 @@ export class ReaderStream {
   private credit: number | undefined;
   private graceIsOver = false;
   private makingSlots: Promise<void> | undefined;
-  private state: 'streaming' | 'ended' | 'closed' = 'streaming';
+  private state: 'streaming' | 'ended' | 'draining' | 'closed' = 'streaming';
 
   constructor(
     private readonly socket: WebSocket,
@@ -65,6 +67,7 @@ export class ReaderStream {
     this.clock = new WaitClock(new Counters(counters));
     this.caller = addon.openCaller(options.gpu);
     this.slots = new Slots(addon);
+    this.outbox = new Outbox(options.tallies.unsent, options.limits, () => this.close(UNREAD, CLOSE_CODES.tryLater));
     this.feed = new FeedClient(addon, handle.port);
     this.feed.onEnding = () => this.advance();
     if (handle.request.checkpoint !== undefined) this.feed.start(this.caller, handle.request);
@@ -81,10 +84,18 @@ export class ReaderStream {
     closeSoon(this.socket, code, reason);
   }
 
+  /** The slots stay until the client has closed too, since it may be reading one. */
+  drain(reason: string): void {
+    if (this.state !== 'streaming') return;
+    this.state = 'draining';
+    this.stopFeed();
+    closeGently(this.socket, CLOSE_CODES.goingAway, reason);
+  }
+
   private hear(received: Buffer, isBinary: boolean): void {
     const { store } = this.options;
-    if (isBinary) store?.free(store.claim(received));
-    if (this.state === 'closed') return;
+    if (isBinary) store.free(store.claim(received));
+    if (this.state === 'closed' || this.state === 'draining') return;
     try {
       this.obey(parseReaderMessage(received, isBinary));
     } catch (error) {
@@ -188,8 +199,11 @@ export class ReaderStream {
       answer = this.errorText(delivery.problem, { epoch: delivery.epoch, checkpoint: delivery.checkpoint });
     } else if (delivery.lease) answer = answerFrame(plan, { ...delivery.result, lease: delivery.lease }, delivery.info);
     else answer = answerInSlot(plan, delivery.result, this.slots.handOver(slot as OutputSlot), delivery.info);
+    const bytes = lengthOfAnswer(answer);
     this.writing++;
+    this.outbox.add(bytes);
     sendAnswer(this.socket, answer, () => {
+      this.outbox.sent(bytes);
       this.writing--;
       this.discard({ slot, delivery });
       if (this.state === 'closed' && this.writing === 0) void this.letGo();

@@ -5,7 +5,7 @@ import { nearest, quote } from '../wording.js';
 import type { Addon, OperatorSchema } from './addon-types.js';
 import { compile, type Compiled } from './compile.js';
 import { locateInSpec } from './faults.js';
-import type { FeedLimits } from './fed-queues.js';
+import type { FeedLimits, FeedRoom } from './fed-queues.js';
 import { allOperators } from './operators.js';
 import { buildVersion, closeVersion, Pipeline } from './pipeline.js';
 import { parseSpec, type SpecLimits } from './spec/parse.js';
@@ -24,6 +24,7 @@ function storeFailed(error: unknown): never {
 export class Registry {
   readonly operators: readonly OperatorSchema[];
   private readonly pipelines = new Map<string, Pipeline>();
+  private readonly feedRoom: FeedRoom;
   private readonly turns = new Map<string, Promise<unknown>>();
 
   constructor(
@@ -34,6 +35,7 @@ export class Registry {
     private readonly log: Log,
   ) {
     this.operators = allOperators(addon);
+    this.feedRoom = { ...limits, totalBytes: () => this.list().reduce((sum, { fed }) => sum + fed.bytes, 0) };
   }
 
   /** A spec that does not load stays in the store, since it may only lack a GPU or a newer version. */
@@ -98,10 +100,6 @@ export class Registry {
     });
   }
 
-  async closeStreams(): Promise<void> {
-    await Promise.all(this.list().map((pipeline) => pipeline.closeStreams('The server is stopping')));
-  }
-
   /** Frees what the default streams have read ahead. */
   async suspendIdle(): Promise<void> {
     await Promise.all(this.list().map((pipeline) => pipeline.suspendIdle()));
@@ -137,7 +135,7 @@ export class Registry {
     else
       this.pipelines.set(
         compiled.spec.name,
-        (pipeline = new Pipeline(this.addon, this.readers, compiled, this.limits)),
+        (pipeline = new Pipeline(this.addon, this.readers, compiled, this.feedRoom)),
       );
     return pipeline;
   }

@@ -2,6 +2,8 @@ import type { WebSocket } from 'ws';
 import type { Problem } from '../errors.js';
 import { decodeFrame } from '../frames/decode.js';
 import { FrameError } from '../frames/tensor.js';
+import { Outbox } from '../memory/outbox.js';
+import type { Tallies } from '../memory/tallies.js';
 import type { Addon, Lease, Region } from './addon-types.js';
 import { answerFrame, answerInSlot, type AnswerFrame } from './answer.js';
 import { toProblem } from './faults.js';
@@ -9,7 +11,7 @@ import { batchOfFrame } from './inputs.js';
 import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js';
 import { endCall, startCall } from './polling.js';
 import { Slots, type OutputSlot } from './slots.js';
-import { CLOSE_CODES, closeSoon, errorMessage, lengthOfAnswer, sendAnswer } from './socket.js';
+import { CLOSE_CODES, closeGently, closeSoon, errorMessage, lengthOfAnswer, sendAnswer, UNREAD } from './socket.js';
 import type { PipelineVersion, VersionSource } from './version.js';
 
 export interface StreamLimits {
@@ -18,6 +20,7 @@ export interface StreamLimits {
   maxHeaderBytes: number;
   sharedMemory: boolean;
   pollMicroseconds: number;
+  stallSeconds: number;
 }
 
 /** Keeps large messages in pool memory, while the socket delivers a stand-in for each. */
@@ -29,7 +32,8 @@ export interface MessageStore {
 }
 
 export interface StreamOptions {
-  store?: MessageStore;
+  store: MessageStore;
+  tallies: Tallies;
   /** Told whenever `unsentAnswers` may have changed. */
   onUnsent?(answers: number): void;
   addon: Addon;
@@ -46,6 +50,9 @@ const SOCKET_READ_BYTES = 64 * 1024;
 /** Messages that may wait for an output slot. */
 const MAX_WAITING = 4096;
 
+/** Until an answer has shown their size, a few large ones could fill the budget. */
+const FRAMES_BEFORE_AN_ANSWER = 4;
+
 /** A message that is owed an answer. */
 type Incoming =
   { type: 'frame'; message: Buffer; copied?: true } | RunMessage | SlotsMessage | { type: 'refused'; error: unknown };
@@ -55,7 +62,7 @@ const isRun = ({ type }: Incoming) => type === 'frame' || type === 'run';
 
 /** A message, from when its work starts until the kernel has taken its answer. */
 interface Exchange {
-  /** What it counts against the stream's bound: first its input, then its answer. */
+  /** What it counts against the stream's bound: first its input or the last answer's size, then its answer. */
   bytes: number;
   id: string | undefined;
   version: PipelineVersion | undefined;
@@ -70,6 +77,7 @@ export class Stream {
   readonly closed: Promise<void>;
   private readonly caller: number;
   private readonly slots: Slots;
+  private readonly outbox: Outbox;
   /** What came beyond the bounds, or waits for slots. */
   private readonly backlog: Incoming[] = [];
   private backlogBytes = 0;
@@ -77,7 +85,9 @@ export class Stream {
   private readonly order: Exchange[] = [];
   private frames = 0;
   private bytes = 0;
+  private lastAnswerBytes: number | undefined;
   private makingSlots = false;
+  private drainReason: string | undefined;
   private open = true;
 
   constructor(
@@ -86,10 +96,13 @@ export class Stream {
   ) {
     this.caller = options.addon.openCaller(options.gpu);
     this.slots = new Slots(options.addon);
+    this.outbox = new Outbox(options.tallies.unsent, options.limits, () => this.close(UNREAD, CLOSE_CODES.tryLater));
     socket.on('message', (message: Buffer, isBinary) => {
       if (!this.open) return;
       const incoming = this.interpret(message, isBinary);
-      if (incoming) {
+      if (this.drainReason !== undefined) {
+        if (incoming?.type === 'frame') this.free(incoming.message);
+      } else if (incoming) {
         this.backlog.push(incoming);
         this.backlogBytes += lengthOf(incoming);
       }
@@ -113,6 +126,11 @@ export class Stream {
     closeSoon(this.socket, code, reason);
   }
 
+  drain(reason: string): void {
+    this.drainReason = reason;
+    if (this.open) this.admit();
+  }
+
   private stop(): void {
     if (!this.open) return;
     this.open = false;
@@ -126,7 +144,7 @@ export class Stream {
   /** A release takes effect at once, since what came before it may be waiting for it. */
   private interpret(received: Buffer, isBinary: boolean): Incoming | undefined {
     try {
-      if (isBinary) return { type: 'frame', message: this.options.store?.claim(received) ?? received };
+      if (isBinary) return { type: 'frame', message: this.take(received) };
       const message = parseMessage(received);
       if (message.type !== 'slots') this.slots.release(message.type === 'run' ? message.release : message.outputs);
       return message.type === 'release' ? undefined : message;
@@ -138,7 +156,10 @@ export class Stream {
   /** Whether it waits for something that comes without reading more. */
   private get full(): boolean {
     const { maxStreamFrames, maxStreamBytes } = this.options.limits;
-    return this.frames >= maxStreamFrames || this.bytes >= maxStreamBytes || this.makingSlots;
+    if (this.frames >= maxStreamFrames || this.bytes >= maxStreamBytes || this.makingSlots) return true;
+    if (this.lastAnswerBytes === undefined && this.frames >= FRAMES_BEFORE_AN_ANSWER) return true;
+    const { loose, unsent } = this.options.tallies;
+    return this.frames > 0 && (loose.full || unsent.full);
   }
 
   private admit(): void {
@@ -151,6 +172,9 @@ export class Stream {
       this.backlogBytes -= lengthOf(next);
       void this.start(next);
     }
+    if (this.drainReason !== undefined && this.frames + this.backlog.length === 0) {
+      closeGently(this.socket, CLOSE_CODES.goingAway, this.drainReason);
+    }
     if (this.full === this.socket.isPaused) return;
     if (this.full) this.socket.pause();
     else this.socket.resume();
@@ -158,15 +182,15 @@ export class Stream {
 
   /** Reading must go on to find the release, so backpressure cannot bound what comes before it. */
   private waitForRelease(first: Incoming): void {
-    const { limits, store } = this.options;
+    const { limits } = this.options;
     if (this.backlog.length > MAX_WAITING || this.backlogBytes - lengthOf(first) > limits.maxStreamBytes) {
       this.close('Too much is waiting for an output slot to be released', CLOSE_CODES.policyViolation);
     }
     // A full store stops the reading too, so frames wait outside it.
-    for (const incoming of store ? this.backlog : []) {
+    for (const incoming of this.backlog) {
       if (incoming.type !== 'frame' || incoming.copied) continue;
       const stored = incoming.message;
-      incoming.message = Buffer.from(stored);
+      incoming.message = this.take(Buffer.from(stored));
       incoming.copied = true;
       this.free(stored);
     }
@@ -183,7 +207,7 @@ export class Stream {
     };
     this.frames++;
     this.order.push(exchange);
-    this.charge(exchange, lengthOf(incoming));
+    this.charge(exchange, Math.max(lengthOf(incoming), this.lastAnswerBytes ?? 0));
     try {
       if (incoming.type === 'refused') throw incoming.error;
       if (incoming.type === 'slots') this.setAnswer(exchange, await this.makeSlots(exchange, incoming));
@@ -240,8 +264,15 @@ export class Stream {
     }
   }
 
+  private take(received: Buffer): Buffer {
+    const message = this.options.store.claim(received);
+    if (message === received) this.options.tallies.loose.add(message.length);
+    return message;
+  }
+
   private free(message: Buffer): void {
-    if (this.options.store?.free(message)) return;
+    if (this.options.store.free(message)) return;
+    this.options.tallies.loose.add(-message.length);
     const hasOwnBuffer = message.length > SOCKET_READ_BYTES && message.length === message.buffer.byteLength;
     if (hasOwnBuffer) this.options.addon.discard(message.buffer as ArrayBuffer);
   }
@@ -249,6 +280,8 @@ export class Stream {
   private setAnswer(exchange: Exchange, answer: AnswerFrame | string): void {
     this.charge(exchange, lengthOfAnswer(answer));
     exchange.answer = answer;
+    this.outbox.add(exchange.bytes);
+    if (exchange.lease ?? exchange.slot) this.lastAnswerBytes = exchange.bytes;
   }
 
   private setError(exchange: Exchange, error: unknown, id: string | undefined): void {
@@ -270,6 +303,7 @@ export class Stream {
   private finish(exchange: Exchange): void {
     if (exchange.lease) this.options.addon.releaseLease(exchange.lease);
     if (exchange.version) this.options.source.release(exchange.version);
+    this.outbox.sent(exchange.bytes);
     this.charge(exchange, 0);
     this.frames--;
     this.options.onUnsent?.(this.unsentAnswers);

@@ -2,13 +2,18 @@ import type { IncomingMessage } from 'node:http';
 import type { FastifyInstance } from 'fastify';
 import { Problem } from '../errors.js';
 import { parseJson } from '../json.js';
+import type { Settings } from '../settings.js';
 import { formatBytes } from '../wording.js';
 
 export interface BodyLimit {
   bytes: number;
   /** The setting that raises it. */
   variable: string;
+  stallSeconds: number;
 }
+
+/** A body that brings less than this in the stall time is given up, since it holds memory meanwhile. */
+const LEAST_PROGRESS_BYTES = 16 * 1024;
 
 /** Leaves every body unread, whatever its content type, for the route to stream where it belongs. */
 export function useRawBodies(app: FastifyInstance): void {
@@ -31,6 +36,11 @@ function checkLength(length: number, { bytes, variable }: BodyLimit): void {
   );
 }
 
+function stalled({ stallSeconds }: BodyLimit): Problem {
+  const pace = `Under ${formatBytes(LEAST_PROGRESS_BYTES)} of the body came in ${stallSeconds} s`;
+  return new Problem('request_timeout', `${pace}. Send it again, or raise HEADRACE_STALL_SECONDS.`);
+}
+
 /** The Content-Length, or 0 where there is none. Throws if it is over the limit. */
 export function declaredLength(request: IncomingMessage, limit: BodyLimit): number {
   const length = Number(request.headers['content-length'] ?? 0);
@@ -51,6 +61,11 @@ export function readBody(
   return new Promise((resolve, reject) => {
     declaredLength(request, limit);
     let length = 0;
+    let lengthAtCheck = 0;
+    const watch = setInterval(() => {
+      if (length - lengthAtCheck < LEAST_PROGRESS_BYTES && !request.complete) fail(stalled(limit));
+      lengthAtCheck = length;
+    }, limit.stallSeconds * 1000);
     const onData = (chunk: Buffer) => {
       try {
         checkLength((length += chunk.length), limit);
@@ -60,6 +75,7 @@ export function readBody(
       }
     };
     const fail = (error: Error) => {
+      clearInterval(watch);
       request.off('data', onData).resume();
       reject(error);
     };
@@ -67,13 +83,18 @@ export function readBody(
       if (!request.readableEnded) fail(new Problem('cancelled', 'The connection closed before the body was complete.'));
     };
     signal?.addEventListener('abort', () => fail(signal.reason as Error));
-    request.on('data', onData).once('end', resolve).once('close', onClose);
+    const onEnd = () => {
+      clearInterval(watch);
+      resolve();
+    };
+    request.on('data', onData).once('end', onEnd).once('close', onClose);
     if (request.destroyed) onClose();
   });
 }
 
-export async function readSpec(request: IncomingMessage, maxSpecBytes: number): Promise<unknown> {
+export async function readSpec(request: IncomingMessage, { maxSpecBytes, stallSeconds }: Settings): Promise<unknown> {
   const chunks: Buffer[] = [];
-  await readBody(request, { bytes: maxSpecBytes, variable: 'HEADRACE_MAX_SPEC_BYTES' }, (chunk) => chunks.push(chunk));
+  const limit = { bytes: maxSpecBytes, variable: 'HEADRACE_MAX_SPEC_BYTES', stallSeconds };
+  await readBody(request, limit, (chunk) => chunks.push(chunk));
   return parseJson(Buffer.concat(chunks));
 }

@@ -1,3 +1,4 @@
+import type { OutgoingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyReply } from 'fastify';
 import type { Addon } from '../engine/addon-types.js';
@@ -5,6 +6,7 @@ import { Call } from '../engine/call.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { CLOSE_GRACE_MS } from '../engine/version.js';
 import { Problem } from '../errors.js';
+import type { Admission } from './admission.js';
 
 /** An answer's bytes, some of which may be views of a lease. */
 export interface Representation {
@@ -26,16 +28,18 @@ export class HttpExchange {
 
   /** Runs `work`, and then gives back all that the call holds, on every path. */
   static async with<T>(
-    addon: Addon,
+    { addon, admission }: { addon: Addon; admission: Admission },
     pipeline: Pipeline,
     reply: FastifyReply,
     work: (exchange: HttpExchange) => Promise<T>,
   ): Promise<T> {
-    const exchange = new HttpExchange(addon, pipeline, reply);
+    const leaveQueue = admission.admit(reply.request.raw);
+    let exchange: HttpExchange | undefined;
     try {
-      return await work(exchange);
+      return await work((exchange = new HttpExchange(addon, pipeline, reply, admission, leaveQueue)));
     } finally {
-      exchange.end();
+      leaveQueue();
+      exchange?.end();
     }
   }
 
@@ -43,6 +47,8 @@ export class HttpExchange {
     addon: Addon,
     private readonly pipeline: Pipeline,
     private readonly reply: FastifyReply,
+    private readonly admission: Admission,
+    private readonly leaveQueue: () => void,
   ) {
     this.call = new Call(addon, pipeline);
     this.socket = reply.request.raw.socket;
@@ -67,10 +73,14 @@ export class HttpExchange {
     const response = this.reply.hijack().raw;
     if (this.socket.destroyed) return;
     const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
-    response.writeHead(200, { ...headers, 'content-type': type, 'content-length': length, vary: 'accept' });
+    const forget = this.admission.watchAnswer(length, this.socket);
+    this.leaveQueue();
+    const all = { ...this.reply.getHeaders(), ...headers, 'content-type': type, 'content-length': length };
+    response.writeHead(200, { ...(all as OutgoingHttpHeaders), vary: 'accept, origin' });
     response.cork();
     for (const chunk of chunks) response.write(chunk);
     await Promise.race([this.socketClosed, new Promise<void>((resolve) => response.end(resolve))]);
+    forget();
   }
 
   /** The call now belongs to someone else, who ends it. */

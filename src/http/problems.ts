@@ -20,13 +20,18 @@ function fromFastify(error: FastifyError): Problem {
 
 function sendProblem(error: FastifyError | Problem, request: FastifyRequest, reply: FastifyReply): void {
   const problem = error instanceof Problem ? error : fromFastify(error);
-  if (problem.isServerFault) request.log.error({ err: problem.cause ?? problem, url: request.url }, problem.message);
-  if (problem.status === 429 || problem.status === 503) void reply.header('retry-after', RETRY_AFTER_SECONDS);
+  if (problem.isServerFault || problem.code === 'unhealthy')
+    request.log.error({ err: problem.cause ?? problem, url: request.url }, problem.message);
+  if (problem.code === 'unauthorized') void reply.header('www-authenticate', 'Bearer');
+  if (problem.code === 'request_timeout') void reply.header('connection', 'close');
+  if (problem.isPassing) void reply.header('retry-after', RETRY_AFTER_SECONDS);
+  // Clients of the Open Inference Protocol read `error`.
+  const body = request.url.startsWith('/v2') ? { error: problem.message, ...problem.body } : problem.body;
   // As a Buffer, it passes by the route's serializer and keeps the media type free of a charset.
   void reply
     .code(problem.status)
     .type(PROBLEM_TYPE)
-    .send(Buffer.from(JSON.stringify(problem.body)));
+    .send(Buffer.from(JSON.stringify(body)));
 }
 
 /** For what Node's HTTP parser refuses, before there is a request. */
@@ -59,14 +64,5 @@ export function useProblems(app: FastifyInstance): void {
     const others = METHODS.filter((other) => (app.findRoute({ method: other, url }) as unknown) !== null);
     const remedy = others.length > 0 ? `This path takes ${others.join(', ')}.` : 'See /docs.';
     throw new Problem('not_found', `There is no route ${method} ${quote(url)}. ${remedy}`);
-  });
-
-  let closing = false;
-  app.addHook('preClose', (done) => {
-    closing = true;
-    done();
-  });
-  app.addHook('onRequest', (_request, _reply, done) => {
-    done(closing ? new Problem('shutting_down', 'The server is stopping. Retry, or use another replica.') : undefined);
   });
 }

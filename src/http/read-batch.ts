@@ -12,9 +12,10 @@ import { declaredLength, readBody, type BodyLimit } from './body.js';
 import { LeaseBuffer } from './lease-buffer.js';
 import { partsOf, type Part } from './multipart.js';
 
-export const frameLimit = ({ maxFrameBytes }: Settings): BodyLimit => ({
+export const frameLimit = ({ maxFrameBytes, stallSeconds }: Settings): BodyLimit => ({
   bytes: maxFrameBytes,
   variable: 'HEADRACE_MAX_FRAME_BYTES',
+  stallSeconds,
 });
 
 function sampleOfFile(data: Uint8Array): Sample {

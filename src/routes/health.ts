@@ -1,6 +1,8 @@
 import { z } from 'zod';
+import { Problem } from '../errors.js';
+import { PROBE } from '../http/route-kinds.js';
 import { version } from '../package.js';
-import type { Routes } from './services.js';
+import type { Routes, Services } from './services.js';
 
 const readySchema = z.object({
   status: z.literal('ready'),
@@ -10,15 +12,39 @@ const readySchema = z.object({
   no_gpu_reason: z.string().optional(),
 });
 
-export const healthRoutes: Routes = async (app, { engine: { simd, gpus, noGpuReason } }) => {
+/** Throws if only a restart can help. */
+export function checkLive({ addon, settings }: Services): void {
+  const { fatalError, longestStepSeconds } = addon.health();
+  if (fatalError !== undefined) throw new Problem('unhealthy', `${fatalError}. Restart the server.`);
+  if (longestStepSeconds < settings.stuckSeconds) return;
+  const detail = `A step of the engine has run for ${Math.round(longestStepSeconds)} s. Restart the server`;
+  throw new Problem('unhealthy', `${detail}, or raise HEADRACE_STUCK_SECONDS.`);
+}
+
+/** The server listens only once the stored pipelines have loaded. */
+export function checkReady(services: Services): void {
+  services.shutdown.refuseIfBegun();
+  checkLive(services);
+}
+
+export const healthRoutes: Routes = async (app, services) => {
+  const { simd, gpus, noGpuReason } = services.engine;
+
   app.get('/healthz', {
+    config: PROBE,
     schema: { operationId: 'getHealth', summary: 'Liveness', response: { 200: z.object({ status: z.literal('ok') }) } },
-    handler: () => ({ status: 'ok' as const }),
+    handler: () => {
+      checkLive(services);
+      return { status: 'ok' as const };
+    },
   });
 
-  // The server listens only once the stored pipelines have loaded, and answers 503 everywhere while it stops.
   app.get('/readyz', {
+    config: PROBE,
     schema: { operationId: 'getReadiness', summary: 'Readiness, and the hardware', response: { 200: readySchema } },
-    handler: () => ({ status: 'ready' as const, version, simd, gpus, no_gpu_reason: noGpuReason }),
+    handler: () => {
+      checkReady(services);
+      return { status: 'ready' as const, version, simd, gpus, no_gpu_reason: noGpuReason };
+    },
   });
 };

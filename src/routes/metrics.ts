@@ -92,6 +92,14 @@ function addMemory(snapshot: Snapshot, { process: own, pools }: MemoryView, { ve
   snapshot.add('headrace_growth_bytes_per_iteration', 'The trend of each kind of memory', growth);
 }
 
+function addLoad(snapshot: Snapshot, { addon, admission, registry, sockets }: Services): void {
+  const queued = registry.list().reduce((sum, pipeline) => sum + pipeline.stats().queuedCalls, 0);
+  snapshot.add('headrace_queue_depth', 'Calls in the engine, over all pipelines', queued);
+  snapshot.add('headrace_http_queued_calls', 'HTTP calls that arrive, wait or run', admission.calls);
+  snapshot.add('headrace_unsent_bytes', 'Answers that their clients have not read', sockets.tallies.unsent.total);
+  snapshot.add('headrace_longest_step_seconds', 'The longest step under way', addon.health().longestStepSeconds);
+}
+
 /** Serves /metrics, and times the requests of every route that is added after it. */
 export function useMetrics(app: FastifyInstance, services: Services): void {
   const requests = new Histogram({
@@ -112,6 +120,7 @@ export function useMetrics(app: FastifyInstance, services: Services): void {
     snapshot.metrics.registerMetric(requests);
     addMemory(snapshot, await services.monitor.report(), await services.monitor.leaks());
     addPipelines(snapshot, services);
+    addLoad(snapshot, services);
     const gpus = await services.addon.gpuLoad();
     for (const part of ['compute', 'decoders'] as const) {
       const series = gpus.map((gpu): Series => [{ gpu: String(gpu.index) }, gpu[part]]);

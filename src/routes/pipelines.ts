@@ -8,7 +8,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
   app.post('/v1/pipelines', {
     schema: { operationId: 'createPipeline', summary: 'Validate and store a spec', response: { 201: view } },
     handler: async (request, reply) => {
-      const created = pipelineView(await registry.create(await readSpec(request.raw, settings.maxSpecBytes)));
+      const created = pipelineView(await registry.create(await readSpec(request.raw, settings)));
       return reply.code(201).header('location', `/v1/pipelines/${created.name}`).send(created);
     },
   });
@@ -31,7 +31,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       response: { 200: view, 201: view },
     },
     handler: async (request, reply) => {
-      const spec = await readSpec(request.raw, settings.maxSpecBytes);
+      const spec = await readSpec(request.raw, settings);
       const { pipeline, created } = await registry.put(request.params.name, spec);
       return reply.code(created ? 201 : 200).send(pipelineView(pipeline));
     },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { PUBLIC } from '../http/route-kinds.js';
 import { docsPage } from '../reference/docs-page.js';
 import type { OpenApiDocument } from '../reference/openapi.js';
 import type { Routes } from './services.js';
@@ -15,11 +16,13 @@ export const referenceRoutes: Routes = async (app, { registry: { operators } }) 
   });
 
   app.get('/openapi.json', {
+    config: PUBLIC,
     schema: { operationId: 'getOpenApi', summary: 'This interface in OpenAPI 3.1' },
     handler: () => app.swagger(),
   });
 
   app.get('/docs', {
+    config: PUBLIC,
     schema: { operationId: 'getDocs', summary: 'The reference as a web page' },
     handler: (_request, reply) =>
       reply
@@ -28,5 +31,5 @@ export const referenceRoutes: Routes = async (app, { registry: { operators } }) 
         .send(docsPage(app.swagger() as OpenApiDocument, operators)),
   });
 
-  app.get('/', { schema: { hide: true } }, (_request, reply) => reply.redirect('/docs'));
+  app.get('/', { config: PUBLIC, schema: { hide: true } }, (_request, reply) => reply.redirect('/docs'));
 };

@@ -34,10 +34,10 @@ const feedSchema = {
 /** Some clients send `{}` for no body. */
 const hasBody = ({ headers }: IncomingMessage) => Number(headers['content-length'] ?? 0) > '{}'.length;
 
-export const runRoutes: Routes = async (app, { addon, registry, settings }) => {
+export const runRoutes: Routes = async (app, { addon, admission, registry, settings, shutdown }) => {
   app.post('/v1/pipelines/:name/run', { schema: runSchema }, async ({ params, query, headers, raw }, reply) => {
     const pipeline = registry.get(params.name);
-    await HttpExchange.with(addon, pipeline, reply, async (exchange) => {
+    await HttpExchange.with({ addon, admission }, pipeline, reply, async (exchange) => {
       const { call } = exchange;
       const { plan } = call.version;
       const render = chooseAnswer(plan, headers.accept, query);
@@ -67,8 +67,9 @@ export const runRoutes: Routes = async (app, { addon, registry, settings }) => {
   app.post('/v1/pipelines/:name/inputs/:input', { schema: feedSchema }, async ({ params, raw }, reply) => {
     const { name, input } = params;
     const pipeline = registry.get(name);
+    shutdown.refuseIfBegun();
     pipeline.fed.checkRoom(input, declaredLength(raw, frameLimit(settings)));
-    const depth = await HttpExchange.with(addon, pipeline, reply, async (exchange) => {
+    const depth = await HttpExchange.with({ addon, admission }, pipeline, reply, async (exchange) => {
       const { batch, bytes } = await readBatch(raw, exchange, [input], settings);
       if (!batch) throw new Problem('invalid_input', 'The body is empty. Send a frame, a form or a file.');
       pipeline.fed.push(input, { call: exchange.call, batch, bytes });

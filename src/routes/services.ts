@@ -2,8 +2,10 @@ import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
 import type { Addon, EngineInfo } from '../engine/addon-types.js';
 import type { Registry } from '../engine/registry.js';
+import type { Admission } from '../http/admission.js';
 import type { MemoryMonitor } from '../memory/monitor.js';
 import type { Settings } from '../settings.js';
+import type { Shutdown } from '../shutdown.js';
 import type { SocketThreads } from '../sockets/threads.js';
 
 export interface Services {
@@ -12,6 +14,8 @@ export interface Services {
   registry: Registry;
   monitor: MemoryMonitor;
   sockets: SocketThreads;
+  admission: Admission;
+  shutdown: Shutdown;
   settings: Settings;
 }
 

@@ -3,12 +3,11 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { gpuNamed } from '../engine/device.js';
 import type { Pipeline } from '../engine/pipeline.js';
-import { type FeedHandle, ReaderStream } from '../engine/reader-stream.js';
-import { Stream } from '../engine/stream.js';
+import type { FeedHandle } from '../engine/reader-stream.js';
 import { Problem } from '../errors.js';
 import { settleRequest } from '../readers/feed/request.js';
 import type { FeedRequest } from '../readers/program.js';
-import { descriptorOf, takeOver } from '../sockets/handover.js';
+import { takeOver } from '../sockets/handover.js';
 import { epochsQuery, feedRequestOf, readerQuery, refuseReaderQuery } from './reader-query.js';
 import { nameParams, type Routes } from './services.js';
 
@@ -50,10 +49,7 @@ function requestOf({ current }: Pipeline, query: z.infer<typeof schema.querystri
 const feedOf = (pipeline: Pipeline, request: FeedRequest): FeedHandle | undefined =>
   pipeline.current.version.readers && { port: pipeline.openFeed(), request };
 
-export const streamRoutes: Routes = async (app, { addon, engine, registry, sockets, settings }) => {
-  app.decorateRequest('pipeline', null);
-  app.decorateRequest('gpu', undefined);
-  app.decorateRequest('feedRequest', null);
+export const streamRoutes: Routes = async (app, { addon, engine, registry, sockets, settings, shutdown }) => {
   const heads = watchUpgrades(app);
 
   app.route({
@@ -63,31 +59,26 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
     // Before the upgrade, so that a refusal is an ordinary HTTP answer.
     preHandler: async (request, reply) => {
       const pipeline = registry.get(request.params.name);
-      request.setDecorator('pipeline', pipeline);
       const gpu = gpuNamed(request.query.device, engine.gpus, pipeline.current.version.plan);
-      request.setDecorator('gpu', gpu);
       const feedRequest = requestOf(pipeline, request.query);
-      request.setDecorator('feedRequest', feedRequest);
+      const head = heads.get(request.raw);
+      if (!head || request.method !== 'GET') return;
+      shutdown.refuseIfBegun();
+      if (sockets.streams.size >= settings.maxStreams) {
+        const detail = `The server has ${settings.maxStreams} streams open. Retry, or raise HEADRACE_MAX_STREAMS.`;
+        throw new Problem('too_many_connections', detail);
+      }
 
-      const [head, descriptor] = [heads.get(request.raw), descriptorOf(request.raw.socket)];
-      if (!head || descriptor === undefined || request.method !== 'GET') return;
-      const handover = { ...takeOver(addon, request.raw, descriptor, head), gpu, feed: feedOf(pipeline, feedRequest) };
+      const upgrade = { ...takeOver(addon, request.raw, head), gpu, feed: feedOf(pipeline, feedRequest) };
       reply.hijack();
-      const stream = sockets.open(handover, { source: pipeline, onFault: faultLogger(request) });
-      if (stream) pipeline.addStream(stream);
+      const stream = sockets.open(upgrade, { source: pipeline, onFault: faultLogger(request) });
+      if (!stream) return;
+      pipeline.addStream(stream);
+      request.log.debug({ pipeline: request.params.name }, 'A stream opened');
     },
     handler: (_request, reply) => {
       void reply.header('upgrade', 'websocket');
       throw new Problem('upgrade_required', 'Open this URL as a WebSocket, or POST to /run instead.');
-    },
-    // A connection that cannot be taken over stays with @fastify/websocket, on the main thread.
-    wsHandler: (socket, request) => {
-      const pipeline = request.getDecorator<Pipeline>('pipeline');
-      const onFault = faultLogger(request);
-      const gpu = request.getDecorator<number | undefined>('gpu');
-      const options = { addon, source: pipeline, limits: settings, gpu, onFault };
-      const feed = feedOf(pipeline, request.getDecorator<FeedRequest>('feedRequest'));
-      pipeline.addStream(feed ? new ReaderStream(socket, feed, options) : new Stream(socket, options));
     },
   });
 };

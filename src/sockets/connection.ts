@@ -1,33 +1,63 @@
 import type { IncomingMessage } from 'node:http';
 import { WebSocket, WebSocketServer } from 'ws';
 import { ReaderStream } from '../engine/reader-stream.js';
+import { CLOSE_CODES } from '../engine/socket.js';
 import { Stream, type StreamOptions } from '../engine/stream.js';
-import type { Handover } from './handover.js';
+import type { Upgrade } from './handover.js';
 import { Inbox } from './inbox.js';
-import type { Intake } from './intake.js';
 import { Wire } from './wire.js';
 
-export interface ConnectionOptions extends StreamOptions {
+export interface ConnectionOptions extends Omit<StreamOptions, 'store'> {
   limits: StreamOptions['limits'] & { maxFrameBytes: number };
-  intake: Intake;
 }
 
-/** A slow consumer may have the last batches of a stream still to read, which a reset would take from it. */
-export const CLOSE_TIMEOUT = { closeTimeout: 600_000 };
+const SERVER_OPTIONS = {
+  noServer: true,
+  clientTracking: false,
+  autoPong: false,
+  // A slow consumer may have the last batches of a stream still to read, which a reset would take from it.
+  closeTimeout: 600_000,
+};
+/** An unfinished message of up to one socket read is never the reason to close. */
+const SMALL_MESSAGE_BYTES = 64 * 1024;
+
+/** One pong at a time, for the latest ping, or a client that never reads would pile them up. */
+function answerPings(socket: WebSocket): void {
+  let latest: Buffer | undefined;
+  const answer = (ping: Buffer) =>
+    socket.pong(ping, false, () => {
+      if (latest && latest !== ping) answer(latest);
+      else latest = undefined;
+    });
+  socket.on('ping', (ping) => {
+    if (!latest) answer(ping);
+    latest = ping;
+  });
+}
 
 /** Answers the upgrade and runs the stream on the calling thread. Undefined if ws refused the handshake. */
-export function openStream(
-  { descriptor, headers, head, gpu, feed }: Handover,
-  options: ConnectionOptions,
-): Stream | ReaderStream | undefined {
+export function openStream(upgrade: Upgrade, options: ConnectionOptions): Stream | ReaderStream | undefined {
+  const { headers, head, gpu, feed } = upgrade;
+  const { intake, loose } = options.tallies;
   const maxPayload = options.limits.maxFrameBytes;
   let socket: WebSocket | undefined;
-  const accepts = (length: number) => length <= maxPayload && socket?.readyState === WebSocket.OPEN;
-  const inbox = new Inbox({ ...options, accepts });
-  const wire = new Wire(descriptor, head, inbox);
+  let stream: Stream | ReaderStream | undefined = undefined;
+  const isOpen = () => socket?.readyState === WebSocket.OPEN;
+  const inbox = new Inbox({ ...options, intake, accepts: (length) => length <= maxPayload && isOpen() });
+
+  let unfinished = 0;
+  const wire = new Wire('socket' in upgrade ? upgrade.socket : upgrade.descriptor, head, inbox, (bytes) => {
+    const grew = bytes > Math.max(unfinished, SMALL_MESSAGE_BYTES);
+    loose.add(bytes - unfinished);
+    unfinished = bytes;
+    // Half-sent messages cannot wait for each other's room.
+    if (!grew || loose.total <= loose.limit + maxPayload) return;
+    if (isOpen()) stream?.close('Too many fragmented or slow messages are arriving', CLOSE_CODES.tryLater);
+    else wire.destroy();
+  });
 
   // With no `verifyClient`, ws calls back at once or never.
-  const server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload, ...CLOSE_TIMEOUT });
+  const server = new WebSocketServer({ ...SERVER_OPTIONS, maxPayload });
   const request = { method: 'GET', headers } as IncomingMessage;
   server.handleUpgrade(request, wire, Buffer.alloc(0), (accepted) => (socket = accepted));
   if (!socket) {
@@ -37,8 +67,9 @@ export function openStream(
 
   // A client's protocol error: ws answers it with the fitting close code.
   socket.on('error', () => undefined);
+  answerPings(socket);
   const own = { ...options, gpu, store: inbox };
-  const stream = feed ? new ReaderStream(socket, feed, own) : new Stream(socket, own);
+  stream = feed ? new ReaderStream(socket, feed, own) : new Stream(socket, own);
   void stream.closed.then(() => inbox.dropUnclaimed());
   return stream;
 }

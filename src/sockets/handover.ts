@@ -3,9 +3,7 @@ import type { Socket } from 'node:net';
 import type { Addon } from '../engine/addon-types.js';
 import type { FeedHandle } from '../engine/reader-stream.js';
 
-/** A connection whose upgrade is allowed and not yet answered. It is plain data, so it can be posted to a thread. */
-export interface Handover {
-  descriptor: number;
+interface Allowed {
   headers: IncomingHttpHeaders;
   /** What the client sent after its request, and Node has read already. */
   head: Uint8Array;
@@ -15,17 +13,24 @@ export interface Handover {
   feed?: FeedHandle | undefined;
 }
 
-/** Undefined where the bytes on the descriptor are not the WebSocket's own, as under TLS, or there is none. */
-export function descriptorOf(socket: Socket | undefined): number | undefined {
-  if (!socket || 'encrypted' in socket) return undefined;
+/** It is plain data, so it can be posted to a thread. */
+export type Handover = Allowed & { descriptor: number };
+
+/** A connection whose upgrade is allowed and not yet answered. Under TLS it is tied to the main thread. */
+export type Upgrade = Handover | (Allowed & { socket: Socket });
+
+/** Undefined where the bytes on the descriptor are not the WebSocket's own, or there is none. */
+function descriptorOf(socket: Socket): number | undefined {
+  if ('encrypted' in socket) return undefined;
   // Node has no public way to a socket's descriptor.
   const descriptor = (socket as { _handle?: { fd?: number } | null })._handle?.fd ?? -1;
   return descriptor < 0 ? undefined : descriptor;
 }
 
-/** Takes the connection from the HTTP server, which sees it close. The client sees nothing. */
-export function takeOver(addon: Addon, request: IncomingMessage, descriptor: number, head: Buffer): Handover {
-  const { socket, headers } = request;
+/** Takes the connection from the HTTP server, which sees a plain one close. The client sees nothing. */
+export function takeOver(addon: Addon, { socket, headers }: IncomingMessage, head: Buffer): Upgrade {
+  const descriptor = descriptorOf(socket);
+  if (descriptor === undefined) return { socket, headers, head };
   const copy = addon.duplicateDescriptor(descriptor);
   const buffered = socket.read() as Buffer | null;
   socket.destroy();

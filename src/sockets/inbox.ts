@@ -4,13 +4,13 @@ import type { Addon, Lease } from '../engine/addon-types.js';
 import { toProblem } from '../engine/faults.js';
 import type { MessageStore } from '../engine/stream.js';
 import type { PipelineVersion, VersionSource } from '../engine/version.js';
-import type { Intake } from './intake.js';
+import type { Tally } from '../memory/tallies.js';
 import type { Destination } from './splitter.js';
 
 export interface InboxOptions {
   addon: Addon;
   source: VersionSource;
-  intake: Intake;
+  intake: Tally;
   /** Whether a message of this length would be delivered. */
   accepts(length: number): boolean;
 }

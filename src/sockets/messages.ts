@@ -1,11 +1,12 @@
 // What the main thread and a socket thread say to each other. No frame passes between them.
 import type { PipelineVersion } from '../engine/version.js';
+import type { TallyCounts } from '../memory/tallies.js';
 import type { Settings } from '../settings.js';
 import type { Handover } from './handover.js';
 
 export interface ThreadData {
   settings: Settings;
-  intakeCounts: Float64Array;
+  counts: TallyCounts;
   slot: number;
 }
 
@@ -16,7 +17,7 @@ export const STATUS = { ownsDescriptor: 0, unsentAnswers: 1, cells: 2 };
 export type Command =
   | { type: 'open'; stream: number; handover: Handover; version: PipelineVersion; status: Int32Array }
   | { type: 'follow'; stream: number; version: PipelineVersion }
-  | { type: 'close'; stream: number; reason: string };
+  | { type: 'close' | 'drain'; stream: number; reason: string };
 
 export type StreamEvent =
   | { type: 'released'; stream: number; handle: number }

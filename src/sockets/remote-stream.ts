@@ -42,6 +42,10 @@ export class RemoteStream implements StreamHandle {
     await this.send({ type: 'close', stream: this.id, reason });
   }
 
+  drain(reason: string): void {
+    void this.send({ type: 'drain', stream: this.id, reason });
+  }
+
   async follow(): Promise<void> {
     if (this.markClosed) await this.send({ type: 'follow', stream: this.id, version: this.lend() });
   }

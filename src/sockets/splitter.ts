@@ -51,6 +51,8 @@ export class Splitter {
   /** What is left of a frame that is being forwarded. */
   private passing = 0;
   private amidFragments = false;
+  /** The announced payload of the latest message that is forwarded. */
+  private messageBytes = 0;
   private diverted: Diverted | undefined;
   /** The last `feed` stopped because the destination said `wait`. */
   waiting = false;
@@ -64,6 +66,11 @@ export class Splitter {
   /** Where the next bytes belong, if in a diverted message. Write there and call `advance` to spare `feed`'s copy. */
   get room(): Buffer | undefined {
     return this.diverted?.payload.subarray(this.diverted.filled);
+  }
+
+  /** What has been forwarded of a message that is not yet whole. */
+  get unfinishedBytes(): number {
+    return this.passing > 0 || this.amidFragments ? Math.max(0, this.messageBytes - this.passing) : 0;
   }
 
   /** Gives how many bytes it took. The others must come again, at the front of the next call. */
@@ -86,7 +93,7 @@ export class Splitter {
         this.waiting = true;
         return at;
       }
-      if (payload === 'decline') this.passing = header.size + header.length;
+      if (payload === 'decline') this.passing = this.messageBytes = header.size + header.length;
       else {
         this.diverted = { header: Buffer.from(bytes.subarray(at, at + header.size)), payload, filled: 0, unmasked: 0 };
         at += header.size;
@@ -116,6 +123,7 @@ export class Splitter {
     unmask(payload.subarray(0, unmasked), header.subarray(-MASK_BYTES));
     const sent = Buffer.concat([header, payload.subarray(0, filled)]);
     this.passing = payload.length - filled;
+    this.messageBytes = payload.length;
     this.drop();
     this.forward(sent);
   }
@@ -134,7 +142,11 @@ export class Splitter {
       at += count;
       const header = headerAt(bytes, at);
       if (!header || (header.isLargeBinary && !this.amidFragments)) return at;
-      if (!(header.first & CONTROL)) this.amidFragments = !(header.first & FIN);
+      if (!this.amidFragments) this.messageBytes = 0;
+      if (!(header.first & CONTROL)) {
+        this.messageBytes += header.size + header.length;
+        this.amidFragments = !(header.first & FIN);
+      }
       this.passing = header.size + header.length;
     }
   }

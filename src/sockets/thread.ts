@@ -18,7 +18,7 @@ export class SocketThread extends WorkerThread<Command, StreamEvent> {
     this.idleTimer = setTimeout(() => void this.stopIfIdle(), data.settings.idleReleaseSeconds * 1000).unref();
     void this.ended.then(() => {
       clearTimeout(this.idleTimer);
-      data.intakeCounts[data.slot] = 0;
+      for (const cells of Object.values(data.counts)) cells[data.slot] = 0;
       for (const stream of this.streams.values()) stream.abandon();
     });
   }

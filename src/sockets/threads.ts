@@ -1,10 +1,10 @@
 import type { Addon } from '../engine/addon-types.js';
 import type { StreamHandle } from '../engine/pipeline.js';
 import type { JsHeap, OtherThreads } from '../memory/js-heap.js';
+import { sharedCounts, type Tallies, talliesOf, type TallyCounts } from '../memory/tallies.js';
 import type { Settings } from '../settings.js';
 import { openStream } from './connection.js';
-import type { Handover } from './handover.js';
-import { Intake } from './intake.js';
+import type { Upgrade } from './handover.js';
 import type { StreamOwner } from './remote-stream.js';
 import { SocketThread } from './thread.js';
 
@@ -12,24 +12,30 @@ const MAIN_SLOT = 0;
 
 /** Decides which thread runs each stream. Threads start as concurrent streams come. */
 export class SocketThreads implements OtherThreads {
+  /** The main thread's. */
+  readonly tallies: Tallies;
+  readonly streams = new Set<StreamHandle>();
   private readonly threads = new Map<number, SocketThread>();
-  private readonly intakeCounts: Float64Array;
+  private readonly counts: TallyCounts;
 
   constructor(
     private readonly addon: Addon,
     private readonly settings: Settings,
     private readonly onCrash: (error: Error) => void,
   ) {
-    this.intakeCounts = Intake.sharedCounts(settings.socketThreads + 1);
+    this.counts = sharedCounts(settings.socketThreads + 1);
+    this.tallies = talliesOf(this.counts, MAIN_SLOT, settings.hostMemoryLimit);
   }
 
   /** Undefined if the handshake has been refused already. */
-  open(handover: Handover, owner: StreamOwner): StreamHandle | undefined {
-    const { addon, settings } = this;
-    const thread = this.choose();
-    if (thread) return thread.open(handover, owner);
-    const intake = new Intake(this.intakeCounts, MAIN_SLOT, settings.hostMemoryLimit);
-    return openStream(handover, { ...owner, addon, limits: settings, intake });
+  open(upgrade: Upgrade, owner: StreamOwner): StreamHandle | undefined {
+    const { addon, settings, tallies } = this;
+    const stream =
+      ('descriptor' in upgrade ? this.choose()?.open(upgrade, owner) : undefined) ??
+      openStream(upgrade, { ...owner, addon, limits: settings, tallies });
+    if (stream) this.streams.add(stream);
+    void stream?.closed.then(() => this.streams.delete(stream));
+    return stream;
   }
 
   heaps(): JsHeap[] {
@@ -53,7 +59,7 @@ export class SocketThreads implements OtherThreads {
   private start(): SocketThread {
     let slot = MAIN_SLOT + 1;
     while (this.threads.has(slot)) slot++;
-    const thread = new SocketThread({ settings: this.settings, intakeCounts: this.intakeCounts, slot }, this.onCrash);
+    const thread = new SocketThread({ settings: this.settings, counts: this.counts, slot }, this.onCrash);
     this.threads.set(slot, thread);
     void thread.ended.then(() => this.threads.delete(slot));
     return thread;

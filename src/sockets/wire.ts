@@ -18,7 +18,7 @@ const STALL = { ms: 2000, bytes: 1024 * 1024 };
 
 /** A connection as ws sees it: large messages go from the kernel straight to a destination, and ws reads the rest. */
 export class Wire extends Duplex {
-  private readonly socket: Socket;
+  private readonly socket: Duplex;
   private readonly splitter: Splitter;
   /** Read, and not yet taken by the splitter. */
   private rest: Buffer | undefined;
@@ -27,11 +27,15 @@ export class Wire extends Duplex {
   private stallCheck: NodeJS.Timeout | undefined;
   private bytesSinceCheck = 0;
 
-  /** Owns the descriptor from here on. `head` is what was read from it before. */
+  /**
+   * Owns the descriptor or the socket from here on. `head` is what was read from it before.
+   * `onUnfinished` is told how much ws holds of a message that is still coming.
+   */
   constructor(
-    private readonly descriptor: number,
+    private readonly source: number | Duplex,
     head: Uint8Array,
     destination: Destination,
+    private readonly onUnfinished: (bytes: number) => void,
   ) {
     super();
     this.rest = head.length > 0 ? Buffer.from(head) : undefined;
@@ -43,12 +47,7 @@ export class Wire extends Duplex {
       },
       (bytes) => this.push(bytes),
     );
-    const options: SocketConstructorOpts & { onread: OnReadOpts } = {
-      fd: descriptor,
-      allowHalfOpen: true,
-      onread: { buffer: scratch, callback: (count) => this.onRead(count) },
-    };
-    this.socket = new Socket(options).setNoDelay();
+    this.socket = typeof source === 'number' ? this.socketOn(source) : this.listenTo(source);
     this.socket.on('end', () => this.onEnd()).on('error', (error) => this.destroy(error));
     this.on('resume', () => this.goOn());
   }
@@ -76,6 +75,7 @@ export class Wire extends Duplex {
     clearTimeout(this.stallCheck);
     this.splitter.drop();
     this.socket.destroy();
+    this.onUnfinished(0);
     done(error);
   }
 
@@ -83,11 +83,21 @@ export class Wire extends Duplex {
     return !this.destroyed && !this.isPaused() && !this.splitter.waiting;
   }
 
-  private onRead(count: number): boolean {
-    const bytes = scratch.subarray(0, count);
-    this.bytesSinceCheck += count;
+  private socketOn(fd: number): Socket {
+    const onread = { buffer: scratch, callback: (count: number) => this.onRead(scratch.subarray(0, count)) };
+    const options: SocketConstructorOpts & { onread: OnReadOpts } = { fd, allowHalfOpen: true, onread };
+    return new Socket(options).setNoDelay();
+  }
+
+  private listenTo(socket: Duplex): Duplex {
+    socket.once('close', () => this.destroy());
+    return socket.on('data', (bytes: Buffer) => this.onRead(bytes) || socket.pause());
+  }
+
+  private onRead(bytes: Buffer): boolean {
+    this.bytesSinceCheck += bytes.length;
     this.feed(this.rest ? Buffer.concat([this.rest, bytes]) : bytes);
-    if (count === scratch.length) this.readInPlace();
+    if (bytes.length === scratch.length && typeof this.source === 'number') this.readInPlace(this.source);
     this.watchForStall();
     return this.wantsBytes;
   }
@@ -108,6 +118,7 @@ export class Wire extends Duplex {
     const taken = this.splitter.feed(bytes);
     this.rest = taken < bytes.length ? Buffer.from(bytes.subarray(taken)) : undefined;
     clearTimeout(this.retry);
+    this.onUnfinished(this.destroyed ? 0 : this.splitter.unfinishedBytes);
     if (this.destroyed) this.splitter.drop();
     else if (!this.splitter.waiting) this.retryMs = RETRY_MS.first;
     else if (!this.isPaused()) {
@@ -117,12 +128,12 @@ export class Wire extends Duplex {
   }
 
   /** Not by giving the room to `onread`: libuv would keep its address, and it could not be freed while the client is silent. */
-  private readInPlace(): void {
+  private readInPlace(descriptor: number): void {
     for (let slice = 0, room; slice < SLICES_PER_TURN && (room = this.splitter.room); slice++) {
       const wanted = Math.min(room.length, SLICE_BYTES);
       let count;
       try {
-        count = readSync(this.descriptor, room, 0, wanted, null);
+        count = readSync(descriptor, room, 0, wanted, null);
       } catch (error) {
         if ((error as NodeJS.ErrnoException).code !== 'EAGAIN') this.destroy(error as Error);
         return;
@@ -142,6 +153,7 @@ export class Wire extends Duplex {
       this.stallCheck = setTimeout(() => {
         this.stallCheck = undefined;
         if (this.bytesSinceCheck < STALL.bytes) this.splitter.spill();
+        this.onUnfinished(this.splitter.unfinishedBytes);
         this.watchForStall();
       }, STALL.ms);
     }

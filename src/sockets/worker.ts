@@ -2,14 +2,14 @@
 import { workerData } from 'node:worker_threads';
 import { loadAddon } from '../engine/addon.js';
 import type { StreamHandle } from '../engine/pipeline.js';
+import { talliesOf } from '../memory/tallies.js';
 import { obeyMainThread } from '../threads/worker-thread.js';
 import { BorrowedVersions } from './borrowed-versions.js';
 import { openStream } from './connection.js';
-import { Intake } from './intake.js';
 import { type Command, STATUS, type StreamEvent, type ThreadData } from './messages.js';
 
-const { settings, intakeCounts, slot } = workerData as ThreadData;
-const intake = new Intake(intakeCounts, slot, settings.hostMemoryLimit);
+const { settings, counts, slot } = workerData as ThreadData;
+const tallies = talliesOf(counts, slot, settings.hostMemoryLimit);
 const addon = loadAddon();
 addon.reclaimOnExit();
 const streams = new Map<number, { stream: StreamHandle; versions: BorrowedVersions }>();
@@ -22,7 +22,7 @@ function open({ stream: id, handover, version, status }: Command & { type: 'open
     addon,
     source: versions,
     limits: settings,
-    intake,
+    tallies,
     onFault: ({ message, cause }) => report({ type: 'fault', stream: id, message, cause }),
     onUnsent: (answers) => Atomics.store(status, STATUS.unsentAnswers, answers),
   });
@@ -39,9 +39,12 @@ function open({ stream: id, handover, version, status }: Command & { type: 'open
 function obey(command: Command): void {
   if (command.type === 'open') return open(command);
   const entry = streams.get(command.stream);
-  if (command.type === 'close') {
+  if (command.type === 'follow') {
+    if (entry) entry.versions.follow(command.version);
+    else report({ type: 'released', stream: command.stream, handle: command.version.handle });
+  } else if (command.type === 'drain') entry?.stream.drain(command.reason);
+  else {
     void entry?.stream.close(command.reason);
     entry?.versions.end();
-  } else if (entry) entry.versions.follow(command.version);
-  else report({ type: 'released', stream: command.stream, handle: command.version.handle });
+  }
 }

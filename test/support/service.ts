@@ -33,7 +33,12 @@ export class Service {
   ) {}
 
   static async start(t: Test, flags: Record<string, string> = {}): Promise<Service> {
-    const defaults = { 'state-dir': flags['state-dir'] ?? t.testdir(), device: 'cpu', 'log-level': 'error' };
+    const defaults = {
+      'state-dir': flags['state-dir'] ?? t.testdir(),
+      device: 'cpu',
+      'log-level': 'error',
+      'shutdown-grace-seconds': '1',
+    };
     const app = await buildApp(loadSettings({}, { ...defaults, ...flags }));
     await app.listen({ host: '127.0.0.1', port: 0 });
     const service = new Service(app, (app.server.address() as AddressInfo).port);
