@@ -1,0 +1,64 @@
+{{/* The server's settings by their keys: the chart's defaults, then the user's, then what the chart derives. */}}
+{{- define "headrace.settings" -}}
+{{- $name := include "headrace.fullname" . -}}
+{{- $all := dict "host" "0.0.0.0" "threads" (include "headrace.threads" .) "sharedMemory" .Values.perNode.enabled -}}
+{{- range $key, $value := .Values.settings }}{{ $_ := set $all $key $value }}{{ end -}}
+
+{{- $roots := list -}}
+{{- range .Values.data }}{{ $roots = append $roots .mountPath }}{{ end -}}
+{{- $_ := set $all "dataRoots" (concat $roots (.Values.settings.dataRoots | default list)) -}}
+
+{{- if not .Values.auth.enabled -}}
+{{- $service := printf "%s.%s" $name .Release.Namespace -}}
+{{- $hosts := list $service (print $service ".svc") (print $service ".svc.cluster.local") -}}
+{{- if .Values.ingress.enabled }}{{ $hosts = append $hosts .Values.ingress.host }}{{ end -}}
+{{- $_ := set $all "allowedHosts" (concat $hosts (.Values.settings.allowedHosts | default list)) -}}
+{{- $_ := set $all "allowUnauthenticated" true -}}
+{{- end -}}
+
+{{- if .Values.tls.existingSecret -}}
+{{- $_ := merge $all (dict "tlsCert" "/etc/headrace/tls/tls.crt" "tlsKey" "/etc/headrace/tls/tls.key") -}}
+{{- end -}}
+
+{{- mergeOverwrite $all (dict
+  "port" 8000
+  "device" (ternary "gpu" "cpu" .Values.gpu.enabled)
+  "stateDir" "/var/lib/headrace"
+  "store" "kubernetes"
+  "storeNamespace" .Release.Namespace
+  "storeGroup" $name
+  "hostMemoryLimit" (include "headrace.hostBudget" .)
+  "shutdownDelaySeconds" .Values.shutdown.delaySeconds
+  "shutdownGraceSeconds" .Values.shutdown.graceSeconds
+) | toJson -}}
+{{- end -}}
+
+{{- define "headrace.env" -}}
+{{- range $key, $value := include "headrace.settings" . | fromJson }}
+{{- with include "headrace.text" $value }}
+- { name: HEADRACE_{{ snakecase $key | upper }}, value: {{ quote . }} }
+{{- end }}
+{{- end }}
+{{- if .Values.auth.enabled }}
+{{- $secret := include "headrace.secretName" . | quote }}
+- name: HEADRACE_ADMIN_TOKENS
+  valueFrom: { secretKeyRef: { name: {{ $secret }}, key: admin-tokens, optional: true } }
+{{- if .Values.monitoring.serviceMonitor.enabled }}
+{{- /* Neither may be optional: Kubernetes leaves an unresolved $(NAME) as it is, and that text would be a token. */}}
+- name: CLIENT_TOKENS
+  valueFrom: { secretKeyRef: { name: {{ $secret }}, key: api-tokens } }
+- name: METRICS_TOKEN
+  valueFrom: { secretKeyRef: { name: {{ $secret }}, key: metrics-token } }
+- { name: HEADRACE_API_TOKENS, value: "$(CLIENT_TOKENS),$(METRICS_TOKEN)" }
+{{- else }}
+- name: HEADRACE_API_TOKENS
+  valueFrom: { secretKeyRef: { name: {{ $secret }}, key: api-tokens } }
+{{- end }}
+{{- end }}
+{{- if and .Values.gpu.enabled (not .Values.gpu.exclusive) }}
+- { name: NVIDIA_VISIBLE_DEVICES, value: all }
+{{- end }}
+{{- with .Values.extraEnv }}
+{{ toYaml . }}
+{{- end }}
+{{- end -}}

@@ -1,0 +1,10 @@
+#!/bin/sh
+# Installs the libraries that a built engine needs on Debian 12. It links all but FFmpeg's, which it loads for the first video.
+set -eu
+export DEBIAN_FRONTEND=noninteractive
+
+apt-get update
+apt-get install -y --no-install-recommends \
+  libstdc++6 libjpeg62-turbo libpng16-16 libhwy1 libsnappy1v5 libzstd1 zlib1g libavformat59
+apt-get clean
+rm -rf /var/lib/apt/lists/*
