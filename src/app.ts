@@ -17,7 +17,7 @@ import { useOpenApi } from './reference/openapi.js';
 import { adminRoutes } from './routes/admin.js';
 import { healthRoutes } from './routes/health.js';
 import { useMetrics } from './routes/metrics.js';
-import { pipelineRoutes } from './routes/pipelines.js';
+import { pipelineRoutes, useLookUps } from './routes/pipelines.js';
 import { referenceRoutes } from './routes/reference.js';
 import { runRoutes } from './routes/run.js';
 import type { Services } from './routes/services.js';
@@ -25,7 +25,7 @@ import { streamRoutes } from './routes/stream.js';
 import type { Settings } from './settings.js';
 import { Shutdown } from './shutdown.js';
 import { SocketThreads } from './sockets/threads.js';
-import { FolderStore } from './store/folder-store.js';
+import { openStore } from './store/open.js';
 
 /** The whole service, with its stored pipelines loaded, not yet listening. */
 export async function buildApp(
@@ -49,7 +49,7 @@ export async function buildApp(
   app.setValidatorCompiler(validatorCompiler);
   app.setSerializerCompiler(serializerCompiler);
 
-  const { store, isNew } = await FolderStore.open(settings.stateDir);
+  const { store, isNew } = await openStore(settings, app.log);
   const readers = new ReaderThreads(settings, (err) => app.log.error({ err }, 'A reader thread died'));
   const registry = new Registry(addon, readers, store, settings, app.log);
   await registry.load();
@@ -84,6 +84,7 @@ export async function buildApp(
   app.decorate('shutdown', shutdown);
   await useAccess(app, settings);
   useRawBodies(app);
+  useLookUps(app, registry);
 
   const admission = new Admission(settings, sockets.tallies.unsent);
   const services: Services = { addon, engine, registry, monitor, sockets, admission, shutdown, settings };

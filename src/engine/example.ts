@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { messageOf } from '../errors.js';
 import { parseJson } from '../json.js';
 import { packageRoot } from '../package.js';
-import type { Log, Registry } from './registry.js';
+import type { Log } from '../store/spec-store.js';
+import type { Registry } from './registry.js';
 
 /** Gives a newcomer something to post a photo to. It is an ordinary pipeline, so once deleted it stays so. */
 export async function addExample(registry: Registry, log: Log): Promise<void> {

@@ -1,102 +1,115 @@
-import { messageOf, Problem } from '../errors.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Problem } from '../errors.js';
 import type { ReaderThreads } from '../readers/threads/reader-threads.js';
-import type { SpecStore } from '../store/spec-store.js';
-import { nearest, quote } from '../wording.js';
+import type { Log, SpecStore, Stored } from '../store/spec-store.js';
+import { encode, etagOf, seedOf } from '../store/stored-format.js';
+import { quote } from '../wording.js';
 import type { Addon, OperatorSchema } from './addon-types.js';
 import { compile, type Compiled } from './compile.js';
 import { locateInSpec } from './faults.js';
-import type { FeedLimits, FeedRoom } from './fed-queues.js';
+import type { FeedLimits } from './fed-queues.js';
 import { allOperators } from './operators.js';
 import { buildVersion, closeVersion, Pipeline } from './pipeline.js';
+import { unmetCondition, type Conditions } from './registry/conditions.js';
+import { Follower } from './registry/follower.js';
+import { Loaded } from './registry/loaded.js';
+import { Turns } from './registry/turns.js';
 import { parseSpec, type SpecLimits } from './spec/parse.js';
-import type { Spec } from './spec/schema.js';
+import { specSchema } from './spec/schema.js';
 
-export interface Log {
-  warn(fields: object, message: string): void;
-}
+const MAX_ATTEMPTS = 10;
+const RACE_PAUSE_MS = 20;
 
-function storeFailed(error: unknown): never {
-  const detail = `The change could not be stored (${messageOf(error)}). Check the state folder's space and rights.`;
-  throw new Problem('store_failed', detail, {}, { cause: error });
-}
+/** Anything else must not reach a store, where it would be part of a path. */
+const isName = (name: string) => specSchema.shape.name.safeParse(name).success;
 
-/** The pipelines by name. A change is stored before it takes effect, and changes to one name take turns. */
+/**
+ * The pipelines by name. A change is judged by what the store holds and is stored before it takes effect, and
+ * changes to one name take turns.
+ */
 export class Registry {
   readonly operators: readonly OperatorSchema[];
-  private readonly pipelines = new Map<string, Pipeline>();
-  private readonly feedRoom: FeedRoom;
-  private readonly turns = new Map<string, Promise<unknown>>();
+  private readonly loaded: Loaded;
+  private readonly follower: Follower;
+  private readonly turns = new Turns();
+  /** New names on their way to the store, which count toward the limit. */
+  private readonly arriving = new Set<string>();
 
   constructor(
     private readonly addon: Addon,
     private readonly readers: ReaderThreads,
     private readonly store: SpecStore,
-    private readonly limits: SpecLimits & FeedLimits,
-    private readonly log: Log,
+    private readonly limits: SpecLimits & FeedLimits & { maxPipelines: number },
+    log: Log,
   ) {
     this.operators = allOperators(addon);
-    this.feedRoom = { ...limits, totalBytes: () => this.list().reduce((sum, { fed }) => sum + fed.bytes, 0) };
+    const feedRoom = { ...limits, totalBytes: () => this.list().reduce((sum, { fed }) => sum + fed.bytes, 0) };
+    const pipeline = (compiled: Compiled) => new Pipeline(addon, readers, compiled, feedRoom);
+    this.loaded = new Loaded({ compile: this.compile.bind(this), pipeline }, log);
+    this.follower = new Follower(store, this.loaded, this.turns, log);
   }
 
-  /** A spec that does not load stays in the store, since it may only lack a GPU or a newer version. */
+  /** Whether other replicas change the store too. */
+  get isShared(): boolean {
+    return this.store.watch !== undefined;
+  }
+
+  /** Loads what is stored, and follows it from then on. */
   async load(): Promise<void> {
-    for (const stored of await this.store.list()) {
-      try {
-        if ('error' in stored) throw stored.error;
-        await this.install(this.compile(parseSpec(stored.spec, this.limits, { name: stored.name })));
-      } catch (error) {
-        this.log.warn({ pipeline: stored.name, reason: messageOf(error) }, 'A stored pipeline did not load');
-      }
+    for (const [name, entry] of await this.store.list()) {
+      await (entry instanceof Error ? this.loaded.report(name, entry) : this.loaded.reflect(name, entry));
     }
+    this.follower.start();
   }
 
-  list(): Pipeline[] {
-    return [...this.pipelines].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, pipeline]) => pipeline);
-  }
+  list = () => this.loaded.list();
+  unloaded = () => this.loaded.unloaded();
+  get = (name: string) => this.loaded.get(name);
+  etagOf = (name: string) => this.loaded.etagOf(name);
 
-  get(name: string): Pipeline {
-    const pipeline = this.pipelines.get(name);
-    if (pipeline) return pipeline;
-    const suggestion = nearest(name, [...this.pipelines.keys()]);
-    const hint = suggestion === undefined ? 'GET /v1/pipelines lists them.' : `Did you mean ${quote(suggestion)}?`;
-    throw new Problem('pipeline_not_found', `There is no pipeline ${quote(name)}. ${hint}`, { suggestion });
+  /** Asks the store for a name that is not here. Undefined if there is nothing to wait for. */
+  lookUp(name: string): Promise<void> | undefined {
+    return this.loaded.has(name) || !isName(name) ? undefined : this.follower.lookUp(name);
   }
 
   async create(json: unknown): Promise<Pipeline> {
-    const spec = parseSpec(json, this.limits);
-    return this.inTurn(spec.name, () =>
-      this.commit(spec, () => {
-        if (!this.pipelines.has(spec.name)) return;
-        throw new Problem('pipeline_exists', `Pipeline ${quote(spec.name)} exists. Replace it with PUT, or rename.`);
+    const { name } = parseSpec(json, this.limits);
+    return this.change(name, (over) =>
+      this.commit(this.compile(json, { name }), over, async () => {
+        if (!over) return;
+        await this.loaded.reflect(name, over);
+        throw new Problem('pipeline_exists', `Pipeline ${quote(name)} exists. Replace it with PUT, or rename.`);
       }),
     );
   }
 
   /** Creates or replaces, and builds. If any step fails, the old version stays. */
-  put(name: string, json: unknown): Promise<{ pipeline: Pipeline; created: boolean }> {
-    return this.inTurn(name, async () => {
-      const old = this.pipelines.get(name)?.current.spec;
-      const pipeline = await this.commit(parseSpec(json, this.limits, { name, seed: old?.seed }), (compiled) =>
-        buildVersion(this.addon, this.readers, compiled),
-      );
-      return { pipeline, created: old === undefined };
+  async put(name: string, json: unknown, conditions: Conditions = {}): Promise<{ pipeline: Pipeline; created: boolean }> {
+    parseSpec(json, this.limits, { name });
+    return this.change(name, async (over) => {
+      await this.require(name, conditions, over);
+      const compiled = this.compile(json, { name, seed: over && seedOf(name, over) });
+      const pipeline = await this.commit(compiled, over, () => buildVersion(this.addon, this.readers, compiled));
+      return pipeline && { pipeline, created: !over };
     });
   }
 
   build(name: string): Promise<Pipeline> {
-    return this.inTurn(name, async () => {
+    return this.turns.take(name, async () => {
       const pipeline = this.get(name);
       await pipeline.build();
       return pipeline;
     });
   }
 
-  destroy(name: string): Promise<void> {
-    return this.inTurn(name, async () => {
-      const pipeline = this.get(name);
-      await this.store.remove(name).catch(storeFailed);
-      this.pipelines.delete(name);
-      await pipeline.destroy();
+  async destroy(name: string, conditions: Conditions = {}): Promise<void> {
+    if (!isName(name)) throw this.loaded.notFound(name);
+    await this.change(name, async (over) => {
+      if (!over && this.loaded.reflects(name, over)) throw this.loaded.notFound(name);
+      await this.require(name, conditions, over);
+      if (over && !(await this.store.remove(name, over))) return undefined;
+      await this.loaded.drop(name);
+      return true;
     });
   }
 
@@ -107,46 +120,58 @@ export class Registry {
 
   /** Frees every pipeline, and leaves the store as it is. */
   async close(): Promise<void> {
-    await Promise.all(this.turns.values());
-    const pipelines = this.list();
-    this.pipelines.clear();
-    await Promise.all(pipelines.map((pipeline) => pipeline.destroy()));
+    this.follower.stop();
+    await this.turns.finished();
+    await Promise.all(this.loaded.names().map((name) => this.loaded.drop(name)));
   }
 
-  private compile(spec: Spec): Compiled {
-    return compile(this.addon, this.operators, spec);
+  private compile(json: unknown, known: { name: string; seed?: number }): Compiled {
+    return compile(this.addon, this.operators, parseSpec(json, this.limits, known));
   }
 
-  private async commit(spec: Spec, beforeStoring: (compiled: Compiled) => Promise<void> | void): Promise<Pipeline> {
-    const compiled = this.compile(spec);
-    try {
-      await beforeStoring(compiled);
-      await this.store.save(spec.name, spec).catch(storeFailed);
-    } catch (error) {
-      await closeVersion(this.addon, this.readers, compiled.version);
-      throw error instanceof Problem ? error : locateInSpec(error, spec);
+  /** `attempt` gives undefined if another replica wrote first, and is then made again on what that one stored. */
+  private change<T>(name: string, attempt: (over: Stored | undefined) => Promise<T | undefined>): Promise<T> {
+    return this.turns.take(name, async () => {
+      for (let count = 1; count <= MAX_ATTEMPTS; count++) {
+        const result = await attempt(await this.store.read(name));
+        if (result !== undefined) return result;
+        await sleep(Math.random() * RACE_PAUSE_MS * count);
+      }
+      throw new Problem('overloaded', `Other replicas keep changing pipeline ${quote(name)}. Retry.`);
+    });
+  }
+
+  /** It catches up before it refuses, so that the client's next GET shows why. */
+  private async require(name: string, conditions: Conditions, stored: Stored | undefined): Promise<void> {
+    const refusal = unmetCondition(name, conditions, stored && etagOf(stored));
+    if (!refusal) return;
+    await this.loaded.reflect(name, stored);
+    throw refusal;
+  }
+
+  private admit(name: string): void {
+    const { maxPipelines } = this.limits;
+    if (new Set([...this.loaded.names(), ...this.arriving, name]).size > maxPipelines) {
+      const remedy = 'Delete one, or raise HEADRACE_MAX_PIPELINES.';
+      throw new Problem('too_many_pipelines', `The limit of ${maxPipelines} pipelines is reached. ${remedy}`);
     }
-    return this.install(compiled);
+    this.arriving.add(name);
   }
 
-  private async install(compiled: Compiled): Promise<Pipeline> {
-    let pipeline = this.pipelines.get(compiled.spec.name);
-    if (pipeline) await pipeline.replace(compiled);
-    else
-      this.pipelines.set(
-        compiled.spec.name,
-        (pipeline = new Pipeline(this.addon, this.readers, compiled, this.feedRoom)),
-      );
-    return pipeline;
-  }
-
-  private inTurn<T>(name: string, change: () => Promise<T>): Promise<T> {
-    const result = (this.turns.get(name) ?? Promise.resolve()).then(change);
-    const forget = () => {
-      if (this.turns.get(name) === turn) this.turns.delete(name);
-    };
-    const turn = result.then(forget, forget);
-    this.turns.set(name, turn);
-    return result;
+  private async commit(compiled: Compiled, over: Stored | undefined, beforeStoring: () => Promise<void>) {
+    const { spec, version } = compiled;
+    const stored = { bytes: encode(spec) };
+    let isSaved = false;
+    try {
+      if (!over) this.admit(spec.name);
+      await beforeStoring();
+      isSaved = await this.store.save(spec.name, stored.bytes, over);
+      return isSaved ? await this.loaded.install(compiled, stored) : undefined;
+    } catch (error) {
+      throw error instanceof Problem ? error : locateInSpec(error, spec);
+    } finally {
+      this.arriving.delete(spec.name);
+      if (!isSaved) await closeVersion(this.addon, this.readers, version);
+    }
   }
 }

@@ -30,6 +30,7 @@ function addPipelines(snapshot: Snapshot, { registry }: Services): void {
     snapshot.add(`headrace_${name}`, help, series);
   };
   snapshot.add('headrace_pipelines', 'Pipelines', all.length);
+  snapshot.add('headrace_unloaded_pipelines', 'Stored specs that this server cannot load', registry.unloaded().length);
   add('calls_total', 'Calls settled', (stats) => stats.calls);
   add('failed_calls_total', 'Calls that failed', (stats) => stats.failed_calls);
   add('samples_total', 'Samples processed', (stats) => stats.samples);

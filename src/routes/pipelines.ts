@@ -1,14 +1,47 @@
+import type { FastifyInstance, FastifyReply } from 'fastify';
 import { z } from 'zod';
+import type { Pipeline } from '../engine/pipeline.js';
+import type { Registry } from '../engine/registry.js';
+import { Problem } from '../errors.js';
 import { readSpec } from '../http/body.js';
 import { nameParams as params, type Routes } from './services.js';
-import { pipelineView, pipelineViewSchema as view } from './views/pipeline.js';
+import { pipelineListSchema, pipelineView, pipelineViewSchema as view } from './views/pipeline.js';
 import { statsView, statsViewSchema } from './views/stats.js';
 
+const headers = z.looseObject({
+  'if-match': z.string().optional().describe('Only if the stored spec has one of these ETags, or with * if it exists'),
+  'if-none-match': z.string().optional().describe('With *, only if there is no such pipeline'),
+});
+
+/** A pipeline that another replica has just stored is found by every route that has a `:name`. */
+export function useLookUps(app: FastifyInstance, registry: Registry): void {
+  if (!registry.isShared) return;
+  app.addHook('preHandler', ({ method, params, socket }, _reply, done) => {
+    const { name } = params as { name?: string };
+    // Changes read the store themselves.
+    const lookUp = name === undefined || method === 'PUT' || method === 'DELETE' ? undefined : registry.lookUp(name);
+    if (!lookUp) return done();
+    // Node leaves the socket of an upgrade without a listener, and a reset meanwhile would end the process.
+    const ignore = () => undefined;
+    socket.setMaxListeners(0).on('error', ignore);
+    void lookUp.then(() => {
+      if (socket.destroyed) return done(new Problem('cancelled', 'The connection closed before the call began.'));
+      socket.off('error', ignore);
+      done();
+    });
+  });
+}
+
 export const pipelineRoutes: Routes = async (app, { addon, registry, settings }) => {
+  const tagged = (reply: Pick<FastifyReply, 'header'>, pipeline: Pipeline) => {
+    void reply.header('etag', registry.etagOf(pipeline.current.spec.name));
+    return pipelineView(pipeline);
+  };
+
   app.post('/v1/pipelines', {
     schema: { operationId: 'createPipeline', summary: 'Validate and store a spec', response: { 201: view } },
     handler: async (request, reply) => {
-      const created = pipelineView(await registry.create(await readSpec(request.raw, settings)));
+      const created = tagged(reply, await registry.create(await readSpec(request.raw, settings)));
       return reply.code(201).header('location', `/v1/pipelines/${created.name}`).send(created);
     },
   });
@@ -17,9 +50,12 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
     schema: {
       operationId: 'listPipelines',
       summary: 'List the pipelines',
-      response: { 200: z.object({ pipelines: z.array(view) }) },
+      response: { 200: pipelineListSchema },
     },
-    handler: () => ({ pipelines: registry.list().map(pipelineView) }),
+    handler: () => {
+      const unloaded = registry.unloaded();
+      return { pipelines: registry.list().map(pipelineView), ...(unloaded.length > 0 && { unloaded }) };
+    },
   });
 
   app.put('/v1/pipelines/:name', {
@@ -28,12 +64,13 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       summary: 'Create or replace a pipeline, and build it',
       description: 'Calls under way finish on the old version; streams go on with the new one.',
       params,
+      headers,
       response: { 200: view, 201: view },
     },
     handler: async (request, reply) => {
       const spec = await readSpec(request.raw, settings);
-      const { pipeline, created } = await registry.put(request.params.name, spec);
-      return reply.code(created ? 201 : 200).send(pipelineView(pipeline));
+      const { pipeline, created } = await registry.put(request.params.name, spec, request.headers);
+      return reply.code(created ? 201 : 200).send(tagged(reply, pipeline));
     },
   });
 
@@ -44,7 +81,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       params,
       response: { 200: view },
     },
-    handler: (request) => pipelineView(registry.get(request.params.name)),
+    handler: (request, reply) => tagged(reply, registry.get(request.params.name)),
   });
 
   app.delete('/v1/pipelines/:name', {
@@ -52,17 +89,18 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       operationId: 'destroyPipeline',
       summary: 'Close its streams and free all that it held',
       params,
+      headers,
       response: { 204: z.undefined().describe('Destroyed') },
     },
     handler: async (request, reply) => {
-      await registry.destroy(request.params.name);
+      await registry.destroy(request.params.name, request.headers);
       return reply.code(204).send();
     },
   });
 
   app.post('/v1/pipelines/:name/build', {
     schema: { operationId: 'buildPipeline', summary: 'Ready its device; idempotent', params, response: { 200: view } },
-    handler: async (request) => pipelineView(await registry.build(request.params.name)),
+    handler: async (request, reply) => tagged(reply, await registry.build(request.params.name)),
   });
 
   app.post('/v1/pipelines/:name/index', {

@@ -25,6 +25,14 @@ export const pipelineViewSchema = specSchema
   })
   .meta({ id: 'Pipeline', description: 'The spec, with state, inputs and plan added. PUT takes it back as it is.' });
 
+export const pipelineListSchema = z.object({
+  pipelines: z.array(pipelineViewSchema),
+  unloaded: z
+    .array(z.object({ name: z.string(), reason: z.string() }))
+    .optional()
+    .describe('Stored specs that this server cannot load, if there are any'),
+});
+
 export function pipelineView({ current, state }: Pipeline): z.infer<typeof pipelineViewSchema> {
   const { inputs, ...plan } = current.version.plan;
   return { ...current.spec, state, inputs, plan };

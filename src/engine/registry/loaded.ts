@@ -1,0 +1,106 @@
+import { messageOf, Problem } from '../../errors.js';
+import type { Log, Stored } from '../../store/spec-store.js';
+import { decode, etagOf, seedOf } from '../../store/stored-format.js';
+import { nearest, quote } from '../../wording.js';
+import type { Compiled } from '../compile.js';
+import type { Pipeline } from '../pipeline.js';
+
+export interface Makers {
+  compile(json: unknown, known: { name: string; seed: number }): Compiled;
+  pipeline(compiled: Compiled): Pipeline;
+}
+
+const byName = <T>(map: Map<string, T>) => [...map].sort(([a], [b]) => (a < b ? -1 : 1));
+
+/** What this server has made of the store: for each name a pipeline, or why there is none. Callers take turns. */
+export class Loaded {
+  private readonly pipelines = new Map<string, Pipeline>();
+  private readonly reasons = new Map<string, string>();
+  private readonly etags = new Map<string, string>();
+
+  constructor(
+    private readonly make: Makers,
+    private readonly log: Log,
+  ) {}
+
+  has(name: string): boolean {
+    return this.pipelines.has(name);
+  }
+
+  /** Loaded or not. */
+  names(): string[] {
+    return [...this.pipelines.keys(), ...this.reasons.keys()];
+  }
+
+  list(): Pipeline[] {
+    return byName(this.pipelines).map(([, pipeline]) => pipeline);
+  }
+
+  unloaded(): { name: string; reason: string }[] {
+    return byName(this.reasons).map(([name, reason]) => ({ name, reason }));
+  }
+
+  etagOf(name: string): string | undefined {
+    return this.etags.get(name);
+  }
+
+  get(name: string): Pipeline {
+    const pipeline = this.pipelines.get(name);
+    if (pipeline) return pipeline;
+    throw this.notFound(name);
+  }
+
+  notFound(name: string): Problem {
+    const reason = this.reasons.get(name);
+    if (reason !== undefined) {
+      return new Problem('pipeline_not_found', `This server could not load pipeline ${quote(name)}. ${reason}`);
+    }
+    const suggestion = nearest(name, [...this.pipelines.keys()]);
+    const hint = suggestion === undefined ? 'GET /v1/pipelines lists them.' : `Did you mean ${quote(suggestion)}?`;
+    return new Problem('pipeline_not_found', `There is no pipeline ${quote(name)}. ${hint}`, { suggestion });
+  }
+
+  reflects(name: string, stored: Stored | undefined): boolean {
+    return stored ? this.etags.get(name) === etagOf(stored) : !this.pipelines.has(name) && !this.reasons.has(name);
+  }
+
+  /** A spec that does not load takes the old version away too, or replicas would answer differently for one name. */
+  async reflect(name: string, stored: Stored | undefined): Promise<void> {
+    if (this.reflects(name, stored)) return;
+    if (!stored) return this.drop(name);
+    let compiled: Compiled;
+    try {
+      const decoded = decode(stored);
+      if (!decoded.spec) throw new Error(decoded.fault);
+      compiled = this.make.compile(decoded.spec, { name, seed: seedOf(name, stored) });
+    } catch (error) {
+      // Without its ETag, a spec that only lacked memory is tried again.
+      return this.report(name, error, error instanceof Problem && error.isPassing ? undefined : stored);
+    }
+    await this.install(compiled, stored);
+  }
+
+  async report(name: string, error: unknown, stored?: Stored): Promise<void> {
+    const dropped = this.drop(name);
+    this.reasons.set(name, messageOf(error));
+    if (stored) this.etags.set(name, etagOf(stored));
+    this.log.warn({ pipeline: name, reason: messageOf(error) }, 'A stored pipeline did not load');
+    await dropped;
+  }
+
+  async install(compiled: Compiled, stored: Stored): Promise<Pipeline> {
+    const { name } = compiled.spec;
+    this.reasons.delete(name);
+    this.etags.set(name, etagOf(stored));
+    let pipeline = this.pipelines.get(name);
+    if (pipeline) await pipeline.replace(compiled);
+    else this.pipelines.set(name, (pipeline = this.make.pipeline(compiled)));
+    return pipeline;
+  }
+
+  async drop(name: string): Promise<void> {
+    const pipeline = this.pipelines.get(name);
+    for (const map of [this.pipelines, this.reasons, this.etags]) map.delete(name);
+    await pipeline?.destroy();
+  }
+}

@@ -1,0 +1,130 @@
+import { makeInformer, type V1ConfigMap, type V1ConfigMapList } from '@kubernetes/client-node';
+import { Problem } from '../../errors.js';
+import type { Settings } from '../../settings.js';
+import { formatBytes, quote } from '../../wording.js';
+import type { Log, SpecStore, Stored, StoreWatcher } from '../spec-store.js';
+import { Connection, findCluster } from './connection.js';
+import { keepWatching } from './watch.js';
+
+const LABEL = 'headrace/group';
+const KEY = 'pipeline.json';
+const MAX_BYTES = 1024 * 1024;
+const LIST_TIMEOUT_MS = 20_000;
+const NOT_FOUND = 404;
+const CONFLICT = 409;
+
+interface StoredMap extends Stored {
+  map: V1ConfigMap;
+}
+
+const storedIn = (map: V1ConfigMap): StoredMap => ({ map, bytes: Buffer.from(map.data?.[KEY] ?? '') });
+
+/** Keeps each spec in a ConfigMap `<group>.<name>`. The API server settles races, by `resourceVersion`. */
+export class ConfigMapStore implements SpecStore<StoredMap> {
+  private readonly connection: Connection;
+  private readonly namespace: string;
+  private readonly group: string;
+  private readonly labelSelector: string;
+
+  constructor(
+    settings: Pick<Settings, 'storeNamespace' | 'storeGroup'>,
+    private readonly log: Log,
+    config = findCluster(),
+  ) {
+    this.connection = new Connection(config);
+    this.namespace = settings.storeNamespace ?? config.getContextObject(config.currentContext)?.namespace ?? 'default';
+    this.group = settings.storeGroup;
+    this.labelSelector = `${LABEL}=${this.group}`;
+  }
+
+  async list(): Promise<Map<string, StoredMap>> {
+    const { items } = await this.listMaps();
+    return new Map(items.map((map) => [this.nameOf(map), storedIn(map)]));
+  }
+
+  async read(name: string): Promise<StoredMap | undefined> {
+    const map = await this.get(name);
+    return map?.metadata?.labels?.[LABEL] === this.group ? storedIn(map) : undefined;
+  }
+
+  async save(name: string, bytes: Uint8Array, over: StoredMap | undefined): Promise<boolean> {
+    if (bytes.length > MAX_BYTES) {
+      const sizes = `The spec takes ${bytes.length} bytes, and a ConfigMap holds ${formatBytes(MAX_BYTES)}`;
+      throw new Problem('too_large', `${sizes}. Feed large constants as inputs.`);
+    }
+    const place = this.placeOf(name);
+    // All else stays: the resourceVersion, and what Helm knows its objects by.
+    const base = over?.map ?? { metadata: { name: place.name, labels: { [LABEL]: this.group } } };
+    const body = { ...base, data: { ...over?.map.data, [KEY]: Buffer.from(bytes).toString() } };
+    const request = { ...place, body, fieldManager: 'headrace' };
+    const saved = await (over
+      ? this.connection.call((api, options) => api.replaceNamespacedConfigMap(request, options), [CONFLICT, NOT_FOUND])
+      : this.connection.call((api, options) => api.createNamespacedConfigMap(request, options), [CONFLICT]));
+    if (!saved && !over) await this.refuseIfForeign(name);
+    return saved !== undefined;
+  }
+
+  async remove(name: string, { map: { metadata } }: StoredMap): Promise<boolean> {
+    const preconditions = { uid: metadata?.uid, resourceVersion: metadata?.resourceVersion };
+    const request = { ...this.placeOf(name), body: { preconditions } };
+    const status = await this.connection.call(
+      (api, options) => api.deleteNamespacedConfigMap(request, options),
+      [CONFLICT, NOT_FOUND],
+    );
+    return status !== undefined;
+  }
+
+  watch(watcher: StoreWatcher, signal: AbortSignal): void {
+    const list = async () => {
+      const maps = await this.listMaps();
+      const listed = new Set(maps.items.map((map) => this.nameOf(map)));
+      for (const name of watcher.names()) if (!listed.has(name)) watcher.changed(name, undefined);
+      return maps;
+    };
+    const tell = (isThere: boolean) => (map: V1ConfigMap) => {
+      if (this.isWellNamed(map)) watcher.changed(this.nameOf(map), isThere ? storedIn(map) : undefined);
+    };
+    const next = () => {
+      const path = `/api/v1/namespaces/${this.namespace}/configmaps`;
+      const informer = makeInformer(this.connection.config, path, list, this.labelSelector);
+      for (const verb of ['add', 'update', 'delete'] as const) informer.on(verb, tell(verb !== 'delete'));
+      return informer;
+    };
+    void keepWatching(next, this.log, signal);
+  }
+
+  private placeOf(name: string) {
+    return { namespace: this.namespace, name: `${this.group}.${name}` };
+  }
+
+  private nameOf({ metadata }: V1ConfigMap): string {
+    return (metadata?.name ?? '').slice(this.group.length + 1);
+  }
+
+  private isWellNamed({ metadata }: V1ConfigMap): boolean {
+    if (metadata?.name?.startsWith(`${this.group}.`)) return true;
+    this.log.warn({ configMap: metadata?.name }, `A ConfigMap is left out, since it is not named ${this.group}.NAME`);
+    return false;
+  }
+
+  private get(name: string): Promise<V1ConfigMap | undefined> {
+    return this.connection.call((api, options) => api.readNamespacedConfigMap(this.placeOf(name), options), [NOT_FOUND]);
+  }
+
+  private async listMaps(): Promise<V1ConfigMapList> {
+    const request = { namespace: this.namespace, labelSelector: this.labelSelector };
+    const maps = await this.connection.call(
+      (api, options) => api.listNamespacedConfigMap(request, options),
+      [],
+      LIST_TIMEOUT_MS,
+    );
+    return { metadata: maps?.metadata, items: maps?.items.filter((map) => this.isWellNamed(map)) ?? [] };
+  }
+
+  private async refuseIfForeign(name: string): Promise<void> {
+    const metadata = (await this.get(name))?.metadata;
+    if (!metadata || metadata.labels?.[LABEL] === this.group) return;
+    const cause = `The ConfigMap ${quote(metadata.name)} exists without the label ${this.labelSelector}`;
+    throw new Problem('pipeline_exists', `${cause}. Label it, remove it, or rename the pipeline.`);
+  }
+}
