@@ -84,7 +84,11 @@ export class Registry {
   }
 
   /** Creates or replaces, and builds. If any step fails, the old version stays. */
-  async put(name: string, json: unknown, conditions: Conditions = {}): Promise<{ pipeline: Pipeline; created: boolean }> {
+  async put(
+    name: string,
+    json: unknown,
+    conditions: Conditions = {},
+  ): Promise<{ pipeline: Pipeline; created: boolean }> {
     parseSpec(json, this.limits, { name });
     return this.change(name, async (over) => {
       await this.require(name, conditions, over);

@@ -71,7 +71,8 @@ t.test(`kill -9 at ${KILLS} random moments during writes`, async (t) => {
     for (const name of NAMES) {
       const found = victim.listing.pipelines.find((pipeline) => pipeline.name === name);
       const isWhole = !found || isDeepStrictEqual(found.nodes, versionOf(found.seed).nodes);
-      if (!isWhole || !allowed.get(name)?.includes(found?.seed)) faults.push({ round, name, isWhole, has: found?.seed });
+      if (!isWhole || !allowed.get(name)?.includes(found?.seed))
+        faults.push({ round, name, isWhole, has: found?.seed });
       allowed.set(name, [found?.seed]);
     }
     if (round === KILLS) break;

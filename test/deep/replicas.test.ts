@@ -90,7 +90,9 @@ t.test('what one replica creates, the other runs at once', async (t) => {
 t.test('a client that resets its upgrade during a look-up harms nobody', async (t) => {
   cluster.signalApiServer('SIGSTOP');
   const socket = connect(Number(b.address.split(':')[1]), '127.0.0.1');
-  socket.write(`GET ${BASE}/nil/stream HTTP/1.1\r\nHost: localhost\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n`);
+  socket.write(
+    `GET ${BASE}/nil/stream HTTP/1.1\r\nHost: localhost\r\nConnection: upgrade\r\nUpgrade: websocket\r\n\r\n`,
+  );
   await setTimeout(300);
   await once(socket.resetAndDestroy(), 'close');
   cluster.signalApiServer('SIGCONT');
@@ -155,7 +157,8 @@ t.test('they keep serving while the API server hangs or is down, and catch up af
     ]);
     t.comment(`${state}: the writes were refused in ${Math.round(performance.now() - began)} ms`);
     for (const write of writes) t.match(write, { status: 503, json: { code: 'store_unavailable' } }, state);
-    for (const each of both) t.same([await run(each, 'new-1'), (await each.request('GET', '/readyz')).status], [1, 200]);
+    for (const each of both)
+      t.same([await run(each, 'new-1'), (await each.request('GET', '/readyz')).status], [1, 200]);
   };
   cluster.signalApiServer('SIGSTOP');
   await keepServing('hanging');

@@ -57,7 +57,7 @@ t.test('a damaged spec is set aside and reported, and the others load', async (t
     { name: 'empty', reason: /damaged/ },
     { name: 'future', reason: /has format 2/ },
     { name: 'new-op', reason: /not_yet/ },
-    { name: 'on-gpu', reason: /GPU/ },
+    { name: 'on-gpu', reason: /asks for `gpu`/ },
   ]);
   t.same(await setAside(), Object.values(damaged).sort());
   for (const [file, text] of Object.entries(staying)) t.equal(await readFile(join(folder, file), 'utf8'), text);

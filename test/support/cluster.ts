@@ -72,13 +72,21 @@ export async function startCluster(t: Test) {
   });
 
   /** Calls the API, by default as its administrator. */
-  function request<T = Record<string, unknown>>(method: string, path: string, body?: object, token: string = adminToken) {
+  function request<T = Record<string, unknown>>(
+    method: string,
+    path: string,
+    body?: object,
+    token: string = adminToken,
+  ) {
     return new Promise<{ status: number; json: T }>((resolve, reject) => {
       const type = method === 'PATCH' ? 'application/merge-patch+json' : 'application/json';
       const headers = { authorization: `Bearer ${token}`, 'content-type': type };
       const call = httpsRequest(url + path, { method, headers, ca: readFileSync(caFile), agent: false }, (response) => {
         const isJson = response.headers['content-type']?.includes('json');
-        const answer = (all: string) => ({ status: response.statusCode ?? 0, json: JSON.parse(isJson ? all : '{}') as T });
+        const answer = (all: string) => ({
+          status: response.statusCode ?? 0,
+          json: JSON.parse(isJson ? all : '{}') as T,
+        });
         resolve(text(response).then(answer));
       });
       call.on('error', reject).end(body && JSON.stringify(body));
@@ -136,6 +144,7 @@ export async function startCluster(t: Test) {
     (await promisify(execFile)(helmPath, args, { env: { HOME: home, KUBECONFIG: kubeconfig } })).stdout;
   return {
     url,
+    caFile,
     kubeconfig,
     helmPath,
     helm,

@@ -108,7 +108,10 @@ export class ConfigMapStore implements SpecStore<StoredMap> {
   }
 
   private get(name: string): Promise<V1ConfigMap | undefined> {
-    return this.connection.call((api, options) => api.readNamespacedConfigMap(this.placeOf(name), options), [NOT_FOUND]);
+    return this.connection.call(
+      (api, options) => api.readNamespacedConfigMap(this.placeOf(name), options),
+      [NOT_FOUND],
+    );
   }
 
   private async listMaps(): Promise<V1ConfigMapList> {
