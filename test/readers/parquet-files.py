@@ -6,6 +6,7 @@ import os
 import random
 import struct
 import sys
+from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -76,14 +77,13 @@ def every_type() -> tuple[pa.Table, dict[str, list[str]]]:
     return table.cast(table.schema.set(len(arrays) - 1, pa.field("required", pa.int64(), False))), expected
 
 
-def layouts() -> None:
-    table, expected = every_type()
+def layout_options() -> dict[str, dict[str, Any]]:
     small = dict(row_group_size=50, data_page_size=200, write_batch_size=7)
     delta = dict.fromkeys(["int8", "int32", "uint32", "int64", "uint64", "tokens.list.element"], "DELTA_BINARY_PACKED")
     delta |= {"text": "DELTA_BYTE_ARRAY", "fixed": "DELTA_BYTE_ARRAY", "image.bytes": "DELTA_LENGTH_BYTE_ARRAY"}
     fixed_width = ["float16", "float32", "float64", "int32", "fixed", "vector.list.element"]
     split = dict.fromkeys(fixed_width, "BYTE_STREAM_SPLIT")
-    options = {
+    return {
         "default": {},
         "plain": dict(small, compression="none", use_dictionary=False),
         "fallback": dict(small, compression="zstd", dictionary_pagesize_limit=100),
@@ -91,9 +91,27 @@ def layouts() -> None:
         "delta": dict(small, compression="none", data_page_version="2.0", use_dictionary=False, column_encoding=delta),
         "split": dict(small, use_dictionary=False, column_encoding=split, write_page_checksum=True),
     }
-    for name, chosen in options.items():
+
+
+def layouts() -> None:
+    table, expected = every_type()
+    for name, chosen in layout_options().items():
         pq.write_table(table, f"{name}.parquet", **chosen)
     json.dump(expected, sys.stdout)
+
+
+def fuzz_seeds() -> None:
+    """A few rows of each leaf in each layout, as fuzz/targets/parquet.ts takes them."""
+    table, expected = every_type()
+    for leaf in expected:
+        field = table.field(leaf if leaf in table.column_names else leaf.split(".")[0])
+        rows = table[field.name].to_pylist()[:3] * 2 + [None] * (field.nullable and leaf != "vector")
+        part = pa.table([pa.array(rows, field.type)], schema=pa.schema([field]))
+        for name, chosen in layout_options().items():
+            sink = pa.BufferOutputStream()
+            tiny = dict(row_group_size=4, data_page_size=1, write_batch_size=2, write_statistics=False)
+            pq.write_table(part, sink, store_schema=False, **(chosen | tiny))
+            Path(f"{name}-{leaf}").write_bytes(f"\1{leaf}\n".encode() + sink.getvalue().to_pybytes())
 
 
 def oddities() -> None:
@@ -131,4 +149,4 @@ def sizes() -> None:
 
 
 os.chdir(sys.argv[2])
-{"layouts": layouts, "oddities": oddities, "sizes": sizes}[sys.argv[1]]()
+{"layouts": layouts, "oddities": oddities, "sizes": sizes, "fuzz": fuzz_seeds}[sys.argv[1]]()

@@ -1,0 +1,35 @@
+# The codecs alone, under libFuzzer, ASan and UBSan. It needs clang.
+cmake_minimum_required(VERSION 3.22)
+project(headrace-fuzz LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng)
+set(native ${CMAKE_CURRENT_SOURCE_DIR}/../../native)
+include_directories(${native})
+add_compile_definitions(HEADRACE_CUDA=0 DOCTEST_CONFIG_DISABLE)
+link_libraries(PkgConfig::LIBRARIES)
+
+# Not instrumented, since its coverage would only distract the fuzzer.
+add_library(support STATIC ${native}/test/images.cc ${native}/core/memory/ledger.cc ${native}/core/memory/pool.cc
+                           ${native}/core/thread_pool.cc)
+target_compile_options(support PRIVATE -O1)
+add_executable(seeds seeds.cc)
+target_link_libraries(seeds support)
+
+set(codecs exif.cc image.cc png.cc jpeg/cpu_decoder.cc jpeg/header.cc jpeg/scan_reader.cc jpeg/parallel/image.cc)
+list(TRANSFORM codecs PREPEND ${native}/codecs/)
+add_library(codecs STATIC ${codecs} ${native}/test/codecs/parallel_jpeg_on_host.cc)
+target_compile_options(codecs PUBLIC -O1 -gline-tables-only -gdwarf-4 -fsanitize=fuzzer-no-link,address,undefined
+                                     -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+# Tracing every comparison of a decoder's inner loops would slow it several times.
+set_source_files_properties(${native}/codecs/jpeg/scan_reader.cc ${native}/test/codecs/parallel_jpeg_on_host.cc jpeg.cc
+                            PROPERTIES COMPILE_OPTIONS -fno-sanitize-coverage=trace-cmp)
+target_link_options(codecs PUBLIC -fsanitize=fuzzer,address,undefined)
+target_link_libraries(codecs support)
+
+foreach(target exif jpeg)
+  add_executable(${target} ${target}.cc)
+  target_link_libraries(${target} codecs)
+endforeach()
