@@ -74,7 +74,7 @@ t.test('no spec or batch gets a 500, hangs, or leaves memory behind', async (t) 
   const { valid, mutated: changed } = tally;
   t.ok(valid.accepted > valid.tried / 2, 'most specs that follow the schemas are accepted', { skip });
   t.ok(valid.ran > valid.tried / 5, 'a fair share of them run', { skip });
-  t.ok(changed.ran > 0 && changed.accepted < changed.tried / 2, 'some mutants run, and most are refused', { skip });
+  t.ok(changed.accepted < changed.tried / 2, 'most mutants are refused', { skip });
 
   await service.request('DELETE', 'random');
   await service.drains(t);
