@@ -90,6 +90,6 @@ if(DOCTEST_INCLUDE AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/native/test)
   set_target_properties(native-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 
   if(CMAKE_JS_INC)
-    add_addon(headrace-testing EXCLUDE_FROM_ALL native/test/leak_operator.cc)
+    add_addon(headrace-testing EXCLUDE_FROM_ALL native/test/fault_operators.cc)
   endif()
 endif()

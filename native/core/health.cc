@@ -38,6 +38,8 @@ struct ThreadWatch {
 };
 
 thread_local ThreadWatch watch;
+// Apart from the watch, whose first use allocates.
+thread_local bool stepping = false;
 
 }  // namespace
 
@@ -51,8 +53,17 @@ std::optional<std::string> fatal_error() {
   return state().fatal_error;
 }
 
-Step::Step() { watch.step_start = Clock::now(); }
-Step::~Step() { watch.step_start = kIdle; }
+Step::Step() {
+  watch.step_start = Clock::now();
+  stepping = true;
+}
+
+Step::~Step() {
+  watch.step_start = kIdle;
+  stepping = false;
+}
+
+bool in_step() { return stepping; }
 
 double longest_step_seconds() {
   std::lock_guard lock(state().mutex);

@@ -18,6 +18,7 @@ class Step {
   Step& operator=(const Step&) = delete;
 };
 
+bool in_step();
 // Of the steps under way on any thread.
 double longest_step_seconds();
 

@@ -2,10 +2,13 @@
 
 #include <random>
 
+#include "core/health.h"
 #include "video/decode.h"
 
 namespace headrace {
 namespace {
+
+constexpr std::string_view kUnhealthy = "unhealthy";
 
 // Enough streams that uploads, kernels and downloads each have work while another lane plans.
 constexpr int kLanesPerGpu = 4;
@@ -50,6 +53,9 @@ Answer answer_for(Call& call) {
     failed.error = Error(code::kPipelineClosed, "the pipeline was destroyed before this call finished");
   } else if (call.cancelled()) {
     failed.error = Error(code::kCancelled, "the caller left before this call finished");
+  } else if (const auto fatal =
+                 call.error && call.error->code == code::kInternal ? health::fatal_error() : std::nullopt) {
+    failed.error = Error(kUnhealthy, text(*fatal, "; this server needs a restart, so try another replica"));
   } else if (call.error) {
     failed.error = call.error;
     const auto& destination = call.request.destination;
@@ -74,7 +80,8 @@ Engine::Engine(const EngineOptions& options)
       next_seed_(mix(std::random_device{}(), std::random_device{}())) {
   configure(options);
   cpu_ = std::make_unique<Scheduler>(Scheduler::Setup{threads_.helpers() + 1, kCpuLaunch, host_, pinned_, threads_,
-                                                      nullptr, [this](auto call) { finish(std::move(call)); }});
+                                                      nullptr, options.memory_wait,
+                                                      [this](auto call) { finish(std::move(call)); }});
   sweeper_ = std::thread([this] { sweep_when_asked(); });
 }
 
@@ -212,9 +219,9 @@ Scheduler& Engine::scheduler_for(const Call& call) {
 
 Scheduler& Engine::scheduler_of(Card& card) {
   if (!card.scheduler) {
-    card.scheduler =
-        std::make_unique<Scheduler>(Scheduler::Setup{kLanesPerGpu, kGpuLaunch, host_, pinned_, threads_, card.gpu.get(),
-                                                     [this](auto ended) { finish(std::move(ended)); }});
+    card.scheduler = std::make_unique<Scheduler>(Scheduler::Setup{kLanesPerGpu, kGpuLaunch, host_, pinned_, threads_,
+                                                                  card.gpu.get(), options_.memory_wait,
+                                                                  [this](auto ended) { finish(std::move(ended)); }});
   }
   return *card.scheduler;
 }

@@ -15,6 +15,8 @@ struct EngineOptions {
   size_t gpu_memory_limit = 0;
   int threads = 1;
   Limits limits = {};
+  // How long a call waits for room in a full pool.
+  Clock::duration memory_wait = std::chrono::seconds(3);
 };
 
 struct RegionRequest {
@@ -44,7 +46,7 @@ class Engine {
   explicit Engine(const EngineOptions& options);
   ~Engine();
 
-  // Takes everything but `threads`; pipelines keep the limits that they were made with.
+  // Takes everything but `threads` and `memory_wait`; pipelines keep the limits that they were made with.
   void configure(const EngineOptions& options);
 
   Machine machine() const;

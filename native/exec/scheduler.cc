@@ -8,16 +8,15 @@ namespace headrace {
 namespace {
 
 constexpr auto kRetryPause = std::chrono::milliseconds(2);
-constexpr auto kLongestWaitForMemory = std::chrono::seconds(3);
 // Waking a lane takes up to 100 microseconds, a large share of a lone small call.
 constexpr auto kLinger = std::chrono::microseconds(600);
 // With fewer cores, polling would take one from the caller.
 constexpr int kLeastThreadsToLinger = 4;
 
-bool may_wait_for_memory(Call& call, const Error& error) {
+bool may_wait_for_memory(Call& call, const Error& error, Clock::duration longest) {
   if (error.code != code::kOutOfMemory) return false;
   if (!call.short_of_memory_since) call.short_of_memory_since = Clock::now();
-  return Clock::now() - *call.short_of_memory_since < kLongestWaitForMemory;
+  return Clock::now() - *call.short_of_memory_since < longest;
 }
 
 // A sample that failed late must leave no trace, but it may have shaped the others' padding, or left a gap in
@@ -127,7 +126,7 @@ std::optional<Error> Scheduler::work(const Turn& turn, Lane lane, std::unique_pt
 }
 
 void Scheduler::after_planning(Queue& queue, Call& call, const std::optional<Error>& error, std::vector<Call*>& ended) {
-  if (error && may_wait_for_memory(call, *error)) {
+  if (error && may_wait_for_memory(call, *error, setup_.memory_wait)) {
     // Other callers may go ahead, but its own caller's later answers would only take up the memory that it waits for.
     queue.unplanned.push_front(&call);
     std::stable_partition(queue.unplanned.begin(), queue.unplanned.end(),
@@ -150,7 +149,7 @@ void Scheduler::after_launch(const Turn& turn, const std::optional<Error>& error
   for (auto next = turn.samples.rbegin(); next != turn.samples.rend(); ++next) {
     Sample& sample = **next;
     Call& call = *sample.call;
-    if (error && !call.error && (shared || may_wait_for_memory(call, *error))) {
+    if (error && !call.error && (shared || may_wait_for_memory(call, *error, setup_.memory_wait))) {
       sample.runs_alone = true;
       queue.ready.push_front(&sample);
       if (!shared) queue.launch_after = Clock::now() + kRetryPause;

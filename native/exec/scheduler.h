@@ -30,6 +30,7 @@ class Scheduler {
     ThreadPool& threads;
     // Null for the CPU.
     Gpu* gpu;
+    Clock::duration memory_wait;
     std::function<void(std::unique_ptr<Call>)> finish;
   };
 

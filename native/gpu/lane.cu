@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "core/health.h"
 #include "gpu/copy.h"
 #include "gpu/handles.h"
 #include "gpu/lane.h"
@@ -86,7 +87,11 @@ class CudaLane : public GpuLane {
 
   void abandon() noexcept override {
     uploaded_.clear();
-    cudaStreamSynchronize(stream());
+    // A fault that is reported a second time has spoilt the context, which lasts as long as the process.
+    if (cudaStreamSynchronize(stream()) != cudaSuccess) {
+      const cudaError_t again = cudaStreamSynchronize(stream());
+      if (again != cudaSuccess) health::note_fatal_error(std::string("CUDA has failed: ") + cudaGetErrorString(again));
+    }
     staged_.clear();
   }
 

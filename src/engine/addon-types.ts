@@ -230,6 +230,8 @@ export type EngineErrorCode =
   /** The budget stayed full for as long as a call may wait. */
   | 'out_of_memory'
   | 'cancelled'
+  /** After a fatal error on a GPU. */
+  | 'unhealthy'
   /** No such pipeline, or it was closed. */
   | 'pipeline_closed'
   | 'internal';

@@ -6,10 +6,11 @@ import { MemoryMonitor, WINDOW_ITERATIONS } from '../../src/memory/monitor.js';
 
 const IN_FLIGHT = 8;
 
-/** The engine with the `testing.leak` operator, which lies beside the release build. */
-export function loadTestingAddon(): Addon {
-  return loadAddon(join(dirname(process.env.HEADRACE_ADDON ?? 'build/Release/headrace.node'), 'headrace-testing.node'));
-}
+/** The engine with the `testing.*` operators, which lies beside the release build. */
+export const testingAddonPath = () =>
+  join(dirname(process.env.HEADRACE_ADDON ?? 'build/Release/headrace.node'), 'headrace-testing.node');
+
+export const loadTestingAddon = (): Addon => loadAddon(testingAddonPath());
 
 /** A real engine under a monitor whose clock the test moves. */
 export class Rig {

@@ -17,6 +17,18 @@ size_t roomy_size(size_t bytes) { return round_up(bytes, std::max(Pages::kHugeSi
 // A modest block that stays would keep such a chunk from the next large one, and from the system.
 bool dwarfs(size_t chunk, size_t bytes) { return chunk > size_t{32} << 20 && chunk / 16 > bytes; }
 
+void add_gap(std::map<size_t, size_t>& gaps, size_t offset, size_t length) {
+  const auto join_with_next = [&](auto left) {
+    const auto right = std::next(left);
+    if (right == gaps.end() || left->first + left->second != right->first) return;
+    left->second += right->second;
+    gaps.erase(right);
+  };
+  const auto gap = gaps.emplace(offset, length).first;
+  join_with_next(gap);
+  if (gap != gaps.begin()) join_with_next(std::prev(gap));
+}
+
 }  // namespace
 
 HostPool::HostPool(Budget& budget, Pinning pinning, std::function<void()> make_room)
@@ -32,14 +44,25 @@ Block HostPool::take(size_t bytes, const Account& account, CudaStream) {
   }
   // Pinning takes milliseconds, so the chunk is made outside the lock.
   const size_t size = reserve_chunk(bytes);
-  std::list<Chunk> fresh;
-  if (!fresh.emplace_back(size, pinning_, account.owner, bytes <= kLargestSmallBlock).pages.data()) {
+  std::unique_lock lock(mutex_, std::defer_lock);
+  try {
+    std::list<Chunk> fresh;
+    const auto map = [&] {
+      fresh.clear();
+      return fresh.emplace_back(size, pinning_, account.owner, bytes <= kLargestSmallBlock).pages.data();
+    };
+    // The system may have less than the budget, and what the pools cache could be the difference.
+    if (!map()) {
+      make_room_();
+      if (!map()) fail_full(bytes);
+    }
+    lock.lock();
+    std::list<Chunk>& chunks = chunks_by_owner_[account.owner->id];
+    chunks.splice(chunks.end(), fresh);
+  } catch (...) {
     budget_.give_back(size);
-    fail_full(bytes);
+    throw;
   }
-  std::lock_guard lock(mutex_);
-  std::list<Chunk>& chunks = chunks_by_owner_[account.owner->id];
-  chunks.splice(chunks.end(), fresh);
   held_ += size;
   peak_ = std::max(peak_, held_);
   return take_cached(bytes, account.owner->id);
@@ -84,15 +107,11 @@ void HostPool::give_back(const Block& block) noexcept {
   ASAN_POISON_MEMORY_REGION(block.data, length);
   Chunk& chunk = *static_cast<Chunk*>(block.home);
   std::lock_guard lock(mutex_);
-  auto gap = chunk.free.emplace(static_cast<size_t>(block.data - chunk.pages.data()), length).first;
-  const auto join_with_next = [&](auto left) {
-    const auto right = std::next(left);
-    if (right == chunk.free.end() || left->first + left->second != right->first) return;
-    left->second += right->second;
-    chunk.free.erase(right);
-  };
-  join_with_next(gap);
-  if (gap != chunk.free.begin()) join_with_next(std::prev(gap));
+  try {
+    add_gap(chunk.free, static_cast<size_t>(block.data - chunk.pages.data()), length);
+  } catch (const std::bad_alloc&) {
+    // The gap is then unused until its chunk goes back to the system.
+  }
   live_ -= length;
   chunk.live -= length;
   if (chunk.live == 0) chunk.emptied_at = Clock::now();

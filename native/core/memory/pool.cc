@@ -1,6 +1,7 @@
 #include "core/memory/pool.h"
 
 #include "core/error.h"
+#include "core/memory/injection.h"
 
 namespace headrace {
 
@@ -37,6 +38,7 @@ Buffer Pool::allocate(size_t bytes, AccountRef account, CudaStream stream) {
   }
   Buffer buffer;
   if (bytes > 0) {
+    if (const auto fails = fails_pool_allocation.load(); fails && fails()) fail_full(bytes);
     buffer.block_ = take(bytes, *account, stream);
     buffer.pool_ = this;
   }

@@ -1,7 +1,8 @@
-// Plants leaks for the leak report's tests. Release builds do not contain this file.
+// Plants leaks and faults for the service's tests. Release builds do not contain this file.
 
 #include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include "ops/schema.h"
 
@@ -61,6 +62,36 @@ const Registration kRegistration({
     .doc = "Passes its input through, and leaks memory.",
     .args = {&kBytes, &kWhere},
     .create = create<Leak>,
+});
+
+const Arg<int64_t> kMilliseconds("milliseconds", "How long a sample holds its lane on the CPU.", {.required = true});
+
+class Wreck : public OperatorOf<std::nullptr_t> {
+ public:
+  explicit Wreck(const Args& args) : pause_(args.get(kMilliseconds)) {}
+
+ private:
+  std::nullptr_t plan(const Planning& sample) const override {
+    sample.set_output({DType::kUInt8, {4}, ""});
+    return nullptr;
+  }
+
+  void run_cpu(const Work<std::nullptr_t>&, CpuContext&) const override { std::this_thread::sleep_for(pause_); }
+
+  void run_gpu(std::span<const Work<std::nullptr_t>> batch, GpuContext& gpu) const override {
+    // Two small copies go to a kernel, which does not check addresses.
+    const Copy from_nowhere[] = {{batch[0].output().data, nullptr, 1}, {batch[0].output().data + 2, nullptr, 1}};
+    gpu.copy(from_nowhere);
+  }
+
+  const std::chrono::milliseconds pause_;
+};
+
+const Registration kWreckRegistration({
+    .name = "testing.wreck",
+    .doc = "Hangs on the CPU, and reads an illegal address on the GPU.",
+    .args = {&kMilliseconds},
+    .create = create<Wreck>,
 });
 
 }  // namespace
