@@ -1,8 +1,4 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import t from 'tap';
-import { WebSocket } from 'ws';
 import { main } from '../src/cli.js';
 import { loadAddon, startEngine } from '../src/engine/addon.js';
 import { loadSettings } from '../src/settings.js';
@@ -39,17 +35,4 @@ t.test('the command line', async (t) => {
   t.match(errors(), [[/Did you mean --port/], [/--port needs a value/], [/no command "sreve"/]]);
   t.equal(process.exitCode, 2);
   process.exitCode = 0;
-});
-
-t.test('SIGTERM closes the streams and exits with 0', async (t) => {
-  const argv = JSON.stringify(['serve', '--port=0', '--device=cpu', `--state-dir=${t.testdir()}`]);
-  const script = `import('#src/cli.js').then(({ main }) => main(${argv}))`;
-  const server = spawn(process.execPath, ['-e', script], { stdio: ['ignore', 'pipe', 'inherit'] });
-  t.teardown(() => server.kill('SIGKILL'));
-  let address: string | undefined;
-  for await (const line of createInterface(server.stdout)) if ((address = /http:\/\/([\d.:]+)/.exec(line)?.[1])) break;
-  const socket = new WebSocket(`ws://${address}/v1/pipelines/classify/stream`);
-  await once(socket, 'open');
-  server.kill('SIGTERM');
-  t.match(await Promise.all([once(socket, 'close'), once(server, 'exit')]), [[1001], [0]]);
 });

@@ -4,7 +4,7 @@ import { MessageReader, OPCODE } from './websocket-framing.js';
 
 const END_OF_HEAD = '\r\n\r\n';
 
-function upgradeRequest({ host, pathname, search }: URL): string {
+export function upgradeRequest({ host, pathname, search }: URL): string {
   const lines = [
     `GET ${pathname}${search} HTTP/1.1`,
     `Host: ${host}`,

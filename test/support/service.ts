@@ -32,14 +32,18 @@ export class Service {
     readonly port: number,
   ) {}
 
-  static async start(t: Test, flags: Record<string, string> = {}): Promise<Service> {
+  static async start(
+    t: Test,
+    flags: Record<string, string> = {},
+    log?: { write(line: string): void },
+  ): Promise<Service> {
     const defaults = {
       'state-dir': flags['state-dir'] ?? t.testdir(),
       device: 'cpu',
       'log-level': 'error',
       'shutdown-grace-seconds': '1',
     };
-    const app = await buildApp(loadSettings({}, { ...defaults, ...flags }));
+    const app = await buildApp(loadSettings({}, { ...defaults, ...flags }), log);
     await app.listen({ host: '127.0.0.1', port: 0 });
     const service = new Service(app, (app.server.address() as AddressInfo).port);
     t.teardown(() => service.stop());
