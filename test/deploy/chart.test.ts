@@ -1,0 +1,140 @@
+import { readFileSync } from 'node:fs';
+import t from 'tap';
+import { parse } from 'yaml';
+import { loadAddon } from '../../src/engine/addon.js';
+import { version } from '../../src/package.js';
+import { loadSettings, settingList } from '../../src/settings.js';
+import { png } from '../support/inputs.js';
+import { serveData } from '../support/readers.js';
+import { dashboardQueries, EVERYTHING, helm, PROFILES, render } from './chart.js';
+import { lastOf, stage, variables } from './dockerfile.js';
+
+const MI = 2 ** 20;
+const full = render({ ...EVERYTHING, autoscaling: { enabled: true } });
+
+t.test('each profile passes lint, and gives the server valid settings', async (t) => {
+  const [gpu, cpu, perNode] = PROFILES.map((profile) => {
+    t.match(helm(['lint', '--strict', 'helm', '-f', profile]), '0 chart(s) failed');
+    const chart = render({}, profile);
+    return { ...chart, settings: loadSettings(chart.env) };
+  });
+  const budget = (limitMi: number, outsideMi: number) => Math.floor(0.9 * (limitMi - outsideMi)) * MI;
+  t.match(gpu, {
+    settings: { device: 'gpu', threads: 8, hostMemoryLimit: budget(16384, 300 + 512 + 1024), sharedMemory: false },
+    pod: { containers: [{ image: `headrace:${version}-gpu`, resources: { limits: { 'nvidia.com/gpu': 1 } } }] },
+  });
+  t.match(gpu?.settings, { store: 'kubernetes', storeNamespace: 'ml', storeGroup: 'web-headrace' });
+  t.same(gpu?.settings.apiTokens, [gpu?.secret('api-tokens')]);
+  t.match(cpu?.settings, { device: 'cpu', threads: 4, hostMemoryLimit: budget(4096, 300 + 512) });
+  t.notMatch(JSON.stringify(cpu?.pod), /nvidia|-gpu/i);
+  t.match(perNode, {
+    settings: { sharedMemory: true },
+    pod: { hostIPC: true },
+    env: { NVIDIA_VISIBLE_DEVICES: 'all' },
+  });
+  t.match(perNode?.find('Service'), { spec: { internalTrafficPolicy: 'Local' } });
+  t.notMatch(JSON.stringify(perNode?.pod.containers), 'nvidia.com/gpu', 'the cards stay free for the clients');
+});
+
+t.test('the options reach the server', async (t) => {
+  t.hasStrict(loadSettings(full.env), {
+    maxPixels: 2 ** 27,
+    dataRoots: ['/data/photos', 's3://bucket'],
+    tlsKey: '/etc/headrace/tls/tls.key',
+    apiTokens: [full.secret('api-tokens'), full.secret('metrics-token')],
+    adminTokens: [full.secret('admin-tokens')],
+  });
+  t.match(full.find('ServiceMonitor')?.spec, {
+    endpoints: [{ scheme: 'https', authorization: { credentials: { name: 'web-headrace', key: 'metrics-token' } } }],
+  });
+  t.same(JSON.parse(full.find('ConfigMap', 'web-headrace.classify')?.data?.['pipeline.json'] ?? ''), {
+    format: 1,
+    spec: JSON.parse(EVERYTHING.pipelines.classify) as object,
+  });
+
+  const resources = { limits: { cpu: null, memory: '2.5G' }, requests: { cpu: '1500m' } };
+  const open = render({ auth: { enabled: false }, gpu: { enabled: false }, ingress: EVERYTHING.ingress, resources });
+  t.hasStrict(loadSettings(open.env), {
+    threads: 2,
+    hostMemoryLimit: 1414 * MI,
+    allowedHosts: [
+      'web-headrace.ml',
+      'web-headrace.ml.svc',
+      'web-headrace.ml.svc.cluster.local',
+      'headrace.example.com',
+    ],
+  });
+});
+
+t.test('the chart and the image agree', async (t) => {
+  const image = stage('gpu');
+  t.match(full.pod, {
+    enableServiceLinks: false,
+    securityContext: { runAsUser: parseInt(lastOf('USER', image)) },
+    containers: [{ volumeMounts: [{ mountPath: lastOf('VOLUME', image) }] }],
+  });
+  const env = variables('ENV', image);
+  t.match(env.NVIDIA_DRIVER_CAPABILITIES, /\bvideo\b/);
+  t.equal(loadSettings({ ...env, HEADRACE_API_TOKENS: 'a' }).stateDir, full.env.HEADRACE_STATE_DIR);
+});
+
+t.test('every setting is either derived by the chart or allowed in `settings`', async (t) => {
+  const schema = JSON.parse(readFileSync('helm/values.schema.json', 'utf8')) as {
+    properties: { settings: { propertyNames: { enum: string[] } } };
+  };
+  const allowed = schema.properties.settings.propertyNames.enum;
+  // Secrets go in extraEnv, not in values.
+  const derived = [...Object.keys(full.env), 'HEADRACE_ALLOW_UNAUTHENTICATED', 'HEADRACE_HTTPS_TOKENS'];
+  const missing = settingList.filter(({ key, variable }) => !allowed.includes(key) && !derived.includes(variable));
+  t.same(
+    missing.map(({ key }) => key),
+    [],
+    'helm/values.schema.json lists each new setting',
+  );
+  const { env } = render({
+    settings: Object.fromEntries(allowed.map((key) => [key, /(Hosts|Origins|Roots)$/.test(key) ? ['a'] : '1Gi'])),
+  });
+  const known = settingList.map(({ variable }) => variable);
+  t.same(
+    Object.keys(env).filter((name) => !known.includes(name)),
+    [],
+  );
+});
+
+t.test('wrong values are refused by name', async (t) => {
+  for (const [values, message] of [
+    [{ replicas: 3 }, /'replicas' not allowed/],
+    [{ monitoring: { alerts: { enable: true } } }, /'enable' not allowed/],
+    [{ settings: { logLevle: 'debug' } }, /logLevle/],
+    [{ settings: { apiTokens: 'a' } }, /apiTokens/],
+    [{ resources: { limits: { memory: '512m' } } }, /limits\/memory/],
+    [{ resources: { limits: { memory: '1Gi' } } }, /is 1024Mi, and must hold 1836Mi outside the pools/],
+    [{ settings: { hostMemoryLimit: '16Gi' } }, /settings.hostMemoryLimit/],
+    [{ pipelines: { Bad_Name: {} } }, /Bad_Name/],
+    [{ pipelines: { a: '{"nodes":' } }, /pipelines.a must be a spec/],
+    [{ ingress: { enabled: true } }, /ingress.host/],
+    [{ perNode: { enabled: true }, autoscaling: { enabled: true } }, /autoscaling cannot go with perNode/],
+  ] as const) {
+    t.throws(() => render(values), message);
+  }
+});
+
+t.test('a server has every metric of the alerts, the autoscaler and the dashboard', async (t) => {
+  // The one reading that a machine without a GPU cannot give.
+  t.capture(loadAddon(), 'gpuLoad', async () => [{ index: 0, compute: 0, decoders: 0 }]);
+  const { service, root, write } = await serveData(t);
+  write('class/a.png', png(8, 8, 1));
+  const [, manual = ''] = /```yaml\n(.*?)```/s.exec(readFileSync('docs/deployment.md', 'utf8')) ?? [];
+  const chart = render(parse(manual.replaceAll('/data/photos', root)) as object);
+  const stored = chart.find('ConfigMap', 'web-headrace.thumbnails')?.data?.['pipeline.json'] ?? '';
+  await service.put('thumbnails', (JSON.parse(stored) as { spec: object }).spec);
+  t.equal((await service.post('thumbnails/run')).status, 200, "the manual's pipeline runs");
+  const served = (await service.get('/metrics')).bytes.toString().match(/^\w+/gm);
+  for (const user of [full.find('PrometheusRule'), full.find('HorizontalPodAutoscaler'), dashboardQueries(full)]) {
+    const used = JSON.stringify(user).match(/\b(headrace|process)_\w+/g);
+    t.same(
+      used?.filter((name) => !served?.includes(name)),
+      [],
+    );
+  }
+});
