@@ -64,3 +64,10 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: 'A step on {{ $labels.pod }} has run for {{ $value | humanizeDuration }}. Liveness fails at HEADRACE_STUCK_SECONDS.'
+
+      - alert: HeadracePipelineNotLoaded
+        expr: max by (namespace, job) (headrace_unloaded_pipelines{RELEASE}) > 0
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: A stored spec does not load. GET /v1/pipelines gives the reason.

@@ -42,6 +42,7 @@ const HEALTHY = {
   [`${REQUESTS}"200"}`]: '0+100x60',
   [`${REQUESTS}"429"}`]: '0+1x60',
   'headrace_longest_step_seconds{}': '1+0x60',
+  'headrace_unloaded_pipelines{}': '0+0x60',
 };
 const CASES: [changes: Record<string, string>, firing: string[]][] = [
   [{}, []],
@@ -55,6 +56,7 @@ const CASES: [changes: Record<string, string>, firing: string[]][] = [
   [{ [`${REQUESTS}"429"}`]: '0+10x60' }, ['HeadraceRefusingCalls']],
   [{ [`${REQUESTS}"500"}`]: '0+1x60' }, ['HeadraceInternalErrors']],
   [{ 'headrace_longest_step_seconds{}': '200+0x60' }, ['HeadraceSlowStep']],
+  [{ 'headrace_unloaded_pipelines{}': '1+0x60' }, ['HeadracePipelineNotLoaded']],
 ];
 
 t.same(
