@@ -50,6 +50,12 @@ endif()
 target_compile_options(engine PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
                                      "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")
 
+# Parsing headers is most of a build, so files share that work; but a compiler cache does better with each by itself.
+if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(share_headers ON)
+  target_precompile_headers(engine PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${PROJECT_SOURCE_DIR}/native/ops/schema.h>")
+endif()
+
 if(HEADRACE_CUDA)
   include(native/cuda.cmake)
 else()
@@ -72,6 +78,9 @@ if(CMAKE_JS_INC)
   target_compile_definitions(binding PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
   target_compile_options(binding PRIVATE -O2)
   target_link_libraries(binding PRIVATE engine)
+  if(share_headers)
+    target_precompile_headers(binding PRIVATE native/binding/exports.h)
+  endif()
   add_addon(headrace)
 endif()
 

@@ -18,6 +18,18 @@ enable_language(CUDA)
 find_package(CUDAToolkit REQUIRED)
 
 file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/native/*.cu)
+if(share_headers)
+  # One unit for each folder under native/. CMake's own unity builds take CUDA only from 3.31 on.
+  foreach(folder codecs gpu ops video)
+    set(members ${cuda_sources})
+    list(FILTER members INCLUDE REGEX "/native/${folder}/")
+    list(REMOVE_ITEM cuda_sources ${members})
+    list(TRANSFORM members REPLACE "(.+)" "#include \"\\1\"\n")
+    string(JOIN "" unit ${members})
+    file(CONFIGURE OUTPUT ${folder}.cu CONTENT "${unit}" @ONLY)
+    target_sources(engine PRIVATE ${CMAKE_BINARY_DIR}/${folder}.cu)
+  endforeach()
+endif()
 target_sources(engine PRIVATE ${cuda_sources})
 # CMake before 3.25.2 does not know how to ask nvcc for C++20.
 set(CMAKE_CUDA20_STANDARD_COMPILE_OPTION -std=c++20)

@@ -76,7 +76,7 @@ export async function withLock(folder, work) {
     const attempt = flock('--nonblock');
     if (attempt.error) throw new SetupError('building needs Linux, with flock from util-linux');
     if (attempt.status !== 0) {
-      say('waiting for another build of this folder');
+      say(`waiting for another set-up that holds ${folder}`);
       if (flock('--exclusive').status !== 0) throw new SetupError(`could not lock ${folder}`);
     }
     heldLocks.add(lock);

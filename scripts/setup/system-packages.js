@@ -1,4 +1,5 @@
-import { probe, run, say, SetupError } from './commands.js';
+import { tmpdir } from 'node:os';
+import { probe, run, say, SetupError, withLock } from './commands.js';
 
 /**
  * A Debian package, and a test of whether its job is done already, by whatever means.
@@ -62,10 +63,14 @@ export async function ensureSystemPackages(requirements, privilege = asRoot) {
       `system packages are missing. Run this, then start again:\n\n  sudo apt-get update && sudo ${install.join(' ')}\n`,
     );
   }
-  say(`installing ${names.join(' ')}`);
-  // One broken third-party source fails the update, though the lists that matter arrived.
-  await run([...prefix, 'apt-get', 'update']).catch(() => say('going on with the package lists at hand'));
-  await run([...prefix, ...install], { env: { DEBIAN_FRONTEND: 'noninteractive' } });
+  // apt-get fails rather than wait for another.
+  await withLock(tmpdir(), async () => {
+    if (missing().length === 0) return;
+    say(`installing ${names.join(' ')}`);
+    // One broken third-party source fails the update, though the lists that matter arrived.
+    await run([...prefix, 'apt-get', 'update']).catch(() => say('going on with the package lists at hand'));
+    await run([...prefix, ...install], { env: { DEBIAN_FRONTEND: 'noninteractive' } });
+  });
   const left = missing();
   if (left.length > 0) throw new SetupError(`installed, but still not usable: ${left.join(' ')}`);
 }

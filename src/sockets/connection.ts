@@ -52,8 +52,8 @@ export function openStream(upgrade: Upgrade, options: ConnectionOptions): Stream
     unfinished = bytes;
     // Half-sent messages cannot wait for each other's room.
     if (!grew || loose.total <= loose.limit + maxPayload) return;
-    if (isOpen()) stream?.close('Too many fragmented or slow messages are arriving', CLOSE_CODES.tryLater);
-    else wire.destroy();
+    stream?.close('Too many fragmented or slow messages are arriving', CLOSE_CODES.tryLater);
+    wire.pause();
   });
 
   // With no `verifyClient`, ws calls back at once or never.

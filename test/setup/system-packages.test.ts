@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import t, { type Test } from 'tap';
 import { ensureSystemPackages, program } from '../../scripts/setup/system-packages.js';
@@ -7,7 +7,8 @@ import { ensureSystemPackages, program } from '../../scripts/setup/system-packag
 function recordApt(t: Test): () => string {
   const folder = t.testdir({ 'apt-get': '#!/bin/sh\n[ "$1" = --version ] || echo "$*" >> "$0.log"\n' });
   chmodSync(join(folder, 'apt-get'), 0o755);
-  process.env.PATH = folder;
+  symlinkSync('/usr/bin/flock', join(folder, 'flock'));
+  process.env.PATH = process.env.TMPDIR = folder;
   const log = join(folder, 'apt-get.log');
   return () => (existsSync(log) ? readFileSync(log, 'utf8') : '');
 }
