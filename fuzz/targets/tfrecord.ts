@@ -1,7 +1,7 @@
 import { deflateSync, gzipSync } from 'node:zlib';
 import { ReaderArguments } from '#src/readers/arguments.js';
 import { tfrecordReader } from '#src/readers/formats/tfrecord/reader.js';
-import { recordOf, tfrecordOf, withChecksum } from '../../test/support/tfrecord.js';
+import { delimited, featureEntry, recordOf, tfrecordOf, withChecksum } from '../../test/support/tfrecord.js';
 import { bounded, seedOf, split } from '../support/checks.js';
 import { checkShard, INFLATION } from '../support/shards.js';
 
@@ -31,7 +31,8 @@ function repairChecksums(file: Buffer): Buffer {
 export const fuzz = bounded((input) => {
   const { choices, file } = split(input);
   const [repairs, isOneExample, compresses, knowsOffset, hasDefaults] = choices;
-  const plain = isOneExample ? recordOf(file) : repairs ? repairChecksums(file) : file;
+  // Twice, so that resuming reads it again and shows any byte that was left unwritten.
+  const plain = isOneExample ? Buffer.concat([recordOf(file), recordOf(file)]) : repairs ? repairChecksums(file) : file;
   const bytes = compresses ? deflateSync(plain, { level: 1 }) : plain;
   const mayInflate = compresses || !(repairs || isOneExample) || bytes[0] === 0x1f;
   return checkShard(formats[Number(hasDefaults)]!, bytes, WIDENING * (mayInflate ? INFLATION : 1), knowsOffset);
@@ -43,7 +44,11 @@ export function seeds() {
   const example = { s: [Buffer.from('abc'), Buffer.from('d')], i: [1n, -1n, 2n ** 40n], f: [0.5, 2] };
   const file = tfrecordOf([example, { ...example, i: [] }, { other: [1n] }]);
   const examples = [example, { ...example, i: Array<bigint>(300).fill(1n) }].map((each) => tfrecordOf([each]));
+  // Lists that are unpacked, and that come in parts for protobuf to merge.
+  const [integer, float] = [delimited(3, Buffer.of(8, 5)), delimited(2, Buffer.of(13, 0, 0, 0, 64))];
+  const merged = delimited(1, featureEntry('i', integer, integer, integer), featureEntry('f', float, float));
   return [
+    seedOf(18, merged),
     ...[1, 5, 9, 17].map((bits) => seedOf(bits, file)),
     ...examples.flatMap((record) => [2, 18].map((bits) => seedOf(bits, record.subarray(12, -4)))),
     ...[gzipSync, deflateSync].map((compress) => seedOf(0, compress(file))),
