@@ -16,6 +16,7 @@ import { ReaderThreads } from './readers/threads/reader-threads.js';
 import { useOpenApi } from './reference/openapi.js';
 import { adminRoutes } from './routes/admin.js';
 import { healthRoutes } from './routes/health.js';
+import { inferenceRoutes } from './routes/inference.js';
 import { useMetrics } from './routes/metrics.js';
 import { pipelineRoutes, useLookUps } from './routes/pipelines.js';
 import { referenceRoutes } from './routes/reference.js';
@@ -89,7 +90,15 @@ export async function buildApp(
   const admission = new Admission(settings, sockets.tallies.unsent);
   const services: Services = { addon, engine, registry, monitor, sockets, admission, shutdown, settings };
   useMetrics(app, services);
-  for (const routes of [pipelineRoutes, runRoutes, streamRoutes, adminRoutes, healthRoutes, referenceRoutes]) {
+  for (const routes of [
+    pipelineRoutes,
+    runRoutes,
+    streamRoutes,
+    inferenceRoutes,
+    adminRoutes,
+    healthRoutes,
+    referenceRoutes,
+  ]) {
     await app.register(routes, services);
   }
   app.log.info({ ...engine, stateDir: settings.stateDir }, `Computing on the ${engine.gpus.length ? 'GPU' : 'CPU'}`);

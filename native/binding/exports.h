@@ -17,6 +17,9 @@ void export_video(Napi::Object exports);
 
 std::map<std::string, NodeArgument> arguments_of(Napi::Value args);
 
+// From the number of a region, or a list of windows.
+std::shared_ptr<Region> destination_of(Napi::Value given);
+
 // Lends the first `bytes` of a buffer to JavaScript, until `releaseLease`.
 Napi::Value lease_to_js(Napi::Env env, Buffer buffer, size_t bytes, std::shared_ptr<Caller> caller,
                         std::string purpose);

@@ -2,7 +2,9 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "binding/background.h"
 #include "binding/exports.h"
+#include "exec/client_region.h"
 
 namespace headrace::binding {
 namespace {
@@ -80,9 +82,64 @@ Napi::Value map_shared_memory(const Napi::CallbackInfo& info) {
   return Napi::ArrayBuffer::New(info.Env(), data, size, [size](Napi::Env, void* mapped) { munmap(mapped, size); });
 }
 
+size_t count_of(Napi::Value value) { return static_cast<size_t>(int_of(value)); }
+
+Napi::Value client_region_to_js(Napi::Env env, const std::shared_ptr<Region>& region) {
+  Record record(env);
+  if (!region->on_gpu()) record.set("bytes", Napi::ArrayBuffer::New(env, region->data(), region->size()));
+  return record.set("byteLength", region->size()).set("id", process().regions.add(region)).done();
+}
+
+Napi::Value open_system(const Napi::CallbackInfo& info) {
+  const auto open = [key = string_of(info[0]), offset = count_of(info[1]), bytes = count_of(info[2])] {
+    return open_system_region(key, offset, bytes);
+  };
+  return in_background(info.Env(), open, client_region_to_js);
+}
+
+Napi::Value open_cuda(const Napi::CallbackInfo& info) {
+  const auto given = bytes_of(info[1]);
+  const std::string handle(reinterpret_cast<const char*>(given.data()), given.size());
+  const auto open = [gpu = static_cast<int>(int_of(info[0])), handle, bytes = count_of(info[2])] {
+    return open_cuda_region(gpu, handle, bytes);
+  };
+  return in_background(info.Env(), open, client_region_to_js);
+}
+
+RegionWindow window_of(const Napi::Object given, size_t bytes) {
+  return {process().region(int_of(given["region"])), count_of(given["offset"]), bytes};
+}
+
+Napi::Value copy_region(const Napi::CallbackInfo& info) {
+  const auto job = info[0].As<Napi::Object>();
+  const auto host = bytes_of(job["bytes"]);
+  const RegionWindow window = window_of(job, host.size());
+  const bool writes = string_of(job["way"]) == "write";
+  // The job may outlast its promise, and must not keep the region open then.
+  const auto copy = [region = std::weak_ptr(window.region), to = writes ? window.bytes : host,
+                     from = writes ? host : window.bytes] {
+    if (const auto open = region.lock(); open && !to.empty()) open->copy(to.data(), from.data(), to.size());
+    return true;
+  };
+  return on_storage_thread(job, copy, [](Napi::Env env, bool) { return env.Undefined(); });
+}
+
 }  // namespace
 
+std::shared_ptr<Region> destination_of(Napi::Value given) {
+  if (!given.IsArray()) return process().region(int_of(given));
+  std::vector<RegionWindow> windows;
+  each_item(given, [&](Napi::Value item) {
+    const auto window = item.As<Napi::Object>();
+    windows.push_back(window_of(window, count_of(window["byteLength"])));
+  });
+  return join_windows(std::move(windows));
+}
+
 void export_regions(Napi::Object exports) {
+  export_function<open_system>(exports, "openSystemRegion");
+  export_function<open_cuda>(exports, "openCudaRegion");
+  export_function<copy_region>(exports, "copyRegion");
   export_function<open_regions>(exports, "openRegions");
   export_function<unlink_region>(exports, "unlinkRegion");
   export_function<is_truncated>(exports, "isTruncated");

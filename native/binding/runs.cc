@@ -75,7 +75,7 @@ Napi::Value run(const Napi::CallbackInfo& info) {
     const auto given = info[1].As<Napi::Object>();
     auto pipeline = process().pipeline(int_of(info[0]));
     Request request = request_of(given);
-    if (!info[2].IsUndefined()) request.destination = process().region(int_of(info[2]));
+    if (!info[2].IsUndefined()) request.destination = destination_of(info[2]);
     request.answer = [post = Mailbox::of(env).expect(deferred, given, request.caller),
                       caller = request.caller](Answer answer) {
       post(outcome_of(std::move(answer),

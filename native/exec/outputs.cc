@@ -75,8 +75,29 @@ Error name_bad_samples(const std::vector<SampleFailure>& failures) {
   return {only_sizes ? code::kTooLarge : code::kBadSamples, message};
 }
 
-std::byte* output_memory(const Call& call) {
-  return call.output.data() || !call.request.destination ? call.output.data() : call.request.destination->data();
+// Gives the places that `pack` asks for: in the destination, or without one in the call's own memory.
+class Places {
+ public:
+  Places(const Call& call, const Region* destination)
+      : first_(destination ? destination->data() : call.output.data()),
+        parts_(destination ? destination->parts() : Region::Parts()) {}
+
+  std::byte* next(size_t output, size_t offset, size_t bytes) {
+    if (parts_.empty()) return first_ + offset;
+    return std::exchange(parts_[output], parts_[output].subspan(bytes)).data();
+  }
+
+ private:
+  std::byte* const first_;
+  Region::Parts parts_;
+};
+
+void check_parts(const Plan& plan, const std::vector<OutputBatch>& batches, const Region::Parts& parts) {
+  for (size_t output = 0; output < parts.size(); ++output) {
+    if (batches.at(output).bytes <= parts[output].size()) continue;
+    fail(code::kTooLarge, "output `", plan.outputs[output].name, "` takes ", batches[output].bytes,
+         " bytes, but its `shared_memory_byte_size` is ", parts[output].size(), "; raise that, or send fewer samples");
+  }
 }
 
 }  // namespace
@@ -85,7 +106,7 @@ void lay_out_outputs(Call& call, Pool& pool) {
   const Pipeline& pipeline = *call.pipeline;
   const std::vector<Sample*> samples = good_samples(call);
   size_t total = 0;
-  pack(pipeline.plan, samples, [&](Sample&, size_t, size_t, size_t bytes) { total += bytes; });
+  const auto batches = pack(pipeline.plan, samples, [&](Sample&, size_t, size_t, size_t bytes) { total += bytes; });
   if (total > static_cast<size_t>(pipeline.limits.max_output_bytes)) {
     fail(code::kTooLarge, "the outputs would take ", total, " bytes, over the limit of ",
          pipeline.limits.max_output_bytes, "; send fewer samples at once, or raise HEADRACE_MAX_OUTPUT_BYTES");
@@ -93,6 +114,7 @@ void lay_out_outputs(Call& call, Pool& pool) {
   call.output_bytes = total;
   call.failures_at_layout = call.failures();
   const Region* destination = call.request.destination.get();
+  if (destination) check_parts(pipeline.plan, batches, destination->parts());
   if (destination && total > destination->size()) {
     fail(code::kTooLarge, "the outputs take ", total, " bytes, but a slot has ", destination->size(),
          "; ask for larger slots, or send fewer samples at once");
@@ -105,9 +127,10 @@ void lay_out_outputs(Call& call, Pool& pool) {
     }
     call.output = pool.allocate(total, pipeline.output_account);
   }
-  pack(pipeline.plan, samples, [&](Sample& sample, size_t output, size_t offset, size_t) {
+  Places places(call, call.output.data() ? nullptr : destination);
+  pack(pipeline.plan, samples, [&](Sample& sample, size_t output, size_t offset, size_t bytes) {
     sample.destinations.resize(pipeline.plan.outputs.size());
-    sample.destinations[output] = output_memory(call) + offset;
+    sample.destinations[output] = places.next(output, offset, bytes);
   });
 }
 
@@ -127,9 +150,9 @@ Answer conclude(Call& call) {
   }
   // A sample that failed while running leaves a gap, which those after it close. On a GPU the call has run again
   // instead, so nothing moves.
-  std::byte* const first = call.request.destination ? call.request.destination->data() : call.output.data();
+  Places places(call, call.request.destination.get());
   answer.outputs = pack(pipeline.plan, samples, [&](Sample& sample, size_t output, size_t offset, size_t bytes) {
-    std::byte* packed = first + offset;
+    std::byte* packed = places.next(output, offset, bytes);
     if (bytes > 0 && sample.destinations[output] != packed) std::memmove(packed, sample.destinations[output], bytes);
     answer.bytes = offset + bytes;
   });

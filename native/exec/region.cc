@@ -29,11 +29,15 @@ Region::~Region() {
   if (account_) account_->charge(kind_, -static_cast<int64_t>(footprint_), -1);
 }
 
-void Region::adopt(std::byte* data, size_t size, size_t footprint, PoolKind kind, AccountRef account) {
+void Region::borrow(std::byte* data, size_t size, PoolKind kind) {
   data_ = data;
   size_ = size;
-  footprint_ = footprint;
   kind_ = kind;
+}
+
+void Region::adopt(std::byte* data, size_t size, size_t footprint, PoolKind kind, AccountRef account) {
+  borrow(data, size, kind);
+  footprint_ = footprint;
   account_ = std::move(account);
   account_->charge(kind_, static_cast<int64_t>(footprint_), 1);
 }

@@ -5,10 +5,12 @@
 
 namespace headrace {
 
-// Zeroed memory that a process on the same host can map: POSIX shared memory, or a CUDA IPC buffer.
-// It is in the ledger and counts against a budget. Making and destroying one take milliseconds.
+// Memory that a process on the same host can map: POSIX shared memory, or a CUDA IPC buffer. One that the server makes
+// is zeroed, is in the ledger and counts against a budget. Making and destroying one take milliseconds.
 class Region {
  public:
+  using Parts = std::vector<std::span<std::byte>>;
+
   Region(const Region&) = delete;
   virtual ~Region();
 
@@ -23,10 +25,15 @@ class Region {
   virtual void unlink() {}
   // Whether the other process cut it short, so that the two no longer share it.
   virtual bool truncated() const { return false; }
+  // As a destination: a place for each output. With none, they are packed from `data()` on.
+  virtual Parts parts() const { return {}; }
+  // Between a client's region and host memory, either way.
+  virtual void copy(std::byte* to, const std::byte* from, size_t bytes) const { std::copy_n(from, bytes, to); }
 
  protected:
   Region() = default;
   void adopt(std::byte* data, size_t size, size_t footprint, PoolKind kind, AccountRef account);
+  void borrow(std::byte* data, size_t size, PoolKind kind);
 
  private:
   std::byte* data_ = nullptr;

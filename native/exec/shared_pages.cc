@@ -68,7 +68,7 @@ void SharedPages::Object::unlink() {
   close(open);
 }
 
-void SharedPages::Unmap::operator()(std::byte* data) const { munmap(data, size); }
+bool SharedPages::is_slot(std::string_view key) { return key.substr(key.rfind('/') + 1).starts_with(kPrefix); }
 
 SharedPages::SharedPages(size_t size)
     : mapping_(reserve_and_map(object_.file, size), Unmap{size}), guard_(mapping_.get(), size) {}

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/mman.h>
+
 #include <atomic>
 #include <cstddef>
 #include <memory>
@@ -8,6 +10,12 @@
 #include "exec/truncation_guard.h"
 
 namespace headrace {
+
+struct Unmap {
+  size_t size;
+  void operator()(std::byte* data) const { munmap(data, size); }
+};
+using Mapping = std::unique_ptr<std::byte, Unmap>;
 
 // A zeroed POSIX shared memory object, mapped, that only this user can open and only by its random name.
 class SharedPages {
@@ -25,6 +33,8 @@ class SharedPages {
 
   // Removes the objects of servers that died before they could unlink them.
   static void sweep_leftovers();
+  // Whether `key` could name one of these, which no other client may reach.
+  static bool is_slot(std::string_view key);
 
  private:
   // It is locked while it has a name, which tells a sweep that its server lives, in whatever container.
@@ -37,13 +47,8 @@ class SharedPages {
     std::atomic<int> file;
   };
 
-  struct Unmap {
-    size_t size;
-    void operator()(std::byte* data) const;
-  };
-
   Object object_;
-  const std::unique_ptr<std::byte, Unmap> mapping_;
+  const Mapping mapping_;
   const TruncationGuard guard_;
 };
 

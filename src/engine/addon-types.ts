@@ -3,6 +3,7 @@
  * plain numbers, so any worker thread may use them.
  */
 
+import type { ClientRegion, RegionAddon, RegionWindow } from './region-types.js';
 import type { VideoAddon } from './video-types.js';
 
 export type DType =
@@ -337,7 +338,7 @@ export interface MemoryReport {
   activeCalls: number;
 }
 
-export interface Addon extends VideoAddon {
+export interface Addon extends RegionAddon, VideoAddon {
   operators(): OperatorSchema[];
   /** Starts the process's engine. A later call keeps its threads and GPUs, and takes the new device choice and limits. */
   start(options: EngineOptions): EngineInfo;
@@ -363,8 +364,11 @@ export interface Addon extends VideoAddon {
 
   /** Runs settle in any order. Never throws: every fault is a rejection. */
   run(pipeline: number, request: RunRequest): Promise<RunResult>;
-  /** Writes the outputs to a region of this caller's, and settles once the GPU has finished with it. */
-  run(pipeline: number, request: RunRequest, destination: number): Promise<RunOutputs>;
+  /**
+   * Writes the outputs to a region of this caller's, and settles once the GPU has finished with it. Windows, one for
+   * each output, must be aligned to 8, apart, and all on the host or all on the caller's card.
+   */
+  run(pipeline: number, request: RunRequest, destination: number | RegionWindow[]): Promise<RunOutputs>;
 
   /** All or none. A region on a GPU ties the caller to that card. They serve later versions of the pipeline too. */
   openRegions(pipeline: number, caller: number, requests: RegionRequest[]): Promise<Region[]>;
@@ -373,7 +377,7 @@ export interface Addon extends VideoAddon {
   /** Whether another process cut it short. From the first touch after that, it is private zeros. */
   isTruncated(region: number): boolean;
   /** No run of this thread may still be using them. */
-  closeRegions(regions: Region[]): Promise<void>;
+  closeRegions(regions: (Region | ClientRegion)[]): Promise<void>;
   /** For a client in Node, which has no `mmap`. It is unmapped when collected, and needs no `start`. */
   mapSharedMemory(name: string, byteLength: number): ArrayBuffer;
 

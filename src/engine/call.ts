@@ -1,5 +1,6 @@
-import type { Addon, Lease, RunResult } from './addon-types.js';
+import type { Addon, Lease, RunOutputs, RunResult } from './addon-types.js';
 import type { Batch } from './inputs.js';
+import type { RegionWindow } from './region-types.js';
 import type { PipelineVersion, VersionSource } from './version.js';
 
 /** One request's hold on the engine: a version of the pipeline, a caller, and the leases lent to it. */
@@ -7,6 +8,8 @@ export class Call {
   readonly version: PipelineVersion;
   private readonly caller: number;
   private readonly leases = new Set<Lease>();
+  /** Of a run that is tied to a card. */
+  private runCaller: number | undefined;
   private cancelled = false;
   private ended = false;
 
@@ -42,6 +45,13 @@ export class Call {
     }
   }
 
+  /** Writes each output to its window. `gpu` is the card that they are on. */
+  async runInto({ inputs, seed }: Batch, windows: RegionWindow[], gpu?: number): Promise<RunOutputs> {
+    if (gpu !== undefined && !this.cancelled) this.runCaller = this.addon.openCaller(gpu);
+    const caller = this.runCaller ?? this.caller;
+    return this.addon.run(this.version.handle, { caller, inputs, seed }, windows).finally(() => this.freeAll());
+  }
+
   /** For an answer that was made without `run`. */
   adopt(lease: Lease): void {
     this.leases.add(lease);
@@ -49,7 +59,9 @@ export class Call {
 
   /** Makes a run under way reject. The leases stay until `end`. */
   cancel(): void {
-    if (!this.cancelled) this.addon.closeCaller(this.caller);
+    if (this.cancelled) return;
+    this.addon.closeCaller(this.caller);
+    if (this.runCaller !== undefined) this.addon.closeCaller(this.runCaller);
     this.cancelled = true;
   }
 

@@ -13,7 +13,7 @@ export function tooManySamples(name: string, maxSamples: number): FrameError {
   );
 }
 
-function unstack(name: string, { dtype, shape: [count, ...shape], data }: Tensor, maxSamples: number): Tensor[] {
+export function unstack(name: string, { dtype, shape: [count, ...shape], data }: Tensor, maxSamples: number): Tensor[] {
   if (count === undefined) throw invalid(`Tensor ${quote(name)} is a scalar, but its first axis must be the batch.`);
   if (count > maxSamples) {
     const error = tooManySamples(name, maxSamples);

@@ -28,7 +28,7 @@ export function useRawBodies(app: FastifyInstance): void {
   });
 }
 
-function checkLength(length: number, { bytes, variable }: BodyLimit): void {
+export function checkLength(length: number, { bytes, variable }: BodyLimit): void {
   if (length <= bytes) return;
   throw new Problem(
     'too_large',

@@ -34,6 +34,8 @@ const answers = (description: string, ...types: string[]) => ({ 200: { descripti
 
 const specBody = { required: true, content: { 'application/json': schemaRef('Spec') } };
 const batchContent = contentOf([FRAME_TYPE, 'multipart/form-data', NPY_TYPE, 'application/octet-stream']);
+const inferTypes = ['application/json', 'application/octet-stream'];
+const jsonBody = { required: true, content: contentOf(['application/json']) };
 
 /** What routes read and write by themselves, and so is not in their Fastify schemas. */
 const streamed: Record<string, Partial<Operation>> = {
@@ -41,6 +43,12 @@ const streamed: Record<string, Partial<Operation>> = {
   putPipeline: { requestBody: specBody },
   feed: { requestBody: { required: true, content: batchContent } },
   run: { requestBody: { required: false, content: batchContent }, responses: answers('The batch', ...ANSWER_TYPES) },
+  infer: {
+    requestBody: { required: true, content: contentOf(inferTypes) },
+    responses: answers('The batch', ...inferTypes),
+  },
+  registerSystemRegion: { requestBody: jsonBody },
+  registerCudaRegion: { requestBody: jsonBody },
   getMetrics: { responses: answers('The metrics', 'text/plain') },
   getDocs: { responses: answers('The page', 'text/html') },
 };

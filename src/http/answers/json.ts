@@ -10,7 +10,12 @@ const MAX_VALUES = 2 ** 21;
 /** A few milliseconds of the event loop. */
 const VALUES_A_TURN = 16_384;
 
-class JsonWriter {
+export function checkValueCount(values: number, remedy: string): void {
+  if (values <= MAX_VALUES) return;
+  throw new Problem('too_large', `The answer has ${values} values, and JSON takes ${MAX_VALUES}. ${remedy}`);
+}
+
+export class JsonWriter {
   private readonly chunks: Uint8Array[] = [];
   private pending = '';
   private values = 0;
@@ -19,10 +24,15 @@ class JsonWriter {
     this.pending += text;
   }
 
-  async tensor(tensor: Tensor, layout: string): Promise<void> {
+  tensor(tensor: Tensor, layout: string): Promise<void> {
+    return this.withData({ dtype: tensor.dtype, shape: tensor.shape, layout }, tensor);
+  }
+
+  /** An object of `fields`, and the tensor's values as its `data`. */
+  async withData(fields: object, tensor: Tensor): Promise<void> {
     const { dtype, shape } = tensor;
     const read = elementReader(tensor);
-    this.text(`${JSON.stringify({ dtype, shape, layout }).slice(0, -1)},"data":[`);
+    this.text(`${JSON.stringify(fields).slice(0, -1)},"data":[`);
     for (let index = 0, count = elementCount(shape); index < count; index++) {
       const value = read(index);
       const isNull = typeof value === 'number' && !Number.isFinite(value);
@@ -42,10 +52,7 @@ class JsonWriter {
 /** `{…metadata, errors, outputs: {name: tensor}}`, where a ragged output is a list of tensors and `data` is flat. */
 export async function toJson(outputs: Output[], errors: SampleFailure[], about: Metadata): Promise<Uint8Array[]> {
   const values = outputs.reduce((sum, { dtype, data }) => sum + data.length / dtypes[dtype].size, 0);
-  if (values > MAX_VALUES) {
-    const remedy = 'Ask for application/x-safetensors or application/x-npy.';
-    throw new Problem('too_large', `The answer has ${values} values, and JSON takes ${MAX_VALUES}. ${remedy}`);
-  }
+  checkValueCount(values, 'Ask for application/x-safetensors or application/x-npy.');
   const writer = new JsonWriter();
   writer.text(`${JSON.stringify({ ...about, errors }).slice(0, -1)},"outputs":{`);
   const present = outputs.filter(({ samples }) => samples.length > 0);

@@ -1,0 +1,91 @@
+import type { IncomingMessage } from 'node:http';
+import type { Addon, Lease, RunOutputs, Sample } from '../engine/addon-types.js';
+import type { Call } from '../engine/call.js';
+import type { DefaultStream } from '../engine/default-stream.js';
+import { parseSeed } from '../engine/inputs.js';
+import type { Pipeline } from '../engine/pipeline.js';
+import { Problem } from '../errors.js';
+import type { HttpExchange, Representation } from '../http/exchange.js';
+import type { BatchInfo } from '../readers/feed/messages.js';
+import { feedRequestOf, refuseReaderQuery } from '../routes/reader-query.js';
+import type { Settings } from '../settings.js';
+import { renderAnswer } from './answer.js';
+import { answerCoding, compress } from './compression.js';
+import { gatherInputs } from './inputs.js';
+import type { InferRequest } from './messages.js';
+import { MODEL_VERSION } from './model.js';
+import { directWindows, stack, wantedOutputs, windowOf } from './outputs.js';
+import { readRequest } from './read-request.js';
+import type { Regions } from './regions.js';
+import type { Stopwatch } from './statistics.js';
+import { Windows, type Window } from './windows.js';
+
+/** There is no lease where the engine wrote straight to regions. */
+type Outcome = RunOutputs & { lease?: Lease; info?: BatchInfo };
+
+async function nextOfReaders(call: Call, stream: DefaultStream, { parameters }: InferRequest): Promise<Outcome> {
+  if (parameters.seed !== undefined) throw new Problem('invalid_input', 'Readers have their own seed. Send none.');
+  const { result, info } = await stream.next(feedRequestOf(parameters));
+  call.adopt(result.lease);
+  return { ...result, info };
+}
+
+function run(call: Call, inputs: Sample[][], { parameters }: InferRequest, direct?: Window[]): Promise<Outcome> {
+  refuseReaderQuery(parameters);
+  const batch = { inputs, seed: parseSeed(parameters.seed) };
+  return direct ? call.runInto(batch, direct, direct[0]?.within.gpu) : call.run(batch);
+}
+
+/** The protocol's parameters cannot be lists, so those are JSON in a string. */
+function parametersOf({ info, failures }: Outcome): object | undefined {
+  const errors = failures.length > 0 ? JSON.stringify(failures) : undefined;
+  return info ? { ...info, keys: JSON.stringify(info.keys), errors } : errors ? { errors } : undefined;
+}
+
+/** Reads one inference request, runs it, fills its regions, and gives the answer to send. */
+export async function infer(
+  { addon, settings, regions }: { addon: Addon; settings: Settings; regions: Regions },
+  pipeline: Pipeline,
+  raw: IncomingMessage,
+  exchange: HttpExchange,
+  watch: Stopwatch,
+): Promise<Representation> {
+  const { call } = exchange;
+  const { plan } = call.version;
+  const { request, binary } = await readRequest(raw, exchange, settings);
+  const windows = new Windows(addon, regions);
+  let answer: Representation;
+  try {
+    const wanted = wantedOutputs(plan, request, windows);
+    const inputs = await gatherInputs(call, request.inputs, binary, windows);
+    watch.lap('compute_input');
+    // A replaced pipeline's default stream is the new version's, whose outputs may be others.
+    if (call.version.readers && call.version !== pipeline.current.version) {
+      throw new Problem('pipeline_closed', 'The pipeline was replaced while the body was arriving. Send it again.');
+    }
+    const stream = call.version.readers && pipeline.defaultStream;
+    const outcome = await (stream
+      ? nextOfReaders(call, stream, request)
+      : run(call, inputs, request, directWindows(plan, wanted, windows.viewed)));
+    watch.lap('compute_infer');
+
+    const { lease } = outcome;
+    const outputs = wanted.map((output) => stack(plan, outcome, output));
+    for (const output of outputs) {
+      const window = windowOf(output);
+      if (lease && window) await windows.write(window, new Uint8Array(lease.bytes, output.offset, output.byteLength));
+    }
+    watch.samples = outputs[0]?.shape[0] ?? 0;
+    const model = { model_name: pipeline.current.spec.name, model_version: MODEL_VERSION };
+    answer = await renderAnswer({ ...model, id: request.id, parameters: parametersOf(outcome) }, outputs, lease?.bytes);
+  } finally {
+    windows.close();
+  }
+  const coding = answerCoding(raw.headers['accept-encoding']);
+  if (coding) {
+    answer.chunks = await compress(call, coding, answer.chunks);
+    answer.headers = { ...answer.headers, 'content-encoding': coding };
+  }
+  watch.lap('compute_output');
+  return answer;
+}

@@ -1,0 +1,74 @@
+import type { OutputBatch, Plan, RunOutputs } from '../engine/addon-types.js';
+import { Problem } from '../errors.js';
+import { quote, suggest } from '../wording.js';
+import type { InferRequest } from './messages.js';
+import { overlap, type Window, type Windows } from './windows.js';
+
+/** The widest element. The CPU's kernels need their results aligned to it. */
+const ALIGNMENT = 8;
+
+/** An output that the client asked for, and where it wants it. */
+export interface Wanted {
+  name: string;
+  /** Among the pipeline's. */
+  index: number;
+  place: 'json' | 'binary' | Window;
+}
+
+export type Stacked = Wanted & Pick<OutputBatch, 'dtype' | 'offset' | 'byteLength'> & { shape: number[] };
+
+export const windowOf = ({ place }: Wanted) => (typeof place === 'string' ? undefined : place);
+
+/** All of them, where the request names none. */
+export function wantedOutputs(plan: Plan, request: InferRequest, windows: Windows): Wanted[] {
+  const names = plan.outputs.map(({ name }) => name);
+  const formOf = (binary = request.parameters.binary_data_output) => (binary ? 'binary' : 'json');
+  if (request.outputs.length === 0) return names.map((name, index) => ({ name, index, place: formOf() }));
+  const wanted: Wanted[] = [];
+  for (const { name, parameters } of request.outputs) {
+    const index = names.indexOf(name);
+    if (index < 0) {
+      const { hint, suggestion } = suggest(name, names);
+      throw new Problem('invalid_input', `The pipeline has no output ${quote(name)}. ${hint}`, { suggestion });
+    }
+    const window = windows.open(name, parameters);
+    for (const other of wanted) {
+      if (other.name === name) throw new Problem('invalid_input', `Output ${quote(name)} is asked for twice.`);
+      const taken = windowOf(other);
+      if (!window || !taken || !overlap(window, taken)) continue;
+      const both = `Outputs ${quote(other.name)} and ${quote(name)}`;
+      throw new Problem('invalid_input', `${both} overlap in shared memory. Give each its own shared_memory_offset.`);
+    }
+    wanted.push({ name, index, place: window ?? formOf(parameters.binary_data) });
+  }
+  return wanted;
+}
+
+/** A window for each of the pipeline's outputs, if the engine can write to them all by itself. */
+export function directWindows(plan: Plan, wanted: Wanted[], inputs: Window[]): Window[] | undefined {
+  const windows = wanted.toSorted((a, b) => a.index - b.index).flatMap((output) => windowOf(output) ?? []);
+  const gpu = windows[0]?.within.gpu;
+  const onOtherCard = gpu !== undefined && plan.device.includes(':') && plan.device !== `gpu:${gpu}`;
+  const suits = (window: Window) =>
+    window.within.gpu === gpu && window.start % ALIGNMENT === 0 && !inputs.some((input) => overlap(input, window));
+  return windows.length === plan.outputs.length && !onOtherCard && windows.every(suits) ? windows : undefined;
+}
+
+/** The protocol has no ragged tensors. Throws unless the samples agree in shape, and fit where they are to go. */
+export function stack(plan: Plan, { outputs }: RunOutputs, wanted: Wanted): Stacked {
+  const { name, index } = wanted;
+  const { shapes, dtype, offset, byteLength } = outputs[index] as OutputBatch;
+  const [first] = shapes;
+  if (!first) return { ...wanted, dtype: plan.outputs[index]?.dtype ?? dtype, shape: [0], offset, byteLength };
+  const other = shapes.find((shape) => shape !== first && shape.join() !== first.join());
+  if (other) {
+    const cause = `Output ${quote(name)} has samples of ${quote(first)} and ${quote(other)}, and a tensor has one shape`;
+    throw new Problem('ragged_output', `${cause}. Send one sample a call, resize or pad them, or use /v1/pipelines.`);
+  }
+  const room = windowOf(wanted)?.byteLength ?? Infinity;
+  if (byteLength > room) {
+    const cause = `Output ${quote(name)} takes ${byteLength} bytes, but its shared_memory_byte_size is ${room}`;
+    throw new Problem('too_large', `${cause}. Raise that, or send fewer samples.`);
+  }
+  return { ...wanted, dtype, shape: [shapes.length, ...first], offset, byteLength };
+}

@@ -1,0 +1,115 @@
+// The Open Inference Protocol, with Triton's extensions: see docs/triton.md.
+import type { FastifyReply } from 'fastify';
+import { z } from 'zod';
+import type { Pipeline } from '../engine/pipeline.js';
+import { Problem } from '../errors.js';
+import { readSpec } from '../http/body.js';
+import { HttpExchange } from '../http/exchange.js';
+import { PROBE } from '../http/route-kinds.js';
+import { infer } from '../inference/infer.js';
+import { loadRequest, parseMessage } from '../inference/messages.js';
+import { MODEL_VERSION, modelConfig, modelMetadata } from '../inference/model.js';
+import { Regions } from '../inference/regions.js';
+import { Statistics } from '../inference/statistics.js';
+import { version } from '../package.js';
+import { quote } from '../wording.js';
+import { checkLive, checkReady } from './health.js';
+import { regionRoutes } from './inference-regions.js';
+import { nameParams, type Routes } from './services.js';
+
+const EXTENSIONS = ['binary_tensor_data', 'model_configuration', 'model_repository', 'parameters', 'statistics'];
+const SHARED_MEMORY = ['system_shared_memory', 'cuda_shared_memory'];
+
+const modelParams = nameParams.extend({ version: z.string().optional() });
+
+export const inferenceRoutes: Routes = async (app, services) => {
+  const { addon, engine, registry, settings } = services;
+  const regions = new Regions(addon, engine);
+  const statistics = new Statistics();
+  await app.register(regionRoutes, { regions, settings });
+
+  /** Adds a route under a model, and its twin under the model's version. */
+  function modelRoute(
+    [method, path]: [method: 'GET' | 'POST', path: string],
+    about: { operationId: string; summary: string },
+    answer: (pipeline: Pipeline, reply: FastifyReply) => unknown,
+  ): void {
+    for (const infix of ['', '/versions/:version']) {
+      app.route({
+        method,
+        url: `/v2/models/:name${infix}${path}`,
+        schema: infix ? { hide: true, params: modelParams } : { ...about, params: nameParams },
+        handler: ({ params }, reply) => {
+          const { name, version: asked = MODEL_VERSION } = params as z.output<typeof modelParams>;
+          const pipeline = registry.get(name);
+          if (asked === MODEL_VERSION) return answer(pipeline, reply);
+          throw new Problem('pipeline_not_found', `There is no version ${quote(asked)}. Ask for ${MODEL_VERSION}.`);
+        },
+      });
+    }
+  }
+
+  app.get('/v2', { schema: { operationId: 'getServerMetadata', summary: 'The server and its extensions' } }, () => ({
+    name: 'headrace',
+    version,
+    extensions: settings.registerSharedMemory ? [...EXTENSIONS, ...SHARED_MEMORY] : EXTENSIONS,
+  }));
+
+  app.get('/v2/health/live', { config: PROBE, schema: { operationId: 'isServerLive', summary: 'Liveness' } }, () => {
+    checkLive(services);
+    return { live: true };
+  });
+
+  app.get('/v2/health/ready', { config: PROBE, schema: { operationId: 'isServerReady', summary: 'Readiness' } }, () => {
+    checkReady(services);
+    return { ready: true };
+  });
+
+  modelRoute(['GET', ''], { operationId: 'getModelMetadata', summary: 'A pipeline as a model' }, modelMetadata);
+  modelRoute(['GET', '/config'], { operationId: 'getModelConfig', summary: "In Triton's terms" }, modelConfig);
+
+  modelRoute(['GET', '/ready'], { operationId: 'isModelReady', summary: 'Whether it takes calls' }, ({ current }) => {
+    checkReady(services);
+    return { name: current.spec.name, ready: true };
+  });
+
+  modelRoute(['POST', '/infer'], { operationId: 'infer', summary: 'One batch out' }, (pipeline, reply) =>
+    HttpExchange.with(services, pipeline, reply, async (exchange) => {
+      const answer = await statistics.count(pipeline, (watch) =>
+        infer({ addon, settings, regions }, pipeline, reply.request.raw, exchange, watch),
+      );
+      await exchange.send(answer);
+    }),
+  );
+
+  const statsOf = (...pipelines: Pipeline[]) => ({ model_stats: pipelines.map((one) => statistics.view(one)) });
+  modelRoute(['GET', '/stats'], { operationId: 'getModelStats', summary: 'Counts and times' }, (one) => statsOf(one));
+  app.get('/v2/models/stats', {
+    schema: { operationId: 'getAllModelStats', summary: 'Counts and times of every model' },
+    handler: () => statsOf(...registry.list()),
+  });
+
+  app.post('/v2/repository/index', {
+    schema: { operationId: 'listModels', summary: 'List the pipelines as models' },
+    handler: () =>
+      registry.list().map(({ current }) => ({ name: current.spec.name, version: MODEL_VERSION, state: 'READY' })),
+  });
+
+  app.post('/v2/repository/models/:name/load', {
+    schema: { operationId: 'loadModel', summary: 'Build a stored pipeline', params: nameParams },
+    handler: async ({ params, raw }) => {
+      const hasBody = Number(raw.headers['content-length']) > 0 || 'transfer-encoding' in raw.headers;
+      if (hasBody) parseMessage(loadRequest, await readSpec(raw, settings));
+      await registry.build(params.name);
+      return {};
+    },
+  });
+
+  app.post('/v2/repository/models/:name/unload', {
+    schema: { operationId: 'unloadModel', summary: 'Free what it has read ahead; it stays ready', params: nameParams },
+    handler: async ({ params }) => {
+      await registry.get(params.name).suspendIdle();
+      return {};
+    },
+  });
+};
