@@ -11,28 +11,26 @@ void detach(Napi::Value value) {
   napi_detach_arraybuffer(value.Env(), value);
 }
 
-// V8 counts a view's bytes as its own, and would collect garbage at each 64 MiB of leases, in vain. So whatever
-// `change` does to that count is undone. `headroom` keeps the count from falling below zero meanwhile.
-template <class Change>
-void unseen_by_collector(Napi::Env env, size_t headroom, Change change) {
-  const auto add = [&](int64_t bytes) { return Napi::MemoryManagement::AdjustExternalMemory(env, bytes); };
-  const int64_t before = add(0);
-  add(static_cast<int64_t>(headroom));
-  change();
-  add(before - add(0));
+// V8 counts a view's bytes as its own, and would collect garbage at each 64 MiB of leases, in vain. So they are taken
+// off that count while the view is attached. Only on Node 20: a later V8 aborts if the count falls below zero, as it
+// would when a thread ends with a view.
+void adjust_collector_count(Napi::Env env, int64_t bytes) {
+  if (Napi::VersionManagement::GetNodeVersion(env)->major > 20) return;
+  Napi::MemoryManagement::AdjustExternalMemory(env, bytes);
 }
 
 Napi::Value view_of(Napi::Env env, const Buffer& buffer, size_t bytes) {
   if (bytes == 0) return Napi::ArrayBuffer::New(env, 0);
-  Napi::Value view;
   // No finalizer: it would come too late.
-  unseen_by_collector(env, 0, [&] { view = Napi::ArrayBuffer::New(env, buffer.data(), bytes); });
+  const auto view = Napi::ArrayBuffer::New(env, buffer.data(), bytes);
+  adjust_collector_count(env, -static_cast<int64_t>(bytes));
   return view;
 }
 
 void drop_view(const Napi::Object lease) {
   auto view = lease.Get("bytes").As<Napi::ArrayBuffer>();
-  unseen_by_collector(view.Env(), view.ByteLength(), [&] { detach(view); });
+  adjust_collector_count(view.Env(), static_cast<int64_t>(view.ByteLength()));
+  detach(view);
 }
 
 Napi::Value offer_lease(const Napi::CallbackInfo& info) {
