@@ -37,6 +37,7 @@ interface Window {
 }
 
 const FILES_TO_NAME = 5;
+const BATCHES_ON_THEIR_WAY = 6;
 /** About what a sample takes on the JavaScript heap, which for a row of numbers is nearly all. */
 const BOOKKEEPING_BYTES = 1024;
 
@@ -92,6 +93,7 @@ export class Windows implements EpochReader {
           this.given++;
         }
       }
+      this.fillAhead(window, count);
       return {
         count: samples.length,
         samples: this.make(samples, count),
@@ -129,11 +131,17 @@ export class Windows implements EpochReader {
   private async advance(): Promise<Window> {
     const window = await (this.upcoming ?? this.fill());
     [this.current, this.given, this.upcoming] = [window, 0, undefined];
-    if (window.samples.length > 0 && (window.deferred.length > 0 || window.bytes <= this.options.aheadBytes())) {
+    return window;
+  }
+
+  /** The last window's samples are still on their way for some batches, and filling sooner would hold three windows. */
+  private fillAhead({ samples, deferred, bytes }: Window, batchSize: number): void {
+    const isDue = this.given >= Math.min(samples.length / 2, BATCHES_ON_THEIR_WAY * batchSize);
+    if (this.upcoming || samples.length === 0) return;
+    if (deferred.length > 0 || (isDue && bytes <= this.options.aheadBytes())) {
       // Its failure is for whoever waits for it.
       void (this.upcoming = this.fill()).catch(() => undefined);
     }
-    return window;
   }
 
   private async fill(): Promise<Window> {
