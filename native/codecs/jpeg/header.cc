@@ -44,6 +44,8 @@ class HeaderReader {
         odd_ = true;
         continue;
       }
+      // libjpeg passes over a length below 2 in some segments, and refuses it in others.
+      odd_ |= big_endian(file, at, 2) < 2;
       const size_t length = std::max<size_t>(2, big_endian(file, at, 2));
       if (length > file.size() - at) fail_truncated(file);
       const Bytes segment = file.subspan(at + 2, length - 2);

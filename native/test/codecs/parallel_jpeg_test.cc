@@ -139,12 +139,19 @@ DEVICE_TEST("the parallel decoder declines what it does not know") {
     file.resize(file.size() - bytes);
     return file;
   };
+  const auto with_segment_of_length_0 = [&](uint8_t marker) {
+    auto file = encode_jpeg(image);
+    file.insert(file.begin() + 2, {0xff, marker, 0, 0});
+    return file;
+  };
   const Rect corner{0, 0, 2, 2};
   const std::vector<Case> cases = {{encode_jpeg(image, {.progressive = true}), corner, 3},
                                    {encode_jpeg(image, {.across = 4, .down = 1}), corner, 3},
                                    {encode_jpeg(picture(32, 32, 4, 1)), corner, 3},
                                    {encode_jpeg(picture(9, 3, 3, 1)), corner, 3},
                                    {encode_png(image), corner, 3},
+                                   {with_segment_of_length_0(0xdb), corner, 3},
+                                   {with_segment_of_length_0(0xc4), corner, 3},
                                    {without_last(1), corner, 3},
                                    {without_last(40), corner, 3}};
   for (const auto& decoded : decode_in_parallel(device, cases)) CHECK(!decoded);
