@@ -21,14 +21,7 @@ export function useLookUps(app: FastifyInstance, registry: Registry): void {
     // Changes read the store themselves.
     const lookUp = name === undefined || method === 'PUT' || method === 'DELETE' ? undefined : registry.lookUp(name);
     if (!lookUp) return done();
-    // Node leaves the socket of an upgrade without a listener, and a reset meanwhile would end the process.
-    const ignore = () => undefined;
-    socket.setMaxListeners(0).on('error', ignore);
-    void lookUp.then(() => {
-      if (socket.destroyed) return done(new Problem('cancelled', 'The connection closed before the call began.'));
-      socket.off('error', ignore);
-      done();
-    });
+    void lookUp.then(() => done(socket.destroyed ? new Problem('cancelled', 'The connection closed.') : undefined));
   });
 }
 
