@@ -6,6 +6,7 @@ import { Certificate } from './access/tls.js';
 import { loadAddon, startEngine } from './engine/addon.js';
 import { addExample } from './engine/example.js';
 import { Registry } from './engine/registry.js';
+import { acceptInBursts } from './http/acceptors.js';
 import { Admission } from './http/admission.js';
 import { useRawBodies } from './http/body.js';
 import { limitConnections, timeoutsOf } from './http/connections.js';
@@ -81,6 +82,7 @@ export async function buildApp(
   await app.register(websocket);
   useRequestLog(app);
   limitConnections(app, settings);
+  acceptInBursts(app, addon);
   const shutdown = new Shutdown(app, sockets.streams, settings);
   app.decorate('shutdown', shutdown);
   await useAccess(app, settings);

@@ -14,7 +14,7 @@ const BUDGET_MIB = 1024;
 const OVERHEAD_MIB = 320;
 /** Of each kind, HTTP and WebSocket. Their answers together are far over the budget. */
 const NEVER_READING = 100;
-const CALIBRATION_SECONDS = 3;
+const CALIBRATION_SECONDS = 5;
 
 /** 77 KB in and 3.5 MB out, at a cost that lets a client on the same cores offer many times the sustainable load. */
 const spec: Spec = {

@@ -1,6 +1,6 @@
 #include "core/thread_pool.h"
 
-#include <pthread.h>
+#include "core/thread_role.h"
 
 #include <algorithm>
 #include <atomic>
@@ -65,7 +65,7 @@ void ThreadPool::for_each(int64_t count, int width, const std::function<void(int
 }
 
 void ThreadPool::help() {
-  pthread_setname_np(pthread_self(), "headrace-help");
+  become_compute_thread("headrace-help");
   std::unique_lock lock(mutex_);
   while (true) {
     posted_.wait(lock, [&] { return stopping_ || !open_.empty(); });

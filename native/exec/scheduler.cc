@@ -1,8 +1,7 @@
 #include "exec/scheduler.h"
 
-#include <pthread.h>
-
 #include "core/health.h"
+#include "core/thread_role.h"
 
 namespace headrace {
 namespace {
@@ -191,7 +190,11 @@ void Scheduler::linger(std::unique_lock<std::mutex>& lock) {
 }
 
 void Scheduler::serve() {
-  pthread_setname_np(pthread_self(), setup_.gpu ? "headrace-gpu" : "headrace-cpu");
+  if (setup_.gpu) {
+    pthread_setname_np(pthread_self(), "headrace-gpu");
+  } else {
+    become_compute_thread("headrace-cpu");
+  }
   std::unique_ptr<GpuLane> gpu_lane;
   try {
     // Now, so that the driver's memory does not creep up as load first reaches each lane.
