@@ -58,10 +58,12 @@ export async function buildApp(
   if (isNew) await addExample(registry, app.log);
 
   const sockets = new SocketThreads(addon, settings, (err) => app.log.error({ err }, 'A socket thread died'));
+  const admission = new Admission(settings, sockets.tallies.unsent);
   const { hostMemoryLimit, idleReleaseSeconds } = settings;
   const monitor = new MemoryMonitor(addon, {
     hostMemoryLimit,
     idleReleaseMs: idleReleaseSeconds * 1000,
+    isOverloaded: () => admission.isOverloaded,
     threads: {
       heaps: () => [...sockets.heaps(), ...readers.heaps()],
       stopIdle: async () =>
@@ -89,7 +91,6 @@ export async function buildApp(
   useRawBodies(app);
   useLookUps(app, registry);
 
-  const admission = new Admission(settings, sockets.tallies.unsent);
   const services: Services = { addon, engine, registry, monitor, sockets, admission, shutdown, settings };
   useMetrics(app, services);
   for (const routes of [

@@ -69,7 +69,11 @@ export class Problem extends Error {
     readonly fields: ProblemFields = {},
     options?: ErrorOptions,
   ) {
+    // A refusal for overload must be cheap, and its stack tells nothing.
+    const { stackTraceLimit } = Error;
+    if (catalogue[code].status === 429) Error.stackTraceLimit = 0;
     super(detail, options);
+    Error.stackTraceLimit = stackTraceLimit;
   }
 
   static from({ code, detail, fields, cause }: PlainProblem): Problem {

@@ -12,16 +12,22 @@ const SHARE_OF_BUDGET = 1 / 4;
 const CHUNKED_BYTES = 2 ** 20;
 /** An answer that is not read in this time is dropped, even with memory to spare. */
 const ANSWER_TIMEOUT_MS = 300_000;
+const OVERLOAD_LASTS_MS = 10_000;
 
 /** Bounds the HTTP calls between their headers and their answers, so that overload is refused before a body is read. */
 export class Admission {
   calls = 0;
   private bytes = 0;
+  private refusedAt = -Infinity;
 
   constructor(
     private readonly settings: Settings,
     private readonly unsent: Tally,
   ) {}
+
+  get isOverloaded(): boolean {
+    return performance.now() - this.refusedAt < OVERLOAD_LASTS_MS;
+  }
 
   /** Gives the function by which the call leaves the queue, which is safe to repeat. */
   admit({ headers }: IncomingMessage): () => void {
@@ -31,6 +37,7 @@ export class Admission {
     const bytes = declared > maxFrameBytes ? 0 : declared;
     const room = Math.min(maxQueuedBytes, hostMemoryLimit * SHARE_OF_BUDGET);
     if (this.calls >= maxQueuedCalls || (this.bytes > 0 && this.bytes + bytes > room)) {
+      this.refusedAt = performance.now();
       const waiting = `${this.calls} calls (${formatBytes(this.bytes)}) are waiting`;
       throw new Problem('overloaded', `${waiting}. Retry, send fewer at once, or add a replica.`);
     }

@@ -11,6 +11,7 @@ export interface MonitorOptions {
   idleReleaseMs: number;
   hostMemoryLimit: number;
   threads?: OtherThreads;
+  isOverloaded?: () => boolean;
   /** A monotonic clock, in milliseconds. */
   now?: () => number;
 }
@@ -18,8 +19,8 @@ export interface MonitorOptions {
 const TICK_MS = 1000;
 /** Fewer, and a leak of 100 bytes an iteration is lost in one window's noise. */
 export const WINDOW_ITERATIONS = 1000;
-/** A window ends with a full collection, so windows lengthen with the process's age. */
-const WINDOW_MS = { least: 5000, most: 60_000, shareOfAge: 1 / 32 };
+/** A window ends with a full collection, so windows lengthen with the process's age, and under overload. */
+const WINDOW_MS = { least: 5000, most: 60_000, overloaded: 300_000, shareOfAge: 1 / 32 };
 const NO_THREADS: OtherThreads = { heaps: () => [], stopIdle: () => Promise.resolve() };
 
 /** Reports memory, gives back what is unused, and watches for leaks. */
@@ -36,7 +37,7 @@ export class MemoryMonitor {
 
   constructor(addon: Addon, options: MonitorOptions) {
     this.#addon = addon;
-    this.#options = { threads: NO_THREADS, now: () => performance.now(), ...options };
+    this.#options = { threads: NO_THREADS, isOverloaded: () => false, now: () => performance.now(), ...options };
     this.#bornAt = this.#options.now();
     this.#window = { at: this.#bornAt, iterations: 0 };
     this.#activity = { at: this.#bornAt, iterations: 0, released: false };
@@ -107,7 +108,9 @@ export class MemoryMonitor {
   #windowIsOld(): boolean {
     const now = this.#options.now();
     const length = Math.max(WINDOW_MS.least, (now - this.#bornAt) * WINDOW_MS.shareOfAge);
-    return now - this.#window.at >= Math.min(WINDOW_MS.most, length);
+    return (
+      now - this.#window.at >= (this.#options.isOverloaded() ? WINDOW_MS.overloaded : Math.min(WINDOW_MS.most, length))
+    );
   }
 
   async #observe(): Promise<Snapshot> {
