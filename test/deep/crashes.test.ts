@@ -6,7 +6,8 @@ import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import t, { type Test } from 'tap';
-import { adding, amountIn, spawnReplica } from '../store/rig.js';
+import { adding, amountIn } from '../store/rig.js';
+import { spawnServer } from '../support/process.js';
 
 const KILLS = 200;
 const WHOLE_SERVER_EVERY = 10;
@@ -25,7 +26,7 @@ interface Victim {
 }
 
 async function wholeServer(t: Test, state: string): Promise<Victim> {
-  const { child, exited, request } = await spawnReplica(t, { HEADRACE_STATE_DIR: state });
+  const { child, exited, request } = await spawnServer(t, { HEADRACE_STATE_DIR: state });
   const change = async (name: string, spec?: object) => {
     const answer = await request(spec ? 'PUT' : 'DELETE', name, spec).catch(() => undefined);
     if (answer && answer.status >= 300) throw new Error(answer.bytes.toString());
@@ -112,7 +113,7 @@ t.test('a full disk', { skip: cannotMount && 'A tmpfs needs unshare and user nam
   await once(holder.stdout, 'data');
   const disk = `/proc/${holder.pid}/root${folder}`;
   await writeFile(join(disk, 'ballast'), Buffer.alloc(64 * 1024));
-  const first = await spawnReplica(t, { HEADRACE_STATE_DIR: disk });
+  const first = await spawnServer(t, { HEADRACE_STATE_DIR: disk });
   const etags = new Map([['classify', (await first.request('GET', 'classify')).etag]]);
   etags.set('small', (await first.request('PUT', 'small', adding(1))).etag);
 
@@ -136,7 +137,7 @@ t.test('a full disk', { skip: cannotMount && 'A tmpfs needs unshare and user nam
   first.child.kill('SIGKILL');
   await first.exited;
 
-  const second = await spawnReplica(t, { HEADRACE_STATE_DIR: disk });
+  const second = await spawnServer(t, { HEADRACE_STATE_DIR: disk });
   for (const [name, etag] of etags) t.same((await second.request('GET', name)).etag, etag, `${name} is whole`);
   t.equal((await second.request('DELETE', 'classify')).status, 204, 'deleting needs no room');
   await rm(join(disk, 'ballast'));

@@ -7,7 +7,8 @@ import t from 'tap';
 import { WebSocket } from 'ws';
 import { ConfigMapStore } from '../../src/store/kubernetes/config-map-store.js';
 import { findCluster } from '../../src/store/kubernetes/connection.js';
-import { adding, amountIn, spawnReplica, storedText, type Replica } from '../store/rig.js';
+import { adding, amountIn, storedText } from '../store/rig.js';
+import { spawnServer, type ServerProcess } from '../support/process.js';
 import { startCluster } from '../support/cluster.js';
 import { filled, frameOf, samplesIn, valuesOf } from '../support/inputs.js';
 import { until } from '../support/service.js';
@@ -30,7 +31,7 @@ const group = podValue('HEADRACE_STORE_GROUP');
 const token = await cluster.tokenOf(pod?.serviceAccountName ?? '', NAMESPACE);
 const home = t.testdir();
 const startReplica = () =>
-  spawnReplica(t, {
+  spawnServer(t, {
     KUBECONFIG: cluster.kubeconfigFor(token, NAMESPACE),
     HEADRACE_STORE: podValue('HEADRACE_STORE'),
     HEADRACE_STORE_GROUP: group,
@@ -40,13 +41,13 @@ const both = await Promise.all([startReplica(), startReplica()]);
 const [a, b] = both;
 
 /** What the pipeline adds, or else the status. */
-async function run(replica: Replica, name: string) {
+async function run(replica: ServerProcess, name: string) {
   const { status, bytes } = await replica.request('POST', `${name}/run`, frameOf([filled([1], 0)]));
   return status === 200 ? samplesIn(bytes).flatMap(valuesOf)[0] : `status ${status}`;
 }
 
 /** By the list, which no look-up helps. Undefined is "not there". */
-const converge = (name: string, amount: unknown, replicas: Replica[] = both) =>
+const converge = (name: string, amount: unknown, replicas: ServerProcess[] = both) =>
   until(`all have ${name} at ${String(amount)}`, async () => {
     const lists = await Promise.all(replicas.map(async (each) => (await each.request('GET', BASE)).json.pipelines));
     return lists.every((list) => amountIn((list as { name: string }[]).find((p) => p.name === name) ?? {}) === amount);

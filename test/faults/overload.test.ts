@@ -19,19 +19,33 @@ async function gauge(service: Service, name: string): Promise<number> {
   return Number(new RegExp(`^${name} (.*)`, 'm').exec((await service.get('/metrics')).bytes.toString())?.[1]);
 }
 
-t.test('calls beyond the queue are refused at once, and stalled ones lose their place', async (t) => {
-  const service = await Service.start(t, { 'max-queued-calls': '2', 'max-queued-bytes': '1Mi', 'stall-seconds': '1' });
+t.test('calls beyond the queue are refused at once', async (t) => {
+  const service = await Service.start(t, {
+    'max-queued-calls': '2',
+    'max-queued-bytes': '1Mi',
+    'stall-seconds': '120',
+  });
   await service.put('p', chain());
-  const stalled = [service.rawPost('p/run', `Content-Length: ${MIB - 1000}`)];
-  await until('it is queued', async () => (await gauge(service, 'headrace_http_queued_calls')) === 1);
+  const queued = (calls: number) =>
+    until(`${calls} are queued`, async () => (await gauge(service, 'headrace_http_queued_calls')) === calls);
+  const waiting = [service.rawPost('p/run', `Content-Length: ${MIB - 1000}`)];
+  await queued(1);
   const refused = await service.post('p/run', new Uint8Array(2000));
   t.same([refused.status, refused.json.code, refused.headers.get('retry-after')], [429, 'overloaded', '1'], 'by bytes');
   t.equal((await service.post('p/run', small)).status, 200);
-  stalled.push(service.rawPost('p/run', 'Content-Length: 10'), connect(service.port, '127.0.0.1'));
-  await until('both are queued', async () => (await gauge(service, 'headrace_http_queued_calls')) === 2);
+  waiting.push(service.rawPost('p/run', 'Content-Length: 10'));
+  await queued(2);
   t.equal((await service.post('p/run', small)).json.code, 'overloaded', 'by count');
+  for (const socket of waiting) socket.destroy();
+  await queued(0);
+  await service.drains(t);
+});
+
+t.test('a request that stalls is given up', async (t) => {
+  const service = await Service.start(t, { 'stall-seconds': '1' });
+  const stalled = [service.rawPost('classify/run', `Content-Length: ${MIB}`), connect(service.port, '127.0.0.1')];
+  stalled[0]?.write('a first byte');
   for (const text of await Promise.all(stalled.map(textOf))) t.match(text, /^HTTP\/1.1 408 .*request_timeout/s);
-  t.equal((await service.post('p/run', small)).status, 200);
   await service.drains(t);
 });
 

@@ -26,10 +26,13 @@ async function open(url: string) {
 
 for (const threads of [0, 2]) {
   t.test(`SIGTERM under load loses no accepted request, with ${threads} socket threads`, async (t) => {
-    const { child, address, exited } = await spawnServer(t, [
-      '--shutdown-delay-seconds=1',
-      `--socket-threads=${threads}`,
-    ]);
+    const { child, address, exited } = await spawnServer(t, {
+      HEADRACE_STATE_DIR: t.testdir(),
+      HEADRACE_SHUTDOWN_DELAY_SECONDS: '2',
+      HEADRACE_SHUTDOWN_GRACE_SECONDS: '120',
+      HEADRACE_STALL_SECONDS: '120',
+      HEADRACE_SOCKET_THREADS: `${threads}`,
+    });
     const base = `${address}/v1/pipelines/p`;
     await fetch(`http://${base}`, { method: 'PUT', body: JSON.stringify(work) });
 
@@ -96,7 +99,7 @@ t.test('a reader stream goes on from its last frame on the next server', async (
     [100, 1000],
   ] as const) {
     await t.test(`a server that closes with ${code}`, async (t) => {
-      const { child, address } = await spawnServer(t, [`--data-roots=${root}`]);
+      const { child, address } = await spawnServer(t, { HEADRACE_STATE_DIR: t.testdir(), HEADRACE_DATA_ROOTS: root });
       await fetch(`http://${address}/v1/pipelines/p`, { method: 'PUT', body: spec });
       const query = new URLSearchParams(checkpoint ? { checkpoint } : {}).toString();
       const { socket, messages, closed } = await open(`ws://${address}/v1/pipelines/p/stream?${query}`);

@@ -1,7 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { createInterface } from 'node:readline';
-import type { Test } from 'tap';
 import { chain } from '../support/inputs.js';
 
 /** A spec whose answer tells which version ran. */
@@ -10,39 +6,3 @@ export const adding = (amount: number, fields: object = {}) => chain([['math.add
 export const amountIn = (spec: object) => (spec as { nodes?: { inputs?: unknown[] }[] }).nodes?.[1]?.inputs?.[1];
 
 export const storedText = (spec: object, format = 1) => JSON.stringify({ format, spec });
-
-/** The built server in a process of its own, which knows of no cluster but the one in `env`. */
-export async function spawnReplica(t: Test, env: Record<string, string>) {
-  const script = "import('#src/cli.js').then(({ main }) => main(['serve', '--port=0', '--device=cpu']))";
-  const child = spawn(process.execPath, ['-e', script], {
-    env: { HEADRACE_ADDON: process.env.HEADRACE_ADDON, ...env },
-    stdio: ['ignore', 'pipe', 'inherit'],
-  });
-  const exited = once(child, 'exit');
-  t.teardown(() => child.kill('SIGKILL'));
-  const log: string[] = [];
-  const address = await new Promise<string>((resolve, reject) => {
-    void exited.then(() => reject(new Error('The server did not start')));
-    createInterface(child.stdout).on('line', (line) => {
-      log.push(line);
-      const found = /serving http:\/\/([\d.:]+)/.exec(line)?.[1];
-      if (found !== undefined) resolve(found);
-    });
-  });
-
-  /** A path without a leading slash is under /v1/pipelines/. */
-  async function request(method: string, path: string, body?: object, headers?: Record<string, string>) {
-    const response = await fetch(new URL(path, `http://${address}/v1/pipelines/`), {
-      method,
-      headers,
-      body: body instanceof Uint8Array ? body : JSON.stringify(body),
-    });
-    const bytes = Buffer.from(await response.arrayBuffer());
-    const isJson = response.headers.get('content-type')?.includes('json');
-    const json = JSON.parse(isJson ? bytes.toString() : '{}') as Record<string, unknown>;
-    return { status: response.status, etag: response.headers.get('etag') ?? '', bytes, json };
-  }
-  return { child, exited, address, log, request };
-}
-
-export type Replica = Awaited<ReturnType<typeof spawnReplica>>;

@@ -1,27 +1,40 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Test } from 'tap';
 
-export interface ServerProcess {
-  child: ChildProcess;
-  /** `host:port` */
-  address: string;
-  exited: Promise<unknown[]>;
-}
-
-/** The built server in a process of its own, for tests of signals. */
-export async function spawnServer(t: Test, flags: string[] = []): Promise<ServerProcess> {
-  const argv = JSON.stringify(['serve', '--port=0', '--device=cpu', `--state-dir=${t.testdir()}`, ...flags]);
-  const script = `import('#src/cli.js').then(({ main }) => main(${argv}))`;
-  const child = spawn(process.execPath, ['-e', script], { stdio: ['ignore', 'pipe', 'inherit'] });
+/** The built server in a process of its own, which knows of no cluster but the one in `env`. */
+export async function spawnServer(t: Test, env: Record<string, string>) {
+  const script = "import('#src/cli.js').then(({ main }) => main(['serve', '--port=0', '--device=cpu']))";
+  const child = spawn(process.execPath, ['-e', script], {
+    env: { HEADRACE_ADDON: process.env.HEADRACE_ADDON, ...env },
+    stdio: ['ignore', 'pipe', 'inherit'],
+  });
   const exited = once(child, 'exit');
   t.teardown(() => child.kill('SIGKILL'));
-  for await (const line of createInterface(child.stdout)) {
-    const address = /serving http:\/\/([\d.:]+)/.exec(line)?.[1];
-    if (address === undefined) continue;
-    child.stdout.resume();
-    return { child, address, exited };
+  const log: string[] = [];
+  const address = await new Promise<string>((resolve, reject) => {
+    void exited.then(() => reject(new Error('The server did not start')));
+    createInterface(child.stdout).on('line', (line) => {
+      log.push(line);
+      const found = /serving http:\/\/([\d.:]+)/.exec(line)?.[1];
+      if (found !== undefined) resolve(found);
+    });
+  });
+
+  /** A path without a leading slash is under /v1/pipelines/. */
+  async function request(method: string, path: string, body?: object, headers?: Record<string, string>) {
+    const response = await fetch(new URL(path, `http://${address}/v1/pipelines/`), {
+      method,
+      headers,
+      body: body instanceof Uint8Array ? body : JSON.stringify(body),
+    });
+    const bytes = Buffer.from(await response.arrayBuffer());
+    const isJson = response.headers.get('content-type')?.includes('json');
+    const json = JSON.parse(isJson ? bytes.toString() : '{}') as Record<string, unknown>;
+    return { status: response.status, etag: response.headers.get('etag') ?? '', bytes, json };
   }
-  throw new Error('The server did not start');
+  return { child, exited, address, log, request };
 }
+
+export type ServerProcess = Awaited<ReturnType<typeof spawnServer>>;
