@@ -9,7 +9,7 @@ import { Registry } from './engine/registry.js';
 import { acceptInBursts } from './http/acceptors.js';
 import { Admission } from './http/admission.js';
 import { useRawBodies } from './http/body.js';
-import { limitConnections, timeoutsOf } from './http/connections.js';
+import { limitConnections, serverOptionsOf } from './http/connections.js';
 import { problemOptions, useProblems } from './http/problems.js';
 import { requestIdOf, useRequestLog } from './http/request-log.js';
 import { MemoryMonitor } from './memory/monitor.js';
@@ -37,14 +37,16 @@ export async function buildApp(
   const addon = loadAddon();
   const engine = startEngine(addon, settings);
   const certificate = Certificate.of(settings);
-  const timeouts = timeoutsOf(settings);
+  const server = serverOptionsOf(settings);
   const app = Fastify({
     // Fastify's types tell the two servers apart, though routes see no difference.
-    ...((certificate ? { https: { ...timeouts, ...certificate.pem } } : { http: timeouts }) as object),
+    ...((certificate ? { https: { ...server, ...certificate.pem } } : { http: server }) as object),
     logger: { level: settings.logLevel, stream: logStream },
     genReqId: requestIdOf,
+    // It would also cut short the draining of streams, which has a limit of its own.
+    pluginTimeout: 0,
     logController: new LogController({ disableRequestLogging: true }),
-    requestTimeout: timeouts.requestTimeout,
+    requestTimeout: server.requestTimeout,
     routerOptions: { ignoreTrailingSlash: true, maxParamLength: 2048 },
     ...problemOptions,
   });

@@ -124,7 +124,10 @@ export class DefaultStream {
     }
     return (
       problem ??
-      new Problem('nothing_to_read', 'This shard has no batch in any epoch. Use fewer shards, or another last_batch.')
+      new Problem(
+        'nothing_to_read',
+        'This shard has no batch in any epoch. Use fewer shards or another last_batch; and videos must be as long as a sequence.',
+      )
     );
   }
 }

@@ -298,6 +298,8 @@ export class Stream {
       sendAnswer(this.socket, exchange.answer, () => this.finish(sent));
     }
     this.options.onUnsent?.(this.unsentAnswers);
+    // An answer's size may make room, even if the client does not read it yet.
+    this.admit();
   }
 
   private finish(exchange: Exchange): void {

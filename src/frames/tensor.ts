@@ -40,7 +40,7 @@ export class FrameError extends Error {
 export const MAX_RANK = 32;
 
 export function isCount(value: unknown): value is number {
-  return Number.isSafeInteger(value) && (value as number) >= 0;
+  return Number.isSafeInteger(value) && (value as number) >= 0 && !Object.is(value, -0);
 }
 
 /** Also refuses an empty shape whose other extents would overflow a stride. */

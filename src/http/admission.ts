@@ -36,7 +36,7 @@ export class Admission {
     // Retrying would not help such a body, and its route says so.
     const bytes = declared > maxFrameBytes ? 0 : declared;
     const room = Math.min(maxQueuedBytes, hostMemoryLimit * SHARE_OF_BUDGET);
-    if (this.calls >= maxQueuedCalls || (this.bytes > 0 && this.bytes + bytes > room)) {
+    if (this.calls >= maxQueuedCalls || (bytes > 0 && this.bytes > 0 && this.bytes + bytes > room)) {
       this.refusedAt = performance.now();
       const waiting = `${this.calls} calls (${formatBytes(this.bytes)}) are waiting`;
       throw new Problem('overloaded', `${waiting}. Retry, send fewer at once, or add a replica.`);

@@ -2,11 +2,15 @@ import type { Socket } from 'node:net';
 import type { FastifyInstance } from 'fastify';
 import { Problem } from '../errors.js';
 import type { Settings } from '../settings.js';
+import { StreamUpgradesOnly } from './upgrades.js';
 
 const REQUEST_TIMEOUT_MS = 300_000;
 
-/** Options of Node's server. */
-export const timeoutsOf = ({ stallSeconds }: Settings) => ({
+export const serverOptionsOf = ({ stallSeconds }: Settings) => ({
+  IncomingMessage: StreamUpgradesOnly,
+  // An idle stream whose peer has vanished would otherwise stay for good.
+  keepAlive: true,
+  keepAliveInitialDelay: 60_000,
   requestTimeout: REQUEST_TIMEOUT_MS,
   headersTimeout: stallSeconds * 1000,
   handshakeTimeout: stallSeconds * 1000,

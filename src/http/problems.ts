@@ -21,7 +21,7 @@ function fromFastify(error: FastifyError): Problem {
 function sendProblem(error: FastifyError | Problem, request: FastifyRequest, reply: FastifyReply): void {
   const problem = error instanceof Problem ? error : fromFastify(error);
   if (problem.isServerFault || problem.code === 'unhealthy')
-    request.log.error({ err: problem.cause ?? problem, url: request.url }, problem.message);
+    request.log.error({ err: problem.cause ?? problem, path: request.url.split('?', 1)[0] }, problem.message);
   if (problem.code === 'unauthorized') void reply.header('www-authenticate', 'Bearer');
   if (problem.code === 'request_timeout') void reply.header('connection', 'close');
   if (problem.isPassing) void reply.header('retry-after', RETRY_AFTER_SECONDS);

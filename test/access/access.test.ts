@@ -92,6 +92,22 @@ t.test('without tokens, a web page cannot drive the server', async (t) => {
   t.same(['headrace:8000', 'site.example'].map(hostChecker('0.0.0.0', [])), [true, false], 'on a network');
 });
 
+t.test('an offer to upgrade is passed over, except to a stream', async (t) => {
+  const service = await Service.start(t);
+  for (const upgrade of ['h2c', 'websocket']) {
+    const headers = { connection: 'Upgrade', upgrade };
+    const sent = request({
+      host: '127.0.0.1',
+      port: service.port,
+      path: `/v1/pipelines/${upgrade}`,
+      method: 'PUT',
+      headers,
+    });
+    const [answer] = (await once(sent.end(JSON.stringify(chain())), 'response')) as [IncomingMessage];
+    t.equal(answer.resume().statusCode, 201);
+  }
+});
+
 t.test('TLS', async (t) => {
   const folder = t.testdir();
   const [cert, key] = [join(folder, 'cert.pem'), join(folder, 'key.pem')];

@@ -120,3 +120,13 @@ t.test('unfinished fragments and unread pongs are bounded', async (t) => {
   await until('the last ping is answered', () => pongs.at(-1) === '999');
   t.ok(pongs.length < 1000, `${pongs.length} pongs`);
 });
+
+t.test('a client may send all that the limits allow before it reads', async (t) => {
+  const service = await Service.start(t);
+  await service.put('p', chain());
+  const { socket } = await service.stream('p');
+  socket.pause();
+  for (let sent = 0; sent < 12; sent++) socket.send(frameOf([filled([6 * MIB])]));
+  await t.resolves(until('all have run', async () => (await service.get('p/stats')).json.calls === 12));
+  socket.terminate();
+});

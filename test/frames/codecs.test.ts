@@ -76,6 +76,15 @@ t.test('each malformation is named', async (t) => {
     [rawFrame({ __metadata__: { seed: 1 } }), /"seed" in __metadata__ must be a string/],
     [rawFrame({ x: { ...u8([1], 0, 2), dtype: 'BF16' } }, 2), /"BF16"/],
     [rawFrame({ x: u8([-1], 0, 0) }), /needs a shape/],
+    [
+      Buffer.from(
+        Buffer.from(rawFrame({ x: u8([-7], 0, 0) }))
+          .toString('latin1')
+          .replace('-7', '-0'),
+        'latin1',
+      ),
+      /needs a shape/,
+    ],
     [rawFrame({ x: u8([0, 2 ** 40, 2 ** 40], 0, 0) }), /needs a shape/],
     [rawFrame({ x: u8([2], 0, 3) }, 3), /takes 2 bytes, but spans 3/],
     [rawFrame({ x: u8([2], 0, 2) }, 1), /cut short/],

@@ -79,9 +79,8 @@ t.test('over TLS, in a process that then ends by itself', async (t) => {
     await store.read({ path: '${url}', offset: 5, length: 16 }, async () => bytes, new AbortController().signal);
     const done = performance.now();
     process.on('exit', () => console.log(bytes.toString('hex'), performance.now() - done < 3000));`;
-  const loaders = process.execArgv.filter((flag) => /^--(import|loader).*typescript|ts-node/.test(flag));
-  const env = { PATH: process.env.PATH, NODE_EXTRA_CA_CERTS: cert, TS_NODE_TRANSPILE_ONLY: '1' };
-  const args = [...loaders, '--input-type=module', '--eval', script];
+  const env = { PATH: process.env.PATH, NODE_EXTRA_CA_CERTS: cert };
+  const args = ['--import=tsx', '--input-type=module', '--eval', script];
   const { stdout } = await promisify(execFile)(process.execPath, args, { env });
   t.equal(stdout.trim(), `${shard.toString('hex', 5, 21)} true`);
 });

@@ -156,7 +156,7 @@ t.test('clients that stall or vanish', async (t) => {
   await service.put('p', chain([['cast', { dtype: 'float32' }]]));
 
   const hog = await upload(220 * MIB);
-  t.match((await service.post('p/run', Buffer.alloc(40 * MIB))).json, { status: 429, code: 'out_of_memory' });
+  t.match((await service.post('p/run', Buffer.alloc(40 * MIB))).json, { status: 429, code: 'overloaded' });
   hog.destroy();
   await service.drains(t);
   (await neverReading()).destroy();

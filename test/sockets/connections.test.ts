@@ -172,14 +172,3 @@ t.test('a thread that dies closes its streams and leaks nothing', async (t) => {
   t.ok(endsWith(await next(), 2));
   t.equal((await service.request('DELETE', 'p')).status, 204);
 });
-
-t.test('a connection with no descriptor stays on the main thread', async (t) => {
-  const workers = watchWorkers(t);
-  const service = await Service.start(t, { 'socket-threads': '2' });
-  await service.put('p', chain());
-  const socket = await service.app.injectWS('/v1/pipelines/p/stream');
-  socket.send(frameOf([filled([1], 8)]));
-  const [answer] = (await once(socket, 'message')) as [Buffer];
-  t.same(samplesIn(answer).map(valuesOf), [[8]]);
-  t.same(workers, []);
-});

@@ -87,7 +87,7 @@ t.test('a list may give ranges', { skip }, async (t) => {
       `${fields} ${JSON.stringify(args)}`,
     );
   }
-  write(file_list, 'my clip 2.mp4 1 0 8\nmy clip 2.mp4 2 30 20\nmy clip 2.mp4 3 13 18');
+  write(file_list, 'my clip 2.mp4 1 0 8\nmy clip 2.mp4 2 300 400\n"my clip 2.mp4","3","13","18"');
   const parts = await sequences({ file_list, sequence_length: 4, ...inFrames, ...TINY });
   t.same(
     parts.map(({ first, label }) => [first, label]),
@@ -98,6 +98,17 @@ t.test('a list may give ranges', { skip }, async (t) => {
     ],
     'a file may be listed many times',
   );
+  for (const [line, why] of [
+    ['a.mp4,1,,2', /line 1.*empty field/],
+    ['a.mp4;1;1,5', /decimal comma/],
+    ['a.mp4;1;0,5;2,5', /decimal comma/],
+    ['a.mp4 1 3 1', /ends before it starts/],
+    ['a.mp4 1 00:01 00:03', /no colon/],
+    [',1', /does not begin with a name/],
+  ] as const) {
+    write(file_list, line);
+    await t.rejects(service.put('data', videoSpec({ file_list, sequence_length: 1 })), why, line);
+  }
 });
 
 t.test('dtype and normalized convert the frames', { skip }, async (t) => {

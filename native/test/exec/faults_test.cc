@@ -119,7 +119,8 @@ DEVICE_TEST("callers, pipelines and trims may come and go on many threads") {
 }  // namespace
 }  // namespace headrace::test
 
-void* operator new(size_t bytes) {
+// Inlined, these would look like mismatched pairs to the compiler.
+[[gnu::noinline]] void* operator new(size_t bytes) {
   using headrace::test::injection;
   if (injection.on_heap && headrace::health::in_step() && injection.fails()) throw std::bad_alloc();
   if (void* memory = std::malloc(bytes)) return memory;
@@ -127,5 +128,5 @@ void* operator new(size_t bytes) {
 }
 
 void* operator new(size_t bytes, const std::nothrow_t&) noexcept { return std::malloc(bytes); }
-void operator delete(void* memory) noexcept { std::free(memory); }
-void operator delete(void* memory, size_t) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, size_t) noexcept { std::free(memory); }

@@ -6,7 +6,7 @@ import type { NameTable } from './name-table.js';
 
 const CHUNK_BYTES = 2 ** 20;
 const MAX_LINE_BYTES = 8192;
-const [TAB, LF, CR, SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO, SEMICOLON] = Buffer.from('\t\n\r "+,-.0;');
+const [TAB, LF, CR, SPACE, QUOTE, PLUS, COMMA, MINUS, POINT, ZERO, COLON, SEMICOLON] = Buffer.from('\t\n\r "+,-.0:;');
 const BOM = Buffer.from('\ufeff');
 
 const isBlank = (byte?: number) => byte === SPACE || byte === TAB;
@@ -74,11 +74,14 @@ class ListParser {
     while (end > start && isSeparator(text[end - 1])) end--;
     if (start >= end) return;
 
+    if (this.fields.ranged && text[end - 1] === QUOTE) {
+      const line = text.toString('latin1', start, end).replace(/(?<=[\s,;])"([\d.eE+-]+)"/g, '$1');
+      [text, start, end] = [Buffer.from(line, 'latin1'), 0, line.length];
+    }
     const found = this.fields.ranged ? findRange(text, start, end) : undefined;
     const range = found && text.toString('latin1', found.rangeStart, end);
-    if (range?.split(/[\s,;]+/).some((number) => !Number.isFinite(Number(number)))) {
-      this.fail(`the range on line ${this.line}, ${quote(range)}, is not one or two numbers`);
-    }
+    if (this.fields.ranged && (found ?? text[end - 3] === COLON))
+      this.checkRange(text.toString('latin1', start, end), range);
     end = found?.labelEnd ?? end;
     let [nameEnd, label] = [end, 0];
     if (this.fields.labelled) {
@@ -106,9 +109,25 @@ class ListParser {
       if (labelled && bare) this.fail(`${bare} does not end in a whole number as its label, as line ${labelled} does`);
     }
     const quoted = nameEnd - start > 1 && text[start] === QUOTE && text[nameEnd - 1] === QUOTE ? 1 : 0;
+    if (nameEnd - start === 2 * quoted) this.fail(`line ${this.line} does not begin with a name`);
     if (range === undefined) return this.table.add(text, start + quoted, nameEnd - quoted, label);
     const joined = Buffer.concat([text.subarray(start + quoted, nameEnd - quoted), Buffer.from(`\0${range}`)]);
     this.table.add(joined, 0, joined.length, label);
+  }
+
+  /** Refuses what could be read in two ways. */
+  private checkRange(line: string, range: string | undefined): void {
+    const refuse = (why: string) => this.fail(`the range on line ${this.line}, ${quote(line)}, ${why}`);
+    if (range === undefined)
+      return /\d:\d\d$/.test(line) ? refuse('must be in seconds or frames, with no colon') : undefined;
+    const [from = 0, to = 0] = range.split(/[\s,;]+/).map(Number);
+    if (!Number.isFinite(from + to)) refuse('is not one or two numbers');
+    const numbers = /([\s,;]+[\d.eE+-]+){2,3}$/.exec(line)?.[0] ?? '';
+    const separators = new Set(numbers.match(/[\s,;]+/g)?.map((separator) => separator.trim()));
+    if (separators.size > 1 || [...separators].some(({ length }) => length > 1)) {
+      refuse('has an empty field or a decimal comma. Write 0 for a start that is left out, and 1.5 for 1,5');
+    }
+    if (to !== 0 && Math.sign(from) === Math.sign(to) && to < from) refuse('ends before it starts');
   }
 
   fail(why: string): never {
