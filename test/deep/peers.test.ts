@@ -1,0 +1,34 @@
+// Runs each file of cases in peers/ whose name begins with the library that it compares with.
+import { execFile } from 'node:child_process';
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { condaFolder } from '../../scripts/setup/conda.js';
+import { packageRoot } from '../../src/package.js';
+import { Service } from '../support/service.js';
+
+const BASE = ['python=3.11', 'numpy', 'pillow', 'safetensors'];
+/** `HEADRACE_DALI_PYTHON` and the like name an interpreter that has the library already. */
+const PACKAGES = {
+  dali: [...BASE, 'nvidia-dali-python=1.53'],
+  pillow: [...BASE, 'transformers', 'py-opencv=*=headless*'],
+};
+
+const folder = join(packageRoot, 'test/deep/peers');
+const service = await Service.start(t, { device: 'auto' });
+
+for (const [peer, packages] of Object.entries(PACKAGES)) {
+  const given = process.env[`HEADRACE_${peer.toUpperCase()}_PYTHON`];
+  const python = given ?? (await condaFolder(`peer-${peer}`, packages))?.concat('/bin/python');
+  for (const file of readdirSync(folder).filter((name) => name.startsWith(`${peer}_`))) {
+    t.test(file, { skip: python === undefined && `needs ${peer} from conda-forge` }, async (t) => {
+      const error = await new Promise((resolve) => {
+        execFile(python ?? '', [join(folder, file), `http://127.0.0.1:${service.port}`], (error, stdout) => {
+          t.comment(stdout);
+          resolve(error);
+        });
+      });
+      t.error(error);
+    });
+  }
+}

@@ -1,0 +1,145 @@
+"""Compares a running server with another library over seeded random cases.
+
+A file of cases ends with `main(generator, ...)`, where each generator takes a random state and gives one `Case`.
+On a server with a GPU, each case runs on both devices.
+"""
+
+import argparse
+import json
+import urllib.error
+import urllib.request
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+from safetensors.numpy import load, save
+
+
+@dataclass
+class Case:
+    spec: dict
+    # For each input, its samples.
+    inputs: dict
+    # For each output, its samples.
+    wanted: list
+    # The largest absolute difference, and beyond it a share of the wanted value.
+    tolerance: float = 1
+    relative: float = 0
+    # The share of elements that may differ by more, as where a position falls on a tie.
+    outliers: float = 0
+    headers: dict = field(default_factory=dict)
+
+
+def spec_of(op, inputs, args=None, layouts=(), outputs=1, **fields):
+    """One operator over batches of samples. An argument that is a list of arrays has a value for each sample."""
+    fed = {f"in{index}": batch for index, batch in enumerate(inputs)}
+    node = {"id": "op", "op": op, "inputs": list(fed), "args": dict(args or {})}
+    layout_of = dict(zip(fed, layouts, strict=False))
+    for name, value in node["args"].items():
+        if isinstance(value, list) and value and isinstance(value[0], np.ndarray):
+            fed[name], node["args"][name] = value, {"from": name}
+    sources = [{"id": name, "op": "external_source", "args": {"layout": layout_of.get(name, "")}} for name in fed]
+    named = [{"name": f"out{index}", "from": f"op:{index}", "ragged": True} for index in range(outputs)]
+    size = max((len(batch) for batch in fed.values()), default=1)
+    return {"batch_size": size, "nodes": [*sources, node], "outputs": named, **fields}, fed
+
+
+def like_dali(op, inputs, args=None, layouts=(), outputs=1, function=None, **limits):
+    """What DALI's CPU operator gives. Enums are strings in DALI's spelling; `function` stands in for `fn.<op>`."""
+    from nvidia.dali import Pipeline, fn, types
+
+    spec, fed = spec_of(op, inputs, args, layouts, outputs)
+    *sources, node = spec["nodes"]
+    with Pipeline(spec["batch_size"], 1, None, prefetch_queue_depth=1) as pipeline:
+        values = {each["id"]: fn.external_source(name=each["id"], layout=each["args"]["layout"]) for each in sources}
+
+        def argument(name, value):
+            if isinstance(value, dict):
+                return values[value["from"]]
+            is_enum = isinstance(value, str) and name.endswith(("type", "filter"))
+            return getattr(types, value, value) if is_enum else value
+
+        if function is None:
+            function = fn
+            for word in op.split("."):
+                function = getattr(function, word)
+        given = {name: argument(name, value) for name, value in node["args"].items()}
+        result = function(*(values[name] for name in node["inputs"]), **given)
+        pipeline.set_outputs(*(result if isinstance(result, list | tuple) else [result]))
+    wanted = [[np.array(sample) for sample in batch] for batch in pipeline.run(**fed)]
+    return Case(spec, fed, wanted, **limits)
+
+
+def request(method, url, body=None, headers=None):
+    try:
+        with urllib.request.urlopen(urllib.request.Request(url, body, headers or {}, method=method)) as answer:
+            return answer.read()
+    except urllib.error.HTTPError as error:
+        raise AssertionError(f"{error.code} {error.read().decode()}") from None
+
+
+def frame_of(inputs):
+    samples = {f"{name}/{at}": each for name, batch in inputs.items() for at, each in enumerate(batch)}
+    return save({name: np.array(sample, order="C") for name, sample in samples.items()})
+
+
+def difference(case, spec, answer):
+    """The largest, once shapes, types and the tolerance have held."""
+    tensors, worst = load(answer), 0.0
+    for output, batch in zip(spec["outputs"], case.wanted, strict=True):
+        name = output["name"]
+        for at, wanted in enumerate(batch):
+            got = tensors[f"{name}/{at}"] if output.get("ragged") else tensors[name][at]
+            assert (got.shape, got.dtype) == (wanted.shape, wanted.dtype), (
+                f"{name}/{at} is {got.dtype}{got.shape}, not {wanted.dtype}{wanted.shape}"
+            )
+            got, wanted = got.astype(np.float64), wanted.astype(np.float64)
+            off = ~np.isclose(got, wanted, case.relative, case.tolerance, equal_nan=True)
+            with np.errstate(invalid="ignore"):
+                largest = np.nan_to_num(np.abs(got - wanted)).max(initial=0)
+            assert off.sum() <= case.outliers * off.size, f"{name}/{at}: {off.sum()} of {off.size} off, by {largest}"
+            worst = max(worst, largest)
+    return worst
+
+
+def run(url, case, device):
+    """`case.spec` may also be bytes to import, which `case.headers` describe."""
+    if isinstance(case.spec, bytes):
+        spec = json.loads(request("PUT", url, case.spec, case.headers))
+    else:
+        spec = case.spec
+    spec = json.loads(request("PUT", url, json.dumps({**spec, "device": device}).encode()))
+    return spec, request("POST", f"{url}/run", frame_of(case.inputs))
+
+
+def main(*generators):
+    parser = argparse.ArgumentParser()
+    parser.add_argument("origin")
+    parser.add_argument("--rounds", type=int, default=20)
+    parser.add_argument("--only", help="a generator's name")
+    parser.add_argument("--save", type=Path, help="a folder for each case's spec and frame")
+    options = parser.parse_args()
+    url = f"{options.origin}/v1/pipelines/peer"
+    devices = ["cpu", "gpu"] if json.loads(request("GET", f"{options.origin}/readyz"))["gpus"] else ["cpu"]
+    failures = 0
+    for generator in generators:
+        name, worst = generator.__name__, 0.0
+        if options.only not in (None, name):
+            continue
+        for seed in range(options.rounds):
+            case = generator(np.random.default_rng(seed))
+            try:
+                for device in devices:
+                    spec, answer = run(url, case, device)
+                    worst = max(worst, difference(case, spec, answer))
+            except AssertionError as error:
+                failures += 1
+                node = case.spec["nodes"][-1] if isinstance(case.spec, dict) else ""
+                print(f"FAIL {name}, seed {seed}: {error} {node}"[:1000])
+                break
+            if options.save:
+                (options.save / f"{name}-{seed}.json").write_text(json.dumps(spec))
+                (options.save / f"{name}-{seed}.safetensors").write_bytes(frame_of(case.inputs))
+        else:
+            print(f"ok   {name}: {options.rounds} cases on {' and '.join(devices)}, largest difference {worst:.3g}")
+    raise SystemExit(1 if failures else 0)
