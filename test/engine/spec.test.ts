@@ -73,7 +73,7 @@ t.test('a fault has a pointer, and the nearest name', async (t) => {
     [chain([], { batch_size: undefined }), { pointer: '/batch_size', detail: /missing/ }],
     [chain([], { batch_size: 65 }), { pointer: '/batch_size', detail: /limit of 64/ }],
     [chain([], { on_error: 'skipp' }), { pointer: '/on_error', suggestion: 'skip' }],
-    [chain([], { compat: 'opencv' }), { pointer: '/compat', detail: /"opencv" is not implemented/ }],
+    [chain([], { compat: 'opencw' }), { pointer: '/compat', suggestion: 'opencv' }],
     [chain([], { name: 'other' }), { pointer: '/name' }],
     [chain([], { nodes: [{ ...x, input: [] }] }), { pointer: '/nodes/0/input', node: 'x', suggestion: 'inputs' }],
     [chain([], { nodes: [x, null] }), { pointer: '/nodes/1' }],

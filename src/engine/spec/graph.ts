@@ -48,6 +48,7 @@ class GraphBuilder {
   constructor(
     nodes: SpecNode[],
     private readonly operators: readonly OperatorSchema[],
+    private readonly compat: Spec['compat'],
   ) {
     for (const [index, node] of nodes.entries()) {
       const place = Place.ofNode(index, node.id);
@@ -89,6 +90,7 @@ class GraphBuilder {
     });
     const { device, args: given } = splitDevice(entry);
     const args = checkArguments(operator, given, place.at('args'), this.resolve);
+    if (operator.args.some(({ name }) => name === 'compat')) args.compat ??= this.compat;
     this.trail.pop();
     entry.position = this.nodes.length;
     const reader = findReader(node.op);
@@ -106,7 +108,7 @@ class GraphBuilder {
 
 /** Checks a spec against the operators, and gives the graph that the engine plans. */
 export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Graph & { program?: ReaderProgram } {
-  const { nodes, readers, resolve } = new GraphBuilder(spec.nodes, operators);
+  const { nodes, readers, resolve } = new GraphBuilder(spec.nodes, operators, spec.compat);
   const outputs = spec.outputs.map(({ name, from, ragged }, index) => {
     const place = new Place(['outputs', index]);
     if (spec.outputs.findIndex((output) => output.name === name) < index) {

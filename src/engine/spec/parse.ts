@@ -85,9 +85,6 @@ export function parseSpec(json: unknown, limits: SpecLimits, known: { name?: str
       `The spec is named ${quote(spec.name)}, not ${quote(known.name)}. Make the names agree, or leave "name" out.`,
     );
   }
-  if (spec.compat !== 'dali') {
-    throw new Place(['compat']).fault(`compat ${quote(spec.compat)} is not implemented. Use "dali".`);
-  }
   checkLimits(spec, limits);
   return { ...spec, seed: spec.seed === undefined || spec.seed < 0 ? (known.seed ?? randomInt(2 ** 31)) : spec.seed };
 }

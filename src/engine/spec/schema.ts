@@ -56,7 +56,9 @@ export const specSchema = z.strictObject(
       .optional()
       .describe('With readers, the batches that wait at each stage; 2 by default'),
     on_error: oneOf('fail', 'skip').default('fail'),
-    compat: oneOf('dali', 'torchvision', 'transformers', 'opencv').default('dali').describe('Only dali is implemented'),
+    compat: oneOf('dali', 'torchvision', 'transformers', 'opencv')
+      .default('dali')
+      .describe('Whose pixels and rounding to follow, in each operator that has an argument of this name'),
     nodes: z.array(nodeSchema, 'a list of nodes').min(1, 'a list of at least one node'),
     outputs: z.array(outputSchema, 'a list of outputs').min(1, 'a list of at least one output'),
   },
