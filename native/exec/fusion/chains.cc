@@ -141,6 +141,10 @@ class Chains {
       constant = *constants_[value].constant;
       absorbed_.push_back(constant->value);
     }
+    for (size_t input = 1; remap && input < step.inputs.size(); ++input) {
+      member.argument_inputs.push_back(static_cast<int>(inputs.size()));
+      inputs.push_back(step.inputs[input]);
+    }
     for (GivenArg& arg : member.args) {
       if (arg.value >= 0) inputs.push_back(std::exchange(arg.value, static_cast<int>(inputs.size())));
     }

@@ -82,6 +82,8 @@ class FusedOperator : public OperatorOf<Passes> {
     Passes passes;
     for (const Member& member : members_) {
       MemberOperands tensors(member, inputs[0]);
+      for (size_t index = 0; index < member.argument_inputs.size(); ++index)
+        tensors.input(1 + index) = inputs[member.argument_inputs[index]];
       try {
         const Args args(member.args, inputs.data());
         add(member, {tensors.operands(), args, sample.random, sample.limits, sample.batch_extents}, inputs[0], passes);

@@ -18,6 +18,8 @@ struct Member {
   std::vector<std::optional<PlanConstant>> constants;
   // `op` again, or null if it is pointwise.
   const RemapOperator* remap;
+  // A remap's further inputs, as indexes of the fused step's.
+  std::vector<int> argument_inputs = {};
 };
 
 // A member's inputs and output for one sample, which the plan has no values for.
@@ -35,7 +37,7 @@ class MemberOperands {
     tensors_[0] = output;
   }
 
-  Tensor& input(size_t index) { return tensors_[1 + index]; }
+  Tensor& input(size_t index) { return tensors_.at(1 + index); }
   Tensor& output() { return tensors_[0]; }
 
   // It points into this object.

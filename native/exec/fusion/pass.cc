@@ -9,10 +9,11 @@ bool reaches_outside(const Remap& remap, int axis, const Shape& input) {
   return remap.output.shape[axis] > 0 && (std::min(start, end) < 0 || std::max(start, end) >= input[source]);
 }
 
-// Where an axis of the input ends up, or -1 if it is cut, extended or reversed on the way.
+// Where an axis of the input ends up, or -1 if it is cut, dropped, extended or reversed on the way.
 int intact_axis(const Remap& remap, int source, const Shape& input) {
   int axis = 0;
   while (remap.axes[axis].source != source) ++axis;
+  if (axis >= remap.output.shape.rank()) return -1;
   const AxisMap& map = remap.axes[axis];
   return map.start == 0 && map.step == 1 && remap.output.shape[axis] == input[source] ? axis : -1;
 }
@@ -27,7 +28,7 @@ bool RemapPass::can_tabulate(int64_t channels) const {
 
 bool RemapPass::uncovers_cropped_positions(const Remap& next) const {
   const Shape& shape = remap_.output.shape;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
+  for (int axis = 0; axis < next.output.shape.rank(); ++axis) {
     const int between = next.axes[axis].source;
     if (reaches_outside(next, axis, shape) && shape[between] != input_.shape[remap_.axes[between].source]) return true;
   }
@@ -37,7 +38,7 @@ bool RemapPass::uncovers_cropped_positions(const Remap& next) const {
 bool RemapPass::add_remap(const Member& member, Remap next) {
   const Shape& shape = remap_.output.shape;
   bool next_pads = false;
-  for (int axis = 0; axis < shape.rank(); ++axis) next_pads |= reaches_outside(next, axis, shape);
+  for (int axis = 0; axis < next.output.shape.rank(); ++axis) next_pads |= reaches_outside(next, axis, shape);
   if (next_pads && (padded_ || uncovers_cropped_positions(next))) return false;
 
   const bool varies = next.normalization.size() > 1 || (next_pads && next.fill.size() > 1);

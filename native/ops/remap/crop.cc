@@ -17,9 +17,7 @@ class Crop : public Cropping {
 
   Remap describe(const Planning& sample) const override {
     Remap remap = cropped(sample);
-    if (dtype_) remap.output.dtype = *dtype_;
-    // DALI drops the fraction here, which for an unsigned type is the same as rounding from half a level lower.
-    if (dtype_ == DType::kUInt8 && is_floating(sample.input().dtype)) remap.normalization = {{.mean = 0.5f}};
+    if (dtype_) convert_as_window(remap, *dtype_);
     set_fill(remap);
     return remap;
   }

@@ -59,12 +59,23 @@ Remap Cropping::cropped(const Planning& sample) const {
 }
 
 void Cropping::set_fill(Remap& remap) const {
-  if (policy_ != OutOfBounds::kPad) return;
-  const int64_t channels = remap.output.shape[remap.channel_axis];
-  if (fill_.size() > 1 && std::ssize(fill_) != channels) {
-    fail_argument(bounds_args().fill, "has ", fill_.size(), " values, but the output has ", channels, " channels");
+  if (policy_ == OutOfBounds::kPad) fill_channels(remap, bounds_args().fill, fill_);
+}
+
+void convert_as_window(Remap& remap, DType dtype) {
+  // DALI drops the fraction here, which for an unsigned type is the same as rounding from half a level lower.
+  if (dtype == DType::kUInt8 && is_floating(remap.output.dtype)) remap.normalization = {{.mean = 0.5f}};
+  remap.output.dtype = dtype;
+}
+
+void fill_channels(Remap& remap, const ArgSpec& arg, const Floats& values) {
+  if (values.size() > 1) {
+    if (remap.channel_axis < 0) fail_argument(arg, "has several values, so the input's `layout` must have a C");
+    const int64_t channels = remap.output.shape[remap.channel_axis];
+    if (std::ssize(values) != channels)
+      fail_argument(arg, "has ", values.size(), " values, but the output has ", channels, " channels");
   }
-  for (double value : fill_) remap.fill.push_back(fill_for(remap.output.dtype, value));
+  for (double value : values) remap.fill.push_back(fill_for(remap.output.dtype, value));
 }
 
 }  // namespace headrace

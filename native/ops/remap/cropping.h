@@ -11,6 +11,12 @@ struct EnumWords<OutOfBounds> {
   static std::span<const EnumWord> words();
 };
 
+// Gives the output another type, as DALI's `crop` and `slice` do.
+void convert_as_window(Remap& remap, DType dtype);
+
+// Sets the fill to `values`, one or one for each channel, once the output's type and channels are settled.
+void fill_channels(Remap& remap, const ArgSpec& arg, const Floats& values);
+
 // What `crop` and `crop_mirror_normalize` share: a window, and what to do where it reaches outside.
 class Cropping : public RemapOperator {
  public:

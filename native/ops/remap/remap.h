@@ -12,8 +12,8 @@ namespace headrace {
 struct AxisMap {
   int source = 0;
   int64_t start = 0;
-  // 1 or -1.
-  int step = 1;
+  // Never 0.
+  int64_t step = 1;
 };
 
 // `(value - mean) * factor`, in float32.
@@ -37,10 +37,13 @@ struct Remap {
   // Keeps `extent` positions of an output axis from `first` on, which may reach past either end.
   void window(int axis, int64_t first, int64_t extent);
   void reverse(int axis);
+  // Keeps one position of an output axis, and drops the axis.
+  void select(int axis, int64_t position);
   // Output axis i becomes what was axis `order[i]`. The layout's letters move along.
   void permute(const Shape& order);
 
   TensorType output;
+  // Dropped axes follow the output's, and are read at their `start`.
   std::array<AxisMap, kMaxRank> axes = {};
 
   // The members below have one entry, or one for each position of this output axis.

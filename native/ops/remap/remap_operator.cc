@@ -12,7 +12,8 @@ Remap RemapOperator::plan(const Planning& sample) const {
   return remap;
 }
 
-Box RemapOperator::needs(const Work<Remap>& work, int) const {
+Box RemapOperator::needs(const Work<Remap>& work, int input) const {
+  if (input > 0) return Box::whole(work.input(input).shape);
   return source_region(work.plan, work.input().shape, work.output().held);
 }
 

@@ -80,8 +80,8 @@ Walk::Walk(const RemapJob& job)
     Axis axis{held.extent[index], 0, 0, 0, out_strides[index], index == channel_axis};
     if (reads) {
       if (step < 0) corner[source] = region.end(source) - 1;
-      axis.first = (corner[source] - start) * step - held.origin[index];
-      axis.last = axis.first + region.extent[source];
+      axis.first = (corner[source] - start) / step - held.origin[index];
+      axis.last = axis.first + (region.extent[source] - 1) / std::abs(step) + 1;
       axis.in_stride = in_strides[source] * step;
     }
     append(axes, axis);
