@@ -1,0 +1,116 @@
+#include "ops/tensors/reduce.h"
+
+namespace headrace::tensors {
+namespace {
+
+const Arg<Ints> kAxes("axes", "The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.",
+                      kAnyAxes);
+const Arg<std::string> kAxisNames("axis_names", "The axes to reduce, by the layout's letters, such as `HW`.");
+const Arg<bool> kKeepDims("keep_dims", "Whether reduced axes stay, with an extent of 1.", {.fallback = false});
+const Arg<DType> kDType("dtype",
+                        "The output's element type. The result is converted as by `cast`, so it saturates where DALI's "
+                        "would overflow on the way.");
+const Arg<int64_t> kDdof("ddof", "What to take from the count before dividing by it.", {.fallback = 0, .minimum = 0});
+
+struct Statistic {
+  Fold fold;
+  bool divides = false;
+  bool takes_root = false;
+  // The centre is a second input.
+  bool takes_mean = false;
+
+  bool picks() const { return fold == Fold::kMin || fold == Fold::kMax; }
+};
+
+// The plan is the axes to reduce.
+class Reduce : public TaskOperator<AxisSet> {
+ public:
+  Reduce(const Args& args, Statistic statistic)
+      : statistic_(statistic), dtype_(args.given(kDType)), ddof_(static_cast<double>(args.get(kDdof))) {
+    args.exclusive(kAxes, {&kAxisNames});
+  }
+
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const override {
+    return inputs[0] ? result_type(*inputs[0]) : dtype_;
+  }
+
+ private:
+  DType result_type(DType input) const {
+    if (dtype_) return *dtype_;
+    if (statistic_.picks() || input == DType::kFloat64) return input;
+    if (statistic_.divides || is_floating(input)) return DType::kFloat32;
+    return visit_dtype(input,
+                       [](auto zero) { return std::is_signed_v<decltype(zero)> ? DType::kInt64 : DType::kUInt64; });
+  }
+
+  AxisSet plan(const Planning& sample) const override {
+    const Tensor& input = sample.input();
+    const AxisSet axes = chosen_axes(sample, kAxes, kAxisNames).value_or(~AxisSet());
+    const TensorType kept{result_type(input.dtype), collapsed(input.shape, axes), input.layout};
+    const TensorType dropped = without_axes(kept, axes);
+    if (statistic_.takes_mean) {
+      const Shape& mean = sample.input(1).shape;
+      if (mean.volume() != 1 && mean != kept.shape && mean != dropped.shape) {
+        fail(code::kInvalidSample, "the mean must be one number or have shape ", dropped.shape, ", not ", mean,
+             "; take it over the same axes");
+      }
+    }
+    sample.set_output(sample.args.get(kKeepDims) ? kept : dropped);
+    return axes;
+  }
+
+  void run(std::span<const Work<AxisSet>> batch, Device& device) const override {
+    std::vector<Reduction> jobs;
+    for (const Work<AxisSet>& work : batch) {
+      PerResult centres;
+      if (statistic_.takes_mean) centres = {work.input(1).data, work.input(1).dtype, work.input(1).shape.volume() > 1};
+      const double divisor = statistic_.divides ? reduced_count(work.input().shape, work.plan) - ddof_ : 1;
+      const Reduction::Results results{work.output().data, work.output().dtype, divisor, statistic_.takes_root};
+      jobs.push_back({work.input(), work.plan, statistic_.fold, centres, results});
+    }
+    reduce(jobs, device);
+  }
+
+  const Statistic statistic_;
+  const std::optional<DType> dtype_;
+  const double ddof_;
+};
+
+Registration declare(const char* name, Statistic statistic, const char* doc) {
+  std::vector<const ArgSpec*> args = {&kAxes, &kAxisNames, &kKeepDims};
+  if (statistic.takes_mean) {
+    args.push_back(&kDdof);
+  } else if (!statistic.picks()) {
+    args.push_back(&kDType);
+  }
+  const char* type = statistic.divides ? " The result is float32, unless the input is float64." : "";
+  const char* rounding = statistic.picks()
+                             ? " NaN is passed over. Where no number is left, floating types give an infinity."
+                             : " Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of "
+                               "DALI, relative to the terms' size.";
+  return Registration({
+      .name = text("reductions.", name),
+      .doc = text(doc, type, rounding),
+      .min_inputs = 1 + statistic.takes_mean,
+      .max_inputs = 1 + statistic.takes_mean,
+      .args = args,
+      .create = [=](const Args& given) { return std::make_unique<Reduce>(given, statistic); },
+  });
+}
+
+const Registration kRegistrations[] = {
+    declare("min", {Fold::kMin}, "The least element along some axes."),
+    declare("max", {Fold::kMax}, "The greatest element along some axes."),
+    declare("sum", {Fold::kSum}, "The sum along some axes. Integers give int64 or uint64, and wrap there."),
+    declare("mean", {.fold = Fold::kSum, .divides = true}, "The mean along some axes."),
+    declare("mean_square", {.fold = Fold::kSquares, .divides = true}, "The mean of the squares along some axes."),
+    declare("rms", {.fold = Fold::kSquares, .divides = true, .takes_root = true},
+            "The root mean square along some axes."),
+    declare("variance", {.fold = Fold::kSquares, .divides = true, .takes_mean = true},
+            "The variance along some axes, around the mean that the second input gives."),
+    declare("std_dev", {.fold = Fold::kSquares, .divides = true, .takes_root = true, .takes_mean = true},
+            "The standard deviation along some axes, around the mean that the second input gives."),
+};
+
+}  // namespace
+}  // namespace headrace::tensors
