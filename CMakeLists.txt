@@ -33,7 +33,7 @@ add_library(engine OBJECT ${engine_sources})
 target_include_directories(engine PUBLIC native)
 target_include_directories(engine SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIRS})
 target_compile_definitions(engine PUBLIC HEADRACE_CUDA=$<BOOL:${HEADRACE_CUDA}>)
-target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES gif tiff webp Threads::Threads ${CMAKE_DL_LIBS})
 
 # No fused multiply-add on either device, so that both round alike.
 set(cxx_options -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -fno-trapping-math)

@@ -9,7 +9,7 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng)
 set(native ${CMAKE_CURRENT_SOURCE_DIR}/../../native)
 include_directories(${native})
 add_compile_definitions(HEADRACE_CUDA=0 DOCTEST_CONFIG_DISABLE)
-link_libraries(PkgConfig::LIBRARIES)
+link_libraries(PkgConfig::LIBRARIES gif tiff webp)
 
 # Not instrumented, since its coverage would only distract the fuzzer.
 add_library(support STATIC ${native}/test/images.cc ${native}/core/memory/ledger.cc ${native}/core/memory/pool.cc
@@ -18,7 +18,8 @@ target_compile_options(support PRIVATE -O1)
 add_executable(seeds seeds.cc)
 target_link_libraries(seeds support)
 
-set(codecs exif.cc image.cc png.cc jpeg/cpu_decoder.cc jpeg/header.cc jpeg/scan_reader.cc jpeg/parallel/image.cc)
+set(codecs bmp.cc exif.cc gif.cc image.cc png.cc tiff.cc webp.cc
+           jpeg/cpu_decoder.cc jpeg/header.cc jpeg/scan_reader.cc jpeg/parallel/image.cc)
 list(TRANSFORM codecs PREPEND ${native}/codecs/)
 add_library(codecs STATIC ${codecs} ${native}/test/codecs/parallel_jpeg_on_host.cc)
 target_compile_options(codecs PUBLIC -O1 -gline-tables-only -gdwarf-4 -fsanitize=fuzzer-no-link,address,undefined
@@ -29,7 +30,7 @@ set_source_files_properties(${native}/codecs/jpeg/scan_reader.cc ${native}/test/
 target_link_options(codecs PUBLIC -fsanitize=fuzzer,address,undefined)
 target_link_libraries(codecs support)
 
-foreach(target exif jpeg)
+foreach(target exif formats jpeg)
   add_executable(${target} ${target}.cc)
   target_link_libraries(${target} codecs)
 endforeach()

@@ -1,8 +1,9 @@
-// Writes a target's first inputs: seeds jpeg|exif FOLDER.
+// Writes a target's first inputs: seeds jpeg|formats|exif FOLDER.
 #include <fstream>
 
 #include "choices.h"
 #include "test/images.h"
+#include "test/small_images.h"
 
 using namespace headrace;
 using namespace std::string_literals;
@@ -33,6 +34,12 @@ int main(int count, char** words) {
   if (words[1] == "jpeg"s) {
     seeds.clear();
     for (int index = 0; index < 32; ++index) seeds.push_back(jpeg_seed(index));
+  }
+  if (words[1] == "formats"s) {
+    seeds = test::small_images();
+    const auto png = test::encode_png(test::picture(9, 7, 4, 1), true, 6);
+    seeds.emplace_back(png.begin(), png.end());
+    for (std::string& seed : seeds) seed.insert(0, sizeof(Choices), 1);
   }
   for (size_t index = 0; index < seeds.size(); ++index) std::ofstream(text(words[2], "/seed-", index)) << seeds[index];
 }

@@ -2,11 +2,11 @@
 
 namespace headrace {
 
-int32_t exif_orientation(Bytes block) {
-  constexpr uint32_t kOrientationTag = 0x0112, kLongType = 4;
+std::optional<uint32_t> exif_value(Bytes block, uint32_t tag) {
+  constexpr uint32_t kLongType = 4;
   constexpr size_t kEntrySize = 12;
   const bool big = has_text_at(block, 0, "MM");
-  if (!big && !has_text_at(block, 0, "II")) return 1;
+  if (!big && !has_text_at(block, 0, "II")) return std::nullopt;
   const auto read = [&](size_t at, int length) -> uint32_t {
     if (at + length > block.size()) return 0;
     const uint32_t value = big_endian(block, at, length);
@@ -16,11 +16,18 @@ int32_t exif_orientation(Bytes block) {
   const size_t directory = read(4, 4);
   size_t entry = directory + 2;
   for (uint32_t left = read(directory, 2); left > 0 && entry < block.size(); --left, entry += kEntrySize) {
-    if (read(entry, 2) != kOrientationTag) continue;
-    const uint32_t value = read(entry + 8, read(entry + 2, 2) == kLongType ? 4 : 2);
-    return value >= 1 && value <= 8 ? static_cast<int32_t>(value) : 1;
+    if (read(entry, 2) == tag) return read(entry + 8, read(entry + 2, 2) == kLongType ? 4 : 2);
   }
-  return 1;
+  return std::nullopt;
+}
+
+int32_t exif_orientation(Bytes block) {
+  constexpr uint32_t kOrientationTag = 0x0112;
+  // Many programs copy JPEG's prefix into other formats.
+  constexpr std::string_view kPrefix("Exif\0\0", 6);
+  if (has_text_at(block, 0, kPrefix)) block = block.subspan(kPrefix.size());
+  const uint32_t value = exif_value(block, kOrientationTag).value_or(1);
+  return value >= 1 && value <= 8 ? static_cast<int32_t>(value) : 1;
 }
 
 }  // namespace headrace

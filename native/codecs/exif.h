@@ -1,10 +1,15 @@
 #pragma once
 
+#include <optional>
+
 #include "codecs/image.h"
 
 namespace headrace {
 
-// The orientation in an EXIF block that starts at its TIFF header. Broken or missing metadata gives 1, upright.
+// The number that a tag holds in the first directory of a block that starts at its TIFF header.
+std::optional<uint32_t> exif_value(Bytes block, uint32_t tag);
+
+// The orientation in an EXIF block. Broken or missing metadata gives 1, upright.
 int32_t exif_orientation(Bytes block);
 
 }  // namespace headrace

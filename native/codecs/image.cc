@@ -1,38 +1,87 @@
 #include "codecs/image.h"
 
+#include <cstring>
+
+#include "codecs/formats.h"
 #include "codecs/jpeg/cpu_decoder.h"
 #include "codecs/jpeg/header.h"
-#include "codecs/png.h"
 
 namespace headrace {
 namespace {
 
 using namespace std::string_view_literals;
 
+struct Codec {
+  const char* name;
+  ImageInfo (*read_info)(Bytes);
+  void (*decode)(Bytes, const ImageInfo&, const DecodeTarget&, const CpuContext&);
+};
+
+const Codec& codec_of(ImageFormat format) {
+  static constexpr Codec kCodecs[] = {
+      {"JPEG", [](Bytes file) { return jpeg::read_header(file).info(); }, jpeg::decode_on_cpu},
+      {"PNG", read_png_info, decode_png},
+      {"WebP", read_webp_info, decode_webp},
+      {"TIFF", read_tiff_info, decode_tiff},
+      {"BMP", read_bmp_info, decode_bmp},
+      {"GIF", read_gif_info, decode_gif}};
+  return kCodecs[static_cast<size_t>(format)];
+}
+
 [[noreturn]] void fail_unknown_format(Bytes file) {
   if (file.empty()) fail(code::kUnsupportedImage, "the file is empty");
+  constexpr std::string_view kRemedy = "; send JPEG, PNG, WebP, TIFF, BMP or GIF";
   struct Signature {
     size_t at;
     std::string_view bytes;
     const char* name;
   };
-  constexpr Signature kOthers[] = {{0, "GIF8", "GIF"},      {8, "WEBP", "WebP"},    {0, "BM", "BMP"},
-                                   {0, "II*\0"sv, "TIFF"},  {0, "MM\0*"sv, "TIFF"}, {4, "ftyp", "HEIF, AVIF or MP4"},
-                                   {0, "<", "HTML or XML"}, {0, "{", "JSON"}};
+  constexpr Signature kOthers[] = {{4, "ftyp", "HEIF, AVIF or MP4"},
+                                   {4, "jP  ", "JPEG 2000"},
+                                   {4, "JXL ", "JPEG XL"},
+                                   {0, "\xff\x0a", "JPEG XL"},
+                                   {0, "%PDF", "PDF"},
+                                   {0, "<", "HTML or XML"},
+                                   {0, "{", "JSON"}};
   for (const Signature& other : kOthers) {
     if (has_text_at(file, other.at, other.bytes))
-      fail(code::kUnsupportedImage, "the file looks like ", other.name, "; send JPEG or PNG");
+      fail(code::kUnsupportedImage, "the file looks like ", other.name, kRemedy);
   }
-  fail(code::kUnsupportedImage, "these ", file.size(), " bytes are neither JPEG nor PNG");
+  fail(code::kUnsupportedImage, "these ", file.size(), " bytes are of no known format", kRemedy);
+}
+
+ImageFormat format_of(Bytes file) {
+  if (has_text_at(file, 0, "\xff\xd8")) return ImageFormat::kJpeg;
+  if (has_text_at(file, 0, "\x89PNG\r\n\x1a\n")) return ImageFormat::kPng;
+  if (has_text_at(file, 0, "RIFF") && has_text_at(file, 8, "WEBP")) return ImageFormat::kWebp;
+  for (std::string_view start : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
+    if (has_text_at(file, 0, start)) return ImageFormat::kTiff;
+  }
+  if (has_text_at(file, 0, "BM")) return ImageFormat::kBmp;
+  if (has_text_at(file, 0, "GIF8")) return ImageFormat::kGif;
+  fail_unknown_format(file);
+}
+
+// `pixel_at` gives the `channels` samples of the run's nth pixel.
+template <class Sample>
+void put_run(const DecodeTarget& target, Run run, int32_t channels, auto pixel_at) {
+  const Rect& region = target.region;
+  const int32_t first = std::max(run.x, region.x), last = std::min(run.x + run.length, region.right());
+  if (run.y < region.y || run.y >= region.bottom() || first >= last) return;
+  const int32_t wanted = target.channels, step = channels >= 3;
+  Sample* out = reinterpret_cast<Sample*>(target.pixels + (run.y - region.y) * target.pitch()) +
+                int64_t{first - region.x} * wanted;
+  for (int32_t x = first; x < last; ++x, out += wanted) {
+    const Sample* in = pixel_at(int64_t{x - run.x});
+    out[0] = in[0];
+    if (wanted >= 3) out[1] = in[step], out[2] = in[2 * step];
+    if (wanted % 2 == 0) out[wanted - 1] = channels % 2 ? std::numeric_limits<Sample>::max() : in[channels - 1];
+  }
 }
 
 }  // namespace
 
-ImageInfo read_image_info(Bytes file) {
-  if (has_text_at(file, 0, "\xff\xd8")) return jpeg::read_header(file).info();
-  if (has_text_at(file, 0, "\x89PNG\r\n\x1a\n")) return read_png_info(file);
-  fail_unknown_format(file);
-}
+ImageInfo read_image_info(Bytes file) { return codec_of(format_of(file)).read_info(file); }
 
 ImageInfo reduced(ImageInfo info, int64_t least_side) {
   while (info.format == ImageFormat::kJpeg && info.reduction < 8 &&
@@ -51,8 +100,36 @@ int32_t channels_to_decode(const ImageInfo& info, int32_t wanted) {
 }
 
 void decode_image(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
-  info.format == ImageFormat::kJpeg ? jpeg::decode_on_cpu(file, info, target, cpu)
-                                    : decode_png(file, info, target, cpu);
+  if (info.may_be_truncated) std::memset(target.pixels, 0, target.bytes());
+  try {
+    codec_of(info.format).decode(file, info, target, cpu);
+  } catch (const Truncated&) {
+    if (!info.may_be_truncated) throw;
+  }
+}
+
+ImageInfo sized_info(ImageFormat format, int64_t width, int64_t height, int32_t channels) {
+  if (std::min(width, height) <= 0 || std::max(width, height) > INT32_MAX) {
+    fail(code::kCorruptImage, "the ", codec_of(format).name, " claims to be ", width, " by ", height, " pixels");
+  }
+  return {format, static_cast<int32_t>(width), static_cast<int32_t>(height), channels};
+}
+
+void check_unchanged(const ImageInfo& planned, const ImageInfo& found) {
+  if (planned.width != found.width || planned.height != found.height || planned.sample_bytes != found.sample_bytes) {
+    fail(code::kCorruptImage, "the ", codec_of(planned.format).name, " changed while it was being read");
+  }
+}
+
+void put_pixels(const DecodeTarget& target, Run run, const void* samples, int32_t channels) {
+  const auto put = [&]<class Sample>(const Sample* all) {
+    put_run<Sample>(target, run, channels, [=](int64_t index) { return all + index * channels; });
+  };
+  target.sample_bytes == 1 ? put(static_cast<const uint8_t*>(samples)) : put(static_cast<const uint16_t*>(samples));
+}
+
+void put_indexes(const DecodeTarget& target, Run run, const uint8_t* indexes, const Palette& palette) {
+  put_run<uint8_t>(target, run, 4, [&](int64_t index) { return palette[indexes[index]].data(); });
 }
 
 }  // namespace headrace

@@ -9,7 +9,7 @@ namespace headrace {
 
 using Bytes = std::span<const uint8_t>;
 
-enum class ImageFormat { kJpeg, kPng };
+enum class ImageFormat { kJpeg, kPng, kWebp, kTiff, kBmp, kGif };
 
 // What a file's header says. Sizes are as stored, before the orientation is applied.
 struct ImageInfo {
@@ -22,6 +22,10 @@ struct ImageInfo {
   int32_t orientation = 1;
   // 2, 4 or 8 where a JPEG is to be decoded at that fraction of its size, which the sizes above then give.
   int32_t reduction = 1;
+  // 2 where the file has more than 8 bits a sample.
+  int32_t sample_bytes = 1;
+  // Set by a caller who takes what there is of a file that ends among its pixels.
+  bool may_be_truncated = false;
 };
 
 struct Rect {
@@ -34,13 +38,15 @@ struct Rect {
   HR_HD int32_t bottom() const { return y + height; }
 };
 
-// A part of a stored image to decode, and the dense 8-bit rows that it goes to.
+// A part of a stored image to decode, and the dense rows that it goes to.
 struct DecodeTarget {
   Rect region;
   int32_t channels;
   uint8_t* pixels;
+  // A decoder takes 1, for the high byte of each sample, or the file's own.
+  int32_t sample_bytes = 1;
 
-  HR_HD int64_t pitch() const { return int64_t{region.width} * channels; }
+  HR_HD int64_t pitch() const { return int64_t{region.width} * (channels * sample_bytes); }
   HR_HD int64_t bytes() const { return pitch() * region.height; }
 };
 
@@ -55,6 +61,11 @@ int32_t channels_to_decode(const ImageInfo& info, int32_t wanted);
 
 // Throws `corrupt_image`, also if the file no longer matches `info`.
 void decode_image(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu);
+
+// BT.601's luma, rounded as Pillow does. It takes samples of up to 16 bits.
+HR_HD uint32_t grey_of(uint32_t red, uint32_t green, uint32_t blue) {
+  return (19595 * red + 38470 * green + 7471 * blue + (1u << 15)) >> 16;
+}
 
 inline uint32_t big_endian(Bytes bytes, size_t at, int length) {
   uint32_t value = 0;

@@ -1,10 +1,9 @@
-#include "codecs/png.h"
-
 #include <png.h>
 
 #include <cstring>
 
 #include "codecs/exif.h"
+#include "codecs/formats.h"
 
 namespace headrace {
 namespace {
@@ -32,13 +31,22 @@ class PngReader {
   }
 
   static void on_read(png_structp from, png_bytep into, size_t length) {
-    Bytes& rest = static_cast<PngReader*>(png_get_io_ptr(from))->rest_;
-    if (length > rest.size()) fail(code::kCorruptImage, "the PNG is truncated");
+    PngReader& self = *static_cast<PngReader*>(png_get_io_ptr(from));
+    Bytes& rest = self.rest_;
+    if (length > rest.size()) {
+      if (self.reached_pixels_) throw Truncated("PNG");
+      fail(code::kCorruptImage, "the PNG is truncated: it ends before any pixel");
+    }
     std::memcpy(into, rest.data(), length);
     rest = rest.subspan(length);
+    if (!(png_get_io_state(from) & PNG_IO_CHUNK_HDR) || !has_text_at({into, length}, 4, "IDAT")) return;
+    self.reached_pixels_ = true;
+    // libpng reads ahead, and would lose the last rows of a chunk that is shorter than it says.
+    png_save_uint_32(into, std::min<size_t>(png_get_uint_32(into), rest.size()));
   }
 
   Bytes rest_;
+  bool reached_pixels_ = false;
 };
 
 }  // namespace
@@ -46,10 +54,6 @@ class PngReader {
 ImageInfo read_png_info(Bytes file) {
   constexpr size_t kFirstChunk = 8, kChunkOverhead = 12, kHeaderEnd = 33;
   if (file.size() < kHeaderEnd || !has_text_at(file, 12, "IHDR")) fail(code::kCorruptImage, "the PNG has no header");
-  const uint32_t width = big_endian(file, 16, 4), height = big_endian(file, 20, 4);
-  if (width == 0 || height == 0 || width > INT32_MAX || height > INT32_MAX) {
-    fail(code::kCorruptImage, "the PNG claims to be ", width, " by ", height, " pixels");
-  }
   const uint8_t colour_type = file[25];
   bool alpha = colour_type & PNG_COLOR_MASK_ALPHA;
   int32_t orientation = 1;
@@ -60,8 +64,11 @@ ImageInfo read_png_info(Bytes file) {
     if (has_text_at(file, at + 4, "eXIf")) orientation = exif_orientation(file.subspan(at + 8, length));
     at += length + kChunkOverhead;
   }
-  return {ImageFormat::kPng, static_cast<int32_t>(width), static_cast<int32_t>(height),
-          (colour_type & PNG_COLOR_MASK_COLOR ? 3 : 1) + alpha, orientation};
+  ImageInfo info = sized_info(ImageFormat::kPng, big_endian(file, 16, 4), big_endian(file, 20, 4),
+                              (colour_type & PNG_COLOR_MASK_COLOR ? 3 : 1) + alpha);
+  info.orientation = orientation;
+  info.sample_bytes = file[24] == 16 ? 2 : 1;
+  return info;
 }
 
 void decode_png(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
@@ -71,13 +78,13 @@ void decode_png(Bytes file, const ImageInfo& info, const DecodeTarget& target, c
   png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
   png_read_info(png, reader.header);
   png_set_expand(png);
-  png_set_scale_16(png);
+  target.sample_bytes == 1 ? png_set_strip_16(png) : png_set_swap(png);
   if (target.channels >= 3) png_set_gray_to_rgb(png);
   target.channels % 2 ? png_set_strip_alpha(png) : png_set_add_alpha(png, 0xffff, PNG_FILLER_AFTER);
   const int passes = png_set_interlace_handling(png);
   png_read_update_info(png, reader.header);
 
-  const size_t pitch = static_cast<size_t>(info.width) * target.channels;
+  const size_t pitch = static_cast<size_t>(info.width) * target.channels * target.sample_bytes;
   if (png_get_rowbytes(png, reader.header) != pitch ||
       png_get_image_height(png, reader.header) != static_cast<uint32_t>(info.height)) {
     fail(code::kCorruptImage, "the PNG's chunks contradict each other");
@@ -85,6 +92,7 @@ void decode_png(Bytes file, const ImageInfo& info, const DecodeTarget& target, c
   // An interlaced row fills in over several passes, so each wanted row needs its own memory.
   const Rect& region = target.region;
   const Buffer rows = cpu.scratch(pitch * (passes > 1 ? region.height : 1));
+  if (info.may_be_truncated) std::memset(rows.data(), 0, rows.size());
   for (int pass = 0; pass < passes; ++pass) {
     for (int32_t y = 0; y < info.height; ++y) {
       if (y < region.y || y >= region.bottom()) {
@@ -93,9 +101,8 @@ void decode_png(Bytes file, const ImageInfo& info, const DecodeTarget& target, c
       }
       uint8_t* row = rows.as<uint8_t>() + (passes > 1 ? pitch * (y - region.y) : 0);
       png_read_row(png, row, nullptr);
-      if (pass + 1 < passes) continue;
-      std::memcpy(target.pixels + (y - region.y) * target.pitch(), row + int64_t{region.x} * target.channels,
-                  target.pitch());
+      if (pass + 1 < passes && !info.may_be_truncated) continue;
+      std::memcpy(target.pixels + (y - region.y) * target.pitch(), row + pitch / info.width * region.x, target.pitch());
     }
   }
 }

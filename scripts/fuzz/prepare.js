@@ -71,5 +71,6 @@ export const TARGETS = new Map([
   ['tfrecord', withJazzer],
   ['parquet', withJazzer],
   ['jpeg', withClang],
+  ['formats', withClang],
   ['exif', withClang],
 ]);

@@ -14,6 +14,12 @@ const library = (name, module) => ({ name, usable: () => probe(['pkg-config', '-
 
 const compiler = process.env.CXX || 'g++';
 
+/** @type {(name: string, file: string) => Requirement} */
+const header = (name, file) => ({
+  name,
+  usable: () => probe([compiler, '-M', '-x', 'c++', '-'], `#include <${file}>`) !== undefined,
+});
+
 export const ENGINE_PACKAGES = [
   program('g++', compiler),
   program('cmake'),
@@ -21,6 +27,9 @@ export const ENGINE_PACKAGES = [
   program('pkg-config'),
   library('libjpeg-dev', 'libjpeg'),
   library('libpng-dev', 'libpng'),
+  library('libwebp-dev', 'libwebp'),
+  library('libtiff-dev', 'libtiff-4 >= 4.5'),
+  header('libgif-dev', 'gif_lib.h'),
   library('libhwy-dev', 'libhwy'),
   library('libsnappy-dev', 'snappy'),
   library('libzstd-dev', 'libzstd'),
@@ -31,13 +40,7 @@ export const ENGINE_PACKAGES = [
 /** The headers of the GPU's video engines. */
 export const CUDA_PACKAGES = [library('libffmpeg-nvenc-dev', 'ffnvcodec')];
 
-/** @type {Requirement[]} */
-export const TEST_PACKAGES = [
-  {
-    name: 'doctest-dev',
-    usable: () => probe([compiler, '-M', '-x', 'c++', '-'], '#include <doctest/doctest.h>') !== undefined,
-  },
-];
+export const TEST_PACKAGES = [header('doctest-dev', 'doctest/doctest.h')];
 
 /** The words that run a command as root without asking, or undefined if there are none. */
 function asRoot() {

@@ -15,6 +15,7 @@ extern "C" {
 #define HEADRACE_JPEG_HOOKS 1
 #endif
 
+#include "codecs/formats.h"
 #include "codecs/jpeg/header.h"
 #include "codecs/jpeg/scan_reader.h"
 
@@ -29,7 +30,8 @@ struct Doubt {};
 
 class Decompressor {
  public:
-  explicit Decompressor(Bytes file) {
+  Decompressor(Bytes file, bool may_be_truncated) {
+    errors_.may_be_truncated = may_be_truncated;
     state.err = jpeg_std_error(&errors_);
     errors_.error_exit = on_error;
     errors_.emit_message = on_message;
@@ -67,9 +69,12 @@ class Decompressor {
     if (level >= 0) return;
     const int warning = common->err->msg_code;
     const auto* decoder = reinterpret_cast<j_decompress_ptr>(common);
+    const bool at_end = warning == JWRN_JPEG_EOF || decoder->unread_marker == JPEG_EOI;
+    if (at_end && static_cast<const Errors*>(common->err)->may_be_truncated) return;
     const bool scans_may_be_lost = decoder->progressive_mode || decoder->comps_in_scan < decoder->num_components;
     if (warning == JWRN_HIT_MARKER || warning == JWRN_HUFF_BAD_CODE || warning == JWRN_MUST_RESYNC ||
         (warning == JWRN_JPEG_EOF && (scans_may_be_lost || decoder->arith_code))) {
+      if (at_end) throw Truncated("JPEG");
       on_error(common);
     }
   }
@@ -80,7 +85,11 @@ class Decompressor {
     }
   }
 
-  jpeg_error_mgr errors_ = {};
+  struct Errors : jpeg_error_mgr {
+    bool may_be_truncated;
+  };
+
+  Errors errors_ = {};
   jpeg_progress_mgr progress_ = {};
 };
 
@@ -89,7 +98,7 @@ void cmyk_to_target(const uint8_t* cmyk, int32_t pixels, int32_t channels, uint8
   for (int32_t pixel = 0; pixel < pixels; ++pixel, cmyk += 4) {
     int rgb[3];
     for (int ink = 0; ink < 3; ++ink) rgb[ink] = (cmyk[ink] * cmyk[3] + 127) / 255;
-    if (channels == 1) rgb[0] = (299 * rgb[0] + 587 * rgb[1] + 114 * rgb[2] + 500) / 1000;
+    if (channels == 1) rgb[0] = grey_of(rgb[0], rgb[1], rgb[2]);
     for (int channel = 0; channel < channels; ++channel) *target++ = static_cast<uint8_t>(rgb[channel]);
   }
 }
@@ -106,8 +115,22 @@ bool looks_whole(Bytes file) {
   return has_text_at(file, file.size() - 2, "\xff\xd9") || find_end_of_scan(file, read_header(file));
 }
 
+// libjpeg makes up the rest of a scan, but not of the tables between two scans.
+Bytes without_cut_segment(Bytes file) {
+  constexpr uint8_t kFirstSegment = 0xc0;
+  for (size_t at = read_header(file).scan_start; at + 1 < file.size(); ++at) {
+    const uint8_t marker = file[at + 1];
+    if (file[at] != 0xff || marker < kFirstSegment || marker == 0xff || (marker & 0xf8) == JPEG_RST0) continue;
+    if (marker == JPEG_EOI) break;
+    const size_t length = at + 4 <= file.size() ? big_endian(file, at + 2, 2) : file.size();
+    if (at + 2 + length > file.size()) return file.first(at);
+    at += 1 + length;
+  }
+  return file;
+}
+
 void decode(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu, ScanReader* reader) {
-  Decompressor decompressor(file);
+  Decompressor decompressor(info.may_be_truncated ? without_cut_segment(file) : file, info.may_be_truncated);
   jpeg_decompress_struct& state = decompressor.state;
   jpeg_read_header(&state, TRUE);
   state.scale_denom = info.reduction;
@@ -128,9 +151,10 @@ void decode(Bytes file, const ImageInfo& info, const DecodeTarget& target, const
   }
 
   // Upsampling treats the crop's edge as the image's, so the crop keeps that edge away from the region.
-  constexpr int32_t kMargin = 8;
+  // Smoothing over lost scans reaches further.
+  const int32_t margin = info.may_be_truncated && state.progressive_mode ? info.width : 8;
   const Rect& region = target.region;
-  JDIMENSION left = std::max(0, region.x - kMargin), width = std::min(info.width, region.right() + kMargin) - left;
+  JDIMENSION left = std::max(0, region.x - margin), width = std::min(info.width, region.right() + margin) - left;
   if (width < state.output_width) jpeg_crop_scanline(&state, &left, &width);
   if (region.y > 0) jpeg_skip_scanlines(&state, region.y);
 

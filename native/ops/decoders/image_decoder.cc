@@ -1,6 +1,7 @@
 #include "ops/decoders/image_decoder.h"
 
 #include "codecs/jpeg/gpu_decoder.h"
+#include "ops/compat.h"
 
 namespace headrace {
 
@@ -36,8 +37,20 @@ const Arg<GpuDecoder> kGpuDecoder("gpu_decoder",
 const Arg<ColourSpace> kOutputType(
     "output_type", "The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha.",
     {.fallback = ColourSpace::kRgb});
-const Arg<bool> kAdjustOrientation("adjust_orientation", "Turns the image upright as its EXIF data says.",
-                                   {.fallback = true});
+const Arg<DType> kDType(
+    "dtype",
+    "uint8, uint16 or float32, whose full ranges are 255, 65535 and 1. uint8 takes the high byte of "
+    "a 16-bit sample.",
+    {.fallback = DType::kUInt8});
+const Arg<Ints> kBackground("background",
+                            "Composites alpha over this grey or `[red, green, blue]`, in 8-bit levels whatever the "
+                            "`dtype`, rounding to nearest. The output then has no alpha.",
+                            {.minimum = 0, .maximum = 255});
+const Arg<bool> kAcceptTruncated(
+    "accept_truncated",
+    "Takes what there is of a file that ends among its pixels. The rest is grey in a JPEG, "
+    "and otherwise zeros.",
+    {.fallback = false});
 
 // Decodes what the GPU's decoders left, and uploads it.
 void decode_rest_on_cpu(std::span<const Work<DecodePlan>> batch, std::span<jpeg::GpuJob> jobs, GpuContext& gpu) {
@@ -55,7 +68,7 @@ void decode_rest_on_cpu(std::span<const Work<DecodePlan>> batch, std::span<jpeg:
     const jpeg::GpuJob& job = jobs[rest[turn]];
     auto* staged = reinterpret_cast<uint8_t*>(const_cast<std::byte*>(copies[turn].from));
     try {
-      decode_image(job.file, job.info, {job.target.region, job.target.channels, staged}, cpu);
+      decode_image(job.file, job.info, {job.target.region, job.target.channels, staged, job.target.sample_bytes}, cpu);
     } catch (const Error& error) {
       if (!error.fails_one_sample()) throw;
       *batch[rest[turn]].failure = error;
@@ -66,10 +79,35 @@ void decode_rest_on_cpu(std::span<const Work<DecodePlan>> batch, std::span<jpeg:
 
 }  // namespace
 
-ImageDecoder::ImageDecoder(const Args& args) : colour_(args.get(kOutputType)), gpu_decoder_(args.get(kGpuDecoder)) {}
+ImageInfo image_info_of(const Planning& sample) {
+  const Tensor& file = sample.input();
+  if (file.dtype != DType::kUInt8 || file.rank() != 1) {
+    fail(code::kInvalidSample, "it takes an encoded file, as one-dimensional uint8, but got ", name_of(file.dtype),
+         file.shape);
+  }
+  ImageInfo info = read_image_info(file.bytes());
+  if (!sample.args.get(kAdjustOrientation)) info.orientation = 1;
+  return info;
+}
+
+ImageDecoder::ImageDecoder(const Args& args)
+    : colour_(args.get(kOutputType)),
+      dtype_(args.get(kDType)),
+      background_(args.get(kBackground)),
+      follows_pillow_(follows_pillow(args.get(kCompat))),
+      gpu_decoder_(args.get(kGpuDecoder)) {
+  if (dtype_ != DType::kUInt8 && dtype_ != DType::kUInt16 && dtype_ != DType::kFloat32) {
+    fail_argument(kDType, "takes uint8, uint16 or float32; `cast` gives the others");
+  }
+  if (args.has(kBackground) && background_.size() != 1 && background_.size() != 3) {
+    fail_argument(kBackground, "takes one level of grey, or [red, green, blue]");
+  }
+}
 
 Schema ImageDecoder::complete(Schema schema) {
-  schema.args.insert(schema.args.begin(), {&kOutputType, &kAdjustOrientation, &kGpuDecoder});
+  std::erase(schema.args, &kCompat);
+  schema.args.insert(schema.args.begin(), {&kOutputType, &kDType, &kAdjustOrientation, &kBackground, &kAcceptTruncated,
+                                           &kGpuDecoder, &kCompat});
   schema.ignored = {"affine",
                     "cache_batch_copy",
                     "cache_debug",
@@ -94,22 +132,19 @@ Schema ImageDecoder::complete(Schema schema) {
 }
 
 DecodePlan ImageDecoder::plan(const Planning& sample) const {
-  const Tensor& file = sample.input();
-  if (file.dtype != DType::kUInt8 || file.rank() != 1) {
-    fail(code::kInvalidSample, "it takes an encoded file, as one-dimensional uint8, but got ", name_of(file.dtype),
-         file.shape);
-  }
-  ImageInfo info = read_image_info(file.bytes());
+  ImageInfo info = image_info_of(sample);
   if (int64_t{info.width} * info.height > sample.limits.max_pixels) {
     fail(code::kTooManyPixels, "the image is ", info.width, " by ", info.height, ", over the limit of ",
          sample.limits.max_pixels, " pixels; shrink it, or raise HEADRACE_MAX_PIXELS");
   }
-  if (!sample.args.get(kAdjustOrientation)) info.orientation = 1;
+  info.may_be_truncated = sample.args.get(kAcceptTruncated);
   info = scaled(sample, info);
   const Orientation orientation(info);
+  const int32_t channels = colour_ == ColourSpace::kGray      ? 1
+                           : colour_ == ColourSpace::kAnyData ? info.channels - composites(info)
+                                                              : 3;
   const Rect chosen = window(sample, orientation.width(), orientation.height());
-  const int32_t channels = colour_ == ColourSpace::kGray ? 1 : colour_ == ColourSpace::kAnyData ? info.channels : 3;
-  sample.set_output({DType::kUInt8, {chosen.height, chosen.width, channels}, "HWC"});
+  sample.set_output({dtype_, {chosen.height, chosen.width, channels}, "HWC"});
   return {info, chosen};
 }
 
@@ -119,12 +154,21 @@ Arrange ImageDecoder::arrangement(const Work<DecodePlan>& work) const {
   const Rect upright{work.plan.window.x + narrow(output.held.origin[1]),
                      work.plan.window.y + narrow(output.held.origin[0]), narrow(output.held.extent[1]),
                      narrow(output.held.extent[0])};
-  const Orientation orientation(work.plan.info);
-  const int32_t channels = narrow(output.shape[2]);
-  return {{orientation.stored(upright), channels_to_decode(work.plan.info, channels), nullptr},
-          {upright, channels, output.as<uint8_t>()},
-          orientation,
-          colour_};
+  const ImageInfo& info = work.plan.info;
+  const Orientation orientation(info);
+  const int32_t channels = narrow(output.shape[2]), sample_bytes = size_of(dtype_);
+  // Pillow mixes its grey from the colours, also where a JPEG has its own.
+  const int32_t decoded = composites(info)                                         ? 4
+                          : follows_pillow_ && channels == 1 && info.channels == 3 ? 3
+                                                                                   : channels_to_decode(info, channels);
+  Arrange arrange{{orientation.stored(upright), decoded, nullptr, std::min(sample_bytes, info.sample_bytes)},
+                  {upright, channels, output.as<uint8_t>(), sample_bytes},
+                  orientation,
+                  colour_};
+  for (size_t channel = 0; composites(info) && channel < 3; ++channel) {
+    arrange.background[channel] = static_cast<uint8_t>(background_[channel % background_.size()]);
+  }
+  return arrange;
 }
 
 void ImageDecoder::run_cpu(const Work<DecodePlan>& work, CpuContext& cpu) const {
@@ -134,9 +178,9 @@ void ImageDecoder::run_cpu(const Work<DecodePlan>& work, CpuContext& cpu) const 
   arrange.from.pixels = stored.as<uint8_t>();
   decode_image(work.input().bytes(), work.plan.info, arrange.from, cpu);
   cpu.for_ranges(arrange.to.region.height, 4 * arrange.to.pitch(), [&](int64_t first, int64_t last) {
-    for (auto y = static_cast<int32_t>(first); y < last; ++y) {
-      for (int32_t x = 0; x < arrange.to.region.width; ++x) arrange.pixel(x, y);
-    }
+    // A private copy cannot alias what it writes, so its fields stay in registers.
+    const Arrange own = arrange;
+    for (auto y = static_cast<int32_t>(first); y < last; ++y) own.row(y, 0, own.to.region.width);
   });
 }
 

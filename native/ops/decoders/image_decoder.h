@@ -14,6 +14,12 @@ struct DecodePlan {
   Rect window;
 };
 
+inline const Arg<bool> kAdjustOrientation("adjust_orientation", "Turns the image upright as its EXIF data says.",
+                                          {.fallback = true});
+
+// The header of the sample's file, heeding `kAdjustOrientation`.
+ImageInfo image_info_of(const Planning& sample);
+
 // Decodes an image, or the window of it that a subclass chooses.
 class ImageDecoder : public OperatorOf<DecodePlan> {
  public:
@@ -22,7 +28,7 @@ class ImageDecoder : public OperatorOf<DecodePlan> {
   // Adds what all image decoders share.
   static Schema complete(Schema schema);
 
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return DType::kUInt8; }
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype_; }
   void widen(const TensorType& output, Box& held) const override { held.set_range(2, 0, output.shape[2]); }
   void trim(Clock::duration idle) const override { engines_.trim(idle); }
 
@@ -38,7 +44,12 @@ class ImageDecoder : public OperatorOf<DecodePlan> {
   // Its `from` has no pixels yet.
   Arrange arrangement(const Work<DecodePlan>& work) const;
 
+  bool composites(const ImageInfo& info) const { return !background_.empty() && info.channels % 2 == 0; }
+
   const ColourSpace colour_;
+  const DType dtype_;
+  const Ints background_;
+  const bool follows_pillow_;
   const GpuDecoder gpu_decoder_;
   mutable jpeg::Engines engines_;
 };

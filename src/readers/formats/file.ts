@@ -3,7 +3,7 @@ import { argument } from '../arguments.js';
 import { checkNaming, namingArguments } from '../listing/file-list.js';
 import type { FileReader } from './format.js';
 
-const EXTENSIONS = 'jpg jpeg png bmp tif tiff pnm ppm pgm pbm jp2 webp flac ogg wav'.split(' ');
+const EXTENSIONS = 'jpg jpeg png bmp gif tif tiff pnm ppm pgm pbm jp2 webp flac ogg wav'.split(' ');
 const INT32 = { minimum: -(2 ** 31), maximum: 2 ** 31 - 1 };
 
 export const labelsArgument = (names: string) =>

@@ -1,0 +1,197 @@
+#include "codecs/exif.h"
+#include "codecs/formats.h"
+#include "codecs/tiff_file.h"
+
+namespace headrace {
+namespace {
+
+constexpr int kMostSamples = 16;
+
+class Tiff {
+ public:
+  Tiff(Bytes file, int64_t spare)
+      : file_(file, spare),
+        bits_(file_.field<uint16_t>(TIFFTAG_BITSPERSAMPLE, 1)),
+        samples_(file_.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL, 1)),
+        model_(file_.field<uint16_t>(TIFFTAG_PHOTOMETRIC, samples_ >= 3 ? PHOTOMETRIC_RGB : PHOTOMETRIC_MINISWHITE)),
+        planar_(samples_ > 1 && file_.field<uint16_t>(TIFFTAG_PLANARCONFIG, 0) == PLANARCONFIG_SEPARATE) {
+    check_compression_and_model();
+    read_alpha(file);
+    info =
+        sized_info(ImageFormat::kTiff, file_.field<uint32_t>(TIFFTAG_IMAGEWIDTH, 0),
+                   file_.field<uint32_t>(TIFFTAG_IMAGELENGTH, 0), (model_ <= PHOTOMETRIC_MINISBLACK ? 1 : 3) + alpha_);
+    info.orientation = file_.field<uint16_t>(TIFFTAG_ORIENTATION, 1);
+    info.sample_bytes = bits_ > 8 ? 2 : 1;
+    read_blocks();
+  }
+
+  void decode(const DecodeTarget& target, bool may_be_truncated, const CpuContext& cpu) {
+    const uint32_t blocks = TIFFIsTiled(file_) ? TIFFNumberOfTiles(file_) : TIFFNumberOfStrips(file_);
+    bool whole = true;
+    for (uint32_t block = 0; whole && block < blocks; ++block) whole = file_.holds(block);
+    if (!whole && !may_be_truncated) throw Truncated("TIFF");
+    model_ == PHOTOMETRIC_YCBCR ? decode_ycbcr(target, whole, cpu) : decode_blocks(target, cpu);
+  }
+
+  ImageInfo info;
+
+ private:
+  void check_compression_and_model() {
+    const uint16_t compression = file_.field<uint16_t>(TIFFTAG_COMPRESSION, COMPRESSION_NONE);
+    if (!TIFFIsCODECConfigured(compression)) {
+      fail(code::kUnsupportedImage, "libtiff lacks the TIFF's compression, ", compression, "; save it with Deflate");
+    }
+    if (model_ == PHOTOMETRIC_YCBCR && samples_ == 1) model_ = PHOTOMETRIC_MINISBLACK;
+    if (model_ == PHOTOMETRIC_YCBCR && compression == COMPRESSION_JPEG && !planar_) {
+      TIFFSetField(file_, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
+      model_ = PHOTOMETRIC_RGB;
+    }
+    colours_ = model_ == PHOTOMETRIC_SEPARATED ? 4 : model_ == PHOTOMETRIC_RGB || model_ == PHOTOMETRIC_YCBCR ? 3 : 1;
+    const uint16_t format = file_.field<uint16_t>(TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT);
+    const int most_bits = model_ == PHOTOMETRIC_PALETTE || model_ == PHOTOMETRIC_YCBCR ? 8 : 16;
+    if (model_ > PHOTOMETRIC_YCBCR || model_ == PHOTOMETRIC_MASK || samples_ < colours_ || samples_ > kMostSamples ||
+        bits_ == 0 || bits_ > most_bits || (format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID)) {
+      fail(code::kUnsupportedImage, "the TIFF has ", samples_, " samples of ", bits_, " bits, sample format ", format,
+           " and colour model ", model_, "; only grey, palette, RGB, CMYK and YCbCr are decoded, in up to ",
+           kMostSamples, " unsigned samples of up to 16 bits");
+    }
+    if (model_ == PHOTOMETRIC_PALETTE && !TIFFGetField(file_, TIFFTAG_COLORMAP, &map_[0], &map_[1], &map_[2])) {
+      fail(code::kCorruptImage, "the TIFF has no palette");
+    }
+  }
+
+  void read_alpha(Bytes file) {
+    uint16_t count = 0;
+    const uint16_t* kinds = nullptr;
+    TIFFGetField(file_, TIFFTAG_EXTRASAMPLES, &count, &kinds);
+    const int kind = count > 0 ? kinds[0] : EXTRASAMPLE_UNSPECIFIED;
+    // Programs that leave the tag out mean alpha, but libtiff fills it in as unspecified.
+    const bool untagged = !TIFFIsBigTIFF(file_) && !exif_value(file, TIFFTAG_EXTRASAMPLES);
+    alpha_ = samples_ > colours_ && model_ != PHOTOMETRIC_YCBCR && (kind != EXTRASAMPLE_UNSPECIFIED || untagged);
+    premultiplied_ = alpha_ && kind == EXTRASAMPLE_ASSOCALPHA;
+  }
+
+  void read_blocks() {
+    block_width_ = info.width;
+    block_height_ = std::min<int64_t>(info.height, file_.field<uint32_t>(TIFFTAG_ROWSPERSTRIP, UINT32_MAX));
+    if (TIFFIsTiled(file_)) {
+      block_width_ = file_.field<uint32_t>(TIFFTAG_TILEWIDTH, 0);
+      block_height_ = file_.field<uint32_t>(TIFFTAG_TILELENGTH, 0);
+    }
+    // Tiles are decoded whole, so they must not get round the limit on pixels.
+    if (block_width_ == 0 || block_height_ == 0 ||
+        1.0 * round_up<int64_t>(info.width, block_width_) * round_up<int64_t>(info.height, block_height_) >
+            4.0 * info.width * info.height + (1 << 24)) {
+      fail(code::kCorruptImage, "the TIFF has tiles of ", block_width_, " by ", block_height_, " for ", info.width,
+           " by ", info.height, " pixels");
+    }
+  }
+
+  // Only the strips or tiles under the region.
+  void decode_blocks(const DecodeTarget& target, const CpuContext& cpu) {
+    const int planes = planar_ ? colours_ + alpha_ : 1;
+    const int64_t pitch = ceil_div<int64_t>(block_width_ * (planar_ ? 1 : samples_) * bits_, 8);
+    const int64_t plane_bytes = pitch * block_height_;
+    const Buffer block = cpu.scratch(plane_bytes * planes), row = cpu.scratch(size_t{8} * target.region.width);
+    const bool is_plain = bits_ == 8 * target.sample_bytes && !planar_ && samples_ == info.channels &&
+                          !premultiplied_ && (model_ == PHOTOMETRIC_MINISBLACK || model_ == PHOTOMETRIC_RGB);
+    const Rect& region = target.region;
+    for (int64_t top = region.y - region.y % block_height_; top < region.bottom(); top += block_height_) {
+      const int64_t rows = std::min(block_height_, info.height - top);
+      for (int64_t left = region.x - region.x % block_width_; left < region.right(); left += block_width_) {
+        if (!read_block(left, top, planes, block.as<uint8_t>(), plane_bytes, rows * pitch)) continue;
+        const int64_t first = std::max<int64_t>(left, region.x),
+                      last = std::min<int64_t>(left + block_width_, region.right());
+        for (int64_t y = std::max<int64_t>(top, region.y); y < std::min<int64_t>(top + rows, region.bottom()); ++y) {
+          const Run run{static_cast<int32_t>(first), static_cast<int32_t>(y), static_cast<int32_t>(last - first)};
+          const uint8_t* in = block.as<uint8_t>() + (y - top) * pitch;
+          if (is_plain) {
+            put_pixels(target, run, in + (first - left) * samples_ * target.sample_bytes, samples_);
+            continue;
+          }
+          target.sample_bytes == 1 ? unpack(in, plane_bytes, first - left, last - left, row.as<uint8_t>())
+                                   : unpack(in, plane_bytes, first - left, last - left, row.as<uint16_t>());
+          put_pixels(target, run, row.data(), info.channels);
+        }
+      }
+    }
+  }
+
+  // False where the file ends before it.
+  bool read_block(uint32_t left, uint32_t top, int planes, uint8_t* into, int64_t plane_bytes, int64_t needed) {
+    const bool tiled = TIFFIsTiled(file_);
+    // Some of libtiff's decoders leave what a short block lacks unwritten.
+    std::memset(into, 0, plane_bytes * planes);
+    for (int plane = 0; plane < planes; ++plane, into += plane_bytes) {
+      const uint32_t block = tiled ? TIFFComputeTile(file_, left, top, 0, plane) : TIFFComputeStrip(file_, top, plane);
+      if (!file_.holds(block)) return false;
+      const auto read = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;
+      if (read(file_, block, into, plane_bytes) < needed) file_.fail_damaged();
+    }
+    return true;
+  }
+
+  template <class Sample>
+  void unpack(const uint8_t* row, int64_t plane_bytes, int64_t first, int64_t last, Sample* out) const {
+    constexpr uint32_t kFull = std::numeric_limits<Sample>::max();
+    const uint32_t most = (1u << bits_) - 1;
+    const auto scaled = [&](uint32_t value) {
+      return bits_ > 8 ? value * 65535 / most >> (16 - 8 * sizeof(Sample)) : value * 255 / most;
+    };
+    for (int64_t x = first; x < last; ++x) {
+      const auto stored = [&](int sample) -> uint32_t {
+        const uint8_t* plane = planar_ ? row + sample * plane_bytes : row;
+        const int64_t index = planar_ ? x : x * samples_ + sample;
+        return bits_ == 16 ? reinterpret_cast<const uint16_t*>(plane)[index] : packed_sample(plane, index, bits_);
+      };
+      const uint32_t alpha = alpha_ ? scaled(stored(colours_)) : kFull;
+      for (int channel = 0; channel < info.channels - alpha_; ++channel) {
+        uint32_t value = model_ == PHOTOMETRIC_PALETTE ? map_[channel][stored(0)] >> 8 : scaled(stored(channel));
+        if (premultiplied_) value = alpha ? std::min(kFull, value * kFull / alpha) : 0;
+        if (model_ == PHOTOMETRIC_MINISWHITE) value = kFull - value;
+        if (model_ == PHOTOMETRIC_SEPARATED)
+          value = ((kFull - value) * (kFull - scaled(stored(3))) + kFull / 2) / kFull;
+        *out++ = static_cast<Sample>(value);
+      }
+      if (alpha_) *out++ = static_cast<Sample>(alpha);
+    }
+  }
+
+  // libtiff knows its subsampling and coefficients.
+  void decode_ycbcr(const DecodeTarget& target, bool stop_on_error, const CpuContext& cpu) {
+    const size_t pitch = size_t{4} * info.width;
+    const Buffer pixels = cpu.scratch(pitch * info.height), stand_in = cpu.scratch(3 * block_width_ * block_height_);
+    std::memset(pixels.data(), 0, pitch * info.height);
+    if (!TIFFReadRGBAImageOriented(file_, info.width, info.height, pixels.as<uint32_t>(), info.orientation,
+                                   stop_on_error)) {
+      file_.fail_damaged();
+    }
+    for (int32_t y = 0; y < info.height; ++y) put_pixels(target, {0, y, info.width}, pixels.data() + y * pitch, 4);
+  }
+
+  TiffFile file_;
+  const int bits_;
+  const int samples_;
+  int model_;
+  const bool planar_;
+  // The samples that come before alpha.
+  int colours_;
+  bool alpha_;
+  bool premultiplied_;
+  const uint16_t* map_[3] = {};
+  // Of a strip or a tile.
+  int64_t block_width_;
+  int64_t block_height_;
+};
+
+}  // namespace
+
+ImageInfo read_tiff_info(Bytes file) { return Tiff(file, 0).info; }
+
+void decode_tiff(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
+  Tiff tiff(file, int64_t{8} * info.width * info.height);
+  check_unchanged(info, tiff.info);
+  tiff.decode(target, info.may_be_truncated, cpu);
+}
+
+}  // namespace headrace

@@ -1,0 +1,126 @@
+#include <webp/decode.h>
+
+#include <cstring>
+#include <memory>
+
+#include "codecs/exif.h"
+#include "codecs/formats.h"
+
+namespace headrace {
+namespace {
+
+constexpr size_t kRiffHeader = 12, kChunkHeader = 8, kCanvasHeader = 10, kFrameHeader = 16;
+
+// The only picture of a WebP, or the first. libwebp gets that alone, so no fault of the other chunks can stop it.
+struct Webp {
+  explicit Webp(Bytes file) {
+    read_chunks(file.subspan(kRiffHeader), true);
+    const VP8StatusCode status =
+        picture.empty() ? VP8_STATUS_NOT_ENOUGH_DATA : WebPGetFeatures(picture.data(), picture.size(), &features);
+    if (status != VP8_STATUS_OK) fail(code::kCorruptImage, "the WebP is damaged or truncated before its first pixel");
+    frame.width = features.width;
+    frame.height = features.height;
+    if (!canvas) canvas = frame;
+    if (frame.right() > canvas->width || frame.bottom() > canvas->height) {
+      fail(code::kCorruptImage, "the WebP's picture reaches outside its canvas");
+    }
+    info = sized_info(ImageFormat::kWebp, canvas->width, canvas->height, alpha || features.has_alpha ? 4 : 3);
+    info.orientation = orientation;
+  }
+
+  void read_chunks(Bytes rest, bool outermost) {
+    const uint8_t* alpha_chunk = nullptr;
+    while (rest.size() >= kChunkHeader) {
+      const size_t length = little_endian(rest, 4, 4);
+      const Bytes body = rest.subspan(kChunkHeader, std::min(length, rest.size() - kChunkHeader));
+      const auto is = [&](std::string_view name) { return has_text_at(rest, 0, name); };
+      const auto number = [&](size_t at) { return static_cast<int32_t>(little_endian(body, at, 3)); };
+      if (is("EXIF")) orientation = exif_orientation(body);
+      if (picture.empty()) {
+        if (is("VP8X") && body.size() >= kCanvasHeader) {
+          alpha = body[0] & 0x10;
+          canvas = Rect{0, 0, number(4) + 1, number(7) + 1};
+        } else if (is("ANMF") && outermost && body.size() >= kFrameHeader) {
+          frame = {2 * number(0), 2 * number(3)};
+          read_chunks(body.subspan(kFrameHeader), false);
+        } else if (is("ALPH")) {
+          alpha_chunk = rest.data();
+        } else if (is("VP8 ") || is("VP8L")) {
+          picture = {alpha_chunk ? alpha_chunk : rest.data(), body.data() + body.size()};
+          cut = body.size() < length;
+          // A simple file has no more chunks, whatever bytes trail it.
+          if (!canvas) return;
+        }
+      }
+      rest = rest.subspan(std::min(rest.size(), kChunkHeader + length + length % 2));
+    }
+  }
+
+  ImageInfo info;
+  Bytes picture;
+  bool cut = false;
+  WebPBitstreamFeatures features = {};
+  Rect frame;
+  std::optional<Rect> canvas;
+  bool alpha = false;
+  int32_t orientation = 1;
+};
+
+// Returns how many rows the file had.
+int32_t decode_picture(const Webp& webp, const DecodeTarget& to) {
+  WebPDecoderConfig config;
+  WebPInitDecoderConfig(&config);
+  config.output.colorspace = to.channels == 4 ? MODE_RGBA : MODE_RGB;
+  config.output.is_external_memory = 1;
+  config.output.u.RGBA = {to.pixels, static_cast<int>(to.pitch()), static_cast<size_t>(to.bytes())};
+  int rows = to.region.height;
+  VP8StatusCode status;
+  if (webp.cut) {
+    const std::unique_ptr<WebPIDecoder, void (*)(WebPIDecoder*)> decoder(WebPIDecode(nullptr, 0, &config), WebPIDelete);
+    if (!decoder) throw std::bad_alloc();
+    status = WebPIUpdate(decoder.get(), webp.picture.data(), webp.picture.size());
+    if (!WebPIDecGetRGB(decoder.get(), &rows, nullptr, nullptr, nullptr)) rows = 0;
+  } else {
+    status = WebPDecode(webp.picture.data(), webp.picture.size(), &config);
+  }
+  if (status == VP8_STATUS_OUT_OF_MEMORY) throw std::bad_alloc();
+  if (status != VP8_STATUS_OK && !(webp.cut && status == VP8_STATUS_SUSPENDED)) {
+    fail(code::kCorruptImage, "the WebP's pixels are damaged");
+  }
+  if (status == VP8_STATUS_OK && (config.output.width != to.region.width || config.output.height != to.region.height)) {
+    fail(code::kCorruptImage, "the WebP's chunks contradict each other");
+  }
+  return std::min(rows, to.region.height);
+}
+
+}  // namespace
+
+ImageInfo read_webp_info(Bytes file) { return Webp(file).info; }
+
+void decode_webp(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
+  const Webp webp(file);
+  check_unchanged(info, webp.info);
+  if (webp.cut && !info.may_be_truncated) throw Truncated("WebP");
+  const Rect& frame = webp.frame;
+  // libwebp takes no allocator, so an untouched block stands in the budget for a lossless picture or an alpha plane.
+  constexpr int kLossless = 2;
+  const bool holds_picture = webp.features.format == kLossless || webp.features.has_alpha;
+  const Buffer stand_in = cpu.scratch(holds_picture ? size_t{4} * frame.width * frame.height : 0);
+
+  // Its own cropping would change the colour at the edges, so the whole picture is decoded.
+  const bool fills_canvas = frame.width == info.width && frame.height == info.height;
+  DecodeTarget whole{frame, target.channels == 4 ? 4 : 3, target.pixels};
+  if (fills_canvas && !webp.cut && whole.channels == target.channels && whole.bytes() == target.bytes()) {
+    decode_picture(webp, whole);
+    return;
+  }
+  if (!fills_canvas) std::memset(target.pixels, 0, target.bytes());
+  const Buffer pixels = cpu.scratch(whole.bytes());
+  whole.pixels = pixels.as<uint8_t>();
+  const int32_t rows = decode_picture(webp, whole);
+  for (int32_t y = 0; y < rows; ++y) {
+    put_pixels(target, {frame.x, frame.y + y, frame.width}, whole.pixels + y * whole.pitch(), whole.channels);
+  }
+}
+
+}  // namespace headrace
