@@ -12,6 +12,9 @@ enum class Yields {
   kCommonType,
   // The common type where it is floating, else float32.
   kReal,
+  // The common type, which may not be floating.
+  kBits,
+  kBool,
 };
 
 // Integers are added and multiplied as unsigned ones, whose overflow is defined to wrap.
@@ -71,7 +74,8 @@ HR_HD T clamped(T value, T low, T high) {
   return raised > high ? high : raised;
 }
 
-// Every math.* operator: its name, operand count, result type, value for operands a, b and c, and description.
+// The arithmetic operators: each one's name, operand count, result type, value for operands a, b and c, and
+// description.
 // clang-format off
 #define HR_MATH_FUNCTIONS(X)                                                                                          \
   X(add, 2, kCommonType, wrapping(a) + wrapping(b), "The sum of two inputs.")                                         \
@@ -120,6 +124,42 @@ enum class Function {
 #define HR_ENUMERATOR(name, ...) name,
   HR_MATH_FUNCTIONS(HR_ENUMERATOR)
 #undef HR_ENUMERATOR
+      compare,
+  bitwise,
+};
+
+// How two operands, or two bits, stand to each other.
+enum Outcome : int { kLess = 1, kEqual = 2, kGreater = 4, kUnordered = 8, kBothSet = 16, kOneSet = 32 };
+
+// All comparisons share one kernel, and so do all bitwise operators, since each kernel is slow to compile.
+struct Operation {
+  Function function;
+  // For those two, the outcomes that give 1.
+  int accepted = 0;
+  // uint64 meets a signed type in int64. Where either then looks negative the uint64 is the greater, and this says so.
+  int outcome_if_negative = 0;
+};
+
+struct Comparison {
+  template <class T>
+  HR_HD T operator()(T a, T b, T) const {
+    int outcome = a < b ? kLess : a == b ? kEqual : a > b ? kGreater : kUnordered;
+    if constexpr (std::is_same_v<T, int64_t>) {
+      if (operation.outcome_if_negative != 0 && (a | b) < 0) outcome = operation.outcome_if_negative;
+    }
+    return (outcome & operation.accepted) != 0 ? 1 : 0;
+  }
+
+  Operation operation;
+};
+
+struct Bitwise {
+  template <class T>
+  HR_HD T operator()(T a, T b, T) const {
+    return (accepted & kBothSet ? a & b : 0) | (accepted & kOneSet ? a ^ b : 0);
+  }
+
+  int accepted;
 };
 
 template <Function function>
@@ -138,14 +178,18 @@ HR_MATH_FUNCTIONS(HR_FORMULA)
 
 // Calls `visitor` with the function's formula. Real functions are never computed in integers, nor compiled for them.
 template <class T, class Visitor>
-HR_HD void visit_formula(Function function, Visitor&& visitor) {
-  switch (function) {
+HR_HD void visit_formula(Operation operation, Visitor&& visitor) {
+  switch (operation.function) {
 #define HR_CASE(name, operands, yields, ...)                                                                          \
   case Function::name:                                                                                                \
     if constexpr (Yields::yields != Yields::kReal || std::is_floating_point_v<T>) visitor(Formula<Function::name>{}); \
     break;
     HR_MATH_FUNCTIONS(HR_CASE)
 #undef HR_CASE
+    case Function::compare:
+      return visitor(Comparison{operation});
+    case Function::bitwise:
+      if constexpr (std::is_integral_v<T>) visitor(Bitwise{operation.accepted});
   }
 }
 

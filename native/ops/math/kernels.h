@@ -8,7 +8,7 @@ namespace headrace::math {
 
 // One sample's work.
 struct Expression {
-  Function function;
+  Operation operation;
   // The operands are converted to this type, which `working_type` gave, and the result from it.
   DType working;
   Broadcast inputs;
@@ -54,7 +54,7 @@ inline constexpr bool kIsReal = std::is_floating_point_v<T> || std::is_same_v<T,
 
 // Promotion never leads from a floating type to an integer, so kernels leave those conversions out.
 template <class From, class To>
-inline constexpr bool kMayConvert = kIsReal<To> || !kIsReal<From>;
+inline constexpr bool kMayConvert = kIsReal<To> || !kIsReal<From> || std::is_same_v<To, Bool>;
 
 void evaluate_on_cpu(const Expression& expression, CpuContext& cpu);
 void evaluate_on_gpu(std::span<const Expression> batch, GpuContext& gpu);

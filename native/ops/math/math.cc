@@ -20,7 +20,7 @@ DType common_type(DType a, DType b) {
 
 class Math : public OperatorOf<DType>, public Pointwise {
  public:
-  Math(Function function, Yields yields) : function_(function), yields_(yields) {}
+  Math(Operation operation, Yields yields) : operation_(operation), yields_(yields) {}
 
   std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const override {
     DType common = DType::kBool;
@@ -34,13 +34,14 @@ class Math : public OperatorOf<DType>, public Pointwise {
   // IEEE 754 fixes these results; the others come from each device's own library.
   bool rounds_alike_on_both_devices() const override {
     using enum Function;
-    constexpr Function kExact[] = {add, sub, mul,   div,  fdiv,  floordiv, mod,  neg,  abs,
-                                   min, max, clamp, fabs, floor, ceil,     sqrt, rsqrt};
-    return std::ranges::count(kExact, function_) > 0;
+    constexpr Function kExact[] = {add, sub,   mul,  div,   fdiv, floordiv, mod,   neg,     abs,    min,
+                                   max, clamp, fabs, floor, ceil, sqrt,     rsqrt, compare, bitwise};
+    return std::ranges::count(kExact, operation_.function) > 0;
   }
 
  private:
   DType result_type(DType common) const {
+    if (yields_ == Yields::kBool) return DType::kBool;
     return yields_ == Yields::kReal && !is_floating(common) ? DType::kFloat32 : common;
   }
 
@@ -48,11 +49,14 @@ class Math : public OperatorOf<DType>, public Pointwise {
   DType plan(const Planning& sample) const override {
     DType common = DType::kBool;
     for (int input = 0; input < sample.input_count(); ++input) common = common_type(common, sample.input(input).dtype);
-    if (common == DType::kBool && function_ != Function::mul) {
-      fail(code::kInvalidSample, "only math.mul takes inputs that are all bool; cast one to a number first");
+    if (common == DType::kBool && operation_.accepted == 0 && operation_.function != Function::mul) {
+      fail(code::kInvalidSample, "it does not take inputs that are all bool; cast one to a number first");
+    }
+    if (yields_ == Yields::kBits && is_floating(common)) {
+      fail(code::kInvalidSample, "it takes integers and bool, not ", name_of(common), "; cast first");
     }
     sample.set_output(broadcast_type(sample, result_type(common)));
-    return working_type(result_type(common));
+    return working_type(yields_ == Yields::kBool ? common : result_type(common));
   }
 
   Box needs(const Work<DType>& work, int input) const override {
@@ -60,7 +64,12 @@ class Math : public OperatorOf<DType>, public Pointwise {
   }
 
   Expression expression_of(const Work<DType>& work) const {
-    return {function_, work.plan, Broadcast(work), work.output().data, work.output().dtype};
+    Operation operation = operation_;
+    if (operation.function == Function::compare && work.plan == DType::kInt64) {
+      if (work.input(0).dtype == DType::kUInt64) operation.outcome_if_negative = kGreater;
+      if (work.input(1).dtype == DType::kUInt64) operation.outcome_if_negative = kLess;
+    }
+    return {operation, work.plan, Broadcast(work), work.output().data, work.output().dtype};
   }
 
   void run_cpu(const Work<DType>& work, CpuContext& cpu) const override { evaluate_on_cpu(expression_of(work), cpu); }
@@ -71,27 +80,54 @@ class Math : public OperatorOf<DType>, public Pointwise {
     if constexpr (kHasCuda) evaluate_on_gpu(expressions, gpu);
   }
 
-  Function function_;
+  Operation operation_;
   Yields yields_;
 };
 
-Registration declare(Function function, const char* name, int operands, Yields yields, const char* doc) {
+const char* note_on(Yields yields) {
+  if (yields == Yields::kBool) return " The result is bool. Integers compare exactly, whatever their signs.";
+  if (yields == Yields::kBits) return " It takes integers and bool.";
+  if (yields == Yields::kReal)
+    return " Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.";
+  return " Integers wrap on overflow.";
+}
+
+Registration declare(Operation operation, const char* name, int operands, Yields yields, const char* doc) {
   const char* broadcasting = operands > 1 ? " Shapes broadcast as in NumPy, and types are promoted as in DALI." : "";
-  const char* rounding =
-      yields == Yields::kReal ? " Integers are first rounded to float32." : " Integers wrap on overflow.";
   return Registration({
       .name = text("math.", name),
-      .doc = text(doc, broadcasting, rounding),
+      .doc = text(doc, broadcasting, note_on(yields)),
       .min_inputs = operands,
       .max_inputs = operands,
       .computes_regions = true,
-      .create = [=](const Args&) { return std::make_unique<Math>(function, yields); },
+      .create = [=](const Args&) { return std::make_unique<Math>(operation, yields); },
   });
 }
 
-#define HR_DECLARE(name, operands, yields, value, doc) declare(Function::name, #name, operands, Yields::yields, doc),
+#define HR_DECLARE(name, operands, yields, value, doc) declare({Function::name}, #name, operands, Yields::yields, doc),
 const Registration kRegistrations[] = {HR_MATH_FUNCTIONS(HR_DECLARE)};
 #undef HR_DECLARE
+
+Registration comparison(const char* name, int accepted, const char* relation) {
+  const std::string doc = text("Whether the first input is ", relation, " the second.");
+  return declare({Function::compare, accepted}, name, 2, Yields::kBool, doc.c_str());
+}
+
+Registration bitwise(const char* name, int accepted, const char* doc) {
+  return declare({Function::bitwise, accepted}, name, 2, Yields::kBits, doc);
+}
+
+const Registration kLogic[] = {
+    comparison("eq", kEqual, "equal to"),
+    comparison("neq", kLess | kGreater | kUnordered, "not equal to"),
+    comparison("lt", kLess, "less than"),
+    comparison("leq", kLess | kEqual, "at most"),
+    comparison("gt", kGreater, "greater than"),
+    comparison("geq", kGreater | kEqual, "at least"),
+    bitwise("bitand", kBothSet, "The bits that both inputs have: DALI's `&`."),
+    bitwise("bitor", kBothSet | kOneSet, "The bits that either input has: DALI's `|`."),
+    bitwise("bitxor", kOneSet, "The bits that just one input has: DALI's `^`."),
+};
 
 }  // namespace
 }  // namespace headrace::math

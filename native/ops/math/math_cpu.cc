@@ -86,7 +86,7 @@ void evaluate_range(const Expression& expression, int64_t first, int64_t last, i
       }
     }
     T* out = narrows ? results : reinterpret_cast<T*>(expression.output) + start;
-    visit_formula<T>(expression.function,
+    visit_formula<T>(expression.operation,
                      [&](auto formula) { apply_run(formula, values[0], values[1], values[2], out, count); });
     if (narrows) store(expression, results, start, count);
   }

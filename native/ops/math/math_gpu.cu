@@ -25,7 +25,7 @@ struct Evaluation {
   HR_HD void operator()(int64_t index) const {
     const T a = load(0, index), b = load(1, index), c = load(2, index);
     T result = 0;
-    visit_formula<T>(expression.function, [&](auto formula) { result = formula(a, b, c); });
+    visit_formula<T>(expression.operation, [&](auto formula) { result = formula(a, b, c); });
     std::byte* output = expression.output;
     visit_dtype(expression.output_dtype, [&](auto zero) {
       using To = decltype(zero);

@@ -1,19 +1,22 @@
 #pragma once
 
 #include "core/convert.h"
+#include "ops/random/normal.h"
 #include "ops/schema.h"
 
 namespace headrace {
 
 // Turns random bits into numbers, by arithmetic that both devices round alike.
 struct Distribution {
-  enum class Kind { kRange, kChoice, kCoin };
+  enum class Kind { kRange, kChoice, kCoin, kNormal };
 
   Kind kind;
   // kRange: low + width * u, and at most `highest`.
   double low = 0, width = 0, highest = 0;
   // kCoin.
   double probability = 0;
+  // kNormal.
+  double mean = 0, deviation = 0;
 };
 
 struct Draws {
@@ -30,6 +33,9 @@ struct DrawTask {
 
   HR_HD double draw(uint64_t index) const {
     if (distribution.kind == Distribution::Kind::kChoice) return choices[random.below(index, choice_count)];
+    if (distribution.kind == Distribution::Kind::kNormal) {
+      return distribution.mean + distribution.deviation * standard_normal(random, index);
+    }
     const double unit = random.unit(index);
     if (distribution.kind == Distribution::Kind::kCoin) return unit < distribution.probability ? 1 : 0;
     return std::fmin(std::fma(distribution.width, unit, distribution.low), distribution.highest);

@@ -151,7 +151,8 @@ class OneHot : public Filler<int> {
 
 const Registration kConstant({
     .name = "constant",
-    .doc = "Gives every sample the same tensor. Values are converted as by `cast`.",
+    .doc = "Gives every sample the same tensor. Values are converted as by `cast`; DALI may round a float16 tie the "
+           "other way.",
     .min_inputs = 0,
     .max_inputs = 0,
     .args = {&kFData, &kIData, &kShape, &kConstantDType, &kLayout},

@@ -87,7 +87,7 @@ Registration declare(const char* name, Statistic statistic, const char* doc) {
   const char* rounding = statistic.picks()
                              ? " NaN is passed over. Where no number is left, floating types give an infinity."
                              : " Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of "
-                               "DALI, relative to the terms' size.";
+                               "DALI, as a share of the terms' size.";
   return Registration({
       .name = text("reductions.", name),
       .doc = text(doc, type, rounding),
