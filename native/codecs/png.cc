@@ -100,9 +100,19 @@ void decode_png(Bytes file, const ImageInfo& info, const DecodeTarget& target, c
         continue;
       }
       uint8_t* row = rows.as<uint8_t>() + (passes > 1 ? pitch * (y - region.y) : 0);
-      png_read_row(png, row, nullptr);
-      if (pass + 1 < passes && !info.may_be_truncated) continue;
-      std::memcpy(target.pixels + (y - region.y) * target.pitch(), row + pitch / info.width * region.x, target.pitch());
+      const auto keep = [&] {
+        std::memcpy(target.pixels + (y - region.y) * target.pitch(), row + pitch / info.width * region.x,
+                    target.pitch());
+      };
+      if (info.may_be_truncated && passes == 1) std::memset(row, 0, pitch);
+      try {
+        png_read_row(png, row, nullptr);
+      } catch (const Truncated&) {
+        // The row may be whole, and only the checksum after it missing.
+        if (info.may_be_truncated) keep();
+        throw;
+      }
+      if (pass + 1 == passes || info.may_be_truncated) keep();
     }
   }
 }

@@ -51,9 +51,9 @@ class Tiff {
     const int most_bits = model_ == PHOTOMETRIC_PALETTE || model_ == PHOTOMETRIC_YCBCR ? 8 : 16;
     if (model_ > PHOTOMETRIC_YCBCR || model_ == PHOTOMETRIC_MASK || samples_ < colours_ || samples_ > kMostSamples ||
         bits_ == 0 || bits_ > most_bits || (format != SAMPLEFORMAT_UINT && format != SAMPLEFORMAT_VOID)) {
-      fail(code::kUnsupportedImage, "the TIFF has ", samples_, " samples of ", bits_, " bits, sample format ", format,
-           " and colour model ", model_, "; only grey, palette, RGB, CMYK and YCbCr are decoded, in up to ",
-           kMostSamples, " unsigned samples of up to 16 bits");
+      fail(code::kUnsupportedImage, "the TIFF has BitsPerSample ", bits_, ", SamplesPerPixel ", samples_,
+           ", SampleFormat ", format, " and Photometric ", model_,
+           "; save it as grey, RGB or CMYK, in unsigned samples of up to 16 bits");
     }
     if (model_ == PHOTOMETRIC_PALETTE && !TIFFGetField(file_, TIFFTAG_COLORMAP, &map_[0], &map_[1], &map_[2])) {
       fail(code::kCorruptImage, "the TIFF has no palette");

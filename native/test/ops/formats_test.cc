@@ -45,7 +45,7 @@ DEVICE_TEST("dtype keeps 16 bits, and background takes the place of alpha") {
   CHECK(pixels(device, gif, {{"output_type", "gray"}, {"background", 9}}) == Values{76, 150, 29, 9, 9, 76});
   CHECK(pixels(device, gif, {{"dtype", "float32"}})[0] == 1);
   const Values studio = pixels(device, gif, {{"output_type", "ycbcr"}, {"dtype", "uint16"}});
-  CHECK(Values(&studio[9], &studio[12]) == Values{235 * 257 + 1, 128 * 257, 128 * 257});
+  CHECK(Values(&studio[9], &studio[12]) == Values{235 * 257, 128 * 257, 128 * 257});
 }
 
 DEVICE_TEST("accept_truncated takes the rows that are there") {
@@ -64,6 +64,8 @@ DEVICE_TEST("accept_truncated takes the rows that are there") {
     CHECK(std::equal(part.begin(), part.begin() + 1000, whole.begin()));
     CHECK(part.back() == missing);
   }
+  const auto png = encode_png(image);
+  CHECK(pixels(device, Array::file({png.begin(), png.end() - 16}), accept) == image.values());
   const auto progressive = encode_jpeg(image, {.progressive = true});
   Batch cuts;
   for (size_t size = progressive.size() / 2; size < progressive.size(); size += 7) {
@@ -84,7 +86,7 @@ TEST_CASE("the image decoders name what they refuse") {
   refuses({"decoders.image_slice", {{"start", 1}, {"shape", 1}, {"axes", 2}}}, small_gif(), "channels");
   refuses({"decoders.image"}, bmp_of(2, 24, 4, "", ""), "compression 4");
   refuses({"decoders.image"}, bmp_of(1 << 30, 24, 0, "", ""), "HEADRACE_MAX_PIXELS");
-  refuses({"decoders.image"}, small_tiff().replace(42, 1, 1, 32), "3 samples of 32 bits");
+  refuses({"decoders.image"}, small_tiff().replace(42, 1, 1, 32), "BitsPerSample 32");
 }
 
 TEST_CASE("a BMP, GIF, TIFF or WebP with any one byte changed, or cut anywhere, gives pixels or its own error") {
@@ -97,6 +99,7 @@ TEST_CASE("a BMP, GIF, TIFF or WebP with any one byte changed, or cut anywhere, 
   }
   Graph graph = chain("cpu", {{"decoders.image_crop", {{"crop", {1, 1}}}}});
   graph.skip_bad_samples = true;
+  graph.batch_size = static_cast<int>(files.size());
   const Result result = run(graph, {files});
   REQUIRE(!result.error);
   CHECK(result.outputs[0].size() > 300);

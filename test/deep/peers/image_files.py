@@ -5,6 +5,8 @@ import zlib
 
 import numpy as np
 
+TIFF_PIXELS_AT = 1024
+
 
 def packed(samples, bits, order=">"):
     """Rows of samples, each row padded to a byte."""
@@ -64,6 +66,23 @@ def png(samples, bits, interlaced=False):
     return b"\x89PNG\r\n\x1a\n" + b"".join(png_chunk(*chunk) for chunk in chunks)
 
 
+def tiff_of(tags, pixels, order="<"):
+    directory, lists = struct.pack(f"{order}HIH", 42, 8, len(tags)), b""
+    for tag, values in sorted(tags.items()):
+        data = struct.pack(f"{order}{len(values)}I", *values)
+        if len(values) > 1:
+            data, lists = struct.pack(f"{order}I", 14 + 12 * len(tags) + len(lists)), lists + data
+        directory += struct.pack(f"{order}HHI", tag, 4, len(values)) + data
+    start = (b"II" if order == "<" else b"MM") + directory + bytes(4) + lists
+    return start.ljust(TIFF_PIXELS_AT, b"\0") + pixels
+
+
+def subsampled_tiff(size, strip, compression):
+    """YCbCr at 4:2:0."""
+    tags = {256: [size[0]], 257: [size[1]], 258: [8] * 3, 259: [compression], 262: [6], 277: [3], 530: [2, 2]}
+    return tiff_of(tags | {273: [TIFF_PIXELS_AT], 279: [len(strip)]}, strip)
+
+
 def tiff(samples, bits, model, order="<", planar=False, tiled=False, deflate=False, extra=None):
     """Strips or tiles of 16 rows, after the directory. `extra` is the kind of the last sample."""
     height, width, channels = samples.shape
@@ -77,16 +96,9 @@ def tiff(samples, bits, model, order="<", planar=False, tiled=False, deflate=Fal
         for x in range(0, width, across)
     ]
     blocks = [zlib.compress(block) for block in blocks] if deflate else blocks
-    pixels_at, lengths = 1024, [len(block) for block in blocks]
-    offsets = (pixels_at + np.cumsum([0, *lengths[:-1]])).tolist()
+    lengths = [len(block) for block in blocks]
+    offsets = (TIFF_PIXELS_AT + np.cumsum([0, *lengths[:-1]])).tolist()
     tags = {256: [width], 257: [height], 258: [bits] * channels, 259: [8 if deflate else 1], 262: [model]}
     tags |= {277: [channels], 284: [1 + planar]} | ({} if extra is None else {338: [extra]})
     tags |= {322: [16], 323: [16], 324: offsets, 325: lengths} if tiled else {273: offsets, 278: [16], 279: lengths}
-    directory, lists = struct.pack(f"{order}HIH", 42, 8, len(tags)), b""
-    for tag, values in sorted(tags.items()):
-        data = struct.pack(f"{order}{len(values)}I", *values)
-        if len(values) > 1:
-            data, lists = struct.pack(f"{order}I", 14 + 12 * len(tags) + len(lists)), lists + data
-        directory += struct.pack(f"{order}HHI", tag, 4, len(values)) + data
-    start = (b"II" if order == "<" else b"MM") + directory + bytes(4) + lists
-    return start.ljust(pixels_at, b"\0") + b"".join(blocks)
+    return tiff_of(tags, b"".join(blocks), order)

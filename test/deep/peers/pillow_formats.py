@@ -4,6 +4,7 @@ import io
 import itertools
 import struct
 import warnings
+import zlib
 
 import image_files
 import numpy as np
@@ -130,6 +131,8 @@ def tiff(rng):
     files += [saved(picture(rng, "1"), "TIFF", compression=name) for name in ("group3", "group4")]
     files += [saved(picture(rng, mode), "TIFF", compression="jpeg") for mode in ("L", "RGB", "YCbCr")]
     files.append(saved(picture(rng, "YCbCr"), "TIFF", compression="tiff_lzw", exif=turned(rng.integers(1, 9))))
+    files.append(image_files.subsampled_tiff((33, 27), saved(picture(rng, "RGB", (33, 27)), "JPEG"), 7))
+    files.append(image_files.subsampled_tiff((32, 26), zlib.compress(rng.bytes(16 * 13 * 6)), 8))
     files.append(saved(picture(rng, "RGB"), "TIFF", save_all=True, append_images=[picture(rng, "L")]))
     return like_pillow(rng, files)
 
