@@ -77,7 +77,7 @@ function argumentsOfKind(reader: Reader, resize: ArgumentSchema[]): ArgumentSche
 /** Those of `resize` that a reader takes, among the engine's operators. */
 export function resizeArguments(operators: readonly OperatorSchema[]): ArgumentSchema[] {
   const { args = [] } = operators.find(({ name }) => name === 'resize') ?? {};
-  const wanted = args.filter(({ name, support }) => support === 'supported' && name !== 'dtype');
+  const wanted = args.filter(({ name, support }) => support === 'supported' && !['dtype', 'compat'].includes(name));
   return wanted.map((each) => ({ ...each, perSample: false }));
 }
 

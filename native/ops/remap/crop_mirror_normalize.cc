@@ -89,10 +89,20 @@ class CropMirrorNormalize : public Cropping {
       }
       remap.normalization.resize(static_cast<size_t>(padded));
     }
+    if (pads_with_black() && !remap.normalization.empty()) fill_with_normalized_black(remap, channels);
     return remap;
   }
 
  private:
+  static void fill_with_normalized_black(Remap& remap, int64_t channels) {
+    const bool uniform = remap.normalization.size() == 1 && remap.output.shape[remap.channel_axis] == channels;
+    remap.fill.assign(uniform ? 1 : static_cast<size_t>(remap.output.shape[remap.channel_axis]), 0);
+    for (size_t channel = 0; channel < std::min(remap.fill.size(), static_cast<size_t>(channels)); ++channel) {
+      const Normalization& by = remap.normalization[channel % remap.normalization.size()];
+      remap.fill[channel] = (0 - by.mean) * by.factor;
+    }
+  }
+
   static void check_layout(const Layout& layout) {
     for (std::string_view letters : {"HWC", "FHWC", "DHWC", "FDHWC"}) {
       if (std::ranges::is_permutation(layout, letters)) return;

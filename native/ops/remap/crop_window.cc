@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "ops/compat.h"
 #include "ops/layouts.h"
 
 namespace headrace {
@@ -40,13 +41,23 @@ struct WindowArgs {
   Arg<double> z{"crop_pos_z", "Where the window lies, from 0 at the front to 1 at the back.", kPosition};
   Arg<AnchorRounding> rounding{"rounding",
                                "How the window's start, `position * (extent - size)`, becomes whole: half away from "
-                               "zero, or toward zero.",
+                               "zero, or toward zero. Unless it is given, `compat` decides.",
                                {.fallback = AnchorRounding::kRound}};
 };
 
 const WindowArgs& window_args() {
   static const WindowArgs declared;
   return declared;
+}
+
+double whole_start(const Args& args, double start) {
+  const Arg<AnchorRounding>& rounding = window_args().rounding;
+  const Compat compat = args.has(rounding) ? Compat::kDali : args.get(kCompat);
+  if (compat == Compat::kDali)
+    return args.get(rounding) == AnchorRounding::kTruncate ? std::trunc(start) : std::round(start);
+  if (compat != Compat::kTorchvision) return std::floor(start);
+  // Python rounds half to even, and torchvision puts an odd pixel of padding at the end.
+  return start < 0 ? std::trunc(start) : std::nearbyint(start);
 }
 
 // Depth, height and width.
@@ -78,7 +89,6 @@ void check_crop_window_args(const Args& args) {
 
 Box crop_window(const Args& args, const Shape& shape, const Layout& layout) {
   const WindowArgs& arg = window_args();
-  const bool truncates = args.get(arg.rounding) == AnchorRounding::kTruncate;
   Box window = Box::whole(shape);
   const auto place = [&](int axis, double size, const Arg<double>& position) {
     if (axis < 0 || size <= 0) return;
@@ -86,7 +96,7 @@ Box crop_window(const Args& args, const Shape& shape, const Layout& layout) {
     const auto extent = static_cast<int64_t>(static_cast<float>(size));
     if (extent == 0) return;
     const double start = static_cast<float>(args.get(position)) * static_cast<double>(shape[axis] - extent);
-    window.origin[axis] = static_cast<int64_t>(truncates ? start : std::round(start));
+    window.origin[axis] = static_cast<int64_t>(whole_start(args, start));
     window.extent[axis] = extent;
   };
   const auto [depth, height, width] = window_sizes(args);

@@ -1,5 +1,6 @@
 #include "ops/remap/cropping.h"
 
+#include "ops/compat.h"
 #include "ops/layouts.h"
 #include "ops/remap/crop_window.h"
 
@@ -8,9 +9,11 @@ namespace {
 
 // Built on first use, because other files' schemas list them while the program is still starting.
 struct BoundsArgs {
-  Arg<OutOfBounds> policy{"out_of_bounds_policy",
-                          "Where the window is larger than the sample: fail it, pad it, or shrink the window.",
-                          {.fallback = OutOfBounds::kError}};
+  Arg<OutOfBounds> policy{
+      "out_of_bounds_policy",
+      "Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` "
+      "`torchvision` or `transformers` it is `pad` unless given.",
+      {.fallback = OutOfBounds::kError}};
   Arg<Floats> fill{"fill_values",
                    "What the `pad` policy writes: one value, or one for each channel of the output. An integer type "
                    "drops the fraction and saturates.",
@@ -20,6 +23,11 @@ struct BoundsArgs {
 const BoundsArgs& bounds_args() {
   static const BoundsArgs declared;
   return declared;
+}
+
+OutOfBounds policy_of(const Args& args) {
+  return args.given(bounds_args().policy)
+      .value_or(follows_pillow(args.get(kCompat)) ? OutOfBounds::kPad : OutOfBounds::kError);
 }
 
 }  // namespace
@@ -32,11 +40,15 @@ std::span<const EnumWord> EnumWords<OutOfBounds>::words() {
 }
 
 std::vector<const ArgSpec*> Cropping::with_args(std::vector<const ArgSpec*> own) {
-  own.insert(own.end(), {&bounds_args().policy, &bounds_args().fill});
+  own.insert(own.end(), {&bounds_args().policy, &bounds_args().fill, &kCompat});
   return with_crop_window_args(std::move(own));
 }
 
-Cropping::Cropping(const Args& args) : policy_(args.get(bounds_args().policy)), fill_(args.get(bounds_args().fill)) {
+Cropping::Cropping(const Args& args)
+    : policy_(policy_of(args)),
+      fill_(args.get(bounds_args().fill)),
+      pads_with_black_(follows_pillow(args.get(kCompat)) && policy_ == OutOfBounds::kPad &&
+                       !args.has(bounds_args().fill)) {
   check_crop_window_args(args);
 }
 

@@ -32,9 +32,13 @@ class Cropping : public RemapOperator {
   // Call it once the output's type and channels are settled.
   void set_fill(Remap& remap) const;
 
+  // torchvision and transformers pad with black before they normalize, so their fill is normalized too.
+  bool pads_with_black() const { return pads_with_black_; }
+
  private:
   const OutOfBounds policy_;
   const Floats fill_;
+  const bool pads_with_black_;
 };
 
 }  // namespace headrace

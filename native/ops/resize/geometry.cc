@@ -1,6 +1,7 @@
 #include "ops/resize/geometry.h"
 
 #include "ops/layouts.h"
+#include "ops/resize/library_size.h"
 
 namespace headrace {
 
@@ -14,30 +15,17 @@ struct EnumWords<ResizeMode> {
   }
 };
 
-template <>
-struct EnumWords<Filter> {
-  static std::span<const EnumWord> words() {
-    static const std::vector<EnumWord> all = {
-        {0, "nearest", {"INTERP_NN", "nn"}},      {1, "linear", {"INTERP_LINEAR"}},
-        {2, "cubic", {"INTERP_CUBIC"}},           {3, "lanczos3", {"INTERP_LANCZOS3"}},
-        {4, "triangular", {"INTERP_TRIANGULAR"}}, {5, "gaussian", {"INTERP_GAUSSIAN"}}};
-    return all;
-  }
-};
-
 namespace {
 
-constexpr double kLargestExtent = 1 << 24;
 // In input extents. It bounds the work that a region far outside the input would take.
 constexpr double kFarthestRegion = 16;
 
-const ArgOptions<double> kExtent = {.per_sample = true, .minimum = -kLargestExtent, .maximum = kLargestExtent};
-const ArgOptions<double> kPositiveExtent = {.per_sample = true, .minimum = 0, .maximum = kLargestExtent};
-const ArgOptions<Filter> kAnyFilter = {.fallback = Filter::kLinear, .per_sample = true};
+const ArgOptions<double> kExtent = {.per_sample = true, .minimum = -kLargestResized, .maximum = kLargestResized};
+const ArgOptions<double> kPositiveExtent = {.per_sample = true, .minimum = 0, .maximum = kLargestResized};
 
 const Arg<Floats> kSize("size",
                         "An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.",
-                        {.per_sample = true, .minimum = -kLargestExtent, .maximum = kLargestExtent});
+                        {.per_sample = true, .minimum = -kLargestResized, .maximum = kLargestResized});
 const Arg<double> kResizeX("resize_x", "The width, as in `size`.", kExtent);
 const Arg<double> kResizeY("resize_y", "The height, as in `size`.", kExtent);
 const Arg<double> kResizeZ("resize_z", "A volume's depth, as in `size`.", kExtent);
@@ -56,10 +44,15 @@ const Arg<bool> kRoiRelative("roi_relative", "The corners are fractions of the i
                              {.fallback = false});
 const Arg<bool> kSubpixel("subpixel_scale", "Keeps a fractional size's exact scale, by adjusting the region.",
                           {.fallback = true});
-const Arg<Filter> kInterpType("interp_type", "The filter for both directions.", kAnyFilter);
-const Arg<Filter> kMinFilter("min_filter", "The filter for an axis that shrinks.", kAnyFilter);
-const Arg<Filter> kMagFilter("mag_filter", "The filter for an axis that does not shrink.", kAnyFilter);
-const Arg<bool> kAntialias("antialias", "Widens the filter on an axis that shrinks.", {.fallback = true});
+const Arg<int64_t> kSizeMultiple("size_multiple",
+                                 "In place of a size: each side becomes the nearest multiple of this, as in Qwen2-VL.",
+                                 {.fallback = 1, .minimum = 1, .maximum = kLargestResized});
+const Arg<int64_t> kMinPixels("min_pixels", "In place of a size: a smaller image grows to at least this many pixels.",
+                              {.minimum = 0});
+const Arg<int64_t> kMaxPixels("max_pixels", "In place of a size: a larger image shrinks to at most this many pixels.",
+                              {.minimum = 1});
+
+bool has_budget(const Args& args) { return args.has(kSizeMultiple) || args.has(kMinPixels) || args.has(kMaxPixels); }
 
 // A number for each spatial axis. Sizes are worked out in float32, since DALI's round that way.
 using Extents = std::vector<float>;
@@ -113,21 +106,46 @@ void complete_size(Extents& size, const Extents& region, ResizeMode mode, const 
   }
 }
 
-AxisFilter choose_filter(const Args& args, int64_t input_extent, int64_t output_extent, double from, double to) {
-  const double step = (to - from) / static_cast<double>(output_extent);
-  const Arg<Filter>& specific = std::abs(step) > 1 ? kMinFilter : kMagFilter;
-  const Filter filter = args.get(args.has(specific) ? specific : kInterpType);
-  return AxisFilter::make(filter, args.get(kAntialias), static_cast<int32_t>(input_extent), from, step);
+// As `complete_size`, but in whole pixels, by the rules of another library.
+library_size::Size size_in_library(const Args& args, const Extents& size, const library_size::Size& region,
+                                   ResizeMode mode, const library_size::Size& caps) {
+  const Compat compat = args.get(kCompat);
+  library_size::Size wanted = {std::abs(size[0]), std::abs(size[1])};
+  if (has_budget(args)) {
+    return library_size::within_budget(region, args.get(kSizeMultiple), args.given(kMinPixels).value_or(0),
+                                       args.given(kMaxPixels).value_or(INT64_MAX));
+  }
+  if (args.has(kShorter) && wanted[0] > 0 && caps[0] == caps[1]) {
+    return library_size::by_shorter_side(compat, region, wanted[0], caps[0]);
+  }
+  if (mode == ResizeMode::kNotLarger || mode == ResizeMode::kNotSmaller) {
+    return library_size::proportional(compat, region, wanted, caps, mode == ResizeMode::kNotLarger);
+  }
+  const auto rest =
+      mode == ResizeMode::kStretch ? region : library_size::proportional(compat, region, wanted, {}, false);
+  for (int axis = 0; axis < 2; ++axis) {
+    if (wanted[axis] == 0) wanted[axis] = rest[axis];
+    if (caps[axis] > 0) wanted[axis] = std::min(wanted[axis], caps[axis]);
+  }
+  return wanted;
 }
 
 }  // namespace
 
 std::vector<const ArgSpec*> resize_arguments() {
-  return {&kSize,     &kResizeX, &kResizeY,     &kResizeZ,  &kShorter,    &kLonger,    &kMode,      &kMaxSize,
-          &kRoiStart, &kRoiEnd,  &kRoiRelative, &kSubpixel, &kInterpType, &kMinFilter, &kMagFilter, &kAntialias};
+  return with_filter_arguments({&kSize, &kResizeX, &kResizeY, &kResizeZ, &kShorter, &kLonger, &kMode, &kMaxSize,
+                                &kRoiStart, &kRoiEnd, &kRoiRelative, &kSubpixel, &kMinPixels, &kMaxPixels,
+                                &kSizeMultiple});
 }
 
 void check_resize_arguments(const Args& args) {
+  check_filter_arguments(args);
+  for (const ArgSpec* arg : {&kSizeMultiple, &kMinPixels, &kMaxPixels}) {
+    args.exclusive(*arg, {&kSize, &kResizeX, &kResizeY, &kResizeZ, &kShorter, &kLonger, &kMode, &kMaxSize});
+  }
+  if (args.given(kMinPixels).value_or(0) > args.given(kMaxPixels).value_or(INT64_MAX)) {
+    fail_argument(kMinPixels, "must not be more than `max_pixels`");
+  }
   args.exclusive(kSize, {&kResizeX, &kResizeY, &kResizeZ});
   args.exclusive(kShorter, {&kLonger, &kSize, &kResizeX, &kResizeY, &kResizeZ, &kMode});
   args.exclusive(kLonger, {&kSize, &kResizeX, &kResizeY, &kResizeZ, &kMode});
@@ -135,7 +153,8 @@ void check_resize_arguments(const Args& args) {
     fail_argument(args.has(kRoiStart) ? kRoiStart : kRoiEnd, "needs both `roi_start` and `roi_end`");
   }
   const std::array<const ArgSpec*, 6> sizes = {&kSize, &kResizeX, &kResizeY, &kResizeZ, &kShorter, &kLonger};
-  if (std::none_of(sizes.begin(), sizes.end(), [&](const ArgSpec* arg) { return args.has(*arg); })) {
+  if (!has_budget(args) &&
+      std::none_of(sizes.begin(), sizes.end(), [&](const ArgSpec* arg) { return args.has(*arg); })) {
     fail_argument(kSize, "is needed, or else `resize_x`, `resize_y`, `resize_z`, `resize_shorter` or `resize_longer`");
   }
   for (const Arg<Floats>* arg : {&kSize, &kMaxSize, &kRoiStart, &kRoiEnd}) {
@@ -145,18 +164,29 @@ void check_resize_arguments(const Args& args) {
   }
 }
 
-Resampling plan_resize(const Args& args, const TensorType& input, TensorType& output) {
+Resampling find_spatial_axes(const Args& args, const TensorType& input, TensorType& output) {
   output.shape = input.shape;
   output.layout = resolve_layout(
       input, {"HWC", "FHWC", "CHW", "FCHW", "CFHW", "DHWC", "FDHWC", "CDHW", "FCDHW", "CFDHW", "HW", "FHW", "DHW"});
   const int rank = axis_of(output.layout, 'D') >= 0 ? 3 : 2;
   Resampling resampling{axis_of(output.layout, rank == 3 ? 'D' : 'H'), rank};
   const int64_t* extents = input.shape.begin() + resampling.first_spatial_axis;
-  if (*std::max_element(input.shape.begin(), input.shape.end()) > kLargestExtent ||
+  if (*std::max_element(input.shape.begin(), input.shape.end()) > kLargestResized ||
       std::count(extents, extents + rank, 0)) {
-    fail(code::kInvalidSample, "it takes extents from 1 to ", static_cast<int64_t>(kLargestExtent), ", not shape ",
+    fail(code::kInvalidSample, "it takes extents from 1 to ", static_cast<int64_t>(kLargestResized), ", not shape ",
          input.shape);
   }
+  if (rank == 3 && (args.get(kCompat) != Compat::kDali || has_budget(args))) {
+    fail(code::kInvalidSample, "a volume, such as ", output.layout, input.shape,
+         ", takes a plain size and `compat` dali");
+  }
+  return resampling;
+}
+
+Resampling plan_resize(const Args& args, const TensorType& input, TensorType& output) {
+  Resampling resampling = find_spatial_axes(args, input, output);
+  const int rank = resampling.spatial_rank;
+  const int64_t* extents = input.shape.begin() + resampling.first_spatial_axis;
 
   Extents from(rank, 0), to(extents, extents + rank), region(rank);
   if (args.has(kRoiStart)) {
@@ -178,23 +208,29 @@ Resampling plan_resize(const Args& args, const TensorType& input, TensorType& ou
   const ResizeMode mode = args.has(kShorter)  ? ResizeMode::kNotSmaller
                           : args.has(kLonger) ? ResizeMode::kNotLarger
                                               : args.get(kMode);
-  complete_size(size, region, mode, args.has(kMaxSize) ? per_axis(args, kMaxSize, rank) : Extents(rank, 0));
+  const Extents caps = args.has(kMaxSize) ? per_axis(args, kMaxSize, rank) : Extents(rank, 0);
+  const bool like_dali = args.get(kCompat) == Compat::kDali;
+  if (like_dali && !has_budget(args)) {
+    complete_size(size, region, mode, caps);
+  } else {
+    const auto whole = size_in_library(args, size, {region[0], region[1]}, mode, {caps[0], caps[1]});
+    for (int axis = 0; axis < 2; ++axis) size[axis] = std::copysign(static_cast<float>(whole[axis]), size[axis]);
+  }
 
+  AxisSpan spans[3] = {};
   for (int axis = 0; axis < rank; ++axis) {
     const double exact = std::abs(size[axis]);
-    if (!(exact <= kLargestExtent)) {
+    if (!(exact <= kLargestResized)) {
       fail(code::kTooLarge, "shape ", input.shape, " would be resized to an extent of ", exact,
            "; cap it with `max_size`");
     }
     const double rounded = std::max(1.0, std::floor(exact + 0.5));
-    const double stretch = args.get(kSubpixel) ? std::min(10.0, rounded / exact) : 1;
+    const double stretch = like_dali && args.get(kSubpixel) ? std::min(10.0, rounded / exact) : 1;
     const double middle = (double{from[axis]} + to[axis]) / 2;
     const double reach = std::copysign(stretch, size[axis]) * (double{to[axis]} - from[axis]) / 2;
-    const int at = resampling.first_spatial_axis + axis;
-    output.shape[at] = static_cast<int64_t>(rounded);
-    resampling.axes[axis + 3 - rank] =
-        choose_filter(args, extents[axis], output.shape[at], middle - reach, middle + reach);
+    spans[axis] = {middle - reach, middle + reach, static_cast<int64_t>(rounded)};
   }
+  choose_filters(args, input.shape, spans, Beyond::kRead, resampling, output.shape);
   return resampling;
 }
 

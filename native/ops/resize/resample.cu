@@ -1,6 +1,6 @@
 #include "core/convert.h"
-#include "gpu/for_each.cuh"
-#include "ops/resize/resampling.h"
+#include "ops/resize/pillow_words.h"
+#include "ops/task_operator.cuh"
 
 namespace headrace {
 namespace {
@@ -180,6 +180,11 @@ const Tabled<Weight>* fill_tables(std::vector<Tabled<Weight>>& all, Buffer& memo
 }
 
 }  // namespace
+
+template void launch_tasks(const std::vector<PillowTable>&, GpuContext&);
+template void launch_tasks(const std::vector<PillowPass>&, GpuContext&);
+template void launch_tasks(const std::vector<PillowAcross>&, GpuContext&);
+template void launch_tasks(const std::vector<PillowDown>&, GpuContext&);
 
 void resample_on_gpu(const std::vector<ResampleTask>& tasks, GpuContext& gpu) {
   std::vector<Tabled<int16_t>> fixed;

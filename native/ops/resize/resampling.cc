@@ -19,7 +19,8 @@ std::optional<Slices> source_rows(const Resampling& resampling, const Box& held)
   if (std::abs(filter.step) < filter.taps + 1) return std::nullopt;
   Slices rows{resampling.tensor_axis(1), {}};
   for (int64_t index = 0; index < held.extent[rows.axis]; ++index) {
-    const int64_t position = filter.step > 0 ? held.origin[rows.axis] + index : held.end(rows.axis) - 1 - index;
+    const int64_t position =
+        filter.step * filter.direction > 0 ? held.origin[rows.axis] + index : held.end(rows.axis) - 1 - index;
     const int64_t first = filter.first(static_cast<int32_t>(position));
     // Windows meet only where a border has pushed them together.
     if (rows.ranges.empty() || rows.ranges.back().second < first) rows.ranges.emplace_back(first, first);
@@ -35,8 +36,8 @@ ResampleTask::ResampleTask(const Resampling& resampling, const Tensor& input, co
   source = input.data + input.offset_of(read.origin) * size_of(input.dtype);
   channels = static_cast<int32_t>(output.shape.volume(resampling.tensor_axis(2) + 1, output.rank()));
   for (int axis = 0; axis < resampling.first_spatial_axis; ++axis) {
-    outer_extent[axis] = output.held.extent[axis];
-    outer_stride[axis] = strides[axis];
+    planes.extent[axis] = output.held.extent[axis];
+    planes.stride[axis] = strides[axis];
   }
   for (int axis = 3 - resampling.spatial_rank; axis < 3; ++axis) {
     const int at = resampling.tensor_axis(axis);

@@ -22,6 +22,21 @@ struct Resampling {
 Box source_box(const Resampling& resampling, const Box& held);
 std::optional<Slices> source_rows(const Resampling& resampling, const Box& held);
 
+// Where each plane of a sample starts, in elements.
+struct PlaneOffsets {
+  int64_t extent[2] = {1, 1};
+  int64_t stride[2] = {};
+
+  HR_HD int64_t count() const { return extent[0] * extent[1]; }
+
+  // The index type keeps the division cheap.
+  template <class Index>
+  HR_HD int64_t of(Index plane) const {
+    const Index outer = plane / static_cast<Index>(extent[1]);
+    return static_cast<int64_t>(outer) * stride[0] + static_cast<int64_t>(plane - outer * extent[1]) * stride[1];
+  }
+};
+
 // One sample as the kernels see it: planes of interleaved pixels, with the output dense.
 struct ResampleTask {
   ResampleTask(const Resampling& resampling, const Tensor& input, const Tensor& output);
@@ -34,8 +49,7 @@ struct ResampleTask {
   bool fixed_point;
   int32_t channels;
 
-  int64_t outer_extent[2] = {1, 1};
-  int64_t outer_stride[2] = {};
+  PlaneOffsets planes;
   // Depth, height, width.
   AxisFilter axes[3];
   int64_t stride[3] = {};
@@ -45,7 +59,12 @@ struct ResampleTask {
   int32_t source_begin[3] = {};
   int32_t source_count[3] = {1, 1, 1};
 
-  HR_HD int64_t rows() const { return outer_extent[0] * outer_extent[1] * count[0] * count[1]; }
+  // Picking the nearest pixels takes none of Pillow's arithmetic.
+  bool like_pillow() const {
+    return axes[1].like_pillow && (axes[1].filter != Filter::kNearest || axes[2].filter != Filter::kNearest);
+  }
+
+  HR_HD int64_t rows() const { return planes.count() * count[0] * count[1]; }
   HR_HD int64_t source_row_length() const { return int64_t{source_count[2]} * channels; }
   HR_HD int64_t target_row_length() const { return int64_t{count[2]} * channels; }
 
@@ -59,10 +78,8 @@ struct ResampleTask {
   template <class Index>
   HR_HD Row locate(Index row) const {
     const Index slice = row / static_cast<Index>(count[1]), plane = slice / static_cast<Index>(count[0]);
-    const Index outer = plane / static_cast<Index>(outer_extent[1]);
-    return {static_cast<int64_t>(outer) * outer_stride[0] +
-                static_cast<int64_t>(plane - outer * outer_extent[1]) * outer_stride[1],
-            static_cast<int32_t>(slice - plane * count[0]), static_cast<int32_t>(row - slice * count[1])};
+    return {planes.of(plane), static_cast<int32_t>(slice - plane * count[0]),
+            static_cast<int32_t>(row - slice * count[1])};
   }
 
   // Relative to `source`, for the output's position `index` counted from `begin`.

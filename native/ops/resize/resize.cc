@@ -1,70 +1,118 @@
-#include "ops/resize/geometry.h"
-#include "ops/schema.h"
+#include "ops/compat.h"
+#include "ops/remap/crop_window.h"
+#include "ops/resize/random_window.h"
+#include "ops/resize/resampling_operator.h"
 
 namespace headrace {
 namespace {
 
-const Arg<DType> kDType("dtype", "The output's element type; by default the input's.");
+const Arg<int64_t> kMirror("mirror", "The sum of 1 to flip left and right, 2 for top and bottom, and 4 for depth.",
+                           {.fallback = 0, .per_sample = true});
+const Arg<Ints> kFixedSize("size", "The output's `[height, width]`, or one number for both.",
+                           {.required = true, .minimum = 1, .maximum = kLargestResized});
 
-class Resize : public OperatorOf<Resampling> {
+class Resize : public ResamplingOperator {
  public:
-  explicit Resize(const Args& args) : dtype_(args.given(kDType)) { check_resize_arguments(args); }
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const override {
-    return dtype_ ? dtype_ : inputs[0];
-  }
-
-  // The kernels take whole pixels.
-  void widen(const TensorType& output, Box& held) const override {
-    const int last = output.shape.rank() - 1;
-    if (output.layout.back() == 'C') held.set_range(last, 0, output.shape[last]);
-  }
+  explicit Resize(const Args& args) : ResamplingOperator(args) { check_resize_arguments(args); }
 
  private:
-  Resampling plan(const Planning& sample) const override {
-    TensorType output;
-    output.dtype = dtype_.value_or(sample.input().dtype);
+  ResizePlan plan(const Planning& sample) const override {
+    TensorType output = output_for(sample);
     const Resampling resampling = plan_resize(sample.args, sample.input(), output);
     sample.set_output(std::move(output));
-    return resampling;
+    return {{resampling}};
   }
-
-  Box needs(const Work<Resampling>& work, int) const override { return source_box(work.plan, work.output().held); }
-
-  std::optional<Slices> slices(const Work<Resampling>& work) const override {
-    return source_rows(work.plan, work.output().held);
-  }
-
-  void run_cpu(const Work<Resampling>& work, CpuContext& cpu) const override {
-    resample_on_cpu({work.plan, work.input(), work.output()}, cpu);
-  }
-
-  void run_gpu(std::span<const Work<Resampling>> batch, GpuContext& gpu) const override {
-    std::vector<ResampleTask> tasks;
-    for (const auto& work : batch) tasks.emplace_back(work.plan, work.input(), work.output());
-    if constexpr (kHasCuda) resample_on_gpu(tasks, gpu);
-  }
-
-  const std::optional<DType> dtype_;
 };
 
-std::vector<const ArgSpec*> arguments() {
-  std::vector<const ArgSpec*> all = resize_arguments();
-  all.push_back(&kDType);
-  return all;
-}
+class ResizeCropMirror : public Resize {
+ public:
+  explicit ResizeCropMirror(const Args& args) : Resize(args) { check_crop_window_args(args); }
 
-const Registration kRegistration({
+ private:
+  ResizePlan plan(const Planning& sample) const override {
+    TensorType resized = output_for(sample);
+    const Resampling whole = plan_resize(sample.args, sample.input(), resized);
+    const Box window = crop_window(sample.args, resized.shape, resized.layout);
+    const int64_t mirror = sample.args.get(kMirror);
+
+    // Both ways to the result: filters that give only the window, and a pass that can also pad.
+    Resampling windowed = whole;
+    Remap placing = Remap::identity(resized);
+    for (int axis = 3 - whole.spatial_rank; axis < 3; ++axis) {
+      const int at = whole.tensor_axis(axis);
+      if (window.extent[at] > kLargestResized) {
+        fail(code::kTooLarge, "the window ", window.extent, " is too large; make `crop` smaller");
+      }
+      windowed.axes[axis].skip(window.origin[at]);
+      placing.window(at, window.origin[at], window.extent[at]);
+      if ((mirror >> (2 - axis) & 1) == 0) continue;
+      windowed.axes[axis].reverse(window.extent[at]);
+      placing.reverse(at);
+    }
+    sample.set_output(placing.output);
+    if (sample.args.get(kCompat) == Compat::kDali || !pads(placing, resized.shape)) return {{windowed}};
+    return {.parts = {whole}, .resized = resized, .placing = placing};
+  }
+};
+
+class RandomResizedCrop : public ResamplingOperator {
+ public:
+  explicit RandomResizedCrop(const Args& args)
+      : ResamplingOperator(args), size_(height_and_width(args, kFixedSize)), window_(args) {}
+
+ private:
+  ResizePlan plan(const Planning& sample) const override {
+    const Shape& input = sample.input().shape;
+    TensorType output = output_for(sample);
+    Resampling resampling = find_spatial_axes(sample.args, sample.input(), output);
+    if (resampling.spatial_rank != 2) fail(code::kInvalidSample, "it takes images, not layout ", output.layout);
+    const int at = resampling.first_spatial_axis;
+    const Rect rect = window_.draw(sample.random, static_cast<int32_t>(input[at + 1]), static_cast<int32_t>(input[at]));
+    const AxisSpan spans[] = {{1. * rect.y, 1. * rect.bottom(), size_[0]}, {1. * rect.x, 1. * rect.right(), size_[1]}};
+    choose_filters(sample.args, input, spans, Beyond::kCropped, resampling, output.shape);
+    sample.set_output(std::move(output));
+    return {{resampling}};
+  }
+
+  const std::array<int64_t, 2> size_;
+  const RandomWindow window_;
+};
+
+const Registration kResize(ResamplingOperator::complete({
     .name = "resize",
     .doc =
         "Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images "
-        "are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end.",
-    .args = arguments(),
+        "are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end. With "
+        "`compat`, sizes and pixels are [that library's](fidelity.md).",
+    .args = resize_arguments(),
     .ignored = {"image_type", "minibatch_size", "temp_buffer_hint"},
     .refused = {"save_attrs"},
-    .computes_regions = true,
     .create = create<Resize>,
-});
+}));
+
+const Registration kResizeCropMirror(ResamplingOperator::complete({
+    .name = "resize_crop_mirror",
+    .doc = "Gives what `resize`, `crop` and `flip` give in turn. A window larger than the resized image reaches into "
+           "the repeated border; with another `compat` than `dali`, it is padded with 0.",
+    .args =
+        [] {
+          std::vector<const ArgSpec*> all = with_crop_window_args(resize_arguments());
+          all.push_back(&kMirror);
+          return all;
+        }(),
+    .ignored = {"minibatch_size", "temp_buffer_hint"},
+    .create = create<ResizeCropMirror>,
+}));
+
+const Registration kRandomResizedCrop(ResamplingOperator::complete({
+    .name = "random_resized_crop",
+    .doc = "Resizes a window of random area, proportions and position, as `resize` does a region. The draws have "
+           "DALI's distribution, not its numbers. With another `compat` than `dali`, the window is cut out first, so "
+           "the filter reads nothing around it.",
+    .args = with_filter_arguments(RandomWindow::with_args({&kFixedSize})),
+    .ignored = {"minibatch_size", "temp_buffer_hint"},
+    .create = create<RandomResizedCrop>,
+}));
 
 }  // namespace
 }  // namespace headrace

@@ -1,0 +1,135 @@
+#include "ops/resize/filter_choice.h"
+
+#include "ops/compat.h"
+
+namespace headrace {
+
+template <>
+struct EnumWords<Filter> {
+  static std::span<const EnumWord> words() {
+    static const std::vector<EnumWord> all = {{0, "nearest", {"INTERP_NN", "nn"}},
+                                              {1, "linear", {"INTERP_LINEAR"}},
+                                              {2, "cubic", {"INTERP_CUBIC"}},
+                                              {3, "lanczos3", {"INTERP_LANCZOS3"}},
+                                              {4, "triangular", {"INTERP_TRIANGULAR"}},
+                                              {5, "gaussian", {"INTERP_GAUSSIAN"}},
+                                              {6, "area", {"INTERP_AREA"}},
+                                              {7, "box", {"INTERP_BOX"}},
+                                              {8, "hamming", {"INTERP_HAMMING"}}};
+    return all;
+  }
+};
+
+namespace {
+
+const ArgOptions<Filter> kAnyFilter = {.fallback = Filter::kLinear, .per_sample = true};
+
+const Arg<Filter> kInterpType("interp_type", "The filter for both directions.", kAnyFilter);
+const Arg<Filter> kMinFilter("min_filter", "The filter for an axis that shrinks.", kAnyFilter);
+const Arg<Filter> kMagFilter("mag_filter", "The filter for an axis that does not shrink.", kAnyFilter);
+const Arg<bool> kAntialias("antialias",
+                           "Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given.",
+                           {.fallback = true});
+
+Filter filter_from(const Args& args, const Arg<Filter>& arg) {
+  using enum Filter;
+  static const std::vector<Filter> of_dali = {kNearest, kLinear, kCubic, kLanczos3, kTriangular, kGaussian, kArea},
+                                   of_pillow = {kNearest, kLinear, kCubic, kLanczos3, kTriangular, kBox, kHamming},
+                                   of_opencv = {kNearest, kLinear, kCubic, kArea};
+  const Compat compat = args.get(kCompat);
+  const auto& known = compat == Compat::kDali ? of_dali : compat == Compat::kOpenCv ? of_opencv : of_pillow;
+  const Filter filter = args.get(arg);
+  if (std::ranges::count(known, filter)) return filter;
+  const auto name = [](auto value) { return EnumWords<decltype(value)>::words()[static_cast<size_t>(value)].name; };
+  std::string names;
+  for (Filter each : known) names += text(names.empty() ? "" : ", ", name(each));
+  fail_argument(arg, "cannot be ", name(filter), " with `compat` ", name(compat), "; use one of ", names);
+}
+
+Filter filter_for(const Args& args, double step) {
+  const Arg<Filter>& specific = std::abs(step) > 1 ? kMinFilter : kMagFilter;
+  return filter_from(args, args.has(specific) ? specific : kInterpType);
+}
+
+// Neither library flips or leaves the image, and OpenCV takes a region only as a slice of whole pixels.
+struct LibraryAxis {
+  LibraryAxis(const AxisSpan& span, int64_t input_extent, bool cropped)
+      : extent(static_cast<double>(input_extent)),
+        from(std::min(span.from, span.to)),
+        to(std::max(span.from, span.to)) {
+    if (from < 0 || to > extent) {
+      fail(code::kInvalidSample, "the region from ", from, " to ", to, " leaves an axis of ", extent,
+           " pixels; keep it inside, or use `compat` dali");
+    }
+    if (!cropped) return;
+    start = std::min(std::nearbyint(from), extent - 1);
+    to = extent = std::max(1.0, std::nearbyint(to) - start);
+    from = 0;
+  }
+
+  double start = 0;
+  double extent;
+  double from;
+  double to;
+};
+
+AxisFilter like_pillow(const Args& args, const LibraryAxis& axis, double outputs) {
+  // Pillow holds a region in float32.
+  const double step = (static_cast<float>(axis.to) - static_cast<float>(axis.from)) / outputs;
+  return AxisFilter::make(filter_for(args, step), args.get(kAntialias), static_cast<int32_t>(axis.extent),
+                          static_cast<float>(axis.from), step, true);
+}
+
+AxisFilter like_opencv(const Args& args, const LibraryAxis& axis, double outputs, bool any_grows) {
+  const double step = 1 / (outputs / axis.extent);
+  Filter filter = filter_for(args, step);
+  if (filter == Filter::kNearest) filter = Filter::kOpenCvNearest;
+  if (filter == Filter::kCubic) filter = Filter::kOpenCvCubic;
+  if (filter == Filter::kArea && any_grows) filter = Filter::kOpenCvGrowingArea;
+  const bool widens = args.given(kAntialias).value_or(false) && filter != Filter::kOpenCvGrowingArea;
+  return AxisFilter::make(filter, widens, static_cast<int32_t>(axis.extent), 0, step);
+}
+
+}  // namespace
+
+std::vector<const ArgSpec*> with_filter_arguments(std::vector<const ArgSpec*> own) {
+  own.insert(own.end(), {&kInterpType, &kMinFilter, &kMagFilter, &kAntialias});
+  return own;
+}
+
+void check_filter_arguments(const Args& args) {
+  for (const Arg<Filter>* arg : {&kInterpType, &kMinFilter, &kMagFilter}) {
+    if (!args.varies(*arg)) filter_from(args, *arg);
+  }
+}
+
+void choose_filters(const Args& args, const Shape& input, std::span<const AxisSpan> spans, Beyond beyond,
+                    Resampling& resampling, Shape& output) {
+  const Compat compat = args.get(kCompat);
+  const int first = resampling.first_spatial_axis, rank = resampling.spatial_rank;
+  for (int axis = 0; axis < rank; ++axis) output[first + axis] = spans[axis].extent;
+  if (compat == Compat::kDali) {
+    for (int axis = 0; axis < rank; ++axis) {
+      const double step = (spans[axis].to - spans[axis].from) / static_cast<double>(spans[axis].extent);
+      resampling.axes[axis + 3 - rank] =
+          AxisFilter::make(filter_for(args, step), args.get(kAntialias), static_cast<int32_t>(input[first + axis]),
+                           spans[axis].from, step);
+    }
+    return;
+  }
+
+  const bool cropped = beyond == Beyond::kCropped || compat == Compat::kOpenCv;
+  const LibraryAxis axes[] = {{spans[0], input[first], cropped}, {spans[1], input[first + 1], cropped}};
+  const double outputs[] = {static_cast<double>(spans[0].extent), static_cast<double>(spans[1].extent)};
+  const bool any_grows = outputs[0] > axes[0].extent || outputs[1] > axes[1].extent;
+  for (int axis = 0; axis < 2; ++axis) {
+    AxisFilter& filter = resampling.axes[axis + 1];
+    filter = follows_pillow(compat) ? like_pillow(args, axes[axis], outputs[axis])
+                                    : like_opencv(args, axes[axis], outputs[axis], any_grows);
+    filter.input_start = static_cast<int32_t>(axes[axis].start);
+    filter.shortens = outputs[axis] < axes[axis].extent;
+    if (spans[axis].to < spans[axis].from) filter.reverse(spans[axis].extent);
+  }
+}
+
+}  // namespace headrace

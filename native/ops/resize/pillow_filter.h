@@ -1,0 +1,60 @@
+#pragma once
+
+#include "ops/resize/filter.h"
+
+// Pillow's weights. Its results depend on their last bits, so each operation here comes in Pillow's order.
+namespace headrace {
+
+// For uint8 images, weights have this many fractional bits, and each pass rounds to uint8.
+inline constexpr int kPillowBits = 22;
+inline constexpr int32_t kPillowHalf = 1 << (kPillowBits - 1);
+
+HR_HD int32_t pillow_fixed(double weight) {
+  return static_cast<int32_t>((weight < 0 ? -0.5 : 0.5) + weight * (1 << kPillowBits));
+}
+
+// `sum` began at kPillowHalf.
+HR_HD uint8_t pillow_byte(int32_t sum) { return static_cast<uint8_t>(clamp_to(sum >> kPillowBits, 0, 255)); }
+
+HR_HD double pillow_response(Filter filter, double distance) {
+  const double x = std::fabs(distance);
+  const auto sinc = [](double turns) { return turns == 0 ? 1 : std::sin(turns * M_PI) / (turns * M_PI); };
+  switch (filter) {
+    case Filter::kBox:
+      return distance > -0.5 && distance <= 0.5;
+    case Filter::kHamming:
+      return x == 0 ? 1 : x < 1 ? sinc(x) * (0.54f + 0.46f * std::cos(x * M_PI)) : 0;
+    case Filter::kCubic:
+      return x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0;
+    case Filter::kLanczos3:
+      return distance >= -3 && distance < 3 ? sinc(x) * sinc(x / 3) : 0;
+    default:
+      return x < 1 ? 1 - x : 0;
+  }
+}
+
+// Calls `keep(slot, weight)` for `slots` inputs from `axis.first(position)` on. Those past a border are dropped, and
+// the rest make up for them.
+template <class Keep>
+HR_HD void weigh_like_pillow(const AxisFilter& axis, int32_t position, int32_t slots, Keep&& keep) {
+  if (axis.filter == Filter::kNearest) {
+    for (int32_t slot = 0; slot < slots; ++slot) keep(slot, slot == 0 ? 1.0 : 0.0);
+    return;
+  }
+  const double middle = axis.middle(position), scale = 1 / axis.width;
+  const auto bound = [&](double reach) {
+    return clamp_to(static_cast<int32_t>(middle + reach + 0.5), 0, axis.input_extent);
+  };
+  const int32_t low = bound(-axis.radius()), high = bound(axis.radius());
+  const auto response = [&](int32_t pixel) { return pillow_response(axis.filter, (pixel - middle + 0.5) * scale); };
+  double total = 0;
+  for (int32_t pixel = low; pixel < high; ++pixel) total += response(pixel);
+  if (total == 0) total = 1;
+  const int32_t first = axis.first(position) - axis.input_start;
+  for (int32_t slot = 0; slot < slots; ++slot) {
+    const int32_t pixel = first + slot;
+    keep(slot, slot < axis.taps && pixel >= low && pixel < high ? response(pixel) / total : 0.0);
+  }
+}
+
+}  // namespace headrace
