@@ -16,7 +16,7 @@ struct HeapPool : Pool {
   HeapPool() : Pool(PoolKind::kHost) {}
   size_t trim(Clock::duration) override { return 0; }
   PoolStats stats() const override { return {kind()}; }
-  size_t limit() const override { return 16 << 20; }
+  size_t limit() const override { return 32 << 20; }
   Block take(size_t bytes, const Account&, CudaStream) override { return {new std::byte[bytes], bytes}; }
   void give_back(const Block& block) noexcept override { delete[] block.data; }
 };

@@ -6,6 +6,8 @@ namespace headrace {
 namespace {
 
 constexpr int kMostSamples = 16;
+// A small image may have a tile of 2,048 by 2,048 with alpha.
+constexpr int kSpareTileBytes = 16 << 20;
 
 class Tiff {
  public:
@@ -79,11 +81,12 @@ class Tiff {
       block_height_ = file_.field<uint32_t>(TIFFTAG_TILELENGTH, 0);
     }
     // Tiles are decoded whole, so they must not get round the limit on pixels.
+    const double most_pixels = 4.0 * info.width * info.height + kSpareTileBytes / (samples_ * info.sample_bytes);
     if (block_width_ == 0 || block_height_ == 0 ||
         1.0 * round_up<int64_t>(info.width, block_width_) * round_up<int64_t>(info.height, block_height_) >
-            4.0 * info.width * info.height + (1 << 24)) {
-      fail(code::kCorruptImage, "the TIFF has tiles of ", block_width_, " by ", block_height_, " for ", info.width,
-           " by ", info.height, " pixels");
+            most_pixels) {
+      fail(code::kUnsupportedImage, "the TIFF has tiles of ", block_width_, " by ", block_height_, " for ", info.width,
+           " by ", info.height, " pixels; save it with smaller tiles");
     }
   }
 

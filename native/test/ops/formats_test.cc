@@ -86,6 +86,9 @@ TEST_CASE("the image decoders name what they refuse") {
   refuses({"decoders.image_slice", {{"start", 1}, {"shape", 1}, {"axes", 2}}}, small_gif(), "channels");
   refuses({"decoders.image"}, bmp_of(2, 24, 4, "", ""), "compression 4");
   refuses({"decoders.image"}, bmp_of(1 << 30, 24, 0, "", ""), "HEADRACE_MAX_PIXELS");
+  // TileWidth and TileLength, in place of Photometric and RowsPerStrip.
+  const auto side = [](int tag) { return fields(2, {tag, 3, 1, 0, 4096}); };
+  refuses({"decoders.image"}, small_tiff().replace(46, 10, side(322)).replace(94, 10, side(323)), "smaller tiles");
   refuses({"decoders.image"}, small_tiff().replace(42, 1, 1, 32), "BitsPerSample 32");
 }
 
