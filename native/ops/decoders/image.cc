@@ -1,4 +1,5 @@
 #include "core/convert.h"
+#include "ops/compat.h"
 #include "ops/decoders/image_decoder.h"
 #include "ops/remap/crop_window.h"
 #include "ops/remap/slice_window.h"
@@ -14,7 +15,11 @@ const Arg<int64_t> kReduceTo(
 
 class WholeImage : public ImageDecoder {
  public:
-  using ImageDecoder::ImageDecoder;
+  explicit WholeImage(const Args& args) : ImageDecoder(args) {
+    if (args.has(kReduceTo) && follows_pillow(args.get(kCompat))) {
+      fail_argument(kReduceTo, "changes the pixels from Pillow's; leave it out, or give this node `compat` dali");
+    }
+  }
 
  private:
   ImageInfo scaled(const Planning& sample, const ImageInfo& info) const override {

@@ -96,6 +96,9 @@ ImageDecoder::ImageDecoder(const Args& args)
       background_(args.get(kBackground)),
       follows_pillow_(follows_pillow(args.get(kCompat))),
       gpu_decoder_(args.get(kGpuDecoder)) {
+  if (follows_pillow_ && gpu_decoder_ == GpuDecoder::kEngines) {
+    fail_argument(kGpuDecoder, "changes the pixels from Pillow's; leave it out, or give this node `compat` dali");
+  }
   if (dtype_ != DType::kUInt8 && dtype_ != DType::kUInt16 && dtype_ != DType::kFloat32) {
     fail_argument(kDType, "takes uint8, uint16 or float32; `cast` gives the others");
   }

@@ -93,7 +93,8 @@ const Registration kResize(ResamplingOperator::complete({
 const Registration kResizeCropMirror(ResamplingOperator::complete({
     .name = "resize_crop_mirror",
     .doc = "Gives what `resize`, `crop` and `flip` give in turn. A window larger than the resized image reaches into "
-           "the repeated border; with another `compat` than `dali`, it is padded with 0.",
+           "the repeated border; with another `compat` than `dali`, it is padded with 0. Unlike DALI's, `mirror` means "
+           "the same axes in every layout.",
     .args =
         [] {
           std::vector<const ArgSpec*> all = with_crop_window_args(resize_arguments());

@@ -58,10 +58,14 @@ TEST_CASE("compat: what the GPU's threads do gives the CPU's bytes") {
   };
   for (const Shape& shape : {Shape{2, 61, 84, 3}, Shape{4, 9, 5, 3}, Shape{4, 47, 31, 1}}) {
     Array image = Array::noise(DType::kUInt8, shape, 2, "FHWC");
-    const Array wanted = apply("cpu", {{"resize", under("torchvision", {{"size", 19}, {"interp_type", "cubic"}})}}, image);
+    const Array wanted =
+        apply("cpu", {{"resize", under("torchvision", {{"size", 19}, {"interp_type", "cubic"}})}}, image);
     Array got = Array::noise(DType::kUInt8, wanted.shape, 3);
-    const auto axis = [](int64_t extent) { return AxisFilter::make(Filter::kCubic, true, extent, 0, extent / 19., true); };
-    const ResampleTask task({1, 2, {{}, axis(shape[1]), axis(shape[2])}}, {image, Box::whole(shape), image.bytes.data()},
+    const auto axis = [](int64_t extent) {
+      return AxisFilter::make(Filter::kCubic, true, extent, 0, extent / 19., true);
+    };
+    const ResampleTask task({1, 2, {{}, axis(shape[1]), axis(shape[2])}},
+                            {image, Box::whole(shape), image.bytes.data()},
                             {got, Box::whole(got.shape), got.bytes.data()});
     PillowTable tables[] = {{task, 1}, {task, 2}};
     std::vector<std::vector<int32_t>> memory;
@@ -81,7 +85,8 @@ TEST_CASE("compat: leaping over a repeated sum lands where adding does") {
   int wrong = 0;
   for (double step : {2. / 3, 8. / 7, 0.1, 0.4, 10. / 3, 6. / 55}) {
     double sum = step / 2;
-    for (int count = 0; count < 5000; ++count, sum += step) wrong += floor_of_repeated_sum(step / 2, step, count) != std::floor(sum);
+    for (int count = 0; count < 5000; ++count, sum += step)
+      wrong += floor_of_repeated_sum(step / 2, step, count) != std::floor(sum);
   }
   CHECK(wrong == 0);
 }
@@ -110,7 +115,8 @@ DEVICE_TEST("compat rounds sizes and crops as each library does") {
 
 DEVICE_TEST("compat: the operators that are built on resize") {
   const Array row = row_of({10, 20, 30, 40});
-  const Link mirrored{"resize_crop_mirror", {{"size", {1, 8}}, {"crop", {1, 4}}, {"mirror", 1}, {"interp_type", "nearest"}}};
+  const Link mirrored{"resize_crop_mirror",
+                      {{"size", {1, 8}}, {"crop", {1, 4}}, {"mirror", 1}, {"interp_type", "nearest"}}};
   CHECK(apply(device, {mirrored}, row).values() == Values{30, 30, 20, 20});
   CHECK(apply(device, {{"random_resized_crop", {{"size", {1, 2}}}}}, row_of({7, 7, 7})).values() == Values{7, 7});
   const Constant boxes{DType::kFloat32, {2, 4}, {2, 0, 9, 1, 0, 0, 2, 1}};
@@ -126,8 +132,11 @@ DEVICE_TEST("compat: the operators that are built on resize") {
 }
 
 TEST_CASE("compat refuses what a library cannot do") {
-  const auto says = [](const Link& link, std::string_view part) { return contains(complaint("cpu", {link}, row_of({1, 2})), part); };
-  CHECK(says({"resize", under("opencv", {{"size", 2}, {"interp_type", "box"}})}, "use one of nearest, linear, cubic, area"));
+  const auto says = [](const Link& link, std::string_view part) {
+    return contains(complaint("cpu", {link}, row_of({1, 2})), part);
+  };
+  CHECK(says({"resize", under("opencv", {{"size", 2}, {"interp_type", "box"}})},
+             "use one of nearest, linear, cubic, area"));
   CHECK(says({"resize", under("torchvision", {{"size", 2}, {"roi_start", 0}, {"roi_end", 2}})}, "keep it inside"));
   CHECK(says({"resize", {{"size", 2}, {"max_pixels", 9}}}, "cannot be given together"));
   CHECK(says({"decoders.image", under("torchvision", {{"reduce_to", 8}})}, "changes the pixels"));

@@ -21,10 +21,17 @@ def resize_crop_mirror(rng):
         "crop": rng.integers(4, 14, rank).tolist(),
         "crop_pos_x": [np.array(rng.random(), np.float32) for _ in range(3)],
         "crop_pos_y": rng.random(),
-        "mirror": [np.array(rng.integers(2**rank), np.int32) for _ in range(3)],
         "interp_type": str(rng.choice(FILTERS)),
     }
-    return like_dali("resize_crop_mirror", [samples(rng, layout, rng.choice([np.uint8, np.float32]))], args, [layout])
+    batch = samples(rng, layout, rng.choice([np.uint8, np.float32]))
+    masks = [np.array(rng.integers(2**rank), np.int32) for _ in batch]
+    if layout[0] in "DH":
+        return like_dali("resize_crop_mirror", [batch], {**args, "mirror": masks}, [layout])
+    # After a leading axis, DALI's bits flip the wrong axes.
+    plain = like_dali("resize_crop_mirror", [batch], args, [layout]).wanted[0]
+    axes = [[layout.index(axis) for bit, axis in enumerate("WH") if mask >> bit & 1] for mask in masks]
+    wanted = [np.flip(*each) for each in zip(plain, axes, strict=True)]
+    return Case(*spec_of("resize_crop_mirror", [batch], {**args, "mirror": masks}, [layout]), [wanted])
 
 
 def random_resized_crop(rng):
