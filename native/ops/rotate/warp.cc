@@ -1,4 +1,3 @@
-#include "ops/layouts.h"
 #include "ops/rotate/warp_kernels.h"
 
 namespace headrace {
@@ -67,11 +66,6 @@ void for_each_warp(const Work<WarpPlan>& work, Visitor&& visitor) {
 
 }  // namespace
 
-std::span<const EnumWord> EnumWords<WarpFilter>::words() {
-  static const std::vector<EnumWord> words = {{0, "nearest", {"INTERP_NN", "nn"}}, {1, "linear", {"INTERP_LINEAR"}}};
-  return words;
-}
-
 PixelMap pixel_map(const AffineMatrix& matrix, const Extents3& output, WarpFilter interpolation) {
   constexpr int64_t kReach = int64_t{1} << 28;
   PixelMap map{{}, {}, interpolation};
@@ -92,13 +86,8 @@ PixelMap pixel_map(const AffineMatrix& matrix, const Extents3& output, WarpFilte
   return map;
 }
 
-WarpLayout::WarpLayout(const TensorType& input)
-    : letters(resolve_layout(input, {"HWC", "FHWC", "DHWC", "FDHWC"})),
-      is_sequence(letters[0] == 'F'),
-      is_volume(axis_of(letters, 'D') >= 0),
-      channel_axis(axis_of(letters, 'C')) {}
-
-Box WarpOperator::needs(const Work<WarpPlan>& work, int) const {
+Box WarpOperator::needs(const Work<WarpPlan>& work, int input) const {
+  if (input > 0) return Box::whole(work.input(input).shape);
   const WarpLayout& layout = work.plan.layout;
   const Extents3 origin = layout.origin(work.output().held), extents = layout.extents(work.output().held.extent);
   Box box = work.output().held;

@@ -41,7 +41,7 @@ PixelMap pixel_map(const AffineMatrix& matrix, const Extents3& output, WarpFilte
 
 // Where the axes are in HWC, FHWC, DHWC or FDHWC.
 struct WarpLayout {
-  // Fails the sample if it has none of these layouts.
+  // Fails the sample if it has none of these layouts, or a side that is empty or too long.
   explicit WarpLayout(const TensorType& input);
 
   int axis(int spatial) const { return channel_axis - 1 - spatial; }
@@ -70,10 +70,32 @@ struct WarpPlan {
 
 // An operator that samples its input through affine maps. It only has to plan them.
 class WarpOperator : public OperatorOf<WarpPlan> {
+ public:
+  // A schema's own arguments, then `size`, `fill_value`, `interp_type` and `dtype`.
+  static std::vector<const ArgSpec*> with_args(std::vector<const ArgSpec*> own);
+
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const final {
+    return dtype_ ? dtype_ : inputs[0];
+  }
+
+ protected:
+  explicit WarpOperator(const Args& args);
+
+  // What `size` asks for, if anything.
+  static std::optional<Extents3> given_extents(const Args& args, const WarpLayout& layout);
+
+  // Sets the output's type. There is one matrix, or one for each frame.
+  WarpPlan plan_maps(const Planning& sample, const WarpLayout& layout, const Extents3& extents,
+                     std::span<const AffineMatrix> matrices) const;
+
  private:
   Box needs(const Work<WarpPlan>& work, int input) const final;
   void run_cpu(const Work<WarpPlan>& work, CpuContext& cpu) const final;
   void run_gpu(std::span<const Work<WarpPlan>> batch, GpuContext& gpu) const final;
+
+  const WarpFilter interpolation_;
+  const std::optional<double> fill_;
+  const std::optional<DType> dtype_;
 };
 
 }  // namespace headrace

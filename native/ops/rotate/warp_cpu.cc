@@ -130,7 +130,8 @@ void gather(const Warp& warp, const Tile& tile, int64_t y, bool interior, Neighb
   const std::byte* frame = warp.input + tile.frame * warp.frame_stride;
   if (interior) {
     // From a pixel's source to that of the same pixel in the next tile.
-    const int64_t ahead = (dv * kTileWidth >> 32) * down + (du * kTileWidth >> 32) * right;
+    constexpr int64_t kPixelATile = PixelMap::kOne / kTileWidth;
+    const int64_t ahead = dv / kPixelATile * down + du / kPixelATile * right;
     for (int64_t x = 0; x < tile.width; ++x, u += du, v += dv) {
       const std::byte* pixel = frame + (v >> 32) * down + (u >> 32) * right;
       if (x % 8 == 0) prefetch(pixel, ahead, 1);

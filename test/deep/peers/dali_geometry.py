@@ -1,7 +1,10 @@
 """Slices, subscripts, warps and transforms of coordinates, against DALI."""
 
+from operator import attrgetter
+
 import numpy as np
 from harness import Case, like_dali, main, spec_of
+from nvidia.dali import fn, types
 
 SAMPLES = 3
 
@@ -125,7 +128,6 @@ def paste(rng):
 
 def fused_chain(rng):
     """Slices and subscripts in one pass, with padding before and after a stride."""
-    from nvidia.dali import fn
 
     def window(axes):
         start, shape = rng.integers(-4, 3, len(axes)).tolist(), rng.integers(8, 24, len(axes)).tolist()
@@ -138,11 +140,9 @@ def fused_chain(rng):
     steps += [pick(rng, window([0]), ("tensor_subscript", {"step_0": -2}), ("tensor_subscript", {"at_1": 1}))]
 
     def chain(*inputs, **args):
-        from nvidia.dali.types import FLOAT
-
         value = fn.slice(*inputs, **args)
         for op, given in steps:
-            value = getattr(fn, op)(value, **({"dtype": FLOAT} if op == "cast" else given))
+            value = getattr(fn, op)(value, **({"dtype": types.FLOAT} if op == "cast" else given))
         return value
 
     boxes = [
@@ -157,6 +157,165 @@ def fused_chain(rng):
     return case
 
 
+def near_identity(rng, dimensions, frames=()):
+    shape = (*frames, dimensions, dimensions + 1)
+    return np.float32(np.eye(*shape[-2:]) + rng.uniform(-1, 1, shape) * [*[0.3] * dimensions, 5])
+
+
+def warp_affine(rng):
+    dimensions = pick(rng, 2, 2, 3)
+    dtype, result = pick(rng, (np.uint8, "UINT8"), (np.uint8, "FLOAT"), (np.float32, "FLOAT"), (np.int16, "INT16"))
+    inputs = [tensors(rng, dimensions, [pick(rng, 1, 3, 4, 5)], dtype)]
+    size = either(rng, lambda: rng.uniform(4, 90 if dimensions == 2 else 20, dimensions))
+    args = some(rng, size=size, fill_value=float(rng.integers(256)), inverse_map=False, interp_type="INTERP_NN")
+    if rng.integers(3):
+        args["matrix"] = either(rng, lambda: near_identity(rng, dimensions))
+    else:
+        inputs.append([near_identity(rng, dimensions) for _ in range(SAMPLES)])
+    limits = {"outliers": 0.002 if "interp_type" in args else 0, "tolerance": 0.1 if result == "FLOAT" else 1}
+    return like_dali("warp_affine", inputs, {**args, "dtype": result}, ["DHWC"[3 - dimensions :]], **limits)
+
+
+def warp_affine_onto_pixels(rng):
+    """Whole numbers, which are copied rather than blended, even where the matrix flattens the image."""
+    matrices = [np.float32(rng.integers(-1, 2, (2, 3)) * [1, 3, 9]) for _ in range(SAMPLES)]
+    for matrix in matrices:
+        matrix[:, 2] += (1 - matrix[:, :2].sum(axis=1)) / 2
+    args = {"matrix": matrices, **some(rng, size=[3, 4], fill_value=7.0)}
+    return like_dali("warp_affine", [tensors(rng, 2, [3])], args, ["HWC"], tolerance=0)
+
+
+def rotate_to_size(rng):
+    args = {"angle": rng.uniform(-180, 180), "size": point(rng, 2, 4, 30)}
+    return like_dali("rotate", [tensors(rng, 2, [3], np.uint8)], args, ["HWC"])
+
+
+def by_frame(op, inputs, args, layouts, **limits):
+    """Each argument that varies has a value for each frame."""
+    varying = [value[0].ndim for value in args.values() if isinstance(value, list)]
+    spec, fed = spec_of(op, inputs, args, layouts)
+    marks = dict(zip(list(fed)[len(inputs) :], ("F" + "*" * (rank - 1) for rank in varying), strict=True))
+
+    def marked(*values, **given):
+        given |= {name: fn.per_frame(given[name]) for name in marks}
+        return attrgetter(op)(fn)(*values, **given)
+
+    wanted = like_dali(op, inputs, args, layouts, function=marked).wanted
+    for node in spec["nodes"]:
+        if node["id"] in marks:
+            node["args"]["layout"] = marks[node["id"]]
+    return Case(spec, fed, wanted, **limits)
+
+
+def warp_affine_by_frame(rng):
+    frames = [pick(rng, 1, 2, 4)]
+    args = {"matrix": [near_identity(rng, 2, frames) for _ in range(SAMPLES)], **some(rng, inverse_map=False)}
+    return by_frame("warp_affine", [tensors(rng, 2, [3], np.uint8, frames)], args, ["FHWC"])
+
+
+def transform(rng, name, dimensions, args, inputs=None):
+    count = rng.integers(2) if inputs is None else inputs
+    matrices = [[near_identity(rng, dimensions) for _ in range(SAMPLES)] for _ in range(count)]
+    args |= some(rng, reverse_order=True)
+    case = like_dali(f"transforms.{name}", matrices, args, tolerance=1e-4, relative=1e-4)
+    if not case.inputs:
+        # An unused input tells the size of the batch.
+        case.inputs["unused"] = [np.zeros(1)]
+        case.spec["nodes"].insert(0, {"id": "unused", "op": "external_source"})
+    return case
+
+
+def point(rng, dimensions, low=-10, high=10):
+    return either(rng, lambda: rng.uniform(low, high, dimensions))
+
+
+def transforms_combine(rng):
+    return transform(rng, "combine", int(rng.integers(1, 7)), {}, int(rng.integers(2, 5)))
+
+
+def transforms_crop(rng):
+    count, side = int(rng.integers(1, 7)), pick(rng, (2, 9), (-9, -2))
+    args = some(rng, from_start=point(rng, count, -1, 1), to_start=point(rng, count), to_end=point(rng, count))
+    return transform(rng, "crop", count, {**args, "from_end": point(rng, count, *side), **some(rng, absolute=True)})
+
+
+def transforms_rotation(rng):
+    args = some(rng, axis=point(rng, 3))
+    count = 2 + len(args)
+    args |= {"angle": point(rng, None, -400, 400), **some(rng, center=point(rng, count))}
+    return transform(rng, "rotation", count, args)
+
+
+def transforms_scale(rng):
+    count = int(rng.integers(1, 7))
+    args = pick(rng, {"scale": point(rng, count)}, {"scale": point(rng, 1), "ndim": count})
+    return transform(rng, "scale", count, args | some(rng, center=point(rng, count)))
+
+
+def transforms_shear(rng):
+    count, shape = pick(rng, (2, 2), (3, (3, 2)))
+    args = pick(rng, {"shear": point(rng, shape)}, {"angles": point(rng, shape, -80, 80)})
+    return transform(rng, "shear", count, args | some(rng, center=point(rng, count)))
+
+
+def transforms_translation(rng):
+    count = int(rng.integers(1, 7))
+    return transform(rng, "translation", count, {"offset": point(rng, count)})
+
+
+def transforms_by_frame(rng):
+    frames = pick(rng, 1, 3)
+    name, argument, shape = pick(rng, ("rotation", "angle", ()), ("translation", "offset", (2,)))
+    args = {argument: [np.float32(rng.uniform(-90, 90, (frames, *shape))) for _ in range(SAMPLES)]}
+    inputs, layouts = pick(rng, ([], []), ([[near_identity(rng, 2, [frames]) for _ in range(SAMPLES)]], ["F**"]))
+    return by_frame(f"transforms.{name}", inputs, args, layouts, tolerance=1e-4, relative=1e-4)
+
+
+def coord_transform(rng):
+    rows, columns = pick(rng, (2, 2), (3, 3), rng.integers(1, 7, 2).tolist())
+    dtype, name = pick(rng, (np.uint8, "UINT8"), (np.float32, "FLOAT"), (np.int16, "INT16"), (np.int32, "INT32"))
+    apart = {"M": point(rng, (rows, columns), -1, 1), **some(rng, T=point(rng, pick(rng, rows, None)))}
+    uniform = some(rng, M=point(rng, None, -2, 2), T=point(rng, columns))
+    args = pick(rng, apart, uniform, {"MT": point(rng, (rows, columns + 1), -1, 1)}) | some(rng, dtype=name)
+    tolerance = 1e-3 if args.get("dtype", "FLOAT") == "FLOAT" else 1
+    points = tensors(rng, pick(rng, 1, 2), [columns], dtype)
+    return like_dali("coord_transform", [points], args, tolerance=tolerance)
+
+
+def coord_transform_by_frame(rng):
+    frames = [pick(rng, 1, 4)]
+    args = {"MT": [near_identity(rng, 2, frames) for _ in range(SAMPLES)]}
+    return by_frame("coord_transform", [tensors(rng, 1, [2], np.float32, frames)], args, ["F**"], tolerance=1e-3)
+
+
+def bb_flip(rng):
+    corners = [np.sort(rng.random((rng.integers(5), 2, 2), np.float32), axis=1) for _ in range(SAMPLES)]
+    shape = pick(rng, (-1, 4), (-1,))
+    flags = {name: either(rng, lambda: rng.integers(2), np.int32) for name in ("horizontal", "vertical")}
+    args = some(rng, ltrb=True, **flags)
+    return like_dali("bb_flip", [[boxes.reshape(shape) for boxes in corners]], args, tolerance=1e-6)
+
+
 main(
-    slice_by_arguments, slice_by_inputs, tensor_subscript, subscript_like_numpy, subscript_dim_check, paste, fused_chain
+    slice_by_arguments,
+    slice_by_inputs,
+    tensor_subscript,
+    subscript_like_numpy,
+    subscript_dim_check,
+    paste,
+    fused_chain,
+    warp_affine,
+    warp_affine_onto_pixels,
+    warp_affine_by_frame,
+    rotate_to_size,
+    transforms_combine,
+    transforms_crop,
+    transforms_rotation,
+    transforms_scale,
+    transforms_shear,
+    transforms_translation,
+    transforms_by_frame,
+    coord_transform,
+    coord_transform_by_frame,
+    bb_flip,
 )
