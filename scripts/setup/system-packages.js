@@ -35,6 +35,7 @@ export const ENGINE_PACKAGES = [
   library('libzstd-dev', 'libzstd'),
   library('zlib1g-dev', 'zlib'),
   library('libavformat-dev', 'libavformat'),
+  library('libsndfile1-dev', 'sndfile'),
 ];
 
 /** The headers of the GPU's video engines. */

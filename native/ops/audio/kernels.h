@@ -1,0 +1,173 @@
+#pragma once
+
+#include "ops/row_kernel.h"
+
+namespace headrace::audio {
+
+// Scales interleaved samples into a row of floats for each channel, with zeros before and after.
+struct SplitChannels {
+  int64_t rows, width;
+  FloatView in;
+  float* out;
+  int64_t lead, length;
+  float gain, offset;
+
+  template <int>
+  HR_HD void run(int64_t channel, int64_t first, int count) const {
+    float* to = out + channel * width + first;
+    const int64_t start = first - lead;
+    if (rows == 1 && start >= 0 && start + count <= length) {
+      in.read(start, count, [&](int index, float value) { to[index] = value * gain + offset; });
+      return;
+    }
+    for (int index = 0; index < count; ++index) {
+      const int64_t time = start + index;
+      to[index] = time < 0 || time >= length ? 0 : FloatView::at(in, time * rows + channel) * gain + offset;
+    }
+  }
+};
+
+// Interpolates the rows that SplitChannels made, and interleaves them again.
+struct SincFilter {
+  static constexpr int kPhases = 32, kLanes = 8, kBlock = 256;
+
+  int64_t rows, width;
+  const float* in;
+  int64_t in_width;
+  FloatView out;
+  // For each of kPhases + 1 fractions of a sample, `taps` weights. That is a multiple of kLanes.
+  const float* weights;
+  int taps;
+  float gain;
+  double step;
+
+  template <int kMost>
+  HR_HD void run(int64_t channel, int64_t first, int count) const {
+    // DALI adds up positions in float32 from the start of each block, and its results show the drift.
+    float values[kMost], position = 0;
+    int64_t base = 0;
+    for (int index = 0; index < count; ++index) {
+      const int64_t within = (first + index) % kBlock;
+      if (index == 0 || within == 0) {
+        const double exact = static_cast<double>(first + index - within) * step;
+        base = static_cast<int64_t>(exact);
+        position = static_cast<float>(exact - static_cast<double>(base));
+        for (int passed = 0; passed < static_cast<int>(within); ++passed) position += static_cast<float>(step);
+      }
+      values[index] = gain * at(in + channel * in_width, base, position);
+      position += static_cast<float>(step);
+    }
+    if (rows == 1) return out.store(first, count, values);
+    for (int index = 0; index < count; ++index) FloatView::set(out, (first + index) * rows + channel, values[index]);
+  }
+
+  HR_HD float at(const float* row, int64_t base, float position) const {
+    const float next = ceilf(position), fraction = (next - position) * kPhases;
+    const int phase = clamp_to(static_cast<int>(fraction), 0, kPhases - 1);
+    const float blend = fraction - static_cast<float>(phase);
+    const float* samples = row + clamp_to<int64_t>(base + static_cast<int64_t>(next), 0, in_width - taps);
+    const float* below = weights + phase * taps;
+    const float* above = below + taps;
+    float sums[kLanes] = {};
+    for (const float* end = samples + taps; samples < end; samples += kLanes, below += kLanes, above += kLanes) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        sums[lane] += samples[lane] * (below[lane] + blend * (above[lane] - below[lane]));
+      }
+    }
+    return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
+  }
+};
+
+struct Preemphasis {
+  int64_t rows, width;
+  FloatView in, out;
+  float coefficient;
+  // The sample that stands before the first, or -1 for silence.
+  int border;
+
+  template <int kMost>
+  HR_HD void run(int64_t, int64_t first, int count) const {
+    float values[kMost];
+    in.load(first, count, values);
+    if (first == 0 && border >= 0) values[0] -= coefficient * FloatView::at(in, border);
+    const int skipped = first == 0;
+    in.read(first + skipped - 1, count - skipped,
+            [&](int index, float before) { values[kMost == 1 ? 0 : index + skipped] -= coefficient * before; });
+    out.store(first, count, values);
+  }
+};
+
+// In hertz, and weight for each hertz.
+struct Triangle {
+  float low, high, rise, fall;
+};
+
+// A row is one filter over all the axes that follow the frequency.
+struct MelFilters {
+  int64_t rows, width;
+  const float* in;
+  float* out;
+  const Triangle* triangles;
+  int64_t filters, bins;
+  float bin_hertz;
+
+  template <int kMost>
+  HR_HD void run(int64_t row, int64_t first, int count) const {
+    const int64_t outer = row / filters;
+    const Triangle triangle = triangles[row - outer * filters];
+    const int64_t last = clamp_to<int64_t>(static_cast<int64_t>(triangle.high / bin_hertz), 0, bins - 1);
+    float sums[kMost];
+    for (int index = 0; index < count; ++index) sums[index] = 0;
+    for (auto bin = static_cast<int64_t>(triangle.low / bin_hertz); bin <= last; ++bin) {
+      const float hertz = static_cast<float>(bin) * bin_hertz;
+      const float up = (hertz - triangle.low) * triangle.rise, down = (triangle.high - hertz) * triangle.fall;
+      const float weight = up < down ? up : down;
+      if (!(weight > 0)) continue;
+      const float* from = in + (outer * bins + bin) * width + first;
+      for (int index = 0; index < count; ++index) sums[index] += weight * from[index];
+    }
+    for (int index = 0; index < count; ++index) out[row * width + first + index] = sums[index];
+  }
+};
+
+// One round of finding a maximum: each output is the largest of every `width`th input, and at least 0.
+struct FoldMaximum {
+  int64_t rows, width;
+  const float* in;
+  float* out;
+  int64_t length;
+
+  template <int kMost>
+  HR_HD void run(int64_t, int64_t first, int count) const {
+    float largest[kMost];
+    for (int index = 0; index < count; ++index) largest[index] = 0;
+    for (int64_t start = first; start < length; start += width) {
+      const int there = kMost > 1 && length - start < count ? static_cast<int>(length - start) : count;
+      for (int index = 0; index < there; ++index) {
+        largest[index] = in[start + index] > largest[index] ? in[start + index] : largest[index];
+      }
+    }
+    for (int index = 0; index < count; ++index) out[first + index] = largest[index];
+  }
+};
+
+struct Decibels {
+  int64_t rows, width;
+  const float* in;
+  float* out;
+  // Where it is null or points to 0, `reference` counts.
+  const float* maximum;
+  float reference, least_ratio, factor;
+
+  template <int>
+  HR_HD void run(int64_t, int64_t first, int count) const {
+    const float divisor = maximum && *maximum > 0 ? *maximum : reference;
+    HR_INDEPENDENT
+    for (int index = 0; index < count; ++index) {
+      const float ratio = in[first + index] / divisor;
+      out[first + index] = factor * portable_log(ratio > least_ratio ? ratio : least_ratio);
+    }
+  }
+};
+
+}  // namespace headrace::audio

@@ -1,0 +1,188 @@
+#include <numbers>
+
+#include "ops/audio/fft.h"
+#include "ops/audio/signal.h"
+
+namespace headrace::audio {
+namespace {
+
+constexpr double kLongestWindow = 65536;
+const Arg<int64_t> kNfft("nfft", "The transform's size, by default `window_length`. It gives `nfft / 2 + 1` bins.",
+                         {.minimum = 1, .maximum = kLongestWindow});
+const Arg<int64_t> kWindowLength("window_length", "The samples in a window.",
+                                 {.fallback = 512, .minimum = 1, .maximum = kLongestWindow});
+const Arg<int64_t> kWindowStep("window_step", "The samples from one window to the next.",
+                               {.fallback = 256, .minimum = 1, .maximum = 0x1p31});
+const Arg<Floats> kWindowFn("window_fn", "A weight for each sample in a window. By default, DALI's Hann window.");
+const Arg<int64_t> kPower("power", "1 for amplitude, 2 for power.", {.fallback = 2, .minimum = 1, .maximum = 2});
+const Arg<bool> kCenterWindows("center_windows", "Pads the signal, to centre windows on multiples of `window_step`.",
+                               {.fallback = true});
+const Arg<bool> kReflectPadding("reflect_padding", "Pads with the mirrored signal, not with zeros.",
+                                {.fallback = true});
+const Arg<std::string> kLayout("layout", "`ft` (the default) puts frequency first, and `tf` time.");
+
+// Passes whose radixes multiply to `points`, if there are such.
+std::optional<std::vector<int>> radixes_of(int64_t points) {
+  std::vector<int> radixes;
+  for (int radix : {4, 2, 3, 5}) {
+    for (; points % radix == 0; points /= radix) radixes.push_back(radix);
+  }
+  return points == 1 ? std::optional(radixes) : std::nullopt;
+}
+
+// `part / whole` of half a turn clockwise.
+Complex turned(int64_t part, int64_t whole, double radius = 1) {
+  const double angle = -std::numbers::pi * static_cast<double>(part % (2 * whole)) / static_cast<double>(whole);
+  return {static_cast<float>(radius * std::cos(angle)), static_cast<float>(radius * std::sin(angle))};
+}
+
+// Neighbouring windows of one sample, and the two arrays that passes go back and forth between.
+struct Tile {
+  const Operands* work;
+  int64_t first;
+  Points points, spare;
+};
+
+// An even size with no prime factor above 5 is a complex transform of half that size. Any other is a convolution with
+// a chirp (Bluestein's algorithm), which two longer transforms compute.
+class Spectrogram : public TaskOperator<int64_t> {
+ public:
+  explicit Spectrogram(const Args& args)
+      : window_length_(args.get(kWindowLength)),
+        step_(args.get(kWindowStep)),
+        nfft_(args.given(kNfft).value_or(window_length_)),
+        bins_(nfft_ / 2 + 1),
+        layout_(args.has(kLayout) ? args.get(kLayout) : "ft"),
+        centred_(args.get(kCenterWindows)),
+        mirrors_(args.get(kReflectPadding)),
+        squared_(args.get(kPower) == 2),
+        paired_(nfft_ % 2 == 0 && radixes_of(nfft_ / 2)),
+        points_(paired_ ? nfft_ / 2 : window_length_ + bins_ - 1) {
+    if (layout_ != "ft" && layout_ != "tf") fail_argument(kLayout, "must be `ft` or `tf`");
+    if (nfft_ < window_length_) fail_argument(kNfft, "must be at least `window_length`, which is ", window_length_);
+    const Floats given = args.get(kWindowFn);
+    if (!given.empty() && std::ssize(given) != window_length_) {
+      fail_argument(kWindowFn, "must have `window_length` numbers, which is ", window_length_, ", not ", given.size());
+    }
+    while (!radixes_of(points_)) ++points_;
+    radixes_ = *radixes_of(points_);
+    for (int64_t step = 0; step < 2 * points_; ++step) roots_.push_back(turned(step, points_));
+    for (int64_t at = 0; at < window_length_; ++at) {
+      const double sine = std::sin(std::numbers::pi * (static_cast<double>(at) + 0.5) / double(window_length_));
+      const Complex weight = turned(paired_ ? 0 : at * at, nfft_, given.empty() ? sine * sine : given[at]);
+      weights_.push_back(weight.re);
+      if (!paired_) weights_.push_back(weight.im);
+    }
+    if (!paired_) transform_chirp();
+  }
+
+ private:
+  void transform_chirp() {
+    std::vector<float> memory(4 * points_);
+    Tile tile = {nullptr, 0, {memory.data(), 1}, {memory.data() + 2 * points_, 1}};
+    for (int64_t lag = 1 - window_length_; lag < bins_; ++lag) {
+      tile.points.set((lag + points_) % points_, 0, turned(-lag * lag, nfft_, 1 / static_cast<double>(points_)));
+    }
+    transform({&tile, 1}, roots_.data(), nullptr,
+              [](const auto& passes) { run_row_range(passes[0], 0, passes[0].rows); });
+    for (int64_t point = 0; point < points_; ++point) chirp_.push_back(tile.points.get(point, 0));
+  }
+
+  template <class Runner>
+  void transform(std::span<Tile> tiles, const Complex* roots, const Complex* factors, Runner runner) const {
+    int joined = 1;
+    for (int radix : radixes_) {
+      std::vector<FftPass> passes;
+      for (Tile& tile : tiles) {
+        passes.push_back({points_ / radix, tile.points.windows, tile.points, tile.spare, roots,
+                          joined == 1 ? factors : nullptr, radix, joined});
+        std::swap(tile.points, tile.spare);
+      }
+      runner(passes);
+      joined *= radix;
+    }
+  }
+
+  // The plan is the number of windows.
+  int64_t plan(const Planning& sample) const override {
+    const Tensor& input = sample.input();
+    require_float32(input);
+    const int64_t length = input.shape.volume(), least = centred_ ? 1 : window_length_;
+    if (length < least) fail(code::kInvalidSample, "the signal has ", length, " samples; pad it to at least ", least);
+    if (std::ranges::find(input.shape, length) == input.shape.end()) {
+      fail(code::kInvalidSample, "it takes one channel, but got shape ", input.shape, "; decode with `downmix`");
+    }
+    const int64_t windows = (centred_ ? length : length - window_length_) / step_ + 1;
+    sample.set_output({DType::kFloat32, layout_ == "ft" ? Shape{bins_, windows} : Shape{windows, bins_}, layout_});
+    return windows;
+  }
+
+  void run(std::span<const Work<int64_t>> batch, Device& device) const override {
+    // A round fits the CPU's cache, or 64 MiB of a GPU. 48 keeps rows off the same cache sets.
+    int64_t room = 0;
+    for (const Work<int64_t>& work : batch) room += work.plan;
+    room = std::min(room, device.is_gpu() ? (4 << 20) / points_ : points_ <= 4096 ? 48 : 8);
+    float* memory = device.scratch<float>(4 * points_ * room);
+    const Tables tables = {device.share(weights_), device.share(roots_), paired_ ? nullptr : device.share(chirp_)};
+    std::vector<Tile> tiles;
+    int64_t used = 0;
+    for (const Work<int64_t>& work : batch) {
+      for (int64_t first = 0; first < work.plan;) {
+        const int64_t windows = std::min(work.plan - first, room - used);
+        float* own = memory + 4 * points_ * used;
+        tiles.push_back({&work, first, {own, windows}, {own + 2 * points_ * windows, windows}});
+        first += windows;
+        used = (used + windows) % room;
+        if (used == 0) run_round(std::exchange(tiles, {}), tables, device);
+      }
+    }
+    run_round(std::move(tiles), tables, device);
+  }
+
+  struct Tables {
+    const float* weights;
+    const Complex* roots;
+    const Complex* chirp;
+  };
+
+  void run_round(std::vector<Tile> tiles, const Tables& tables, Device& device) const {
+    std::vector<CutWindows> cuts;
+    for (const Tile& tile : tiles) {
+      const Tensor& signal = tile.work->input();
+      cuts.push_back({2 * points_, tile.points.windows, signal.as<float>(), tile.points.data, tables.weights,
+                      signal.shape.volume(), tile.first * step_ - (centred_ ? window_length_ / 2 : 0), step_,
+                      window_length_, paired_, mirrors_});
+    }
+    run_rows(cuts, device, 8);
+    const auto runner = [&](const std::vector<FftPass>& passes) { run_rows(passes, device, 32); };
+    transform(tiles, tables.roots, nullptr, runner);
+    if (!paired_) transform(tiles, tables.roots, tables.chirp, runner);
+    std::vector<Magnitudes> magnitudes;
+    for (const Tile& tile : tiles) {
+      const Tensor& out = tile.work->output();
+      const int64_t bin_stride = layout_ == "ft" ? out.shape[1] : 1, window_stride = layout_ == "ft" ? 1 : bins_;
+      magnitudes.push_back({bins_, tile.points.windows, tile.points, out.as<float>() + tile.first * window_stride,
+                            tables.roots, points_, bin_stride, window_stride, paired_, squared_});
+    }
+    run_rows(magnitudes, device, 16);
+  }
+
+  const int64_t window_length_, step_, nfft_, bins_;
+  const Layout layout_;
+  const bool centred_, mirrors_, squared_, paired_;
+  int64_t points_;
+  std::vector<int> radixes_;
+  std::vector<float> weights_;
+  std::vector<Complex> roots_, chirp_;
+};
+
+const Registration kRegistration({
+    .name = "spectrogram",
+    .doc = "The short-time Fourier transform of one channel of float32, as power or amplitude. An even `nfft` with no "
+           "prime factor above 5 is the fastest. Within 1e-5 of the largest value of DALI.",
+    .args = {&kNfft, &kWindowLength, &kWindowStep, &kWindowFn, &kPower, &kCenterWindows, &kReflectPadding, &kLayout},
+    .create = create<Spectrogram>,
+});
+
+}  // namespace
+}  // namespace headrace::audio
