@@ -85,7 +85,9 @@ class Math : public OperatorOf<DType>, public Pointwise {
 };
 
 const char* note_on(Yields yields) {
-  if (yields == Yields::kBool) return " The result is bool. Integers compare exactly, whatever their signs.";
+  if (yields == Yields::kBool)
+    return " The result is bool. Integers compare exactly, whatever their signs. NaN is in no order, though DALI puts "
+           "it above negative integers.";
   if (yields == Yields::kBits) return " It takes integers and bool.";
   if (yields == Yields::kReal)
     return " Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.";
