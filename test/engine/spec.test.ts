@@ -44,6 +44,14 @@ t.test('nodes are sorted, and arguments take the form of the engine', async (t) 
   );
 });
 
+t.test("the spec's compat goes to each node that takes one and gives none", async (t) => {
+  const { nodes } = compile(chain([['crop'], ['crop', { compat: 'dali' }], ['flip']], { compat: 'opencv' }));
+  t.strictSame(
+    nodes.map(({ args }) => args.compat),
+    [undefined, 'opencv', 'dali', undefined],
+  );
+});
+
 t.test('constants', async (t) => {
   const constant = (input: unknown) => compile(chain([['math.mul', {}, input]])).nodes[1]?.inputs[1];
   t.same(constant(128), { dtype: 'int32', shape: [], values: [128] });

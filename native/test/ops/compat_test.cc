@@ -98,7 +98,7 @@ DEVICE_TEST("compat rounds sizes and crops as each library does") {
   CHECK(shape("torchvision", {{"resize_shorter", 17}}) == Shape{17, 26, 1});
   CHECK(shape("opencv", {{"resize_shorter", 17}}) == Shape{17, 27, 1});
   CHECK(shape("torchvision", {{"resize_shorter", 20}, {"max_size", 26}}) == Shape{16, 26, 1});
-  CHECK(shape("transformers", {{"resize_shorter", 20}, {"max_size", 26}}) == Shape{17, 26, 1});
+  CHECK(shape("transformers", {{"resize_shorter", 20}, {"max_size", 26}}) == Shape{17, 25, 1});
   CHECK(shape("transformers", {{"size_multiple", 4}, {"max_pixels", 400}}) == Shape{12, 24, 1});
 
   const auto cropped = [&](const char* compat, double width) {

@@ -90,7 +90,7 @@ class GraphBuilder {
     });
     const { device, args: given } = splitDevice(entry);
     const args = checkArguments(operator, given, place.at('args'), this.resolve);
-    if (operator.args.some(({ name }) => name === 'compat')) args.compat ??= this.compat;
+    if (this.compat !== 'dali' && operator.args.some(({ name }) => name === 'compat')) args.compat ??= this.compat;
     this.trail.pop();
     entry.position = this.nodes.length;
     const reader = findReader(node.op);
