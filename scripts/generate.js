@@ -1,4 +1,4 @@
-// Writes openapi/openapi.json and docs/operators.md from the schemas.
+// Writes openapi/openapi.json, docs/operators.md and docs/dali-operators.md from the schemas.
 import { launch } from './setup/launch.js';
 
 const generated = /** @type {{ writeGeneratedFiles(): Promise<void> }} */ (

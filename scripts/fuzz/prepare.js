@@ -53,12 +53,19 @@ async function withJazzer(name, folder) {
     if (!python) throw new SetupError('the Parquet seeds need PyArrow, which micromamba fetches from conda-forge');
     await run([join(python, 'bin/python'), '-I', 'test/readers/parquet-files.py', 'fuzz', join(folder, 'corpus')]);
   }
-  const covered = ['dist/frames/', 'dist/readers/formats/', 'dist/readers/checkpoint', 'hyparquet/src/'];
+  const covered = [
+    'dist/frames/',
+    'dist/readers/formats/',
+    'dist/readers/checkpoint',
+    'dist/importers/',
+    'dist/protobuf',
+    'hyparquet/src/',
+  ];
   return [
     ...(await nodeForJazzer()),
     ...['node_modules/.bin/jazzer', `${COMPILED}/fuzz/targets/${name}.js`],
     ...covered.map((part) => `--includes=${part}`),
-    ...(['frames', 'npy', 'checkpoint'].includes(name) ? ['--sync'] : []),
+    ...(['frames', 'npy', 'checkpoint', 'importers'].includes(name) ? ['--sync'] : []),
     ...['--disable_bug_detectors=.*', `--timeout=${HANG_SECONDS * 1000}`, '--', `-dict=${join(folder, 'words')}`],
   ];
 }
@@ -67,6 +74,7 @@ export const TARGETS = new Map([
   ['frames', withJazzer],
   ['npy', withJazzer],
   ['checkpoint', withJazzer],
+  ['importers', withJazzer],
   ['tar', withJazzer],
   ['tfrecord', withJazzer],
   ['parquet', withJazzer],

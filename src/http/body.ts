@@ -92,9 +92,16 @@ export function readBody(
   });
 }
 
-export async function readSpec(request: IncomingMessage, { maxSpecBytes, stallSeconds }: Settings): Promise<unknown> {
+export async function readSpecBytes(
+  request: IncomingMessage,
+  { maxSpecBytes, stallSeconds }: Settings,
+): Promise<Buffer> {
   const chunks: Buffer[] = [];
   const limit = { bytes: maxSpecBytes, variable: 'HEADRACE_MAX_SPEC_BYTES', stallSeconds };
   await readBody(request, limit, (chunk) => chunks.push(chunk));
-  return parseJson(Buffer.concat(chunks));
+  return Buffer.concat(chunks);
+}
+
+export async function readSpec(request: IncomingMessage, settings: Settings): Promise<unknown> {
+  return parseJson(await readSpecBytes(request, settings));
 }

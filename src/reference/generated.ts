@@ -6,6 +6,7 @@ import { loadAddon } from '../engine/addon.js';
 import { allOperators } from '../engine/operators.js';
 import { packageRoot } from '../package.js';
 import { loadSettings } from '../settings.js';
+import { daliMarkdown } from './dali-coverage.js';
 import { operatorsMarkdown } from './operators-markdown.js';
 
 /** The files that derive from the schemas, by their paths in the package. */
@@ -16,7 +17,12 @@ export async function generatedFiles(): Promise<Record<string, string>> {
     await app.ready();
     const openapi = `${JSON.stringify(app.swagger(), null, 2)}\n`;
     await app.close();
-    return { 'openapi/openapi.json': openapi, 'docs/operators.md': operatorsMarkdown(allOperators(loadAddon())) };
+    const operators = allOperators(loadAddon());
+    return {
+      'openapi/openapi.json': openapi,
+      'docs/operators.md': operatorsMarkdown(operators),
+      'docs/dali-operators.md': daliMarkdown(operators),
+    };
   } finally {
     await rm(stateDir, { recursive: true });
   }

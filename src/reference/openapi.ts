@@ -9,6 +9,8 @@ import { FRAME_TYPE } from '../frames/decode.js';
 import { NPY_TYPE } from '../frames/npy.js';
 import { ANSWER_TYPES } from '../http/answers/index.js';
 import { PROBLEM_TYPE } from '../http/problems.js';
+import { DALI_TYPE } from '../importers/index.js';
+import { PROCESSOR_FIELDS } from '../importers/transformers/config.js';
 import { version } from '../package.js';
 import { specSchemas } from './spec-schemas.js';
 
@@ -32,7 +34,15 @@ const schemaRef = (name: string) => ({ schema: { $ref: `#/components/schemas/${n
 const contentOf = (types: readonly string[]) => Object.fromEntries(types.map((type) => [type, {}]));
 const answers = (description: string, ...types: string[]) => ({ 200: { description, content: contentOf(types) } });
 
-const specBody = { required: true, content: { 'application/json': schemaRef('Spec') } };
+const processorConfig = {
+  type: 'object',
+  description: "A Hugging Face model's preprocessor_config.json",
+  anyOf: PROCESSOR_FIELDS.map((field) => ({ required: [field] })),
+};
+const specBody = {
+  required: true,
+  content: { 'application/json': { schema: { anyOf: [schemaRef('Spec').schema, processorConfig] } }, [DALI_TYPE]: {} },
+};
 const batchContent = contentOf([FRAME_TYPE, 'multipart/form-data', NPY_TYPE, 'application/octet-stream']);
 const inferTypes = ['application/json', 'application/octet-stream'];
 const jsonBody = { required: true, content: contentOf(['application/json']) };

@@ -1,9 +1,10 @@
-import type { FastifyInstance, FastifyReply } from 'fastify';
+import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { Pipeline } from '../engine/pipeline.js';
 import type { Registry } from '../engine/registry.js';
 import { Problem } from '../errors.js';
-import { readSpec } from '../http/body.js';
+import { readSpecBytes } from '../http/body.js';
+import { importQuery as querystring, specIn } from '../importers/index.js';
 import { nameParams as params, type Routes } from './services.js';
 import { pipelineListSchema, pipelineView, pipelineViewSchema as view } from './views/pipeline.js';
 import { statsView, statsViewSchema } from './views/stats.js';
@@ -38,10 +39,19 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
     return pipelineView(pipeline);
   };
 
+  const rules = { operators: registry.operators, maxNodes: settings.maxNodes };
+  const specOf = async ({ raw, query }: Pick<FastifyRequest, 'raw'> & { query: z.infer<typeof querystring> }) =>
+    specIn(await readSpecBytes(raw, settings), raw.headers['content-type'], query, rules);
+
   app.post('/v1/pipelines', {
-    schema: { operationId: 'createPipeline', summary: 'Validate and store a spec', response: { 201: view } },
+    schema: {
+      operationId: 'createPipeline',
+      summary: 'Validate and store a spec',
+      querystring,
+      response: { 201: view },
+    },
     handler: async (request, reply) => {
-      const created = tagged(reply, await registry.create(await readSpec(request.raw, settings)));
+      const created = tagged(reply, await registry.create(await specOf(request)));
       return reply.code(201).header('location', `/v1/pipelines/${created.name}`).send(created);
     },
   });
@@ -65,10 +75,11 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       description: 'Calls under way finish on the old version; streams go on with the new one.',
       params,
       headers,
+      querystring,
       response: { 200: view, 201: view },
     },
     handler: async (request, reply) => {
-      const spec = await readSpec(request.raw, settings);
+      const spec = await specOf(request);
       const { pipeline, created } = await registry.put(request.params.name, spec, request.headers);
       return reply.code(created ? 201 : 200).send(tagged(reply, pipeline));
     },

@@ -5,6 +5,7 @@ On a server with a GPU, each case runs on both devices.
 """
 
 import argparse
+import io
 import json
 import urllib.error
 import urllib.request
@@ -27,7 +28,9 @@ class Case:
     relative: float = 0
     # The share of elements that may differ by more, as where a position falls on a tie.
     outliers: float = 0
+    # For a spec that is imported from bytes.
     headers: dict = field(default_factory=dict)
+    query: str = ""
 
 
 def spec_of(op, inputs, args=None, layouts=(), outputs=1, **fields):
@@ -70,6 +73,17 @@ def like_dali(op, inputs, args=None, layouts=(), outputs=1, function=None, **lim
     return Case(spec, fed, wanted, **limits)
 
 
+def photos(rng, count=2):
+    """JPEG files of soft blotches, in several sizes."""
+    from PIL import Image
+
+    files = [io.BytesIO() for _ in range(count)]
+    for file in files:
+        blotches = Image.fromarray(rng.integers(0, 256, (6, 6, 3), np.uint8))
+        blotches.resize(rng.integers(40, 400, 2).tolist()).save(file, "JPEG", quality=40, optimize=True)
+    return [np.frombuffer(file.getvalue(), np.uint8) for file in files]
+
+
 def request(method, url, body=None, headers=None):
     try:
         with urllib.request.urlopen(urllib.request.Request(url, body, headers or {}, method=method)) as answer:
@@ -78,9 +92,9 @@ def request(method, url, body=None, headers=None):
         raise AssertionError(f"{error.code} {error.read().decode()}") from None
 
 
-def frame_of(inputs):
+def frame_of(inputs, metadata=None):
     samples = {f"{name}/{at}": each for name, batch in inputs.items() for at, each in enumerate(batch)}
-    return save({name: np.array(sample, order="C") for name, sample in samples.items()})
+    return save({name: np.array(sample, order="C") for name, sample in samples.items()}, metadata)
 
 
 def difference(case, spec, answer):
@@ -105,11 +119,26 @@ def difference(case, spec, answer):
 def run(url, case, device):
     """`case.spec` may also be bytes to import, which `case.headers` describe."""
     if isinstance(case.spec, bytes):
-        spec = json.loads(request("PUT", url, case.spec, case.headers))
+        spec = json.loads(request("PUT", f"{url}?{case.query}", case.spec, case.headers))
     else:
         spec = case.spec
     spec = json.loads(request("PUT", url, json.dumps({**spec, "device": device}).encode()))
     return spec, request("POST", f"{url}/run", frame_of(case.inputs))
+
+
+def write_fixture(case, path):
+    """An imported case for test/importers/, which has no peer: its inputs, and evenly spaced values of its results."""
+    results = [
+        [
+            {"dtype": str(each.dtype), "shape": each.shape, "step": step, "values": each.ravel()[::step].tolist()}
+            for each in batch
+            for step in [each.size // 50 | 1]
+        ]
+        for batch in case.wanted
+    ]
+    facts = {"headers": case.headers, "query": case.query, "tolerance": case.tolerance, "results": results}
+    path.with_suffix(".body").write_bytes(case.spec)
+    path.with_suffix(".safetensors").write_bytes(frame_of(case.inputs, {"case": json.dumps(facts)}))
 
 
 def main(*generators):
@@ -118,6 +147,7 @@ def main(*generators):
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--only", help="a generator's name")
     parser.add_argument("--save", type=Path, help="a folder for each case's spec and frame")
+    parser.add_argument("--fixtures", type=Path, help="a folder for the first case of each imported pipeline")
     options = parser.parse_args()
     url = f"{options.origin}/v1/pipelines/peer"
     devices = ["cpu", "gpu"] if json.loads(request("GET", f"{options.origin}/readyz"))["gpus"] else ["cpu"]
@@ -137,6 +167,8 @@ def main(*generators):
                 node = case.spec["nodes"][-1] if isinstance(case.spec, dict) else ""
                 print(f"FAIL {name}, seed {seed}: {error} {node}"[:1000])
                 break
+            if options.fixtures and seed == 0:
+                write_fixture(case, options.fixtures / name)
             if options.save:
                 (options.save / f"{name}-{seed}.json").write_text(json.dumps(spec))
                 (options.save / f"{name}-{seed}.safetensors").write_bytes(frame_of(case.inputs))

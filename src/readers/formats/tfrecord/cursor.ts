@@ -1,14 +1,14 @@
 import type { Tensor } from '../../../frames/tensor.js';
+import { MalformedMessage } from '../../../protobuf.js';
 import type { DataErrorCode } from '../../errors.js';
 import type { Block, ReaderMemory } from '../../memory.js';
 import type { ByteStream } from '../bytes/byte-stream.js';
 import { faultAt, overLimit, truncatedAt } from '../bytes/faults.js';
 import type { Cursor, ShardEntry } from '../format.js';
-import { findLists } from './example.js';
+import { findLists, RecordFault } from './example.js';
 import type { Feature } from './features.js';
 import { CHECKSUM_BYTES, checksumHolds, HEADER_BYTES, LENGTH_BYTES, lengthAt } from './framing.js';
 import { outputOf, type Unwritten } from './outputs.js';
-import { RecordFault } from './wire.js';
 
 /** Labels and boxes are not worth a block of the pool. */
 const MOST_ON_HEAP = 2048;
@@ -93,6 +93,7 @@ export class TfrecordCursor implements Cursor {
       const lists = findLists(record, this.names);
       return this.entryOf(this.features.map((feature, index) => outputOf(record, feature, lists[index])));
     } catch (error) {
+      if (error instanceof MalformedMessage) return this.failed('invalid_sample', 'that is no valid tf.train.Example');
       if (!(error instanceof RecordFault)) throw error;
       return this.failed('invalid_sample', error.message);
     }

@@ -1,6 +1,9 @@
 // Finds the value lists of a tf.train.Example, which maps names to lists of strings, floats or integers.
+import { DELIMITED, Fields, FIXED32, VARINT, varintEnd, writeVarint } from '../../../protobuf.js';
 import type { FeatureType } from './features.js';
-import { DELIMITED, Fields, FIXED32, RecordFault, VARINT, varintEnd, writeVarint } from './wire.js';
+
+/** What is wrong with one record. The message completes "has a record at offset N". */
+export class RecordFault extends Error {}
 
 /** By the field numbers of a Feature. */
 const LIST_TYPES = [undefined, 'string', 'float32', 'int64'] as const;

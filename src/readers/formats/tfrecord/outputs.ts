@@ -1,8 +1,7 @@
 import { byteLengthOf, dtypes, elementCount, type Tensor } from '../../../frames/tensor.js';
 import { listOf, quote } from '../../../wording.js';
-import { namesIn, type ValueList, writeList } from './example.js';
+import { namesIn, RecordFault, type ValueList, writeList } from './example.js';
 import { type Feature, shapeFor } from './features.js';
-import { RecordFault } from './wire.js';
 
 const MOST_NAMES = 40;
 

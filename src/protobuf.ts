@@ -1,4 +1,4 @@
-// Protocol Buffers' wire format, as far as an Example needs it.
+// Protocol Buffers' wire format.
 
 export const VARINT = 0;
 export const DELIMITED = 2;
@@ -8,16 +8,13 @@ const GROUP_START = 3;
 const GROUP_END = 4;
 const LONGEST_VARINT = 10;
 
-/** What is wrong with one record. The message completes "has a record at offset N". */
-export class RecordFault extends Error {}
-
-const malformed = () => new RecordFault('that is no valid tf.train.Example');
+export class MalformedMessage extends Error {}
 
 /** Where the varint at `at` ends. */
 export function varintEnd(bytes: Uint8Array, at: number, limit: number): number {
   const last = Math.min(limit, at + LONGEST_VARINT);
   while (at < last) if ((bytes[at++] as number) < 0x80) return at;
-  throw malformed();
+  throw new MalformedMessage();
 }
 
 /** Writes the varint from `start` to `end` as a little-endian int64. */
@@ -56,7 +53,7 @@ export class Fields {
       else if (this.type === GROUP_END) depth--;
       else if (depth === 0) return true;
     }
-    if (depth !== 0) throw malformed();
+    if (depth !== 0) throw new MalformedMessage();
     return false;
   }
 
@@ -75,11 +72,11 @@ export class Fields {
     const tag = this.readVarint();
     const type = (this.type = tag & 7);
     this.number = tag >>> 3;
-    if (this.number === 0 || tag >= 2 ** 32 || type > FIXED32) throw malformed();
+    if (this.number === 0 || tag >= 2 ** 32 || type > FIXED32) throw new MalformedMessage();
     const length = type === DELIMITED ? this.readVarint() : type === FIXED32 ? 4 : type === FIXED64 ? 8 : 0;
     this.start = this.end;
     this.end = type === VARINT ? varintEnd(this.bytes, this.start, this.limit) : this.start + length;
-    if (this.end > this.limit) throw malformed();
+    if (this.end > this.limit) throw new MalformedMessage();
   }
 
   private readVarint(): number {

@@ -1,0 +1,145 @@
+import type { OperatorSchema } from '../../engine/addon-types.js';
+import type { SpecNode } from '../../engine/spec/schema.js';
+import { Problem } from '../../errors.js';
+import { quote } from '../../wording.js';
+import type { Draft } from '../draft.js';
+import { faultOf, fixedArguments, specValue } from './arguments.js';
+import { asArgument, asInput, literalOf, type Literal } from './constants.js';
+import { expressionOf } from './expression.js';
+import { Gaps } from './gaps.js';
+import { damaged, decodePipeline, type Op } from './messages.js';
+import { functionName, operatorName } from './names.js';
+
+export interface ImportRules {
+  operators: readonly OperatorSchema[];
+  maxNodes: number;
+}
+
+/** What a tensor's name stands for. A literal becomes a node only once something asks for its reference. */
+interface Source {
+  reference: () => string;
+  literal?: Literal;
+}
+
+/** They only move data, which is the planner's job. */
+const COPIES = ['Copy', 'MakeContiguous'];
+const LONGEST_ID = 120;
+
+/** DALI's own names for instances begin with two underscores. */
+const givenName = ({ instance }: Op) =>
+  /^(__|$)/.test(instance) ? undefined : instance.replace(/[:/]/g, '_').slice(0, LONGEST_ID);
+
+class Translation {
+  readonly nodes: SpecNode[] = [];
+  readonly gaps = new Gaps();
+  private readonly sources = new Map<string, Source>();
+  private readonly givenNames: Set<string | undefined>;
+  private readonly ids = new Set<string>();
+
+  constructor(
+    ops: Op[],
+    private readonly rules: ImportRules,
+  ) {
+    this.givenNames = new Set(ops.map(givenName));
+    for (const [index, op] of ops.entries()) {
+      const sourceOf = this.translate(op, index);
+      for (const [output, tensor] of op.outputs.entries()) this.sources.set(tensor, sourceOf(output));
+    }
+  }
+
+  source(tensor = ''): Source {
+    const source = this.sources.get(tensor);
+    if (!source) throw damaged(`no operator makes ${quote(tensor)} before it is read`);
+    return source;
+  }
+
+  private translate(op: Op, index: number): (output: number) => Source {
+    if (COPIES.includes(op.schema)) return (output) => this.source(op.inputs[output]);
+    const literal = op.schema === 'Constant' ? literalOf(op) : undefined;
+    let id = literal ? undefined : this.addNode(op, index);
+    return (output) => ({ literal, reference: () => (id ??= this.addNode(op, index)) + (output ? `:${output}` : '') });
+  }
+
+  private addNode(op: Op, index: number): string {
+    const isArithmetic = op.schema === 'ArithmeticGenericOp';
+    const { name, operands } = isArithmetic ? expressionOf(op) : { name: functionName(op.schema), operands: op.inputs };
+    const operator = this.rules.operators.find((each) => each.name === operatorName(name));
+    if (!operator) {
+      this.gaps.operator(index, name);
+      return '';
+    }
+    const inputs = operands.map((operand) => {
+      if (typeof operand !== 'string') return this.scalar(operand, operator, index);
+      const { literal, reference } = this.source(operand);
+      return literal ? asInput(literal) : reference();
+    });
+    const args = isArithmetic ? [] : this.argumentsOf(op, name, operator, index);
+    const id = this.idFor(op, operator);
+    this.nodes.push({
+      id,
+      op: operator.name,
+      ...(inputs.length > 0 && { inputs }),
+      ...(args.length > 0 && { args: Object.fromEntries(args) }),
+    });
+    return id;
+  }
+
+  private scalar(literal: Literal, { name }: OperatorSchema, index: number): unknown {
+    const [value] = literal.values;
+    if (!Number.isFinite(value)) this.gaps.argument(index, name, '', `A constant must be finite, not ${value}.`);
+    return asInput(literal);
+  }
+
+  private argumentsOf(op: Op, daliName: string, operator: OperatorSchema, index: number): [string, unknown][] {
+    const fixed = fixedArguments(op, daliName, operator);
+    return [...new Set([...fixed.keys(), ...op.argumentInputs.keys()])].flatMap((name): [string, unknown][] => {
+      const argument = operator.args.find((each) => each.name === name);
+      if (!argument) this.gaps.argument(index, operator.name, name);
+      if (!argument || argument.support === 'ignored') return [];
+
+      const source = fixed.has(name) ? undefined : this.source(op.argumentInputs.get(name));
+      const given = fixed.get(name) ?? (source?.literal && asArgument(source.literal, argument));
+      const value = given === undefined ? { from: source?.reference() } : specValue(argument, given);
+      if (value === undefined) return [];
+      const fault = faultOf(operator, argument, value);
+      if (fault) this.gaps.argument(index, operator.name, name, argument.support === 'refused' ? undefined : fault);
+      return argument.support === 'refused' ? [] : [[name, value]];
+    });
+  }
+
+  private idFor(op: Op, { name }: OperatorSchema): string {
+    const { maxNodes } = this.rules;
+    if (this.ids.size >= maxNodes) {
+      this.gaps.throwIfAny();
+      throw new Problem('invalid_spec', `The pipeline has more than ${maxNodes} operators (HEADRACE_MAX_NODES).`);
+    }
+    const given = givenName(op);
+    const stem =
+      given ?? (name === 'external_source' ? 'DALI_INPUT' : name.replace(/^math\./, '').replaceAll('.', '_'));
+    let id = given;
+    for (let count = 0; id === undefined || this.ids.has(id) || (id !== given && this.givenNames.has(id)); count++) {
+      id = `${stem}_${count}`;
+    }
+    this.ids.add(id);
+    return id;
+  }
+}
+
+/** The spec for the bytes of DALI's `pipe.serialize()`. Any operator with a schema here is known by its name. */
+export function importDali(bytes: Buffer, rules: ImportRules): Draft {
+  const { batchSize, numThreads, seed, prefetchDepth, ops, outputs } = decodePipeline(bytes);
+  const translation = new Translation(ops, rules);
+  const named = outputs.map((tensor, index) => ({
+    name: `DALI_OUTPUT_${index}`,
+    from: translation.source(tensor).reference(),
+  }));
+  translation.gaps.throwIfAny();
+  return {
+    batch_size: batchSize,
+    seed,
+    num_threads: numThreads !== undefined && numThreads > 0 ? numThreads : undefined,
+    prefetch_queue_depth: prefetchDepth,
+    nodes: translation.nodes,
+    outputs: named,
+  };
+}

@@ -1,0 +1,12 @@
+import type { SpecNode } from '../engine/spec/schema.js';
+
+/** What an importer makes. It is checked like any other spec once the query has had its say. */
+export interface Draft {
+  batch_size: number;
+  seed?: number;
+  num_threads?: number;
+  prefetch_queue_depth?: number;
+  compat?: 'transformers';
+  nodes: SpecNode[];
+  outputs: { name: string; from: string; ragged?: boolean }[];
+}

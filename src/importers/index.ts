@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { Problem } from '../errors.js';
+import { parseJson } from '../json.js';
+import { listOf, quote } from '../wording.js';
+import { importDali, type ImportRules } from './dali/pipeline.js';
+import type { Draft } from './draft.js';
+import { isProcessorConfig } from './transformers/config.js';
+import { importProcessor } from './transformers/pipeline.js';
+
+export const DALI_TYPE = 'application/x-dali';
+
+const count = z.coerce.number().int().min(1).optional();
+
+export const importQuery = z.object({
+  name: z.string().optional().describe("Of an imported pipeline: its name, where the URL's path has none"),
+  batch_size: count.describe('Of an imported pipeline: the largest batch'),
+  num_threads: count.describe('Of an imported pipeline: the most CPU threads that work on it at once'),
+  device: z.string().optional().describe('Of an imported pipeline: auto, cpu, gpu or gpu:N'),
+  outputs: z.string().optional().describe('Of an imported pipeline: a name for each output, separated by commas'),
+  ragged: z.string().optional().describe('Of an imported pipeline: the outputs that are ragged, or * for all'),
+});
+
+type ImportQuery = z.infer<typeof importQuery>;
+
+function outputsOf({ outputs }: Draft, query: ImportQuery): Draft['outputs'] {
+  const names = query.outputs?.split(',') ?? outputs.map(({ name }) => name);
+  if (names.length !== outputs.length) {
+    const detail = `"outputs" has ${names.length} names, but the pipeline has ${outputs.length} outputs.`;
+    throw new Problem('invalid_parameter', `${detail} Name each.`);
+  }
+  const ragged = query.ragged === '*' ? names : (query.ragged?.split(',') ?? []);
+  const stray = ragged.find((name) => !names.includes(name));
+  if (stray !== undefined) {
+    throw new Problem('invalid_parameter', `"ragged" names ${quote(stray)}, but the outputs are ${listOf(names)}.`);
+  }
+  return outputs.map((output, index) => {
+    const name = names[index] ?? output.name;
+    return { ...output, name, ...(ragged.includes(name) && { ragged: true }) };
+  });
+}
+
+function completed(draft: Draft, query: ImportQuery): object {
+  const { outputs, ragged, ...fields } = query;
+  return { ...draft, ...fields, outputs: outputsOf(draft, { outputs, ragged }) };
+}
+
+/** The spec that a request's body is or becomes, not yet checked. */
+export function specIn(body: Buffer, contentType: string | undefined, query: ImportQuery, rules: ImportRules): unknown {
+  if (contentType?.split(';')[0]?.trim().toLowerCase() === DALI_TYPE) return completed(importDali(body, rules), query);
+  const json = parseJson(body);
+  if (isProcessorConfig(json)) return completed(importProcessor(json), query);
+  const [stray] = Object.keys(query);
+  if (stray !== undefined) {
+    throw new Problem('invalid_parameter', `${quote(stray)} is only for imported pipelines. Set it in the spec.`);
+  }
+  return json;
+}

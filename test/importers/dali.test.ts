@@ -1,0 +1,111 @@
+import { join } from 'node:path';
+import t from 'tap';
+import { loadAddon } from '../../src/engine/addon.js';
+import { allOperators } from '../../src/engine/operators.js';
+import { Problem } from '../../src/errors.js';
+import { functionName } from '../../src/importers/dali/names.js';
+import { importDali } from '../../src/importers/dali/pipeline.js';
+import { DALI_TYPE } from '../../src/importers/index.js';
+import { daliCoverage, daliFacts } from '../../src/reference/dali-coverage.js';
+import { png, samplesIn, valuesOf } from '../support/inputs.js';
+import { Service } from '../support/service.js';
+import { delimited, tfrecordOf } from '../support/tfrecord.js';
+import { fixture } from './rig.js';
+
+const records = tfrecordOf([{ image: [png(9, 9, 70)], label: [5n], boxes: [0.5, 2] }, { image: [png(9, 9, 80)] }]);
+const folder = t.testdir({ state: {}, data: { 'a.tfrecord': records } });
+const service = await Service.start(t, { 'state-dir': join(folder, 'state'), 'data-roots': join(folder, 'data') });
+const rules = { operators: allOperators(loadAddon()), maxNodes: 256 };
+const send = (path: string, body: Uint8Array, method = 'PUT') =>
+  service.request(method, path, body, { 'content-type': DALI_TYPE });
+const inception = fixture('inception.body');
+
+t.test('GET shows the spec that a pipeline became, free of devices', async (t) => {
+  t.equal((await send('inception', inception)).status, 201);
+  const { json } = await service.get('inception');
+  t.match(json, { batch_size: 4, seed: 7, num_threads: 2, device: 'auto' });
+  t.same(json.nodes, [
+    { id: 'DALI_INPUT_0', op: 'external_source' },
+    { id: 'decoders_image_0', op: 'decoders.image', inputs: ['DALI_INPUT_0'], args: { adjust_orientation: false } },
+    { id: 'resize_0', op: 'resize', inputs: ['decoders_image_0'], args: { resize_x: 299, resize_y: 299 } },
+    { id: 'div_0', op: 'math.div', inputs: ['resize_0', { value: 255, dtype: 'int32' }] },
+    { id: 'sub_0', op: 'math.sub', inputs: ['div_0', { value: 0.5, dtype: 'float32' }] },
+    { id: 'mul_0', op: 'math.mul', inputs: ['sub_0', { value: 2, dtype: 'int32' }] },
+  ]);
+  t.same(json.outputs, [{ name: 'DALI_OUTPUT_0', from: 'mul_0' }]);
+});
+
+t.test('the query names and overrides', async (t) => {
+  const query = 'name=posted&batch_size=64&num_threads=8&outputs=pixels&ragged=pixels';
+  t.match((await send(`/v1/pipelines?${query}`, inception, 'POST')).json, {
+    name: 'posted',
+    batch_size: 64,
+    num_threads: 8,
+    outputs: [{ name: 'pixels', ragged: true }],
+  });
+  for (const [bad, detail] of Object.entries({
+    'outputs=a,b': /has 2 names, but the pipeline has 1/,
+    'ragged=a': /the outputs are "DALI_OUTPUT_0"/,
+    'batch_size=0': /batch_size/,
+  })) {
+    t.match((await send(`bad?${bad}`, inception)).json, { status: 422, detail });
+  }
+  t.match((await service.request('PUT', 'bad?ragged=a', {})).json, { status: 422, detail: /only for imported/ });
+});
+
+t.test('a training pipeline reads TFRecords', async (t) => {
+  t.match((await send('train?outputs=images,labels,boxes&ragged=boxes', fixture('training.body'))).json, {
+    nodes: [{ id: 'Reader', op: 'readers.tfrecord' }, { args: { seed: 5 } }],
+  });
+  const { bytes } = await service.post('train/run');
+  const values = (output: string) => samplesIn(bytes, output).map(valuesOf);
+  t.same(values('images'), [Array(48).fill(70), Array(48).fill(80)]);
+  t.same(values('labels'), [[5], [-1]]);
+  t.same(values('boxes'), [[0.5, 2], []]);
+});
+
+t.test('MakeContiguous passes its input on', async (t) => {
+  const text = (field: number, value: string) => delimited(field, Buffer.from(value));
+  const op = (...fields: Buffer[]) => delimited(5, ...fields);
+  const tensor = (field: number, name: string) => delimited(field, text(1, name));
+  const bytes = Buffer.concat([
+    op(text(1, 'ExternalSource'), tensor(3, 'x'), text(5, 'in:0')),
+    op(text(1, 'MakeContiguous'), tensor(2, 'x'), tensor(3, 'y')),
+    tensor(7, 'y'),
+    Buffer.of(2 << 3, 1, 8 << 3, 0),
+  ]);
+  t.match(importDali(bytes, rules), { nodes: { length: 1 }, outputs: [{ from: /^in_0$/ }] });
+});
+
+t.test('all that is lacking comes in one error, once each', async (t) => {
+  const { json } = await send('lacking', fixture('unsupported.body'));
+  t.match(json, { status: 422, code: 'invalid_spec', errors: { length: 5 } });
+  t.match(json.detail, /"repeat_last" of external_source.*"water".*"sphere".*must be finite.*"readers\.caffe"/);
+  t.throws(() => importDali(inception, { ...rules, maxNodes: 5 }), /more than 5 operators/);
+});
+
+t.test("damaged bytes are the caller's fault", async (t) => {
+  t.match((await send('damaged', Buffer.from('{"nodes": []}'))).json, { status: 422, detail: /no serialized DALI/ });
+  const outcome = (bytes: Buffer) => {
+    try {
+      return importDali(bytes, rules).outputs.length;
+    } catch (error) {
+      if (error instanceof Problem) return 'refused';
+      throw error;
+    }
+  };
+  const whole = fixture('training.body');
+  const cut = Array.from(whole, (_, length) => outcome(whole.subarray(0, length)));
+  t.same(new Set(cut), new Set(['refused', 3]), 'no cut loses an output unnoticed');
+});
+
+t.test("each of DALI's operators has its name, and each argument a decision", async (t) => {
+  const misnamed = Object.entries(daliFacts().operators).flatMap(([name, { schemas }]) =>
+    schemas.filter((schema) => functionName(schema) !== name),
+  );
+  t.same(misnamed, []);
+  const undecided = daliCoverage(rules.operators).flatMap(({ name, unknown }) =>
+    unknown.map((arg) => `${name}(${arg})`),
+  );
+  t.same(undecided, [], 'supported, ignored or refused');
+});
