@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import t from 'tap';
 import { loadAddon } from '../../src/engine/addon.js';
 import { allOperators } from '../../src/engine/operators.js';
@@ -8,13 +7,13 @@ import { importDali } from '../../src/importers/dali/pipeline.js';
 import { DALI_TYPE } from '../../src/importers/index.js';
 import { daliCoverage, daliFacts } from '../../src/reference/dali-coverage.js';
 import { png, samplesIn, valuesOf } from '../support/inputs.js';
-import { Service } from '../support/service.js';
+import { serveData } from '../support/readers.js';
 import { delimited, tfrecordOf } from '../support/tfrecord.js';
 import { fixture } from './rig.js';
 
 const records = tfrecordOf([{ image: [png(9, 9, 70)], label: [5n], boxes: [0.5, 2] }, { image: [png(9, 9, 80)] }]);
-const folder = t.testdir({ state: {}, data: { 'a.tfrecord': records } });
-const service = await Service.start(t, { 'state-dir': join(folder, 'state'), 'data-roots': join(folder, 'data') });
+const { service, write } = await serveData(t);
+write('a.tfrecord', records);
 const rules = { operators: allOperators(loadAddon()), maxNodes: 256 };
 const send = (path: string, body: Uint8Array, method = 'PUT') =>
   service.request(method, path, body, { 'content-type': DALI_TYPE });

@@ -98,7 +98,7 @@ def expressions(rng):
     def graph(x, device):
         x = fn.copy(x if device == "cpu" else x.gpu())
         return (
-            -(x // 7) + abs(3 - x) ** 2,
+            -(x // 7) + math.abs(3 - x) ** 2,
             x * np.array([[[1.5, 2, scale]]], np.float32) / types.Constant(4, types.UINT8),
             (x > limit) & (x != 255) | (x <= 3) ^ True,
             math.clamp(+x, 10, limit) * types.Constant(scale, types.FLOAT64),
