@@ -4,7 +4,7 @@ import { numbersIn, type Literal } from './constants.js';
 import { damaged, type Op } from './messages.js';
 import { mathName } from './names.js';
 
-const MOST_OPERANDS = 3;
+export const MOST_OPERANDS = 3;
 
 /**
  * Reads an `ArithmeticGenericOp`, such as `mul(&0 $0:float32)`: `&` numbers a tensor and `$` a constant, among the

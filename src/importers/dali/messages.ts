@@ -30,11 +30,17 @@ export interface SerializedPipeline {
 /** A list holds features, which hold values. */
 const MAX_DEPTH = 2;
 const FLOAT32_DIGITS = 9;
+/** Constants and copies need not become nodes. */
+const OPS_PER_NODE = 8;
+const word = Buffer.alloc(8);
 
 export function damaged(fault: string): Problem {
   const remedy = 'Send the bytes of pipe.serialize() unchanged; with curl, use --data-binary.';
   return new Problem('invalid_spec', `The body is no serialized DALI pipeline: ${fault}. ${remedy}`);
 }
+
+export const tooManyOperators = (maxNodes: number) =>
+  new Problem('invalid_spec', `The pipeline has more than ${maxNodes} operators. Raise HEADRACE_MAX_NODES.`);
 
 /** The shortest decimal that is the same float32, as its author most likely wrote it. */
 function shortest(float: number): number {
@@ -47,28 +53,45 @@ function shortest(float: number): number {
 
 /** A message, whose fields are read by number. DALI packs no repeated field. */
 class Message {
-  constructor(private readonly bytes: Buffer) {}
+  constructor(
+    private readonly bytes: Buffer,
+    private readonly start = 0,
+    private readonly end = bytes.length,
+  ) {}
 
-  messages = (number: number) => this.values(number, DELIMITED).map((bytes) => new Message(bytes));
-  strings = (number: number) => this.values(number, DELIMITED).map((bytes) => bytes.toString());
-  floats = (number: number) => this.values(number, FIXED32).map((bytes) => shortest(bytes.readFloatLE()));
-  string = (number: number) => this.strings(number).at(-1) ?? '';
-  int = (number: number) => this.ints(number).map(Number).at(-1);
+  messages(number: number): Message[] {
+    return this.values(number, DELIMITED, (start, end) => new Message(this.bytes, start, end));
+  }
+
+  strings(number: number): string[] {
+    return this.values(number, DELIMITED, (start, end) => this.bytes.toString('utf8', start, end));
+  }
+
+  floats(number: number): number[] {
+    return this.values(number, FIXED32, (start) => shortest(this.bytes.readFloatLE(start)));
+  }
 
   ints(number: number): bigint[] {
-    const word = Buffer.alloc(8);
-    return this.values(number, VARINT).map((bytes) => {
-      writeVarint(bytes, 0, bytes.length, word, 0);
+    return this.values(number, VARINT, (start, end) => {
+      writeVarint(this.bytes, start, end, word, 0);
       return word.readBigInt64LE();
     });
   }
 
-  private values(number: number, type: number): Buffer[] {
-    const found: Buffer[] = [];
-    for (const fields = new Fields(this.bytes); fields.next();) {
+  string(number: number): string {
+    return this.strings(number).at(-1) ?? '';
+  }
+
+  int(number: number): number | undefined {
+    return this.ints(number).map(Number).at(-1);
+  }
+
+  private values<T>(number: number, type: number, read: (start: number, end: number) => T): T[] {
+    const found: T[] = [];
+    for (const fields = new Fields(this.bytes, this.start, this.end); fields.next();) {
       if (fields.number !== number) continue;
       if (fields.type !== type) throw new MalformedMessage();
-      found.push(this.bytes.subarray(fields.start, fields.end));
+      found.push(read(fields.start, fields.end));
     }
     return found;
   }
@@ -103,18 +126,20 @@ function opOf(op: Message): Op {
   };
 }
 
-export function decodePipeline(bytes: Buffer): SerializedPipeline {
+export function decodePipeline(bytes: Buffer, maxNodes: number): SerializedPipeline {
   const pipeline = new Message(bytes);
   try {
     const batchSize = pipeline.int(2);
     // The device follows the outputs, so without it some of them may be lost.
     if (batchSize === undefined || pipeline.int(8) === undefined) throw new MalformedMessage();
+    const ops = pipeline.messages(5);
+    if (ops.length > OPS_PER_NODE * maxNodes) throw tooManyOperators(maxNodes);
     return {
       batchSize,
       numThreads: pipeline.int(1),
       seed: pipeline.ints(9).map(seedOf).at(-1),
       prefetchDepth: pipeline.int(13),
-      ops: pipeline.messages(5).map(opOf),
+      ops: ops.map(opOf),
       outputs: pipeline.messages(7).map((output) => output.string(1)),
     };
   } catch (error) {

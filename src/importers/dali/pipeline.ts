@@ -1,13 +1,12 @@
 import type { OperatorSchema } from '../../engine/addon-types.js';
 import type { SpecNode } from '../../engine/spec/schema.js';
-import { Problem } from '../../errors.js';
 import { quote } from '../../wording.js';
 import type { Draft } from '../draft.js';
 import { faultOf, fixedArguments, specValue } from './arguments.js';
 import { asArgument, asInput, literalOf, type Literal } from './constants.js';
-import { expressionOf } from './expression.js';
+import { expressionOf, MOST_OPERANDS } from './expression.js';
 import { Gaps } from './gaps.js';
-import { damaged, decodePipeline, type Op } from './messages.js';
+import { damaged, decodePipeline, tooManyOperators, type Op } from './messages.js';
 import { functionName, operatorName } from './names.js';
 
 export interface ImportRules {
@@ -71,7 +70,7 @@ class Translation {
     const inputs = operands.map((operand) => {
       if (typeof operand !== 'string') return this.scalar(operand, operator, index);
       const { literal, reference } = this.source(operand);
-      return literal ? asInput(literal) : reference();
+      return literal && operands.length <= MOST_OPERANDS ? asInput(literal) : reference();
     });
     const args = isArithmetic ? [] : this.argumentsOf(op, name, operator, index);
     const id = this.idFor(op, operator);
@@ -111,7 +110,7 @@ class Translation {
     const { maxNodes } = this.rules;
     if (this.ids.size >= maxNodes) {
       this.gaps.throwIfAny();
-      throw new Problem('invalid_spec', `The pipeline has more than ${maxNodes} operators (HEADRACE_MAX_NODES).`);
+      throw tooManyOperators(maxNodes);
     }
     const given = givenName(op);
     const stem =
@@ -127,7 +126,7 @@ class Translation {
 
 /** The spec for the bytes of DALI's `pipe.serialize()`. Any operator with a schema here is known by its name. */
 export function importDali(bytes: Buffer, rules: ImportRules): Draft {
-  const { batchSize, numThreads, seed, prefetchDepth, ops, outputs } = decodePipeline(bytes);
+  const { batchSize, numThreads, seed, prefetchDepth, ops, outputs } = decodePipeline(bytes, rules.maxNodes);
   const translation = new Translation(ops, rules);
   const named = outputs.map((tensor, index) => ({
     name: `DALI_OUTPUT_${index}`,
