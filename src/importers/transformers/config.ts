@@ -14,7 +14,8 @@ const WITHOUT_BEARING = [
   ...['device', 'disable_grouping', 'return_tensors'],
 ];
 /** Steps that a class may lack, which it is no loss to turn off. */
-const SWITCHES = ['do_center_crop', 'do_pad', 'use_square_size'];
+const SWITCHES = ['do_center_crop', 'do_pad', 'pad_and_return_pixel_mask', 'use_square_size'];
+const OFF_WHEN_NULL = [...SWITCHES, 'do_resize', 'do_rescale', 'do_normalize', 'default_to_square'];
 const MOST_LISTED = 40;
 
 export const settingFault = (name: string, fault: string): Problem =>
@@ -41,10 +42,12 @@ function refuseUnheeded(settings: [string, unknown][], { name, heeds }: Processo
   throw new Place([strays[0]]).fault(`${detail} Take out what the model does not need, or write a spec.`);
 }
 
-/** The class, and the settings that the config itself gives. As in transformers, null leaves one to the class. */
+/** The class, and the settings that the config itself gives. As in transformers, null turns a step off. */
 export function readConfig(json: Record<string, unknown>): { processor: Processor; given: Config } {
   const processor = processorOf(json);
-  const settings = Object.entries(json).filter(([key, value]) => value !== null && !WITHOUT_BEARING.includes(key));
+  const settings = Object.entries(json)
+    .map(([key, value]): [string, unknown] => [key, value ?? (OFF_WHEN_NULL.includes(key) ? false : null)])
+    .filter(([key, value]) => value !== null && !WITHOUT_BEARING.includes(key));
   refuseUnheeded(
     settings.filter(([key, value]) => value !== false || !SWITCHES.includes(key)),
     processor,

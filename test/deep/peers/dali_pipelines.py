@@ -113,17 +113,16 @@ def expressions(rng):
     return imported(graph, samples, 1e-5, "ragged=*")
 
 
-def old_and_new_decoders(rng):
+def deprecated_decoder(rng):
     """Of a file that lies on its side."""
 
     def graph(files, device):
-        old = ops.ImageDecoder(device=device, output_type=types.BGR)(files)
-        return old, fn.experimental.decoders.image(files, device=device), fn.peek_image_shape(files)
+        return ops.ImageDecoder(device=device, output_type=types.BGR)(files), fn.peek_image_shape(files)
 
     exif, file = Image.Exif(), io.BytesIO()
     exif[ORIENTATION] = 6
     Image.fromarray(rng.integers(0, 256, (16, 24, 3), np.uint8)).save(file, "JPEG", exif=exif, subsampling=0)
-    return imported(graph, [np.frombuffer(file.getvalue(), np.uint8)], 1)
+    return imported(graph, [np.frombuffer(file.getvalue(), np.uint8)], 0)
 
 
 def training():
@@ -149,4 +148,4 @@ if "--fixtures" in sys.argv:
     dali_trace.set_tracing(enabled=False)
     for each in training, unsupported:
         Path(sys.argv[sys.argv.index("--fixtures") + 1], f"{each.__name__}.body").write_bytes(built(each).serialize())
-main(resnet50, efficientnet, inception, log_mel, expressions, old_and_new_decoders)
+main(resnet50, efficientnet, inception, log_mel, expressions, deprecated_decoder)

@@ -12,6 +12,8 @@ import transformers
 from harness import Case, main, photos
 from PIL import Image
 
+ABSENT = object()
+
 
 def one_of(rng, *choices):
     return choices[rng.integers(len(choices))]
@@ -38,9 +40,9 @@ def shared_settings(rng):
     """Each is left to the class half of the time."""
     settings = {
         "resample": int(rng.integers(4)),
-        "do_rescale": bool(rng.integers(6)),
-        "rescale_factor": one_of(rng, 1 / 255, 1 / 127.5, None),
-        "do_normalize": bool(rng.integers(6)),
+        "do_rescale": one_of(rng, True, True, True, False, None),
+        "rescale_factor": one_of(rng, 1 / 255, 1 / 127.5),
+        "do_normalize": one_of(rng, True, True, True, False, None),
         "image_mean": one_of(rng, rng.random(3).tolist(), rng.random()),
         "image_std": one_of(rng, rng.uniform(0.1, 1, 3).tolist(), 0.25),
     }
@@ -55,7 +57,7 @@ def imported(rng, stem, own):
         {"image_processor_type": f"{stem}ImageProcessorFast"},
         {"feature_extractor_type": f"{stem}FeatureExtractor"},
     )
-    config = {**spelling, **shared_settings(rng), **own}
+    config = {name: value for name, value in (spelling | shared_settings(rng) | own).items() if value is not ABSENT}
     # Qwen2-VL's constructor writes into the size that it is given, which may be its class's.
     fresh = type(kind.__name__, (kind,), {"size": dict(kind.size)})
     processor = fresh.from_dict(copy.deepcopy(config))
@@ -71,9 +73,9 @@ def imported(rng, stem, own):
 
 
 def plain_settings(rng):
-    size = one_of(rng, None, side(rng), [side(rng), side(rng)], exact(rng), {"shortest_edge": side(rng)}, edges(rng))
+    size = one_of(rng, ABSENT, side(rng), [side(rng), side(rng)], exact(rng), {"shortest_edge": side(rng)}, edges(rng))
     crop = {"do_center_crop": True, "crop_size": one_of(rng, side(rng), exact(rng))}
-    others = one_of(rng, {}, {}, crop, crop, {"do_center_crop": False}, {"do_pad": True}, {"do_resize": False})
+    others = one_of(rng, {}, {}, crop, crop, {"do_center_crop": None}, {"do_pad": True}, {"do_resize": False})
     return {"size": size, **others}
 
 
@@ -90,8 +92,8 @@ def siglip(rng):
 
 
 def convnext(rng):
-    size = one_of(rng, None, 384, side(rng), side(rng), {"shortest_edge": 224})
-    return imported(rng, "ConvNext", {"size": size, "crop_pct": one_of(rng, None, 0.95, rng.uniform(0.6, 1.1))})
+    size = one_of(rng, ABSENT, 384, side(rng), side(rng), {"shortest_edge": 224})
+    return imported(rng, "ConvNext", {"size": size, "crop_pct": one_of(rng, ABSENT, 0.95, rng.uniform(0.6, 1.1))})
 
 
 def detr(rng):
