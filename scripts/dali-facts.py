@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 from pathlib import Path
 
 import nvidia.dali as dali
@@ -10,6 +11,8 @@ from nvidia.dali.ops._names import _op_name
 
 # Hidden in the manual, but what indexing and `types.Constant` turn into.
 IMPLICIT = {"Constant", "SubscriptDimCheck", "TensorSubscript"}
+# A tensor here has at most 8 axes, so no subscript of a later one could apply.
+LATE_SUBSCRIPT = re.compile(r"(at|lo|hi|step)_([89]|\d\d)")
 
 
 def is_exported(name: str) -> bool:
@@ -34,7 +37,9 @@ def arguments(schema_name: str) -> list[str]:
         info = schema.DeprecatedArgInfo(name) if schema.IsDeprecatedArg(name) else {}
         return not (info.get("removed") or info.get("renamed_to"))
 
-    return sorted(name for name in schema.GetArgumentNames() if reaches_pipeline(name))
+    return sorted(
+        name for name in schema.GetArgumentNames() if reaches_pipeline(name) and not LATE_SUBSCRIPT.fullmatch(name)
+    )
 
 
 def main() -> None:

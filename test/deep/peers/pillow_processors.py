@@ -49,7 +49,7 @@ def shared_settings(rng):
     return {name: value for name, value in settings.items() if rng.integers(2)}
 
 
-def imported(rng, stem, own):
+def imported(rng, stem, own, shared=True):
     kind = getattr(transformers, f"{stem}ImageProcessorPil")
     spelling = one_of(
         rng,
@@ -57,7 +57,8 @@ def imported(rng, stem, own):
         {"image_processor_type": f"{stem}ImageProcessorFast"},
         {"feature_extractor_type": f"{stem}FeatureExtractor"},
     )
-    config = {name: value for name, value in (spelling | shared_settings(rng) | own).items() if value is not ABSENT}
+    settings = spelling | (shared_settings(rng) if shared else {}) | own
+    config = {name: value for name, value in settings.items() if value is not ABSENT}
     # Qwen2-VL's constructor writes into the size that it is given, which may be its class's.
     fresh = type(kind.__name__, (kind,), {"size": dict(kind.size)})
     processor = fresh.from_dict(copy.deepcopy(config))
@@ -85,6 +86,11 @@ def vit(rng):
 
 def clip(rng):
     return imported(rng, "CLIP", plain_settings(rng))
+
+
+def clip_defaults(rng):
+    """With every setting left to the class."""
+    return imported(rng, "CLIP", {}, shared=False)
 
 
 def siglip(rng):
@@ -122,4 +128,4 @@ def qwen2_vl(rng):
     )
 
 
-main(vit, clip, siglip, convnext, detr, detr_in_a_box, qwen2_vl)
+main(vit, clip, clip_defaults, siglip, convnext, detr, detr_in_a_box, qwen2_vl)

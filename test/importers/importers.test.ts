@@ -1,15 +1,32 @@
+// One file, since each costs a server's start.
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import t from 'tap';
 import { loadAddon } from '../../src/engine/addon.js';
 import { allOperators } from '../../src/engine/operators.js';
 import { Problem } from '../../src/errors.js';
+import { decodeFrame } from '../../src/frames/decode.js';
+import { elementReader } from '../../src/frames/tensor.js';
 import { functionName } from '../../src/importers/dali/names.js';
 import { importDali } from '../../src/importers/dali/pipeline.js';
 import { DALI_TYPE } from '../../src/importers/index.js';
+import { packageRoot } from '../../src/package.js';
 import { daliCoverage, daliFacts } from '../../src/reference/dali-coverage.js';
 import { png, samplesIn, valuesOf } from '../support/inputs.js';
 import { serveData } from '../support/readers.js';
 import { delimited, tfrecordOf } from '../support/tfrecord.js';
-import { fixture } from './rig.js';
+
+interface Case {
+  headers: Record<string, string>;
+  query: string;
+  tolerance: number;
+  /** By output and sample. `values` lie `step` apart. */
+  results: { dtype: string; shape: number[]; step: number; values: (number | boolean)[] }[][];
+}
+
+/** Written by test/deep/peers/dali_pipelines.py and pillow_processors.py. */
+const FIXTURES = join(packageRoot, 'test/fixtures/imports');
+const fixture = (name: string) => readFileSync(join(FIXTURES, name));
 
 const records = tfrecordOf([{ image: [png(9, 9, 70)], label: [5n], boxes: [0.5, 2] }, { image: [png(9, 9, 80)] }]);
 const { service, write } = await serveData(t);
@@ -18,6 +35,29 @@ const rules = { operators: allOperators(loadAddon()), maxNodes: 256 };
 const send = (path: string, body: Uint8Array, method = 'PUT') =>
   service.request(method, path, body, { 'content-type': DALI_TYPE });
 const inception = fixture('inception.body');
+
+const names = readdirSync(FIXTURES).flatMap((file) => /^(.*)\.safetensors$/.exec(file)?.[1] ?? []);
+t.ok(names.length > 0, 'there are cases');
+
+for (const name of names) {
+  t.test(`${name} gives what its library gave`, async (t) => {
+    const frame = fixture(`${name}.safetensors`);
+    const { headers, query, tolerance, results } = JSON.parse(decodeFrame(frame).metadata.case ?? '') as Case;
+    const { json } = await service.request('PUT', `imported?${query}`, fixture(`${name}.body`), headers);
+    if (!t.match(json, { state: 'ready', outputs: { length: results.length } })) return;
+    const answer = await service.post('imported/run', frame);
+
+    for (const [index, { name: output }] of (json.outputs as { name: string }[]).entries()) {
+      const samples = samplesIn(answer.bytes, output);
+      for (const [at, { dtype, shape, step, values }] of results[index]!.entries()) {
+        t.same([samples[at]?.dtype, samples[at]?.shape], [dtype, shape], `the form of ${output}`);
+        const read = elementReader(samples[at]!);
+        const worst = Math.max(...values.map((value, place) => Math.abs(Number(read(place * step)) - Number(value))));
+        t.ok(worst <= tolerance, `${output} is off by ${worst}`);
+      }
+    }
+  });
+}
 
 t.test('GET shows the spec that a pipeline became, free of devices', async (t) => {
   t.equal((await send('inception', inception)).status, 201);
@@ -107,4 +147,40 @@ t.test("each of DALI's operators has its name, and each argument a decision", as
     unknown.map((arg) => `${name}(${arg})`),
   );
   t.same(undecided, [], 'supported, ignored or refused');
+});
+
+t.test('a config of the first releases, posted', async (t) => {
+  const config = { feature_extractor_type: 'CLIPFeatureExtractor', size: 32, crop_size: 24, use_square_size: false };
+  const { status, json } = await service.post('/v1/pipelines?name=clip&batch_size=3', config);
+  t.equal(status, 201);
+  t.match(json, { batch_size: 3, compat: 'transformers', inputs: [{ name: 'images' }] });
+  t.match(json.plan, { steps: { 3: { op: 'crop+transpose+math.mul+cast+math.sub+math.div' } } }, 'one pass normalizes');
+  const { bytes } = await service.post('clip/run', png(50, 40, 0));
+  t.match(samplesIn(bytes, 'pixel_values'), [{ dtype: 'float32', shape: [3, 24, 24] }]);
+});
+
+t.test('a setting that would be ignored is refused by name', async (t) => {
+  const cases: [string, object, string, RegExp][] = [
+    ['ViT', { crop_pct: 0.9, do_reduce_labels: true }, 'crop_pct', /would ignore "crop_pct", "do_reduce_labels"/],
+    ['Detr', { do_center_crop: true }, 'do_center_crop', /would ignore/],
+    ['Detr', { max_size: 1000 }, 'max_size', /unless "size" is a number/],
+    ['ConvNext', { size: { height: 8, width: 8 } }, 'size', /must have shortest_edge/],
+    ['CLIP', { size: { shortest_edge: 8, height: 8 } }, 'size', /has "shortest_edge", "height"/],
+    ['Siglip', { do_center_crop: true }, 'crop_size', /must have height and width/],
+    ['Siglip', { resample: 5 }, 'resample', /3 \(bicubic\), not 5/],
+    ['ViT', { data_format: 'channels_last' }, 'data_format', /must be "channels_first"/],
+    ['ViT', { do_convert_rgb: false, image_mean: 0.5 }, 'do_convert_rgb', /decoded to RGB/],
+    ['Qwen2VL', { image_std: [1, 0, 1] }, 'image_std', /positive/],
+    ['Donut', {}, 'image_processor_type', /only these can be imported: "ViTImageProcessor"/],
+  ];
+  for (const [stem, settings, name, detail] of cases) {
+    const config = { image_processor_type: `${stem}ImageProcessor`, ...settings };
+    t.match((await service.request('PUT', 'refused', config)).json, { status: 422, pointer: `/${name}`, detail }, name);
+  }
+});
+
+t.test('an image beyond pad_size fails, as it does in transformers', async (t) => {
+  await service.put('padded', { image_processor_type: 'DetrImageProcessor', do_resize: false, pad_size: 8 });
+  t.equal((await service.post('padded/run', png(8, 5, 0))).status, 200);
+  t.match((await service.post('padded/run', png(9, 5, 0))).json, { status: 422, detail: /within_pad_size/ });
 });
