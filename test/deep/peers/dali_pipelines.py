@@ -69,8 +69,8 @@ def inception(rng):
     return imported(graph, photos(rng), 2.001 / 255)
 
 
-def speech(rng):
-    rate, file = int(rng.choice([8000, 16000, 22050])), io.BytesIO()
+def speech(rng, rates):
+    rate, file = int(rng.choice(rates)), io.BytesIO()
     time = np.arange(rng.integers(1500, 3000)) / rate
     sound = np.sin(2 * np.pi * rng.uniform(200, 900) * time * (1 + 5 * time)) / 2 + rng.normal(0, 0.05, time.size)
     with wave.open(file, "wb") as writer:
@@ -79,7 +79,7 @@ def speech(rng):
     return np.frombuffer(file.getvalue(), np.uint8)
 
 
-def log_mel(rng):
+def log_mel(rng, rates=(16000, 22050), tolerance=1e-3):
     def graph(files, device):
         audio, _ = fn.decoders.audio(files, dtype=types.FLOAT, downmix=True, sample_rate=16000)
         audio = fn.preemphasis_filter(audio if device == "cpu" else audio.gpu(), preemph_coeff=0.97)
@@ -89,7 +89,12 @@ def log_mel(rng):
         features = fn.normalize(logs, axes=[1], epsilon=1e-5)
         return fn.pad(features, axes=[1], align=16), fn.shapes(features, dtype=types.INT32)[1]
 
-    return imported(graph, [speech(rng), speech(rng)], 1e-2)
+    return imported(graph, [speech(rng, rates), speech(rng, rates)], tolerance)
+
+
+def log_mel_upsampled(rng):
+    """The bands above 4 kHz are all but empty, and the logarithm magnifies their rounding errors."""
+    return log_mel(rng, [8000], 0.05)
 
 
 def expressions(rng):
@@ -148,4 +153,4 @@ if "--fixtures" in sys.argv:
     dali_trace.set_tracing(enabled=False)
     for each in training, unsupported:
         Path(sys.argv[sys.argv.index("--fixtures") + 1], f"{each.__name__}.body").write_bytes(built(each).serialize())
-main(resnet50, efficientnet, inception, log_mel, expressions, deprecated_decoder)
+main(resnet50, efficientnet, inception, log_mel, log_mel_upsampled, expressions, deprecated_decoder)
