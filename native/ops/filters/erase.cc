@@ -1,0 +1,148 @@
+#include "ops/filters/kernels.h"
+#include "ops/layouts.h"
+
+namespace headrace::filters {
+namespace {
+
+constexpr size_t kMostRegions = 1024;
+const Arg<Floats> kAnchor("anchor", "Each region's start along each chosen axis, a region after another. By default 0.",
+                          {.per_sample = true});
+const Arg<Floats> kShape("shape", "Each region's extents, in the same order.", {.per_sample = true});
+const Arg<Ints> kAxes("axes", "The chosen axes, by default all but `C`. A region spans the others whole.",
+                      {.minimum = -kMaxRank, .maximum = kMaxRank - 1});
+const Arg<std::string> kAxisNames("axis_names", "The chosen axes, as letters of the layout. It overrides `axes`.");
+const Arg<Floats> kFillValue("fill_value", "One value, or one for each channel.",
+                             {.fallback = Floats{0}, .per_sample = true});
+const Arg<bool> kCentered("centered_anchor", "Takes `anchor` as a region's centre.", {.fallback = false});
+const Arg<bool> kNormalized("normalized", "Takes `anchor` and `shape` as shares of the input's extents.",
+                            {.fallback = false});
+const Arg<bool> kNormalizedAnchor("normalized_anchor", "As `normalized`, for `anchor` alone.", {.fallback = false});
+const Arg<bool> kNormalizedShape("normalized_shape", "As `normalized`, for `shape` alone.", {.fallback = false});
+
+struct ErasePlan {
+  std::vector<Box> regions;
+  Floats fill;
+};
+
+Ints chosen_axes(const Args& args, const Tensor& input) {
+  Ints axes;
+  const std::string names = args.get(kAxisNames);
+  for (char name : names) {
+    axes.push_back(axis_of(input.layout, name));
+    if (axes.back() < 0) fail_argument(kAxisNames, "names an axis that the layout `", input.layout, "` lacks");
+  }
+  for (int64_t axis : names.empty() ? args.get(kAxes) : Ints()) {
+    if (axis < -input.rank() || axis >= input.rank())
+      fail_argument(kAxes, "has ", axis, ", but the shape is ", input.shape);
+    axes.push_back(axis < 0 ? axis + input.rank() : axis);
+  }
+  if (!axes.empty()) return axes;
+  for (int axis = 0; axis < input.rank(); ++axis) {
+    if (axis != axis_of(input.layout, 'C')) axes.push_back(axis);
+  }
+  if (axes.empty()) fail(code::kInvalidSample, "it takes an axis besides `C`, but got shape ", input.shape);
+  return axes;
+}
+
+std::vector<Box> regions_of(const Args& args, const Tensor& input) {
+  const Ints axes = chosen_axes(args, input);
+  const Floats sizes = args.get(kShape);
+  Floats anchors = args.get(kAnchor);
+  if (anchors.empty()) anchors.resize(sizes.size());
+  if (anchors.size() != sizes.size() || sizes.size() % axes.size() != 0) {
+    fail_argument(kShape, "and `anchor` each take ", axes.size(), " numbers for each region, not ", sizes.size(),
+                  " and ", anchors.size());
+  }
+  if (sizes.size() / axes.size() > kMostRegions) fail_argument(kShape, "takes at most ", kMostRegions, " regions");
+  const bool both = args.get(kNormalized);
+  std::vector<Box> regions;
+  for (size_t at = 0; at < sizes.size(); ++at) {
+    if (at % axes.size() == 0) regions.push_back(Box::whole(input.shape));
+    const auto axis = static_cast<int>(axes[at % axes.size()]);
+    // In float32, so that edges fall where DALI's do.
+    const auto extent = static_cast<float>(input.shape[axis]);
+    const float size = static_cast<float>(sizes[at]) * (both || args.get(kNormalizedShape) ? extent : 1);
+    const float start = static_cast<float>(anchors[at]) * (both || args.get(kNormalizedAnchor) ? extent : 1) -
+                        (args.get(kCentered) ? size / 2 : 0);
+    const auto edge = [&](float place) {
+      return clamp_to<int64_t>(convert<int64_t>(std::trunc(place)), 0, input.shape[axis]);
+    };
+    regions.back().set_range(axis, edge(start), std::max(edge(start), edge(start + size)));
+  }
+  std::erase_if(regions, [](const Box& region) { return region.empty(); });
+  return regions;
+}
+
+class Erase : public OperatorOf<ErasePlan> {
+ public:
+  explicit Erase(const Args& args) { args.exclusive(kNormalized, {&kNormalizedAnchor, &kNormalizedShape}); }
+
+ private:
+  ErasePlan plan(const Planning& sample) const override {
+    const Tensor& input = sample.input();
+    Floats fill = sample.args.get(kFillValue);
+    const int channel = axis_of(input.layout, 'C');
+    if (fill.empty() || (fill.size() > 1 && (channel < 0 || std::ssize(fill) != input.shape[channel]))) {
+      fail_argument(kFillValue, "takes one number, or one for each step of the axis `C`, not ", fill.size(),
+                    " for shape ", input.shape, " with layout `", input.layout, '`');
+    }
+    sample.set_output(input);
+    return {regions_of(sample.args, input), std::move(fill)};
+  }
+
+  void run_cpu(const Work<ErasePlan>& work, CpuContext& cpu) const override {
+    std::copy_n(work.input().data, work.output().held_bytes(), work.output().data);
+    fill_regions({&work, 1}, Device(cpu));
+  }
+
+  void run_gpu(std::span<const Work<ErasePlan>> batch, GpuContext& gpu) const override {
+    std::vector<Copy> copies;
+    for (const Operands& work : batch) {
+      copies.push_back({work.output().data, work.input().data, static_cast<size_t>(work.output().held_bytes())});
+    }
+    gpu.copy(copies);
+    fill_regions(batch, Device(gpu));
+  }
+
+  // Regions that overlap write the same values, so their order does not matter.
+  static void fill_regions(std::span<const Work<ErasePlan>> batch, Device device) {
+    // A word for each value, which keeps every sample's values aligned.
+    std::vector<uint64_t> words;
+    for (const Work<ErasePlan>& work : batch) {
+      const size_t first = words.size();
+      words.resize(first + work.plan.fill.size());
+      for (int64_t index = 0; index < std::ssize(work.plan.fill); ++index) {
+        const DType dtype = work.output().dtype;
+        const auto value = static_cast<float>(work.plan.fill[index]);
+        store_as(&words[first], dtype, index, is_floating(dtype) ? value : std::trunc(value));
+      }
+    }
+    const uint64_t* values = device.share(words);
+    std::vector<FillBox> kernels;
+    for (const Work<ErasePlan>& work : batch) {
+      const Tensor& out = work.output();
+      const int64_t channels = std::ssize(work.plan.fill);
+      const int64_t channel_stride = out.shape.volume(channels > 1 ? axis_of(out.layout, 'C') + 1 : 0, out.rank());
+      for (const Box& region : work.plan.regions) {
+        const int axis = BoxRows::axis_for(region, out.shape);
+        kernels.push_back({region.extent.volume(0, axis), region.extent.volume(axis, out.rank()), out.data,
+                           BoxRows(region, out.held, axis), reinterpret_cast<const std::byte*>(values), channels,
+                           channel_stride, size_of(out.dtype)});
+      }
+      values += channels;
+    }
+    run_rows(kernels, device, 4);
+  }
+};
+
+const Registration kRegistration({
+    .name = "erase",
+    .doc = "Fills up to 1,024 boxes, as far as they lie inside the input. For integers, `fill_value` loses its "
+           "fraction, and saturates where DALI wraps around.",
+    .args = {&kAnchor, &kShape, &kAxes, &kAxisNames, &kFillValue, &kCentered, &kNormalized, &kNormalizedAnchor,
+             &kNormalizedShape},
+    .create = create<Erase>,
+});
+
+}  // namespace
+}  // namespace headrace::filters

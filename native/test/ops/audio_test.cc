@@ -1,0 +1,117 @@
+#include <complex>
+#include <numbers>
+
+#include "test/harness.h"
+
+namespace headrace::test {
+namespace {
+
+Array floats(const Floats& values) { return Array::of(DType::kFloat32, {std::ssize(values)}, values); }
+
+std::vector<uint8_t> stereo_wav(const std::vector<int>& samples) {
+  std::vector<uint8_t> file;
+  const auto put = [&](int bytes, std::initializer_list<int> numbers) {
+    for (int number : numbers) {
+      for (int byte = 0; byte < bytes; ++byte) file.push_back(static_cast<uint8_t>(number >> 8 * byte));
+    }
+  };
+  const auto tag = [&](std::string_view letters) { std::ranges::copy(letters, std::back_inserter(file)); };
+  const int size = 2 * static_cast<int>(samples.size());
+  tag("RIFF"), put(4, {36 + size}), tag("WAVEfmt "), put(4, {16}), put(2, {1, 2}), put(4, {8000, 32000});
+  put(2, {4, 16}), tag("data"), put(4, {size});
+  for (int sample : samples) put(2, {sample});
+  return file;
+}
+
+DEVICE_TEST("decoders.audio gives samples and their rate, and fails a bad file alone") {
+  const Array file = Array::file(stereo_wav({16384, -8192, 0, -32768}));
+  CHECK(apply(device, {{"decoders.audio", {{"dtype", "int16"}}}}, file).values() == Floats{16384, -8192, 0, -32768});
+  CHECK(apply(device, {{"decoders.audio", {{"downmix", 1}}}}, file).values() == Floats{0.125, -0.5});
+
+  Builder graph(device);
+  const ValueRef sound = graph.add("decoders.audio", {graph.input()}, {{"sample_rate", 16000}});
+  graph.output(sound).output({sound.node, 1}).graph.skip_bad_samples = true;
+  std::vector<uint8_t> cut = stereo_wav({});
+  cut.resize(20);
+  const Result result = run(graph.graph, {{Array::file(cut), file, Array::file({}), Array::file(stereo_wav({}))}});
+  REQUIRE(result.failures.size() == 2);
+  CHECK(result.outputs[0][0].shape == Shape{4, 2});
+  CHECK(result.outputs[0][1].shape == Shape{0, 2});
+  CHECK(result.outputs[1][0].values() == Floats{16000});
+  CHECK(result.outputs[1][1].values() == Floats{16000});
+  CHECK(contains(complaint(device, {{"decoders.audio"}}, Array::file(cut)), "header is damaged"));
+  CHECK(contains(complaint(device, {{"decoders.audio"}}, Array::file({1, 2, 3, 4})), "not WAV, FLAC or Ogg"));
+}
+
+DEVICE_TEST("decoders.audio refuses a header that promises more than it may hold, or than it has") {
+  // FLAC's one required block: 8 kHz, one channel, 16 bits, and then a length of 36 bits.
+  std::vector<uint8_t> file = {'f', 'L', 'a', 'C', 0x80, 0,    0,    34, 16,   0, 16, 0, 0,
+                               0,   0,   0,   0,   0,    0x01, 0xf4, 0,  0xf0, 0, 0,  0, 9};
+  file.resize(42);
+  const Link decode = {"decoders.audio", {{"sample_rate", 1}}};
+  CHECK(contains(complaint(device, {decode}, Array::file(file)), "0 of its 9 samples"));
+  file[21] = 0xff;
+  CHECK(contains(complaint(device, {decode}, Array::file(file)), "split the file"));
+}
+
+DEVICE_TEST("audio_resample keeps a tone") {
+  Floats tone;
+  for (int time = 0; time < 400; ++time) tone.push_back(std::sin(0.3 * time));
+  const Array denser = apply(device, {{"audio_resample", {{"in_rate", 2}, {"out_rate", 3}}}}, floats(tone));
+  REQUIRE(denser.shape == Shape{600});
+  double worst = 0;
+  for (int time = 30; time < 570; ++time) worst = std::max(worst, std::abs(denser.at(time) - std::sin(0.2 * time)));
+  CHECK(worst < 2e-3);
+}
+
+DEVICE_TEST("the audio spectrogram is the Fourier transform, at any size") {
+  const Array signal = Array::noise(DType::kFloat32, {170}, 1);
+  for (int nfft : {1, 2, 3, 16, 22, 120}) {
+    const Link link = {"spectrogram",
+                       {{"window_length", nfft},
+                        {"window_step", 1},
+                        {"window_fn", Floats(nfft, 1)},
+                        {"power", 1},
+                        {"center_windows", 0}}};
+    const Array found = apply(device, {link}, signal);
+    REQUIRE(found.shape == Shape{nfft / 2 + 1, 171 - nfft});
+    double worst = 0;
+    for (int window : {0, 50}) {
+      for (int bin = 0; bin <= nfft / 2; ++bin) {
+        std::complex<double> sum;
+        for (int at = 0; at < nfft; ++at)
+          sum += signal.at(window + at) * std::polar(1., 2 * std::numbers::pi * at * bin / nfft);
+        worst = std::max(worst, std::abs(found.at(Shape{bin, window}) - std::abs(sum)));
+      }
+    }
+    CHECK(worst < 2e-4 * nfft);
+  }
+}
+
+DEVICE_TEST("audio filters and scales give known values") {
+  const auto off = [&](const Link& link, const Floats& input, const Floats& wanted) {
+    return max_difference(apply(device, {link}, floats(input)), floats(wanted));
+  };
+  CHECK(off({"preemphasis_filter", {{"preemph_coeff", 0.5}, {"border", "reflect"}}}, {2, 8, 4}, {-2, 7, 0}) == 0);
+  CHECK(off({"mel_filter_bank", {{"sample_rate", 1200}, {"nfilter", 2}, {"normalize", 0}}}, {9, 2, 4, 6, 8, 10, 9},
+            {8, 16}) < 1e-5);
+  CHECK(off({"to_decibels", {{"cutoff_db", -80}}}, {0.5, 50, 0}, {-20, 0, -80}) < 1e-5);
+  CHECK(off({"to_decibels", {{"reference", 1}, {"cutoff_db", -900}}}, {0x1p-140, 1e30}, {-421.442, 300}) < 1e-3);
+}
+
+DEVICE_TEST("audio operators name what is wrong") {
+  const Array stereo = Array::noise(DType::kFloat32, {9, 2}, 1, "tC");
+  const auto says = [&](const Link& link, std::string_view words) {
+    return contains(complaint(device, {link}, stereo), words);
+  };
+  CHECK(says({"spectrogram"}, "decode with `downmix`"));
+  CHECK(says({"spectrogram", {{"center_windows", 0}}}, "at least 512"));
+  CHECK(says({"spectrogram", {{"nfft", 400}}}, "at least `window_length`"));
+  CHECK(says({"audio_resample", {{"in_rate", 1}}}, "give both rates"));
+  CHECK(says({"audio_resample", {{"scale", 1e12}}}, "over the limit"));
+  CHECK(says({"mel_filter_bank"}, "axis `f`"));
+  CHECK(says({"mel_filter_bank", {{"freq_high", 30000}}}, "half of `sample_rate`"));
+}
+
+}  // namespace
+}  // namespace headrace::test
