@@ -44,6 +44,14 @@ t.test('nodes are sorted, and arguments take the form of the engine', async (t) 
   );
 });
 
+t.test("the spec's compat goes to each node that takes one and gives none", async (t) => {
+  const { nodes } = compile(chain([['crop'], ['crop', { compat: 'dali' }], ['flip']], { compat: 'opencv' }));
+  t.strictSame(
+    nodes.map(({ args }) => args.compat),
+    [undefined, 'opencv', 'dali', undefined],
+  );
+});
+
 t.test('constants', async (t) => {
   const constant = (input: unknown) => compile(chain([['math.mul', {}, input]])).nodes[1]?.inputs[1];
   t.same(constant(128), { dtype: 'int32', shape: [], values: [128] });
@@ -73,7 +81,7 @@ t.test('a fault has a pointer, and the nearest name', async (t) => {
     [chain([], { batch_size: undefined }), { pointer: '/batch_size', detail: /missing/ }],
     [chain([], { batch_size: 65 }), { pointer: '/batch_size', detail: /limit of 64/ }],
     [chain([], { on_error: 'skipp' }), { pointer: '/on_error', suggestion: 'skip' }],
-    [chain([], { compat: 'opencv' }), { pointer: '/compat', detail: /"opencv" is not implemented/ }],
+    [chain([], { compat: 'opencw' }), { pointer: '/compat', suggestion: 'opencv' }],
     [chain([], { name: 'other' }), { pointer: '/name' }],
     [chain([], { nodes: [{ ...x, input: [] }] }), { pointer: '/nodes/0/input', node: 'x', suggestion: 'inputs' }],
     [chain([], { nodes: [x, null] }), { pointer: '/nodes/1' }],

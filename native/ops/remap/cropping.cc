@@ -1,5 +1,6 @@
 #include "ops/remap/cropping.h"
 
+#include "ops/compat.h"
 #include "ops/layouts.h"
 #include "ops/remap/crop_window.h"
 
@@ -8,9 +9,11 @@ namespace {
 
 // Built on first use, because other files' schemas list them while the program is still starting.
 struct BoundsArgs {
-  Arg<OutOfBounds> policy{"out_of_bounds_policy",
-                          "Where the window is larger than the sample: fail it, pad it, or shrink the window.",
-                          {.fallback = OutOfBounds::kError}};
+  Arg<OutOfBounds> policy{
+      "out_of_bounds_policy",
+      "Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` "
+      "`torchvision` or `transformers` it is `pad` unless given.",
+      {.fallback = OutOfBounds::kError}};
   Arg<Floats> fill{"fill_values",
                    "What the `pad` policy writes: one value, or one for each channel of the output. An integer type "
                    "drops the fraction and saturates.",
@@ -20,6 +23,11 @@ struct BoundsArgs {
 const BoundsArgs& bounds_args() {
   static const BoundsArgs declared;
   return declared;
+}
+
+OutOfBounds policy_of(const Args& args) {
+  return args.given(bounds_args().policy)
+      .value_or(follows_pillow(args.get(kCompat)) ? OutOfBounds::kPad : OutOfBounds::kError);
 }
 
 }  // namespace
@@ -32,11 +40,15 @@ std::span<const EnumWord> EnumWords<OutOfBounds>::words() {
 }
 
 std::vector<const ArgSpec*> Cropping::with_args(std::vector<const ArgSpec*> own) {
-  own.insert(own.end(), {&bounds_args().policy, &bounds_args().fill});
+  own.insert(own.end(), {&bounds_args().policy, &bounds_args().fill, &kCompat});
   return with_crop_window_args(std::move(own));
 }
 
-Cropping::Cropping(const Args& args) : policy_(args.get(bounds_args().policy)), fill_(args.get(bounds_args().fill)) {
+Cropping::Cropping(const Args& args)
+    : policy_(policy_of(args)),
+      fill_(args.get(bounds_args().fill)),
+      pads_with_black_(follows_pillow(args.get(kCompat)) && policy_ == OutOfBounds::kPad &&
+                       !args.has(bounds_args().fill)) {
   check_crop_window_args(args);
 }
 
@@ -59,12 +71,23 @@ Remap Cropping::cropped(const Planning& sample) const {
 }
 
 void Cropping::set_fill(Remap& remap) const {
-  if (policy_ != OutOfBounds::kPad) return;
-  const int64_t channels = remap.output.shape[remap.channel_axis];
-  if (fill_.size() > 1 && std::ssize(fill_) != channels) {
-    fail_argument(bounds_args().fill, "has ", fill_.size(), " values, but the output has ", channels, " channels");
+  if (policy_ == OutOfBounds::kPad) fill_channels(remap, bounds_args().fill, fill_);
+}
+
+void convert_as_window(Remap& remap, DType dtype) {
+  // DALI drops the fraction here, which for an unsigned type is the same as rounding from half a level lower.
+  if (dtype == DType::kUInt8 && is_floating(remap.output.dtype)) remap.normalization = {{.mean = 0.5f}};
+  remap.output.dtype = dtype;
+}
+
+void fill_channels(Remap& remap, const ArgSpec& arg, const Floats& values) {
+  if (values.size() > 1) {
+    if (remap.channel_axis < 0) fail_argument(arg, "has several values, so the input's `layout` must have a C");
+    const int64_t channels = remap.output.shape[remap.channel_axis];
+    if (std::ssize(values) != channels)
+      fail_argument(arg, "has ", values.size(), " values, but the output has ", channels, " channels");
   }
-  for (double value : fill_) remap.fill.push_back(fill_for(remap.output.dtype, value));
+  for (double value : values) remap.fill.push_back(fill_for(remap.output.dtype, value));
 }
 
 }  // namespace headrace
