@@ -126,7 +126,7 @@ const Registration kPeekImageShape({
     .doc = "Reads from a file's header the `[height, width, channels]` that `decoders.image` gives with `any_data`. "
            "Unlike DALI's, it is the upright image's, transparency counts as a channel, and CMYK as three.",
     .args = {&kShapeType, &kAdjustOrientation},
-    .refused = {"type"},
+    .refused = {"image_type", "type"},
     .reads_input_to_plan = true,
     .create = create<PeekImageShape>,
 });

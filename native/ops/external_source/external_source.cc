@@ -23,8 +23,9 @@ const Registration kRegistration({
     .min_inputs = 0,
     .max_inputs = 0,
     .args = {&kDType, &kLayout, &kNdim},
-    .ignored = {"batch", "blocking", "name", "no_copy", "parallel", "prefetch_queue_depth", "use_copy_kernel"},
-    .refused = {"cycle", "num_outputs", "repeat_last", "source"},
+    .ignored = {"batch", "blocking", "cuda_stream", "name", "no_copy", "parallel", "prefetch_queue_depth",
+                "use_copy_kernel"},
+    .refused = {"batch_info", "cycle", "num_outputs", "repeat_last", "source"},
     .create = create<ExternalSource>,
 });
 
