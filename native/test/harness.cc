@@ -81,7 +81,8 @@ std::future<Result> start(Engine& on, const std::shared_ptr<Pipeline>& pipeline,
                           std::optional<uint64_t> seed, std::shared_ptr<Caller> caller) {
   const auto promise = std::make_shared<std::promise<Result>>();
   Request request{caller ? std::move(caller) : std::make_shared<Caller>(), {}, seed, [promise](Answer answer) {
-                    Result result{answer.error, {}, answer.failures};
+                    // Moved, since copies share their text by a count that ThreadSanitizer cannot see.
+                    Result result{std::exchange(answer.error, {}), {}, std::exchange(answer.failures, {})};
                     for (const OutputBatch& output : answer.outputs) {
                       Batch& batch = result.outputs.emplace_back();
                       const std::byte* next = answer.data.data() + output.offset;

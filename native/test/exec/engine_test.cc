@@ -155,7 +155,11 @@ TEST_CASE("a call's bookkeeping counts against the budget") {
 
 DEVICE_TEST("at the budget calls wait their turn, and one that can never fit is refused") {
   constexpr size_t kBudget = 24 << 20;
-  Engine small({.device = device, .host_memory_limit = kBudget, .gpu_memory_limit = 96 << 20, .threads = 2});
+  Engine small({.device = device,
+                .host_memory_limit = kBudget,
+                .gpu_memory_limit = 96 << 20,
+                .threads = 2,
+                .memory_wait = std::chrono::minutes(1)});
   const auto pipeline = small.create_pipeline(chain(device, {{"resize", {{"size", 1000}}}}));
   const Array image = Array::noise(DType::kUInt8, {8, 8, 3}, 1);
   const std::vector<Batch> fits = {Batch(5, image)};

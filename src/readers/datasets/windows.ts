@@ -37,7 +37,7 @@ interface Window {
 }
 
 const FILES_TO_NAME = 5;
-const BATCHES_ON_THEIR_WAY = 6;
+const BATCHES_ON_THEIR_WAY = 5;
 /** About what a sample takes on the JavaScript heap, which for a row of numbers is nearly all. */
 const BOOKKEEPING_BYTES = 1024;
 
@@ -134,9 +134,13 @@ export class Windows implements EpochReader {
     return window;
   }
 
-  /** The last window's samples are still on their way for some batches, and filling sooner would hold three windows. */
+  /**
+   * The last window's samples are still on their way for some batches, and filling sooner would hold three windows.
+   * A window of few batches drains too quickly to wait for that.
+   */
   private fillAhead({ samples, deferred, bytes }: Window, batchSize: number): void {
-    const isDue = this.given >= Math.min(samples.length / 2, BATCHES_ON_THEIR_WAY * batchSize);
+    const onTheirWay = BATCHES_ON_THEIR_WAY * batchSize;
+    const isDue = this.given >= onTheirWay || samples.length < 2 * onTheirWay;
     if (this.upcoming || samples.length === 0) return;
     if (deferred.length > 0 || (isDue && bytes <= this.options.aheadBytes())) {
       // Its failure is for whoever waits for it.
