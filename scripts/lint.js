@@ -18,7 +18,9 @@ async function lint() {
   const pythonTools = await condaFolder('python-linters', PYTHON_TOOLS);
   /** @type {(name: string) => string} */
   const python = (name) => (pythonTools ? join(pythonTools, 'bin', name) : name);
-  const nativeSources = listFiles(PACKAGE_ROOT, ['native', 'fuzz']).filter((file) => /\.(h|hpp|cc|cpp|cu|cuh)$/.test(file));
+  const nativeSources = listFiles(PACKAGE_ROOT, ['native', 'fuzz']).filter((file) =>
+    /\.(h|hpp|cc|cpp|cu|cuh)$/.test(file),
+  );
 
   const fromNpm = [
     ['node_modules/.bin/prettier', '--check', '--log-level=warn', '.'],

@@ -4,7 +4,7 @@
 
 namespace headrace {
 
-// Declared in task_operator.h. Instantiate it as `template void launch_tasks(const std::vector<MyTask>&, GpuContext&);`.
+// Instantiate it as `template void launch_tasks(const std::vector<MyTask>&, GpuContext&);`.
 template <class Task>
 void launch_tasks(const std::vector<Task>& tasks, GpuContext& gpu) {
   for_each_index(gpu, tasks, "running an operator");

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { Problem } from '../errors.js';
 import { parseJson } from '../json.js';
-import { listOf, quote } from '../wording.js';
+import { isRecord } from '../records.js';
+import { listOf, quote, suggest } from '../wording.js';
 import { importDali, type ImportRules } from './dali/pipeline.js';
 import type { Draft } from './draft.js';
 import { isProcessorConfig } from './transformers/config.js';
@@ -11,14 +12,19 @@ export const DALI_TYPE = 'application/x-dali';
 
 const count = z.coerce.number().int().min(1).optional();
 
-export const importQuery = z.object({
+export const importQuery = z.looseObject({
   name: z.string().optional().describe("Of an imported pipeline: its name, where the URL's path has none"),
   batch_size: count.describe('Of an imported pipeline: the largest batch'),
   num_threads: count.describe('Of an imported pipeline: the most CPU threads that work on it at once'),
+  processor: z.string().optional().describe('Of a Hugging Face config that names no class: the class, such as ViT'),
   device: z.string().optional().describe('Of an imported pipeline: auto, cpu, gpu or gpu:N'),
   outputs: z.string().optional().describe('Of an imported pipeline: a name for each output, separated by commas'),
   ragged: z.string().optional().describe('Of an imported pipeline: the outputs that are ragged, or * for all'),
 });
+
+const PARAMETERS = Object.keys(importQuery.shape);
+/** A serialized pipeline begins with its first field, which no JSON text does. */
+const NUM_THREADS_TAG = 0x08;
 
 type ImportQuery = z.infer<typeof importQuery>;
 
@@ -40,16 +46,35 @@ function outputsOf({ outputs }: Draft, query: ImportQuery): Draft['outputs'] {
 }
 
 function completed(draft: Draft, query: ImportQuery): object {
-  const { outputs, ragged, ...fields } = query;
+  const unknown = Object.keys(query).find((key) => !PARAMETERS.includes(key));
+  if (unknown !== undefined) {
+    throw new Problem(
+      'invalid_parameter',
+      `There is no parameter ${quote(unknown)}. ${suggest(unknown, PARAMETERS).hint}`,
+    );
+  }
+  const { outputs, ragged, processor, ...fields } = query;
   return { ...draft, ...fields, outputs: outputsOf(draft, { outputs, ragged }) };
 }
 
 /** The spec that a request's body is or becomes, not yet checked. */
 export function specIn(body: Buffer, contentType: string | undefined, query: ImportQuery, rules: ImportRules): unknown {
   if (contentType?.split(';')[0]?.trim().toLowerCase() === DALI_TYPE) return completed(importDali(body, rules), query);
+  if (body[0] === NUM_THREADS_TAG) {
+    throw new Problem(
+      'malformed_json',
+      `This looks like a serialized DALI pipeline. Send it with Content-Type: ${DALI_TYPE}.`,
+    );
+  }
   const json = parseJson(body);
-  if (isProcessorConfig(json)) return completed(importProcessor(json), query);
-  const [stray] = Object.keys(query);
+  if (isProcessorConfig(json)) {
+    const config = isRecord(json.image_processor) ? json.image_processor : json;
+    const named = query.processor && {
+      image_processor_type: query.processor.replace(/(ImageProcessor)?$/, 'ImageProcessor'),
+    };
+    return completed(importProcessor({ ...config, ...named }), query);
+  }
+  const stray = PARAMETERS.find((key) => key in query);
   if (stray !== undefined) {
     throw new Problem('invalid_parameter', `${quote(stray)} is only for imported pipelines. Set it in the spec.`);
   }

@@ -28,7 +28,13 @@ export function daliCoverage(operators: readonly OperatorSchema[]): Coverage[] {
     const operator = operators.find((each) => each.name === operatorName(name));
     const having = (support?: string) =>
       operator ? args.filter((arg) => operator.args.find((each) => each.name === arg)?.support === support) : [];
-    return { name, operator, refused: having('refused'), unknown: having(undefined) };
+    const onlyOff = operator?.args.filter(({ type, maximum }) => type === 'bool' && maximum === 0) ?? [];
+    return {
+      name,
+      operator,
+      refused: [...having('refused'), ...onlyOff.map((arg) => arg.name)],
+      unknown: having(undefined),
+    };
   });
 }
 

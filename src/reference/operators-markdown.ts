@@ -7,7 +7,7 @@ const INTRODUCTION = `# Operators
 
 Operators and arguments have the names, defaults and meaning of DALI 1.53's \`fn.*\`. An enum also takes DALI's
 spelling (\`INTERP_LINEAR\`, \`FLOAT16\`). An argument marked "per sample" may be \`{"from": "id"}\`. A refused argument
-would change results and is not implemented. [The API](api.md) describes the rest of a spec.`;
+would change results and is not implemented. [The API](api.md) describes the rest of a spec. Results are within 1 level of DALI's CPU operator, unless an operator states another tolerance.`;
 
 const row = (cells: string[]) =>
   `| ${cells.map((cell) => cell.replaceAll('|', '\\|').replaceAll('\n', ' ')).join(' | ')} |`;

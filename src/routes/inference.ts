@@ -23,6 +23,13 @@ const SHARED_MEMORY = ['system_shared_memory', 'cuda_shared_memory'];
 const modelParams = nameParams.extend({ version: z.string().optional() });
 
 export const inferenceRoutes: Routes = async (app, services) => {
+  // Triton's names may have what a DNS label lacks.
+  app.addHook('onRequest', (request, _reply, done) => {
+    const params = request.params as { name?: string };
+    params.name &&= params.name.toLowerCase().replace(/[_.]/g, '-');
+    done();
+  });
+
   const { addon, engine, registry, settings } = services;
   const regions = new Regions(addon, engine);
   const statistics = new Statistics();

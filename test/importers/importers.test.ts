@@ -184,3 +184,13 @@ t.test('an image beyond pad_size fails, as it does in transformers', async (t) =
   t.equal((await service.post('padded/run', png(8, 5, 0))).status, 200);
   t.match((await service.post('padded/run', png(9, 5, 0))).json, { status: 422, detail: /within_pad_size/ });
 });
+
+t.test('ordinary mistakes name their remedy, and Triton may spell the name its way', async (t) => {
+  const unnamed = { do_normalize: true, do_resize: true, size: 224 };
+  const put = async (path: string, body: object) => (await service.request('PUT', path, body)).json;
+  t.match(await put('old-vit', unnamed), { status: 422, detail: /\?processor=ViT/ });
+  t.match(await put('old-vit?processor=ViT&batchsize=3', unnamed), { status: 422, detail: /"batch_size"/ });
+  t.match(await put('old-vit?processor=ViT', { image_processor: unnamed }), { state: 'ready' });
+  t.match(await put('bytes', fixture('resnet50.body')), { status: 400, detail: /application\/x-dali/ });
+  t.equal((await service.get('/v2/models/Old_ViT/ready')).status, 200);
+});

@@ -100,10 +100,10 @@ t.test('a counted shard may be touched, but not grow', async (t) => {
   const run = () => service.post('data/run?last_batch=drop');
   await run();
   write('0.tar', shardOf(range(12).map((row) => `x-${row}`)));
-  for (const _ of range(15)) t.same(parseBatch((await run()).bytes).errors, []);
+  for (let call = 0; call < 15; call++) t.same(parseBatch((await run()).bytes).errors, []);
   write('0.tar', shardOf(range(13).map(String)));
   const answers = [];
-  for (const _ of range(12)) answers.push((await run()).json.code);
+  for (let call = 0; call < 12; call++) answers.push((await run()).json.code);
   t.same(answers.filter(Boolean), ['files_changed']);
 });
 

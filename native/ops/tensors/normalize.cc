@@ -23,7 +23,8 @@ const Arg<int64_t> kDdof("ddof", "What to take from the count in working out a v
                          {.fallback = 0, .minimum = 0});
 const Arg<DType> kDType("dtype", "The output's element type, converted to as by `cast`.",
                         {.fallback = DType::kFloat32});
-const Arg<bool> kBatch("batch", "Must be false: statistics across a batch are not implemented.", {.fallback = false});
+const Arg<bool> kBatch("batch", "Must be false: statistics across a batch are not implemented.",
+                       {.fallback = false, .maximum = 0});
 
 struct NormalizePlan {
   AxisSet axes;

@@ -17,6 +17,7 @@ function scalarSchema(argument: ArgumentSchema): z.ZodType {
   if (type === 'string') return z.string();
   if (type === 'object') return z.record(z.string(), z.unknown());
   if (type === 'enum') return z.enum(spellings(argument));
+  if (type === 'bool' && maximum === 0) return z.literal([false, 0]);
   if (type === 'bool') return z.union([z.boolean(), z.literal([0, 1])]);
   let number = type === 'int' ? z.int() : z.number();
   if (minimum !== undefined) number = number.min(minimum);
@@ -35,7 +36,7 @@ export function argumentSchema(argument: ArgumentSchema): z.ZodType {
 /** What an argument takes, in words. */
 export function expectation({ type, list, minimum, maximum, values = [] }: ArgumentSchema): string {
   const kind = {
-    bool: 'true or false',
+    bool: maximum === 0 ? 'false, since true is not implemented' : 'true or false',
     int: 'a whole number',
     float: 'a number',
     string: 'a string',
@@ -43,7 +44,7 @@ export function expectation({ type, list, minimum, maximum, values = [] }: Argum
     enum: `one of ${values.map(({ name }) => name).join(', ')}`,
   }[type];
   const from = minimum === undefined ? '' : ` from ${minimum}`;
-  const to = maximum === undefined ? '' : ` up to ${maximum}`;
+  const to = maximum === undefined || type === 'bool' ? '' : ` up to ${maximum}`;
   return `${kind}${from}${to}${list ? ', or a list of them' : ''}`;
 }
 

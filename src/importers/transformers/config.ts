@@ -17,12 +17,14 @@ const WITHOUT_BEARING = [
 const SWITCHES = ['do_center_crop', 'do_pad', 'pad_and_return_pixel_mask', 'use_square_size'];
 const OFF_WHEN_NULL = [...SWITCHES, 'do_resize', 'do_rescale', 'do_normalize', 'default_to_square'];
 const MOST_LISTED = 40;
+/** An old config leaves its class to the model's config.json, and a processor_config.json nests it. */
+const TELLTALES = [...PROCESSOR_FIELDS, 'image_processor', 'do_resize', 'do_normalize', 'image_mean'];
 
 export const settingFault = (name: string, fault: string): Problem =>
   new Place([name]).fault(`${quote(name)} ${fault}`);
 
 export function isProcessorConfig(json: unknown): json is Record<string, unknown> {
-  return isRecord(json) && !('nodes' in json) && PROCESSOR_FIELDS.some((field) => field in json);
+  return isRecord(json) && !('nodes' in json) && TELLTALES.some((field) => field in json);
 }
 
 function processorOf(json: Record<string, unknown>): Processor {
@@ -31,6 +33,8 @@ function processorOf(json: Record<string, unknown>): Processor {
   const processor = typeof type === 'string' ? findProcessor(type) : undefined;
   if (processor) return processor;
   const known = listOf(PROCESSORS.map(({ name }) => `${name}ImageProcessor`));
+  if (type === undefined)
+    throw settingFault(field, `is missing. Name the class in the query, as ?processor=ViT, from: ${known}.`);
   throw settingFault(field, `is ${quote(type)}, but only these can be imported: ${known}. Write it as a spec.`);
 }
 
