@@ -13,6 +13,8 @@ const ENDING_SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'];
  * @type {Set<number>}
  */
 const heldLocks = new Set();
+/** @type {Map<string, Promise<void>>} */
+const turns = new Map();
 
 /**
  * On stderr, since stdout belongs to the program that is being set up.
@@ -67,7 +69,21 @@ export async function run([file = '', ...args], { cwd, env, stdout = STDERR } = 
  * @param {string} folder
  * @param {() => Promise<void>} work
  */
-export async function withLock(folder, work) {
+export function withLock(folder, work) {
+  // Waiting for the kernel's lock blocks this process, so its own holders must take turns first.
+  const turn = (turns.get(folder) ?? Promise.resolve()).then(() => holdingLock(folder, work));
+  turns.set(
+    folder,
+    turn.catch(() => undefined),
+  );
+  return turn;
+}
+
+/**
+ * @param {string} folder
+ * @param {() => Promise<void>} work
+ */
+async function holdingLock(folder, work) {
   const lock = openSync(folder, 'r');
   // The lock belongs to the open file, so it stays with this process when flock exits.
   /** @param {string} mode */

@@ -19,7 +19,7 @@ export function testFilesAt(paths) {
 }
 
 /**
- * Prints a line for the file and each test that it skipped, or all of its output if it failed.
+ * Prints a line for the file and why it skipped any tests, or all of its output if it failed.
  * @param {string} file
  */
 async function passes(file) {
@@ -38,7 +38,8 @@ async function passes(file) {
   const totals = /^# (\{ total: [1-9].*\})$/m.exec(output)?.[1];
   const passed = child.exitCode === 0 && totals !== undefined;
   console.log(`${passed ? 'ok  ' : 'FAIL'} ${file} ${totals ?? ''} ${((Date.now() - began) / 1000).toFixed(1)} s`);
-  for (const line of passed ? (output.match(/ok \d+ .*# SKIP.*/g) ?? []) : [output]) console.log(`     ${line}`);
+  const reasons = new Set(output.match(/# SKIP.*/g));
+  for (const line of passed ? reasons : [output]) console.log(`     ${line}`);
   return passed;
 }
 
