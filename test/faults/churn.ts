@@ -13,8 +13,8 @@ const below = (bound: number) => (state = (state * 48271) % 2147483647) % bound;
 /** Each pipeline has a width of its own, and each version a height. */
 const specOf = (pipeline: number) => chain([['resize', { size: [1 + below(8), pipeline + 1] }]]);
 
-/** Keeps `count` streams talking, amid random disconnects, replaces and destroys. */
-export async function churn(t: Test, count: number, seconds: number): Promise<void> {
+/** Keeps `count` streams talking, amid random disconnects and replaces, until so many destroys. */
+export async function churn(t: Test, count: number, destroys: number): Promise<void> {
   const service = await Service.start(t, { 'socket-threads': '2', threads: '3' });
   for (const pipeline of range(PIPELINES)) await service.put(`p${pipeline}`, specOf(pipeline));
   const tally = { right: 0, opened: 0, replaced: 0, destroyed: 0 };
@@ -60,7 +60,7 @@ export async function churn(t: Test, count: number, seconds: number): Promise<vo
       await (stream ? converse(client, stream) : sleep(100));
     }
   });
-  for (const end = Date.now() + seconds * 1000; Date.now() < end || tally.destroyed === 0; await sleep(below(100))) {
+  for (; tally.destroyed < destroys; await sleep(below(100))) {
     const pipeline = below(PIPELINES);
     if (below(5) === 0) tally.destroyed += Number((await service.request('DELETE', `p${pipeline}`)).status === 204);
     else tally.replaced++;
