@@ -4,6 +4,7 @@ import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest, Fasti
 import { toProblem } from '../engine/faults.js';
 import { Problem } from '../errors.js';
 import { quote } from '../wording.js';
+import { pathToLog } from './request-log.js';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 const RETRY_AFTER_SECONDS = 1;
@@ -21,7 +22,7 @@ function fromFastify(error: FastifyError): Problem {
 function sendProblem(error: FastifyError | Problem, request: FastifyRequest, reply: FastifyReply): void {
   const problem = error instanceof Problem ? error : fromFastify(error);
   if (problem.isServerFault || problem.code === 'unhealthy')
-    request.log.error({ err: problem.cause ?? problem, path: request.url.split('?', 1)[0] }, problem.message);
+    request.log.error({ err: problem.cause ?? problem, path: pathToLog(request.url) }, problem.message);
   if (problem.code === 'unauthorized') void reply.header('www-authenticate', 'Bearer');
   if (problem.code === 'request_timeout') void reply.header('connection', 'close');
   if (problem.isPassing) void reply.header('retry-after', RETRY_AFTER_SECONDS);
