@@ -25,6 +25,7 @@ async function lint() {
   const fromNpm = [
     ['node_modules/.bin/prettier', '--check', '--log-level=warn', '.'],
     ['node_modules/.bin/tsc', '--project', 'tsconfig.json'],
+    ['node_modules/.bin/tsc', '--project', 'console'],
     ['node_modules/.bin/eslint', '--max-warnings=0', '.'],
   ];
   const fromElsewhere = [

@@ -6,8 +6,17 @@ import { readJson } from '../setup/files.js';
 import { exitOn, PACKAGE_ROOT } from '../setup/launch.js';
 import { manifestOf } from '../setup/node-modules.js';
 
-const SOURCES = /^(bin|scripts|src|native|CMakeLists\.txt|tsconfig.*)$/;
-const BUILD_PACKAGES = ['cmake-js', 'node-addon-api', 'node-api-headers', 'typescript'];
+const SOURCES = /^(bin|scripts|src|native|console|clients\/.*|CMakeLists\.txt|tsconfig.*)$/;
+const BUILD_PACKAGES = [
+  '@dagrejs/dagre',
+  'cmake-js',
+  'esbuild',
+  'node-addon-api',
+  'node-api-headers',
+  'preact',
+  'typescript',
+  'uplot',
+];
 const ADDON = 'build/Release/headrace.node';
 
 /** @typedef {Partial<Record<'dependencies' | 'optionalDependencies' | 'peerDependencies', object>>} Locked */

@@ -1,5 +1,6 @@
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { bundle, BUNDLE_SOURCES } from './bundles.js';
 import { SetupError } from './commands.js';
 import { fingerprint, readIfThere } from './files.js';
 import { buildNative, buildOptions } from './native.js';
@@ -7,13 +8,13 @@ import { compileTypeScript } from './typescript.js';
 
 /**
  * Something that set-up builds: a TypeScript project, or else the CMake target of its name.
- * @typedef {{ name: string, sources: string[], output: string, project?: string }} Part
+ * @typedef {{ name: string, sources: string[], output: string, project?: string, complete?: typeof bundle }} Part
  */
 
-/** @type {(name: string, folder: string, project: string, output: string) => Part} */
-const compiled = (name, folder, project, output) => ({
+/** @type {(name: string, folders: string[], project: string, output: string) => Part} */
+const compiled = (name, folders, project, output) => ({
   name,
-  sources: [folder, project, 'tsconfig.json'],
+  sources: [...folders, project, 'tsconfig.json'],
   output,
   project,
 });
@@ -22,8 +23,8 @@ const compiled = (name, folder, project, output) => ({
 const native = (name, output) => ({ name, sources: ['native', 'CMakeLists.txt'], output });
 
 const PARTS = [
-  compiled('service', 'src', 'tsconfig.build.json', 'dist'),
-  compiled('bench', 'bench', 'tsconfig.bench.json', 'dist-bench'),
+  { ...compiled('service', ['src', ...BUNDLE_SOURCES], 'tsconfig.build.json', 'dist'), complete: bundle },
+  compiled('bench', ['bench'], 'tsconfig.bench.json', 'dist-bench'),
   native('headrace', 'build/Release/headrace.node'),
   native('headrace-testing', 'build/Release/headrace-testing.node'),
   native('native-tests', 'build/native-tests'),
@@ -69,8 +70,8 @@ async function stamping(root, parts, work) {
  */
 export async function buildParts(root, parts) {
   for (const part of parts) {
-    const { project, output } = part;
-    if (project) await stamping(root, [part], () => compileTypeScript(root, project, output));
+    const { project, output, complete } = part;
+    if (project) await stamping(root, [part], () => compileTypeScript(root, project, output, complete));
   }
   const targets = parts.filter((part) => !part.project);
   const names = targets.map((part) => part.name);

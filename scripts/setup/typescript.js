@@ -8,13 +8,15 @@ import { packageFolder } from './node-modules.js';
  * @param {string} root
  * @param {string} project
  * @param {string} output
+ * @param {(root: string, folder: string) => Promise<void>} [complete] adds to the compiled folder
  */
-export async function compileTypeScript(root, project, output) {
+export async function compileTypeScript(root, project, output, complete) {
   say(`compiling ${output}`);
   const staging = join(root, 'build', `${output}.next`);
   rmSync(staging, { recursive: true, force: true });
   const tsc = join(packageFolder(root, 'typescript'), 'bin/tsc');
   await run([process.execPath, tsc, '--project', project, '--outDir', staging], { cwd: root });
+  await complete?.(root, staging);
   rmSync(join(root, output), { recursive: true, force: true });
   renameSync(staging, join(root, output));
 }

@@ -32,8 +32,11 @@ function smallPackage(t: Test) {
     fs.cpSync(path, join(root, path), { recursive: true });
   }
   fs.symlinkSync(resolve('node_modules'), join(root, 'node_modules'));
-  for (const folder of ['src', 'native']) fs.mkdirSync(join(root, folder));
+  for (const folder of ['src', 'native', 'console', 'clients/typescript/src']) {
+    fs.mkdirSync(join(root, folder), { recursive: true });
+  }
   const write = (path: string, text: string) => fs.writeFileSync(join(root, path), text);
+  for (const entry of ['clients/typescript/src/index.ts', 'console/main.tsx', 'console/index.html']) write(entry, '');
   write('CMakeLists.txt', CMAKE_LISTS);
   write('native/word.cc', addonSource('one'));
   write('src/cli.ts', cliSource('first'));
