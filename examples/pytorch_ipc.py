@@ -3,7 +3,7 @@
 Usage: python pytorch_ipc.py http://127.0.0.1:8000 PHOTO_FOLDER
 
 It stores classify.json as the pipeline `classify-ipc`, and compares each batch with the plain HTTP answer.
-Needs torch, numpy, safetensors, aiohttp and cuda-bindings. See docs/shared-memory.md.
+Needs torch, numpy, safetensors, aiohttp and cuda-bindings. See docs/api.md.
 """
 
 import asyncio

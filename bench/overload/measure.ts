@@ -10,7 +10,7 @@ import { call, neverRead } from './clients.js';
 
 const MIB = 2 ** 20;
 const BUDGET_MIB = 1024;
-/** As docs/operating.md states it, for a server that is sent no large fragmented messages. */
+/** As docs/deployment.md states it, for a server that is sent no large fragmented messages. */
 const OVERHEAD_MIB = 320;
 /** Of each kind, HTTP and WebSocket. Their answers together are far over the budget. */
 const NEVER_READING = 100;

@@ -34,7 +34,7 @@ const readerMessageSchema = z.discriminatedUnion('type', [
   release,
 ]);
 
-/** A text message from a stream's client. docs/shared-memory.md and docs/datasets.md describe each. */
+/** A text message from a stream's client. docs/api.md and docs/datasets.md describe each. */
 export type Message = z.infer<typeof messageSchema>;
 export type ReaderMessage = z.infer<typeof readerMessageSchema>;
 export type SlotsMessage = Extract<Message, { type: 'slots' }>;
