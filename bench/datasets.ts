@@ -1,16 +1,16 @@
 import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { join, resolve } from 'node:path';
-import { cpuCount } from '#src/memory/system-limits.js';
+import { cpuCount } from '#src/settings/system-limits.js';
 import type { Case } from './datasets/case.js';
 import { longList } from './datasets/long-list.js';
 import { mix, parquetMemory, parquetRate } from './datasets/parquet.js';
 import { readSettings } from './datasets/settings.js';
-import { classFolders, tarShards } from './datasets/train-data.js';
 import { train } from './datasets/train.js';
+import { classFolders, tarShards } from './datasets/train-data.js';
+import { video } from './datasets/video.js';
 import { videoOverlap } from './datasets/video-overlap.js';
 import { videoStartup } from './datasets/video-startup.js';
-import { video } from './datasets/video.js';
 import { allHold, type Finding, formatFinding, orFailure } from './support/findings.js';
 import { runTool } from './support/options.js';
 

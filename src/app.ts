@@ -3,7 +3,7 @@ import Fastify, { LogController, type FastifyInstance } from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
 import { useAccess } from './access/guard.js';
 import { Certificate } from './access/tls.js';
-import { loadAddon, startEngine } from './engine/addon.js';
+import { loadAddon, startEngine } from './addon/load.js';
 import { addExample } from './engine/example.js';
 import { Registry } from './engine/registry.js';
 import { acceptInBursts } from './http/acceptors.js';

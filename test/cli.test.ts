@@ -1,6 +1,6 @@
 import t from 'tap';
+import { loadAddon, startEngine } from '../src/addon/load.js';
 import { main } from '../src/cli.js';
-import { loadAddon, startEngine } from '../src/engine/addon.js';
 import { loadSettings } from '../src/settings.js';
 
 t.test('settings', async (t) => {

@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { cpuCount } from '#src/memory/system-limits.js';
+import { cpuCount } from '#src/settings/system-limits.js';
 import { benchFile, runPython } from '../support/python.js';
 import type { Device } from '../support/spec.js';
 import type { Tensor } from '../support/tensors.js';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import type { Addon } from '#src/engine/addon-types.js';
+import type { Addon } from '#src/addon/types.js';
 import { median } from '#src/memory/growth.js';
-import { cpuCount } from '#src/memory/system-limits.js';
+import { cpuCount } from '#src/settings/system-limits.js';
 import type { Server } from '../support/server.js';
 import type { Tensor } from '../support/tensors.js';
 import { type Connection, outputOf } from '../transports/connection.js';

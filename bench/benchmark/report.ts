@@ -1,5 +1,5 @@
 import { cpus } from 'node:os';
-import { cpuCount } from '#src/memory/system-limits.js';
+import { cpuCount } from '#src/settings/system-limits.js';
 import type { LocalEngine } from '../transports/engine.js';
 import type { Check } from './check.js';
 import type { Timing } from './measure.js';

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import { cpuCount } from '#src/memory/system-limits.js';
+import { cpuCount } from '#src/settings/system-limits.js';
 import { count, deviceChoice, positiveNumber } from '../support/options.js';
 import { TRANSPORTS } from './rows.js';
 import { OWN_WORKLOADS } from './workloads.js';

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { cpuCount } from '#src/memory/system-limits.js';
+import { cpuCount } from '#src/settings/system-limits.js';
 import { runDali } from '../benchmark/dali.js';
 import { benchFile } from '../support/python.js';
 import type { Spec } from '../support/spec.js';

@@ -1,5 +1,5 @@
 // A client's side of the frame format, kept apart from the server's so that the two check each other.
-import type { DType } from '#src/engine/addon-types.js';
+import type { DType } from '#src/addon/types.js';
 import type { Tensor } from './tensors.js';
 
 interface Entry {

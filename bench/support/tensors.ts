@@ -1,4 +1,4 @@
-import type { DType, Sample } from '#src/engine/addon-types.js';
+import type { DType, Sample } from '#src/addon/types.js';
 
 /** A sample, or a stacked batch. */
 export type Tensor = Sample;

@@ -1,5 +1,5 @@
-import type { Addon, EngineInfo } from '#src/engine/addon-types.js';
-import { loadAddon } from '#src/engine/addon.js';
+import { loadAddon } from '#src/addon/load.js';
+import type { Addon, EngineInfo } from '#src/addon/types.js';
 import { buildGraph } from '#src/engine/spec/graph.js';
 import { parseSpec } from '#src/engine/spec/parse.js';
 import { loadSettings } from '#src/settings.js';

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import type { DType } from '#src/engine/addon-types.js';
-import { loadAddon } from '#src/engine/addon.js';
+import { loadAddon } from '#src/addon/load.js';
+import type { DType } from '#src/addon/types.js';
 import { benchFile } from '../support/python.js';
 import type { Tensor } from '../support/tensors.js';
 

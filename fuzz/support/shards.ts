@@ -1,6 +1,6 @@
 // Reads a shard from memory, through the real pool.
 import assert from 'node:assert/strict';
-import { loadAddon, startEngine } from '#src/engine/addon.js';
+import { loadAddon, startEngine } from '#src/addon/load.js';
 import { buildGraph } from '#src/engine/spec/graph.js';
 import { parseSpec } from '#src/engine/spec/parse.js';
 import { asDataError, fileError } from '#src/readers/errors.js';

@@ -1,7 +1,7 @@
+import type { Plan, RunOutputs, RunResult } from '../addon/types.js';
 import { encodeHeader, type Entry } from '../frames/encode.js';
 import { byteLengthOf } from '../frames/tensor.js';
 import type { BatchInfo } from '../readers/feed/messages.js';
-import type { Plan, RunOutputs, RunResult } from './addon-types.js';
 
 /** A frame in two pieces. `data` is a view of the run's lease, so it is gone once that is released. */
 export interface AnswerFrame {

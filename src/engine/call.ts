@@ -1,6 +1,5 @@
-import type { Addon, Lease, RunOutputs, RunResult } from './addon-types.js';
+import type { Addon, Lease, RegionWindow, RunOutputs, RunResult } from '../addon/types.js';
 import type { Batch } from './inputs.js';
-import type { RegionWindow } from './region-types.js';
 import type { PipelineVersion, VersionSource } from './version.js';
 
 /** One request's hold on the engine: a version of the pipeline, a caller, and the leases lent to it. */

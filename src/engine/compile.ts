@@ -1,7 +1,9 @@
+import { isEngineError, toProblem } from '../addon/faults.js';
+import type { Addon, OperatorSchema, Plan } from '../addon/types.js';
+import type { Problem } from '../errors.js';
+import { Place } from '../place.js';
 import { Counters } from '../readers/counters.js';
 import type { ReaderProgram } from '../readers/program.js';
-import type { Addon, OperatorSchema, Plan } from './addon-types.js';
-import { locateInSpec } from './faults.js';
 import { buildGraph } from './spec/graph.js';
 import type { Spec } from './spec/schema.js';
 import type { PipelineVersion } from './version.js';
@@ -20,6 +22,17 @@ function withReaders(plan: Plan, { nodes }: ReaderProgram): Plan {
     return reader ? { ...step, op: reader.op } : step;
   });
   return { ...plan, steps, inputs: [] };
+}
+
+/** The engine names a node and an argument; this finds them in the spec as the user ordered it. */
+export function locateInSpec(error: unknown, spec: Spec): Problem {
+  if (!isEngineError(error) || (error.code !== 'invalid_spec' && error.code !== 'no_gpu')) return toProblem(error);
+  const { code, message, node, argument } = error;
+  const index = spec.nodes.findIndex(({ id }) => id === node);
+  let place = index < 0 ? new Place() : Place.ofNode(index, node);
+  if (code === 'no_gpu') place = place.at('device');
+  else if (argument && index >= 0) place = place.at('args', argument);
+  return place.fault(message, undefined, code);
 }
 
 export function compile(addon: Addon, operators: readonly OperatorSchema[], spec: Spec): Compiled {

@@ -1,4 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
+import type { Addon, Lease, RunResult } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import { Counters } from '../readers/counters.js';
 import { type Delivery, FeedClient } from '../readers/feed/feed-client.js';
@@ -7,8 +8,7 @@ import { settleRequest } from '../readers/feed/request.js';
 import type { Sharding } from '../readers/order/sharding.js';
 import type { FeedRequest } from '../readers/program.js';
 import type { Readers } from '../readers/threads/commands.js';
-import type { Addon, Lease, RunResult } from './addon-types.js';
-import { WaitClock } from './wait-clock.js';
+import { WaitClock } from '../readers/wait-clock.js';
 
 /** Shards whose place is kept while calls ask for another. */
 const MAX_PLACES = 1024;

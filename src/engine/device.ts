@@ -1,6 +1,6 @@
+import type { EngineInfo, Plan } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import { listOf, quote } from '../wording.js';
-import type { EngineInfo, Plan } from './addon-types.js';
 
 /** nvidia-smi writes a UUID with "GPU-" before it, and PyTorch without. */
 const bareUuid = (uuid: string) => uuid.toLowerCase().replace(/^gpu-/, '');

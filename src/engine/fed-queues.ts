@@ -1,8 +1,8 @@
+import { toProblem } from '../addon/faults.js';
+import type { RunResult } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import { formatBytes, listOf, quote } from '../wording.js';
-import type { RunResult } from './addon-types.js';
 import type { Call } from './call.js';
-import { toProblem } from './faults.js';
 import type { Batch } from './inputs.js';
 
 export interface FeedLimits {

@@ -1,8 +1,8 @@
+import type { Sample } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import { batchesOf } from '../frames/batches.js';
 import type { Frame } from '../frames/decode.js';
 import { listOf, quote, suggest } from '../wording.js';
-import type { Sample } from './addon-types.js';
 
 /** What a caller sent for one run. */
 export interface Batch {

@@ -1,5 +1,5 @@
+import type { Addon, OperatorSchema } from '../addon/types.js';
 import { readerSchemas } from '../readers/catalogue.js';
-import type { Addon, OperatorSchema } from './addon-types.js';
 
 /** The engine's operators and the readers, by name. */
 export const allOperators = (addon: Addon): OperatorSchema[] =>

@@ -1,10 +1,10 @@
 import type { MessagePort } from 'node:worker_threads';
+import type { Addon, PipelineStats } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import type { Census } from '../readers/datasets/dataset.js';
 import type { Readers } from '../readers/threads/commands.js';
 import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import { quote } from '../wording.js';
-import type { Addon, PipelineStats } from './addon-types.js';
 import type { Compiled } from './compile.js';
 import { DefaultStream } from './default-stream.js';
 import { FedQueues, type FeedRoom } from './fed-queues.js';

@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Addon, OperatorSchema } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Log, SpecStore, Stored } from '../store/spec-store.js';
 import { encode, etagOf, seedOf } from '../store/stored-format.js';
 import { quote } from '../wording.js';
-import type { Addon, OperatorSchema } from './addon-types.js';
-import { compile, type Compiled } from './compile.js';
-import { locateInSpec } from './faults.js';
+import { compile, type Compiled, locateInSpec } from './compile.js';
 import type { FeedLimits } from './fed-queues.js';
 import { allOperators } from './operators.js';
 import { buildVersion, closeVersion, Pipeline } from './pipeline.js';

@@ -1,5 +1,5 @@
+import type { Plan } from '../addon/types.js';
 import type { Readers } from '../readers/threads/commands.js';
-import type { Plan } from './addon-types.js';
 
 /** All that a call needs of a pipeline. It is plain data, so it can be posted to a worker thread. */
 export interface PipelineVersion {

@@ -1,6 +1,6 @@
 import { createServer, type Server } from 'node:net';
 import type { FastifyInstance } from 'fastify';
-import type { Addon } from '../engine/addon-types.js';
+import type { Addon } from '../addon/types.js';
 
 const FURTHER_ACCEPTORS = 15;
 /** Beyond it the kernel drops connections, and their clients try again only after a second. */

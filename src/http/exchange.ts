@@ -1,7 +1,7 @@
 import type { OutgoingHttpHeaders } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyReply } from 'fastify';
-import type { Addon } from '../engine/addon-types.js';
+import type { Addon } from '../addon/types.js';
 import { Call } from '../engine/call.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { CLOSE_GRACE_MS } from '../engine/version.js';

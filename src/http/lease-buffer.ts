@@ -1,4 +1,4 @@
-import type { Lease } from '../engine/addon-types.js';
+import type { Lease } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 
 /** Collects a body in pool memory. With a Content-Length it allocates once; without, it doubles. */

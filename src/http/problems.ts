@@ -1,7 +1,7 @@
 import { STATUS_CODES } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest, FastifyServerOptions } from 'fastify';
-import { toProblem } from '../engine/faults.js';
+import { toProblem } from '../addon/faults.js';
 import { Problem } from '../errors.js';
 import { quote } from '../wording.js';
 import { pathToLog } from './request-log.js';

@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import type { Sample } from '../engine/addon-types.js';
+import type { Sample } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 import { arrange, batchOfFrame, unknownInput, type Batch } from '../engine/inputs.js';
 import { Problem } from '../errors.js';

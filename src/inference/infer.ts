@@ -1,13 +1,13 @@
 import type { IncomingMessage } from 'node:http';
-import type { Addon, Lease, RunOutputs, Sample } from '../engine/addon-types.js';
+import type { Addon, Lease, RunOutputs, Sample } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 import type { DefaultStream } from '../engine/default-stream.js';
 import { parseSeed } from '../engine/inputs.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { Problem } from '../errors.js';
 import type { HttpExchange, Representation } from '../http/exchange.js';
+import { feedRequestOf, refuseReaderQuery } from '../http/reader-query.js';
 import type { BatchInfo } from '../readers/feed/messages.js';
-import { feedRequestOf, refuseReaderQuery } from '../routes/reader-query.js';
 import type { Settings } from '../settings.js';
 import { renderAnswer } from './answer.js';
 import { answerCoding, compress } from './compression.js';

@@ -1,4 +1,4 @@
-import type { Sample } from '../engine/addon-types.js';
+import type { Sample } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 import { arrange, unknownInput } from '../engine/inputs.js';
 import { Problem } from '../errors.js';

@@ -2,7 +2,7 @@
 import { z } from 'zod';
 import { Problem } from '../errors.js';
 import { isShape } from '../frames/tensor.js';
-import { readerQuery } from '../routes/reader-query.js';
+import { readerQuery } from '../http/reader-query.js';
 import { dtypeByDatatype } from './datatypes.js';
 
 const MAX_TENSORS = 4096;

@@ -1,5 +1,5 @@
 // A pipeline, described as a model.
-import type { DType } from '../engine/addon-types.js';
+import type { DType } from '../addon/types.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { datatypeOf } from './datatypes.js';
 

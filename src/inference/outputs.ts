@@ -1,4 +1,4 @@
-import type { OutputBatch, Plan, RunOutputs } from '../engine/addon-types.js';
+import type { OutputBatch, Plan, RunOutputs } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import { quote, suggest } from '../wording.js';
 import type { InferRequest } from './messages.js';

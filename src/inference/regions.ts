@@ -1,6 +1,5 @@
 import type { z } from 'zod';
-import type { Addon, EngineInfo } from '../engine/addon-types.js';
-import type { ClientRegion } from '../engine/region-types.js';
+import type { Addon, ClientRegion, EngineInfo } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import { quote } from '../wording.js';
 import type { cudaRegistration, systemRegistration } from './messages.js';

@@ -1,6 +1,5 @@
-import type { Addon } from '../engine/addon-types.js';
+import type { Addon, RegionWindow } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
-import type { RegionWindow } from '../engine/region-types.js';
 import { Problem } from '../errors.js';
 import { quote } from '../wording.js';
 import type { InRegion } from './messages.js';

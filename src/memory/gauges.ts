@@ -1,4 +1,4 @@
-import type { MemoryReport } from '../engine/addon-types.js';
+import type { MemoryReport } from '../addon/types.js';
 import type { HeapUsage } from './js-heap.js';
 
 /** Everything that is measured, at one moment. */

@@ -1,8 +1,8 @@
-import type { Addon } from '../engine/addon-types.js';
+import type { Addon } from '../addon/types.js';
+import { memoryLimitBytes } from '../settings/system-limits.js';
 import { gaugesOf, type Snapshot } from './gauges.js';
 import { type JsHeap, type OtherThreads, ownHeap, totalUsage } from './js-heap.js';
 import type { LeakView, MemoryView, ReleaseView } from './schemas.js';
-import { memoryLimitBytes } from './system-limits.js';
 import { Trends } from './trends.js';
 import { leakView, memoryView, releaseView } from './views.js';
 

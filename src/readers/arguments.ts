@@ -1,4 +1,4 @@
-import type { ArgumentSchema } from '../engine/addon-types.js';
+import type { ArgumentSchema } from '../addon/types.js';
 
 /** Declares an argument of a reader. */
 export function argument(

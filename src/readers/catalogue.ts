@@ -1,4 +1,4 @@
-import type { ArgumentSchema, OperatorSchema } from '../engine/addon-types.js';
+import type { ArgumentSchema, OperatorSchema } from '../addon/types.js';
 import { argument, ignored, type ReaderArguments } from './arguments.js';
 import { argumentError } from './errors.js';
 import { fileReader } from './formats/file.js';

@@ -1,4 +1,4 @@
-import { Place } from '../engine/spec/place.js';
+import { Place } from '../place.js';
 import { quote } from '../wording.js';
 
 export const dataErrorCodes = [

@@ -1,5 +1,5 @@
 import { setTimeout } from 'node:timers/promises';
-import type { Addon, EngineError, Lease } from '../engine/addon-types.js';
+import type { Addon, EngineError, Lease } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import { formatBytes } from '../wording.js';
 import { DataError } from './errors.js';

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { OperatorSchema } from '../engine/addon-types.js';
+import type { OperatorSchema } from '../addon/types.js';
 import { operatorName } from '../importers/dali/names.js';
 import { packageRoot } from '../package.js';
 

@@ -1,4 +1,4 @@
-import type { OperatorSchema } from '../engine/addon-types.js';
+import type { OperatorSchema } from '../addon/types.js';
 import { catalogue } from '../errors.js';
 import type { OpenApiDocument, Operation } from './openapi.js';
 import { ARGUMENT_COLUMNS, describeOperator } from './operator-text.js';

@@ -1,8 +1,8 @@
 import { mkdir, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
+import { loadAddon } from '../addon/load.js';
 import { buildApp } from '../app.js';
-import { loadAddon } from '../engine/addon.js';
 import { allOperators } from '../engine/operators.js';
 import { packageRoot } from '../package.js';
 import { loadSettings } from '../settings.js';

@@ -1,7 +1,7 @@
 import swagger from '@fastify/swagger';
 import type { FastifyInstance } from 'fastify';
 import { jsonSchemaTransform, jsonSchemaTransformObject } from 'fastify-type-provider-zod';
-import type { Addon } from '../engine/addon-types.js';
+import type { Addon } from '../addon/types.js';
 import { allOperators } from '../engine/operators.js';
 // It registers itself as a component.
 import '../problem-schema.js';

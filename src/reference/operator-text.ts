@@ -1,4 +1,4 @@
-import type { OperatorSchema } from '../engine/addon-types.js';
+import type { OperatorSchema } from '../addon/types.js';
 import { expectation } from '../engine/spec/arguments.js';
 
 export const ARGUMENT_COLUMNS = ['Argument', 'Takes', 'Default', 'Meaning'];

@@ -1,4 +1,4 @@
-import type { OperatorSchema } from '../engine/addon-types.js';
+import type { OperatorSchema } from '../addon/types.js';
 import { ARGUMENT_COLUMNS, describeOperator } from './operator-text.js';
 
 const INTRODUCTION = `# Operators

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { OperatorSchema } from '../engine/addon-types.js';
+import type { OperatorSchema } from '../addon/types.js';
 import { argumentSchema } from '../engine/spec/arguments.js';
 import { nodeSchema, specSchema } from '../engine/spec/schema.js';
 

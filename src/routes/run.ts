@@ -6,7 +6,7 @@ import { chooseAnswer } from '../http/answers/index.js';
 import { declaredLength } from '../http/body.js';
 import { HttpExchange } from '../http/exchange.js';
 import { frameLimit, readBatch } from '../http/read-batch.js';
-import { feedRequestOf, readerQuery, refuseReaderQuery } from './reader-query.js';
+import { feedRequestOf, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
 import { nameParams, type Routes } from './services.js';
 import { depthSchema } from './views/stats.js';
 

@@ -1,6 +1,6 @@
 import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import type { Addon, EngineInfo } from '../engine/addon-types.js';
+import type { Addon, EngineInfo } from '../addon/types.js';
 import type { Registry } from '../engine/registry.js';
 import type { Admission } from '../http/admission.js';
 import type { MemoryMonitor } from '../memory/monitor.js';

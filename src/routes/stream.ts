@@ -3,12 +3,12 @@ import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { gpuNamed } from '../engine/device.js';
 import type { Pipeline } from '../engine/pipeline.js';
-import type { FeedHandle } from '../engine/reader-stream.js';
 import { Problem } from '../errors.js';
+import { epochsQuery, feedRequestOf, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
 import { settleRequest } from '../readers/feed/request.js';
 import type { FeedRequest } from '../readers/program.js';
 import { takeOver } from '../sockets/handover.js';
-import { epochsQuery, feedRequestOf, readerQuery, refuseReaderQuery } from './reader-query.js';
+import type { FeedHandle } from '../streams/reader-stream.js';
 import { nameParams, type Routes } from './services.js';
 
 const schema = {

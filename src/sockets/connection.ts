@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { WebSocket, WebSocketServer } from 'ws';
-import { ReaderStream } from '../engine/reader-stream.js';
-import { CLOSE_CODES } from '../engine/socket.js';
-import { Stream, type StreamOptions } from '../engine/stream.js';
+import { Stream, type StreamOptions } from '../streams/input-stream.js';
+import { ReaderStream } from '../streams/reader-stream.js';
+import { CLOSE_CODES } from '../streams/socket.js';
 import type { Upgrade } from './handover.js';
 import { Inbox } from './inbox.js';
 import { Wire } from './wire.js';

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
-import type { Addon } from '../engine/addon-types.js';
-import type { FeedHandle } from '../engine/reader-stream.js';
+import type { Addon } from '../addon/types.js';
+import type { FeedHandle } from '../streams/reader-stream.js';
 
 interface Allowed {
   headers: IncomingHttpHeaders;

@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import { isMainThread } from 'node:worker_threads';
-import type { Addon, Lease } from '../engine/addon-types.js';
-import { toProblem } from '../engine/faults.js';
-import type { MessageStore } from '../engine/stream.js';
+import { toProblem } from '../addon/faults.js';
+import type { Addon, Lease } from '../addon/types.js';
 import type { PipelineVersion, VersionSource } from '../engine/version.js';
 import type { Tally } from '../memory/tallies.js';
+import type { MessageStore } from '../streams/input-stream.js';
 import type { Destination } from './splitter.js';
 
 export interface InboxOptions {

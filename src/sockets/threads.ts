@@ -1,4 +1,4 @@
-import type { Addon } from '../engine/addon-types.js';
+import type { Addon } from '../addon/types.js';
 import type { StreamHandle } from '../engine/pipeline.js';
 import type { JsHeap, OtherThreads } from '../memory/js-heap.js';
 import { sharedCounts, type Tallies, talliesOf, type TallyCounts } from '../memory/tallies.js';

@@ -1,6 +1,6 @@
 // What a socket thread runs: the streams that the main thread hands to it.
 import { workerData } from 'node:worker_threads';
-import { loadAddon } from '../engine/addon.js';
+import { loadAddon } from '../addon/load.js';
 import type { StreamHandle } from '../engine/pipeline.js';
 import { talliesOf } from '../memory/tallies.js';
 import { obeyMainThread } from '../threads/worker-thread.js';

@@ -1,5 +1,5 @@
 import t from 'tap';
-import { loadAddon } from '../../src/engine/addon.js';
+import { loadAddon } from '../../src/addon/load.js';
 import { buildGraph } from '../../src/engine/spec/graph.js';
 import { parseSpec } from '../../src/engine/spec/parse.js';
 import { Problem } from '../../src/errors.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import t, { type Test } from 'tap';
-import { loadAddon } from '../../src/engine/addon.js';
+import { loadAddon } from '../../src/addon/load.js';
 import { MAX_REGIONS, Regions } from '../../src/inference/regions.js';
 import { Windows } from '../../src/inference/windows.js';
 import { chain, png } from '../support/inputs.js';

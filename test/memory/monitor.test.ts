@@ -1,5 +1,5 @@
 import t from 'tap';
-import { loadAddon } from '../../src/engine/addon.js';
+import { loadAddon } from '../../src/addon/load.js';
 import { ownHeap } from '../../src/memory/js-heap.js';
 import { memoryViewSchema, releaseViewSchema } from '../../src/memory/schemas.js';
 import { Rig } from './rig.js';

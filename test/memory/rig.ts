@@ -1,6 +1,6 @@
 import { dirname, join } from 'node:path';
-import { loadAddon } from '../../src/engine/addon.js';
-import type { Addon, GraphNode } from '../../src/engine/addon-types.js';
+import { loadAddon } from '../../src/addon/load.js';
+import type { Addon, GraphNode } from '../../src/addon/types.js';
 import type { JsHeap } from '../../src/memory/js-heap.js';
 import { MemoryMonitor, WINDOW_ITERATIONS } from '../../src/memory/monitor.js';
 

@@ -1,5 +1,5 @@
 import type { Test } from 'tap';
-import { loadAddon, startEngine } from '../../src/engine/addon.js';
+import { loadAddon, startEngine } from '../../src/addon/load.js';
 import { buildGraph } from '../../src/engine/spec/graph.js';
 import { parseSpec } from '../../src/engine/spec/parse.js';
 import { Counters } from '../../src/readers/counters.js';

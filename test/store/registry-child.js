@@ -1,5 +1,5 @@
 // The registry on a state folder, without the HTTP server that takes most of a start. It obeys its parent's messages.
-import { loadAddon, startEngine } from '#src/engine/addon.js';
+import { loadAddon, startEngine } from '#src/addon/load.js';
 import { Registry } from '#src/engine/registry.js';
 import { ReaderThreads } from '#src/readers/threads/reader-threads.js';
 import { loadSettings } from '#src/settings.js';

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import t, { type Test } from 'tap';
-import { loadAddon, startEngine } from '../../src/engine/addon.js';
+import { loadAddon, startEngine } from '../../src/addon/load.js';
 import { Registry } from '../../src/engine/registry.js';
 import { Problem } from '../../src/errors.js';
 import { ReaderThreads } from '../../src/readers/threads/reader-threads.js';

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Test } from 'tap';
 import { WebSocket } from 'ws';
-import type { SampleFailure } from '../../src/engine/addon-types.js';
+import type { SampleFailure } from '../../src/addon/types.js';
 import { batchesOf } from '../../src/frames/batches.js';
 import { decodeFrame } from '../../src/frames/decode.js';
 import type { Tensor } from '../../src/frames/tensor.js';

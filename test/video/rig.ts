@@ -1,7 +1,7 @@
 import { readdirSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import type { Test } from 'tap';
-import type { SampleFailure } from '../../src/engine/addon-types.js';
+import type { SampleFailure } from '../../src/addon/types.js';
 import { batchesOf } from '../../src/frames/batches.js';
 import { decodeFrame } from '../../src/frames/decode.js';
 import type { Tensor } from '../../src/frames/tensor.js';

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
+import type { ArgumentSchema, OperatorSchema, ValueRef } from '../../addon/types.js';
+import type { Place } from '../../place.js';
 import { isRecord } from '../../records.js';
 import { quote } from '../../wording.js';
-import type { ArgumentSchema, OperatorSchema, ValueRef } from '../addon-types.js';
-import type { Place } from './place.js';
 import { reference } from './schema.js';
 
 export type Resolve = (reference: string, place: Place) => ValueRef;

@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
+import type { Constant, DType } from '../../addon/types.js';
 import { dtypeNames, dtypes } from '../../frames/tensor.js';
+import type { Place } from '../../place.js';
 import { isRecord } from '../../records.js';
 import { quote } from '../../wording.js';
-import type { Constant, DType } from '../addon-types.js';
-import type { Place } from './place.js';
 
 const DTYPE_ALIASES = new Map([
   ['float', 'float32'],

@@ -1,9 +1,9 @@
+import type { GraphNode, OperatorSchema } from '../../addon/types.js';
 import { ReaderArguments } from '../../readers/arguments.js';
 import { checkReader, resizeArguments } from '../../readers/catalogue.js';
 import { locateInNode } from '../../readers/errors.js';
 import type { Reader } from '../../readers/formats/format.js';
 import type { ReaderNode } from '../../readers/program.js';
-import type { GraphNode, OperatorSchema } from '../addon-types.js';
 import { withDefaults } from './arguments.js';
 import type { SpecNode } from './schema.js';
 

@@ -1,12 +1,12 @@
+import type { Graph, GraphNode, OperatorSchema, ValueRef } from '../../addon/types.js';
+import { Place } from '../../place.js';
 import { findReader } from '../../readers/catalogue.js';
 import type { Reader } from '../../readers/formats/format.js';
 import type { ReaderNode, ReaderProgram } from '../../readers/program.js';
 import { quote } from '../../wording.js';
-import type { Graph, GraphNode, OperatorSchema, ValueRef } from '../addon-types.js';
 import { checkArguments, type Resolve } from './arguments.js';
 import { parseConstant } from './constants.js';
 import { expandReader } from './expand-reader.js';
-import { Place } from './place.js';
 import { readerProgram } from './readers.js';
 import { nodeDevice, type Spec, type SpecNode } from './schema.js';
 

@@ -1,9 +1,9 @@
 import { randomInt } from 'node:crypto';
 import type { z } from 'zod';
 import type { Problem } from '../../errors.js';
+import { Place } from '../../place.js';
 import { isRecord } from '../../records.js';
 import { quote } from '../../wording.js';
-import { Place } from './place.js';
 import { nodeSchema, outputSchema, specSchema, type Spec } from './schema.js';
 
 export interface SpecLimits {

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
+import { Place } from '../../place.js';
 import { ReaderArguments } from '../../readers/arguments.js';
 import { findReader, ORDER_ARGUMENTS } from '../../readers/catalogue.js';
 import { shortHash } from '../../readers/checkpoint.js';
 import type { ReaderNode, ReaderProgram } from '../../readers/program.js';
 import { isRecord } from '../../records.js';
 import { quote } from '../../wording.js';
-import { Place } from './place.js';
 import type { Spec } from './schema.js';
 
 const DEFAULT_DEPTH = 2;

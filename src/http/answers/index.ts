@@ -1,4 +1,4 @@
-import type { Plan, RunResult } from '../../engine/addon-types.js';
+import type { Plan, RunResult } from '../../addon/types.js';
 import { answerFrame, type Metadata } from '../../engine/answer.js';
 import { Problem } from '../../errors.js';
 import { FRAME_TYPE } from '../../frames/decode.js';

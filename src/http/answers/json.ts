@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { SampleFailure } from '../../engine/addon-types.js';
+import type { SampleFailure } from '../../addon/types.js';
 import type { Metadata } from '../../engine/answer.js';
 import { Problem } from '../../errors.js';
 import { dtypes, elementCount, elementReader, type Tensor } from '../../frames/tensor.js';

@@ -1,4 +1,4 @@
-import type { Plan, RunResult } from '../../engine/addon-types.js';
+import type { Plan, RunResult } from '../../addon/types.js';
 import { byteLengthOf, type DType, type Tensor } from '../../frames/tensor.js';
 
 /** One output of a run, as views of its lease. */

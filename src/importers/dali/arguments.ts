@@ -1,7 +1,7 @@
-import type { ArgumentSchema, OperatorSchema } from '../../engine/addon-types.js';
+import type { ArgumentSchema, OperatorSchema } from '../../addon/types.js';
 import { checkArguments } from '../../engine/spec/arguments.js';
-import { Place } from '../../engine/spec/place.js';
 import { Problem } from '../../errors.js';
+import { Place } from '../../place.js';
 import { isRecord } from '../../records.js';
 import { enumWord, NO_TYPE } from './enums.js';
 import { damaged, type Op, type Value } from './messages.js';

@@ -1,8 +1,8 @@
-import type { ArgumentSchema, DType } from '../../engine/addon-types.js';
+import type { ArgumentSchema, DType } from '../../addon/types.js';
 import { parseConstant } from '../../engine/spec/constants.js';
-import { Place } from '../../engine/spec/place.js';
 import { Problem } from '../../errors.js';
 import { elementCount } from '../../frames/tensor.js';
+import { Place } from '../../place.js';
 import { DATA_TYPES } from './enums.js';
 import type { Op, Value } from './messages.js';
 

@@ -1,4 +1,4 @@
-import type { ArgumentSchema, DType } from '../../engine/addon-types.js';
+import type { ArgumentSchema, DType } from '../../addon/types.js';
 
 // DALI stores an enum as its number, which is its position here.
 export const DATA_TYPES: readonly DType[] = [

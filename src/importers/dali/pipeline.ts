@@ -1,4 +1,4 @@
-import type { OperatorSchema } from '../../engine/addon-types.js';
+import type { OperatorSchema } from '../../addon/types.js';
 import type { SpecNode } from '../../engine/spec/schema.js';
 import { quote } from '../../wording.js';
 import type { Draft } from '../draft.js';

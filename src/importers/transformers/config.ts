@@ -1,5 +1,5 @@
-import { Place } from '../../engine/spec/place.js';
 import type { Problem } from '../../errors.js';
+import { Place } from '../../place.js';
 import { isRecord } from '../../records.js';
 import { listOf, quote } from '../../wording.js';
 import { findProcessor, PROCESSORS, type Processor } from './processors.js';

@@ -1,5 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
-import type { Addon, Lease, RunOutputs } from '../../engine/addon-types.js';
+import type { Addon, Lease, RunOutputs } from '../../addon/types.js';
 import { Problem } from '../../errors.js';
 import type { FeedRequest } from '../program.js';
 import type { BatchInfo, FromFeed, Outcome, ToFeed } from './messages.js';

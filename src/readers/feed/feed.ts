@@ -1,6 +1,6 @@
 import type { MessagePort } from 'node:worker_threads';
-import type { Lease, SampleFailure } from '../../engine/addon-types.js';
-import { toProblem } from '../../engine/faults.js';
+import { toProblem } from '../../addon/faults.js';
+import type { Lease, SampleFailure } from '../../addon/types.js';
 import { Problem } from '../../errors.js';
 import type { Counters } from '../counters.js';
 import { releaseSamples } from '../datasets/dataset.js';

@@ -1,5 +1,5 @@
 // What a stream and its feed say to each other over their port. Outputs pass as the number of their lease.
-import type { RunOutputs } from '../../engine/addon-types.js';
+import type { RunOutputs } from '../../addon/types.js';
 import type { PlainProblem } from '../../errors.js';
 import type { FeedRequest } from '../program.js';
 

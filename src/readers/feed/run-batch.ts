@@ -1,4 +1,4 @@
-import type { RunOutputs, RunResult, SampleFailure } from '../../engine/addon-types.js';
+import type { RunOutputs, RunResult, SampleFailure } from '../../addon/types.js';
 import type { GoodSample, Reading, Sample } from '../datasets/dataset.js';
 import { releaseSamples } from '../datasets/dataset.js';
 import type { ReaderMemory } from '../memory.js';

@@ -1,5 +1,5 @@
 // What a file format gives to the readers. Order, shards, windows and checkpoints are none of its business.
-import type { ArgumentSchema, GraphNode } from '../../engine/addon-types.js';
+import type { ArgumentSchema, GraphNode } from '../../addon/types.js';
 import type { Tensor } from '../../frames/tensor.js';
 import type { ReaderArguments } from '../arguments.js';
 import type { Counters } from '../counters.js';

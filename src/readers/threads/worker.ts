@@ -1,7 +1,7 @@
 // What a reader thread runs: the datasets and feeds of the pipelines that the main thread gives it.
 import { workerData } from 'node:worker_threads';
-import { loadAddon } from '../../engine/addon.js';
-import { toProblem } from '../../engine/faults.js';
+import { toProblem } from '../../addon/faults.js';
+import { loadAddon } from '../../addon/load.js';
 import type { PlainProblem } from '../../errors.js';
 import type { Settings } from '../../settings.js';
 import { obeyMainThread } from '../../threads/worker-thread.js';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { OperatorSchema } from '../../engine/addon-types.js';
+import type { OperatorSchema } from '../../addon/types.js';
 
 const argumentViewSchema = z.object({
   name: z.string(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { PipelineStats } from '../../engine/addon-types.js';
+import type { PipelineStats } from '../../addon/types.js';
 import type { Pipeline } from '../../engine/pipeline.js';
 import { stepSchema } from './pipeline.js';
 import { readerStatsSchema, readerStatsView } from './reader-stats.js';

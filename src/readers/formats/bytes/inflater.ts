@@ -1,5 +1,5 @@
 import { createGunzip, createInflate, type Gunzip } from 'node:zlib';
-import type { Addon } from '../../../engine/addon-types.js';
+import type { Addon } from '../../../addon/types.js';
 import { fileError } from '../../errors.js';
 import type { ByteStream } from './byte-stream.js';
 

@@ -1,5 +1,5 @@
 // A record is its length in 8 bytes, a checksum of those, its data, and a checksum of that.
-import type { Addon } from '../../../engine/addon-types.js';
+import type { Addon } from '../../../addon/types.js';
 
 export const LENGTH_BYTES = 8;
 export const CHECKSUM_BYTES = 4;

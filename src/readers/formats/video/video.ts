@@ -1,5 +1,4 @@
-import type { EngineError } from '../../../engine/addon-types.js';
-import type { VideoScan, VideoSource } from '../../../engine/video-types.js';
+import type { EngineError, VideoScan, VideoSource } from '../../../addon/types.js';
 import { dataErrorCodes, fileError } from '../../errors.js';
 import { Block, type ReaderMemory } from '../../memory.js';
 import type { DataFile } from '../../storage/files.js';

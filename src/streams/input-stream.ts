@@ -1,18 +1,18 @@
 import type { WebSocket } from 'ws';
+import { toProblem } from '../addon/faults.js';
+import type { Addon, Lease, Region } from '../addon/types.js';
+import { answerFrame, answerInSlot, type AnswerFrame } from '../engine/answer.js';
+import { batchOfFrame } from '../engine/inputs.js';
+import type { PipelineVersion, VersionSource } from '../engine/version.js';
 import type { Problem } from '../errors.js';
 import { decodeFrame } from '../frames/decode.js';
 import { FrameError } from '../frames/tensor.js';
 import { Outbox } from '../memory/outbox.js';
 import type { Tallies } from '../memory/tallies.js';
-import type { Addon, Lease, Region } from './addon-types.js';
-import { answerFrame, answerInSlot, type AnswerFrame } from './answer.js';
-import { toProblem } from './faults.js';
-import { batchOfFrame } from './inputs.js';
 import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js';
 import { endCall, startCall } from './polling.js';
 import { Slots, type OutputSlot } from './slots.js';
 import { CLOSE_CODES, closeGently, closeSoon, errorMessage, lengthOfAnswer, sendAnswer, UNREAD } from './socket.js';
-import type { PipelineVersion, VersionSource } from './version.js';
 
 export interface StreamLimits {
   maxStreamFrames: number;

@@ -1,5 +1,5 @@
+import type { Addon, Region, RegionRequest, SharedRegion } from '../addon/types.js';
 import { Problem } from '../errors.js';
-import type { Addon, Region, RegionRequest, SharedRegion } from './addon-types.js';
 import type { RunMessage, SlotsMessage } from './messages.js';
 
 export interface OutputSlot {

@@ -1,6 +1,6 @@
 import { setTimeout as turn } from 'node:timers/promises';
 import t from 'tap';
-import { endCall, startCall } from '../../src/engine/polling.js';
+import { endCall, startCall } from '../../src/streams/polling.js';
 
 /** Longer than the test, so that nothing depends on the clock. */
 const FOR_EVER = 3_600_000_000;

@@ -1,4 +1,4 @@
-import type { Counters } from '../readers/counters.js';
+import type { Counters } from './counters.js';
 
 const COUNTER_OF = { consumer: 'consumerWaitMicros', producer: 'producerBlockedMicros' } as const;
 /** A long wait is booked as it goes, so that stats show a stall while it lasts. */

@@ -1,8 +1,8 @@
 // What both kinds of stream do with their WebSocket.
 import type { WebSocket } from 'ws';
+import type { AnswerFrame } from '../engine/answer.js';
+import { CLOSE_GRACE_MS } from '../engine/version.js';
 import type { Problem } from '../errors.js';
-import type { AnswerFrame } from './answer.js';
-import { CLOSE_GRACE_MS } from './version.js';
 
 export const CLOSE_CODES = { normal: 1000, goingAway: 1001, policyViolation: 1008, serverError: 1011, tryLater: 1013 };
 

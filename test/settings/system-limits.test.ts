@@ -1,5 +1,5 @@
 import t from 'tap';
-import { cpuCount, memoryLimitBytes } from '../../src/memory/system-limits.js';
+import { cpuCount, memoryLimitBytes } from '../../src/settings/system-limits.js';
 
 const GIB = 2 ** 30;
 const reader = (files: Record<string, string>) => (path: string) => files[path];

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join, resolve } from 'node:path';
 import { messageOf } from '../errors.js';
 import { packageRoot } from '../package.js';
-import type { Addon, EngineInfo, EngineOptions } from './addon-types.js';
+import type { Addon, EngineInfo, EngineOptions } from './types.js';
 
 /** `HEADRACE_ADDON` lets a developer run another build, such as one with sanitizers. */
 export function loadAddon(path = process.env.HEADRACE_ADDON): Addon {

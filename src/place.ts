@@ -1,5 +1,5 @@
-import { Problem, type ErrorCode } from '../../errors.js';
-import { quote, suggest } from '../../wording.js';
+import { Problem, type ErrorCode } from './errors.js';
+import { quote, suggest } from './wording.js';
 
 /** A position in a spec, which knows how to word a fault there. */
 export class Place {

@@ -1,19 +1,19 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { WebSocket } from 'ws';
+import { toProblem } from '../addon/faults.js';
+import { answerFrame, answerInSlot, type AnswerFrame } from '../engine/answer.js';
+import type { PipelineVersion } from '../engine/version.js';
 import { Problem } from '../errors.js';
 import { Outbox } from '../memory/outbox.js';
 import { Counters } from '../readers/counters.js';
 import { type Delivery, FeedClient } from '../readers/feed/feed-client.js';
 import type { FeedRequest } from '../readers/program.js';
 import type { Readers } from '../readers/threads/commands.js';
-import { answerFrame, answerInSlot, type AnswerFrame } from './answer.js';
-import { toProblem } from './faults.js';
+import { WaitClock } from '../readers/wait-clock.js';
+import type { StreamOptions } from './input-stream.js';
 import { parseReaderMessage, type ReaderMessage, type SlotsMessage } from './messages.js';
 import { type OutputSlot, Slots } from './slots.js';
 import { CLOSE_CODES, closeGently, closeSoon, errorMessage, lengthOfAnswer, sendAnswer, UNREAD } from './socket.js';
-import type { StreamOptions } from './stream.js';
-import type { PipelineVersion } from './version.js';
-import { WaitClock } from './wait-clock.js';
 
 /** What a reader stream needs beside a stream's options. It can be posted to a thread, with `port` transferred. */
 export interface FeedHandle {

@@ -1,5 +1,6 @@
-/** The addon's functions for video (native/binding/video.cc). Errors about a video complete a sentence after its name. */
-import type { EngineError, Lease } from './addon-types.js';
+// Errors about a video complete a sentence after its name.
+import type { EngineError } from './errors.js';
+import type { Lease } from './memory.js';
 
 /** Bytes that stay untouched until the call settles, or one version of a local file. */
 export type VideoSource = { bytes: Uint8Array } | { path: string; roots: string[]; direct: boolean; version: string };

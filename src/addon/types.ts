@@ -1,0 +1,67 @@
+/**
+ * What the native addon offers, with a file in types/ for each in native/binding. There is one engine a process, and
+ * its handles are plain numbers, so any worker thread may use them.
+ */
+import type { MemoryAddon } from './types/memory.js';
+import type { OperatorSchema } from './types/operators.js';
+import type { PipelineAddon } from './types/pipelines.js';
+import type { RegionAddon } from './types/regions.js';
+import type { RunAddon } from './types/runs.js';
+import type { StorageAddon } from './types/storage.js';
+import type { VideoAddon } from './types/video.js';
+
+export type { DType } from '../frames/tensor.js';
+export type * from './types/errors.js';
+export type * from './types/memory.js';
+export type * from './types/operators.js';
+export type * from './types/pipelines.js';
+export type * from './types/regions.js';
+export type * from './types/runs.js';
+export type * from './types/storage.js';
+export type * from './types/video.js';
+
+export interface EngineOptions {
+  device: 'auto' | 'cpu' | 'gpu';
+  /** Host and pinned pools share this budget. */
+  hostMemoryLimit: number;
+  /** For each GPU; 0 for nine tenths of the card. */
+  gpuMemoryLimit: number;
+  /** CPU threads. */
+  threads: number;
+  /** The most pixels in one decoded image. */
+  maxPixels: number;
+  /** The most bytes in one call's outputs, and in any one tensor on the way. */
+  maxOutputBytes: number;
+  /** For one scan of a video, or one run of its frames. */
+  videoDeadlineSeconds: number;
+}
+
+export interface EngineInfo {
+  /** Whether this build has the CUDA kernels. */
+  cuda: boolean;
+  /** The vector instructions that the CPU kernels chose, such as `AVX2`. */
+  simd: string;
+  gpus: { index: number; name: string; uuid: string; totalBytes: number }[];
+  /** Why `gpus` is empty. */
+  noGpuReason?: string;
+}
+
+export interface EngineHealth {
+  /** A fault after which a GPU is of no use to this process. */
+  fatalError?: string;
+  /** How long the longest step under way has taken so far. */
+  longestStepSeconds: number;
+}
+
+export interface Addon extends PipelineAddon, RunAddon, MemoryAddon, RegionAddon, StorageAddon, VideoAddon {
+  operators(): OperatorSchema[];
+  /** Starts the process's engine. A later call keeps its threads and GPUs, and takes the new device choice and limits. */
+  start(options: EngineOptions): EngineInfo;
+  /** Takes no lock that the engine's work can hold. */
+  health(): EngineHealth;
+
+  /** `dup`, closed on exec. Node has no other way to move a socket to a worker thread. */
+  duplicateDescriptor(descriptor: number): number;
+  /** However this thread ends, its callers are closed and its leases released. Call it before the thread's first run. */
+  reclaimOnExit(): void;
+}

@@ -1,0 +1,29 @@
+import type { Lease } from './memory.js';
+
+export interface RangeRequest {
+  /** Each is cut short at the end of its file. All their files are open at once. */
+  ranges: { path: string; offset: number; length: number }[];
+  /** Real paths. A file that turns out to lie under none of them fails. */
+  roots: string[];
+  direct: boolean;
+  /** A longer range fails. */
+  maxLength: number;
+  mayPin: boolean;
+  purpose: string;
+}
+
+export interface RangesRead {
+  lease: Lease;
+  /** `start` is within the lease. `detail` completes a sentence that begins with the file's name. */
+  ranges: ({ start: number; length: number; fileSize: number; version: string } | { code: string; detail: string })[];
+  /** What the kernel fetched for this read rather than found in its page cache, read-ahead included. */
+  storageBytes: number;
+}
+
+export interface StorageAddon {
+  /** Reads local files into one lease, on one of the engine's storage threads. Rejects only for want of memory. */
+  readRanges(pipeline: number, caller: number, request: RangeRequest): Promise<RangesRead>;
+  /** Fills `to` exactly on one of those threads, or rejects with `corrupt_file`. Both must last until then. */
+  decompress(job: { codec: 'snappy' | 'zstd' | 'gzip'; from: Uint8Array; to: Uint8Array }): Promise<void>;
+  crc32c(bytes: Uint8Array): number;
+}

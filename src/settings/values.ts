@@ -1,0 +1,37 @@
+// The kinds of value that settings take, as text. Each message completes the sentence "<setting> must be …".
+import { resolve } from 'node:path';
+import { z } from 'zod';
+
+function toBytes(text: string): number {
+  const [, digits, prefix = '', binary] = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?$/i.exec(text) ?? [];
+  const power = prefix === '' ? 0 : 'kmgt'.indexOf(prefix.toLowerCase()) + 1;
+  return Math.floor(Number(digits) * (binary ? 1024 : 1000) ** power);
+}
+
+const toWhole = (text: string) => (/^\d+$/.test(text) ? Number(text) : NaN);
+const word = () => z.string().toLowerCase();
+export const size = (min = 1) =>
+  z.string().transform(toBytes).pipe(z.int('a size such as 512Mi or 2Gi').min(min, 'a size above 0'));
+export const whole = (min: number, max = 2 ** 31 - 1) => {
+  const expected = `a whole number from ${min} to ${max}`;
+  return z.string().transform(toWhole).pipe(z.int(expected).min(min, expected).max(max, expected));
+};
+export const oneOf = <const T extends string[]>(...words: T) =>
+  word().pipe(z.enum(words, `one of ${words.join(', ')}`));
+
+export const items = () => z.string().transform((text) => text.split(',').flatMap((item) => item.trim() || []));
+export const dataRoot = z
+  .string()
+  .regex(
+    /^((s3|https?):\/\/[^/@?#]+(\/[^?#]*)?|(?![a-z][a-z\d+.-]*:\/\/).*)$/is,
+    'folders, or s3:// and https:// prefixes',
+  )
+  .transform((root) => (root.includes('://') ? root : resolve(root)));
+
+export const tokens = () =>
+  items().pipe(z.array(z.string().regex(/^[!-~]+$/, 'tokens of visible ASCII, without spaces')));
+export const hostName = z
+  .string()
+  .regex(/^(\*|(\*\.)?[\w.-]+)$/, 'names such as api.example.com or *.example.com, with no port');
+export const origin = z.string().regex(/^https?:\/\/[^/\s]+$/, 'origins such as https://app.example.com, with no path');
+export const dnsLabel = () => z.string().regex(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, 'a DNS label');

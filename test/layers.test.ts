@@ -1,0 +1,71 @@
+// Imports and includes point down the first table of docs/architecture.md.
+import { readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import t from 'tap';
+import { listFiles } from '../scripts/setup/files.js';
+import { packageRoot } from '../src/package.js';
+
+const read = (path: string) => readFileSync(join(packageRoot, path), 'utf8');
+
+const [table = ''] = /^\|.*(\n\|.*)+/m.exec(read('docs/architecture.md')) ?? [];
+const layers = table.split('\n').flatMap((row) => row.split('|')[1]?.match(/(?<=`)(src|native)\/[^`]*/g) ?? []);
+
+/** A file's own entry, or else its folder's, or else that of the loose files beside it. */
+function layerOf(file: string): number {
+  const folders = file.split('/').map((_, depth, steps) => `${steps.slice(0, steps.length - depth).join('/')}/`);
+  return layers.indexOf([file, ...folders, `${dirname(file)}/*.ts`].find((entry) => layers.includes(entry)) ?? '');
+}
+
+/** The files of this project that a source names. */
+function importsOf(file: string, source: string): { target: string; isType: boolean }[] {
+  const modules = /^\s*(?:import|export) (type )?(?:[^;']*? from )?'([.#][^']*)'|\bimport\('([.#][^']*)'\)/gm;
+  return [
+    ...[...source.matchAll(/^\s*#\s*include "(.+?)"/gm)].map(([, path = '']) => ({
+      target: path.startsWith('.') || !path.includes('/') ? join(dirname(file), path) : `native/${path}`,
+      isType: false,
+    })),
+    ...[...source.matchAll(modules)].map(([, type, named, dynamic]) => {
+      const path = named ?? dynamic ?? '';
+      const target = path.startsWith('#') ? path.slice(1) : join(dirname(file), path);
+      return { target: target.replace(/\.js$/, '.ts'), isType: type !== undefined };
+    }),
+  ].filter(({ target }) => target !== 'client');
+}
+
+function faultsOf(file: string, source = read(file)): string[] {
+  const isServer = /^(src|native)\//.test(file);
+  if (isServer && layerOf(file) < 0) return [`${file} is in no layer`];
+  return importsOf(file, source)
+    .filter(({ target, isType }) => (isServer ? layerOf(target) < layerOf(file) : !isType && target.startsWith('src/')))
+    .map(({ target }) => `${file} imports ${target}`);
+}
+
+for (const folder of ['src', 'native', 'console', 'clients/typescript/src']) {
+  t.test(`the imports of ${folder} point down`, async (t) => {
+    const sources = listFiles(packageRoot, [folder]).filter((file) =>
+      /^(?!native\/test\/).*\.(tsx?|h|cc|cuh?)$/.test(file),
+    );
+    t.ok(sources.length > 0, 'it has sources');
+    t.same(
+      sources.flatMap((file) => faultsOf(file)),
+      [],
+    );
+  });
+}
+
+t.test('an import that points up is found, in any of its forms', async (t) => {
+  const cases = [
+    ['src/readers/a.ts', "import type {\n  A,\n  B,\n} from '../engine/b.js';", 'src/engine/b.ts'],
+    ['src/readers/a.ts', "export * from '../engine/b.js';", 'src/engine/b.ts'],
+    ['src/wording.ts', "import './app.js';", 'src/app.ts'],
+    ['src/streams/a.ts', "await import('../sockets/b.js');", 'src/sockets/b.ts'],
+    ['src/routes/a.ts', "import { a } from '../reference/generated.js';", 'src/reference/generated.ts'],
+    ['src/cli.ts', "import { a } from '../test/b.js';", 'test/b.ts'],
+    ['native/core/a.h', '#include "ops/b.h"', 'native/ops/b.h'],
+    ['console/a.tsx', "import { type A } from '#src/errors.js';", 'src/errors.ts'],
+    ['clients/typescript/src/a.ts', "import { a } from '../../../src/errors.js';", 'src/errors.ts'],
+  ] as const;
+  for (const [file, source, target] of cases) t.same(faultsOf(file, source), [`${file} imports ${target}`], source);
+  t.same(faultsOf('src/new/a.ts', ''), ['src/new/a.ts is in no layer']);
+  t.same(faultsOf('console/a.tsx', "import type { A } from '#src/errors.js';"), [], 'a type is not there at run time');
+});
