@@ -7,7 +7,9 @@ import { allOperators } from '../engine/operators.js';
 import { packageRoot } from '../package.js';
 import { loadSettings } from '../settings.js';
 import { daliMarkdown } from './dali-coverage.js';
+import type { OpenApiDocument } from './openapi.js';
 import { operatorsMarkdown } from './operators-markdown.js';
+import { typescriptApi } from './typescript-api.js';
 
 /** The files that derive from the schemas, by their paths in the package. */
 export async function generatedFiles(): Promise<Record<string, string>> {
@@ -20,6 +22,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
     const operators = allOperators(loadAddon());
     return {
       'openapi/openapi.json': openapi,
+      'clients/typescript/src/generated/api.ts': typescriptApi(JSON.parse(openapi) as OpenApiDocument),
       'docs/operators.md': operatorsMarkdown(operators),
       'docs/dali-operators.md': daliMarkdown(operators),
     };

@@ -1,1 +1,21 @@
-export {};
+export { Batch } from './batch.js';
+export { Client, type ClientOptions, type RunOptions } from './client.js';
+export { HeadraceError, type SampleError } from './errors.js';
+export type {
+  IndexReport,
+  LeakReport,
+  MemoryReport,
+  Operator,
+  Pipeline,
+  PipelineList,
+  QueueDepth,
+  Readiness,
+  ReleaseReport,
+  Spec,
+  Stats,
+} from './generated/api.js';
+export type { Input, Inputs, Sample } from './inputs.js';
+export type { CallOptions, RequestOptions } from './servers.js';
+export type { ReadOptions } from './streams/read.js';
+export type { StreamOptions } from './streams/stream.js';
+export { type DType, type Tensor, toFloat32 } from './tensors.js';

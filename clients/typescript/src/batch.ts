@@ -1,0 +1,70 @@
+import { batchesOf, unstack } from '../../../src/frames/batches.js';
+import { decodeFrame } from '../../../src/frames/decode.js';
+import type { SampleError } from './errors.js';
+import { type DType, type Tensor, typed, untyped } from './tensors.js';
+
+const parsed = <T>(text: string | undefined) => (text === undefined ? undefined : (JSON.parse(text) as T));
+
+/** One answer of a pipeline. Its memory is its own, so it never changes. */
+export class Batch {
+  /** A stacked output is one tensor, whose first axis is the batch; a ragged one is a tensor for each sample. */
+  readonly outputs: Record<string, Tensor | Tensor[]>;
+  /** The number of samples. If all were skipped it is 0, and there are no outputs. */
+  readonly size: number;
+  /** The samples that were skipped. */
+  readonly errors: SampleError[];
+  /** The one given to `run`; or in `stream`, the batch's place in the source, from "0". */
+  readonly id?: string;
+  /** From readers: where each sample came from. */
+  readonly keys?: string[];
+  readonly epoch?: number;
+  /** From readers: how many samples at the end are repeats. */
+  readonly padded?: number;
+  /** From readers: give it to `read` to go on after this batch. */
+  readonly checkpoint?: string;
+
+  /** @param bytes The batch as a safetensors file. */
+  constructor(readonly bytes: Uint8Array) {
+    const { tensors, metadata } = decodeFrame(bytes);
+    const ragged = batchesOf({ tensors: new Map([...tensors].filter(([name]) => name.includes('/'))), metadata });
+    const names = new Set([...tensors.keys()].map((name) => name.replace(/\/.*/s, '')));
+    const outputs = [...names].map((name) => {
+      const stacked = tensors.get(name);
+      return [name, stacked ? typed(stacked) : (ragged.get(name) ?? []).map(typed)] as const;
+    });
+    const first = outputs[0]?.[1] ?? [];
+    this.outputs = Object.fromEntries(outputs);
+    this.size = Array.isArray(first) ? first.length : (first.shape[0] ?? 0);
+    this.errors = parsed(metadata.errors) ?? [];
+    this.id = metadata.id;
+    this.keys = parsed(metadata.keys);
+    this.epoch = parsed(metadata.epoch);
+    this.padded = parsed(metadata.padded);
+    this.checkpoint = metadata.checkpoint;
+  }
+
+  /** A stacked output. With `dtype`, it throws unless the output is of that type. */
+  tensor<D extends DType = DType>(name: string, dtype?: D): Tensor<D> {
+    const output = this.#output(name, dtype);
+    if (Array.isArray(output)) throw new TypeError(`Output "${name}" is ragged. Use samples() for it.`);
+    return output as Tensor<D>;
+  }
+
+  /** An output of either form, as a tensor for each sample. */
+  samples<D extends DType = DType>(name: string, dtype?: D): Tensor<D>[] {
+    if (this.size === 0) return [];
+    const output = this.#output(name, dtype);
+    return (Array.isArray(output) ? output : unstack(name, untyped(output), Infinity).map(typed)) as Tensor<D>[];
+  }
+
+  #output(name: string, dtype: DType | undefined): Tensor | Tensor[] {
+    const output = Object.hasOwn(this.outputs, name) ? this.outputs[name] : undefined;
+    if (!output) {
+      const known = this.size === 0 ? 'all samples were skipped' : `there are ${Object.keys(this.outputs).join(', ')}`;
+      throw new TypeError(`There is no output "${name}": ${known}.`);
+    }
+    const actual = [output].flat()[0]?.dtype;
+    if (dtype && actual !== dtype) throw new TypeError(`Output "${name}" is ${actual}, not ${dtype}.`);
+    return output;
+  }
+}

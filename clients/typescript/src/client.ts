@@ -1,0 +1,186 @@
+import { platform } from '#platform';
+import { Batch } from './batch.js';
+import { errorOfResponse, HeadraceError } from './errors.js';
+import type * as api from './generated/api.js';
+import { frameOf, type Input, type Inputs, isBare } from './inputs.js';
+import { type CallOptions, type RequestOptions, Servers } from './servers.js';
+import { read, type ReadOptions } from './streams/read.js';
+import { stream, type StreamOptions } from './streams/stream.js';
+
+export interface ClientOptions extends Pick<CallOptions, 'retry_seconds'> {
+  /** In Node, HEADRACE_TOKEN by default. */
+  token?: string;
+}
+
+export interface RunOptions extends CallOptions, Omit<api.RunQuery, 'seed' | 'output' | 'sample'> {
+  /** Makes random results repeatable. */
+  seed?: number | bigint;
+}
+
+const FRAME = 'application/x-safetensors';
+
+function pathOf(name: string, ...rest: string[]): string {
+  // A URL would drop these, and name another route.
+  if (/^\.{0,2}$/.test(name ?? ''))
+    throw new TypeError(`A pipeline needs a name, and ${JSON.stringify(name)} is none.`);
+  return `/v1/pipelines/${[name, ...rest].map(encodeURIComponent).join('/')}`;
+}
+
+/** A Headrace server. Each method but `run`, `stream` and `read` gives its route's JSON. */
+export class Client {
+  readonly #servers: Servers;
+  /** By pipeline, for inputs that are given without a name. */
+  readonly #inputNames = new Map<string, string>();
+
+  /** @param url One server, or its replicas. By default HEADRACE_URL or http://127.0.0.1:8000; in a browser, the page's origin. */
+  constructor(url?: string | URL | readonly (string | URL)[], { token, retry_seconds }: ClientOptions = {}) {
+    const defaults = platform.defaults();
+    const urls = url === undefined ? defaults.url.split(',') : [url].flat().map(String);
+    this.#servers = new Servers(urls, token ?? defaults.token, retry_seconds);
+  }
+
+  /** The server that the next call goes to. */
+  get url(): string {
+    return this.#servers.url;
+  }
+
+  /** Validates and stores a spec whose name is not taken. */
+  async create(spec: api.Spec, options?: CallOptions): Promise<api.Pipeline> {
+    return this.#json('POST', '/v1/pipelines', { ...options, body: JSON.stringify(spec) }, false);
+  }
+
+  /** Creates or replaces a pipeline, and builds it. */
+  async put(spec: api.Spec, options?: CallOptions): Promise<api.Pipeline> {
+    this.#inputNames.delete(spec.name);
+    return this.#json('PUT', pathOf(spec.name), { ...options, body: JSON.stringify(spec) });
+  }
+
+  async get(name: string, options?: CallOptions): Promise<api.Pipeline> {
+    return this.#json('GET', pathOf(name), options);
+  }
+
+  async list(options?: CallOptions): Promise<api.PipelineList> {
+    return this.#json('GET', '/v1/pipelines', options);
+  }
+
+  async delete(name: string, options?: CallOptions): Promise<void> {
+    this.#inputNames.delete(name);
+    await this.request('DELETE', pathOf(name), options);
+  }
+
+  async build(name: string, options?: CallOptions): Promise<api.Pipeline> {
+    return this.#json('POST', pathOf(name, 'build'), options);
+  }
+
+  /** Counts the readers' files and samples, however long that takes. */
+  async index(name: string, options: api.IndexQuery & CallOptions = {}): Promise<api.IndexReport> {
+    const { signal, retry_seconds, ...query } = options;
+    for (;;) {
+      try {
+        return await this.#json('POST', pathOf(name, 'index'), { signal, retry_seconds, query });
+      } catch (error) {
+        // Node's fetch waits for five minutes, and the server counts on.
+        const { cause } = error as { cause?: { cause?: { code?: string } } };
+        if (cause?.cause?.code !== 'UND_ERR_HEADERS_TIMEOUT') throw error;
+      }
+    }
+  }
+
+  async stats(name: string, options?: CallOptions): Promise<api.Stats> {
+    return this.#json('GET', pathOf(name, 'stats'), options);
+  }
+
+  async operators(options?: CallOptions): Promise<{ operators: api.Operator[] }> {
+    return this.#json('GET', '/v1/operators', options);
+  }
+
+  async memory(options?: CallOptions): Promise<api.MemoryReport> {
+    return this.#json('GET', '/v1/admin/memory', options);
+  }
+
+  /** Has the server return unused memory to the system. */
+  async release(options?: CallOptions): Promise<api.ReleaseReport> {
+    return this.#json('POST', '/v1/admin/memory/release', options);
+  }
+
+  async leaks(options?: CallOptions): Promise<api.LeakReport> {
+    return this.#json('GET', '/v1/admin/leaks', options);
+  }
+
+  /** The server's version and hardware. It throws at once if the server is not ready. */
+  async ready(options?: CallOptions): Promise<api.Readiness> {
+    return this.#json('GET', '/readyz', { retry_seconds: 0, ...options });
+  }
+
+  /** Queues a batch at one input, for a later `run` without inputs. */
+  async feed(name: string, input: string, samples: Input, options?: CallOptions): Promise<api.QueueDepth> {
+    const body = await frameOf({ [input]: samples });
+    const headers = { 'content-type': FRAME };
+    return this.#json('POST', pathOf(name, 'inputs', input), { ...options, headers, body }, false);
+  }
+
+  /** One batch: from `inputs`, or without them from what was fed or from the readers. */
+  async run(name: string, inputs?: Inputs, options: RunOptions = {}): Promise<Batch> {
+    if (inputs === undefined || !isBare(inputs)) return this.#run(name, inputs, options);
+    const known = this.#inputNames.get(name);
+    try {
+      return await this.#run(name, { [known ?? (await this.#onlyInput(name, options))]: inputs }, options);
+    } catch (error) {
+      if (known === undefined || (error as HeadraceError).code !== 'invalid_input') throw error;
+      // Someone may have replaced the pipeline.
+      const current = await this.#onlyInput(name, options);
+      if (current === known) throw error;
+      return this.#run(name, { [current]: inputs }, options);
+    }
+  }
+
+  /** A batch for each item of `source`, in order, with several in flight. */
+  stream(
+    name: string,
+    source: Iterable<Inputs> | AsyncIterable<Inputs>,
+    options: StreamOptions = {},
+  ): AsyncGenerator<Batch, void, void> {
+    return stream(this.#servers, pathOf(name, 'stream'), source, options, (call) => this.#onlyInput(name, call));
+  }
+
+  /** The batches of a pipeline with readers. If the connection is lost, it goes on after the last one. */
+  read(name: string, options: ReadOptions = {}): AsyncGenerator<Batch, void, void> {
+    return read(this.#servers, pathOf(name, 'stream'), options);
+  }
+
+  /** Any route, with the token and retries. It throws unless the status is 2xx. */
+  async request(method: string, path: string, options: RequestOptions = {}): Promise<Response> {
+    return this.#servers.request(method, path, options, method.toUpperCase() === 'GET');
+  }
+
+  async #run(name: string, inputs: Record<string, Input> | undefined, options: RunOptions): Promise<Batch> {
+    const body = inputs && (await frameOf(inputs));
+    // The server drops a fed batch that it has refused three times, and a retry would then give the next in its place.
+    const { signal, retry_seconds = body ? undefined : 0, ...query } = options;
+    const headers = { accept: FRAME, ...(body && { 'content-type': FRAME }) };
+    const call = { signal, retry_seconds, query, headers, body };
+    const response = await this.#servers.request('POST', pathOf(name, 'run'), call, body !== undefined);
+    return new Batch(new Uint8Array(await this.#bodyOf(response, FRAME, signal)));
+  }
+
+  async #onlyInput(name: string, { signal, retry_seconds }: CallOptions): Promise<string> {
+    const names = (await this.get(name, { signal, retry_seconds })).inputs.map((input) => input.name);
+    const [only] = names;
+    if (only === undefined || names.length > 1) {
+      const remedy = only ? `the inputs ${names.join(', ')}. Give each by its name` : 'no inputs. Give none';
+      throw new HeadraceError({ code: 'invalid_input', detail: `Pipeline "${name}" has ${remedy}.` });
+    }
+    this.#inputNames.set(name, only);
+    return only;
+  }
+
+  async #json<T>(method: string, path: string, options: RequestOptions = {}, repeatable = true): Promise<T> {
+    const response = await this.#servers.request(method, path, options, repeatable);
+    return JSON.parse(new TextDecoder().decode(await this.#bodyOf(response, 'application/json', options.signal))) as T;
+  }
+
+  async #bodyOf(response: Response, type: string, signal: AbortSignal | undefined): Promise<ArrayBuffer> {
+    if (!response.headers.get('content-type')?.startsWith(type)) throw await errorOfResponse(response);
+    return this.#servers.orUnreachable(response.arrayBuffer(), signal);
+  }
+}

@@ -1,0 +1,20 @@
+import { DEFAULT_URL, type Platform } from './platform.js';
+
+/** A protocol cannot hold every character that a token can. */
+function protocolsOf(token: string): string[] {
+  const base64url = btoa(token).replaceAll('+', '-').replaceAll('/', '_').replaceAll('=', '');
+  return ['bearer', `bearer.base64url.${base64url}`];
+}
+
+export const platform: Platform = {
+  defaults: () => ({ url: globalThis.location?.protocol.startsWith('http') ? location.origin : DEFAULT_URL }),
+
+  openSocket(url, token, events) {
+    const socket = new WebSocket(url, token ? protocolsOf(token) : []);
+    socket.binaryType = 'arraybuffer';
+    socket.onopen = () => events.open();
+    socket.onmessage = ({ data }) => events.message(data as ArrayBuffer | string);
+    socket.onclose = ({ code, reason }) => events.close(code, reason);
+    return { send: (data) => socket.send(data), ping: () => undefined, drop: () => socket.close() };
+  },
+};

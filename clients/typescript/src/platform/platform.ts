@@ -1,0 +1,22 @@
+/** What differs between Node and a browser. `#platform` is the one or the other. */
+export interface Platform {
+  defaults(): { url: string; token?: string | undefined };
+  openSocket(url: string, token: string | undefined, events: SocketEvents): Socket;
+}
+
+export interface SocketEvents {
+  open(): void;
+  message(data: ArrayBuffer | string): void;
+  /** Comes once, also for a socket that never opened. */
+  close(code: number, reason: string): void;
+}
+
+export interface Socket {
+  send(data: Uint8Array<ArrayBuffer> | string): void;
+  /** Does nothing in a browser, which keeps its connections alive by itself. */
+  ping(): void;
+  /** Does not wait for the other side. */
+  drop(): void;
+}
+
+export const DEFAULT_URL = 'http://127.0.0.1:8000';

@@ -1,0 +1,51 @@
+import { type Tensor as Bytes, byteLengthOf, dtypes, elementReader, isShape } from '../../../src/frames/tensor.js';
+
+const ARRAYS = {
+  bool: Uint8Array,
+  uint8: Uint8Array,
+  int8: Int8Array,
+  uint16: Uint16Array,
+  int16: Int16Array,
+  uint32: Uint32Array,
+  int32: Int32Array,
+  uint64: BigUint64Array,
+  int64: BigInt64Array,
+  float16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+} satisfies Record<keyof typeof dtypes, unknown>;
+
+export type DType = keyof typeof ARRAYS;
+
+/** Dense and row-major. `bool` is bytes of 0 or 1, and `float16` is its bits, which `toFloat32` turns into numbers. */
+export type Tensor<D extends DType = DType> = {
+  [Each in D]: { dtype: Each; shape: number[]; data: (typeof ARRAYS)[Each]['prototype'] };
+}[D];
+
+/** A view of the same memory, or a copy where that is not aligned. */
+export function typed({ dtype, shape, data }: Bytes): Tensor {
+  const { size } = dtypes[dtype];
+  const { buffer, byteOffset, length } = data.byteOffset % size === 0 ? data : new Uint8Array(data);
+  return { dtype, shape, data: new ARRAYS[dtype](buffer as ArrayBuffer, byteOffset, length / size) } as Tensor;
+}
+
+/** Throws unless the tensor's parts agree, since bytes of the wrong type would pass for numbers. */
+export function untyped({ dtype, shape, data }: Tensor): Bytes {
+  if (!Object.hasOwn(ARRAYS, dtype)) {
+    throw new TypeError(`There is no dtype "${dtype}". Use one of ${Object.keys(ARRAYS).join(', ')}.`);
+  }
+  const { name } = ARRAYS[dtype];
+  const given: string = data[Symbol.toStringTag];
+  const alike = { uint8: 'Uint8ClampedArray', float16: 'Float16Array' }[dtype as string];
+  if (![name, alike ?? name].includes(given)) throw new TypeError(`The data of a ${dtype} tensor must be a ${name}.`);
+  if (!isShape(shape) || byteLengthOf(dtype, shape) !== data.byteLength) {
+    throw new TypeError(`The shape ${JSON.stringify(shape)} does not fit a tensor of ${data.length} values.`);
+  }
+  return { dtype, shape, data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) };
+}
+
+/** A tensor's values, of whatever type, in a new array. */
+export function toFloat32(tensor: Tensor): Float32Array {
+  const read = elementReader(untyped(tensor));
+  return new Float32Array(tensor.data.length).map((_, index) => Number(read(index)));
+}
