@@ -24,9 +24,7 @@ async function lint() {
 
   const fromNpm = [
     ['node_modules/.bin/prettier', '--check', '--log-level=warn', '.'],
-    ['node_modules/.bin/tsc', '--project', 'tsconfig.json'],
-    ['node_modules/.bin/tsc', '--project', 'console'],
-    ['node_modules/.bin/eslint', '--max-warnings=0', '.'],
+    [process.execPath, 'scripts/lint/typescript.js'],
   ];
   const fromElsewhere = [
     [CLANG_FORMAT, '--dry-run', '--Werror', ...nativeSources],

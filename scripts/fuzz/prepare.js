@@ -46,7 +46,7 @@ async function nodeForJazzer() {
 /** @type {(name: string, folder: string) => Promise<string[]>} */
 async function withJazzer(name, folder) {
   await setUp(PACKAGE_ROOT, ['service', 'headrace'], { development: true });
-  await (compiling ??= compileTypeScript(PACKAGE_ROOT, 'tsconfig.fuzz.json', COMPILED));
+  await (compiling ??= compileTypeScript(PACKAGE_ROOT, { paths: ['fuzz', 'test/support'], output: COMPILED }));
   await run([process.execPath, `${COMPILED}/fuzz/support/write-seeds.js`, name, folder]);
   if (name === 'parquet') {
     const python = await condaFolder('pyarrow', ['python=3.12', 'pyarrow-core=*=*cpu', 'libparquet']);

@@ -14,7 +14,6 @@ const BUILD_PACKAGES = [
   'node-addon-api',
   'node-api-headers',
   'preact',
-  'typescript',
   'uplot',
 ];
 const ADDON = 'build/Release/headrace.node';

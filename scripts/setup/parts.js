@@ -8,23 +8,22 @@ import { compileTypeScript } from './typescript.js';
 
 /**
  * Something that set-up builds: a TypeScript project, or else the CMake target of its name.
- * @typedef {{ name: string, sources: string[], output: string, project?: string, complete?: typeof bundle }} Part
+ * @typedef {{ name: string, sources: string[], output: string, project?: import('./typescript.js').Project }} Part
  */
 
-/** @type {(name: string, folders: string[], project: string, output: string) => Part} */
-const compiled = (name, folders, project, output) => ({
+/** @type {(name: string, folder: string, output: string, complete?: typeof bundle) => Part} */
+const compiled = (name, folder, output, complete) => ({
   name,
-  sources: [...folders, project, 'tsconfig.json'],
+  sources: [folder, ...(complete ? BUNDLE_SOURCES : [])],
   output,
-  project,
+  project: { paths: [folder], base: folder, output, complete },
 });
-
 /** @type {(name: string, output: string) => Part} */
 const native = (name, output) => ({ name, sources: ['native', 'CMakeLists.txt'], output });
 
 const PARTS = [
-  { ...compiled('service', ['src', ...BUNDLE_SOURCES], 'tsconfig.build.json', 'dist'), complete: bundle },
-  compiled('bench', ['bench'], 'tsconfig.bench.json', 'dist-bench'),
+  compiled('service', 'src', 'dist', bundle),
+  compiled('bench', 'bench', 'dist-bench'),
   native('headrace', 'build/Release/headrace.node'),
   native('headrace-testing', 'build/Release/headrace-testing.node'),
   native('native-tests', 'build/native-tests'),
@@ -70,8 +69,8 @@ async function stamping(root, parts, work) {
  */
 export async function buildParts(root, parts) {
   for (const part of parts) {
-    const { project, output, complete } = part;
-    if (project) await stamping(root, [part], () => compileTypeScript(root, project, output, complete));
+    const { project } = part;
+    if (project) await stamping(root, [part], () => compileTypeScript(root, project));
   }
   const targets = parts.filter((part) => !part.project);
   const names = targets.map((part) => part.name);

@@ -1,13 +1,29 @@
-// Runs tap files under tsx. tap's own runner takes three times as long to start each.
+// Runs tap files, compiled once for all. A loader would add a second to the start of each, and tap's own runner more.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { statSync } from 'node:fs';
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { SetupError } from '../setup/commands.js';
 import { listFiles } from '../setup/files.js';
 import { PACKAGE_ROOT } from '../setup/launch.js';
+import { compileTypeScript } from '../setup/typescript.js';
 
 const TIMEOUT_SECONDS = { quick: 300, deep: 3600 };
+const COMPILED = 'build/tests';
+const SOURCES = ['test', 'src', 'scripts', 'bench', 'console', 'clients/typescript/src'];
+/** Beginnings of the paths that take longest. */
+const SLOW = ['clients/', 'docs/', 'console/', 'readers/epochs', 'video/frames', 'readers/bounds', 'faults/', 'cli'];
+
+export const compileTests = () =>
+  compileTypeScript(PACKAGE_ROOT, { paths: SOURCES, output: COMPILED, asSources: true });
+
+/**
+ * So that no lane is left alone with a long file at the end.
+ * @param {string[]} files
+ */
+export const slowestFirst = (files) => [
+  ...new Set([...SLOW.flatMap((start) => files.filter((file) => file.startsWith(`test/${start}`))), ...files]),
+];
 
 /** @param {string[]} paths of files or folders */
 export function testFilesAt(paths) {
@@ -25,7 +41,7 @@ export function testFilesAt(paths) {
 async function passes(file) {
   const began = Date.now();
   const seconds = Number(process.env.TAP_TIMEOUT ?? TIMEOUT_SECONDS[file.startsWith('test/deep/') ? 'deep' : 'quick']);
-  const child = spawn(process.execPath, ['--import', 'tsx', file], {
+  const child = spawn(process.execPath, ['--enable-source-maps', join(COMPILED, file.replace(/ts$/, 'js'))], {
     cwd: PACKAGE_ROOT,
     env: { ...process.env, TAP_TIMEOUT: `${seconds}`, AWS_EC2_METADATA_DISABLED: 'true' },
     stdio: ['ignore', 'pipe', 'pipe'],
@@ -44,17 +60,20 @@ async function passes(file) {
 }
 
 /**
+ * Each call of `work` is a lane that takes files until none is left.
  * @param {string[]} files
- * @param {number} atOnce
  */
-export async function runTestFiles(files, atOnce) {
+export function testQueue(files) {
   if (files.length === 0) throw new SetupError('there are no test files there');
   const waiting = [...files];
   /** @type {string[]} */
   const failed = [];
-  const work = async () => {
-    for (let file; (file = waiting.shift());) if (!(await passes(file))) failed.push(file);
+  return {
+    work: async () => {
+      for (let file; (file = waiting.shift());) if (!(await passes(file))) failed.push(file);
+    },
+    check: () => {
+      if (failed.length > 0) throw new SetupError(`these tests failed: ${failed.join(' ')}`);
+    },
   };
-  await Promise.all(Array.from({ length: atOnce }, work));
-  if (failed.length > 0) throw new SetupError(`these tests failed: ${failed.join(' ')}`);
 }

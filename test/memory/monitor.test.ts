@@ -1,6 +1,5 @@
 import t from 'tap';
 import { loadAddon } from '../../src/addon/load.js';
-import { ownHeap } from '../../src/memory/js-heap.js';
 import { memoryViewSchema, releaseViewSchema } from '../../src/memory/schemas.js';
 import { Rig } from './rig.js';
 
@@ -47,7 +46,8 @@ t.test("threads that start one by one are no leak, but a thread's growing heap i
   const rig = new Rig(addon);
   const pipeline = converter(rig, 'threaded');
   let usedBytes = 8 * MIB;
-  const heap = { ...ownHeap, usage: async () => ({ usedBytes, totalBytes: usedBytes, limitBytes: 2 ** 32 }) };
+  const usage = async () => ({ usedBytes, totalBytes: usedBytes, limitBytes: 2 ** 32 });
+  const heap = { usage, collect: async () => {}, shrink: async () => {} };
   const verdictAfter = async (step: () => void) => {
     for (let window = 0; window < 18; window++) {
       step();

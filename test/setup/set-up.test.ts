@@ -28,7 +28,7 @@ export function main(argv: string[]): void {
 function smallPackage(t: Test) {
   const root = fs.mkdtempSync(join(tmpdir(), 'headrace set-up '));
   t.teardown(() => fs.rmSync(root, { recursive: true }));
-  for (const path of ['bin', 'scripts', 'package.json', 'tsconfig.json', 'tsconfig.build.json']) {
+  for (const path of ['bin', 'scripts', 'package.json', 'tsconfig.json']) {
     fs.cpSync(path, join(root, path), { recursive: true });
   }
   fs.symlinkSync(resolve('node_modules'), join(root, 'node_modules'));
