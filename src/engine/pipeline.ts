@@ -2,6 +2,7 @@ import type { MessagePort } from 'node:worker_threads';
 import type { Addon, PipelineStats } from '../addon/types.js';
 import { Problem } from '../errors.js';
 import type { Census } from '../readers/datasets/dataset.js';
+import type { FeedRequest } from '../readers/program.js';
 import type { Readers } from '../readers/threads/commands.js';
 import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import { quote } from '../wording.js';
@@ -85,10 +86,10 @@ export class Pipeline implements VersionSource {
   }
 
   /** Resolves once the readers' files have all been counted. */
-  async index(): Promise<Census> {
+  async index(stream: FeedRequest): Promise<Census> {
     const version = this.acquire();
     try {
-      if (version.readers) return await this.readerThreads.index(version.handle, version.readers);
+      if (version.readers) return await this.readerThreads.index(version.handle, version.readers, stream);
       throw new Problem('invalid_parameter', 'Only a pipeline with readers has files to index.');
     } finally {
       this.release(version);

@@ -3,6 +3,9 @@ import { Problem } from '../errors.js';
 import { LAST_BATCH, MAX_SHARDS } from '../readers/order/sharding.js';
 import type { FeedRequest } from '../readers/program.js';
 
+/** Orders take the epoch as 32 bits, and a stream needs room to go on. */
+const MAX_FIRST_EPOCH = 2 ** 31;
+
 const whole = (min: number, max: number, doc: string) =>
   z.coerce.number().int().min(min).max(max).optional().describe(doc);
 
@@ -15,6 +18,8 @@ export const readerQuery = z.object({
     .describe('With readers: drop and fill give every shard as many full batches'),
   checkpoint: z.string().optional().describe('With readers: go on after the batch that carried this'),
 });
+
+export const firstEpochQuery = whole(0, MAX_FIRST_EPOCH, 'With readers: the epoch to begin with; 0 by default');
 
 export const epochsQuery = whole(0, Number.MAX_SAFE_INTEGER, 'With readers: 1 by default, and 0 for no end');
 

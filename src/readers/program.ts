@@ -34,7 +34,9 @@ export interface ReaderProgram {
 
 /** What a client asks of a reader stream. */
 export interface FeedRequest extends Partial<Sharding> {
-  /** Counted from the first, even after a checkpoint; 0 for no end. */
+  /** Where it begins, unless a checkpoint says; 0 by default. */
+  firstEpoch?: number;
+  /** Counted from `firstEpoch`, even after a checkpoint; 0 for no end. */
   epochs: number;
   checkpoint?: string;
 }

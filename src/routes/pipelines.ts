@@ -5,6 +5,8 @@ import type { Registry } from '../engine/registry.js';
 import { Problem } from '../errors.js';
 import { readSpecBytes } from '../http/body.js';
 import { importQuery as querystring, specIn } from '../importers/index.js';
+import type { Census } from '../readers/datasets/dataset.js';
+import { feedRequestOf, firstEpochQuery, readerQuery } from './reader-query.js';
 import { nameParams as params, type Routes } from './services.js';
 import { pipelineListSchema, pipelineView, pipelineViewSchema as view } from './views/pipeline.js';
 import { statsView, statsViewSchema } from './views/stats.js';
@@ -113,11 +115,19 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       summary: "Count the readers' files and the samples of an epoch",
       description: 'It answers when all are counted. The stats show the progress.',
       params,
+      querystring: readerQuery.omit({ checkpoint: true }).extend({ first_epoch: firstEpochQuery }),
       response: {
-        200: z.object({ files: z.int(), samples: z.int().describe('A file that cannot be read counts as one') }),
+        200: z.object({
+          files: z.int(),
+          samples: z.int().describe('Over all shards. A file that cannot be read counts as one'),
+          batches: z.int().describe('In the first epoch of a stream with this query'),
+        }),
       },
     },
-    handler: (request) => registry.get(request.params.name).index(),
+    handler: async ({ params, query }) => {
+      const stream = { ...feedRequestOf(query), firstEpoch: query.first_epoch, epochs: 1 };
+      return (await registry.get(params.name).index(stream)) as Required<Census>;
+    },
   });
 
   app.get('/v1/pipelines/:name/stats', {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { gpuNamed } from '../engine/device.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { Problem } from '../errors.js';
-import { epochsQuery, feedRequestOf, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
+import { epochsQuery, feedRequestOf, firstEpochQuery, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
 import { settleRequest } from '../readers/feed/request.js';
 import type { FeedRequest } from '../readers/program.js';
 import { takeOver } from '../sockets/handover.js';
@@ -17,6 +17,7 @@ const schema = {
   description: 'An answer is a frame, or a text message {"type": "error", id?, code, detail}.',
   params: nameParams,
   querystring: readerQuery.extend({
+    first_epoch: firstEpochQuery,
     epochs: epochsQuery,
     device: z.string().optional().describe('The UUID of the GPU to run on'),
   }),
@@ -39,7 +40,7 @@ const faultLogger =
 
 /** Refuses a shard that cannot be. A checkpoint is judged on the stream, where a browser too can learn why it failed. */
 function requestOf({ current }: Pipeline, query: z.infer<typeof schema.querystring>): FeedRequest {
-  const request = { ...feedRequestOf(query), epochs: query.epochs ?? 1 };
+  const request = { ...feedRequestOf(query), firstEpoch: query.first_epoch, epochs: query.epochs ?? 1 };
   const { readers } = current.version;
   if (!readers) refuseReaderQuery(query);
   else if (request.checkpoint === undefined) settleRequest(readers.program, request);

@@ -3,7 +3,17 @@ import fc from 'fast-check';
 import t from 'tap';
 import { permutation } from '../../src/readers/order/permutation.js';
 import { runPyArrow, withoutPyArrow } from '../support/pyarrow.js';
-import { keysOf, range, readAll, type ReadBatch, readerSpec, serveData, shardOf, textsOf } from '../support/readers.js';
+import {
+  keysOf,
+  range,
+  readAll,
+  type ReadBatch,
+  readerSpec,
+  searchOf,
+  serveData,
+  shardOf,
+  textsOf,
+} from '../support/readers.js';
 import { tfrecordOf } from '../support/tfrecord.js';
 
 const { service, write, read } = await serveData(t);
@@ -97,6 +107,10 @@ for (const [kind, readerOf] of Object.entries(READERS)) {
           }
 
           const stream = streams[cut % shards] ?? [];
+          const second = { ...queries[cut % shards], first_epoch: 1, epochs: 1 };
+          assert.deepEqual(await readAll(service, second), ofEpoch(stream, 1));
+          const { json } = await service.post(`data/index?${searchOf(second)}`);
+          assert.deepEqual([json.samples, json.batches], [all.length, ofEpoch(stream, 1).length]);
           const at = cut % stream.length;
           const checkpoint = stream[at]?.checkpoint;
           if (checkpoint) assert.deepEqual(await readAll(service, { epochs: 2, checkpoint }), stream.slice(at + 1));

@@ -37,12 +37,12 @@ export function parseBatch(bytes: Uint8Array): ReadBatch {
 
 export type Query = Record<string, string | number>;
 
+export const searchOf = (query: Query) =>
+  new URLSearchParams(Object.entries(query).map(([key, value]): [string, string] => [key, `${value}`])).toString();
+
 /** All the batches of a stream. Rejects with the error that breaks it. */
 export function readAll({ port }: { port: number }, query: Query = {}, name = 'data'): Promise<ReadBatch[]> {
-  const search = new URLSearchParams(
-    Object.entries(query).map(([key, value]): [string, string] => [key, String(value)]),
-  );
-  const socket = new WebSocket(`ws://127.0.0.1:${port}/v1/pipelines/${name}/stream?${search.toString()}`);
+  const socket = new WebSocket(`ws://127.0.0.1:${port}/v1/pipelines/${name}/stream?${searchOf(query)}`);
   const credit = (batches: number) => socket.send(JSON.stringify({ type: 'credit', batches }));
   const batches: ReadBatch[] = [];
   return new Promise((resolve, reject) => {

@@ -32,7 +32,7 @@ function dataset(t: Test) {
   /** On a fresh server. */
   const index = (args?: object) =>
     withServer(async (service) => {
-      const census = (await service.post('data/index')).json;
+      const { batches, ...census } = (await service.post('data/index')).json;
       const { bytes, files_to_index } = await videoClient(service).stats();
       // The list is far smaller than a clip, and storage may be read in larger pieces than are asked for.
       return { ...census, left: files_to_index, scanned: bytes.storage + bytes.page_cache > 10_000 };

@@ -49,6 +49,8 @@ export interface EpochReader {
 export interface Reading {
   /** Samples an epoch over all shards, if that was asked for. */
   total: number;
+  /** The samples of one pass. It may have to count them. */
+  lengthOf(pass: Pass): Promise<number>;
   /** With `place`, throws `checkpoint_mismatch` if the files no longer give what they gave there. */
   openEpoch(pass: Pass, place?: number[]): Promise<EpochReader>;
 }
@@ -66,6 +68,8 @@ export interface ReadingOptions {
 export interface Census {
   files: number;
   samples: number;
+  /** In the first epoch of the stream that was asked about. */
+  batches?: number;
 }
 
 /** What a pipeline's readers know of their files. It exists once, however many streams read it. */

@@ -4,7 +4,7 @@ import { checkpointDamaged } from '../checkpoint.js';
 import { asDataError, DataError } from '../errors.js';
 import type { FileReader } from '../formats/format.js';
 import { type FileList, pathAt } from '../listing/file-list.js';
-import { ownOrder, type Pass, shardStart, sharedOrder } from '../order/sharding.js';
+import { ownOrder, type Pass, shardLength, shardStart, sharedOrder } from '../order/sharding.js';
 import type { Files } from '../storage/files.js';
 import {
   type Census,
@@ -44,7 +44,11 @@ export class FileDataset implements Dataset {
   }
 
   async read({ files }: ReadingOptions): Promise<Reading> {
-    return { total: this.count, openEpoch: async (pass, place) => this.openEpoch(files, pass, place?.[0] ?? 0) };
+    return {
+      total: this.count,
+      lengthOf: async (pass) => shardLength(this.count, pass),
+      openEpoch: async (pass, place) => this.openEpoch(files, pass, place?.[0] ?? 0),
+    };
   }
 
   async close(): Promise<void> {
@@ -53,7 +57,7 @@ export class FileDataset implements Dataset {
 
   private openEpoch(files: Files, pass: Pass, position: number): EpochReader {
     const first = shardStart(this.count, pass.shard, pass.shards);
-    const length = shardStart(this.count, pass.shard + 1, pass.shards) - first;
+    const length = shardLength(this.count, pass);
     if (position > length) throw checkpointDamaged();
     const [shared, own] = [sharedOrder(this.count, pass), ownOrder(length, pass)];
     return {

@@ -31,6 +31,12 @@ interface Strand {
   emptyLaps: number;
 }
 
+/** Later laps move on to the other shards' parts, of which a small source may have some empty. */
+export function passOfSource(pass: Pass, index: number, lap: number): Pass {
+  const { seed, shard, shards } = pass;
+  return { ...pass, seed: mix(seed, index, Math.floor(lap / shards)), shard: (shard + lap) % shards };
+}
+
 /** Draws from several sources in proportion to their weights. */
 export class MixSequence implements Sequence {
   private readonly strands: Strand[];
@@ -52,7 +58,7 @@ export class MixSequence implements Sequence {
       return {
         index,
         source,
-        sequence: new ShardSequence(source, this.passOf(index, lap), inner),
+        sequence: new ShardSequence(source, passOfSource(pass, index, lap), inner),
         quota,
         taken,
         lap,
@@ -80,19 +86,13 @@ export class MixSequence implements Sequence {
         return { ...drawn, dense: false };
       }
       strand.emptyLaps++;
-      strand.sequence = new ShardSequence(strand.source, this.passOf(strand.index, ++strand.lap));
+      strand.sequence = new ShardSequence(strand.source, passOfSource(this.pass, strand.index, ++strand.lap));
     }
     return undefined;
   }
 
   async suspend(): Promise<void> {
     await Promise.all(this.strands.map(({ sequence }) => sequence.suspend()));
-  }
-
-  /** Later laps move on to the other shards' parts, of which a small source may have some empty. */
-  private passOf(index: number, lap: number): Pass {
-    const { seed, shard, shards } = this.pass;
-    return { ...this.pass, seed: mix(seed, index, Math.floor(lap / shards)), shard: (shard + lap) % shards };
   }
 
   /** The round that its next sample belongs to; Infinity if it has none. */

@@ -6,15 +6,16 @@ import { asDataError } from '../errors.js';
 import type { ShardFormat } from '../formats/format.js';
 import { type FileList, pathAt } from '../listing/file-list.js';
 import { mix } from '../order/permutation.js';
-import { type Pass, shardStart } from '../order/sharding.js';
+import { type Pass, shardLength } from '../order/sharding.js';
 import type { DataFile, Files } from '../storage/files.js';
 import type { Census, Dataset, EpochReader, Reading, ReadingOptions } from './dataset.js';
 import { InterleavedSequence } from './interleaved-sequence.js';
-import { MixSequence } from './mix-sequence.js';
+import { MixSequence, passOfSource } from './mix-sequence.js';
 import type { Source } from './open-share.js';
 import { probeFiles } from './probe.js';
 import { type CountingOptions, SampleCounts } from './sample-counts.js';
 import { ShardSequence } from './shard-sequence.js';
+import { lengthOfShare, sharesOf } from './shares.js';
 import { Windows } from './windows.js';
 
 /** Up to here `partial` counts the samples too, for even shards. These decide the order, so they cannot be settings. */
@@ -81,6 +82,7 @@ export class ShardDataset implements Dataset {
     const countsHash = sources.reduce((hash, { counts }) => (counts ? crc32(counts.samples, hash) : hash), 0);
     return {
       total: epochSize ?? total,
+      lengthOf: async (pass) => (epochSize === undefined ? this.lengthOf(sources, pass) : shardLength(epochSize, pass)),
       openEpoch: async (pass, place) => {
         if (place && place[0] !== countsHash) {
           throw checkpointRefused('a file has changed, so that the number of samples in it is not what it was');
@@ -100,9 +102,22 @@ export class ShardDataset implements Dataset {
     for (const { table } of this.lists) table.close();
   }
 
+  private async lengthOf(sources: Source[], pass: Pass): Promise<number> {
+    let length = 0;
+    for (const [index, { list, counts }] of sources.entries()) {
+      const { samples } = counts ?? (await (this.counts[index] as SampleCounts).current(true));
+      const shares = sharesOf(list.table.count, this.weights ? passOfSource(pass, index, 0) : pass, counts);
+      for (let position = 0; position < shares.count; position++) {
+        const share = shares.at(position);
+        length += lengthOfShare(share, samples[share.file] ?? 0, !this.format.count);
+      }
+    }
+    return length;
+  }
+
   private openWindows(sources: Source[], pass: Pass, options: ReadingOptions, place?: number[]): Promise<EpochReader> {
     const { files, batchSize, aheadBytes } = options;
-    const { seed, epoch, shard, shards, shuffles } = pass;
+    const { seed, epoch, shard, shuffles } = pass;
     const { weights, args, format } = this;
     const bytes = args.number('window_bytes') ?? 0;
     const limits = shuffles
@@ -113,7 +128,7 @@ export class ShardDataset implements Dataset {
           seed: undefined,
         };
     const size = args.number('epoch_size');
-    const length = size && shardStart(size, shard + 1, shards) - shardStart(size, shard, shards);
+    const length = size && shardLength(size, pass);
     const idleBytes = Math.min(READ_AHEAD_BYTES.most, aheadBytes());
     const roundSamples = Math.min(limits.samples, length ?? Infinity);
     const [only] = sources as [Source];

@@ -16,11 +16,14 @@ export interface Shares {
   at(position: number): Share;
 }
 
+/** Of `count` samples that are dealt in turn, those that go to the shards before this one. */
+const dealtBefore = (count: number, shard: number, shards: number) =>
+  Math.floor(count / shards) * shard + Math.min(shard, count % shards);
+
 /** The sources of a mix take turns at rounding up, so that the shards' sums differ by one at most. */
 function firstSample({ total, before }: Counts, shard: number, shards: number): number {
   if (before === undefined) return shardStart(total, shard, shards);
-  const dealtEarlier = (count: number) => Math.floor(count / shards) * shard + Math.min(shard, count % shards);
-  return dealtEarlier(before + total) - dealtEarlier(before);
+  return dealtBefore(before + total, shard, shards) - dealtBefore(before, shard, shards);
 }
 
 /** A sample, as a position in the order of the files and an ordinal in that file. */
@@ -62,4 +65,11 @@ export function sharesOf(files: number, pass: Pass, counts: Counts | undefined):
       return counts || isWhole ? share : { ...share, end: Math.min(share.end, shards), of: shards };
     },
   };
+}
+
+/** How many of a file's `count` samples a share has. A file that cannot tell their number deals them out in turn. */
+export function lengthOfShare({ first, end, of }: Share, count: number, dealsInTurn: boolean): number {
+  if (of === undefined) return Math.min(end, count) - first;
+  if (!dealsInTurn) return shardStart(count, end, of) - shardStart(count, first, of);
+  return dealtBefore(count, end, of) - dealtBefore(count, first, of);
 }

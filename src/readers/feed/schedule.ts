@@ -24,7 +24,7 @@ export class Schedule {
     private readonly program: ReaderProgram,
     readonly reading: Reading,
     private readonly sharding: Sharding,
-    private readonly epochs: number,
+    private readonly endsBefore: number,
     private readonly filesHash: number,
   ) {}
 
@@ -45,12 +45,21 @@ export class Schedule {
       shards: sharding.numShards,
       batchSize: program.batchSize,
     });
-    const schedule = new Schedule(program, reading, sharding, request.epochs || Infinity, filesHash);
+    const { firstEpoch = 0, epochs } = request;
+    const schedule = new Schedule(program, reading, sharding, firstEpoch + (epochs || Infinity), filesHash);
+    schedule.epoch = firstEpoch;
     if (from) {
       [schedule.epoch, schedule.batches] = [from.epoch, from.batches];
       schedule.reader = await reading.openEpoch(schedule.pass(), from.place);
     }
     return schedule;
+  }
+
+  /** The batches of the whole of the present epoch. */
+  async length(): Promise<number> {
+    const { program, reading, sharding } = this;
+    if (sharding.lastBatch !== 'partial') return fullBatches(reading.total, program.batchSize, sharding);
+    return Math.ceil((await reading.lengthOf(this.pass())) / program.batchSize);
   }
 
   /** Undefined after the last epoch, or once it is plain that no epoch has a batch for this stream. */
@@ -59,7 +68,7 @@ export class Schedule {
     const { batchSize, specHash } = program;
     const isPartial = sharding.lastBatch === 'partial';
     const limit = isPartial ? Infinity : fullBatches(this.reading.total, batchSize, sharding);
-    for (; this.epoch < this.epochs && limit > 0 && this.emptyEpochs <= sharding.numShards; await this.endEpoch()) {
+    for (; this.epoch < this.endsBefore && limit > 0 && this.emptyEpochs <= sharding.numShards; await this.endEpoch()) {
       if (this.batches >= limit) continue;
       const pass = this.pass();
       const { count, samples, place } = await (this.reader ??= await this.reading.openEpoch(pass)).take(batchSize);

@@ -25,6 +25,9 @@ export interface Pass {
 export const shardStart = (total: number, shard: number, shards: number) =>
   Number((BigInt(total) * BigInt(shard)) / BigInt(shards));
 
+export const shardLength = (total: number, { shard, shards }: Pass) =>
+  shardStart(total, shard + 1, shards) - shardStart(total, shard, shards);
+
 /** The order of all `count` items that the shards of this pass divide among them. */
 export function sharedOrder(count: number, { seed, epoch, shuffles, keepsMembers }: Pass): Order {
   return shuffles ? permutation(count, mix(seed, keepsMembers ? 0 : epoch)) : unshuffled;

@@ -4,6 +4,7 @@ import type { JsHeap, OtherThreads } from '../../memory/js-heap.js';
 import type { Settings } from '../../settings.js';
 import { WorkerThread } from '../../threads/worker-thread.js';
 import type { Census } from '../datasets/dataset.js';
+import type { FeedRequest } from '../program.js';
 import type { Command, Readers } from './commands.js';
 
 /** Samples wait in windows, so more of them outlive a collection than on a socket thread. */
@@ -36,9 +37,8 @@ export class ReaderThreads implements OtherThreads {
   }
 
   /** Resolves when all the files have been counted. */
-  async index(pipeline: number, readers: Readers): Promise<Census> {
-    const reply = (await this.use({ type: 'index', pipeline, readers, isAwaited: true })) as
-      Census | PlainProblem | undefined;
+  async index(pipeline: number, readers: Readers, stream: FeedRequest): Promise<Census> {
+    const reply = (await this.use({ type: 'index', pipeline, readers, stream })) as Census | PlainProblem | undefined;
     if (reply && 'samples' in reply) return reply;
     throw reply ? Problem.from(reply) : new Problem('internal', 'The reader thread ended.');
   }
@@ -76,7 +76,7 @@ export class ReaderThreads implements OtherThreads {
   private indexEarly(pipeline: number, readers: Readers): void {
     if (!readers.program.indexesEarly || this.indexed.has(readers) || !this.homes.has(pipeline)) return;
     this.indexed.add(readers);
-    void this.use({ type: 'index', pipeline, readers, isAwaited: false });
+    void this.use({ type: 'index', pipeline, readers });
   }
 
   private use(command: Command): Promise<unknown> {

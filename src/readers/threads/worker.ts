@@ -6,11 +6,14 @@ import type { PlainProblem } from '../../errors.js';
 import type { Settings } from '../../settings.js';
 import { obeyMainThread } from '../../threads/worker-thread.js';
 import { Counters } from '../counters.js';
+import type { Census } from '../datasets/dataset.js';
 import { SharedDataset } from '../datasets/shared-dataset.js';
 import { locateInNode } from '../errors.js';
 import { Feed } from '../feed/feed.js';
+import { Schedule } from '../feed/schedule.js';
 import { Lister } from '../listing/lister.js';
 import { ReaderMemory } from '../memory.js';
+import type { FeedRequest } from '../program.js';
 import { Files } from '../storage/files.js';
 import { Roots } from '../storage/roots.js';
 import type { Command, Readers } from './commands.js';
@@ -56,12 +59,28 @@ async function check(pipeline: number, readers: Readers): Promise<PlainProblem |
   }
 }
 
+async function index(pipeline: number, readers: Readers, request: FeedRequest | undefined): Promise<Census> {
+  const shared = datasetOf(pipeline, readers);
+  const census = await shared.index(request !== undefined);
+  if (!request) return census;
+  const hold = await shared.acquire();
+  const files = filesFor(pipeline, readers, false);
+  try {
+    const stream = { counters: new Counters(readers.counters), gpuOf: undefined };
+    const schedule = await Schedule.open(readers.program, request, hold.dataset, { files, stream, aheadBytes });
+    return { ...census, batches: await schedule.length() };
+  } finally {
+    files.memory.close();
+    await hold.release();
+  }
+}
+
 obeyMainThread((command: Command) => {
   const { pipeline } = command;
   if (command.type === 'check') return check(pipeline, command.readers);
   if (command.type === 'index') {
     const explain = (error: unknown) => toProblem(error).plain;
-    return datasetOf(pipeline, command.readers).index(command.isAwaited).catch(explain);
+    return index(pipeline, command.readers, command.stream).catch(explain);
   }
   if (command.type === 'drop') {
     const dataset = datasets.get(pipeline);

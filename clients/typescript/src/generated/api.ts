@@ -184,7 +184,8 @@ export type PipelineList = {
 
 export type IndexReport = {
   files: number;
-  /** A file that cannot be read counts as one */ samples: number;
+  /** Over all shards. A file that cannot be read counts as one */ samples: number;
+  /** In the first epoch of a stream with this query */ batches: number;
 };
 
 export type QueueDepth = {
@@ -272,6 +273,10 @@ export type Readiness = {
 };
 
 export type IndexQuery = {
+  /** With readers: this stream's part of each epoch; by default the reader's */ shard_id?: number;
+  /** With readers: the number of parts; by default the reader's */ num_shards?: number;
+  /** With readers: drop and fill give every shard as many full batches */ last_batch?: "partial" | "drop" | "fill";
+  /** With readers: the epoch to begin with; 0 by default */ first_epoch?: number;
 };
 
 export type RunQuery = {
@@ -290,6 +295,7 @@ export type StreamQuery = {
   /** With readers: the number of parts; by default the reader's */ num_shards?: number;
   /** With readers: drop and fill give every shard as many full batches */ last_batch?: "partial" | "drop" | "fill";
   /** With readers: go on after the batch that carried this */ checkpoint?: string;
+  /** With readers: the epoch to begin with; 0 by default */ first_epoch?: number;
   /** With readers: 1 by default, and 0 for no end */ epochs?: number;
   /** The UUID of the GPU to run on */ device?: string;
 };
