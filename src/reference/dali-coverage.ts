@@ -57,7 +57,7 @@ export function daliMarkdown(operators: readonly OperatorSchema[]): string {
 
 Of the ${all.length} operators in DALI ${daliFacts().version}'s \`fn\` and \`math\`, ${count('supported')} are supported, ${count('partly')} partly so, and ${count('absent')} absent.
 A supported operator takes every argument; its reference says which values, and [how results differ](migrating.md#differences-from-dali). Python's arithmetic,
-comparisons and indexing (of up to 8 axes) are supported, and \`enable_conditionals\` is not. A deprecated name [imports](migrating.md#importing) as its successor.
+comparisons and indexing (of up to 8 axes) are supported, and \`enable_conditionals\` is not. A deprecated name [imports](migrating.md#importing-a-serialized-pipeline) as its successor.
 
 | Operator | Here | Arguments that are refused |
 | --- | --- | --- |

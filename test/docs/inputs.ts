@@ -1,0 +1,44 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { packageRoot } from '../../src/package.js';
+import { testingAddonPath } from '../memory/rig.js';
+
+const CLASSES = ['cats', 'dogs'];
+const PHOTOS = 8;
+/** Examples may write into these, or build in them. */
+const COPIED = ['examples', 'clients'];
+const LINKED = ['docs', 'helm', 'openapi', 'package.json'];
+
+/** Fills a folder with what the manual's examples take for granted. */
+export function makeInputs(folder: string): void {
+  const copy = (from: string, to: string) => cpSync(join(folder, from), join(folder, to));
+  mkdirSync(join(folder, 'photos'), { recursive: true });
+  const source = '-nostdin -v error -f lavfi -i testsrc2=size=320x240:rate=30';
+  const outputs = `-frames:v ${PHOTOS} photos/%d.jpg -frames:v 60 -g 30 -preset ultrafast clip.mp4`;
+  execFileSync('ffmpeg', `${source} ${outputs}`.split(' '), { cwd: folder });
+
+  ['photo.jpg', 'a.jpg', 'b.jpg'].forEach((name, index) => copy(`photos/${index + 1}.jpg`, name));
+  for (const label of CLASSES) {
+    for (const name of readdirSync(join(folder, 'photos'))) copy(`photos/${name}`, `data/train/${label}/${name}`);
+  }
+  copy('clip.mp4', 'data/clip.mp4');
+  writeFileSync(join(folder, 'data/clips.txt'), 'clip.mp4 0\n');
+  cpSync(join(packageRoot, 'test/fixtures/imports/resnet50.body'), join(folder, 'model.dali'));
+  cpSync(join(packageRoot, 'test/fixtures/imports/clip.body'), join(folder, 'preprocessor_config.json'));
+}
+
+/** Makes `folder` afresh as a user's checkout, with the inputs in it and the TypeScript client installed. */
+export function makeCheckout(folder: string, inputs: string): void {
+  rmSync(folder, { recursive: true, force: true });
+  cpSync(inputs, folder, { recursive: true });
+  for (const name of COPIED) cpSync(join(packageRoot, name), join(folder, name), { recursive: true });
+  for (const name of LINKED) symlinkSync(join(packageRoot, name), join(folder, name));
+  mkdirSync(join(folder, 'build'));
+  symlinkSync(resolve(dirname(testingAddonPath())), join(folder, 'build/Release'));
+
+  const client = join(folder, 'node_modules/headrace-client');
+  mkdirSync(client, { recursive: true });
+  writeFileSync(join(client, 'package.json'), JSON.stringify({ type: 'module', exports: './index.js' }));
+  writeFileSync(join(client, 'index.js'), `export * from ${JSON.stringify(join(packageRoot, 'dist/client.js'))};`);
+}

@@ -1,0 +1,49 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { slug } from 'github-slugger';
+import { marked, type MarkedToken } from 'marked';
+import { packageRoot } from '../../src/package.js';
+
+/** A comment on the line before a block, such as `<!-- not run: needs a GPU -->`. docs/testing.md explains each. */
+const MARKER = /^<!-- (not run|deep|file): (.+) -->$/gm;
+
+export interface Block {
+  /** The page and line, as `docs/api.md:12`. */
+  place: string;
+  language: string;
+  code: string;
+  markers: Partial<Record<'not run' | 'deep' | 'file', string>>;
+}
+
+export interface Page {
+  path: string;
+  text: string;
+  blocks: Block[];
+  links: string[];
+  anchors: Set<string>;
+}
+
+function readPage(path: string): Page {
+  const text = readFileSync(join(packageRoot, path), 'utf8');
+  const page: Page = { path, text, blocks: [], links: [], anchors: new Set() };
+  const fences = text.split('\n').flatMap((line, index) => (/^\s*```/.test(line) ? [index + 1] : []));
+  let markers: Block['markers'] = {};
+  void marked.walkTokens(marked.lexer(text), (found) => {
+    const token = found as MarkedToken;
+    if (token.type === 'link' || token.type === 'image') page.links.push(token.href);
+    if (token.type === 'heading') page.anchors.add(slug(token.text));
+    if (token.type === 'code') {
+      const place = `${path}:${fences[2 * page.blocks.length]}`;
+      page.blocks.push({ place, language: token.lang ?? '', code: token.text, markers });
+    }
+    if (token.type === 'html') {
+      for (const [, name = '', value] of token.text.matchAll(MARKER)) Object.assign(markers, { [name]: value });
+      for (const [, link = ''] of token.text.matchAll(/\b(?:src|srcset|href)="([^"]+)"/g)) page.links.push(link);
+    } else if (token.type !== 'space') markers = {};
+  });
+  return page;
+}
+
+const guides = readdirSync(join(packageRoot, 'docs')).filter((name) => name.endsWith('.md'));
+
+export const pages = ['README.md', ...guides.map((name) => `docs/${name}`)].map(readPage);
