@@ -8,7 +8,7 @@ export const CHART_PATH = join(PACKAGE_ROOT, 'docs/speed.svg');
 /** @type {Record<string, [label: string, section: string, row: string, unit?: string][]>} */
 const GROUPS = {
   'NVIDIA H200': [
-    ['Inference, shared memory and CUDA IPC', 'NVIDIA H200', '| `classify` | Shared memory in'],
+    ['Inference, shared memory', 'NVIDIA H200', '| `classify` | Shared memory in'],
     ['Inference, eight WebSockets', 'NVIDIA H200', '| WebSocket | 8×2×32'],
     ['Training from image files', 'Datasets', '| `readers.file` |'],
     ['Training from WebDataset', 'Datasets', '| `readers.webdataset` |'],
