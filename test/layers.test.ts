@@ -10,6 +10,9 @@ const read = (path: string) => readFileSync(join(packageRoot, path), 'utf8');
 const [table = ''] = /^\|.*(\n\|.*)+/m.exec(read('docs/architecture.md')) ?? [];
 const layers = table.split('\n').flatMap((row) => row.split('|')[1]?.match(/(?<=`)(src|native)\/[^`]*/g) ?? []);
 
+/** Frames use nothing of Node's, and are bundled into the client. */
+const SERVER_ONLY = /^src\/(?!frames\/|records\.ts)/;
+
 /** A file's own entry, or else its folder's, or else that of the loose files beside it. */
 function layerOf(file: string): number {
   const folders = file.split('/').map((_, depth, steps) => `${steps.slice(0, steps.length - depth).join('/')}/`);
@@ -36,7 +39,7 @@ function faultsOf(file: string, source = read(file)): string[] {
   const isServer = /^(src|native)\//.test(file);
   if (isServer && layerOf(file) < 0) return [`${file} is in no layer`];
   return importsOf(file, source)
-    .filter(({ target, isType }) => (isServer ? layerOf(target) < layerOf(file) : !isType && target.startsWith('src/')))
+    .filter(({ target, isType }) => (isServer ? layerOf(target) < layerOf(file) : !isType && SERVER_ONLY.test(target)))
     .map(({ target }) => `${file} imports ${target}`);
 }
 

@@ -10,6 +10,7 @@ import { daliMarkdown } from './dali-coverage.js';
 import type { OpenApiDocument } from './openapi.js';
 import { operatorsMarkdown } from './operators-markdown.js';
 import { typescriptApi } from './typescript-api.js';
+import { typescriptOperators } from './typescript-operators.js';
 
 /** The files that derive from the schemas, by their paths in the package. */
 export async function generatedFiles(): Promise<Record<string, string>> {
@@ -23,6 +24,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
     return {
       'openapi/openapi.json': openapi,
       'clients/typescript/src/generated/api.ts': typescriptApi(JSON.parse(openapi) as OpenApiDocument),
+      'clients/typescript/src/generated/operators.ts': typescriptOperators(operators),
       'docs/operators.md': operatorsMarkdown(operators),
       'docs/dali-operators.md': daliMarkdown(operators),
     };

@@ -22,9 +22,12 @@ export class Batch {
   readonly padded?: number;
   /** From readers: give it to `read` to go on after this batch. */
   readonly checkpoint?: string;
+  /** The batch as a safetensors file, of which the tensors are views. */
+  readonly bytes: Uint8Array<ArrayBuffer>;
 
-  /** @param bytes The batch as a safetensors file. */
-  constructor(readonly bytes: Uint8Array) {
+  /** Reads a safetensors file, without a copy. */
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes as Uint8Array<ArrayBuffer>;
     const { tensors, metadata } = decodeFrame(bytes);
     const ragged = batchesOf({ tensors: new Map([...tensors].filter(([name]) => name.includes('/'))), metadata });
     const names = new Set([...tensors.keys()].map((name) => name.replace(/\/.*/s, '')));

@@ -26,13 +26,16 @@ function pathOf(name: string, ...rest: string[]): string {
   return `/v1/pipelines/${[name, ...rest].map(encodeURIComponent).join('/')}`;
 }
 
-/** A Headrace server. Each method but `run`, `stream` and `read` gives its route's JSON. */
+/** A Headrace server. A method that does not give batches gives its route's JSON. */
 export class Client {
   readonly #servers: Servers;
   /** By pipeline, for inputs that are given without a name. */
   readonly #inputNames = new Map<string, string>();
 
-  /** @param url One server, or its replicas. By default HEADRACE_URL or http://127.0.0.1:8000; in a browser, the page's origin. */
+  /**
+   * @param url One server, or its replicas. In Node it is HEADRACE_URL by default, or else http://127.0.0.1:8000;
+   * in a browser, the page's origin.
+   */
   constructor(url?: string | URL | readonly (string | URL)[], { token, retry_seconds }: ClientOptions = {}) {
     const defaults = platform.defaults();
     const urls = url === undefined ? defaults.url.split(',') : [url].flat().map(String);

@@ -1,3 +1,4 @@
+import { platform } from '#platform';
 import { type Problem, STATUSES } from './generated/api.js';
 
 /** Why one sample was skipped, or failed its batch. */
@@ -52,6 +53,6 @@ export function unreachable(url: string, cause: unknown): HeadraceError {
   let root = cause;
   while (root instanceof Error && root.cause) root = root.cause;
   const reason = root instanceof Error ? root.message || (root as { code?: string }).code : String(root);
-  const detail = `No answer from ${url} (${reason}). Check the URL, and that the server is running.`;
+  const detail = `No answer from ${url} (${reason}). ${platform.unreachableHint}`;
   return new HeadraceError({ code: 'unreachable', detail }, { cause });
 }

@@ -1,4 +1,7 @@
 export { Batch } from './batch.js';
+export { fn, math } from './builder/fn.js';
+export type { DataNode } from './builder/nodes.js';
+export { defineSpec } from './builder/spec.js';
 export { Client, type ClientOptions, type RunOptions } from './client.js';
 export { HeadraceError, type SampleError } from './errors.js';
 export type {

@@ -1,7 +1,7 @@
 const FIRST_PAUSE_MS = 100;
 const LONGEST_PAUSE_MS = 2000;
 
-export function sleep(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
+function sleep(milliseconds: number, signal: AbortSignal | undefined): Promise<void> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const abort = () => {
@@ -36,7 +36,7 @@ export class Patience {
   async after(error: Error, leastSeconds = 0): Promise<void> {
     const now = performance.now();
     const left = (this.#deadline ??= now + this.seconds * 1000) - now;
-    if (left <= leastSeconds * 1000) throw error;
+    if (!(left > leastSeconds * 1000)) throw error;
     // By chance, or clients that failed together would come back together.
     const pause = leastSeconds * 1000 + this.#pause * (0.5 + Math.random() / 2);
     this.#pause = Math.min(this.#pause * 2, LONGEST_PAUSE_MS);

@@ -35,17 +35,32 @@ export function untyped({ dtype, shape, data }: Tensor): Bytes {
     throw new TypeError(`There is no dtype "${dtype}". Use one of ${Object.keys(ARRAYS).join(', ')}.`);
   }
   const { name } = ARRAYS[dtype];
-  const given: string = data[Symbol.toStringTag];
+  const given: string = data?.[Symbol.toStringTag];
   const alike = { uint8: 'Uint8ClampedArray', float16: 'Float16Array' }[dtype as string];
-  if (![name, alike ?? name].includes(given)) throw new TypeError(`The data of a ${dtype} tensor must be a ${name}.`);
+  if (![name, alike ?? name].includes(given)) throw new TypeError(`The dtype ${dtype} takes its data as ${name}.`);
   if (!isShape(shape) || byteLengthOf(dtype, shape) !== data.byteLength) {
     throw new TypeError(`The shape ${JSON.stringify(shape)} does not fit a tensor of ${data.length} values.`);
   }
   return { dtype, shape, data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength) };
 }
 
+/** Every float16, by its bits. */
+let halves: Float32Array | undefined;
+
+function tableOfHalves(): Float32Array {
+  const data = new Uint16Array(2 ** 16).map((_, bits) => bits);
+  const read = elementReader(untyped({ dtype: 'float16', shape: [data.length], data }));
+  return Float32Array.from(data, (bits) => Number(read(bits)));
+}
+
 /** A tensor's values, of whatever type, in a new array. */
-export function toFloat32(tensor: Tensor): Float32Array {
-  const read = elementReader(untyped(tensor));
-  return new Float32Array(tensor.data.length).map((_, index) => Number(read(index)));
+export function toFloat32(tensor: Tensor): Float32Array<ArrayBuffer> {
+  const { dtype, data } = typed(untyped(tensor));
+  if (dtype === 'int64' || dtype === 'uint64') return Float32Array.from(data, Number);
+  const values = new Float32Array(data);
+  if (dtype === 'float16') {
+    const table = (halves ??= tableOfHalves());
+    for (let index = 0; index < data.length; index++) values[index] = table[data[index] as number] as number;
+  }
+  return values;
 }

@@ -7,6 +7,8 @@ function protocolsOf(token: string): string[] {
 }
 
 export const platform: Platform = {
+  unreachableHint:
+    "Check the URL, that the server is running, and that HEADRACE_ALLOWED_ORIGINS has this page's origin.",
   defaults: () => ({ url: globalThis.location?.protocol.startsWith('http') ? location.origin : DEFAULT_URL }),
 
   openSocket(url, token, events) {
@@ -15,6 +17,6 @@ export const platform: Platform = {
     socket.onopen = () => events.open();
     socket.onmessage = ({ data }) => events.message(data as ArrayBuffer | string);
     socket.onclose = ({ code, reason }) => events.close(code, reason);
-    return { send: (data) => socket.send(data), ping: () => undefined, drop: () => socket.close() };
+    return { send: (data) => socket.send(data), ping: () => true, drop: () => socket.close() };
   },
 };

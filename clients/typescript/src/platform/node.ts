@@ -1,20 +1,37 @@
+import type { Socket } from 'node:net';
 import { WebSocket } from 'ws';
 import { DEFAULT_URL, type Platform } from './platform.js';
 
+/** The server bounds its answers, far above what ws takes by default. */
+const UNLIMITED = { maxPayload: 0, maxBufferedChunks: 0 };
+
 export const platform: Platform = {
+  unreachableHint: 'Check the URL, and that the server is running.',
   defaults: () => ({ url: process.env.HEADRACE_URL || DEFAULT_URL, token: process.env.HEADRACE_TOKEN }),
 
   openSocket(url, token, events) {
     const headers = token ? { authorization: `Bearer ${token}` } : {};
-    // The server bounds its answers, far above the default of ws.
-    const socket = new WebSocket(url, { headers, maxPayload: 0, perMessageDeflate: false });
+    const socket = new WebSocket(url, { ...UNLIMITED, headers, perMessageDeflate: false });
     // Each message then has memory of its own, which is also aligned.
     socket.binaryType = 'arraybuffer';
     let fault = '';
+    let wire: Socket | undefined;
+    let readAtPing: number | undefined;
+    socket.on('upgrade', (response) => (wire = response.socket));
     socket.on('error', ({ message }) => (fault = message));
     socket.onopen = () => events.open();
     socket.onmessage = ({ data }) => events.message(data as ArrayBuffer | string);
     socket.onclose = ({ code, reason }) => events.close(code, reason || fault);
-    return { send: (data) => socket.send(data), ping: () => socket.ping(), drop: () => socket.terminate() };
+    return {
+      send: (data) => socket.send(data),
+      // By bytes, since a pong may wait behind a large batch.
+      ping() {
+        const before = readAtPing;
+        readAtPing = wire?.bytesRead;
+        socket.ping();
+        return readAtPing !== before;
+      },
+      drop: () => socket.terminate(),
+    };
   },
 };

@@ -1,5 +1,7 @@
 /** What differs between Node and a browser. `#platform` is the one or the other. */
 export interface Platform {
+  /** What to check when a server does not answer. */
+  unreachableHint: string;
   defaults(): { url: string; token?: string | undefined };
   openSocket(url: string, token: string | undefined, events: SocketEvents): Socket;
 }
@@ -13,8 +15,8 @@ export interface SocketEvents {
 
 export interface Socket {
   send(data: Uint8Array<ArrayBuffer> | string): void;
-  /** Does nothing in a browser, which keeps its connections alive by itself. */
-  ping(): void;
+  /** Pings, and tells whether any byte has come since the last ping. A browser can do neither, and says yes. */
+  ping(): boolean;
   /** Does not wait for the other side. */
   drop(): void;
 }

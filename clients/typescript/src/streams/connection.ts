@@ -5,8 +5,6 @@ import type { Socket } from '../platform/platform.js';
 import type { CallOptions, Servers } from '../servers.js';
 
 export interface ConnectionOptions extends CallOptions {
-  /** Gets each failed batch in its turn, and the loop goes on. Without it, the loop throws. */
-  on_failure?: (error: HeadraceError) => void | Promise<void>;
   /** After this much silence the server is probed, and it has as long again to answer. 10 by default. */
   probe_seconds?: number;
 }
@@ -16,6 +14,7 @@ export type Message = Frame | HeadraceError | 'end';
 /** The server would close again for the same reason. */
 const FINAL_CLOSES: Partial<Record<number, HeadraceError['code']>> = { 1008: 'invalid_message', 1009: 'too_large' };
 const UPGRADE_REQUIRED = 426;
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** One WebSocket, whose messages wait until they are asked for. */
 export class Connection {
@@ -28,17 +27,18 @@ export class Connection {
   #state: 'opening' | 'open' | 'closed' = 'opening';
   #ending: Error | undefined;
   #wake: (() => void) | undefined;
-  /** Without the server's words for it, the socket never opened. */
-  #unexplained = false;
+  #neverOpened = false;
 
   constructor(
     private readonly servers: Servers,
     private readonly path: string,
     private readonly options: ConnectionOptions,
+    /** A stream with inputs is not read while it is full, and so may leave a ping unanswered. */
+    private readonly pongIsOwed = false,
   ) {
     options.signal?.throwIfAborted();
     this.url = servers.url;
-    this.#silenceMs = (options.probe_seconds ?? 10) * 1000;
+    this.#silenceMs = Math.min((options.probe_seconds ?? 10) * 1000, LONGEST_TIMER_MS);
     this.#socket = platform.openSocket(this.url.replace(/^http/, 'ws') + path, servers.token, {
       open: () => {
         this.#state = 'open';
@@ -49,7 +49,7 @@ export class Connection {
         this.#wake?.();
       },
       close: (code, reason) => {
-        this.#unexplained = this.#state === 'opening';
+        this.#neverOpened = this.#state === 'opening';
         this.#end(this.#errorOfClose(code, reason));
       },
     });
@@ -73,7 +73,7 @@ export class Connection {
         if (type === 'error') return new HeadraceError(fields);
       } else if (this.#ending) {
         // A browser hides why an upgrade was refused, but the same URL says so over HTTP.
-        const refusal = this.#unexplained ? await this.#probe(this.path) : undefined;
+        const refusal = this.#neverOpened ? await this.#probe(this.path) : undefined;
         this.options.signal?.throwIfAborted();
         throw refusal && refusal.status !== UPGRADE_REQUIRED ? refusal : this.#ending;
       } else await this.#news();
@@ -100,41 +100,42 @@ export class Connection {
     return new HeadraceError({ code: final, detail: `The server closed the stream. ${cause}.` });
   }
 
-  /** Resolves when something has happened, or after a silence, which starts a check. */
+  /** Resolves when something has happened. Meanwhile it checks on the server after each silence. */
   async #news(): Promise<void> {
     let waiting = true;
-    let timer: ReturnType<typeof setTimeout>;
     const check = async () => {
-      const fault = this.#state === 'opening' ? unreachable(this.url, 'timed out') : await this.#probe('/healthz');
+      const fault = await this.#faultInSilence();
       if (!waiting) return;
-      if (fault?.code === 'unreachable' || fault?.code === 'unhealthy') return this.#end(fault);
-      // The server is there, but it may be a new one. The bytes of a dead connection draw a reset.
-      this.#socket.ping();
-      watch();
+      if (fault) this.#end(fault);
+      else timer = setTimeout(() => void check(), this.#silenceMs);
     };
-    const watch = () => (timer = setTimeout(() => void check(), this.#silenceMs));
-    await new Promise<void>((resolve) => {
-      this.#wake = resolve;
-      watch();
-    });
+    let timer = setTimeout(() => void check(), this.#silenceMs);
+    await new Promise<void>((resolve) => (this.#wake = resolve));
     waiting = false;
-    clearTimeout(timer!);
+    clearTimeout(timer);
   }
 
-  async #probe(path: string): Promise<HeadraceError | undefined> {
+  /** A batch may take any time, so silence alone is no fault. */
+  async #faultInSilence(): Promise<HeadraceError | undefined> {
+    // Where a pong is not owed, a ping still draws a reset from a host that has restarted.
+    if (this.#state !== 'open' || (!this.#socket.ping() && this.pongIsOwed)) return unreachable(this.url, 'timed out');
+    const fault = await this.#probe('/healthz');
+    return fault.code === 'unreachable' || fault.code === 'unhealthy' ? fault : undefined;
+  }
+
+  /** The answer to a GET, taken as an error. */
+  async #probe(path: string): Promise<HeadraceError> {
     const limit = new AbortController();
     const stop = () => limit.abort('timed out');
     const timer = setTimeout(stop, this.#silenceMs);
     this.#dropped.signal.addEventListener('abort', stop);
     try {
-      const response = await this.servers.fetch(this.url, 'GET', path, { signal: limit.signal });
-      return response.ok ? undefined : await errorOfResponse(response);
+      return await errorOfResponse(await this.servers.fetch(this.url, 'GET', path, { signal: limit.signal }));
     } catch (error) {
       return error instanceof HeadraceError ? error : unreachable(this.url, error);
     } finally {
       clearTimeout(timer);
       this.#dropped.signal.removeEventListener('abort', stop);
-      stop();
     }
   }
 }

@@ -1,15 +1,13 @@
 import { Batch } from '../batch.js';
-import { HeadraceError, isPassing } from '../errors.js';
+import { isPassing } from '../errors.js';
 import type { StreamQuery } from '../generated/api.js';
 import { type Frame, frameOf, type Inputs, isBare } from '../inputs.js';
 import { type CallOptions, type Servers, withQuery } from '../servers.js';
-import { Connection, type ConnectionOptions, type Message } from './connection.js';
-import { checkCount, reportFailure } from './options.js';
+import { Connection } from './connection.js';
+import { Link, type LinkOptions } from './link.js';
 import { Window } from './window.js';
 
-export interface StreamOptions extends ConnectionOptions, Pick<StreamQuery, 'device'> {
-  /** The most batches that are taken from the source and sent ahead of the loop. 4 by default. */
-  prefetch?: number;
+export interface StreamOptions extends LinkOptions, Pick<StreamQuery, 'device'> {
   /** Makes random results repeatable. Batch n gets this seed plus n. */
   seed?: number | bigint;
 }
@@ -21,52 +19,49 @@ export async function* stream(
   options: StreamOptions,
   onlyInput: (options: CallOptions) => Promise<string>,
 ): AsyncGenerator<Batch, void, void> {
-  const { prefetch = 4, seed, device } = options;
-  checkCount('prefetch', prefetch);
-  const patience = servers.patience(options);
-  let connection: Connection | undefined;
+  const { prefetch = 4, seed, device, signal } = options;
+
+  async function inputName(): Promise<string> {
+    for (const patience = servers.patience(options); ;) {
+      try {
+        return await onlyInput({ signal, retry_seconds: 0 });
+      } catch (error) {
+        if (!isPassing(error)) throw error;
+        await patience.after(error);
+      }
+    }
+  }
 
   async function* frames(): AsyncGenerator<Frame> {
     let index = 0n;
     let name: string | undefined;
     for await (const inputs of source) {
       const metadata = { id: `${index}`, ...(seed !== undefined && { seed: `${BigInt(seed) + index}` }) };
-      yield frameOf(isBare(inputs) ? { [(name ??= await onlyInput(options))]: inputs } : inputs, metadata);
+      yield frameOf(isBare(inputs) ? { [(name ??= await inputName())]: inputs } : inputs, metadata);
       index++;
     }
   }
-  const unanswered = new Window(frames(), prefetch, (frame) => connection?.send(frame));
 
-  const next = async (): Promise<Message> => {
-    for (;;) {
-      if (!connection) {
-        connection = new Connection(servers, withQuery(path, { device }), options);
-        for (const frame of unanswered.items) connection.send(frame);
-      }
-      try {
-        const message = await connection.receive();
-        if (isPassing(message)) throw message;
-        patience.reset();
-        return message;
-      } catch (error) {
-        if (!isPassing(error)) throw error;
-        connection.drop();
-        servers.leave(connection.url);
-        connection = undefined;
-        await patience.after(error);
-      }
-    }
-  };
+  const unanswered: Window<Frame> = new Window(frames(), prefetch, (frame) => link.send(frame));
+  const link = new Link(servers, options, {
+    connect() {
+      const connection = new Connection(servers, withQuery(path, { device }), options);
+      for (const frame of unanswered.items) connection.send(frame);
+      return connection;
+    },
+    // Sending that frame again on the same connection would put its answer out of order.
+    breaks: isPassing,
+  });
 
   try {
-    while (await unanswered.hasNext(options.signal)) {
-      const message = await next();
+    while (await unanswered.hasNext(signal)) {
+      const message = await link.receive();
       unanswered.shift();
-      if (message instanceof HeadraceError) await reportFailure(message, options);
+      if (message instanceof Error) await link.reportFailure(message);
       else if (message !== 'end') yield new Batch(message);
     }
   } finally {
     unanswered.close();
-    connection?.drop();
+    link.close();
   }
 }

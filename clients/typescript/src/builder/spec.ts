@@ -1,0 +1,66 @@
+import type { Spec } from '../generated/api.js';
+import { DataNode, type Operation } from './nodes.js';
+
+interface Definition extends Omit<Spec, 'nodes' | 'outputs'> {
+  /** By name. An output whose samples differ in shape must be ragged. */
+  outputs: Record<string, DataNode | { from: DataNode; ragged?: boolean }>;
+}
+
+/** The operations that these values depend on, each after those that it reads. */
+function operationsBehind(values: unknown[], found = new Set<Operation>()): Set<Operation> {
+  for (const node of values.filter((value) => value instanceof DataNode)) {
+    const [operation] = DataNode.sourceOf(node);
+    if (found.has(operation)) continue;
+    operationsBehind([...operation.inputs, ...Object.values(operation.args)], found).add(operation);
+  }
+  return found;
+}
+
+/** `decoders.image` becomes `image`, and the next one `image_2`. */
+function idsOf(operations: Operation[]): Map<Operation, string> {
+  const given = operations.flatMap(({ name }) => name ?? []);
+  const twice = given.find((name, index) => given.indexOf(name) < index);
+  if (twice !== undefined) throw new TypeError(`Two nodes are named "${twice}". Rename one, or use one node twice.`);
+  const taken = new Set(given);
+  const freeId = (base: string) => {
+    let id = base;
+    for (let number = 2; taken.has(id); number++) id = `${base}_${number}`;
+    taken.add(id);
+    return id;
+  };
+  return new Map(operations.map((each) => [each, each.name ?? freeId(each.op.replace(/.*\./, ''))]));
+}
+
+/** The spec of the pipeline that computes `outputs`, as plain JSON. Nodes that they do not need are left out. */
+export function defineSpec({ outputs, ...fields }: Definition): Spec {
+  const wanted = Object.entries(outputs).map(([name, output]) => {
+    const { from, ...form } = output instanceof DataNode ? { from: output } : { ...output };
+    if (from instanceof DataNode) return { name, from, ...form };
+    throw new TypeError(`Output "${name}" must be one node, or {from: node, ragged: true}.`);
+  });
+  const ids = idsOf([...operationsBehind(wanted.map(({ from }) => from))]);
+  const reference = (node: DataNode) => {
+    const [operation, output] = DataNode.sourceOf(node);
+    return `${ids.get(operation)}${output > 0 ? `:${output}` : ''}`;
+  };
+
+  const nodes = [...ids].map(([{ op, device, ...operation }, id]) => {
+    const inputs = operation.inputs.map((input) => (input instanceof DataNode ? reference(input) : input));
+    const args = Object.entries(operation.args).map(
+      ([name, value]) => [name, value instanceof DataNode ? { from: reference(value) } : value] as const,
+    );
+    return {
+      id,
+      op,
+      ...(inputs.length > 0 && { inputs }),
+      ...(args.length > 0 && { args: Object.fromEntries(args) }),
+      ...(device && { device }),
+    };
+  });
+  // A copy, so that editing the spec changes no node.
+  return structuredClone({
+    ...fields,
+    nodes,
+    outputs: wanted.map((each) => ({ ...each, from: reference(each.from) })),
+  });
+}

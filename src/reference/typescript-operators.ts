@@ -1,0 +1,127 @@
+// The TypeScript client's `fn` and `math`: a signature for each operator, and what the builder must know at run time.
+import type { ArgumentSchema, OperatorSchema } from '../addon/types.js';
+import { docComment, GENERATED, literalUnion, type Member, members } from './typescript-text.js';
+
+/** A group of arguments gets an interface if that saves this many lines. */
+const LINES_WORTH_SHARING = 4;
+/** Frames, label, frame number and times. The schema counts only the first, which is always there. */
+const VIDEO_READER_OUTPUTS = 4;
+/** Beyond this, any number of inputs is taken for allowed, and the server checks the most. */
+const MAX_LISTED_INPUTS = 8;
+
+const supported = ({ args }: OperatorSchema) => args.filter(({ support }) => support === 'supported');
+const outputsOf = ({ name, outputs }: OperatorSchema) =>
+  name.startsWith('readers.video') ? VIDEO_READER_OUTPUTS : outputs;
+const repeated = (count: number, text: string) => Array<string>(count).fill(text);
+
+/** Types that several operators use, each declared once. */
+class Declarations {
+  private readonly names = new Map<string, string>();
+
+  nameOf(type: string, hint: string): string {
+    const base = hint.replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase());
+    const taken = [...this.names.values()];
+    let name = base;
+    for (let number = 2; taken.includes(name); number++) name = `${base}${number}`;
+    if (!this.names.has(type)) this.names.set(type, name);
+    return this.names.get(type) as string;
+  }
+
+  toString(): string {
+    return [...this.names].map(([type, name]) => `type ${name} = ${type};`).join('\n');
+  }
+}
+
+function memberOf(argument: ArgumentSchema, { outputsFrom }: OperatorSchema, declarations: Declarations): Member {
+  const { name, type, list, perSample, required, maximum, values = [] } = argument;
+  const spellings = values.flatMap((value) => [value.name, ...value.aliases]);
+  const scalar =
+    type === 'enum'
+      ? declarations.nameOf(literalUnion(spellings), name)
+      : {
+          bool: maximum === 0 ? 'false' : 'boolean',
+          int: 'number',
+          float: 'number',
+          string: 'string',
+          object: 'object',
+        }[type];
+  const forms = `${list ? `List<${scalar}>` : scalar}${perSample ? ' | DataNode' : ''}`;
+  const fallback = argument.default === undefined ? '' : ` Default: \`${JSON.stringify(argument.default)}\`.`;
+  return { name, required, doc: argument.doc + fallback, type: name === outputsFrom ? 'Items' : forms };
+}
+
+/** The type of each operator's arguments. Those that the same operators have in common are written once. */
+function argumentTypes(operators: readonly OperatorSchema[], declarations: Declarations): string[] {
+  const lists = operators.map((operator) =>
+    supported(operator).map((argument) => memberOf(argument, operator, declarations)),
+  );
+  const keys = lists.map((list) => new Set(list.map((member) => JSON.stringify(member))));
+  return lists.map((list) => {
+    const groups = new Map<string, Member[]>();
+    for (const member of list) {
+      const users = keys.flatMap((each, index) => (each.has(JSON.stringify(member)) ? [index] : [])).join();
+      groups.set(users, [...(groups.get(users) ?? []), member]);
+    }
+    const shared = [...groups]
+      .filter(([users, group]) => (users.split(',').length - 1) * group.length >= LINES_WORTH_SHARING)
+      .map(([, group]) => group.toSorted((a, b) => (a.name < b.name ? -1 : 1)));
+    const own = list.filter((member) => !shared.flat().includes(member));
+    const names = shared.map((group) => declarations.nameOf(members(group), `with_${group[0]?.name}`));
+    return ['NodeOptions', ...names, ...(own.length > 0 ? [members(own, '  ')] : [])].join(' & ');
+  });
+}
+
+function parametersOf(operator: OperatorSchema, args: string): string {
+  const { minInputs, maxInputs } = operator;
+  if (minInputs === maxInputs) {
+    const inputs = repeated(minInputs, 'Operand').map(
+      (type, at) => `${minInputs > 1 ? 'abcdefgh'[at] : 'input'}: ${type}`,
+    );
+    const required = supported(operator).some((argument) => argument.required);
+    return [...inputs, `args${required ? '' : '?'}: ${args}`].join(', ');
+  }
+  const tuples =
+    maxInputs > MAX_LISTED_INPUTS
+      ? [[...repeated(minInputs, 'Operand'), '...Operand[]']]
+      : Array.from({ length: maxInputs - minInputs + 1 }, (_, more) => repeated(minInputs + more, 'Operand'));
+  return `...params: InputsThen<${tuples.map((tuple) => `[${tuple.join(', ')}]`).join(' | ')}, ${args}>`;
+}
+
+function signatureOf(operator: OperatorSchema, args: string): string {
+  const { name, doc, outputsFrom } = operator;
+  const items = operator.args.find((argument) => argument.name === outputsFrom);
+  const count = outputsOf(operator);
+  const generic = items ? `<const Items extends ${items.list ? 'List<string>' : 'Record<string, object>'}>` : '';
+  const fixed = count === 1 ? 'DataNode' : `[${repeated(count, 'DataNode').join(', ')}]`;
+  const call = `${name.split('.').at(-1)}${generic}(${parametersOf(operator, args)})`;
+  return `  ${docComment(doc).trimEnd()}\n  ${call}: ${items ? 'NodeForEach<Items>' : fixed};`;
+}
+
+export function typescriptOperators(operators: readonly OperatorSchema[]): string {
+  const declarations = new Declarations();
+  const args = argumentTypes(operators, declarations);
+  const modules = new Map<string, string[]>([['', []]]);
+  for (const [index, operator] of operators.entries()) {
+    const module = operator.name.replace(/\.?\w+$/, '');
+    if (module.includes('.')) throw new Error(`The builder's types take one dot in a name, unlike ${operator.name}.`);
+    if (operator.minInputs < operator.maxInputs && operator.args.some(({ name }) => name === 'value')) {
+      throw new Error(`The builder would take the argument "value" of ${operator.name} for a constant. Rename it.`);
+    }
+    modules.set(module, [...(modules.get(module) ?? []), signatureOf(operator, args[index] as string)]);
+  }
+  const body = [...modules].map(([module, lines]) =>
+    module === '' ? lines.join('\n') : `  ${module}: {\n${lines.join('\n').replace(/^/gm, '  ')}\n  };`,
+  );
+  const inputs = operators.map(({ name, maxInputs }) => [name, maxInputs] as const);
+  const several = operators.filter((operator) => operator.outputsFrom ?? outputsOf(operator) > 1);
+  const outputs = several.map((operator) => [operator.name, operator.outputsFrom ?? outputsOf(operator)] as const);
+  return [
+    GENERATED,
+    "import type { DataNode, InputsThen, List, NodeForEach, NodeOptions, Operand } from '../builder/nodes.js';",
+    String(declarations),
+    `export interface Operators {\n${body.join('\n')}\n}`,
+    `export const MAX_INPUTS: Record<string, number> = ${JSON.stringify(Object.fromEntries(inputs))};`,
+    '/** Where there are several: their number, or the argument that has an item for each. */\n' +
+      `export const OUTPUTS: Partial<Record<string, number | string>> = ${JSON.stringify(Object.fromEntries(outputs))};\n`,
+  ].join('\n\n');
+}
