@@ -5,9 +5,9 @@ import type { Test } from 'tap';
 
 /** The built server in a process of its own, which knows of no cluster but the one in `env`. */
 export async function spawnServer(t: Test, env: Record<string, string>) {
-  const script = "import('#src/cli.js').then(({ main }) => main(['serve', '--port=0', '--device=cpu']))";
+  const script = "import('#src/cli.js').then(({ main }) => main(['serve', '--device=cpu']))";
   const child = spawn(process.execPath, ['-e', script], {
-    env: { HEADRACE_ADDON: process.env.HEADRACE_ADDON, ...env },
+    env: { HEADRACE_ADDON: process.env.HEADRACE_ADDON, HEADRACE_PORT: '0', ...env },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const exited = once(child, 'exit');

@@ -44,7 +44,7 @@ t.test('a server that is killed and restarted in mid-epoch loses and repeats not
     if (count !== 5) return;
     first.child.kill('SIGKILL');
     await first.exited;
-    restarted = spawnServer(t, env, Number(first.address.split(':')[1]));
+    restarted = spawnServer(t, { ...env, HEADRACE_PORT: first.address.replace(/.*:/, '') });
   });
   await restarted;
   t.same(keysOf(batches), keysOf(whole));
@@ -53,8 +53,9 @@ t.test('a server that is killed and restarted in mid-epoch loses and repeats not
 t.test('read goes on after a lost or silent connection', async (t) => {
   const relay = await relayTo(t, service.port);
   const faults: Record<number, () => void> = { 2: relay.cut, 10: relay.silenceOpenOnes };
-  const batches = clientOf(relay.url).read('files', { probe_seconds: 0.3 });
-  t.same(keysOf(await collect(batches, (count) => faults[count]?.())), keysOf(whole));
+  const batches = clientOf(relay.url).read('files', { first_epoch: 1, probe_seconds: 0.3 });
+  const second = keysOf(await collect(client.read('files', { epochs: 2 }))).slice(40);
+  t.same(keysOf(await collect(batches, (count) => faults[count]?.())), second);
 });
 
 t.test('a checkpoint that is too long for a URL is resumed', async (t) => {
