@@ -8,6 +8,7 @@ process.chdir(fileURLToPath(new URL('.', import.meta.url)));
 rmSync('dist', { recursive: true, force: true });
 for (const platform of /** @type {const} */ (['node', 'browser'])) {
   await build({
+    absWorkingDir: process.cwd(),
     entryPoints: ['src/index.ts'],
     bundle: true,
     format: 'esm',
