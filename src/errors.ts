@@ -1,5 +1,6 @@
 import type { z } from 'zod';
 import type { problemSchema } from './problem-schema.js';
+import { suggest } from './wording.js';
 
 /** Every error that a client can get. Codes are stable; docs/api.md lists the same ones. */
 export const catalogue = {
@@ -108,6 +109,12 @@ export class Problem extends Error {
   get body(): ProblemBody {
     return { ...catalogue[this.code], code: this.code, detail: this.message, ...this.fields };
   }
+}
+
+/** For a name that is not among `known`, with the nearest one. */
+export function unknownName(code: ErrorCode, detail: string, name: string, known: readonly string[]): Problem {
+  const { hint, suggestion } = suggest(name, known);
+  return new Problem(code, `${detail} ${hint}`, { suggestion });
 }
 
 export function messageOf(error: unknown): string {

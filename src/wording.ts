@@ -1,6 +1,7 @@
 /** Helpers for messages that say what was expected and what came. */
 
 const MAX_QUOTED = 80;
+export const MAX_LISTED = 40;
 
 /** A value as JSON, cut short so that an error never echoes a large input. */
 export function quote(value: unknown): string {
@@ -12,6 +13,10 @@ export function quote(value: unknown): string {
 export function listOf(names: readonly string[]): string {
   return names.length === 0 ? 'none' : names.map(quote).join(', ');
 }
+
+/** For a list that may be of any length. */
+export const someOf = (names: readonly string[]) =>
+  listOf(names.slice(0, MAX_LISTED)) + (names.length > MAX_LISTED ? ', …' : '');
 
 /** Edit distance, where swapping two neighbours is one edit. */
 function distance(a: string, b: string): number {
@@ -53,7 +58,7 @@ export function nearest(name: string, candidates: readonly string[]): string | u
 export function suggest(name: string, candidates: readonly string[]): { hint: string; suggestion?: string } {
   const suggestion = nearest(name, candidates);
   if (suggestion !== undefined) return { hint: `Did you mean ${quote(suggestion)}?`, suggestion };
-  return { hint: `Known: ${listOf(candidates.slice(0, 40))}${candidates.length > 40 ? ', …' : ''}.` };
+  return { hint: `Known: ${someOf(candidates)}.` };
 }
 
 export function formatBytes(bytes: number): string {

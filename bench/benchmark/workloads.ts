@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { tensorOfBytes } from '#src/frames/tensor.js';
 import { benchFile } from '../support/python.js';
 import { type Device, type Spec, specSchema } from '../support/spec.js';
 import { noise, type Tensor } from '../support/tensors.js';
@@ -50,7 +51,7 @@ export function loadWorkloads(specFolder: string, photoFolder: string, device: D
 
 export function samplesOf({ photos }: Workload): Tensor[] {
   if (!photos) return [noise(FRAME_SHAPE)];
-  return photos.map((path) => readFileSync(path)).map((data) => ({ dtype: 'uint8', shape: [data.length], data }));
+  return photos.map((path) => tensorOfBytes(readFileSync(path)));
 }
 
 /** The inputs that calls take in turn: each sample alone for latency, or else a full batch, in one call or several. */

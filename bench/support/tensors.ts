@@ -1,4 +1,5 @@
 import type { DType, Sample } from '#src/addon/types.js';
+import { elementCount, fromHalf } from '#src/frames/tensor.js';
 
 /** A sample, or a stacked batch. */
 export type Tensor = Sample;
@@ -10,18 +11,12 @@ export interface Difference {
 
 /** Seeded noise: the hardest picture for a wrong kernel to get right by luck. */
 export function noise(shape: number[]): Tensor {
-  const data = new Uint8Array(shape.reduce((product, extent) => product * extent, 1));
+  const data = new Uint8Array(elementCount(shape));
   for (let index = 0, state = 1; index < data.length; index++) {
     state = (Math.imul(state, 1664525) + 1013904223) | 0;
     data[index] = state >>> 24;
   }
   return { dtype: 'uint8', shape, data };
-}
-
-function fromHalf(bits: number): number {
-  const [sign, exponent, fraction] = [bits >> 15 ? -1 : 1, (bits >> 10) & 31, bits & 1023];
-  if (exponent === 31) return fraction ? NaN : sign * Infinity;
-  return sign * (exponent ? 1024 + fraction : 2 * fraction) * 2 ** (exponent - 25);
 }
 
 const HALVES = Float32Array.from({ length: 2 ** 16 }, (_, bits) => fromHalf(bits));

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { loadAddon } from '#src/addon/load.js';
 import type { DType } from '#src/addon/types.js';
+import { byteLengthOf } from '#src/frames/tensor.js';
 import { benchFile } from '../support/python.js';
 import type { Tensor } from '../support/tensors.js';
 
@@ -18,7 +19,6 @@ export interface SlotResult {
 }
 
 const IPC_READER = benchFile('transports/read_ipc.py');
-const ELEMENT_BYTES: Partial<Record<DType, number>> = { uint8: 1, float16: 2, float32: 4, int32: 4 };
 
 export function map(slot: Slot): Uint8Array {
   if (!('name' in slot)) throw new Error('the slot is not in shared memory');
@@ -39,8 +39,5 @@ function bytesReaderOf(slot: Slot, python: string): (offset: number, length: num
 /** Call it before the slot's first release, which removes its name. Any Python will do to read a CUDA slot. */
 export function readerOf(slot: Slot, python = 'python3'): (placement: Placement) => Tensor {
   const read = bytesReaderOf(slot, python);
-  return ({ dtype, shape, offset }) => {
-    const length = shape.reduce((product, extent) => product * extent, ELEMENT_BYTES[dtype] ?? 0);
-    return { dtype, shape, data: read(offset, length) };
-  };
+  return ({ dtype, shape, offset }) => ({ dtype, shape, data: read(offset, byteLengthOf(dtype, shape)) });
 }

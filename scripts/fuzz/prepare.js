@@ -1,12 +1,12 @@
 // Builds a target, writes its seeds, and gives the command that libFuzzer's flags follow.
 import { join } from 'node:path';
 import { probe, run, SetupError } from '../setup/commands.js';
-import { condaFolder } from '../setup/conda.js';
+import { condaFolder, pyArrowFolder } from '../setup/conda.js';
 import { PACKAGE_ROOT } from '../setup/launch.js';
 import { compileJobs } from '../setup/native.js';
 import { setUp } from '../setup/set-up.js';
-import { compileTypeScript } from '../setup/typescript.js';
 import { ENGINE_PACKAGES, ensureSystemPackages, program, TEST_PACKAGES } from '../setup/system-packages.js';
+import { compileTypeScript } from '../setup/typescript.js';
 import { HANG_SECONDS } from './session.js';
 
 const NATIVE = 'build/fuzz-native';
@@ -49,7 +49,7 @@ async function withJazzer(name, folder) {
   await (compiling ??= compileTypeScript(PACKAGE_ROOT, { paths: ['fuzz', 'test/support'], output: COMPILED }));
   await run([process.execPath, `${COMPILED}/fuzz/support/write-seeds.js`, name, folder]);
   if (name === 'parquet') {
-    const python = await condaFolder('pyarrow', ['python=3.12', 'pyarrow-core=*=*cpu', 'libparquet']);
+    const python = await pyArrowFolder();
     if (!python) throw new SetupError('the Parquet seeds need PyArrow, which micromamba fetches from conda-forge');
     await run([join(python, 'bin/python'), '-I', 'test/readers/parquet-files.py', 'fuzz', join(folder, 'corpus')]);
   }

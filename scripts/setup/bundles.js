@@ -25,6 +25,9 @@ export async function bundle(root, folder) {
     ...common,
     entryPoints: ['console/main.tsx', 'console/index.html'],
     loader: { '.html': 'copy' },
+    // esbuild reads no tsconfig.json under node_modules, which is where an installed package lies.
+    jsx: 'automatic',
+    jsxImportSource: 'preact',
     minify: true,
     outdir: join(folder, 'console'),
   });

@@ -3,6 +3,9 @@ import { dirname, join } from 'node:path';
 import { probe, run, say, withLock } from './commands.js';
 import { cacheFolder } from './files.js';
 
+/** A Python that has PyArrow but no NumPy. */
+export const pyArrowFolder = () => condaFolder('pyarrow', ['python=3.12', 'pyarrow-core=*=*cpu', 'libparquet']);
+
 /**
  * A cached folder with packages from conda-forge, or undefined if they cannot be had.
  * @param {string} name

@@ -1,6 +1,7 @@
 import cors from '@fastify/cors';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { Problem } from '../errors.js';
+import { METHODS } from '../http/route-kinds.js';
 import type { Settings } from '../settings.js';
 import { quote } from '../wording.js';
 import { hostChecker, isSameOrigin } from './addresses.js';
@@ -41,8 +42,7 @@ function byHostAndOrigin({ host: listensOn, allowedHosts, allowedOrigins }: Sett
 /** Guards every route that is not marked as public, unknown ones and WebSockets included. */
 export async function useAccess(app: FastifyInstance, settings: Settings): Promise<void> {
   if (settings.allowedOrigins.length > 0) {
-    const methods = ['GET', 'POST', 'PUT', 'DELETE'];
-    await app.register(cors, { origin: settings.allowedOrigins, methods, exposedHeaders: '*', maxAge: 600 });
+    await app.register(cors, { origin: settings.allowedOrigins, methods: METHODS, exposedHeaders: '*', maxAge: 600 });
   }
   const tokens = new Tokens(settings);
   const check = tokens.any ? byToken(tokens) : byHostAndOrigin(settings);

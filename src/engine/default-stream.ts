@@ -1,8 +1,9 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Addon, Lease, RunResult } from '../addon/types.js';
 import { Problem } from '../errors.js';
+import { oneAtATime } from '../promises.js';
 import { Counters } from '../readers/counters.js';
-import { type Delivery, FeedClient } from '../readers/feed/feed-client.js';
+import { type Delivery, FeedClient, pipelineGone } from '../readers/feed/feed-client.js';
 import type { BatchInfo } from '../readers/feed/messages.js';
 import { settleRequest } from '../readers/feed/request.js';
 import type { Sharding } from '../readers/order/sharding.js';
@@ -28,7 +29,7 @@ export class DefaultStream {
   private checkpoint: string | undefined;
   private key = '';
   private readonly others = new Map<string, string>();
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
   private calls = 0;
   private closed = false;
 
@@ -45,9 +46,7 @@ export class DefaultStream {
   /** A checkpoint, or another shard, moves the stream there. The caller releases the lease. */
   next(request: Omit<FeedRequest, 'epochs'>): Promise<{ result: RunResult; info: BatchInfo }> {
     this.calls++;
-    const result = this.turn.then(() => this.take(request)).finally(() => this.calls--);
-    this.turn = result.catch(() => undefined);
-    return result;
+    return this.inTurn(() => this.take(request)).finally(() => this.calls--);
   }
 
   /** Frees what it has read ahead, and keeps its place. Returns whether there was any. */
@@ -59,7 +58,7 @@ export class DefaultStream {
 
   /** With `finishCalls`, those under way get their batches first. */
   close(finishCalls: boolean): void {
-    if (finishCalls && this.calls > 0) return void this.turn.then(() => this.close(false));
+    if (finishCalls && this.calls > 0) return void this.inTurn(() => this.close(false));
     this.closed = true;
     this.suspend();
   }
@@ -88,7 +87,7 @@ export class DefaultStream {
   }
 
   private async take(request: Omit<FeedRequest, 'epochs'>): Promise<{ result: RunResult; info: BatchInfo }> {
-    if (this.closed) throw new Problem('pipeline_closed', 'The pipeline was destroyed or replaced during the call.');
+    if (this.closed) throw pipelineGone();
     this.moveTo(request);
     const running = (this.running ??= this.start());
     const { ahead } = running;

@@ -1,8 +1,8 @@
 import type { Sample } from '../addon/types.js';
-import { Problem } from '../errors.js';
-import { batchesOf } from '../frames/batches.js';
+import { Problem, unknownName } from '../errors.js';
+import { batchesOf, batchNameOf } from '../frames/batches.js';
 import type { Frame } from '../frames/decode.js';
-import { listOf, quote, suggest } from '../wording.js';
+import { listOf, quote } from '../wording.js';
 
 /** What a caller sent for one run. */
 export interface Batch {
@@ -19,8 +19,7 @@ export function parseSeed(text: string | undefined): bigint | undefined {
 }
 
 export function unknownInput(name: string, names: readonly string[]): Problem {
-  const { hint, suggestion } = suggest(name, names);
-  return new Problem('invalid_input', `No input named ${quote(name)} is expected here. ${hint}`, { suggestion });
+  return unknownName('invalid_input', `No input named ${quote(name)} is expected here.`, name, names);
 }
 
 /** Puts named batches in the order of `names`, each of which must have samples. */
@@ -35,7 +34,7 @@ export function arrange(batches: Map<string, Sample[]>, names: readonly string[]
 export function batchOfFrame(frame: Frame, names: readonly string[], batchSize: number): Batch {
   // Names come first, so that a frame of many stray tensors is refused before any is split into samples.
   for (const key of frame.tensors.keys()) {
-    const name = key.replace(/\/(0|[1-9]\d*)$/, '');
+    const name = batchNameOf(key);
     if (!names.includes(name)) throw unknownInput(name, names);
   }
   const { id, seed } = frame.metadata;

@@ -1,6 +1,8 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Addon, PipelineStats } from '../addon/types.js';
 import { Problem } from '../errors.js';
+import { Holds } from '../holds.js';
+import { withResolvers } from '../promises.js';
 import type { Census } from '../readers/datasets/dataset.js';
 import type { FeedRequest } from '../readers/program.js';
 import type { Readers } from '../readers/threads/commands.js';
@@ -44,13 +46,13 @@ export class Pipeline implements VersionSource {
   readonly streams = new Set<StreamHandle>();
   /** Told when the pipeline is destroyed, so that requests let go of it. */
   readonly onDestroy = new Set<() => void>();
-  private readonly holds = new Map<PipelineVersion, { count: number }>();
+  private readonly holds = new Holds<PipelineVersion>();
   /** The default stream's, kept across versions, since its answers may be on their way for long. */
   private readonly caller: number;
   private stream: DefaultStream | undefined;
   private streamFeed: Promise<unknown> | undefined;
   private destroyed = false;
-  private onUnused?: () => void;
+  private readonly unused = withResolvers();
 
   constructor(
     private readonly addon: Addon,
@@ -70,15 +72,13 @@ export class Pipeline implements VersionSource {
   acquire(): PipelineVersion {
     const { spec, version } = this.compiled;
     if (this.destroyed) throw new Problem('pipeline_closed', `Pipeline ${quote(spec.name)} was destroyed.`);
-    return this.hold(version);
+    return this.holds.add(version);
   }
 
   release(version: PipelineVersion): void {
-    const hold = this.holds.get(version);
-    if (hold === undefined || --hold.count > 0) return;
-    this.holds.delete(version);
+    if (!this.holds.release(version)) return;
     if (!this.destroyed) void closeVersion(this.addon, this.readerThreads, version);
-    else if (this.holds.size === 0) this.onUnused?.();
+    else if (this.holds.size === 0) this.unused.resolve();
   }
 
   build(): Promise<void> {
@@ -105,7 +105,7 @@ export class Pipeline implements VersionSource {
   get defaultStream(): DefaultStream | undefined {
     const { version } = this.compiled;
     const openFeed = () => {
-      const { port, closed } = this.feedOf(this.hold(version));
+      const { port, closed } = this.feedOf(this.holds.add(version));
       this.streamFeed = closed;
       return port;
     };
@@ -144,9 +144,8 @@ export class Pipeline implements VersionSource {
 
   /** Resolves once no call holds any of its memory. */
   async destroy(): Promise<void> {
-    const unused = new Promise<void>((resolve) => (this.onUnused = resolve));
     this.destroyed = true;
-    const versions = [...this.holds.keys()];
+    const versions = this.holds.items();
     // Streams first, or those on other threads would answer their cancelled runs with errors.
     await Promise.all([...this.streams].map(async (stream) => stream.close('The pipeline was destroyed')));
     this.stream?.close(false);
@@ -155,15 +154,8 @@ export class Pipeline implements VersionSource {
     for (const listener of this.onDestroy) listener();
     this.fed.setInputs([]);
     this.release(this.compiled.version);
-    await Promise.all([unused, ...dropped]);
+    await Promise.all([this.unused.promise, ...dropped]);
     this.addon.closeCaller(this.caller);
-  }
-
-  private hold(version: PipelineVersion): PipelineVersion {
-    const hold = this.holds.get(version);
-    if (hold) hold.count++;
-    else this.holds.set(version, { count: 1 });
-    return version;
   }
 
   /** Takes over a hold on `version`. */

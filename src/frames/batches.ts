@@ -4,6 +4,9 @@ import { FrameError, type Tensor } from './tensor.js';
 
 const RAGGED_NAME = /^(.*)\/(0|[1-9]\d*)$/s;
 
+/** The input or output that a tensor of a frame belongs to. */
+export const batchNameOf = (key: string) => RAGGED_NAME.exec(key)?.[1] ?? key;
+
 const invalid = (message: string) => new FrameError('invalid_input', message);
 
 export function tooManySamples(name: string, maxSamples: number): FrameError {

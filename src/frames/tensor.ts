@@ -25,6 +25,9 @@ export interface Tensor {
   data: Uint8Array;
 }
 
+/** An encoded file, or a string. */
+export const tensorOfBytes = (data: Uint8Array): Tensor => ({ dtype: 'uint8', shape: [data.length], data });
+
 export class FrameError extends Error {
   /** The frame's `id`, where the header could be read that far. */
   id?: string;
@@ -61,7 +64,7 @@ export function byteLengthOf(dtype: DType, shape: readonly number[]): number {
   return elementCount(shape) * dtypes[dtype].size;
 }
 
-function fromHalf(bits: number): number {
+export function fromHalf(bits: number): number {
   const sign = bits & 0x8000 ? -1 : 1;
   const exponent = (bits >> 10) & 0x1f;
   const fraction = bits & 0x3ff;

@@ -28,6 +28,9 @@ export function useRawBodies(app: FastifyInstance): void {
   });
 }
 
+/** A Content-Type without its parameters. */
+export const mediaTypeOf = (contentType = '') => contentType.split(';', 1)[0]?.trim().toLowerCase();
+
 export function checkLength(length: number, { bytes, variable }: BodyLimit): void {
   if (length <= bytes) return;
   throw new Problem(

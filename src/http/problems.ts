@@ -5,10 +5,10 @@ import { toProblem } from '../addon/faults.js';
 import { Problem } from '../errors.js';
 import { quote } from '../wording.js';
 import { pathToLog } from './request-log.js';
+import { METHODS } from './route-kinds.js';
 
 export const PROBLEM_TYPE = 'application/problem+json';
 const RETRY_AFTER_SECONDS = 1;
-const METHODS = ['GET', 'POST', 'PUT', 'DELETE'];
 
 function fromFastify(error: FastifyError): Problem {
   if (error.validation) {

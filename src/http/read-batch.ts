@@ -6,9 +6,10 @@ import { Problem } from '../errors.js';
 import { tooManySamples } from '../frames/batches.js';
 import { decodeFrame, FRAME_TYPE, looksLikeFrame } from '../frames/decode.js';
 import { decodeNpy, looksLikeNpy, NPY_TYPE } from '../frames/npy.js';
+import { tensorOfBytes } from '../frames/tensor.js';
 import type { Settings } from '../settings.js';
 import { listOf } from '../wording.js';
-import { declaredLength, readBody, type BodyLimit } from './body.js';
+import { declaredLength, mediaTypeOf, readBody, type BodyLimit } from './body.js';
 import { LeaseBuffer } from './lease-buffer.js';
 import { partsOf, type Part } from './multipart.js';
 
@@ -19,7 +20,7 @@ export const frameLimit = ({ maxFrameBytes, stallSeconds }: Settings): BodyLimit
 });
 
 function sampleOfFile(data: Uint8Array): Sample {
-  return looksLikeNpy(data) ? decodeNpy(data) : { dtype: 'uint8', shape: [data.length], data };
+  return looksLikeNpy(data) ? decodeNpy(data) : tensorOfBytes(data);
 }
 
 function batchOfForm(parts: Part[], names: readonly string[], batchSize: number): Batch {
@@ -56,7 +57,7 @@ export async function readBatch(
 
   const { bytes } = buffer;
   const { batchSize } = call.version;
-  const type = contentType.split(';', 1)[0]?.trim().toLowerCase();
+  const type = mediaTypeOf(contentType);
   let batch: Batch | undefined;
   if (bytes.length === 0) batch = undefined;
   else if (type === 'multipart/form-data') {

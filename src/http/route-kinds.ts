@@ -7,6 +7,8 @@ declare module 'fastify' {
   }
 }
 
+export const METHODS = ['GET', 'POST', 'PUT', 'DELETE'];
+
 /** Values for a route's `config`. */
 export const PUBLIC = { isPublic: true };
 export const PROBE = { isPublic: true, isProbe: true };

@@ -1,6 +1,8 @@
 import { IncomingMessage } from 'node:http';
 
-const STREAM_PATH = /^\/v1\/pipelines\/[^/?]+\/stream\/?(\?|$)/;
+export const STREAM_ROUTE = '/v1/pipelines/:name/stream';
+/** Node asks before Fastify's router has seen the request. */
+const STREAM_PATH = new RegExp(`^${STREAM_ROUTE.replace(':name', '[^/?]+')}/?(\\?|$)`);
 
 /**
  * A request that counts as an upgrade only where it opens a stream. Node would take any other one off the HTTP

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Problem } from '../errors.js';
+import { mediaTypeOf } from '../http/body.js';
 import { parseJson } from '../json.js';
 import { isRecord } from '../records.js';
 import { listOf, quote, suggest } from '../wording.js';
@@ -59,7 +60,7 @@ function completed(draft: Draft, query: ImportQuery): object {
 
 /** The spec that a request's body is or becomes, not yet checked. */
 export function specIn(body: Buffer, contentType: string | undefined, query: ImportQuery, rules: ImportRules): unknown {
-  if (contentType?.split(';')[0]?.trim().toLowerCase() === DALI_TYPE) return completed(importDali(body, rules), query);
+  if (mediaTypeOf(contentType) === DALI_TYPE) return completed(importDali(body, rules), query);
   if (body[0] === NUM_THREADS_TAG) {
     throw new Problem(
       'malformed_json',

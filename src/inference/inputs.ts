@@ -3,7 +3,7 @@ import type { Call } from '../engine/call.js';
 import { arrange, unknownInput } from '../engine/inputs.js';
 import { Problem } from '../errors.js';
 import { tooManySamples, unstack } from '../frames/batches.js';
-import { byteLengthOf } from '../frames/tensor.js';
+import { byteLengthOf, tensorOfBytes } from '../frames/tensor.js';
 import { quote } from '../wording.js';
 import { dtypeByDatatype } from './datatypes.js';
 import { packNumbers, packStrings } from './json-data.js';
@@ -35,7 +35,7 @@ function samplesOf(call: Call, input: RequestInput, given: Uint8Array | unknown[
     if (rest.some((extent) => extent !== 1))
       throw invalid(input, 'is BYTES, so its shape must be [batch] or [batch, 1]');
     const files = Array.isArray(given) ? packStrings(input, given) : splitElements(input, given, count);
-    return files.map((data) => ({ dtype: 'uint8', shape: [data.length], data }));
+    return files.map(tensorOfBytes);
   }
   const data = Array.isArray(given) ? packNumbers(call, input, given, dtype) : given;
   const needed = byteLengthOf(dtype, shape);

@@ -1,6 +1,6 @@
 import type { OutputBatch, Plan, RunOutputs } from '../addon/types.js';
-import { Problem } from '../errors.js';
-import { quote, suggest } from '../wording.js';
+import { Problem, unknownName } from '../errors.js';
+import { quote } from '../wording.js';
 import type { InferRequest } from './messages.js';
 import { overlap, type Window, type Windows } from './windows.js';
 
@@ -27,10 +27,7 @@ export function wantedOutputs(plan: Plan, request: InferRequest, windows: Window
   const wanted: Wanted[] = [];
   for (const { name, parameters } of request.outputs) {
     const index = names.indexOf(name);
-    if (index < 0) {
-      const { hint, suggestion } = suggest(name, names);
-      throw new Problem('invalid_input', `The pipeline has no output ${quote(name)}. ${hint}`, { suggestion });
-    }
+    if (index < 0) throw unknownName('invalid_input', `The pipeline has no output ${quote(name)}.`, name, names);
     const window = windows.open(name, parameters);
     for (const other of wanted) {
       if (other.name === name) throw new Problem('invalid_input', `Output ${quote(name)} is asked for twice.`);

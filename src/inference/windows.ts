@@ -1,6 +1,7 @@
 import type { Addon, RegionWindow } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 import { Problem } from '../errors.js';
+import { withResolvers } from '../promises.js';
 import { quote } from '../wording.js';
 import type { InRegion } from './messages.js';
 import type { Regions, Registered } from './regions.js';
@@ -20,8 +21,7 @@ export function overlap(a: Window, b: Window): boolean {
 /** One call's windows. Their regions stay mapped until `close`, even if they are unregistered. */
 export class Windows {
   private readonly held = new Set<Registered>();
-  private letGo = () => {};
-  private readonly hold = new Promise<void>((resolve) => (this.letGo = resolve));
+  private readonly hold = withResolvers();
   /** Those that the engine reads in place. */
   readonly viewed: Window[] = [];
 
@@ -45,7 +45,7 @@ export class Windows {
       throw new Problem('invalid_input', `${end}, but region ${quote(name)} has ${memory.byteLength}.`);
     }
     this.held.add(within);
-    within.holds.add(this.hold);
+    within.holds.add(this.hold.promise);
     return { region: memory.id, offset, byteLength, within, start: within.start + offset };
   }
 
@@ -68,8 +68,8 @@ export class Windows {
   /** Nothing may still be using them. Throws if one was cut short, since the call then met zeros of the server's own. */
   close(): void {
     const cut = [...this.held].find(({ memory }) => this.addon.isTruncated(memory.id));
-    for (const { holds } of this.held) holds.delete(this.hold);
-    this.letGo();
+    for (const { holds } of this.held) holds.delete(this.hold.promise);
+    this.hold.resolve();
     if (!cut) return;
     const cause = `Region ${quote(cut.status.name)} was truncated, or /dev/shm is full`;
     throw new Problem('invalid_input', `${cause}. Unregister it, and register it again.`);

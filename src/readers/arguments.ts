@@ -10,6 +10,8 @@ export function argument(
   return { name, doc, type, list: false, required: false, perSample: false, support: 'supported', ...options };
 }
 
+export const flag = (name: string, doc: string) => argument(name, 'bool', doc, { default: false });
+
 /** DALI's arguments that only tune its speed. */
 export const ignored = (...names: string[]) =>
   names.map((name) => argument(name, 'float', 'Accepted, and has no effect.', { support: 'ignored' }));

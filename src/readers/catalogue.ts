@@ -1,5 +1,5 @@
 import type { ArgumentSchema, OperatorSchema } from '../addon/types.js';
-import { argument, ignored, type ReaderArguments } from './arguments.js';
+import { argument, flag, ignored, type ReaderArguments } from './arguments.js';
 import { argumentError } from './errors.js';
 import { fileReader } from './formats/file.js';
 import type { Reader } from './formats/format.js';
@@ -21,8 +21,6 @@ const READERS: Reader[] = [
 ];
 const MAX_SOURCES = 4096;
 const MAX_OUTPUTS = 256;
-
-const flag = (name: string, doc: string) => argument(name, 'bool', doc, { default: false });
 
 /** What decides which samples a stream gets. Readers that go side by side must agree on these. */
 export const ORDER_ARGUMENTS: ArgumentSchema[] = [

@@ -57,11 +57,15 @@ export class ReaderMemory {
     return this.closing.signal;
   }
 
+  /** What to say of more than `maxBlockBytes`. */
+  get overLimit(): string {
+    return `over the limit of ${formatBytes(this.maxBlockBytes)}, half of HEADRACE_HOST_MEMORY_LIMIT`;
+  }
+
   /** The bytes are not cleared. `mayPin` is for bytes that go to the engine as they are. */
   async allocate(bytes: number, purpose: string, mayPin = false): Promise<Block> {
     if (bytes > this.maxBlockBytes) {
-      const limit = `${formatBytes(this.maxBlockBytes)}, half of HEADRACE_HOST_MEMORY_LIMIT`;
-      throw new DataError('too_large', `A ${purpose} of ${formatBytes(bytes)} is over the limit of ${limit}.`);
+      throw new DataError('too_large', `A ${purpose} of ${formatBytes(bytes)} is ${this.overLimit}.`);
     }
     const { addon, pipeline, caller } = this;
     return new Block(await this.whenRoom(() => addon.allocateLease(pipeline, caller, bytes, purpose, mayPin)), addon);

@@ -5,6 +5,7 @@ import { gpuNamed } from '../engine/device.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { Problem } from '../errors.js';
 import { epochsQuery, feedRequestOf, firstEpochQuery, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
+import { STREAM_ROUTE } from '../http/upgrades.js';
 import { settleRequest } from '../readers/feed/request.js';
 import type { FeedRequest } from '../readers/program.js';
 import { takeOver } from '../sockets/handover.js';
@@ -55,7 +56,7 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
 
   app.route({
     method: 'GET',
-    url: '/v1/pipelines/:name/stream',
+    url: STREAM_ROUTE,
     schema,
     // Before the upgrade, so that a refusal is an ordinary HTTP answer.
     preHandler: async (request, reply) => {

@@ -1,9 +1,10 @@
 import type { PipelineVersion, VersionSource } from '../engine/version.js';
 import { Problem } from '../errors.js';
+import { Holds } from '../holds.js';
 
 /** The versions that the main thread keeps open for one stream, so that a frame costs no message between threads. */
 export class BorrowedVersions implements VersionSource {
-  private readonly holds = new Map<PipelineVersion, { count: number }>();
+  private readonly holds = new Holds<PipelineVersion>();
   private current: PipelineVersion | undefined;
 
   constructor(
@@ -16,17 +17,11 @@ export class BorrowedVersions implements VersionSource {
 
   acquire(): PipelineVersion {
     if (!this.current) throw new Problem('pipeline_closed', 'The stream is closing.');
-    const hold = this.holds.get(this.current);
-    if (hold) hold.count++;
-    else this.holds.set(this.current, { count: 1 });
-    return this.current;
+    return this.holds.add(this.current);
   }
 
   release(version: PipelineVersion): void {
-    const hold = this.holds.get(version);
-    if (hold === undefined || --hold.count > 0) return;
-    this.holds.delete(version);
-    this.giveBack(version);
+    if (this.holds.release(version)) this.giveBack(version);
   }
 
   follow(version: PipelineVersion): void {

@@ -1,15 +1,12 @@
 import type { IncomingMessage } from 'node:http';
 import { WebSocket, WebSocketServer } from 'ws';
-import { Stream, type StreamOptions } from '../streams/input-stream.js';
+import { InputStream } from '../streams/input-stream.js';
 import { ReaderStream } from '../streams/reader-stream.js';
 import { CLOSE_CODES } from '../streams/socket.js';
+import type { Stream, StreamOptions } from '../streams/stream.js';
 import type { Upgrade } from './handover.js';
 import { Inbox } from './inbox.js';
-import { Wire } from './wire.js';
-
-export interface ConnectionOptions extends Omit<StreamOptions, 'store'> {
-  limits: StreamOptions['limits'] & { maxFrameBytes: number };
-}
+import { READ_BYTES, Wire } from './wire.js';
 
 const SERVER_OPTIONS = {
   noServer: true,
@@ -18,9 +15,6 @@ const SERVER_OPTIONS = {
   // A slow consumer may have the last batches of a stream still to read, which a reset would take from it.
   closeTimeout: 600_000,
 };
-/** An unfinished message of up to one socket read is never the reason to close. */
-const SMALL_MESSAGE_BYTES = 64 * 1024;
-
 /** One pong at a time, for the latest ping, or a client that never reads would pile them up. */
 function answerPings(socket: WebSocket): void {
   let latest: Buffer | undefined;
@@ -36,18 +30,19 @@ function answerPings(socket: WebSocket): void {
 }
 
 /** Answers the upgrade and runs the stream on the calling thread. Undefined if ws refused the handshake. */
-export function openStream(upgrade: Upgrade, options: ConnectionOptions): Stream | ReaderStream | undefined {
+export function openStream(upgrade: Upgrade, options: Omit<StreamOptions, 'store'>): Stream | undefined {
   const { headers, head, gpu, feed } = upgrade;
-  const { intake, loose } = options.tallies;
+  const { loose } = options.tallies;
   const maxPayload = options.limits.maxFrameBytes;
   let socket: WebSocket | undefined;
-  let stream: Stream | ReaderStream | undefined = undefined;
+  let stream: Stream | undefined = undefined;
   const isOpen = () => socket?.readyState === WebSocket.OPEN;
-  const inbox = new Inbox({ ...options, intake, accepts: (length) => length <= maxPayload && isOpen() });
+  const inbox = new Inbox({ ...options, accepts: (length) => length <= maxPayload && isOpen() });
 
   let unfinished = 0;
   const wire = new Wire('socket' in upgrade ? upgrade.socket : upgrade.descriptor, head, inbox, (bytes) => {
-    const grew = bytes > Math.max(unfinished, SMALL_MESSAGE_BYTES);
+    // An unfinished message of up to one socket read is never the reason to close.
+    const grew = bytes > Math.max(unfinished, READ_BYTES);
     loose.add(bytes - unfinished);
     unfinished = bytes;
     // Half-sent messages cannot wait for each other's room.
@@ -69,7 +64,7 @@ export function openStream(upgrade: Upgrade, options: ConnectionOptions): Stream
   socket.on('error', () => undefined);
   answerPings(socket);
   const own = { ...options, gpu, store: inbox };
-  stream = feed ? new ReaderStream(socket, feed, own) : new Stream(socket, own);
+  stream = feed ? new ReaderStream(socket, feed, own) : new InputStream(socket, own);
   void stream.closed.then(() => inbox.dropUnclaimed());
   return stream;
 }

@@ -3,14 +3,15 @@ import { isMainThread } from 'node:worker_threads';
 import { toProblem } from '../addon/faults.js';
 import type { Addon, Lease } from '../addon/types.js';
 import type { PipelineVersion, VersionSource } from '../engine/version.js';
-import type { Tally } from '../memory/tallies.js';
-import type { MessageStore } from '../streams/input-stream.js';
+import type { Tallies } from '../memory/tallies.js';
+import type { MessageStore } from '../streams/stream.js';
 import type { Destination } from './splitter.js';
+import { READ_BYTES } from './wire.js';
 
-export interface InboxOptions {
+interface InboxOptions {
   addon: Addon;
   source: VersionSource;
-  intake: Tally;
+  tallies: Tallies;
   /** Whether a message of this length would be delivered. */
   accepts(length: number): boolean;
 }
@@ -29,7 +30,8 @@ export class Inbox implements Destination, MessageStore {
   constructor(private readonly options: InboxOptions) {}
 
   reserve(length: number): Buffer | 'wait' | 'decline' {
-    const { addon, source, intake } = this.options;
+    const { addon, source } = this.options;
+    const { intake } = this.options.tallies;
     if (length === 0 || length > intake.limit || !this.options.accepts(length)) return 'decline';
     if (intake.full) return 'wait';
     let version: PipelineVersion | undefined;
@@ -61,24 +63,32 @@ export class Inbox implements Destination, MessageStore {
   }
 
   claim(received: Buffer): Buffer {
-    return (received.equals(STAND_IN) && this.unclaimed.shift()) || received;
+    const pooled = received.equals(STAND_IN) && this.unclaimed.shift();
+    if (!pooled) this.options.tallies.loose.add(received.length);
+    return pooled || received;
   }
 
-  free(message: Buffer): boolean {
+  free(message: Buffer): void {
     const hold = this.held.get(message);
-    if (!hold) return false;
-    const { addon, source, intake } = this.options;
+    if (!hold) return this.freeLoose(message);
+    const { addon, source, tallies } = this.options;
     this.held.delete(message);
-    intake.add(-message.length);
+    tallies.intake.add(-message.length);
     addon.releaseLease(hold.lease);
     source.release(hold.version);
     this.closeIdleCaller();
-    return true;
   }
 
   /** For when the stream has ended. It still frees the messages that it claimed. */
   dropUnclaimed(): void {
     for (const message of this.unclaimed.splice(0)) this.free(message);
+  }
+
+  private freeLoose(message: Buffer): void {
+    this.options.tallies.loose.add(-message.length);
+    // A message above the size of one socket read was assembled in a buffer of its own.
+    const hasOwnBuffer = message.length > READ_BYTES && message.length === message.buffer.byteLength;
+    if (hasOwnBuffer) this.options.addon.discard(message.buffer as ArrayBuffer);
   }
 
   private closeIdleCaller(): void {

@@ -5,8 +5,9 @@ import { type Destination, Splitter } from './splitter.js';
 
 type Done = (error?: Error | null) => void;
 
+export const READ_BYTES = 64 * 1024;
 /** Every socket of the thread reads into this, so an idle connection holds no buffer. */
-const scratch = Buffer.allocUnsafeSlow(64 * 1024);
+const scratch = Buffer.allocUnsafeSlow(READ_BYTES);
 /** Small enough to be still in the cache when it is unmasked. */
 const SLICE_BYTES = 256 * 1024;
 /** After this many, the thread's other sockets get a turn. */

@@ -1,63 +1,20 @@
-import type { WebSocket } from 'ws';
 import { toProblem } from '../addon/faults.js';
-import type { Addon, Lease, Region } from '../addon/types.js';
+import type { Lease, Region } from '../addon/types.js';
 import { answerFrame, answerInSlot, type AnswerFrame } from '../engine/answer.js';
 import { batchOfFrame } from '../engine/inputs.js';
-import type { PipelineVersion, VersionSource } from '../engine/version.js';
-import type { Problem } from '../errors.js';
+import type { PipelineVersion } from '../engine/version.js';
 import { decodeFrame } from '../frames/decode.js';
 import { FrameError } from '../frames/tensor.js';
-import { Outbox } from '../memory/outbox.js';
-import type { Tallies } from '../memory/tallies.js';
-import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js';
+import { Backlog, type Incoming, lengthOf } from './backlog.js';
+import { parseMessage, type SlotsMessage } from './messages.js';
 import { endCall, startCall } from './polling.js';
-import { Slots, type OutputSlot } from './slots.js';
-import { CLOSE_CODES, closeGently, closeSoon, errorMessage, lengthOfAnswer, sendAnswer, UNREAD } from './socket.js';
-
-export interface StreamLimits {
-  maxStreamFrames: number;
-  maxStreamBytes: number;
-  maxHeaderBytes: number;
-  sharedMemory: boolean;
-  pollMicroseconds: number;
-  stallSeconds: number;
-}
-
-/** Keeps large messages in pool memory, while the socket delivers a stand-in for each. */
-export interface MessageStore {
-  /** The message that `received` stands for, or else `received` itself. */
-  claim(received: Buffer): Buffer;
-  /** False if the message is not the store's. */
-  free(message: Buffer): boolean;
-}
-
-export interface StreamOptions {
-  store: MessageStore;
-  tallies: Tallies;
-  /** Told whenever `unsentAnswers` may have changed. */
-  onUnsent?(answers: number): void;
-  addon: Addon;
-  source: VersionSource;
-  limits: StreamLimits;
-  /** The index of the card that the client asked for. */
-  gpu?: number | undefined;
-  /** Told of faults that are the server's own. */
-  onFault(problem: Problem): void;
-}
-
-/** A message above the size of one socket read was assembled in a buffer of its own. */
-const SOCKET_READ_BYTES = 64 * 1024;
-/** Messages that may wait for an output slot. */
-const MAX_WAITING = 4096;
+import type { OutputSlot } from './slots.js';
+import { CLOSE_CODES, closeGently, lengthOfAnswer, sendAnswer } from './socket.js';
+import { Stream } from './stream.js';
 
 /** Until an answer has shown their size, a few large ones could fill the budget. */
 const FRAMES_BEFORE_AN_ANSWER = 4;
 
-/** A message that is owed an answer. */
-type Incoming =
-  { type: 'frame'; message: Buffer; copied?: true } | RunMessage | SlotsMessage | { type: 'refused'; error: unknown };
-
-const lengthOf = (incoming: Incoming) => (incoming.type === 'frame' ? incoming.message.length : 0);
 const isRun = ({ type }: Incoming) => type === 'frame' || type === 'run';
 
 /** A message, from when its work starts until the kernel has taken its answer. */
@@ -71,16 +28,9 @@ interface Exchange {
   answer: AnswerFrame | string | undefined;
 }
 
-/** One WebSocket connection: every message but a release gets one answer, in order, with many in flight. */
-export class Stream {
-  /** Resolves when the socket has closed. */
-  readonly closed: Promise<void>;
-  private readonly caller: number;
-  private readonly slots: Slots;
-  private readonly outbox: Outbox;
-  /** What came beyond the bounds, or waits for slots. */
-  private readonly backlog: Incoming[] = [];
-  private backlogBytes = 0;
+/** Every message but a release gets one answer, in order, with many in flight. */
+export class InputStream extends Stream {
+  private readonly backlog = new Backlog(this.options.store);
   /** Started, and not yet given to the socket. */
   private readonly order: Exchange[] = [];
   private frames = 0;
@@ -90,40 +40,8 @@ export class Stream {
   private drainReason: string | undefined;
   private open = true;
 
-  constructor(
-    private readonly socket: WebSocket,
-    private readonly options: StreamOptions,
-  ) {
-    this.caller = options.addon.openCaller(options.gpu);
-    this.slots = new Slots(options.addon);
-    this.outbox = new Outbox(options.tallies.unsent, options.limits, () => this.close(UNREAD, CLOSE_CODES.tryLater));
-    socket.on('message', (message: Buffer, isBinary) => {
-      if (!this.open) return;
-      const incoming = this.interpret(message, isBinary);
-      if (this.drainReason !== undefined) {
-        if (incoming?.type === 'frame') this.free(incoming.message);
-      } else if (incoming) {
-        this.backlog.push(incoming);
-        this.backlogBytes += lengthOf(incoming);
-      }
-      this.admit();
-    });
-    this.closed = new Promise((resolve) => {
-      socket.once('close', () => {
-        this.stop();
-        resolve();
-      });
-    });
-  }
-
-  /** Answers that are ready, and wait for the client to read. */
   get unsentAnswers(): number {
     return this.frames - this.order.length;
-  }
-
-  close(reason: string, code = CLOSE_CODES.goingAway): void {
-    this.stop();
-    closeSoon(this.socket, code, reason);
   }
 
   drain(reason: string): void {
@@ -131,10 +49,18 @@ export class Stream {
     if (this.open) this.admit();
   }
 
-  private stop(): void {
+  protected hear(received: Buffer, isBinary: boolean): void {
+    if (!this.open) return;
+    const incoming = this.interpret(received, isBinary);
+    if (incoming && this.drainReason === undefined) this.backlog.push(incoming);
+    else if (incoming?.type === 'frame') this.options.store.free(incoming.message);
+    this.admit();
+  }
+
+  protected stop(): void {
     if (!this.open) return;
     this.open = false;
-    for (const incoming of this.backlog.splice(0)) if (incoming.type === 'frame') this.free(incoming.message);
+    this.backlog.clear();
     this.options.addon.closeCaller(this.caller);
     if (this.frames === 0) void this.slots.close();
     // Exchanges still running finish when their runs settle, and those being sent when their writes end.
@@ -144,7 +70,7 @@ export class Stream {
   /** A release takes effect at once, since what came before it may be waiting for it. */
   private interpret(received: Buffer, isBinary: boolean): Incoming | undefined {
     try {
-      if (isBinary) return { type: 'frame', message: this.take(received) };
+      if (isBinary) return { type: 'frame', message: this.options.store.claim(received) };
       const message = parseMessage(received);
       if (message.type !== 'slots') this.slots.release(message.type === 'run' ? message.release : message.outputs);
       return message.type === 'release' ? undefined : message;
@@ -163,16 +89,15 @@ export class Stream {
   }
 
   private admit(): void {
-    for (let next = this.backlog[0]; next && !this.full; next = this.backlog[0]) {
+    for (let next = this.backlog.first; next && !this.full; next = this.backlog.first) {
       if (isRun(next) && this.slots.exhausted) {
-        this.waitForRelease(next);
+        this.waitForRelease();
         break;
       }
       this.backlog.shift();
-      this.backlogBytes -= lengthOf(next);
       void this.start(next);
     }
-    if (this.drainReason !== undefined && this.frames + this.backlog.length === 0) {
+    if (this.drainReason !== undefined && this.frames === 0 && !this.backlog.first) {
       closeGently(this.socket, CLOSE_CODES.goingAway, this.drainReason);
     }
     if (this.full === this.socket.isPaused) return;
@@ -181,19 +106,9 @@ export class Stream {
   }
 
   /** Reading must go on to find the release, so backpressure cannot bound what comes before it. */
-  private waitForRelease(first: Incoming): void {
-    const { limits } = this.options;
-    if (this.backlog.length > MAX_WAITING || this.backlogBytes - lengthOf(first) > limits.maxStreamBytes) {
-      this.close('Too much is waiting for an output slot to be released', CLOSE_CODES.policyViolation);
-    }
-    // A full store stops the reading too, so frames wait outside it.
-    for (const incoming of this.backlog) {
-      if (incoming.type !== 'frame' || incoming.copied) continue;
-      const stored = incoming.message;
-      incoming.message = this.take(Buffer.from(stored));
-      incoming.copied = true;
-      this.free(stored);
-    }
+  private waitForRelease(): void {
+    if (!this.backlog.exceeds(this.options.limits.maxStreamBytes)) this.backlog.moveOutOfPool();
+    else this.close('Too much is waiting for an output slot to be released', CLOSE_CODES.policyViolation);
   }
 
   private async start(incoming: Incoming): Promise<void> {
@@ -217,9 +132,10 @@ export class Stream {
         this.setAnswer(exchange, await this.run(exchange, frame, region));
       }
     } catch (error) {
-      this.setError(exchange, error, error instanceof FrameError ? (error.id ?? exchange.id) : exchange.id);
+      const id = error instanceof FrameError ? (error.id ?? exchange.id) : exchange.id;
+      this.setAnswer(exchange, this.errorText(toProblem(error), { id }));
     }
-    if (incoming.type === 'frame') this.free(incoming.message);
+    if (incoming.type === 'frame') this.options.store.free(incoming.message);
     if (this.open) this.flush();
     else this.finish(exchange);
   }
@@ -258,23 +174,8 @@ export class Stream {
       throw error;
     } finally {
       endCall(startedAt, limits.pollMicroseconds);
-      if (this.open && [input, output?.region].some((region) => region && addon.isTruncated(region.id))) {
-        this.close('A slot was truncated', CLOSE_CODES.policyViolation);
-      }
+      if (this.open) this.closeIfTruncated(input, output?.region);
     }
-  }
-
-  private take(received: Buffer): Buffer {
-    const message = this.options.store.claim(received);
-    if (message === received) this.options.tallies.loose.add(message.length);
-    return message;
-  }
-
-  private free(message: Buffer): void {
-    if (this.options.store.free(message)) return;
-    this.options.tallies.loose.add(-message.length);
-    const hasOwnBuffer = message.length > SOCKET_READ_BYTES && message.length === message.buffer.byteLength;
-    if (hasOwnBuffer) this.options.addon.discard(message.buffer as ArrayBuffer);
   }
 
   private setAnswer(exchange: Exchange, answer: AnswerFrame | string): void {
@@ -282,12 +183,6 @@ export class Stream {
     exchange.answer = answer;
     this.outbox.add(exchange.bytes);
     if (exchange.lease ?? exchange.slot) this.lastAnswerBytes = exchange.bytes;
-  }
-
-  private setError(exchange: Exchange, error: unknown, id: string | undefined): void {
-    const problem = toProblem(error);
-    if (problem.isServerFault) this.options.onFault(problem);
-    this.setAnswer(exchange, errorMessage(problem, { id }));
   }
 
   private flush(): void {

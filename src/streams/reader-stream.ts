@@ -4,16 +4,15 @@ import { toProblem } from '../addon/faults.js';
 import { answerFrame, answerInSlot, type AnswerFrame } from '../engine/answer.js';
 import type { PipelineVersion } from '../engine/version.js';
 import { Problem } from '../errors.js';
-import { Outbox } from '../memory/outbox.js';
 import { Counters } from '../readers/counters.js';
 import { type Delivery, FeedClient } from '../readers/feed/feed-client.js';
 import type { FeedRequest } from '../readers/program.js';
 import type { Readers } from '../readers/threads/commands.js';
 import { WaitClock } from '../readers/wait-clock.js';
-import type { StreamOptions } from './input-stream.js';
 import { parseReaderMessage, type ReaderMessage, type SlotsMessage } from './messages.js';
-import { type OutputSlot, Slots } from './slots.js';
-import { CLOSE_CODES, closeGently, closeSoon, errorMessage, lengthOfAnswer, sendAnswer, UNREAD } from './socket.js';
+import type { OutputSlot } from './slots.js';
+import { CLOSE_CODES, closeGently, lengthOfAnswer, sendAnswer } from './socket.js';
+import { Stream, type StreamOptions } from './stream.js';
 
 /** What a reader stream needs beside a stream's options. It can be posted to a thread, with `port` transferred. */
 export interface FeedHandle {
@@ -33,16 +32,11 @@ interface Turn {
   delivery?: Delivery;
 }
 
-/** One WebSocket connection that is sent a pipeline's batches, as far as its credit goes. */
-export class ReaderStream {
-  /** Resolves when the socket has closed. */
-  readonly closed: Promise<void>;
+/** Sends a pipeline's batches, as far as the client's credit goes. */
+export class ReaderStream extends Stream {
   private readonly version: PipelineVersion;
   private readonly depth: number;
-  private readonly caller: number;
   private readonly feed: FeedClient;
-  private readonly slots: Slots;
-  private readonly outbox: Outbox;
   private readonly clock: WaitClock;
   private readonly turns: Turn[] = [];
   private asked = 0;
@@ -56,32 +50,22 @@ export class ReaderStream {
   private state: 'streaming' | 'ended' | 'draining' | 'closed' = 'streaming';
 
   constructor(
-    private readonly socket: WebSocket,
+    socket: WebSocket,
     private readonly handle: FeedHandle,
-    private readonly options: StreamOptions,
+    options: StreamOptions,
   ) {
-    const { addon } = options;
+    super(socket, options);
     this.version = options.source.acquire();
     const { program, counters } = this.version.readers as Readers;
     this.depth = program.depth;
     this.clock = new WaitClock(new Counters(counters));
-    this.caller = addon.openCaller(options.gpu);
-    this.slots = new Slots(addon);
-    this.outbox = new Outbox(options.tallies.unsent, options.limits, () => this.close(UNREAD, CLOSE_CODES.tryLater));
-    this.feed = new FeedClient(addon, handle.port);
+    this.feed = new FeedClient(options.addon, handle.port);
     this.feed.onEnding = () => this.advance();
     if (handle.request.checkpoint !== undefined) this.feed.start(this.caller, handle.request);
-    socket.on('message', (message: Buffer, isBinary) => this.hear(message, isBinary));
-    this.closed = new Promise((resolve) => socket.once('close', resolve)).then(() => this.stop());
   }
 
   get unsentAnswers(): number {
     return this.writing;
-  }
-
-  close(reason: string, code = CLOSE_CODES.goingAway): void {
-    this.stop();
-    closeSoon(this.socket, code, reason);
   }
 
   /** The slots stay until the client has closed too, since it may be reading one. */
@@ -92,7 +76,7 @@ export class ReaderStream {
     closeGently(this.socket, CLOSE_CODES.goingAway, reason);
   }
 
-  private hear(received: Buffer, isBinary: boolean): void {
+  protected hear(received: Buffer, isBinary: boolean): void {
     const { store } = this.options;
     if (isBinary) store.free(store.claim(received));
     if (this.state === 'closed' || this.state === 'draining') return;
@@ -128,11 +112,6 @@ export class ReaderStream {
   private complain(error: unknown): void {
     if (++this.unreadErrors > MAX_UNREAD_ERRORS) this.close('Too many errors are unread', CLOSE_CODES.policyViolation);
     else this.socket.send(this.errorText(toProblem(error)), () => this.unreadErrors--);
-  }
-
-  private errorText(problem: Problem, about?: object): string {
-    if (problem.isServerFault) this.options.onFault(problem);
-    return errorMessage(problem, about);
   }
 
   private advance(): void {
@@ -184,9 +163,7 @@ export class ReaderStream {
         turn.delivery = delivery;
         if (delivery.type === 'batch') this.batchBytes = Math.max(1, delivery.lease?.bytes.byteLength ?? 0);
         if (this.state !== 'streaming') this.discard(turn);
-        else if (turn.slot && this.options.addon.isTruncated(turn.slot.region.id)) {
-          this.close('A slot was truncated', CLOSE_CODES.policyViolation);
-        } else this.advance();
+        else if (!this.closeIfTruncated(turn.slot?.region)) this.advance();
       });
     }
   }
@@ -242,7 +219,7 @@ export class ReaderStream {
     this.clock.set(undefined, 0);
   }
 
-  private stop(): void {
+  protected stop(): void {
     if (this.state === 'closed') return;
     this.state = 'closed';
     this.stopFeed();

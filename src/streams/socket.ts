@@ -1,12 +1,7 @@
-// What both kinds of stream do with their WebSocket.
 import type { WebSocket } from 'ws';
 import type { AnswerFrame } from '../engine/answer.js';
-import { CLOSE_GRACE_MS } from '../engine/version.js';
-import type { Problem } from '../errors.js';
 
 export const CLOSE_CODES = { normal: 1000, goingAway: 1001, policyViolation: 1008, serverError: 1011, tryLater: 1013 };
-
-export const UNREAD = 'Answers lay unread while the server needed their memory';
 
 /** Up to here, copying an answer costs less than a second fragment. */
 const SMALL_ANSWER_BYTES = 16 * 1024;
@@ -26,19 +21,9 @@ export function sendAnswer(socket: WebSocket, answer: AnswerFrame | string, sent
   }
 }
 
-export function errorMessage({ code, message, fields, neededBytes }: Problem, about: object = {}): string {
-  return JSON.stringify({ type: 'error', ...about, code, detail: message, ...fields, needed_bytes: neededBytes });
-}
-
 /** Closes once all that was sent has gone, and lets the client take its time. */
 export function closeGently(socket: WebSocket, code: number, reason: string): void {
   socket.close(code, reason);
   // A paused socket would not see the client's half of the closing handshake.
   socket.resume();
-}
-
-/** Closes, and cuts off a client that does not follow soon. */
-export function closeSoon(socket: WebSocket, code: number, reason: string): void {
-  closeGently(socket, code, reason);
-  setTimeout(() => socket.terminate(), CLOSE_GRACE_MS).unref();
 }

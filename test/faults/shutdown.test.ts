@@ -13,7 +13,8 @@ import { until } from '../support/service.js';
 const work = chain([['resize', { size: [300, 300] }]]);
 const frameFor = (id: number) => frameOf([filled([200, 200, 3], id % 256)], { id: `${id}` });
 const isRight = (answer: Uint8Array, id: number) =>
-  decodeFrame(answer).metadata.id === `${id}` && samplesIn(answer)[0]?.data.every((value) => value === id % 256);
+  decodeFrame(answer).metadata.id === `${id}` &&
+  Buffer.alloc(300 * 300 * 3, id % 256).equals(samplesIn(answer)[0]?.data ?? Buffer.of());
 
 async function open(url: string) {
   const socket = new WebSocket(url);

@@ -3,7 +3,6 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { request as httpsRequest } from 'node:https';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
@@ -11,6 +10,7 @@ import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import type { Test } from 'tap';
 import { condaFolder } from '../../scripts/setup/conda.js';
+import { freePorts } from './loopback.js';
 
 const START_LIMIT_MS = 180_000;
 
@@ -22,14 +22,6 @@ async function program(name: string, from: string): Promise<string> {
 
 /** The path of helm, which is fetched on first use. */
 export const findHelm = () => program('helm', 'kubernetes-helm');
-
-async function freePorts(count: number): Promise<number[]> {
-  const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
-  await Promise.all(servers.map((server) => once(server, 'listening')));
-  const ports = servers.map((server) => (server.address() as AddressInfo).port);
-  await Promise.all(servers.map((server) => once(server.close(), 'close')));
-  return ports;
-}
 
 function launch(path: string, flags: Record<string, string | number>) {
   const args = Object.entries(flags).map(([flag, value]) => `--${flag}=${value}`);
@@ -157,5 +149,3 @@ export async function startCluster(t: Test) {
     signalApiServer: (signal: 'SIGSTOP' | 'SIGCONT') => apiServer?.child.kill(signal),
   };
 }
-
-export type Cluster = Awaited<ReturnType<typeof startCluster>>;

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import http, { type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from 'node:http';
 import https from 'node:https';
-import type { AddressInfo } from 'node:net';
 import type { Test } from 'tap';
+import { listen } from './loopback.js';
 
 export interface SeenRequest {
   /** The hub redirects to the CDN. */
@@ -34,9 +34,9 @@ const SMALLEST_ON_CDN = 1024;
 const ROUTE = /^\/(?:api\/(resolve-cache\/)?)?(?:datasets\/|models\/)?org\/name\/(?:(resolve|tree)\/)?[^/]+\/?(.*)$/s;
 
 export async function listenOnLoopback(t: Test, server: http.Server): Promise<string> {
-  await new Promise<void>((resolve) => server.listen(0, '127.0.0.1', resolve));
+  const port = await listen(server);
   t.teardown(() => server.close().closeAllConnections());
-  return `${server instanceof https.Server ? 'https' : 'http'}://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  return `${server instanceof https.Server ? 'https' : 'http'}://127.0.0.1:${port}`;
 }
 
 /** Plays the Hugging Face Hub and its CDN on loopback, with one repository, org/name. */

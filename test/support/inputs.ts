@@ -2,7 +2,7 @@ import { crc32, deflateSync } from 'node:zlib';
 import { batchesOf } from '../../src/frames/batches.js';
 import { decodeFrame } from '../../src/frames/decode.js';
 import { encodeFrame } from '../../src/frames/encode.js';
-import { elementCount, elementReader, type Tensor } from '../../src/frames/tensor.js';
+import { elementCount, elementReader, type Tensor, tensorOfBytes } from '../../src/frames/tensor.js';
 
 export const filled = (shape: number[], value = 1): Tensor => ({
   dtype: 'uint8',
@@ -10,7 +10,7 @@ export const filled = (shape: number[], value = 1): Tensor => ({
   data: new Uint8Array(elementCount(shape)).fill(value),
 });
 
-export const file = (data: Uint8Array): Tensor => ({ dtype: 'uint8', shape: [data.length], data });
+export const file = tensorOfBytes;
 
 export function valuesOf(tensor: Tensor): number[] {
   const read = elementReader(tensor);

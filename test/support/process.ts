@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createInterface } from 'node:readline';
 import type { Test } from 'tap';
+import { type Body, call } from './loopback.js';
 
 /** The built server in a process of its own, which knows of no cluster but the one in `env`. */
 export async function spawnServer(t: Test, env: Record<string, string>) {
@@ -22,17 +23,9 @@ export async function spawnServer(t: Test, env: Record<string, string>) {
     });
   });
 
-  /** A path without a leading slash is under /v1/pipelines/. */
-  async function request(method: string, path: string, body?: object, headers?: Record<string, string>) {
-    const response = await fetch(new URL(path, `http://${address}/v1/pipelines/`), {
-      method,
-      headers,
-      body: body instanceof Uint8Array ? body : JSON.stringify(body),
-    });
-    const bytes = Buffer.from(await response.arrayBuffer());
-    const isJson = response.headers.get('content-type')?.includes('json');
-    const json = JSON.parse(isJson ? bytes.toString() : '{}') as Record<string, unknown>;
-    return { status: response.status, etag: response.headers.get('etag') ?? '', bytes, json };
+  async function request(method: string, path: string, body?: Body, headers?: Record<string, string>) {
+    const answer = await call(address, method, path, body, headers);
+    return { ...answer, etag: answer.headers.get('etag') ?? '' };
   }
   return { child, exited, address, log, request };
 }

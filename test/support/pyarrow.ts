@@ -1,9 +1,9 @@
 import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { condaFolder } from '../../scripts/setup/conda.js';
+import { pyArrowFolder } from '../../scripts/setup/conda.js';
 
-const folder = await condaFolder('pyarrow', ['python=3.12', 'pyarrow-core=*=*cpu', 'libparquet']);
+const folder = await pyArrowFolder();
 if (folder === undefined && process.env.CI) throw new Error('PyArrow could not be fetched from conda-forge.');
 
 /** For tap's `skip` option: the reason, where PyArrow cannot be had. */

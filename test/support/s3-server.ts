@@ -1,13 +1,14 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { type AddressInfo, connect, createServer, type Server, type Socket } from 'node:net';
+import { connect, createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { CreateBucketCommand, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
 import type { Test } from 'tap';
 import { condaFolder } from '../../scripts/setup/conda.js';
+import { freePorts, listen } from './loopback.js';
 
 const credentials = { accessKeyId: 'headrace-test', secretAccessKey: 'headrace-test-secret' };
 const REGION = 'eu-west-3';
@@ -19,16 +20,9 @@ const minioFolder = await condaFolder('minio', ['minio-server']);
 /** For tap's `skip` option. Under CI nothing is skipped, and the start fails instead. */
 export const skipWithoutS3 = minioFolder === undefined && !process.env.CI && 'MinIO could not be had from conda-forge';
 
-async function listen(server: Server): Promise<number> {
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return (server.address() as AddressInfo).port;
-}
-
 async function startMinio(t: Test): Promise<number> {
   if (minioFolder === undefined) throw new Error('MinIO could not be had from conda-forge.');
-  const placeholder = createServer();
-  const port = await listen(placeholder);
-  await once(placeholder.close(), 'close');
+  const [port = 0] = await freePorts(1);
   const home = mkdtempSync(join(tmpdir(), 'headrace-s3-'));
   const env = {
     HOME: home,

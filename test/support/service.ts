@@ -7,16 +7,9 @@ import { WebSocket } from 'ws';
 import { buildApp } from '../../src/app.js';
 import type { MemoryView } from '../../src/memory/schemas.js';
 import { loadSettings } from '../../src/settings.js';
+import { type Answer, type Body, call } from './loopback.js';
 
-type Body = Uint8Array | FormData | string | object;
-
-export interface Answer {
-  status: number;
-  headers: Headers;
-  bytes: Buffer;
-  /** Empty unless the answer is JSON. */
-  json: Record<string, unknown>;
-}
+export type { Answer };
 
 /** Waits for a state that the server reaches by itself. */
 export async function until(what: string, holds: () => Promise<boolean> | boolean): Promise<void> {
@@ -55,18 +48,8 @@ export class Service {
     await this.app.close();
   }
 
-  /** A path without a leading slash is under /v1/pipelines/. */
-  async request(method: string, path: string, body?: Body, headers?: Record<string, string>): Promise<Answer> {
-    const isRaw = body instanceof Uint8Array || body instanceof FormData || typeof body !== 'object';
-    const response = await fetch(new URL(path, `http://127.0.0.1:${this.port}/v1/pipelines/`), {
-      method,
-      headers,
-      body: isRaw ? body : JSON.stringify(body),
-    });
-    const bytes = Buffer.from(await response.arrayBuffer());
-    const isJson = response.headers.get('content-type')?.includes('json');
-    const json = (isJson ? JSON.parse(bytes.toString()) : {}) as Answer['json'];
-    return { status: response.status, headers: response.headers, bytes, json };
+  request(method: string, path: string, body?: Body, headers?: Record<string, string>): Promise<Answer> {
+    return call(`127.0.0.1:${this.port}`, method, path, body, headers);
   }
 
   get = (path: string) => this.request('GET', path);

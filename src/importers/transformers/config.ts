@@ -1,7 +1,7 @@
 import type { Problem } from '../../errors.js';
 import { Place } from '../../place.js';
 import { isRecord } from '../../records.js';
-import { listOf, quote } from '../../wording.js';
+import { listOf, quote, someOf } from '../../wording.js';
 import { findProcessor, PROCESSORS, type Processor } from './processors.js';
 import { common, settingsSchema, type Config } from './settings.js';
 
@@ -16,7 +16,6 @@ const WITHOUT_BEARING = [
 /** Steps that a class may lack, which it is no loss to turn off. */
 const SWITCHES = ['do_center_crop', 'do_pad', 'pad_and_return_pixel_mask', 'use_square_size'];
 const OFF_WHEN_NULL = [...SWITCHES, 'do_resize', 'do_rescale', 'do_normalize', 'default_to_square'];
-const MOST_LISTED = 40;
 /** An old config leaves its class to the model's config.json, and a processor_config.json nests it. */
 const TELLTALES = [...PROCESSOR_FIELDS, 'image_processor', 'do_resize', 'do_normalize', 'image_mean'];
 
@@ -42,7 +41,7 @@ function refuseUnheeded(settings: [string, unknown][], { name, heeds }: Processo
   const heeded: string[] = [...Object.keys(common.shape), ...heeds];
   const strays = settings.map(([key]) => key).filter((key) => !heeded.includes(key));
   if (strays[0] === undefined) return;
-  const detail = `${name}ImageProcessor would ignore ${listOf(strays.slice(0, MOST_LISTED))}.`;
+  const detail = `${name}ImageProcessor would ignore ${someOf(strays)}.`;
   throw new Place([strays[0]]).fault(`${detail} Take out what the model does not need, or write a spec.`);
 }
 

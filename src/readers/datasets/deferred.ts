@@ -1,4 +1,5 @@
 // Samples whose values take work, which is put off until their window needs it.
+import { allOrUndo } from '../../promises.js';
 import { DataError } from '../errors.js';
 import { type DeferredSample, releaseSamples, type Sample } from './dataset.js';
 
@@ -12,19 +13,13 @@ export const deferredOf = (samples: WindowSample[]) =>
 /** Leaves nothing held if it fails. */
 export async function makeSamples(samples: WindowSample[]): Promise<Sample[]> {
   if (samples.every(isMade)) return samples;
-  const settled = await Promise.allSettled(
-    samples.map(async (sample): Promise<Sample> => {
-      if (isMade(sample)) return sample;
-      const { key, id, deferred } = sample;
-      const made = await deferred.take();
-      return made instanceof DataError ? { key, id, error: made } : { key, id, ...made };
-    }),
-  );
-  const made = settled.flatMap((each) => (each.status === 'fulfilled' ? each.value : []));
-  const failure = settled.find((each) => each.status === 'rejected');
-  if (!failure) return made;
-  releaseSamples(made);
-  throw failure.reason;
+  const making = samples.map(async (sample): Promise<Sample> => {
+    if (isMade(sample)) return sample;
+    const { key, id, deferred } = sample;
+    const made = await deferred.take();
+    return made instanceof DataError ? { key, id, error: made } : { key, id, ...made };
+  });
+  return allOrUndo(making, releaseSamples);
 }
 
 /** Resolves when their memory is back. */

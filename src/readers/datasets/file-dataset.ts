@@ -1,9 +1,8 @@
-import { createHash } from 'node:crypto';
 import type { ReaderArguments } from '../arguments.js';
 import { checkpointDamaged } from '../checkpoint.js';
 import { asDataError, DataError } from '../errors.js';
 import type { FileReader } from '../formats/format.js';
-import { type FileList, pathAt } from '../listing/file-list.js';
+import { type FileList, fingerprintOf, pathAt } from '../listing/file-list.js';
 import { ownOrder, type Pass, shardLength, shardStart, sharedOrder } from '../order/sharding.js';
 import type { Files } from '../storage/files.js';
 import {
@@ -29,9 +28,7 @@ export class FileDataset implements Dataset {
   private readonly count: number;
 
   constructor(private readonly readers: [ListedReader, ...ListedReader[]]) {
-    this.fingerprint = createHash('sha256')
-      .update(readers.map(({ list }) => list.table.fingerprint).join())
-      .digest('hex');
+    this.fingerprint = fingerprintOf(readers.map(({ list }) => list));
     this.count = readers[0].list.table.count;
   }
 

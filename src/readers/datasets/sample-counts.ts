@@ -1,4 +1,5 @@
 import { crc32 } from 'node:zlib';
+import { withResolvers } from '../../promises.js';
 import type { Counters } from '../counters.js';
 import { asDataError } from '../errors.js';
 import type { ListedFile, Measure, ShardFormat } from '../formats/format.js';
@@ -80,8 +81,7 @@ export class SampleCounts {
   async current(isAwaited: boolean): Promise<Counts> {
     if (this.last && performance.now() < this.last.trustedUntil) return this.last.counts;
     if (!this.refreshing) {
-      let hurry = () => {};
-      const hurried = new Promise<void>((resolve) => (hurry = resolve));
+      const { promise: hurried, resolve: hurry } = withResolvers();
       this.refreshing = { hurry, counts: this.refresh(hurried).finally(() => (this.refreshing = undefined)) };
     }
     if (isAwaited) this.refreshing.hurry();

@@ -1,10 +1,9 @@
-import { createHash } from 'node:crypto';
 import { crc32 } from 'node:zlib';
 import type { ReaderArguments } from '../arguments.js';
 import { checkpointRefused } from '../checkpoint.js';
 import { asDataError } from '../errors.js';
 import type { ShardFormat } from '../formats/format.js';
-import { type FileList, pathAt } from '../listing/file-list.js';
+import { type FileList, fingerprintOf, pathAt } from '../listing/file-list.js';
 import { mix } from '../order/permutation.js';
 import { type Pass, shardLength } from '../order/sharding.js';
 import type { DataFile, Files } from '../storage/files.js';
@@ -41,9 +40,7 @@ export class ShardDataset implements Dataset {
     private readonly args: ReaderArguments,
     counting: CountingOptions,
   ) {
-    this.fingerprint = createHash('sha256')
-      .update(lists.map(({ table }) => table.fingerprint).join())
-      .digest('hex');
+    this.fingerprint = fingerprintOf(lists);
     this.fileCount = lists.reduce((sum, { table }) => sum + table.count, 0);
     this.counts = lists.map((list) => new SampleCounts(list, format, counting));
   }

@@ -1,3 +1,4 @@
+import { oneAtATime } from '../../promises.js';
 import type { Lister } from '../listing/lister.js';
 import type { ReaderProgram } from '../program.js';
 import type { Files } from '../storage/files.js';
@@ -24,7 +25,7 @@ export class SharedDataset {
   private current: Listing | undefined;
   private opening: Files | undefined;
   private closed = false;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly inTurn = oneAtATime();
 
   constructor(
     private readonly program: ReaderProgram,
@@ -75,12 +76,6 @@ export class SharedDataset {
     const listing = this.current;
     this.current = undefined;
     if (listing) await letGo(listing);
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => undefined);
-    return result;
   }
 }
 

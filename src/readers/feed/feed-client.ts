@@ -10,6 +10,10 @@ export type Delivery =
   | { type: 'failed'; problem: Problem; epoch: number; checkpoint: string }
   | { type: 'stop'; problem?: Problem };
 
+export const pipelineGone = () =>
+  new Problem('pipeline_closed', 'The pipeline was destroyed or replaced during the call.');
+export const threadEnded = (cause?: unknown) => new Problem('internal', 'The reader thread ended.', {}, { cause });
+
 /** A stream's side of its feed, on any thread. */
 export class FeedClient {
   /** Told when `ending` becomes known. */
@@ -26,7 +30,7 @@ export class FeedClient {
     private readonly port: MessagePort,
   ) {
     port.on('message', (message: FromFeed) => this.hear(message));
-    port.once('close', () => this.stop(new Problem('internal', 'The reader thread ended.')));
+    port.once('close', () => this.stop(threadEnded()));
   }
 
   start(caller: number, request: FeedRequest): void {
@@ -43,7 +47,7 @@ export class FeedClient {
 
   /** The feed frees what it has not delivered. */
   close(): void {
-    this.stop(new Problem('pipeline_closed', 'The pipeline was destroyed or replaced during the call.'));
+    this.stop(pipelineGone());
     this.port.close();
   }
 
@@ -73,7 +77,7 @@ export class FeedClient {
     try {
       return { ...outcome, lease: outcome.lease && this.addon.claimLease(outcome.lease.id, outcome.lease.byteLength) };
     } catch (cause) {
-      return { type: 'stop', problem: new Problem('internal', 'The reader thread ended.', {}, { cause }) };
+      return { type: 'stop', problem: threadEnded(cause) };
     }
   }
 

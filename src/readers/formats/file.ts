@@ -1,4 +1,4 @@
-import type { Tensor } from '../../frames/tensor.js';
+import { type Tensor, tensorOfBytes } from '../../frames/tensor.js';
 import { argument } from '../arguments.js';
 import { checkNaming, namingArguments } from '../listing/file-list.js';
 import type { FileReader } from './format.js';
@@ -37,5 +37,5 @@ export const fileReader: FileReader = {
   },
   filters: (args) =>
     args.has('file_filters') ? args.texts('file_filters') : EXTENSIONS.map((ending) => `*.${ending}`),
-  decode: ({ bytes, label }) => [{ dtype: 'uint8', shape: [bytes.length], data: bytes }, labelTensor(label)],
+  decode: ({ bytes, label }) => [tensorOfBytes(bytes), labelTensor(label)],
 };

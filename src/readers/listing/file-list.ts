@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import { listOf } from '../../wording.js';
 import { argument, type ReaderArguments } from '../arguments.js';
 import { argumentError, blaming, quoteName } from '../errors.js';
@@ -18,6 +19,12 @@ export interface FileList {
   /** The same for the same dataset, even after files have come and gone. */
   origin: string;
 }
+
+/** Of all their names and labels. Checkpoints keep it. */
+export const fingerprintOf = (lists: FileList[]) =>
+  createHash('sha256')
+    .update(lists.map(({ table }) => table.fingerprint).join())
+    .digest('hex');
 
 export const pathAt = ({ table, folder }: FileList, index: number) => within(folder, table.nameAt(index));
 

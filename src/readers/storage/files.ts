@@ -1,3 +1,4 @@
+import { allOrUndo } from '../../promises.js';
 import type { Settings } from '../../settings.js';
 import type { Counters } from '../counters.js';
 import { asDataError, DataError, type DataErrorCode, fileError } from '../errors.js';
@@ -44,12 +45,10 @@ function otherSpellings(name: string): string[] {
 
 /** Waits for all, so that a failure leaves no block behind. */
 async function allPieces(tasks: Promise<(Piece | DataError)[]>[]): Promise<(Piece | DataError)[]> {
-  const settled = await Promise.allSettled(tasks);
-  const pieces = settled.flatMap((task) => (task.status === 'fulfilled' ? task.value : []));
-  const failure = settled.find((task) => task.status === 'rejected');
-  if (!failure) return pieces;
-  for (const piece of pieces) if (!(piece instanceof DataError)) piece.block.release();
-  throw failure.reason;
+  const release = (made: (Piece | DataError)[][]) => {
+    for (const piece of made.flat()) if (!(piece instanceof DataError)) piece.block.release();
+  };
+  return (await allOrUndo(tasks, release)).flat();
 }
 
 /** Reads what the data roots hold, local or remote, into pool memory. */

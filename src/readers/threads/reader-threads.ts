@@ -4,6 +4,7 @@ import type { JsHeap, OtherThreads } from '../../memory/js-heap.js';
 import type { Settings } from '../../settings.js';
 import { WorkerThread } from '../../threads/worker-thread.js';
 import type { Census } from '../datasets/dataset.js';
+import { threadEnded } from '../feed/feed-client.js';
 import type { FeedRequest } from '../program.js';
 import type { Command, Readers } from './commands.js';
 
@@ -32,7 +33,7 @@ export class ReaderThreads implements OtherThreads {
   /** Lists the files, and throws for what is wrong with them as a whole. */
   async check(pipeline: number, readers: Readers): Promise<void> {
     const reply = (await this.use({ type: 'check', pipeline, readers })) as PlainProblem | null | undefined;
-    if (reply !== null) throw reply ? Problem.from(reply) : new Problem('internal', 'The reader thread ended.');
+    if (reply !== null) throw reply ? Problem.from(reply) : threadEnded();
     this.indexEarly(pipeline, readers);
   }
 
@@ -40,7 +41,7 @@ export class ReaderThreads implements OtherThreads {
   async index(pipeline: number, readers: Readers, stream: FeedRequest): Promise<Census> {
     const reply = (await this.use({ type: 'index', pipeline, readers, stream })) as Census | PlainProblem | undefined;
     if (reply && 'samples' in reply) return reply;
-    throw reply ? Problem.from(reply) : new Problem('internal', 'The reader thread ended.');
+    throw reply ? Problem.from(reply) : threadEnded();
   }
 
   /** The port for a `FeedClient`. The pipeline must stay open until `closed`. */

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Informer, V1ConfigMap } from '@kubernetes/client-node';
 import { messageOf } from '../../errors.js';
+import { withResolvers } from '../../promises.js';
 import type { Log } from '../spec-store.js';
 
 const FIRST_PAUSE_MS = 250;
@@ -11,9 +12,8 @@ const LATE_STOP_MS = 10_000;
 
 /** Runs an informer until it is due for renewal, or gives why it broke. */
 async function run(informer: Informer<V1ConfigMap>, signal: AbortSignal): Promise<unknown> {
-  let end: (fault?: unknown) => void = () => undefined;
-  const ended = new Promise((resolve) => (end = resolve));
-  const renew = () => end();
+  const { promise: ended, resolve: end } = withResolvers<unknown>();
+  const renew = () => end(undefined);
   const timer = setTimeout(renew, RELIST_MS).unref();
   signal.addEventListener('abort', renew);
   let connections = 0;

@@ -1,5 +1,5 @@
 import { type DType, dtypes } from '../../../frames/tensor.js';
-import { listOf, quote, suggest } from '../../../wording.js';
+import { quote, someOf, suggest } from '../../../wording.js';
 import { countOf, ensure } from './damage.js';
 import { ParquetTypes } from './hyparquet.js';
 import { convertedTypeOf, type Leaf } from './schema.js';
@@ -26,13 +26,9 @@ export class ColumnRefusal {
   ) {}
 }
 
-const MAX_LISTED = 40;
-
 const nameOf = (leaf: Leaf) => leaf.path.join('.');
 
-function listed(leaves: Leaf[]): string {
-  return listOf(leaves.slice(0, MAX_LISTED).map(nameOf)) + (leaves.length > MAX_LISTED ? ', …' : '');
-}
+const listed = (leaves: Leaf[]) => someOf(leaves.map(nameOf));
 
 function integerType(element: Struct, logical: Struct, storedBits: number): DType {
   const converted = /^(U?)INT_(\d+)$/.exec(convertedTypeOf(element) ?? '');

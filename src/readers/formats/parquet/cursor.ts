@@ -1,4 +1,5 @@
 import type { Tensor } from '../../../frames/tensor.js';
+import { allOrUndo } from '../../../promises.js';
 import { DataError } from '../../errors.js';
 import type { Block } from '../../memory.js';
 import type { DataFile } from '../../storage/files.js';
@@ -92,8 +93,7 @@ export class ParquetCursor implements Cursor {
 
   private async load(columns: ColumnRows[]): Promise<void> {
     // All at once, since a page that is too large to read ahead is read only when it is asked for.
-    const loads = await Promise.allSettled(columns.map((column) => column.load()));
-    for (const load of loads) if (load.status === 'rejected') throw load.reason;
+    await allOrUndo(columns.map((column) => column.load()));
     this.openGroupsAhead();
   }
 

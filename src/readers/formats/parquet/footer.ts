@@ -130,8 +130,7 @@ export async function readFooter(file: DataFile, memory: ReaderMemory, names: re
   try {
     const length = footerLength(file, tail.bytes);
     if (length > memory.maxBlockBytes) {
-      const limit = `${formatBytes(memory.maxBlockBytes)}, half of HEADRACE_HOST_MEMORY_LIMIT`;
-      throw fileError('too_large', file.name, `has a footer of ${formatBytes(length)}, over the limit of ${limit}`);
+      throw fileError('too_large', file.name, `has a footer of ${formatBytes(length)}, ${memory.overLimit}`);
     }
     if (length > tail.bytes.length) {
       const whole = await readTail(length);

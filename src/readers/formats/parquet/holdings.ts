@@ -1,3 +1,4 @@
+import { Holds } from '../../../holds.js';
 import { formatBytes, quote } from '../../../wording.js';
 import { fileError } from '../../errors.js';
 import type { Block, ReaderMemory } from '../../memory.js';
@@ -8,7 +9,7 @@ import type { Column } from './columns.js';
 export class Holdings {
   /** With the reads under way. A block that several pages share counts once. */
   bytes = 0;
-  private readonly holds = new Map<Block, number>();
+  private readonly holds = new Holds<Block>();
 
   constructor(
     readonly file: DataFile,
@@ -27,13 +28,13 @@ export class Holdings {
   }
 
   checkPageSize(bytes: number, column: Column): void {
-    const maxBlockBytes = this.memory.maxPageBytes;
-    if (bytes <= maxBlockBytes) return;
+    const { maxPageBytes } = this.memory;
+    if (bytes <= maxPageBytes) return;
     throw fileError(
       'too_large',
       this.file.name,
       `has a page of ${formatBytes(bytes)} in column ${quote(column.name)}, over the limit of ` +
-        `${formatBytes(maxBlockBytes)}. Raise HEADRACE_HOST_MEMORY_LIMIT to over three times the page's size, or write the ` +
+        `${formatBytes(maxPageBytes)}. Raise HEADRACE_HOST_MEMORY_LIMIT to over three times the page's size, or write the ` +
         'file with smaller pages (in PyArrow, a smaller write_batch_size or row_group_size)',
     );
   }
@@ -45,30 +46,23 @@ export class Holdings {
 
   /** Holds once more what is held already. */
   share(block: Block): Block {
-    this.holds.set(block, (this.holds.get(block) ?? 0) + 1);
-    return block;
+    return this.holds.add(block);
   }
 
   release(blocks: readonly Block[]): void {
     for (const block of blocks) {
-      const left = (this.holds.get(block) ?? 0) - 1;
-      if (left > 0) this.holds.set(block, left);
-      else this.free(block);
+      if (!this.holds.release(block)) continue;
+      this.bytes -= block.bytes.length;
+      block.release();
     }
   }
 
   releaseAll(): void {
-    for (const block of this.holds.keys()) this.free(block);
+    while (this.holds.size > 0) this.release(this.holds.items());
   }
 
   private adopt(block: Block): Block {
     this.bytes += block.bytes.length;
     return this.share(block);
-  }
-
-  private free(block: Block): void {
-    this.holds.delete(block);
-    this.bytes -= block.bytes.length;
-    block.release();
   }
 }

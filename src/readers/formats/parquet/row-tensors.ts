@@ -104,8 +104,7 @@ export class RowTensors {
       return { dtype, shape, data: page.values.bytes.subarray(firstValue * stride, firstValue * stride + length) };
     }
     if (length > this.memory.maxBlockBytes) {
-      const limit = `${formatBytes(this.memory.maxBlockBytes)}, half of HEADRACE_HOST_MEMORY_LIMIT`;
-      return rowError('too_large', column, `takes ${formatBytes(length)} in this row, over the limit of ${limit}`);
+      return rowError('too_large', column, `takes ${formatBytes(length)} in this row, ${this.memory.overLimit}`);
     }
     const block = length < MIN_POOLED_BYTES ? undefined : await this.memory.allocate(length, 'page');
     if (block) blocks.push(block);

@@ -1,4 +1,5 @@
 import { elementCount, isShape } from '../../../frames/tensor.js';
+import { isRecord } from '../../../records.js';
 import { quote } from '../../../wording.js';
 import type { ReaderArguments } from '../../arguments.js';
 import { argumentError } from '../../errors.js';
@@ -43,12 +44,12 @@ function bytesOfDefault(given: unknown, dtype: FeatureType, shape: number[]): Ui
 
 function featureOf(name: string, given: unknown): Feature {
   const fault = (what: string) => argumentError('features', `has ${quote(name)}, ${what}`);
-  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+  if (!isRecord(given)) {
     throw fault(`which must be an object such as {"dtype": "int64", "shape": [1]}, but is ${quote(given)}`);
   }
   const stray = Object.keys(given).find((field) => !FIELDS.includes(field));
   if (stray !== undefined) throw fault(`which takes "dtype", "shape" and "default", but not ${quote(stray)}`);
-  const { dtype, shape = [-1], default: preset } = given as Record<string, unknown>;
+  const { dtype, shape = [-1], default: preset } = given;
   if (!TYPES.includes(dtype)) throw fault(`whose dtype must be "string", "int64" or "float32", but is ${quote(dtype)}`);
   if (!isFeatureShape(shape)) {
     throw fault(`whose shape must be a list of extents, of which one may be -1, but is ${quote(shape)}`);

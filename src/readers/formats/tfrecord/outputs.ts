@@ -1,9 +1,7 @@
-import { byteLengthOf, dtypes, elementCount, type Tensor } from '../../../frames/tensor.js';
-import { listOf, quote } from '../../../wording.js';
+import { byteLengthOf, dtypes, elementCount, type Tensor, tensorOfBytes } from '../../../frames/tensor.js';
+import { MAX_LISTED, quote, someOf } from '../../../wording.js';
 import { namesIn, RecordFault, type ValueList, writeList } from './example.js';
 import { type Feature, shapeFor } from './features.js';
-
-const MOST_NAMES = 40;
 
 /** An output whose bytes have yet to be given room and written. */
 export interface Unwritten extends Omit<Tensor, 'data'> {
@@ -11,10 +9,8 @@ export interface Unwritten extends Omit<Tensor, 'data'> {
   write(into: Buffer): void;
 }
 
-const stringOf = (data: Uint8Array): Tensor => ({ dtype: 'uint8', shape: [data.length], data });
-
 function defaultOf({ dtype, shape }: Feature, data: Uint8Array): Tensor | Unwritten {
-  if (dtype === 'string') return stringOf(data);
+  if (dtype === 'string') return tensorOfBytes(data);
   const whole = shapeFor(shape, data.length / dtypes[dtype].size);
   if (whole) return { dtype, shape: whole, data };
   const byteLength = elementCount(shape) * data.length;
@@ -22,8 +18,7 @@ function defaultOf({ dtype, shape }: Feature, data: Uint8Array): Tensor | Unwrit
 }
 
 function missing(record: Uint8Array, name: string): RecordFault {
-  const names = namesIn(record, MOST_NAMES + 1);
-  const known = `${listOf(names.slice(0, MOST_NAMES))}${names.length > MOST_NAMES ? ', …' : ''}`;
+  const known = someOf(namesIn(record, MAX_LISTED + 1));
   return new RecordFault(`that lacks the feature ${quote(name)}, which has no default. Its features: ${known}`);
 }
 
@@ -35,7 +30,7 @@ export function outputOf(record: Uint8Array, feature: Feature, list: ValueList |
   if (list.dtype && list.dtype !== dtype) {
     throw new RecordFault(`whose feature ${quote(name)} is ${list.dtype}, but ${dtype} was asked for`);
   }
-  if (dtype === 'string') return stringOf(list.first ?? record.subarray(0, 0));
+  if (dtype === 'string') return tensorOfBytes(list.first ?? record.subarray(0, 0));
   const shape = shapeFor(feature.shape, list.count);
   if (!shape) {
     const misfit = `has ${list.count} values, which do not fit the shape ${quote(feature.shape)}`;

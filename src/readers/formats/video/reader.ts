@@ -1,4 +1,4 @@
-import { argument, ignored, type ReaderArguments } from '../../arguments.js';
+import { argument, flag, ignored, type ReaderArguments } from '../../arguments.js';
 import { argumentError, blaming } from '../../errors.js';
 import { checkNaming, namingArguments } from '../../listing/file-list.js';
 import { labelsArgument } from '../file.js';
@@ -8,7 +8,6 @@ import { LabelMatrix } from './label-matrix.js';
 const EXTENSIONS = 'mp4 m4v mov mkv webm avi ts mts m2ts'.split(' ');
 const COUNT = { minimum: 1, maximum: 1_000_000 };
 
-const flag = (name: string, doc: string) => argument(name, 'bool', doc, { default: false });
 const word = (name: string, ...aliases: string[]) => ({ name, aliases });
 
 /** What follows the frames among the outputs, in DALI's order. */

@@ -1,0 +1,26 @@
+/** Stands in for `Promise.withResolvers`, which Node 20 lacks. */
+export function withResolvers<T = void>(): { promise: Promise<T>; resolve: (value: T) => void } {
+  let resolve!: (value: T) => void;
+  const promise = new Promise<T>((settle) => (resolve = settle));
+  return { promise, resolve };
+}
+
+/** Gives a function that starts each task once those before it have settled. */
+export function oneAtATime(): <T>(task: () => Promise<T> | T) => Promise<T> {
+  let last: Promise<unknown> = Promise.resolve();
+  return (task) => {
+    const result = last.then(task);
+    last = result.catch(() => undefined);
+    return result;
+  };
+}
+
+/** As `Promise.all`, but it waits for every task, and after a failure lets `undo` give back what the others made. */
+export async function allOrUndo<T>(tasks: Promise<T>[], undo?: (made: T[]) => void): Promise<T[]> {
+  const settled = await Promise.allSettled(tasks);
+  const made = settled.flatMap((task) => (task.status === 'fulfilled' ? [task.value] : []));
+  const failure = settled.find((task) => task.status === 'rejected');
+  if (!failure) return made;
+  undo?.(made);
+  throw failure.reason;
+}

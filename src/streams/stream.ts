@@ -1,0 +1,80 @@
+import type { WebSocket } from 'ws';
+import type { Addon, Region } from '../addon/types.js';
+import type { StreamHandle } from '../engine/pipeline.js';
+import { CLOSE_GRACE_MS, type VersionSource } from '../engine/version.js';
+import type { Problem } from '../errors.js';
+import { Outbox } from '../memory/outbox.js';
+import type { Tallies } from '../memory/tallies.js';
+import type { Settings } from '../settings.js';
+import { Slots } from './slots.js';
+import { CLOSE_CODES, closeGently } from './socket.js';
+
+/** Keeps large messages in pool memory, while the socket delivers a stand-in for each, and counts the others. */
+export interface MessageStore {
+  /** The message that `received` stands for, or else `received` itself. It counts until it is freed. */
+  claim(received: Buffer): Buffer;
+  free(message: Buffer): void;
+}
+
+export interface StreamOptions {
+  store: MessageStore;
+  tallies: Tallies;
+  /** Told whenever `unsentAnswers` may have changed. */
+  onUnsent?(answers: number): void;
+  addon: Addon;
+  source: VersionSource;
+  limits: Settings;
+  /** The index of the card that the client asked for. */
+  gpu?: number | undefined;
+  /** Told of faults that are the server's own. */
+  onFault(problem: Problem): void;
+}
+
+/** One WebSocket connection to a pipeline: what a stream of inputs and a stream of readers have in common. */
+export abstract class Stream implements StreamHandle {
+  /** Resolves when the socket has closed. */
+  readonly closed: Promise<void>;
+  protected readonly caller: number;
+  protected readonly slots: Slots;
+  protected readonly outbox: Outbox;
+
+  constructor(
+    protected readonly socket: WebSocket,
+    protected readonly options: StreamOptions,
+  ) {
+    this.caller = options.addon.openCaller(options.gpu);
+    this.slots = new Slots(options.addon);
+    this.outbox = new Outbox(options.tallies.unsent, options.limits, () =>
+      this.close('Answers lay unread while the server needed their memory', CLOSE_CODES.tryLater),
+    );
+    socket.on('message', (message: Buffer, isBinary) => this.hear(message, isBinary));
+    this.closed = new Promise((resolve) => socket.once('close', () => resolve(this.stop())));
+  }
+
+  /** Answers that are ready, and wait for the client to read. */
+  abstract get unsentAnswers(): number;
+  abstract drain(reason: string): void;
+  protected abstract hear(received: Buffer, isBinary: boolean): void;
+  /** Ends its work, and gives back what it holds as soon as it can. Safe to repeat. */
+  protected abstract stop(): void;
+
+  /** Cuts off a client that does not follow soon. */
+  close(reason: string, code = CLOSE_CODES.goingAway): void {
+    this.stop();
+    closeGently(this.socket, code, reason);
+    setTimeout(() => this.socket.terminate(), CLOSE_GRACE_MS).unref();
+  }
+
+  /** A run on such a slot has met zeros of the server's own. Returns whether there was one. */
+  protected closeIfTruncated(...regions: (Region | undefined)[]): boolean {
+    const isTruncated = regions.some((region) => region && this.options.addon.isTruncated(region.id));
+    if (isTruncated) this.close('A slot was truncated', CLOSE_CODES.policyViolation);
+    return isTruncated;
+  }
+
+  protected errorText(problem: Problem, about?: object): string {
+    if (problem.isServerFault) this.options.onFault(problem);
+    const { code, message, fields, neededBytes } = problem;
+    return JSON.stringify({ type: 'error', ...about, code, detail: message, ...fields, needed_bytes: neededBytes });
+  }
+}
