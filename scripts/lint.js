@@ -1,21 +1,20 @@
 // Linters and type checks. They read the source alone, and need no build.
 import { join } from 'node:path';
 import { probe, run, say, SetupError } from './setup/commands.js';
-import { condaFolder } from './setup/conda.js';
 import { listFiles } from './setup/files.js';
 import { exitOn, PACKAGE_ROOT } from './setup/launch.js';
+import { pythonFolder } from './setup/python.js';
 import { setUp } from './setup/set-up.js';
 import { ensureSystemPackages, program } from './setup/system-packages.js';
 
 /** Versions disagree on layout, so only this one may judge. */
 const CLANG_FORMAT = 'clang-format-14';
-const PYTHON_TOOLS = ['ruff', 'mypy', 'numpy', 'python=3.12'];
 const inCi = Boolean(process.env.CI);
 
 async function lint() {
   await setUp(PACKAGE_ROOT, [], { development: true });
   if (inCi) await ensureSystemPackages([program(CLANG_FORMAT)]);
-  const pythonTools = await condaFolder('python-linters', PYTHON_TOOLS);
+  const pythonTools = await pythonFolder();
   /** @type {(name: string) => string} */
   const python = (name) => (pythonTools ? join(pythonTools, 'bin', name) : name);
   const nativeSources = listFiles(PACKAGE_ROOT, ['native', 'fuzz']).filter((file) =>

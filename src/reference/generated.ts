@@ -9,6 +9,7 @@ import { loadSettings } from '../settings.js';
 import { daliMarkdown } from './dali-coverage.js';
 import type { OpenApiDocument } from './openapi.js';
 import { operatorsMarkdown } from './operators-markdown.js';
+import { pythonBuilder } from './python-builder.js';
 import { typescriptApi } from './typescript-api.js';
 import { typescriptOperators } from './typescript-operators.js';
 
@@ -21,10 +22,13 @@ export async function generatedFiles(): Promise<Record<string, string>> {
     const openapi = `${JSON.stringify(app.swagger(), null, 2)}\n`;
     await app.close();
     const operators = allOperators(loadAddon());
+    const python = pythonBuilder(operators);
     return {
       'openapi/openapi.json': openapi,
       'clients/typescript/src/generated/api.ts': typescriptApi(JSON.parse(openapi) as OpenApiDocument),
       'clients/typescript/src/generated/operators.ts': typescriptOperators(operators),
+      'clients/python/headrace/fn.py': python.fn,
+      'clients/python/headrace/math.py': python.math,
       'docs/operators.md': operatorsMarkdown(operators),
       'docs/dali-operators.md': daliMarkdown(operators),
     };

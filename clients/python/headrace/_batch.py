@@ -1,0 +1,45 @@
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+
+@dataclass(frozen=True)
+class SampleError:
+    """A sample that was left out. `index` counts the samples that were sent or read."""
+
+    index: int
+    code: str
+    detail: str
+    key: str | None = None
+
+
+class Batch(dict[str, Any]):
+    """The outputs by name: an array whose first axis is the batch, or for a ragged output a list of arrays.
+
+    The arrays are the holder's own, and nothing else ever writes to them. There are none if every sample was skipped.
+    """
+
+    errors: Sequence[SampleError] = ()
+    #: From readers: where each sample came from.
+    sample_keys: Sequence[str] = ()
+    epoch: int = 0
+    #: How many samples at the end are repeats.
+    padded: int = 0
+    checkpoint: str | None = None
+
+
+def assemble(tensors: Mapping[str, Any], about: Mapping[str, Any]) -> Batch:
+    """From a frame's tensors, where sample 3 of a ragged output is `name/3`."""
+    batch = Batch()
+    for name, tensor in tensors.items():
+        output, is_ragged, _ = name.partition("/")
+        if not is_ragged:
+            batch[output] = tensor
+        else:
+            samples = batch.setdefault(output, [])
+            samples.append(tensors[f"{output}/{len(samples)}"])
+    batch.errors = [SampleError(e["index"], e["code"], e["detail"], e.get("key")) for e in about.get("errors", ())]
+    batch.sample_keys = about.get("keys", [])
+    batch.epoch, batch.padded = int(about.get("epoch", 0)), int(about.get("padded", 0))
+    batch.checkpoint = about.get("checkpoint")
+    return batch

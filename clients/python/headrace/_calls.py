@@ -1,0 +1,168 @@
+"""Each REST call, once for both clients: it yields requests, and is sent their answers or thrown their refusals."""
+
+import io
+import json
+from collections.abc import Generator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias, TypeVar
+from urllib.parse import quote
+
+import httpx
+
+from . import _frames
+from ._batch import Batch, assemble
+from ._errors import HeadraceError
+from ._frames import Samples
+from .pipeline import Pipeline, PipelineLike, named_spec
+
+
+@dataclass(frozen=True)
+class Request:
+    method: str
+    path: str
+    body: bytes | None = None
+    query: Mapping[str, Any] = field(default_factory=dict)
+    headers: Mapping[str, str] = field(default_factory=dict)
+    #: Whether to try again while the server is overloaded.
+    waits: bool = True
+
+
+T = TypeVar("T")
+Json: TypeAlias = dict[str, Any]
+Steps: TypeAlias = Generator[Request, httpx.Response, T]
+#: By the inputs' names, or bare where there is one input.
+Inputs: TypeAlias = Mapping[str, Samples] | Samples
+
+_JSON = {"content-type": "application/json"}
+_FRAME = {"content-type": "application/x-safetensors"}
+_DEFAULTS = {"device": "auto", "on_error": "fail", "compat": "dali", "num_threads": None, "prefetch_queue_depth": None}
+
+
+def path_of(name: str, *rest: str) -> str:
+    # Dots too, since a URL's `..` would lead elsewhere.
+    return "/".join(["/v1/pipelines", *(quote(part, safe="").replace(".", "%2E") for part in (name, *rest))])
+
+
+def _json(request: Request) -> Steps[Json]:
+    answer: Json = (yield request).json()
+    return answer
+
+
+def _put(spec: Json, conditions: Mapping[str, str]) -> Steps[Json]:
+    return _json(Request("PUT", path_of(spec["name"]), json.dumps(spec).encode(), headers={**_JSON, **conditions}))
+
+
+def put(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
+    """Creates or replaces a pipeline, and builds it. Gives what `get` does."""
+    return _put(named_spec(pipeline), {})
+
+
+def create(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
+    """Stores a pipeline, unless its name is taken."""
+    return _json(Request("POST", "/v1/pipelines", json.dumps(named_spec(pipeline)).encode(), headers=_JSON))
+
+
+def get(name: str) -> Steps[Json]:
+    """The spec, with `state`, `inputs` and `plan`."""
+    return _json(Request("GET", path_of(name)))
+
+
+def stored(pipeline: PipelineLike) -> Steps[Json]:
+    """Stores a spec unless it is there already. Of ranks that do so at once, one succeeds and the rest share it."""
+    if isinstance(pipeline, str):
+        return (yield from get(pipeline))
+    spec = named_spec(pipeline)
+    for _ in range(2):
+        try:
+            response = yield Request("GET", path_of(spec["name"]))
+            view: Json = response.json()
+            if all(view.get(key) == value for key, value in (_DEFAULTS | spec).items()):
+                return view
+            conditions = {"if-match": response.headers.get("etag", "*")}
+        except HeadraceError as error:
+            if error.code != "pipeline_not_found":
+                raise
+            conditions = {"if-none-match": "*"}
+        try:
+            return (yield from _put(spec, conditions))
+        except HeadraceError as error:
+            if error.code != "precondition_failed":
+                raise
+    return (yield from _put(spec, {}))
+
+
+def pipelines() -> Steps[list[Json]]:
+    """All the pipelines, each as `get` gives it."""
+    return list((yield from _json(Request("GET", "/v1/pipelines")))["pipelines"])
+
+
+def delete(name: str) -> Steps[None]:
+    """Closes a pipeline's streams, and frees all that it held."""
+    yield Request("DELETE", path_of(name))
+
+
+def build(name: str) -> Steps[Json]:
+    """Readies a pipeline's device, and lists its readers' files."""
+    return _json(Request("POST", path_of(name, "build")))
+
+
+def index(name: str, **stream: int | str | None) -> Steps[Json]:
+    """Counts the readers' `files` and `samples`, and the `batches` of a stream with this query."""
+    return _json(Request("POST", path_of(name, "index"), query=stream))
+
+
+def stats(name: str) -> Steps[Json]:
+    """Time and queue depth by stage, and the bottleneck."""
+    return _json(Request("GET", path_of(name, "stats")))
+
+
+def feed(name: str, input: str, samples: Samples) -> Steps[Json]:
+    """Queues one batch at an input, for a `run` without inputs."""
+    return _json(Request("POST", path_of(name, "inputs", input), _frames.encode({input: samples}), headers=_FRAME))
+
+
+def run_request(view: Json, inputs: Inputs | None, seed: int | None = None) -> Request:
+    if inputs is not None and not isinstance(inputs, Mapping):
+        names = [each["name"] for each in view["inputs"]]
+        if len(names) != 1:
+            raise TypeError(f"Pipeline {view['name']!r} has the inputs {names}. Give a dict with a batch for each.")
+        inputs = {names[0]: inputs}
+    body = None if inputs is None else _frames.encode(inputs)
+    # The server drops a fed batch that it has refused three times.
+    return Request("POST", path_of(view["name"], "run"), body, {"seed": seed}, _FRAME, waits=body is not None)
+
+
+def answer(request: Request) -> Steps[Batch]:
+    return assemble(*_frames.decode(io.BytesIO((yield request).content).readinto))
+
+
+def run(pipeline: PipelineLike, inputs: Inputs | None = None, *, seed: int | None = None) -> Steps[Batch]:
+    """One batch: from `inputs`, or else from what was fed or from the readers. `seed` makes it repeatable."""
+    is_settled = isinstance(pipeline, str) and (inputs is None or isinstance(inputs, Mapping))
+    view = {"name": pipeline} if is_settled else (yield from stored(pipeline))
+    return (yield from answer(run_request(view, inputs, seed)))
+
+
+def operators() -> Steps[list[Json]]:
+    """The server's operators and their arguments."""
+    return list((yield from _json(Request("GET", "/v1/operators")))["operators"])
+
+
+def ready() -> Steps[Json]:
+    """The server's version and hardware. It raises unless the server takes calls."""
+    return _json(Request("GET", "/readyz", waits=False))
+
+
+def memory() -> Steps[Json]:
+    """Memory by pool and owner. Like `release` and `leaks`, it needs an admin token where the server has any."""
+    return _json(Request("GET", "/v1/admin/memory"))
+
+
+def release() -> Steps[Json]:
+    """Returns unused memory to the system."""
+    return _json(Request("POST", "/v1/admin/memory/release"))
+
+
+def leaks() -> Steps[Json]:
+    """The leak report."""
+    return _json(Request("GET", "/v1/admin/leaks"))

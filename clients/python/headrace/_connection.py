@@ -1,0 +1,135 @@
+"""One connection of a reader stream, by one transport."""
+
+import socket
+from collections.abc import Mapping
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+import httpx
+import numpy as np
+
+from . import _frames
+from ._batch import Batch, assemble
+from ._calls import path_of
+from ._driver import CudaError
+from ._errors import HeadraceError
+from ._slots import Slot, open_slot
+from ._socket import BINARY, Closed, WebSocket
+from ._target import Target
+
+Transport: TypeAlias = Literal["cuda", "shared", "socket"]
+
+#: The server's own fault, and "try again later". Another replica may do better.
+_PASSING_CLOSE_CODES = (1011, 1013)
+
+
+@dataclass(frozen=True)
+class Failed:
+    """An error in a batch's place. The stream goes on after it."""
+
+    error: HeadraceError
+    epoch: int
+    checkpoint: str
+
+
+class End:
+    """No epoch has a batch for this stream."""
+
+
+class Unavailable(Exception):
+    """This transport does not reach the server. The cause says why."""
+
+
+class SlotsTooSmall(Exception):
+    def __init__(self, needed_bytes: int) -> None:
+        self.needed_bytes = needed_bytes
+
+
+class Connection:
+    """It is closed with `stack`. The slots go first, since the server frees them with the socket."""
+
+    def __init__(
+        self,
+        stack: ExitStack,
+        http: httpx.Client,
+        name: str,
+        query: Mapping[str, Any],
+        transport: Transport,
+        target: Target,
+        wake: socket.socket,
+    ) -> None:
+        self._stack, self._transport, self._target = stack, transport, target
+        self._gpu = target.gpu if transport == "cuda" else None
+        self._slots: list[Slot] = []
+        try:
+            self._socket = WebSocket(
+                http, path_of(name, "stream"), {**query, "device": self._gpu and self._gpu.uuid}, wake
+            )
+        except HeadraceError as error:
+            if error.code == "no_gpu" and self._gpu:
+                raise Unavailable from error
+            raise
+        stack.callback(self._socket.close)
+
+    def open_slots(self, count: int, length: int) -> None:
+        self._socket.send({"type": "slots", "outputs": {"count": count, "bytes": length, "memory": self._transport}})
+        while self._socket.next_message() is None:
+            pass
+        reply = self._socket.read_json()
+        if reply["type"] == "error":
+            raise Unavailable from HeadraceError(reply)
+        try:
+            self._slots = [open_slot(slot, self._gpu, self._stack) for slot in reply["outputs"]]
+        except (OSError, CudaError) as error:
+            raise Unavailable from error
+        self._socket.send({"type": "release", "outputs": list(range(count))})
+
+    def resume(self, checkpoint: str) -> None:
+        self._socket.send({"type": "resume", "checkpoint": checkpoint})
+
+    def credit(self, batches: int) -> None:
+        self._socket.send({"type": "credit", "batches": batches})
+
+    def receive(self) -> Batch | Failed | End | None:
+        """None if it was woken first."""
+        kind = self._socket.next_message()
+        if kind is None:
+            return None
+        if kind == BINARY:
+            return self._keep(*_frames.decode(self._socket.fill), is_borrowed=False)
+        message = self._socket.read_json()
+        if message["type"] == "result":
+            return self._copy_out(message)
+        if message["type"] != "error":
+            return End() if message["type"] == "end" else None
+        if self._slots and "needed_bytes" in message:
+            raise SlotsTooSmall(message["needed_bytes"])
+        if "checkpoint" in message:
+            return Failed(HeadraceError(message), message["epoch"], message["checkpoint"])
+        raise HeadraceError({**message, "status": 503} if self._closes_for_now() else message)
+
+    def _copy_out(self, result: Mapping[str, Any]) -> Batch:
+        """A copy, so that nothing that the user holds lies in memory that the server writes to or frees."""
+        slot = self._slots[result["output"]]
+        views = {
+            name: slot(place["offset"], tuple(place["shape"]), np.dtype(place["dtype"]))
+            for name, place in result["tensors"].items()
+        }
+        batch = self._keep(views, result, is_borrowed=True)
+        self._socket.send({"type": "release", "outputs": [result["output"]]})
+        return batch
+
+    def _keep(self, arrays: Mapping[str, Any], about: Mapping[str, Any], *, is_borrowed: bool) -> Batch:
+        kept = {name: self._target.keep(array, is_borrowed=is_borrowed) for name, array in arrays.items()}
+        self._target.settle()
+        return assemble(kept, about)
+
+    def _closes_for_now(self) -> bool:
+        """After an error that ends the stream, the close code tells whether it may pass."""
+        try:
+            while self._socket.next_message() is None:
+                pass
+        except OSError as error:
+            return isinstance(error, Closed) and error.code in _PASSING_CLOSE_CODES
+        return False

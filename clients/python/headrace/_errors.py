@@ -1,0 +1,42 @@
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import httpx
+
+
+class HeadraceError(Exception):
+    """A refusal by the server, or with the code `unreachable`, no answer from it."""
+
+    def __init__(self, problem: Mapping[str, Any]) -> None:
+        super().__init__(dict(problem))
+        #: All that the server said, such as `pointer` for a spec and `errors` for bad samples.
+        self.problem: dict[str, Any] = dict(problem)
+        self.code: str = problem["code"]
+        self.detail: str = problem.get("detail", "")
+        #: Of an HTTP answer.
+        self.status: int | None = problem.get("status")
+
+    def __str__(self) -> str:
+        place = f" at {self.problem['pointer']}" if self.problem.get("pointer") else ""
+        return f"{self.detail} ({self.code}{place})"
+
+
+@contextmanager
+def reaching(url: httpx.URL) -> Iterator[None]:
+    try:
+        yield
+    except (httpx.TransportError, OSError) as error:
+        cause = (str(error) or type(error).__name__).rstrip(".")
+        detail = f"No answer from {url.copy_with(userinfo=b'')}: {cause}. Is `headrace serve` running there?"
+        raise HeadraceError({"code": "unreachable", "detail": detail}) from None
+
+
+def refusal(response: httpx.Response) -> HeadraceError:
+    """A proxy or another program may have answered in the server's place."""
+    try:
+        return HeadraceError({**response.json(), "status": response.status_code})
+    except (ValueError, TypeError, KeyError):
+        url = response.url.copy_with(userinfo=b"")
+        detail = f"{url} answered {response.status_code} {response.reason_phrase}, not as Headrace does."
+        return HeadraceError({"code": "bad_answer", "status": response.status_code, "detail": detail})

@@ -1,0 +1,146 @@
+"""The values that a pipeline's function passes around, and what Python's operators mean for them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NoReturn, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Input: TypeAlias = "Node | ArrayLike"
+
+
+@dataclass(frozen=True, eq=False)
+class Operation:
+    op: str
+    inputs: Sequence[Node]
+    args: Mapping[str, Any]
+    name: str | None = None
+    device: str | None = None
+    #: Of a constant that can be written in place, where it can be fused.
+    literal: NDArray[Any] | None = None
+
+
+def _arithmetic(name: str, *, reflected: bool = False) -> Callable[[Node, Input], Node]:
+    return lambda node, other: operator(f"math.{name}", *((other, node) if reflected else (node, other)))
+
+
+def _both_ways(name: str) -> tuple[Callable[[Node, Input], Node], Callable[[Node, Input], Node]]:
+    return _arithmetic(name), _arithmetic(name, reflected=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """One output of an operator. It takes arithmetic, comparisons and indexing, as DALI's `DataNode` does."""
+
+    operation: Operation
+    index: int = 0
+    is_ragged: bool = False
+
+    # Makes `array * node` our operation, not NumPy's.
+    __array_ufunc__ = None
+
+    __add__, __radd__ = _both_ways("add")
+    __sub__, __rsub__ = _both_ways("sub")
+    __mul__, __rmul__ = _both_ways("mul")
+    __truediv__, __rtruediv__ = _both_ways("div")
+    __floordiv__, __rfloordiv__ = _both_ways("floordiv")
+    __mod__, __rmod__ = _both_ways("mod")
+    __pow__, __rpow__ = _both_ways("pow")
+    __and__, __rand__ = _both_ways("bitand")
+    __or__, __ror__ = _both_ways("bitor")
+    __xor__, __rxor__ = _both_ways("bitxor")
+    __lt__, __le__, __gt__, __ge__ = _arithmetic("lt"), _arithmetic("leq"), _arithmetic("gt"), _arithmetic("geq")
+    __eq__, __ne__ = _arithmetic("eq"), _arithmetic("neq")  # type: ignore[assignment]
+
+    def __neg__(self) -> Node:
+        return operator("math.neg", self)
+
+    def __pos__(self) -> Node:
+        return operator("math.plus", self)
+
+    def __abs__(self) -> Node:
+        return operator("math.abs", self)
+
+    def __getitem__(self, key: int | slice | Node | tuple[int | slice | Node | None, ...] | None) -> Node:
+        keys: tuple[Any, ...] = key if isinstance(key, tuple) else (key,)
+        if any(each is ... for each in keys):
+            raise TypeError("A node's number of axes is not known yet, so write `:` for each axis in place of `...`.")
+        subscripts = [each for each in keys if each is not None]
+        args: dict[str, Any] = {}
+        for axis, each in enumerate(subscripts):
+            parts = {"lo": each.start, "hi": each.stop, "step": each.step} if isinstance(each, slice) else {"at": each}
+            args |= {f"{part}_{axis}": value for part, value in parts.items()}
+        node = operator("tensor_subscript", self, num_subscripts=len(subscripts), **args) if subscripts else self
+        kept = [each for each in keys if each is None or isinstance(each, slice)]
+        new_axes = [axis for axis, each in enumerate(kept) if each is None]
+        return operator("expand_dims", node, axes=new_axes) if new_axes else node
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            "A node has no value until the pipeline runs. Choose by arithmetic: `mask * a + (1 - mask) * b`."
+        )
+
+    def __iter__(self) -> NoReturn:
+        raise TypeError(f"{self.operation.op} gave one node here, which cannot be unpacked.")
+
+    def __repr__(self) -> str:
+        return f"<Node {self.operation.op}:{self.index}>"
+
+    def gpu(self) -> Node:
+        """For DALI's sake. The server's planner moves data where it is needed."""
+        return self
+
+    cpu = gpu
+
+    def output(self, index: int) -> Node:
+        """Another output of the same operator."""
+        return Node(self.operation, index)
+
+    def ragged(self) -> Node:
+        """As an output of the pipeline: a list of samples, whose shapes may differ."""
+        return replace(self, is_ragged=True)
+
+
+def constant(value: Any, dtype: str | None = None) -> Node:
+    """As in DALI, Python's numbers and NumPy's default types become 32 bits wide."""
+    array = np.asarray(value)
+    if array.dtype.kind not in "biuf":
+        raise TypeError(f"An operator's input is a node, a number or an array of numbers, not {value!r}.")
+    if dtype is None and array.dtype == np.int64 and np.array_equal(array, array.astype(np.int32)):
+        dtype = "int32"
+    array = array.astype(dtype or ("float32" if array.dtype == np.float64 else array.dtype))
+    data = {"fdata": array.ravel()} if array.dtype.kind == "f" else {"idata": array.ravel().astype(np.int64)}
+    return Node(Operation("constant", [], {**data, "shape": array.shape, "dtype": array.dtype}, literal=array))
+
+
+def operator(
+    op: str, /, *inputs: Input | None, name: str | None = None, device: str | None = None, **args: Any
+) -> Node:
+    """Any operator by its name, such as one that is newer than this client. None means not given."""
+    nodes = [each if isinstance(each, Node) else constant(each) for each in inputs if each is not None]
+    return Node(Operation(op, nodes, {key: value for key, value in args.items() if value is not None}, name, device))
+
+
+def _output_count(op: str, args: Mapping[str, Any]) -> int:
+    """For the readers, whose arguments decide it."""
+    if op.startswith("readers.video"):
+        has_label = "filenames" not in args or "labels" in args or "label_matrix" in args
+        return 1 + has_label + sum(bool(args.get(flag)) for flag in ("enable_frame_num", "enable_timestamps"))
+    names = args.get("ext") or args.get("columns") or ""
+    return 1 if isinstance(names, str) else len(names)
+
+
+def call(op: str, given: dict[str, Any], outputs: int | None = 1) -> Any:
+    """Takes the `locals()` of a generated function, and gives its outputs in DALI's form."""
+    args = {key: value for key, value in given.items() if not key.startswith("_")}
+    inputs = [given[key] for key in sorted(given) if key.startswith("_input")]
+    first = operator(op, *inputs, *given.get("_more", ()), **args)
+    if op == "external_source" and "source" in first.operation.args:
+        raise TypeError("The server cannot call `source`. Name the input, and pass your batches to `Client.map`.")
+    if "features" in args:
+        return {feature: first.output(index) for index, feature in enumerate(args["features"])}
+    count = outputs or _output_count(op, first.operation.args)
+    return first if count == 1 else tuple(map(first.output, range(count)))

@@ -1,0 +1,218 @@
+import asyncio
+import weakref
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from typing import Any, Literal, TypedDict, TypeVar
+
+from . import _calls
+from ._batch import Batch
+from ._client import Client
+from ._connection import End, Failed, Transport
+from ._receiver import Item, Receiver, Route
+from ._replicas import Patience, Replicas, log
+from ._sharding import common_spec, given_shard, readers_of, shard_in, shard_of_rank
+from ._target import Target
+from .pipeline import PipelineLike, named_spec, spec_of
+
+Self = TypeVar("Self", bound="Loader")
+
+_STATE_VERSION = 1
+_MAX_PREFETCH = 64
+#: How long a cancelled `async for` may leave a thread waiting.
+_POLL_SECONDS = 0.25
+
+
+class LoaderOptions(TypedDict, total=False):
+    server: Client | str | Sequence[Client | str] | None
+    shard_id: int | None
+    num_shards: int | None
+    last_batch: Literal["partial", "drop", "fill"] | None
+    prefetch: int
+    transport: Transport | None
+    reconnect_seconds: float
+
+
+class Loader:
+    """The batches of a pipeline with readers, as NumPy arrays. Each `for` over it is one epoch.
+
+    Args:
+        pipeline: A stored pipeline's name, or a `Pipeline` or spec to store.
+        server: A URL or a `Client`, or several replicas to try in turn. By default HEADRACE_URL.
+        shard_id, num_shards: By default the reader's, or else the rank and world size of a distributed job.
+        last_batch: By default `fill` with several shards, so that all get as many batches, and else the reader's.
+        prefetch: The batches that it receives ahead.
+        transport: By default the fastest that works.
+        reconnect_seconds: How long it keeps trying once it has lost its server.
+    """
+
+    def __init__(
+        self,
+        pipeline: PipelineLike,
+        *,
+        server: Client | str | Sequence[Client | str] | None = None,
+        shard_id: int | None = None,
+        num_shards: int | None = None,
+        last_batch: Literal["partial", "drop", "fill"] | None = None,
+        prefetch: int = 4,
+        transport: Transport | None = None,
+        reconnect_seconds: float = 300,
+    ) -> None:
+        target = self._make_target()
+        usable: Sequence[Transport] = ("cuda", "shared", "socket") if target.gpu else ("shared", "socket")
+        _require("transport", transport, (None, *usable))
+        _require("last_batch", last_batch, (None, "partial", "drop", "fill"))
+        _require("prefetch", prefetch, range(1, _MAX_PREFETCH + 1))
+        shard = given_shard(shard_id, num_shards)
+        spec = None
+        if not isinstance(pipeline, str):
+            shard = shard or shard_in(spec_of(pipeline))
+            spec = named_spec(pipeline, common_spec(spec_of(pipeline)))
+        servers = [server] if isinstance(server, Client | str | None) else server
+        if not servers:
+            raise ValueError("The list of servers is empty.")
+        replicas = Replicas([each if isinstance(each, Client) else Client(each) for each in servers], spec)
+        view = replicas.persist(lambda client: client._perform(_calls.stored(spec or pipeline)), Patience(0))
+        if not readers_of(view):
+            raise ValueError(f"Pipeline {view['name']!r} has no reader. Pass your own batches to `Client.map`.")
+
+        self.name: str = view["name"]
+        self.batch_size: int = view["batch_size"]
+        self.output_names: list[str] = [output["name"] for output in view["outputs"]]
+        self.shard_id, self.num_shards = shard or shard_in(view) or shard_of_rank()
+        last_batch = last_batch or ("fill" if self.num_shards > 1 else None)
+        query = {"shard_id": self.shard_id, "num_shards": self.num_shards, "last_batch": last_batch}
+        transports = [transport] if transport else usable
+        self._route = Route(replicas, self.name, query, target, transports, prefetch, reconnect_seconds)
+        self._receiver: Receiver | None = None
+        self._epoch = 0
+        #: Of the last batch given in this epoch.
+        self._checkpoint: str | None = None
+        #: Whether a loop has taken batches of this epoch, and neither finished nor failed.
+        self._is_in_loop = False
+        self._census: tuple[int, Mapping[str, int]] | None = None
+
+    @property
+    def epoch(self) -> int:
+        """The one under way, or else the next."""
+        return self._epoch
+
+    @property
+    def transport(self) -> Transport | None:
+        """How its batches come, once they do."""
+        return self._route.transport
+
+    def set_epoch(self, epoch: int) -> None:
+        """The next loop is this epoch. A place in it that `load_state_dict` gave is kept."""
+        if epoch != self._epoch or self._is_in_loop:
+            self._move(epoch, None)
+
+    def __iter__(self) -> Iterator[Batch]:
+        """After a loop that was left early, it begins the next epoch. After an error it goes on."""
+        self._begin()
+        return iter(self._next, None)
+
+    async def __aiter__(self) -> AsyncIterator[Batch]:
+        self._begin()
+        while True:
+            receiver = self._running()
+            # The batch is taken on this thread, so that cancelling loses none.
+            while receiver.peek(0) is None:
+                await asyncio.to_thread(receiver.peek, _POLL_SECONDS)
+            if (batch := self._next()) is None:
+                return
+            yield batch
+
+    def __len__(self) -> int:
+        """The batches of this epoch. The server counts the samples for it, once."""
+        return self._count()["batches"]
+
+    def state_dict(self) -> dict[str, Any]:
+        """The place after the last batch that was given, as plain data. Within an epoch it is this shard's alone."""
+        shard = {"shard_id": self.shard_id, "num_shards": self.num_shards}
+        return {"version": _STATE_VERSION, "epoch": self._epoch, "checkpoint": self._checkpoint, **shard}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if state.get("version") != _STATE_VERSION:
+            raise ValueError(f"This is not a loader's state of version {_STATE_VERSION}. It may be a newer client's.")
+        if state["checkpoint"] and (state["shard_id"], state["num_shards"]) != (self.shard_id, self.num_shards):
+            raise ValueError(
+                f"The state is from within an epoch of shard {state['shard_id']} of {state['num_shards']}, and this is "
+                f"{self.shard_id} of {self.num_shards}. Have each rank load its own, or start over with `set_epoch`."
+            )
+        self._move(state["epoch"], state["checkpoint"])
+
+    def close(self) -> None:
+        """Ends its stream and frees what was received ahead. A later loop goes on from the same place."""
+        if self._receiver:
+            self._close_receiver()
+        self._receiver = None
+
+    def __enter__(self: Self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _make_target(self) -> Target:
+        return Target()
+
+    def _count(self) -> Mapping[str, int]:
+        route, epoch = self._route, self._epoch
+        if self._census is None or self._census[0] != epoch:
+            patience = Patience(route.reconnect_seconds)
+            census = route.replicas.persist(
+                lambda client: client.index(self.name, **route.query, first_epoch=epoch), patience
+            )
+            self._census = epoch, census
+        return self._census[1]
+
+    def _running(self) -> Receiver:
+        if self._receiver is None:
+            self._receiver = Receiver(self._route, self._epoch, self._checkpoint)
+            # It also runs at exit, before CUDA is torn down under the thread.
+            self._close_receiver = weakref.finalize(self, self._receiver.close)
+        return self._receiver
+
+    def _begin(self) -> None:
+        if self._is_in_loop:
+            self._move(self._epoch + 1, None)
+        self._running()
+
+    def _move(self, epoch: int, checkpoint: str | None) -> None:
+        _require("epoch", epoch, range(2**31 + 1))
+        # A loop that stopped at its last batch leaves the stream where it is wanted.
+        is_next = (epoch, checkpoint) == (self._epoch + 1, None)
+        if not (is_next and self._receiver and self._is_later(self._receiver.peek(0))):
+            self.close()
+        self._epoch, self._checkpoint, self._is_in_loop = epoch, checkpoint, False
+
+    def _is_later(self, item: Item | None) -> bool:
+        return isinstance(item, End) or (isinstance(item, Batch | Failed) and item.epoch > self._epoch)
+
+    def _next(self) -> Batch | None:
+        """None at the end of an epoch."""
+        receiver = self._running()
+        self._is_in_loop = False
+        item = receiver.peek()
+        if isinstance(item, End):
+            log.warning("Shard %d of %r has no batch in any epoch.", self.shard_id, self.name)
+        if isinstance(item, Exception):
+            self.close()
+            raise item
+        if not isinstance(item, Batch | Failed) or self._is_later(item):
+            self._epoch, self._checkpoint = self._epoch + 1, None
+            return None
+        receiver.pop()
+        self._checkpoint = item.checkpoint
+        if isinstance(item, Failed):
+            raise item.error
+        self._route.target.hand_over(item)
+        self._is_in_loop = True
+        return item
+
+
+def _require(name: str, value: Any, allowed: Sequence[Any]) -> None:
+    if isinstance(allowed, range):
+        if not hasattr(value, "__index__") or int(value) not in allowed:
+            raise ValueError(f"{name} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}.")
+    elif value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, allowed))} here, not {value!r}.")

@@ -1,0 +1,146 @@
+"""The thread that receives a loader's batches while the model computes."""
+
+import os
+import socket
+import threading
+from collections import deque
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from ._batch import Batch
+from ._client import Client
+from ._connection import Connection, End, Failed, SlotsTooSmall, Transport, Unavailable
+from ._errors import HeadraceError
+from ._replicas import Patience, Replicas, log
+from ._target import Target
+
+#: An `End` or an exception is the last.
+Item: TypeAlias = Batch | Failed | End | Exception
+
+_FIRST_SLOT_BYTES = 2**20
+_SLOT_GROWTH = 1.25
+_CLOSE_SECONDS = 5
+
+
+@dataclass
+class Route:
+    """How a loader's batches reach it, and what its receivers have learnt of that."""
+
+    replicas: Replicas
+    name: str
+    query: Mapping[str, Any]
+    target: Target
+    #: In the order of preference.
+    transports: Sequence[Transport]
+    prefetch: int
+    reconnect_seconds: float
+    slot_bytes: int = _FIRST_SLOT_BYTES
+    transport: Transport | None = None
+
+
+class Receiver:
+    """An endless stream from a place. It holds or has asked for `prefetch` batches, and never more."""
+
+    def __init__(self, route: Route, epoch: int, checkpoint: str | None) -> None:
+        self._route, self._first_epoch, self._checkpoint = route, epoch, checkpoint
+        self._items: deque[Item] = deque()
+        self._arrived = threading.Condition()
+        self._stop = threading.Event()
+        self._patience = Patience(route.reconnect_seconds, self._stop)
+        self._wake, self._waker = socket.socketpair()
+        self._waker.setblocking(False)
+        self._process = os.getpid()
+        self._thread = threading.Thread(target=self._run, name="headrace-loader", daemon=True)
+        self._thread.start()
+
+    def peek(self, timeout: float | None = None) -> Item | None:
+        if os.getpid() != self._process:
+            raise RuntimeError("A loader cannot be used after a fork. It needs no DataLoader or workers around it.")
+        with self._arrived:
+            return self._items[0] if self._arrived.wait_for(lambda: self._items, timeout) else None
+
+    def pop(self) -> None:
+        self._items.popleft()
+        self._rouse()
+
+    def close(self) -> None:
+        if os.getpid() != self._process:
+            return
+        self._stop.set()
+        self._rouse()
+        if threading.current_thread() is not self._thread:
+            self._thread.join(_CLOSE_SECONDS)
+
+    def _rouse(self) -> None:
+        # It is full or closed only if the thread needs no rousing.
+        with suppress(OSError):
+            self._waker.send(b"\0")
+
+    def _put(self, item: Item) -> None:
+        with self._arrived:
+            self._items.append(item)
+            self._arrived.notify_all()
+
+    def _run(self) -> None:
+        with self._wake, self._waker:
+            try:
+                self._route.replicas.persist(self._read_from, self._patience)
+            except Exception as error:
+                self._put(error)
+            if self._stop.is_set():
+                self._items.clear()
+                self._put(RuntimeError("The loader was closed or moved while this waited for a batch."))
+
+    def _read_from(self, client: Client) -> None:
+        route = self._route
+        transport, *others = route.transports
+        while not self._stop.is_set():
+            try:
+                return self._read_by(client, transport)
+            except SlotsTooSmall as fault:
+                # Most batches have one size, which only the server can tell.
+                growth = 1 if route.slot_bytes == _FIRST_SLOT_BYTES else _SLOT_GROWTH
+                route.slot_bytes = int(max(fault.needed_bytes, route.slot_bytes) * growth) + 1
+            except Unavailable as fault:
+                cause = fault.__cause__
+                detail = f"The transport {transport!r} is not available: {cause}"
+                if not others:
+                    raise HeadraceError({"code": "transport_unavailable", "detail": detail}) from None
+                is_full = isinstance(cause, HeadraceError) and cause.code in ("out_of_memory", "too_large")
+                (log.warning if is_full else log.info)("%s Using %r.", detail, others[0])
+                transport, *others = others
+
+    def _read_by(self, client: Client, transport: Transport) -> None:
+        route = self._route
+        query = {**route.query, "first_epoch": self._first_epoch, "epochs": 0}
+        with ExitStack() as stack:
+            connection = Connection(stack, client._http, route.name, query, transport, route.target, self._wake)
+            if transport != "socket":
+                connection.open_slots(route.prefetch, route.slot_bytes)
+            if self._checkpoint is not None:
+                connection.resume(self._checkpoint)
+            route.transport = transport
+            self._receive(connection)
+
+    def _receive(self, connection: Connection) -> None:
+        asked = 0
+        while not self._stop.is_set():
+            if room := self._route.prefetch - len(self._items) - asked:
+                connection.credit(room)
+                asked += room
+            if asked == 0:
+                # Nothing is overdue.
+                self._patience.renew()
+            item = connection.receive()
+            if item is None:
+                continue
+            self._put(item)
+            if isinstance(item, End):
+                return
+            asked -= 1
+            self._checkpoint = item.checkpoint
+            self._patience.renew()
+            # Or the batch would outlive the user's hold on it.
+            del item

@@ -1,0 +1,75 @@
+"""The servers that a loader may use, and its patience while none answers."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from . import _calls
+from ._client import Client
+from ._endpoint import jitter
+from ._errors import HeadraceError, reaching
+
+T = TypeVar("T")
+
+log = logging.getLogger("headrace")
+
+_PASSING_STATUSES = (429, 502, 503, 504)
+_PAUSE_SECONDS = (0.1, 3.0)
+
+
+class Replicas:
+    """`spec` is stored on any server that lacks it, such as a replacement with an empty state folder."""
+
+    def __init__(self, clients: Sequence[Client], spec: Mapping[str, Any] | None) -> None:
+        self._clients, self._spec = clients, spec
+        self._turn = 0
+
+    def persist(self, work: Callable[[Client], T], patience: "Patience") -> T:
+        """Does `work`, on one server after another, for as long as its failures may pass."""
+        while True:
+            turn = self._turn
+            client = self._clients[turn % len(self._clients)]
+            try:
+                return self._attempt(work, client)
+            except HeadraceError as error:
+                if error.code != "unreachable" and error.status not in _PASSING_STATUSES:
+                    raise
+                self._turn = turn + 1
+                patience.wait_after(error, len(self._clients))
+
+    def _attempt(self, work: Callable[[Client], T], client: Client) -> T:
+        with reaching(client._http.base_url):
+            try:
+                return work(client)
+            except HeadraceError as error:
+                if error.code != "pipeline_not_found" or self._spec is None:
+                    raise
+            client._perform(_calls.stored(self._spec))
+            return work(client)
+
+
+class Patience:
+    """Lasts `seconds` from the first failure, and at least until each server has been tried."""
+
+    def __init__(self, seconds: float, stop: threading.Event | None = None) -> None:
+        self._seconds, self._stop = seconds, stop or threading.Event()
+        self.renew()
+
+    def renew(self) -> None:
+        self._failures, self._deadline = 0, 0.0
+
+    def wait_after(self, error: HeadraceError, servers: int) -> None:
+        if self._failures == 0:
+            self._deadline = time.monotonic() + self._seconds
+            if self._seconds > 0 and not self._stop.is_set():
+                log.warning("%s Trying again for up to %g s.", error, self._seconds)
+        self._failures += 1
+        rounds, position = divmod(self._failures, servers)
+        if position > 0:
+            return
+        least, most = _PAUSE_SECONDS
+        pause = min(most, least * 2 ** min(rounds - 1, 16)) * jitter.uniform(0.5, 1)
+        if time.monotonic() + pause > self._deadline or self._stop.wait(pause):
+            raise error

@@ -1,0 +1,52 @@
+"""Which part of each epoch a loader reads."""
+
+import copy
+import os
+import sys
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+#: A shard's number, and how many there are.
+Shard: TypeAlias = tuple[int, int]
+
+
+def readers_of(spec: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [node for node in spec.get("nodes", ()) if str(node.get("op")).startswith("readers.")]
+
+
+def shard_in(spec: Mapping[str, Any]) -> Shard | None:
+    args: Mapping[str, Any] = next((node.get("args", {}) for node in readers_of(spec)), {})
+    return (args.get("shard_id", 0), args["num_shards"]) if "num_shards" in args else None
+
+
+def shard_of_rank() -> Shard:
+    distributed = sys.modules.get("torch.distributed")
+    if distributed and distributed.is_available() and distributed.is_initialized():
+        return distributed.get_rank(), distributed.get_world_size()
+    if "RANK" in os.environ and "WORLD_SIZE" in os.environ:
+        return int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    return 0, 1
+
+
+def given_shard(shard_id: int | None, num_shards: int | None) -> Shard | None:
+    if shard_id is None and num_shards in (None, 1):
+        return None if num_shards is None else (0, 1)
+    if shard_id is None or num_shards is None or not 0 <= shard_id < num_shards:
+        raise ValueError(
+            f"Give shard_id and num_shards, with the first below the second: not {shard_id}, {num_shards}."
+        )
+    return shard_id, num_shards
+
+
+def common_spec(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """The spec as all ranks store it: without a shard, and with one order of the samples on any server."""
+    common = copy.deepcopy(dict(spec))
+    for reader in readers_of(common):
+        args = reader.get("args", {})
+        args.pop("shard_id", None)
+        # With DALI each rank often has a seed of its own, which here would cut the shards from different orders.
+        if args.pop("num_shards", 1) > 1 and args.get("seed", -1) == -1:
+            args["seed"] = 0
+    if common.get("seed") in (None, -1):
+        common["seed"] = 0
+    return common

@@ -1,0 +1,97 @@
+"""Writes a graph of nodes as the `nodes` and `outputs` of a spec."""
+
+import itertools
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._graph import Node, Operation
+
+
+def dtype_name(dtype: Any) -> str:
+    """Of a NumPy or PyTorch type, or of its name."""
+    text = str(dtype)
+    return text.removeprefix("torch.") if text.startswith("torch.") else str(np.dtype(dtype).name)
+
+
+def _operations(node: Node, found: dict[Operation, None]) -> None:
+    """Each after those that it reads, so the order depends on the graph alone."""
+    operation = node.operation
+    if operation in found:
+        return
+    for each in operation.inputs:
+        if each.operation.literal is None:
+            _operations(each, found)
+    for each in operation.args.values():
+        if isinstance(each, Node) and not _is_plain_argument(each):
+            _operations(each, found)
+    found[operation] = None
+
+
+def _is_plain_argument(node: Node) -> bool:
+    return node.operation.literal is not None and node.operation.literal.ndim < 2
+
+
+def _ids(operations: Sequence[Operation]) -> dict[Operation, str]:
+    ids = {each: each.name for each in operations if each.name is not None}
+    for each in operations:
+        if each not in ids:
+            stem = "input" if each.op == "external_source" else each.op.removeprefix("math.").replace(".", "_")
+            names = (f"{stem}_{count}" if count > 1 else stem for count in itertools.count(1))
+            ids[each] = next(name for name in names if name not in ids.values())
+    return ids
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, Node):
+        raise TypeError("A list cannot hold nodes. Join them into one with `fn.stack`.")
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return {key: _plain(each) for key, each in value.items()}
+    if isinstance(value, Sequence):
+        return [_plain(each) for each in value]
+    if isinstance(value, type | np.dtype) or type(value).__name__ == "dtype":
+        return dtype_name(value)
+    if hasattr(value, "tolist"):
+        return value.tolist()
+    raise TypeError(f"An argument is a number, a string, a list or a node, not {value!r}.")
+
+
+def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
+    found: dict[Operation, None] = {}
+    for node in outputs.values():
+        _operations(node, found)
+    ids = _ids(list(found))
+
+    def reference(node: Node) -> str:
+        return ids[node.operation] + (f":{node.index}" if node.index else "")
+
+    def as_input(node: Node) -> Any:
+        literal = node.operation.literal
+        return reference(node) if literal is None else {"value": literal.tolist(), "dtype": literal.dtype.name}
+
+    def as_argument(value: Any) -> Any:
+        if not isinstance(value, Node):
+            return _plain(value)
+        return _plain(value.operation.literal) if _is_plain_argument(value) else {"from": reference(value)}
+
+    def entry(operation: Operation) -> dict[str, Any]:
+        fields = {
+            "inputs": [as_input(each) for each in operation.inputs],
+            "args": {key: as_argument(value) for key, value in operation.args.items()},
+            "device": operation.device,
+        }
+        return {"id": ids[operation], "op": operation.op} | {key: value for key, value in fields.items() if value}
+
+    return {
+        "nodes": [entry(each) for each in found],
+        "outputs": [
+            {"name": name, "from": reference(node)} | ({"ragged": True} if node.is_ragged else {})
+            for name, node in outputs.items()
+        ],
+    }

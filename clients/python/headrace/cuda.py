@@ -1,0 +1,43 @@
+"""The loader for other frameworks on a GPU, such as JAX and CuPy. It needs only NVIDIA's driver."""
+
+from __future__ import annotations
+
+import weakref
+from typing import TYPE_CHECKING, Any
+
+from numpy.typing import NDArray
+
+from . import _loader
+from ._dlpack import CudaArray
+from ._driver import Gpu, gpu_numbered
+from ._target import Target
+from .pipeline import PipelineLike
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["CudaArray", "Loader"]
+
+
+class _CudaArrays(Target):
+    gpu: Gpu
+
+    def __init__(self, gpu: Gpu) -> None:
+        self.gpu = gpu
+
+    def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> CudaArray:
+        kept = CudaArray(self.gpu.allocate(array.nbytes), array.shape, array.dtype, self.gpu.ordinal)
+        weakref.finalize(kept, self.gpu.free, kept.address).atexit = False  # type: ignore[misc]
+        self.gpu.copy(kept.address, array.address if isinstance(array, CudaArray) else array.ctypes.data, array.nbytes)
+        return kept
+
+
+class Loader(_loader.Loader):
+    """`headrace.Loader`, giving a `CudaArray` for each tensor. Freeing one waits for the GPU's work so far."""
+
+    def __init__(self, pipeline: PipelineLike, *, device: int = 0, **options: Unpack[_loader.LoaderOptions]) -> None:
+        self.device = device
+        super().__init__(pipeline, **options)
+
+    def _make_target(self) -> Target:
+        return _CudaArrays(gpu_numbered(self.device))

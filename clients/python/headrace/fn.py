@@ -1,0 +1,1112 @@
+"""The operators, under the names of DALI's `fn`."""
+# Written by "npm run generate". Do not edit.
+# ruff: noqa
+# fmt: off
+
+from __future__ import annotations
+
+from collections.abc import Mapping as _Mapping, Sequence as _Sequence
+from os import PathLike as _PathLike
+from typing import Any as _Any, Literal as _Literal, TypeAlias as _TypeAlias, cast as _cast
+
+from numpy.typing import ArrayLike as _ArrayLike
+
+from ._graph import Input as _Input, Node as _Node, call as _call
+
+_Text: _TypeAlias = "str | _PathLike[str]"
+
+def audio_resample(_input0: _Input, /, *, in_rate: float | _Node | None = None, out_rate: float | _Node | None = None, scale: float | _Node | None = None, out_length: int | _Node | None = None, quality: float | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Resamples [time] or [time, channels] with a sinc filter under a Hann window, in float32. As in DALI, the filter does not widen when the rate falls, so frequencies above the new limit alias. Within 1 level or 1e-4 of full scale of DALI, whichever is more.
+
+    in_rate: The input's sampling rate, in the unit of `out_rate`.
+    out_rate: The output's sampling rate.
+    scale: The output's rate over the input's.
+    out_length: The output's length.
+    quality: The resampling filter's length: 0 gives 3 lobes, 50 gives 16, and 100 gives 64. Default: 50.
+    dtype: The output's element type, by default the input's. Values are scaled to its range, which is -1 to 1 for a floating type.
+    """
+    return _cast("_Node", _call("audio_resample", locals(), 1))
+
+def bb_flip(_input0: _Input, /, *, horizontal: int | _Node | None = None, vertical: int | _Node | None = None, ltrb: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image. Within 1e-6 of DALI.
+
+    horizontal: Mirrors left and right, unless 0. Default: 1.
+    vertical: Mirrors top and bottom, unless 0. Default: 0.
+    ltrb: A box is left, top, right and bottom, rather than x, y, width and height. Default: false.
+    """
+    return _cast("_Node", _call("bb_flip", locals(), 1))
+
+def brightness(_input0: _Input, /, *, brightness: float | _Node | None = None, brightness_shift: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Multiplies and shifts every channel. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    brightness: Multiplies every channel. Default: 1.
+    brightness_shift: Is added last. 1 is the output type's full intensity. Default: 0.
+    dtype: The output's element type, by default the input's. Values are not scaled.
+    """
+    return _cast("_Node", _call("brightness", locals(), 1))
+
+def brightness_contrast(_input0: _Input, /, *, brightness: float | _Node | None = None, brightness_shift: float | _Node | None = None, contrast: float | _Node | None = None, contrast_center: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Changes the contrast of every channel, and then its brightness. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    brightness: Multiplies every channel. Default: 1.
+    brightness_shift: Is added last. 1 is the output type's full intensity. Default: 0.
+    contrast: Multiplies the distance from mid-grey. Default: 1.
+    contrast_center: Mid-grey. By default, half the input type's positive range, or 0.5 for floats.
+    dtype: The output's element type, by default the input's. Values are not scaled.
+    """
+    return _cast("_Node", _call("brightness_contrast", locals(), 1))
+
+def cast(_input0: _Input, /, *, dtype: object, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Converts each element. To an integer it rounds half away from zero and saturates, with NaN as 0; to a floating type it rounds to nearest, ties to even; to bool, all but 0 is true.
+
+    dtype: The output's element type.
+    """
+    return _cast("_Node", _call("cast", locals(), 1))
+
+def cat(_input0: _Input, /, *_more: _Input, axis: int | None = None, axis_name: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Joins inputs of one type along an axis that they have. Their other extents must be equal.
+
+    axis: The axis to join along, with -1 as the last. Default: 0.
+    axis_name: The axis to join along, by the layout's letter.
+    """
+    return _cast("_Node", _call("cat", locals(), 1))
+
+def color_space_conversion(_input0: _Input, /, *, image_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr"], output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr"], seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Converts uint8 images among RGB, BGR, grey and YCbCr (BT.601, studio range).
+
+    image_type: The input's colour space.
+    output_type: The output's colour space.
+    """
+    return _cast("_Node", _call("color_space_conversion", locals(), 1))
+
+def color_twist(_input0: _Input, /, *, hue: float | _Node | None = None, saturation: float | _Node | None = None, contrast: float | _Node | None = None, brightness: float | _Node | None = None, dtype: object | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Changes the hue and saturation of RGB as `hsv` does, and then contrast and brightness. Mid-grey is 128 for integers and 0.5 for floats. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    hue: The turn of the hue, in degrees. Default: 0.
+    saturation: Multiplies the saturation: 0 gives grey. Default: 1.
+    contrast: Multiplies the distance from mid-grey. Default: 1.
+    brightness: Multiplies every channel. Default: 1.
+    dtype: The output's element type, by default the input's. Values are not scaled.
+    """
+    return _cast("_Node", _call("color_twist", locals(), 1))
+
+def constant(*, fdata: float | _ArrayLike | None = None, idata: int | _ArrayLike | None = None, shape: int | _ArrayLike | None = None, dtype: object | None = None, layout: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives every sample the same tensor. Values are converted as by `cast`; DALI may round a float16 tie the other way.
+
+    fdata: The elements in row-major order, or one for all.
+    idata: Whole numbers, in place of `fdata`.
+    shape: The shape, or `[]` for a scalar. Unless given, there is one axis.
+    dtype: Unless given, float32 for `fdata` and int32 for `idata`.
+    layout: A letter for each axis.
+    """
+    return _cast("_Node", _call("constant", locals(), 1))
+
+def contrast(_input0: _Input, /, *, contrast: float | _Node | None = None, contrast_center: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Changes the contrast of every channel. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    contrast: Multiplies the distance from mid-grey. Default: 1.
+    contrast_center: Mid-grey. By default, half the input type's positive range, or 0.5 for floats.
+    dtype: The output's element type, by default the input's. Values are not scaled.
+    """
+    return _cast("_Node", _call("contrast", locals(), 1))
+
+def coord_transform(_input0: _Input, /, *, M: float | _ArrayLike | _Node | None = None, T: float | _ArrayLike | _Node | None = None, MT: float | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives `M * point + T` for each point or colour along the last axis, with up to 6 coordinates on either side. Under a layout that starts with F, an argument has a value for each frame. Integers are rounded once, half away from zero, and saturate. Floats are within 1e-3 of DALI for terms up to 1,000.
+
+    M: A row for each coordinate of the output, or one factor for all coordinates. Default: [1].
+    T: What is then added: one number, or one for each row. Default: [0].
+    MT: `M` with `T` as its last column, as `transforms.*` give it.
+    dtype: The output's element type. Default: "float32".
+    """
+    return _cast("_Node", _call("coord_transform", locals(), 1))
+
+def copy(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives its input. No operator changes a tensor, so bytes move only if the node names another `device`.
+    """
+    return _cast("_Node", _call("copy", locals(), 1))
+
+def crop(_input0: _Input, /, *, crop: float | _ArrayLike | _Node | None = None, crop_w: float | _Node | None = None, crop_h: float | _Node | None = None, crop_d: float | _Node | None = None, crop_pos_x: float | _Node | None = None, crop_pos_y: float | _Node | None = None, crop_pos_z: float | _Node | None = None, rounding: _Literal["round", "truncate"] | None = None, dtype: object | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_values: float | _ArrayLike | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, output_dtype: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Cuts a window out of an image, a sequence or a volume. With `dtype` it rounds as `cast` does, except that a floating value becomes uint8 by dropping its fraction.
+
+    crop: The window's `[height, width]` or `[depth, height, width]`. Fractions are dropped, and a size under 1 keeps the whole axis.
+    crop_w: The window's width; give it with `crop_h`, in place of `crop`. Default: 0.
+    crop_h: The window's height; give it with `crop_w`, in place of `crop`. Default: 0.
+    crop_d: The window's depth in a volume, or its frames in a sequence of images. Default: 0.
+    crop_pos_x: Where the window lies, from 0 at the left edge to 1 at the right. Default: 0.5.
+    crop_pos_y: Where the window lies, from 0 at the top to 1 at the bottom. Default: 0.5.
+    crop_pos_z: Where the window lies, from 0 at the front to 1 at the back. Default: 0.5.
+    rounding: How the window's start, `position * (extent - size)`, becomes whole: half away from zero, or toward zero. Unless it is given, `compat` decides. Default: "round".
+    dtype: The output's element type; the input's unless given.
+    out_of_bounds_policy: Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` `torchvision` or `transformers` it is `pad` unless given. Default: "error".
+    fill_values: What the `pad` policy writes: one value, or one for each channel of the output. An integer type drops the fraction and saturates. Default: [0].
+    compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+    """
+    return _cast("_Node", _call("crop", locals(), 1))
+
+def crop_boxes(_input0: _Input, _input1: _Input, /, *, size: int | _ArrayLike | _Node, relative: bool | int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, dtype: object | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Resizes N boxes of one image to `size`, and stacks them along a new first axis, `F`. The second input is `[N, 4]`: left, top, right, bottom, for up to 4096 boxes, each clipped to the image. A decoder before it decodes only the rectangle around them. With another `compat` than `dali`, corners round half to even and each box is cut out before it is resized.
+
+    size: The output's `[height, width]`, or one number for both.
+    relative: The boxes are in fractions of the image, not pixels. Default: false.
+    interp_type: The filter for both directions. Default: "linear".
+    min_filter: The filter for an axis that shrinks. Default: "linear".
+    mag_filter: The filter for an axis that does not shrink. Default: "linear".
+    antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given. Default: true.
+    dtype: The output's element type; by default the input's.
+    compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+    """
+    return _cast("_Node", _call("crop_boxes", locals(), 1))
+
+def crop_mirror_normalize(_input0: _Input, /, *, crop: float | _ArrayLike | _Node | None = None, crop_w: float | _Node | None = None, crop_h: float | _Node | None = None, crop_d: float | _Node | None = None, crop_pos_x: float | _Node | None = None, crop_pos_y: float | _Node | None = None, crop_pos_z: float | _Node | None = None, rounding: _Literal["round", "truncate"] | None = None, mirror: int | _Node | None = None, mean: float | _ArrayLike | _Node | None = None, std: float | _ArrayLike | _Node | None = None, scale: float | None = None, shift: float | None = None, dtype: object | None = None, output_layout: _Text | None = None, pad_output: bool | int | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_values: float | _ArrayLike | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, output_dtype: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Crops, mirrors, computes `scale * (x - mean) / std + shift` and reorders the axes, in one pass. The arithmetic is one subtraction and one multiplication in float32; the result is rounded as `cast` does.
+
+    crop: The window's `[height, width]` or `[depth, height, width]`. Fractions are dropped, and a size under 1 keeps the whole axis.
+    crop_w: The window's width; give it with `crop_h`, in place of `crop`. Default: 0.
+    crop_h: The window's height; give it with `crop_w`, in place of `crop`. Default: 0.
+    crop_d: The window's depth in a volume, or its frames in a sequence of images. Default: 0.
+    crop_pos_x: Where the window lies, from 0 at the left edge to 1 at the right. Default: 0.5.
+    crop_pos_y: Where the window lies, from 0 at the top to 1 at the bottom. Default: 0.5.
+    crop_pos_z: Where the window lies, from 0 at the front to 1 at the back. Default: 0.5.
+    rounding: How the window's start, `position * (extent - size)`, becomes whole: half away from zero, or toward zero. Unless it is given, `compat` decides. Default: "round".
+    mirror: Unless 0, swaps left and right after cropping. Default: 0.
+    mean: What to subtract: one value, or one for each channel. Default: [0].
+    std: What to divide by: one value, or one for each channel. Default: [1].
+    scale: Multiplies the normalized value. Default: 1.
+    shift: Is added last. Default: 0.
+    dtype: The output's element type. Default: "float32".
+    output_layout: The input's axes in the order wanted, or empty to keep the order. Unless given it is `CHW`, and likewise `FCHW`, `CDHW` or `FCDHW`.
+    pad_output: Adds channels up to a power of two. They hold `fill_values` under the `pad` policy, else 0. Default: false.
+    out_of_bounds_policy: Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` `torchvision` or `transformers` it is `pad` unless given. Default: "error".
+    fill_values: What the `pad` policy writes: one value, or one for each channel of the output. An integer type drops the fraction and saturates. Default: [0].
+    compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+    """
+    return _cast("_Node", _call("crop_mirror_normalize", locals(), 1))
+
+def erase(_input0: _Input, /, *, anchor: float | _ArrayLike | _Node | None = None, shape: float | _ArrayLike | _Node | None = None, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, fill_value: float | _ArrayLike | _Node | None = None, centered_anchor: bool | int | None = None, normalized: bool | int | None = None, normalized_anchor: bool | int | None = None, normalized_shape: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Fills up to 1,024 boxes, as far as they lie inside the input. For integers, `fill_value` loses its fraction, and saturates where DALI wraps around.
+
+    anchor: Each region's start along each chosen axis, a region after another. By default 0.
+    shape: Each region's extents, in the same order.
+    axes: The chosen axes, by default all but `C`. A region spans the others whole.
+    axis_names: The chosen axes, as letters of the layout. It overrides `axes`.
+    fill_value: One value, or one for each channel. Default: [0].
+    centered_anchor: Takes `anchor` as a region's centre. Default: false.
+    normalized: Takes `anchor` and `shape` as shares of the input's extents. Default: false.
+    normalized_anchor: As `normalized`, for `anchor` alone. Default: false.
+    normalized_shape: As `normalized`, for `shape` alone. Default: false.
+    """
+    return _cast("_Node", _call("erase", locals(), 1))
+
+def expand_dims(_input0: _Input, /, *, axes: int | _ArrayLike | _Node, new_axis_names: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Inserts axes of extent 1. Nothing is copied.
+
+    axes: Where the new axes are in the output.
+    new_axis_names: A letter for each of `axes`. Without them the layout is lost.
+    """
+    return _cast("_Node", _call("expand_dims", locals(), 1))
+
+def external_source(*, dtype: object | None = None, layout: _Text | None = None, ndim: int | None = None, batch: object = None, blocking: object = None, cuda_stream: object = None, no_copy: object = None, parallel: object = None, prefetch_queue_depth: object = None, use_copy_kernel: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, batch_info: object = None, cycle: object = None, num_outputs: object = None, repeat_last: object = None, source: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """An input of the pipeline, named by the node's id.
+
+    dtype: The element type that every sample must have.
+    layout: A letter for each axis of a sample, such as `HWC`.
+    ndim: The number of axes that every sample must have.
+    """
+    return _cast("_Node", _call("external_source", locals(), 1))
+
+def flip(_input0: _Input, /, *, horizontal: int | _Node | None = None, vertical: int | _Node | None = None, depthwise: int | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Mirrors an image, each frame of a sequence, or a volume. It flips horizontally unless told not to.
+
+    horizontal: Unless 0, swaps left and right. Default: 1.
+    vertical: Unless 0, swaps top and bottom. Default: 0.
+    depthwise: Unless 0, swaps a volume's front and back. Default: 0.
+    """
+    return _cast("_Node", _call("flip", locals(), 1))
+
+def gaussian_blur(_input0: _Input, /, *, sigma: float | _ArrayLike | _Node | None = None, window_size: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Blurs along each axis but `F` and `C`, mirroring at the edges. It computes in float32 and rounds once. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    sigma: The standard deviation: one number, or one for each axis, outermost first. 0 means `0.3 * (radius - 1) + 0.8`. Default: [0].
+    window_size: The filter's odd length, given in the same way. 0 means `2 * ceil(3 * sigma) + 1`. Default: [0].
+    dtype: The output's element type, by default the input's.
+    """
+    return _cast("_Node", _call("gaussian_blur", locals(), 1))
+
+def hsv(_input0: _Input, /, *, hue: float | _Node | None = None, saturation: float | _Node | None = None, value: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Changes the hue, saturation and value of RGB, as a linear map through YIQ. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    hue: The turn of the hue, in degrees. Default: 0.
+    saturation: Multiplies the saturation: 0 gives grey. Default: 1.
+    value: Multiplies every channel. Default: 1.
+    dtype: The output's element type. Values are not scaled. Default: "uint8".
+    """
+    return _cast("_Node", _call("hsv", locals(), 1))
+
+def hue(_input0: _Input, /, *, hue: float | _Node | None = None, dtype: object | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Turns the hue of RGB, as `hsv` does. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    hue: The turn of the hue, in degrees. Default: 0.
+    dtype: The output's element type, by default the input's. Values are not scaled.
+    """
+    return _cast("_Node", _call("hue", locals(), 1))
+
+def letterbox(_input0: _Input, /, *, size: int | _ArrayLike | _Node, fill_values: float | _ArrayLike | None = None, align_x: float | _Node | None = None, align_y: float | _Node | None = None, upscale: bool | int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, dtype: object | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node, _Node]:
+    """Resizes an image to fit inside `size`, keeping its proportions, and fills the rest. Extents round half to even, and the left and top margins round down. The second output is the scale and the third the offset, each float32 `[x, y]`: a point `p` of the result lies at `(p - offset) / scale` in the input.
+
+    size: The output's `[height, width]`, or one number for both.
+    fill_values: What surrounds the image: one value, or one for each channel. Default: [114].
+    align_x: Where the image lies, from 0 at the left edge to 1 at the right. Default: 0.5.
+    align_y: Where the image lies, from 0 at the top to 1 at the bottom. Default: 0.5.
+    upscale: Enlarges an image that is smaller than `size`. Default: true.
+    interp_type: The filter for both directions. Default: "linear".
+    min_filter: The filter for an axis that shrinks. Default: "linear".
+    mag_filter: The filter for an axis that does not shrink. Default: "linear".
+    antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given. Default: true.
+    dtype: The output's element type; by default the input's.
+    compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+    """
+    return _cast("tuple[_Node, _Node, _Node]", _call("letterbox", locals(), 3))
+
+def lookup_table(_input0: _Input, /, *, keys: int | _ArrayLike | None = None, values: float | _ArrayLike | None = None, default_value: float | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Replaces each integer by its value in a table. Values are rounded to float32 and then to `dtype`, half away from zero and saturating.
+
+    keys: The inputs that have a value of their own. Of equal keys, the last counts.
+    values: The output for each of `keys`.
+    default_value: The output for any other input. Default: 0.
+    dtype: The output's element type. Default: "float32".
+    """
+    return _cast("_Node", _call("lookup_table", locals(), 1))
+
+def mel_filter_bank(_input0: _Input, /, *, nfilter: int | None = None, sample_rate: float | None = None, freq_low: float | None = None, freq_high: float | None = None, normalize: bool | int | None = None, mel_formula: _Literal["slaney", "htk"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Sums a float32 spectrogram's bins under triangular filters, evenly spaced on the mel scale. Frequency is the axis `f`, or without a layout the last but one. Within 1e-4 of the largest value of DALI.
+
+    nfilter: The number of filters. Default: 128.
+    sample_rate: The signal's sampling rate, in hertz. Default: 44100.
+    freq_low: Where the first filter starts. Default: 0.
+    freq_high: Where the last filter ends. 0 means half of `sample_rate`. Default: 0.
+    normalize: Gives each filter an area of 1, not a peak of 1. Default: true.
+    mel_formula: `slaney` is linear up to 1 kHz, as in librosa. `htk` is never linear. Default: "slaney".
+    """
+    return _cast("_Node", _call("mel_filter_bank", locals(), 1))
+
+def normalize(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, mean: float | _Node | None = None, stddev: float | _Node | None = None, scale: float | None = None, shift: float | None = None, epsilon: float | None = None, ddof: int | None = None, dtype: object | None = None, batch: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives `scale * (input - mean) / stddev + shift`, in float32. A deviation of 0 gives `shift`. Statistics are summed in float64, in the same order on both devices. Within 1e-4 of DALI, in units of `scale`, and within 1 level for integers.
+
+    axes: The axes that share a mean and a deviation, with -1 as the last. Without this or `axis_names`, those where a `mean` or `stddev` tensor has an extent of 1, or else all.
+    axis_names: The same, by the layout's letters, such as `HW`.
+    mean: One number, or from another node a tensor of the input's shape with an extent of 1 along `axes`. Unless given, it is the sample's own.
+    stddev: The standard deviation, given as `mean` is.
+    scale: What one deviation becomes. Default: 1.
+    shift: What the mean becomes. Default: 0.
+    epsilon: Added to the variance. Default: 0.
+    ddof: What to take from the count in working out a variance. Default: 0.
+    dtype: The output's element type, converted to as by `cast`. Default: "float32".
+    batch: Must be false: statistics across a batch are not implemented. Default: false.
+    """
+    return _cast("_Node", _call("normalize", locals(), 1))
+
+def one_hot(_input0: _Input, /, *, num_classes: int | None = None, axis: int | None = None, axis_name: _Text | None = None, dtype: object | None = None, on_value: float | None = None, off_value: float | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Turns each label into an axis of classes. A label outside them gets only `off_value`. Labels lose their fractions, and so do both values for an integer `dtype`.
+
+    num_classes: The new axis's extent. Default: 0.
+    axis: Where the new axis is in the output, with -1 as the last. Unless it is given, a batch whose samples each have one element counts as scalars. Default: -1.
+    axis_name: The new axis's letter. Without one the layout is lost.
+    dtype: The output's element type. Default: "float32".
+    on_value: The value at a label's class. Default: 1.
+    off_value: The value at every other class. Default: 0.
+    """
+    return _cast("_Node", _call("one_hot", locals(), 1))
+
+def pad(_input0: _Input, /, *, axes: int | _ArrayLike | _Node | None = None, axis_names: _Text | None = None, shape: int | _ArrayLike | _Node | None = None, align: int | _ArrayLike | _Node | None = None, fill_value: float | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Extends axes at their end, to the largest extent in the caller's batch or to `shape`, and then up to a multiple of `align`. It never crops.
+
+    axes: The axes to pad, with -1 as the last. Without this or `axis_names`, all of them.
+    axis_names: The axes to pad, by the layout's letters, such as `HW`.
+    shape: The least extent: one for all padded axes, or one for each. Under 1, or unless given, it is the batch's largest.
+    align: Rounds extents up to a multiple: one for all padded axes, or one for each.
+    fill_value: What to pad with. An integer type drops the fraction and saturates. Default: 0.
+    """
+    return _cast("_Node", _call("pad", locals(), 1))
+
+def paste(_input0: _Input, /, *, ratio: float | _Node, min_canvas_size: float | _Node | None = None, paste_x: float | _Node | None = None, paste_y: float | _Node | None = None, fill_value: int | _ArrayLike, n_channels: int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Puts an image on a larger canvas. The canvas's size and the image's place are rounded down. Unlike DALI's, it takes any element type, and also runs on the CPU.
+
+    ratio: The canvas's height and width, as multiples of the image's.
+    min_canvas_size: The canvas's least height and width. Default: 0.
+    paste_x: Where the image goes, from 0 at the left to 1 at the right. Default: 0.5.
+    paste_y: Where the image goes, from 0 at the top to 1 at the bottom. Default: 0.5.
+    fill_value: The canvas's colour: one value, or one for each channel. It saturates.
+    n_channels: If given, the count of a `fill_value` that has several values.
+    """
+    return _cast("_Node", _call("paste", locals(), 1))
+
+def peek_image_shape(_input0: _Input, /, *, dtype: object | None = None, adjust_orientation: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, image_type: object = None, type: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Reads from a file's header the `[height, width, channels]` that `decoders.image` gives with `any_data`. Unlike DALI's, it is the upright image's, transparency counts as a channel, and CMYK as three.
+
+    dtype: The output's element type. Sizes beyond its range saturate. Default: "int64".
+    adjust_orientation: Turns the image upright as its EXIF data says. Default: true.
+    """
+    return _cast("_Node", _call("peek_image_shape", locals(), 1))
+
+def preemphasis_filter(_input0: _Input, /, *, preemph_coeff: float | _Node | None = None, border: _Literal["zero", "clamp", "reflect"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Subtracts a share of each sample from the next, in float32. As in DALI, all axes count as one, so give it one channel. Within 1 level or 1e-6 of the largest value of DALI, whichever is more.
+
+    preemph_coeff: The share of the previous sample to subtract. Default: 0.97.
+    border: What stands before the first sample: 0, itself, or the second. Default: "clamp".
+    dtype: The output's element type. Values are not scaled. Default: "float32".
+    """
+    return _cast("_Node", _call("preemphasis_filter", locals(), 1))
+
+def random_resized_crop(_input0: _Input, /, *, size: int | _ArrayLike, random_area: float | _ArrayLike | None = None, random_aspect_ratio: float | _ArrayLike | None = None, num_attempts: int | None = None, seed: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, dtype: object | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, minibatch_size: object = None, temp_buffer_hint: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Resizes a window of random area, proportions and position, as `resize` does a region. The draws have DALI's distribution, not its numbers. With another `compat` than `dali`, the window is cut out first, so the filter reads nothing around it.
+
+    size: The output's `[height, width]`, or one number for both.
+    random_area: The least and the most of the image's area to keep. Default: [0.08,1].
+    random_aspect_ratio: The least and the most width over height, drawn evenly in its logarithm. Default: [0.75,1.3333333333333333].
+    num_attempts: Draws to try before taking the largest window that the ranges allow. Default: 10.
+    seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+    interp_type: The filter for both directions. Default: "linear".
+    min_filter: The filter for an axis that shrinks. Default: "linear".
+    mag_filter: The filter for an axis that does not shrink. Default: "linear".
+    antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given. Default: true.
+    dtype: The output's element type; by default the input's.
+    compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+    """
+    return _cast("_Node", _call("random_resized_crop", locals(), 1))
+
+def reinterpret(_input0: _Input, _input1: _Input | None = None, /, *, shape: int | _ArrayLike | _Node | None = None, rel_shape: float | _ArrayLike | _Node | None = None, src_dims: int | _ArrayLike | _Node | None = None, layout: _Text | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Reads the same bytes as another type, shape or layout. Nothing is converted.
+
+    shape: The new extents. One may be negative, and takes what is left. A second input may give them instead.
+    rel_shape: The new extents as multiples of the input's, rounded half up. One may be negative, and takes what is left.
+    src_dims: For each new axis, the input's axis whose extent it takes, or -1 for an extent of 1. `rel_shape` multiplies these.
+    layout: The new layout, or empty for none. Unless given, the input's stays if the number of axes does.
+    dtype: The type to read the bytes as. With no new shape, the last axis grows or shrinks to suit.
+    """
+    return _cast("_Node", _call("reinterpret", locals(), 1))
+
+def reshape(_input0: _Input, _input1: _Input | None = None, /, *, shape: int | _ArrayLike | _Node | None = None, rel_shape: float | _ArrayLike | _Node | None = None, src_dims: int | _ArrayLike | _Node | None = None, layout: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives the same elements, in the same order, another shape or layout. Nothing is copied.
+
+    shape: The new extents. One may be negative, and takes what is left. A second input may give them instead.
+    rel_shape: The new extents as multiples of the input's, rounded half up. One may be negative, and takes what is left.
+    src_dims: For each new axis, the input's axis whose extent it takes, or -1 for an extent of 1. `rel_shape` multiplies these.
+    layout: The new layout, or empty for none. Unless given, the input's stays if the number of axes does.
+    """
+    return _cast("_Node", _call("reshape", locals(), 1))
+
+def resize(_input0: _Input, /, *, size: float | _ArrayLike | _Node | None = None, resize_x: float | _Node | None = None, resize_y: float | _Node | None = None, resize_z: float | _Node | None = None, resize_shorter: float | _Node | None = None, resize_longer: float | _Node | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | _Node | None = None, roi_end: float | _ArrayLike | _Node | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, dtype: object | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, image_type: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, save_attrs: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end. With `compat`, sizes and pixels are [that library's](fidelity.md).
+
+    size: An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.
+    resize_x: The width, as in `size`.
+    resize_y: The height, as in `size`.
+    resize_z: A volume's depth, as in `size`.
+    resize_shorter: The shortest side; proportions are kept.
+    resize_longer: The longest side; proportions are kept.
+    mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
+    max_size: A cap for each spatial axis, or one for all. 0 is no cap.
+    roi_start: One corner of the input region, ordered as `size`.
+    roi_end: The opposite corner; an axis flips where this is the lesser.
+    roi_relative: The corners are fractions of the input, not pixels. Default: false.
+    subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
+    min_pixels: In place of a size: a smaller image grows to at least this many pixels.
+    max_pixels: In place of a size: a larger image shrinks to at most this many pixels.
+    size_multiple: In place of a size: each side becomes the nearest multiple of this, as in Qwen2-VL. Default: 1.
+    interp_type: The filter for both directions. Default: "linear".
+    min_filter: The filter for an axis that shrinks. Default: "linear".
+    mag_filter: The filter for an axis that does not shrink. Default: "linear".
+    antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given. Default: true.
+    dtype: The output's element type; by default the input's.
+    compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+    """
+    return _cast("_Node", _call("resize", locals(), 1))
+
+def resize_crop_mirror(_input0: _Input, /, *, crop: float | _ArrayLike | _Node | None = None, crop_w: float | _Node | None = None, crop_h: float | _Node | None = None, crop_d: float | _Node | None = None, crop_pos_x: float | _Node | None = None, crop_pos_y: float | _Node | None = None, crop_pos_z: float | _Node | None = None, rounding: _Literal["round", "truncate"] | None = None, size: float | _ArrayLike | _Node | None = None, resize_x: float | _Node | None = None, resize_y: float | _Node | None = None, resize_z: float | _Node | None = None, resize_shorter: float | _Node | None = None, resize_longer: float | _Node | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | _Node | None = None, roi_end: float | _ArrayLike | _Node | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, mirror: int | _Node | None = None, dtype: object | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, minibatch_size: object = None, temp_buffer_hint: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives what `resize`, `crop` and `flip` give in turn. A window larger than the resized image reaches into the repeated border; with another `compat` than `dali`, it is padded with 0. Unlike DALI's, `mirror` means the same axes in every layout.
+
+    crop: The window's `[height, width]` or `[depth, height, width]`. Fractions are dropped, and a size under 1 keeps the whole axis.
+    crop_w: The window's width; give it with `crop_h`, in place of `crop`. Default: 0.
+    crop_h: The window's height; give it with `crop_w`, in place of `crop`. Default: 0.
+    crop_d: The window's depth in a volume, or its frames in a sequence of images. Default: 0.
+    crop_pos_x: Where the window lies, from 0 at the left edge to 1 at the right. Default: 0.5.
+    crop_pos_y: Where the window lies, from 0 at the top to 1 at the bottom. Default: 0.5.
+    crop_pos_z: Where the window lies, from 0 at the front to 1 at the back. Default: 0.5.
+    rounding: How the window's start, `position * (extent - size)`, becomes whole: half away from zero, or toward zero. Unless it is given, `compat` decides. Default: "round".
+    size: An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.
+    resize_x: The width, as in `size`.
+    resize_y: The height, as in `size`.
+    resize_z: A volume's depth, as in `size`.
+    resize_shorter: The shortest side; proportions are kept.
+    resize_longer: The longest side; proportions are kept.
+    mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
+    max_size: A cap for each spatial axis, or one for all. 0 is no cap.
+    roi_start: One corner of the input region, ordered as `size`.
+    roi_end: The opposite corner; an axis flips where this is the lesser.
+    roi_relative: The corners are fractions of the input, not pixels. Default: false.
+    subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
+    min_pixels: In place of a size: a smaller image grows to at least this many pixels.
+    max_pixels: In place of a size: a larger image shrinks to at most this many pixels.
+    size_multiple: In place of a size: each side becomes the nearest multiple of this, as in Qwen2-VL. Default: 1.
+    interp_type: The filter for both directions. Default: "linear".
+    min_filter: The filter for an axis that shrinks. Default: "linear".
+    mag_filter: The filter for an axis that does not shrink. Default: "linear".
+    antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given. Default: true.
+    mirror: The sum of 1 to flip left and right, 2 for top and bottom, and 4 for depth. Default: 0.
+    dtype: The output's element type; by default the input's.
+    compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+    """
+    return _cast("_Node", _call("resize_crop_mirror", locals(), 1))
+
+def rotate(_input0: _Input, /, *, angle: float | _Node, axis: float | _ArrayLike | _Node | None = None, keep_size: bool | int | None = None, size: float | _ArrayLike | _Node | None = None, fill_value: float | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Rotates an image, a volume or a sequence of them about its centre. Quarter turns that put pixels on pixels are exact. Otherwise integers are rounded once, half away from zero; uint8 is blended with 12-bit weights.
+
+    angle: In degrees: counter-clockwise for an image, right-handed about `axis` for a volume. A sequence may have one for each frame.
+    axis: The x, y and z of a volume's axis of rotation, of any length but 0. A sequence may have one for each frame.
+    keep_size: Keeps the input's size, where otherwise the output grows to hold all of it. `size` overrides it. Default: false.
+    size: The output's (depth,) height and width. As in DALI, a fixed size is rounded, and one that varies drops its fraction.
+    fill_value: What lies outside the input. Without it, the edge pixels repeat.
+    interp_type: How to sample between pixels. Default: "linear".
+    dtype: The output's element type. Without it, the input's.
+    """
+    return _cast("_Node", _call("rotate", locals(), 1))
+
+def saturation(_input0: _Input, /, *, saturation: float | _Node | None = None, dtype: object | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Changes the saturation of RGB, as `hsv` does. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    saturation: Multiplies the saturation: 0 gives grey. Default: 1.
+    dtype: The output's element type, by default the input's. Values are not scaled.
+    """
+    return _cast("_Node", _call("saturation", locals(), 1))
+
+def shapes(_input0: _Input, /, *, dtype: object | None = None, type: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """The input's extents, as a list. Where it feeds an argument, its input is computed whole and on the CPU.
+
+    dtype: The output's element type. Default: "int64".
+    type: An older name for `dtype`.
+    """
+    return _cast("_Node", _call("shapes", locals(), 1))
+
+def slice(_input0: _Input, _input1: _Input | None = None, _input2: _Input | None = None, /, *, axes: int | _ArrayLike | _Node | None = None, axis_names: _Text | None = None, start: int | _ArrayLike | _Node | None = None, rel_start: float | _ArrayLike | _Node | None = None, end: int | _ArrayLike | _Node | None = None, rel_end: float | _ArrayLike | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, rel_shape: float | _ArrayLike | _Node | None = None, normalized_anchor: bool | int | None = None, normalized_shape: bool | int | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_values: float | _ArrayLike | None = None, dtype: object | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, output_dtype: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Cuts a box out of any tensor. Arguments place it, or else an anchor and a shape as the second and third inputs. Its start and end are each rounded, half away from zero. `dtype` converts as in `crop`.
+
+    axes: The axes to slice, with -1 as the last; empty means all. Without this or `axis_names`, W and H, or 1 and 0 where there is no layout.
+    axis_names: The axes to slice, by the layout's letters.
+    start: The first position: one for all sliced axes, or one for each.
+    rel_start: `start`, as a share of the extent.
+    end: The position after the last.
+    rel_end: `end`, as a share of the extent.
+    shape: The slice's extent.
+    rel_shape: `shape`, as a share of the extent.
+    normalized_anchor: Whether a floating second input, the anchor, is a share of the extent. Default: true.
+    normalized_shape: Whether a floating third input, the shape, is a share of the extent. Default: true.
+    out_of_bounds_policy: Where the slice reaches outside the sample: fail it, pad it, or shrink the slice. Default: "error".
+    fill_values: What the `pad` policy writes: one value, or one for each output channel. Default: [0].
+    dtype: The output's element type; the input's unless given.
+    """
+    return _cast("_Node", _call("slice", locals(), 1))
+
+def spectrogram(_input0: _Input, /, *, nfft: int | None = None, window_length: int | None = None, window_step: int | None = None, window_fn: float | _ArrayLike | None = None, power: int | None = None, center_windows: bool | int | None = None, reflect_padding: bool | int | None = None, layout: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """The short-time Fourier transform of one channel of float32, as power or amplitude. An even `nfft` with no prime factor above 5 is the fastest. Within 1e-5 of the largest value of DALI.
+
+    nfft: The transform's size, by default `window_length`. It gives `nfft / 2 + 1` bins.
+    window_length: The samples in a window. Default: 512.
+    window_step: The samples from one window to the next. Default: 256.
+    window_fn: A weight for each sample in a window. By default, DALI's Hann window.
+    power: 1 for amplitude, 2 for power. Default: 2.
+    center_windows: Pads the signal, to centre windows on multiples of `window_step`. Default: true.
+    reflect_padding: Pads with the mirrored signal, not with zeros. Default: true.
+    layout: `ft` (the default) puts frequency first, and `tf` time.
+    """
+    return _cast("_Node", _call("spectrogram", locals(), 1))
+
+def squeeze(_input0: _Input, /, *, axes: int | _ArrayLike | _Node | None = None, axis_names: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Removes axes of extent 1. Nothing is copied.
+
+    axes: The axes to remove, with -1 as the last.
+    axis_names: The axes to remove, by the layout's letters.
+    """
+    return _cast("_Node", _call("squeeze", locals(), 1))
+
+def stack(_input0: _Input, /, *_more: _Input, axis: int | None = None, axis_name: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Joins inputs of one type and shape along a new axis.
+
+    axis: Where the new axis is in the output, with -1 as the last. Default: 0.
+    axis_name: The new axis's letter. Without one the layout is lost.
+    """
+    return _cast("_Node", _call("stack", locals(), 1))
+
+def subscript_dim_check(_input0: _Input, /, *, num_subscripts: int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Passes on a sample that has enough axes, as `x[:, :]` does. Nothing is copied.
+
+    num_subscripts: How many axes the sample must have at least. Default: 0.
+    """
+    return _cast("_Node", _call("subscript_dim_check", locals(), 1))
+
+def tensor_subscript(_input0: _Input, /, *, num_subscripts: int | None = None, at_0: int | _Node | None = None, lo_0: int | _Node | None = None, hi_0: int | _Node | None = None, step_0: int | _Node | None = None, at_1: int | _Node | None = None, lo_1: int | _Node | None = None, hi_1: int | _Node | None = None, step_1: int | _Node | None = None, at_2: int | _Node | None = None, lo_2: int | _Node | None = None, hi_2: int | _Node | None = None, step_2: int | _Node | None = None, at_3: int | _Node | None = None, lo_3: int | _Node | None = None, hi_3: int | _Node | None = None, step_3: int | _Node | None = None, at_4: int | _Node | None = None, lo_4: int | _Node | None = None, hi_4: int | _Node | None = None, step_4: int | _Node | None = None, at_5: int | _Node | None = None, lo_5: int | _Node | None = None, hi_5: int | _Node | None = None, step_5: int | _Node | None = None, at_6: int | _Node | None = None, lo_6: int | _Node | None = None, hi_6: int | _Node | None = None, step_6: int | _Node | None = None, at_7: int | _Node | None = None, lo_7: int | _Node | None = None, hi_7: int | _Node | None = None, step_7: int | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Indexes as NumPy does: `x[2:9:3, -1]` is `lo_0: 2, hi_0: 9, step_0: 3, at_1: -1`. Negative positions count from the end, and a range stops at the edge. Where DALI departs from NumPy, as for a start past the end, it follows NumPy.
+
+    num_subscripts: How many axes the sample must have at least. Default: 0.
+    at_0: One position on that axis, which the output then lacks.
+    lo_0: Where a range on that axis starts.
+    hi_0: Where it stops, exclusively.
+    step_0: Its stride, which may be negative. Default: 1.
+    at_1: One position on that axis, which the output then lacks.
+    lo_1: Where a range on that axis starts.
+    hi_1: Where it stops, exclusively.
+    step_1: Its stride, which may be negative. Default: 1.
+    at_2: One position on that axis, which the output then lacks.
+    lo_2: Where a range on that axis starts.
+    hi_2: Where it stops, exclusively.
+    step_2: Its stride, which may be negative. Default: 1.
+    at_3: One position on that axis, which the output then lacks.
+    lo_3: Where a range on that axis starts.
+    hi_3: Where it stops, exclusively.
+    step_3: Its stride, which may be negative. Default: 1.
+    at_4: One position on that axis, which the output then lacks.
+    lo_4: Where a range on that axis starts.
+    hi_4: Where it stops, exclusively.
+    step_4: Its stride, which may be negative. Default: 1.
+    at_5: One position on that axis, which the output then lacks.
+    lo_5: Where a range on that axis starts.
+    hi_5: Where it stops, exclusively.
+    step_5: Its stride, which may be negative. Default: 1.
+    at_6: One position on that axis, which the output then lacks.
+    lo_6: Where a range on that axis starts.
+    hi_6: Where it stops, exclusively.
+    step_6: Its stride, which may be negative. Default: 1.
+    at_7: One position on that axis, which the output then lacks.
+    lo_7: Where a range on that axis starts.
+    hi_7: Where it stops, exclusively.
+    step_7: Its stride, which may be negative. Default: 1.
+    """
+    return _cast("_Node", _call("tensor_subscript", locals(), 1))
+
+def to_decibels(_input0: _Input, /, *, multiplier: float | None = None, reference: float | None = None, cutoff_db: float | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives `multiplier * log10(input / reference)` for float32, and at least `cutoff_db`. Within 1e-4 of DALI.
+
+    multiplier: 10 for power, 20 for amplitude. Default: 10.
+    reference: The value that is 0 dB. 0 means each sample's largest. Default: 0.
+    cutoff_db: The lowest result. Default: -200.
+    """
+    return _cast("_Node", _call("to_decibels", locals(), 1))
+
+def transpose(_input0: _Input, /, *, perm: int | _ArrayLike | None = None, transpose_layout: bool | int | None = None, output_layout: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Reorders the axes: `perm: [2, 0, 1]` turns HWC into CHW.
+
+    perm: For each axis of the output, the input's axis that it is. Unless given, the axes are reversed.
+    transpose_layout: Whether the layout's letters move with their axes. Default: true.
+    output_layout: The output's layout, whatever `transpose_layout` says.
+    """
+    return _cast("_Node", _call("transpose", locals(), 1))
+
+def warp_affine(_input0: _Input, _input1: _Input | None = None, /, *, matrix: float | _ArrayLike | _Node | None = None, inverse_map: bool | int | None = None, size: float | _ArrayLike | _Node | None = None, fill_value: float | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, output_dtype: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Resamples an image, a volume or a sequence of them through a matrix, which is `matrix` or the second input. The output has the input's size unless `size` is given. It rounds as `rotate` does. Positions are exact, where DALI's are float32, so `nearest` may take the other pixel at an edge between two.
+
+    matrix: Two rows of three numbers, or three of four for a volume, with x first and the first pixel's corner at 0. Under a layout that starts with F, there is one for each frame.
+    inverse_map: The matrix leads from the output to the input. If not, it is inverted first. Default: true.
+    size: The output's (depth,) height and width. As in DALI, a fixed size is rounded, and one that varies drops its fraction.
+    fill_value: What lies outside the input. Without it, the edge pixels repeat.
+    interp_type: How to sample between pixels. Default: "linear".
+    dtype: The output's element type. Without it, the input's.
+    """
+    return _cast("_Node", _call("warp_affine", locals(), 1))
+
+class decoders:
+    @staticmethod
+    def audio(_input0: _Input, /, *, sample_rate: float | _Node | None = None, quality: float | None = None, downmix: bool | int | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+        """Decodes WAV, FLAC, and Ogg Vorbis or Opus to [time, channels], on the CPU whatever the device. The second output is the sampling rate. Unlike DALI, it scales a floating-point WAV to an integer `dtype`, and clips what is too loud. Within 1 level or 1e-4 of full scale of DALI, whichever is more.
+
+        sample_rate: Resamples to this rate in hertz, as `audio_resample` does, unless 0. Default: 0.
+        quality: The resampling filter's length: 0 gives 3 lobes, 50 gives 16, and 100 gives 64. Default: 50.
+        downmix: Averages the channels, and drops their axis. Default: false.
+        dtype: `int16` or `int32` at full range, or `float32` from -1 to 1. Default: "float32".
+        """
+        return _cast("tuple[_Node, _Node]", _call("decoders.audio", locals(), 2))
+    @staticmethod
+    def image(_input0: _Input, /, *, output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr", "any_data", "ANY_DATA"] | None = None, dtype: object | None = None, adjust_orientation: bool | int | None = None, background: int | _ArrayLike | None = None, accept_truncated: bool | int | None = None, gpu_decoder: _Literal["exact", "engines"] | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, reduce_to: int | None = None, affine: object = None, cache_batch_copy: object = None, cache_debug: object = None, cache_size: object = None, cache_threshold: object = None, cache_type: object = None, device_memory_padding: object = None, device_memory_padding_jpeg2k: object = None, host_memory_padding: object = None, host_memory_padding_jpeg2k: object = None, hw_decoder_load: object = None, hybrid_huffman_threshold: object = None, jpeg_fancy_upsampling: object = None, memory_stats: object = None, preallocate_height_hint: object = None, preallocate_width_hint: object = None, split_stages: object = None, use_chunk_allocator: object = None, use_fast_idct: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Decodes JPEG, PNG, WebP, TIFF, BMP and GIF files to upright HWC images; of several frames or pages, the first. A colour JPEG's grey is the luma that it stores, unless `compat` asks for Pillow's.
+
+        output_type: The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha. Default: "rgb".
+        dtype: uint8, uint16 or float32, whose full ranges are 255, 65535 and 1. uint8 takes the high byte of a 16-bit sample. Default: "uint8".
+        adjust_orientation: Turns the image upright as its EXIF data says. Default: true.
+        background: Composites alpha over this grey or `[red, green, blue]`, in 8-bit levels whatever the `dtype`, rounding to nearest. The output then has no alpha.
+        accept_truncated: Takes what there is of a file that ends among its pixels. The rest is grey in a JPEG, and otherwise zeros. Default: false.
+        gpu_decoder: On a GPU, `exact` decodes JPEGs on the CUDA cores, to the CPU's pixels. `engines` gives colour JPEGs to the card's JPEG engines, where it has them: that is slower and leaves the cores free, the pixels differ a little, and damage inside a scan goes unnoticed. Default: "exact".
+        compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+        reduce_to: Decodes a JPEG at 1/2, 1/4 or 1/8 scale where that leaves its shorter side at least this long. It changes the size and the pixels, and runs on the CPU whatever the device.
+        """
+        return _cast("_Node", _call("decoders.image", locals(), 1))
+    @staticmethod
+    def image_crop(_input0: _Input, /, *, output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr", "any_data", "ANY_DATA"] | None = None, dtype: object | None = None, adjust_orientation: bool | int | None = None, background: int | _ArrayLike | None = None, accept_truncated: bool | int | None = None, gpu_decoder: _Literal["exact", "engines"] | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, crop: float | _ArrayLike | _Node | None = None, crop_w: float | _Node | None = None, crop_h: float | _Node | None = None, crop_d: float | _Node | None = None, crop_pos_x: float | _Node | None = None, crop_pos_y: float | _Node | None = None, crop_pos_z: float | _Node | None = None, rounding: _Literal["round", "truncate"] | None = None, affine: object = None, cache_batch_copy: object = None, cache_debug: object = None, cache_size: object = None, cache_threshold: object = None, cache_type: object = None, device_memory_padding: object = None, device_memory_padding_jpeg2k: object = None, host_memory_padding: object = None, host_memory_padding_jpeg2k: object = None, hw_decoder_load: object = None, hybrid_huffman_threshold: object = None, jpeg_fancy_upsampling: object = None, memory_stats: object = None, preallocate_height_hint: object = None, preallocate_width_hint: object = None, split_stages: object = None, use_chunk_allocator: object = None, use_fast_idct: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """As `decoders.image`, but only the window of the upright image that `crop` would cut.
+
+        output_type: The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha. Default: "rgb".
+        dtype: uint8, uint16 or float32, whose full ranges are 255, 65535 and 1. uint8 takes the high byte of a 16-bit sample. Default: "uint8".
+        adjust_orientation: Turns the image upright as its EXIF data says. Default: true.
+        background: Composites alpha over this grey or `[red, green, blue]`, in 8-bit levels whatever the `dtype`, rounding to nearest. The output then has no alpha.
+        accept_truncated: Takes what there is of a file that ends among its pixels. The rest is grey in a JPEG, and otherwise zeros. Default: false.
+        gpu_decoder: On a GPU, `exact` decodes JPEGs on the CUDA cores, to the CPU's pixels. `engines` gives colour JPEGs to the card's JPEG engines, where it has them: that is slower and leaves the cores free, the pixels differ a little, and damage inside a scan goes unnoticed. Default: "exact".
+        compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+        crop: The window's `[height, width]` or `[depth, height, width]`. Fractions are dropped, and a size under 1 keeps the whole axis.
+        crop_w: The window's width; give it with `crop_h`, in place of `crop`. Default: 0.
+        crop_h: The window's height; give it with `crop_w`, in place of `crop`. Default: 0.
+        crop_d: The window's depth in a volume, or its frames in a sequence of images. Default: 0.
+        crop_pos_x: Where the window lies, from 0 at the left edge to 1 at the right. Default: 0.5.
+        crop_pos_y: Where the window lies, from 0 at the top to 1 at the bottom. Default: 0.5.
+        crop_pos_z: Where the window lies, from 0 at the front to 1 at the back. Default: 0.5.
+        rounding: How the window's start, `position * (extent - size)`, becomes whole: half away from zero, or toward zero. Unless it is given, `compat` decides. Default: "round".
+        """
+        return _cast("_Node", _call("decoders.image_crop", locals(), 1))
+    @staticmethod
+    def image_random_crop(_input0: _Input, /, *, output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr", "any_data", "ANY_DATA"] | None = None, dtype: object | None = None, adjust_orientation: bool | int | None = None, background: int | _ArrayLike | None = None, accept_truncated: bool | int | None = None, gpu_decoder: _Literal["exact", "engines"] | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, random_area: float | _ArrayLike | None = None, random_aspect_ratio: float | _ArrayLike | None = None, num_attempts: int | None = None, seed: int | None = None, affine: object = None, cache_batch_copy: object = None, cache_debug: object = None, cache_size: object = None, cache_threshold: object = None, cache_type: object = None, device_memory_padding: object = None, device_memory_padding_jpeg2k: object = None, host_memory_padding: object = None, host_memory_padding_jpeg2k: object = None, hw_decoder_load: object = None, hybrid_huffman_threshold: object = None, jpeg_fancy_upsampling: object = None, memory_stats: object = None, preallocate_height_hint: object = None, preallocate_width_hint: object = None, split_stages: object = None, use_chunk_allocator: object = None, use_fast_idct: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """As `decoders.image`, but only a window of random area, proportions and position. Its sides round to nearest.
+
+        output_type: The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha. Default: "rgb".
+        dtype: uint8, uint16 or float32, whose full ranges are 255, 65535 and 1. uint8 takes the high byte of a 16-bit sample. Default: "uint8".
+        adjust_orientation: Turns the image upright as its EXIF data says. Default: true.
+        background: Composites alpha over this grey or `[red, green, blue]`, in 8-bit levels whatever the `dtype`, rounding to nearest. The output then has no alpha.
+        accept_truncated: Takes what there is of a file that ends among its pixels. The rest is grey in a JPEG, and otherwise zeros. Default: false.
+        gpu_decoder: On a GPU, `exact` decodes JPEGs on the CUDA cores, to the CPU's pixels. `engines` gives colour JPEGs to the card's JPEG engines, where it has them: that is slower and leaves the cores free, the pixels differ a little, and damage inside a scan goes unnoticed. Default: "exact".
+        compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+        random_area: The least and the most of the image's area to keep. Default: [0.08,1].
+        random_aspect_ratio: The least and the most width over height, drawn evenly in its logarithm. Default: [0.75,1.3333333333333333].
+        num_attempts: Draws to try before taking the largest window that the ranges allow. Default: 10.
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("decoders.image_random_crop", locals(), 1))
+    @staticmethod
+    def image_slice(_input0: _Input, _input1: _Input | None = None, _input2: _Input | None = None, /, *, output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr", "any_data", "ANY_DATA"] | None = None, dtype: object | None = None, adjust_orientation: bool | int | None = None, background: int | _ArrayLike | None = None, accept_truncated: bool | int | None = None, gpu_decoder: _Literal["exact", "engines"] | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv"] | None = None, axes: int | _ArrayLike | _Node | None = None, axis_names: _Text | None = None, start: int | _ArrayLike | _Node | None = None, rel_start: float | _ArrayLike | _Node | None = None, end: int | _ArrayLike | _Node | None = None, rel_end: float | _ArrayLike | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, rel_shape: float | _ArrayLike | _Node | None = None, normalized_anchor: bool | int | None = None, normalized_shape: bool | int | None = None, affine: object = None, cache_batch_copy: object = None, cache_debug: object = None, cache_size: object = None, cache_threshold: object = None, cache_type: object = None, device_memory_padding: object = None, device_memory_padding_jpeg2k: object = None, host_memory_padding: object = None, host_memory_padding_jpeg2k: object = None, hw_decoder_load: object = None, hybrid_huffman_threshold: object = None, jpeg_fancy_upsampling: object = None, memory_stats: object = None, preallocate_height_hint: object = None, preallocate_width_hint: object = None, split_stages: object = None, use_chunk_allocator: object = None, use_fast_idct: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """As `decoders.image`, but only the rows and columns of the upright image that `slice` would cut.
+
+        output_type: The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha. Default: "rgb".
+        dtype: uint8, uint16 or float32, whose full ranges are 255, 65535 and 1. uint8 takes the high byte of a 16-bit sample. Default: "uint8".
+        adjust_orientation: Turns the image upright as its EXIF data says. Default: true.
+        background: Composites alpha over this grey or `[red, green, blue]`, in 8-bit levels whatever the `dtype`, rounding to nearest. The output then has no alpha.
+        accept_truncated: Takes what there is of a file that ends among its pixels. The rest is grey in a JPEG, and otherwise zeros. Default: false.
+        gpu_decoder: On a GPU, `exact` decodes JPEGs on the CUDA cores, to the CPU's pixels. `engines` gives colour JPEGs to the card's JPEG engines, where it has them: that is slower and leaves the cores free, the pixels differ a little, and damage inside a scan goes unnoticed. Default: "exact".
+        compat: Whose pixels and rounding to follow; by default the spec's `compat`. Default: "dali".
+        axes: The axes to slice, with -1 as the last; empty means all. Without this or `axis_names`, W and H, or 1 and 0 where there is no layout.
+        axis_names: The axes to slice, by the layout's letters.
+        start: The first position: one for all sliced axes, or one for each.
+        rel_start: `start`, as a share of the extent.
+        end: The position after the last.
+        rel_end: `end`, as a share of the extent.
+        shape: The slice's extent.
+        rel_shape: `shape`, as a share of the extent.
+        normalized_anchor: Whether a floating second input, the anchor, is a share of the extent. Default: true.
+        normalized_shape: Whether a floating third input, the shape, is a share of the extent. Default: true.
+        """
+        return _cast("_Node", _call("decoders.image_slice", locals(), 1))
+    @staticmethod
+    def video(_input0: _Input, /, *, num_frames: int | _Node | None = None, fps: float | _Node | None = None, max_frames: int | _Node | None = None, frames: int | _ArrayLike | _Node | None = None, start_frame: int | _Node | None = None, end_frame: int | _Node | None = None, sequence_length: int | _Node | None = None, stride: int | _Node | None = None, pad_mode: _Literal["none", "constant", "edge", "repeat", "reflect_101", "reflect", "reflect_1001", "symmetric"] | None = None, fill_value: int | _ArrayLike | None = None, size: float | _ArrayLike | _Node | None = None, resize_x: float | _Node | None = None, resize_y: float | _Node | None = None, resize_z: float | _Node | None = None, resize_shorter: float | _Node | None = None, resize_longer: float | _Node | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | _Node | None = None, roi_end: float | _ArrayLike | _Node | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, affine: object = None, build_index: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Decodes frames of a clip, by default all, as uint8 FHWC in RGB. The second output is each frame's time in seconds since the first, and the third its index; both are -1 for a filled frame. With the arguments of `resize`, frames are resized as they are converted.
+
+        num_frames: This many frames, evenly spaced by index from the first to the last.
+        fps: The frame on show at each of this many moments a second.
+        max_frames: Where more would be chosen, this many of them, evenly spaced.
+        frames: Frames by index, in any order and with repeats.
+        start_frame: The first frame to choose from; 0 by default.
+        end_frame: The frame to stop before; by default the clip's end.
+        sequence_length: This many frames from `start_frame` on.
+        stride: From one frame to the next; 1 by default.
+        pad_mode: What stands for frames beyond the end. `none` leaves them out, and refuses such `frames`. Default: "constant".
+        fill_value: For `pad_mode: constant`: one level, or one for each channel; 0 by default.
+        size: An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.
+        resize_x: The width, as in `size`.
+        resize_y: The height, as in `size`.
+        resize_z: A volume's depth, as in `size`.
+        resize_shorter: The shortest side; proportions are kept.
+        resize_longer: The longest side; proportions are kept.
+        mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
+        max_size: A cap for each spatial axis, or one for all. 0 is no cap.
+        roi_start: One corner of the input region, ordered as `size`.
+        roi_end: The opposite corner; an axis flips where this is the lesser.
+        roi_relative: The corners are fractions of the input, not pixels. Default: false.
+        subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
+        min_pixels: In place of a size: a smaller image grows to at least this many pixels.
+        max_pixels: In place of a size: a larger image shrinks to at most this many pixels.
+        size_multiple: In place of a size: each side becomes the nearest multiple of this, as in Qwen2-VL. Default: 1.
+        interp_type: The filter for both directions. Default: "linear".
+        min_filter: The filter for an axis that shrinks. Default: "linear".
+        mag_filter: The filter for an axis that does not shrink. Default: "linear".
+        antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given. Default: true.
+        """
+        return _cast("_Node", _call("decoders.video", locals(), 1))
+
+class noise:
+    @staticmethod
+    def gaussian(_input0: _Input, /, *, mean: float | _Node | None = None, stddev: float | _Node | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Adds a normally distributed number to each element, then rounds and saturates. The numbers are the same on both devices, and are not DALI's.
+
+        mean: The noise's mean. Default: 0.
+        stddev: The noise's standard deviation. Default: 1.
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("noise.gaussian", locals(), 1))
+
+class random:
+    @staticmethod
+    def coin_flip(_input0: _Input | None = None, /, *, probability: float | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Draws ones and zeros, in the shape of the input if there is one. Both devices draw the same.
+
+        probability: The chance of a 1: never at 0 or less, always at 1 or more. Default: 0.5.
+        shape: The shape of each sample. Without it or an input, a sample is one number.
+        dtype: The output's element type. Default: "int32".
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("random.coin_flip", locals(), 1))
+    @staticmethod
+    def normal(_input0: _Input | None = None, /, *, mean: float | _Node | None = None, stddev: float | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Draws from a normal distribution, in the shape of the input if there is one. Both devices draw the same.
+
+        mean: The distribution's centre. Default: 0.
+        stddev: Its standard deviation. Default: 1.
+        shape: The shape of each sample. Without it or an input, a sample is one number.
+        dtype: The output's element type, converted to as by `cast`. Default: "float32".
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("random.normal", locals(), 1))
+    @staticmethod
+    def uniform(_input0: _Input | None = None, /, *, range: float | _ArrayLike | _Node | None = None, values: float | _ArrayLike | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Draws evenly from a range or a list, in the shape of the input if there is one. Integers are rounded half away from zero and saturate. Both devices draw the same.
+
+        range: Draws from `[low, high)`. For an integer `dtype` the ends lose their fractions, and rounding makes each of them half as likely as a number between. Default: [-1,1].
+        values: Picks among these, each as likely, in place of `range`.
+        shape: The shape of each sample. Without it or an input, a sample is one number.
+        dtype: The output's element type. Default: "float32".
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("random.uniform", locals(), 1))
+
+class readers:
+    @staticmethod
+    def file(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, labels: int | _ArrayLike | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, case_sensitive_filter: bool | int | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+        """Gives each file's bytes, and its label as int32 [1]. With `file_root` alone, each folder in it is a class, numbered in the order of their names; names that begin with a dot are left out.
+
+        file_root: The folder to list, or what other names are relative to.
+        file_list: A text file with a name and a label on each line. Names are relative to it, or to `file_root`.
+        files: The names themselves.
+        labels: One for each of `files`; by default their indexes.
+        file_filters: Globs for the files of a class; by default for jpg, jpeg, png, bmp, gif, tif, tiff, pnm, ppm, pgm, pbm, jp2, webp, flac, ogg, wav.
+        dir_filters: Globs for the class folders.
+        case_sensitive_filter: Whether the filters tell upper case from lower. Default: false.
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        """
+        return _cast("tuple[_Node, _Node]", _call("readers.file", locals(), 2))
+    @staticmethod
+    def numpy(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, file_filter: _Text | None = None, cache_header_information: object = None, register_buffers: object = None, fill_value: object = None, out_of_bounds_policy: object = None, roi_start: object = None, roi_end: object = None, roi_shape: object = None, roi_axes: object = None, rel_roi_start: object = None, rel_roi_end: object = None, rel_roi_shape: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of the folders in it.
+
+        file_root: The folder to list, or what other names are relative to.
+        file_list: A text file with a name on each line. Names are relative to it, or to `file_root`.
+        files: The names themselves.
+        file_filter: A glob for the files of a folder, in either case. Default: "*.npy".
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        """
+        return _cast("_Node", _call("readers.numpy", locals(), 1))
+    @staticmethod
+    def parquet(*, paths: _Text | _Sequence[_Text], columns: _Text | _Sequence[_Text], on_null: _Literal["fail", "empty"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+        """Reads the rows of Parquet files page by page, and gives one output for each of `columns`. Pages may be uncompressed or use Snappy, Zstandard or gzip. Encrypted files are refused.
+
+        paths: The Parquet files. Globs and braces are expanded.
+        columns: The columns to read. Dots reach into structs, also through lists: `image.bytes`, `objects.bbox`. A binary or string is uint8 [length]. A number or bool keeps its type and has shape []; a date, time or timestamp is its integer. Each level of list adds an axis, and a row whose nested lists differ in length fails. A list of binaries or strings is uint8 [n, longest], padded with zeros. Decimals and INT96 are refused.
+        on_null: With `fail`, a null fails its row. With `empty`, a null binary, string or list is empty, a null float is NaN, and any other null is 0. Default: "fail".
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        initial_fill: The most samples that are shuffled together. Default: 1024.
+        window_bytes: A window also ends once it has this many bytes, with 1,024 added for each sample. Default: 268435456.
+        weights: One for each path, which then is a source of a shuffled mix.
+        epoch_size: The samples in an epoch of a mix, whose sources then start over as they end.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        """
+        return _call("readers.parquet", locals(), None)
+    @staticmethod
+    def tfrecord(*, path: _Text | _Sequence[_Text], features: _Mapping[str, _Any], index_path: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+        """Reads TFRecord files of `tf.train.Example`, plain or compressed with GZIP or ZLIB, with no index file. Each of `features` gives one output, in the order written. Both checksums of a record are checked: bad data fails that sample, and a bad length ends the file.
+
+        path: The files. Globs and braces are expanded.
+        features: Maps names to `{"dtype", "shape", "default"}`. `dtype` is "string", "int64" or "float32". One extent of `shape` may be -1, and no shape means as many values as there are. A string gives its bytes as uint8 [length]; of several strings, the first is given. `default` stands in for a missing feature: a list, or one value that fills the shape. Without it, the sample fails. A name that is a whole number must be alone.
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        initial_fill: The most samples that are shuffled together. Default: 1024.
+        window_bytes: A window also ends once it has this many bytes, with 1,024 added for each sample. Default: 268435456.
+        weights: One for each path, which then is a source of a shuffled mix.
+        epoch_size: The samples in an epoch of a mix, whose sources then start over as they end.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        """
+        return _call("readers.tfrecord", locals(), None)
+    @staticmethod
+    def video(*, file_root: _Text | None = None, file_list: _Text | None = None, filenames: _Text | _Sequence[_Text] | None = None, labels: int | _ArrayLike | None = None, label_matrix: _Text | None = None, sequence_length: int, stride: int | None = None, step: int | None = None, pad_sequences: bool | int | None = None, enable_frame_num: bool | int | None = None, enable_timestamps: bool | int | None = None, file_list_frame_num: bool | int | None = None, file_list_include_preceding_frame: bool | int | None = None, image_type: _Literal["rgb", "ycbcr"] | None = None, dtype: object | None = None, normalized: bool | int | None = None, channels: int | None = None, additional_decode_surfaces: object = None, skip_vfr_check: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+        """Gives sequences of frames as FHWC. Then come the label as int32 [1], unless `filenames` has no `labels`; and if they are enabled, the first frame's number as int32 [1] and each frame's time as float32. With `file_root` alone, each folder in it is a class.
+
+        file_root: The folder to list, or what other names are relative to.
+        file_list: A text file with `name label [start [end]]` on each line. Names are relative to it, or to `file_root`.
+        filenames: The names themselves.
+        labels: One for each of `filenames`; by default their indexes.
+        label_matrix: A `.npy` array. In place of a file's label comes the row with that number.
+        sequence_length: The frames in a sequence.
+        stride: From one frame of a sequence to the next. Default: 1.
+        step: From one sequence to the next; if negative, `sequence_length` times `stride`. Default: -1.
+        pad_sequences: Also gives the sequences that run past a video's end, with frames of zeros whose time is -1. Default: false.
+        enable_frame_num: Adds the output with the first frame's number. Default: false.
+        enable_timestamps: Adds the output with the seconds since the video's first frame. Default: false.
+        file_list_frame_num: The ranges of `file_list` are frames, not seconds. In both, a negative number counts from the end. Default: false.
+        file_list_include_preceding_frame: Rounds a range in seconds outward to frames, not inward. Default: false.
+        image_type: With `ycbcr` the planes are not converted. Default: "rgb".
+        dtype: The frames' element type. Default: "uint8".
+        normalized: Divides by 255. It needs `dtype: float32`. Default: false.
+        channels: Only 3. Default: 3.
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        initial_fill: The most samples that are shuffled together. Default: 1024.
+        window_bytes: A window also ends once it has this many bytes, with 1,024 added for each sample. Default: 1073741824.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        """
+        return _call("readers.video", locals(), None)
+    @staticmethod
+    def video_resize(*, file_root: _Text | None = None, file_list: _Text | None = None, filenames: _Text | _Sequence[_Text] | None = None, labels: int | _ArrayLike | None = None, label_matrix: _Text | None = None, sequence_length: int, stride: int | None = None, step: int | None = None, pad_sequences: bool | int | None = None, enable_frame_num: bool | int | None = None, enable_timestamps: bool | int | None = None, file_list_frame_num: bool | int | None = None, file_list_include_preceding_frame: bool | int | None = None, image_type: _Literal["rgb", "ycbcr"] | None = None, dtype: object | None = None, normalized: bool | int | None = None, channels: int | None = None, additional_decode_surfaces: object = None, skip_vfr_check: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, size: float | _ArrayLike | None = None, resize_x: float | None = None, resize_y: float | None = None, resize_z: float | None = None, resize_shorter: float | None = None, resize_longer: float | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | None = None, roi_end: float | _ArrayLike | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, antialias: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+        """`readers.video` and `resize` in one pass, so that no frame exists in RGB at its full size.
+
+        file_root: The folder to list, or what other names are relative to.
+        file_list: A text file with `name label [start [end]]` on each line. Names are relative to it, or to `file_root`.
+        filenames: The names themselves.
+        labels: One for each of `filenames`; by default their indexes.
+        label_matrix: A `.npy` array. In place of a file's label comes the row with that number.
+        sequence_length: The frames in a sequence.
+        stride: From one frame of a sequence to the next. Default: 1.
+        step: From one sequence to the next; if negative, `sequence_length` times `stride`. Default: -1.
+        pad_sequences: Also gives the sequences that run past a video's end, with frames of zeros whose time is -1. Default: false.
+        enable_frame_num: Adds the output with the first frame's number. Default: false.
+        enable_timestamps: Adds the output with the seconds since the video's first frame. Default: false.
+        file_list_frame_num: The ranges of `file_list` are frames, not seconds. In both, a negative number counts from the end. Default: false.
+        file_list_include_preceding_frame: Rounds a range in seconds outward to frames, not inward. Default: false.
+        image_type: With `ycbcr` the planes are not converted. Default: "rgb".
+        dtype: The frames' element type. Default: "uint8".
+        normalized: Divides by 255. It needs `dtype: float32`. Default: false.
+        channels: Only 3. Default: 3.
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        size: An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.
+        resize_x: The width, as in `size`.
+        resize_y: The height, as in `size`.
+        resize_z: A volume's depth, as in `size`.
+        resize_shorter: The shortest side; proportions are kept.
+        resize_longer: The longest side; proportions are kept.
+        mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
+        max_size: A cap for each spatial axis, or one for all. 0 is no cap.
+        roi_start: One corner of the input region, ordered as `size`.
+        roi_end: The opposite corner; an axis flips where this is the lesser.
+        roi_relative: The corners are fractions of the input, not pixels. Default: false.
+        subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
+        min_pixels: In place of a size: a smaller image grows to at least this many pixels.
+        max_pixels: In place of a size: a larger image shrinks to at most this many pixels.
+        size_multiple: In place of a size: each side becomes the nearest multiple of this, as in Qwen2-VL. Default: 1.
+        interp_type: The filter for both directions. Default: "linear".
+        min_filter: The filter for an axis that shrinks. Default: "linear".
+        mag_filter: The filter for an axis that does not shrink. Default: "linear".
+        antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given. Default: true.
+        initial_fill: The most samples that are shuffled together. Default: 1024.
+        window_bytes: A window also ends once it has this many bytes, with 1,024 added for each sample. Default: 1073741824.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        """
+        return _call("readers.video_resize", locals(), None)
+    @staticmethod
+    def webdataset(*, paths: _Text | _Sequence[_Text], ext: _Text | _Sequence[_Text], case_sensitive_extensions: bool | int | None = None, missing_component_behavior: _Literal["empty", "", "skip", "error"] | None = None, dtypes: object | _Sequence[object] | None = None, index_paths: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+        """Reads WebDataset shards: ustar, GNU or PAX tar archives, plain or gzipped, with no index file. Consecutive members whose names agree up to the first dot of the last component are a sample. Each item of `ext` gives one output, the member's bytes in one dimension. Directories, links, and names that begin with a dot or have none are passed over. Sparse members are not supported.
+
+        paths: The archives. Globs and braces are expanded.
+        ext: For each output, the extensions that fill it, separated by ";", such as "jpg;png". An extension is all that follows the first dot. Where several members of a sample match, the first in the archive is taken.
+        case_sensitive_extensions: If false, "jpg" also matches "JPG". Default: true.
+        missing_component_behavior: Where a sample has no member for an output: give an empty tensor, leave the sample out, or fail it. Default: "empty".
+        dtypes: Each output's element type; uint8 if left out. A member that is no whole number of elements fails its sample.
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        initial_fill: The most samples that are shuffled together. Default: 1024.
+        window_bytes: A window also ends once it has this many bytes, with 1,024 added for each sample. Default: 268435456.
+        weights: One for each path, which then is a source of a shuffled mix.
+        epoch_size: The samples in an epoch of a mix, whose sources then start over as they end.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        """
+        return _call("readers.webdataset", locals(), None)
+
+class reductions:
+    @staticmethod
+    def max(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, keep_dims: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The greatest element along some axes. NaN is passed over. Where no number is left, floating types give an infinity.
+
+        axes: The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.
+        axis_names: The axes to reduce, by the layout's letters, such as `HW`.
+        keep_dims: Whether reduced axes stay, with an extent of 1. Default: false.
+        """
+        return _cast("_Node", _call("reductions.max", locals(), 1))
+    @staticmethod
+    def mean(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, keep_dims: bool | int | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The mean along some axes. The result is float32, unless the input is float64. Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of DALI, as a share of the terms' size.
+
+        axes: The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.
+        axis_names: The axes to reduce, by the layout's letters, such as `HW`.
+        keep_dims: Whether reduced axes stay, with an extent of 1. Default: false.
+        dtype: The output's element type. The result is converted as by `cast`, so it saturates where DALI's would overflow on the way.
+        """
+        return _cast("_Node", _call("reductions.mean", locals(), 1))
+    @staticmethod
+    def mean_square(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, keep_dims: bool | int | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The mean of the squares along some axes. The result is float32, unless the input is float64. Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of DALI, as a share of the terms' size.
+
+        axes: The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.
+        axis_names: The axes to reduce, by the layout's letters, such as `HW`.
+        keep_dims: Whether reduced axes stay, with an extent of 1. Default: false.
+        dtype: The output's element type. The result is converted as by `cast`, so it saturates where DALI's would overflow on the way.
+        """
+        return _cast("_Node", _call("reductions.mean_square", locals(), 1))
+    @staticmethod
+    def min(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, keep_dims: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The least element along some axes. NaN is passed over. Where no number is left, floating types give an infinity.
+
+        axes: The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.
+        axis_names: The axes to reduce, by the layout's letters, such as `HW`.
+        keep_dims: Whether reduced axes stay, with an extent of 1. Default: false.
+        """
+        return _cast("_Node", _call("reductions.min", locals(), 1))
+    @staticmethod
+    def rms(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, keep_dims: bool | int | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The root mean square along some axes. The result is float32, unless the input is float64. Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of DALI, as a share of the terms' size.
+
+        axes: The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.
+        axis_names: The axes to reduce, by the layout's letters, such as `HW`.
+        keep_dims: Whether reduced axes stay, with an extent of 1. Default: false.
+        dtype: The output's element type. The result is converted as by `cast`, so it saturates where DALI's would overflow on the way.
+        """
+        return _cast("_Node", _call("reductions.rms", locals(), 1))
+    @staticmethod
+    def std_dev(_input0: _Input, _input1: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, keep_dims: bool | int | None = None, ddof: int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The standard deviation along some axes, around the mean that the second input gives. The result is float32, unless the input is float64. Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of DALI, as a share of the terms' size.
+
+        axes: The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.
+        axis_names: The axes to reduce, by the layout's letters, such as `HW`.
+        keep_dims: Whether reduced axes stay, with an extent of 1. Default: false.
+        ddof: What to take from the count before dividing by it. Default: 0.
+        """
+        return _cast("_Node", _call("reductions.std_dev", locals(), 1))
+    @staticmethod
+    def sum(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, keep_dims: bool | int | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The sum along some axes. Integers give int64 or uint64, and wrap there. Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of DALI, as a share of the terms' size.
+
+        axes: The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.
+        axis_names: The axes to reduce, by the layout's letters, such as `HW`.
+        keep_dims: Whether reduced axes stay, with an extent of 1. Default: false.
+        dtype: The output's element type. The result is converted as by `cast`, so it saturates where DALI's would overflow on the way.
+        """
+        return _cast("_Node", _call("reductions.sum", locals(), 1))
+    @staticmethod
+    def variance(_input0: _Input, _input1: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, keep_dims: bool | int | None = None, ddof: int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The variance along some axes, around the mean that the second input gives. The result is float32, unless the input is float64. Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of DALI, as a share of the terms' size.
+
+        axes: The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.
+        axis_names: The axes to reduce, by the layout's letters, such as `HW`.
+        keep_dims: Whether reduced axes stay, with an extent of 1. Default: false.
+        ddof: What to take from the count before dividing by it. Default: 0.
+        """
+        return _cast("_Node", _call("reductions.variance", locals(), 1))
+
+class transforms:
+    @staticmethod
+    def combine(_input0: _Input, _input1: _Input, /, *_more: _Input, reverse_order: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The matrix that applies its inputs in turn. The result is float32, of shape [n, n + 1] for n coordinates, x first. Under a layout that starts with F, an input or argument has a value for each frame. It is worked out in float64: within 1e-4 of DALI, plus as much of each number.
+
+        reverse_order: Applies the transforms last to first, and so any input last. Default: false.
+        """
+        return _cast("_Node", _call("transforms.combine", locals(), 1))
+    @staticmethod
+    def crop(_input0: _Input | None = None, /, *, from_start: float | _ArrayLike | _Node | None = None, from_end: float | _ArrayLike | _Node | None = None, to_start: float | _ArrayLike | _Node | None = None, to_end: float | _ArrayLike | _Node | None = None, absolute: bool | int | None = None, reverse_order: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The matrix that takes one box onto another. With a matrix as input, it is applied after that one. The result is float32, of shape [n, n + 1] for n coordinates, x first. Under a layout that starts with F, an input or argument has a value for each frame. It is worked out in float64: within 1e-4 of DALI, plus as much of each number.
+
+        from_start: The corner that goes to `to_start`. Default: [0].
+        from_end: The corner that goes to `to_end`. Default: [1].
+        to_start: Where `from_start` goes. Default: [0].
+        to_end: Where `from_end` goes. Default: [1].
+        absolute: Swaps a start that lies past its end, so that nothing is mirrored. Default: false.
+        reverse_order: Applies the transforms last to first, and so any input last. Default: false.
+        """
+        return _cast("_Node", _call("transforms.crop", locals(), 1))
+    @staticmethod
+    def rotation(_input0: _Input | None = None, /, *, angle: float | _Node, axis: float | _ArrayLike | _Node | None = None, center: float | _ArrayLike | _Node | None = None, reverse_order: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The matrix of a rotation. With a matrix as input, it is applied after that one. The result is float32, of shape [n, n + 1] for n coordinates, x first. Under a layout that starts with F, an input or argument has a value for each frame. It is worked out in float64: within 1e-4 of DALI, plus as much of each number.
+
+        angle: In degrees, from x toward y, or right-handed about `axis`.
+        axis: The x, y and z of the axis, of any length but 0. It makes the transform 3D.
+        center: The point that stays in place; the origin unless given. Default: [0].
+        reverse_order: Applies the transforms last to first, and so any input last. Default: false.
+        """
+        return _cast("_Node", _call("transforms.rotation", locals(), 1))
+    @staticmethod
+    def scale(_input0: _Input | None = None, /, *, scale: float | _ArrayLike | _Node, center: float | _ArrayLike | _Node | None = None, ndim: int | None = None, reverse_order: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The matrix of a scaling. With a matrix as input, it is applied after that one. The result is float32, of shape [n, n + 1] for n coordinates, x first. Under a layout that starts with F, an input or argument has a value for each frame. It is worked out in float64: within 1e-4 of DALI, plus as much of each number.
+
+        scale: One factor, or one for each coordinate.
+        center: The point that stays in place; the origin unless given. Default: [0].
+        ndim: How many coordinates there are, where nothing else tells.
+        reverse_order: Applies the transforms last to first, and so any input last. Default: false.
+        """
+        return _cast("_Node", _call("transforms.scale", locals(), 1))
+    @staticmethod
+    def shear(_input0: _Input | None = None, /, *, shear: float | _ArrayLike | _Node | None = None, angles: float | _ArrayLike | _Node | None = None, center: float | _ArrayLike | _Node | None = None, reverse_order: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The matrix of a shear. With a matrix as input, it is applied after that one. The result is float32, of shape [n, n + 1] for n coordinates, x first. Under a layout that starts with F, an input or argument has a value for each frame. It is worked out in float64: within 1e-4 of DALI, plus as much of each number.
+
+        shear: The factors off the diagonal, row by row: two for 2D, six for 3D.
+        angles: In place of `shear`, the angles in degrees whose tangents it is.
+        center: The point that stays in place; the origin unless given. Default: [0].
+        reverse_order: Applies the transforms last to first, and so any input last. Default: false.
+        """
+        return _cast("_Node", _call("transforms.shear", locals(), 1))
+    @staticmethod
+    def translation(_input0: _Input | None = None, /, *, offset: float | _ArrayLike | _Node, reverse_order: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """The matrix of a shift. With a matrix as input, it is applied after that one. The result is float32, of shape [n, n + 1] for n coordinates, x first. Under a layout that starts with F, an input or argument has a value for each frame. It is worked out in float64: within 1e-4 of DALI, plus as much of each number.
+
+        offset: The shift of each coordinate.
+        reverse_order: Applies the transforms last to first, and so any input last. Default: false.
+        """
+        return _cast("_Node", _call("transforms.translation", locals(), 1))
+
+class experimental:
+    decoders = decoders

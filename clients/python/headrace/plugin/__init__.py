@@ -1,0 +1,1 @@
+"""DALI's framework plug-ins, under the names that they have there."""

@@ -1,0 +1,129 @@
+"""DALI's PyTorch iterators, over `headrace.torch.Loader`."""
+
+from collections.abc import Mapping, Sequence
+from enum import Enum
+from typing import Any
+
+from .._batch import Batch
+from ..pipeline import PipelineLike
+from ..torch import Loader
+
+__all__ = ["DALIClassificationIterator", "DALIGenericIterator", "LastBatchPolicy"]
+
+
+class LastBatchPolicy(Enum):
+    FILL = 0
+    DROP = 1
+    PARTIAL = 2
+
+
+class DALIGenericIterator:
+    """Gives a list with a dict for each pipeline, whose outputs are named by `output_map`.
+
+    As in DALI, it ends after an epoch only if `reader_name` is given. Further options go to each loader.
+    """
+
+    def __init__(
+        self,
+        pipelines: PipelineLike | Sequence[PipelineLike],
+        output_map: Sequence[str],
+        size: int = -1,
+        reader_name: str | None = None,
+        auto_reset: bool | str | None = False,
+        fill_last_batch: bool | None = None,
+        dynamic_shape: bool | None = False,
+        last_batch_padded: bool = False,
+        last_batch_policy: LastBatchPolicy = LastBatchPolicy.FILL,
+        prepare_first_batch: bool = True,
+        **options: Any,
+    ) -> None:
+        if size != -1:
+            raise ValueError("Give `reader_name` in place of `size`: the server knows the length of an epoch.")
+        if fill_last_batch is not None:
+            last_batch_policy = LastBatchPolicy.FILL if fill_last_batch else LastBatchPolicy.PARTIAL
+        if not isinstance(last_batch_policy, LastBatchPolicy):
+            raise TypeError(f"last_batch_policy must be one of headrace's LastBatchPolicy, not {last_batch_policy!r}.")
+        # PARTIAL is filled and then cut, so that every rank takes as many steps.
+        last_batch: Any = "drop" if last_batch_policy is LastBatchPolicy.DROP else "fill"
+        several = isinstance(pipelines, list | tuple)
+        each: Any = pipelines if several else [pipelines]
+        self.loaders = [Loader(pipeline, last_batch=last_batch, **options) for pipeline in each]
+        for loader in self.loaders:
+            if not len(output_map) == len(set(output_map)) == len(loader.output_names):
+                count = len(loader.output_names)
+                raise ValueError(f"output_map must have a name of its own for each of {count} outputs: {output_map}.")
+        self.output_map = list(output_map)
+        self.batch_size = self.loaders[0].batch_size
+        self._policy, self._has_epochs = last_batch_policy, reader_name is not None
+        self._resets = auto_reset in (True, "yes")
+        self._has_ended = False
+
+    def __iter__(self) -> "DALIGenericIterator":
+        self.reset()
+        return self
+
+    def __next__(self) -> list[Batch]:
+        if self._has_ended:
+            raise StopIteration
+        batches = [loader._next() for loader in self.loaders]
+        if not self._has_epochs:
+            batches = [
+                loader._next() if batch is None else batch for loader, batch in zip(self.loaders, batches, strict=True)
+            ]
+        renamed = [self._renamed(*pair) for pair in zip(self.loaders, batches, strict=True) if pair[1] is not None]
+        if len(renamed) == len(batches):
+            return renamed
+        if renamed:
+            raise ValueError("The pipelines' epochs differ in length. They must be shards of one dataset.")
+        self._has_ended = not self._resets
+        raise StopIteration
+
+    next = __next__
+
+    def __len__(self) -> int:
+        if not self._has_epochs:
+            raise TypeError("Without `reader_name` the iterator has no end, and so no length.")
+        return len(self.loaders[0])
+
+    @property
+    def size(self) -> int:
+        """The samples of a shard's epoch, with any repeats, or -1 without `reader_name`."""
+        loader = self.loaders[0]
+        if not self._has_epochs:
+            return -1
+        if self._policy is LastBatchPolicy.DROP:
+            return loader._count()["samples"] // loader.num_shards
+        return len(loader) * self.batch_size
+
+    def reset(self) -> None:
+        """Readies the next epoch after one has ended. Within an epoch it does nothing."""
+        self._has_ended = False
+
+    def state_dict(self) -> dict[str, Any]:
+        return {"loaders": [loader.state_dict() for loader in self.loaders]}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        for loader, each in zip(self.loaders, state["loaders"], strict=True):
+            loader.load_state_dict(each)
+        self.reset()
+
+    def close(self) -> None:
+        for loader in self.loaders:
+            loader.close()
+
+    def _renamed(self, loader: Loader, batch: Any) -> Batch:
+        renamed = Batch(
+            {new: batch[old] for new, old in zip(self.output_map, loader.output_names, strict=True) if batch}
+        )
+        vars(renamed).update(vars(batch))
+        if self._policy is LastBatchPolicy.PARTIAL and batch.padded:
+            renamed.update({name: output[: -batch.padded] for name, output in renamed.items()})
+            renamed.sample_keys, renamed.padded = batch.sample_keys[: -batch.padded], 0
+        return renamed
+
+
+class DALIClassificationIterator(DALIGenericIterator):
+    """For pipelines whose outputs are `data` and `label`."""
+
+    def __init__(self, pipelines: PipelineLike | Sequence[PipelineLike], *args: Any, **options: Any) -> None:
+        super().__init__(pipelines, ["data", "label"], *args, **options)

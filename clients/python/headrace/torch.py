@@ -1,0 +1,80 @@
+"""The loader for PyTorch."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+import torch
+from numpy.typing import NDArray
+from torch.utils.dlpack import from_dlpack
+
+from . import _loader
+from ._batch import Batch
+from ._dlpack import CudaArray
+from ._driver import CudaError, gpu_numbered
+from ._target import Target
+from .pipeline import Pipeline, PipelineLike
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+__all__ = ["Loader"]
+
+
+class _Tensors(Target):
+    def __init__(self, device: torch.device) -> None:
+        self._device = device
+
+    def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
+        return torch.from_numpy(super().keep(array, is_borrowed=is_borrowed)).to(self._device)
+
+
+class _CudaTensors(Target):
+    """Copies on a stream of its own, beside the model's kernels."""
+
+    def __init__(self, device: torch.device) -> None:
+        self._device = device
+        self._stream = torch.cuda.Stream(device, priority=-1)
+        # PyTorch also calls other makers' cards "cuda".
+        with suppress(CudaError):
+            self.gpu = gpu_numbered(device.index)
+
+    def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
+        # Or this thread would start a context on the first GPU too.
+        torch.cuda.set_device(self._device)
+        with torch.cuda.stream(self._stream):
+            source = from_dlpack(array) if isinstance(array, CudaArray) else torch.from_numpy(array)
+            return source.to(self._device, copy=True)
+
+    def settle(self) -> None:
+        self._stream.synchronize()
+
+    def hand_over(self, batch: Batch) -> None:
+        """Or PyTorch could give a dropped tensor's memory to a new batch while the model's kernels still read it."""
+        stream = torch.cuda.current_stream(self._device)
+        for output in batch.values():
+            for tensor in output if isinstance(output, list) else [output]:
+                tensor.record_stream(stream)
+
+
+class Loader(_loader.Loader):
+    """`headrace.Loader`, giving tensors on `device`: by default the current GPU, or without one the CPU."""
+
+    def __init__(
+        self,
+        pipeline: PipelineLike,
+        *,
+        device: torch.device | str | int | None = None,
+        **options: Unpack[_loader.LoaderOptions],
+    ) -> None:
+        if device is None:
+            device_id = pipeline.device_id if isinstance(pipeline, Pipeline) else None
+            device = "cpu" if not torch.cuda.is_available() else "cuda" if device_id is None else device_id
+        self.device = torch.device(device)
+        if self.device == torch.device("cuda"):
+            self.device = torch.device("cuda", torch.cuda.current_device())
+        super().__init__(pipeline, **options)
+
+    def _make_target(self) -> Target:
+        return _CudaTensors(self.device) if self.device.type == "cuda" else _Tensors(self.device)

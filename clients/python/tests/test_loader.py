@@ -1,0 +1,164 @@
+import asyncio
+import gc
+import itertools
+import json
+import threading
+import weakref
+from pathlib import Path
+
+import numpy as np
+import pytest
+from conftest import SAMPLES, numbers, numbers_in, until
+from headrace import HeadraceError, Loader, Pipeline, fn
+
+ALL = list(range(SAMPLES))
+both_transports = pytest.mark.parametrize("transport", ["shared", "socket"])
+
+
+def take(loader, count):
+    return list(itertools.islice(loader, count))
+
+
+@both_transports
+def test_each_loop_is_an_epoch_and_held_batches_never_change(transport):
+    with Loader(numbers(width=300_000), transport=transport, prefetch=2) as loader:
+        assert len(loader) == 13
+        first, second = list(loader), list(loader)
+    assert (loader.epoch, {batch.epoch for batch in second}, loader.transport) == (2, {1}, transport)
+    assert sorted(numbers_in(first)) == sorted(numbers_in(second)) == ALL
+    assert numbers_in(first) != numbers_in(second)
+    assert all(array.base is None and array.flags.writeable for array in first[0].values())
+
+
+def test_slots_grow_with_the_batches(server):
+    pipeline = Pipeline(fn.readers.numpy(file_root="growing").ragged(), batch_size=4)
+    with Loader(pipeline) as loader:
+        samples = [sample for batch in loader for sample in batch["out"]]
+        assert loader.transport == "shared" and server.bytes_for("output slot") > 4 * 2**21
+    assert [(sample.min(), sample.max(), len(sample)) for sample in samples] == [(n, n, 1 + 4000 * n) for n in ALL]
+    until(lambda: server.bytes_for("output slot") == 0)
+
+
+@pytest.mark.parametrize(("policy", "lengths"), [(None, [5] * 3), ("drop", [4] * 3), ("partial", [4, 5, 5])])
+def test_ranks_share_an_epoch(monkeypatch, policy, lengths):
+    loaders = []
+    for rank in range(3):
+        monkeypatch.setenv("RANK", str(rank))
+        monkeypatch.setenv("WORLD_SIZE", "3")
+        loaders.append(Loader(numbers(), last_batch=policy))
+    assert len({loader.name for loader in loaders}) == 1
+    for _ in range(2):
+        assert sorted(map(len, loaders)) == lengths
+        promised, epochs = [len(loader) for loader in loaders], [list(loader) for loader in loaders]
+        assert promised == list(map(len, epochs))
+        seen = numbers_in(itertools.chain(*epochs))
+        assert len(set(seen)) == len(seen) == (48 if policy == "drop" else SAMPLES)
+
+
+def test_shards_and_seeds_as_dalis_users_write_them():
+    loaders = [Loader(numbers(shard_id=rank, num_shards=2, seed=12 + rank)) for rank in range(2)]
+    assert sorted(numbers_in(itertools.chain(*loaders))) == ALL
+
+
+@pytest.mark.parametrize("taken", [0, 5, 13])
+def test_a_state_resumes_exactly(taken):
+    def described(batches):
+        return [(batch.epoch, batch.sample_keys, batch["dice"].tolist()) for batch in batches]
+
+    whole, stopped, resumed = (Loader(numbers()) for _ in range(3))
+    before = take(stopped, taken)
+    resumed.load_state_dict(json.loads(json.dumps(stopped.state_dict())))
+    resumed.set_epoch(0)
+    assert described([*before, *resumed, *resumed]) == described([*whole, *whole])
+
+
+def test_a_state_of_version_1_still_resumes():
+    fixture = json.loads(Path(__file__).with_name("state-version-1.json").read_text())
+    loader = Loader(numbers(), shard_id=1, num_shards=2)
+    loader.load_state_dict(fixture["state"])
+    assert loader.state_dict() == fixture["state"] and numbers_in(loader) == fixture["rest"]
+
+
+def test_a_state_that_does_not_fit_is_refused():
+    loader = Loader(numbers())
+    take(loader, 1)
+    with pytest.raises(ValueError, match="shard 0 of 1, and this is 1 of 2"):
+        Loader(numbers(), shard_id=1, num_shards=2).load_state_dict(loader.state_dict())
+    with pytest.raises(ValueError, match="version"):
+        loader.load_state_dict({**loader.state_dict(), "version": 2})
+    other = Loader(numbers(width=4))
+    other.load_state_dict(loader.state_dict())
+    with pytest.raises(HeadraceError, match="the spec has changed"):
+        list(other)
+
+
+def test_leaving_a_loop_and_setting_the_epoch():
+    whole, loader = Loader(numbers()), Loader(numbers())
+    epochs = [numbers_in(whole) for _ in range(4)]
+    take(loader, 2)
+    assert numbers_in(take(loader, 13)) == epochs[1]
+    assert numbers_in(loader) == epochs[2]
+    loader.set_epoch(1)
+    take(loader, 1)
+    loader.set_epoch(1)
+    assert numbers_in(loader) == epochs[1]
+
+
+@both_transports
+def test_a_bad_sample_raises_once_or_is_listed(data, transport):
+    (data / "bad").mkdir(exist_ok=True)
+    for number in range(12):
+        np.save(data / f"bad/{number:02}.npy", np.array([number], np.int32))
+    (data / "bad/05.npy").write_text("junk")
+    loader = Loader(numbers("bad", random_shuffle=False), transport=transport)
+    with pytest.raises(HeadraceError, match=r"05\.npy"):
+        list(loader)
+    assert numbers_in(loader) == [8, 9, 10, 11]
+    batches = list(Loader(numbers("bad", on_error="skip"), transport=transport))
+    assert len(numbers_in(batches)) == 11 and [e.key for batch in batches for e in batch.errors] == ["05.npy"]
+
+
+def test_it_receives_ahead_within_its_bound_and_lets_go(server):
+    loader = Loader(numbers(), prefetch=3, transport="socket")
+    array = weakref.ref(take(loader, 1)[0]["x"])
+    received = loader._receiver._items
+    until(lambda: len(received) == 3 and array() is None)
+    del loader
+    gc.collect()
+    assert "headrace-loader" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_async_loops_and_cancelling_loses_nothing():
+    async def epoch(loader):
+        waiting = asyncio.ensure_future(anext(aiter(loader)))
+        await asyncio.sleep(0)
+        waiting.cancel()
+        [first] = await asyncio.gather(waiting, return_exceptions=True)
+        assert isinstance(first, asyncio.CancelledError)
+        return [batch async for batch in loader]
+
+    assert sorted(numbers_in(asyncio.run(epoch(Loader(numbers()))))) == ALL
+
+
+def test_a_shard_without_batches_is_empty(caplog):
+    assert list(Loader(numbers(batch_size=64), last_batch="drop")) == []
+    assert "no batch in any epoch" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "options", "words"),
+    [
+        ("classify", {}, "no reader"),
+        ("absent", {}, "pipeline_not_found"),
+        (numbers, {}, "Call it first"),
+        (numbers("nowhere"), {}, "nowhere"),
+        (numbers(), {"shard_id": 2, "num_shards": 2}, "below"),
+        (numbers(), {"prefetch": 0}, "from 1 to 64"),
+        (numbers(), {"last_batch": "pad"}, "'fill'"),
+        (numbers(), {"transport": "cuda"}, "'shared'"),
+        (numbers(), {"server": "127.0.0.1:1"}, "unreachable"),
+    ],
+)
+def test_mistakes_are_refused_at_once(pipeline, options, words):
+    with pytest.raises((ValueError, TypeError, HeadraceError), match=words):
+        Loader(pipeline, **options)

@@ -1,0 +1,116 @@
+// The Python client's `fn` and `math`: a function for each operator, with its arguments' types and meaning.
+import type { ArgumentSchema, OperatorSchema } from '../addon/types.js';
+
+const header = (doc: string, imports: string) => `"""${doc}"""
+# Written by "npm run generate". Do not edit.
+# ruff: noqa
+# fmt: off
+
+from __future__ import annotations
+
+${imports}`;
+
+const FN_IMPORTS = `from collections.abc import Mapping as _Mapping, Sequence as _Sequence
+from os import PathLike as _PathLike
+from typing import Any as _Any, Literal as _Literal, TypeAlias as _TypeAlias, cast as _cast
+
+from numpy.typing import ArrayLike as _ArrayLike
+
+from ._graph import Input as _Input, Node as _Node, call as _call
+
+_Text: _TypeAlias = "str | _PathLike[str]"`;
+
+const MATH_IMPORTS = `from typing import cast as _cast
+
+from ._graph import Input as _Input, Node as _Node, call as _call`;
+
+/** Beyond this, inputs are a list. */
+const NAMED_INPUTS = 3;
+/** DALI's gives the frames alone; `Node.output` reaches the rest. */
+const FIRST_OUTPUT_ONLY = ['decoders.video'];
+
+function typeOf({ type, list, perSample, support, values = [] }: ArgumentSchema): string {
+  if (support !== 'supported') return 'object';
+  const words = values.flatMap(({ name, aliases }) => [name, ...aliases]).map((word) => JSON.stringify(word));
+  const isDtype = words.includes('"float32"');
+  const scalar = {
+    bool: 'bool | int',
+    int: 'int',
+    float: 'float',
+    string: '_Text',
+    object: '_Mapping[str, _Any]',
+    enum: isDtype ? 'object' : `_Literal[${words.join(', ')}]`,
+  }[type];
+  const several = type === 'int' || type === 'float' ? '_ArrayLike' : `_Sequence[${scalar}]`;
+  return [scalar, ...(list ? [several] : []), ...(perSample ? ['_Node'] : [])].join(' | ');
+}
+
+function parameters({ minInputs, maxInputs, args }: OperatorSchema): string {
+  const count = maxInputs > NAMED_INPUTS ? minInputs : maxInputs;
+  const inputs = Array.from({ length: count }, (_, index) =>
+    index < minInputs ? `_input${index}: _Input` : `_input${index}: _Input | None = None`,
+  );
+  const keywords = args
+    .filter(({ name }) => name !== 'name')
+    .map(
+      (each) =>
+        `${each.name}: ${typeOf(each)}${each.required ? '' : each.support === 'supported' ? ' | None = None' : ' = None'}`,
+    );
+  return [
+    ...(count > 0 ? [...inputs, '/'] : []),
+    count < maxInputs ? '*_more: _Input' : '*',
+    ...keywords,
+    'name: str | None = None',
+    'device: str | None = None',
+  ].join(', ');
+}
+
+function docstring({ doc, args }: OperatorSchema): string[] {
+  const described = args
+    .filter(({ support }) => support === 'supported')
+    .map(
+      ({ name, doc, default: fallback }) =>
+        `${name}: ${doc}${fallback === undefined ? '' : ` Default: ${JSON.stringify(fallback)}.`}`,
+    );
+  const lines = [doc, ...(described.length > 0 ? ['', ...described] : [])];
+  return `"""${lines.join('\n').replaceAll('\\', '\\\\').replaceAll('"""', '\\"\\"\\"')}\n"""`.split('\n');
+}
+
+function definition(operator: OperatorSchema): string[] {
+  const { name, outputsFrom } = operator;
+  const outputs = FIRST_OUTPUT_ONLY.includes(name) ? 1 : operator.outputs;
+  const varies = outputsFrom !== undefined || name.startsWith('readers.video');
+  const type = varies ? '_Any' : outputs === 1 ? '_Node' : `tuple[${Array<string>(outputs).fill('_Node').join(', ')}]`;
+  const call = `_call("${name}", locals(), ${varies ? 'None' : outputs})`;
+  return [
+    `def ${name.split('.').at(-1)}(${parameters(operator)}) -> ${type}:`,
+    ...indented([...docstring(operator), `return ${varies ? call : `_cast("${type}", ${call})`}`]),
+  ];
+}
+
+const indented = (lines: string[]) => lines.map((line) => line && `    ${line}`);
+
+export function pythonBuilder(operators: readonly OperatorSchema[]): Record<'fn' | 'math', string> {
+  const familyOf = ({ name }: OperatorSchema) => name.split('.').slice(0, -1).join('.');
+  const definitionsIn = (family: string) => operators.filter((each) => familyOf(each) === family).map(definition);
+  const families = [...new Set(operators.map(familyOf))].filter((family) => family && family !== 'math');
+  const classes = families.map((family) => [
+    `class ${family}:`,
+    ...indented(definitionsIn(family).flatMap((lines) => ['@staticmethod', ...lines])),
+  ]);
+  // DALI has two sets of decoders, and one serves for both here.
+  const experimental = ['class experimental:', '    decoders = decoders'];
+  const file = (top: string, blocks: string[][]) =>
+    `${[top, ...blocks.map((lines) => lines.join('\n'))].join('\n\n')}\n`;
+  return {
+    fn: file(header("The operators, under the names of DALI's `fn`.", FN_IMPORTS), [
+      ...definitionsIn(''),
+      ...classes,
+      experimental,
+    ]),
+    math: file(
+      header("Functions of each element, under the names of DALI's `math`.", MATH_IMPORTS),
+      definitionsIn('math'),
+    ),
+  };
+}
