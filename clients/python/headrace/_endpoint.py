@@ -20,8 +20,14 @@ _PASSING = {"overloaded", "out_of_memory", "too_many_connections", "shutting_dow
 jitter = random.Random()
 
 
+def urls_in(text: str | None) -> list[str]:
+    """Commas part the URLs of replicas."""
+    urls = [each.strip() for each in (text or os.environ.get("HEADRACE_URL", "")).split(",")]
+    return [each for each in urls if each] or [_DEFAULT_URL]
+
+
 def http_options(url: str | None, token: str | None, verify: ssl.SSLContext | bool, timeout: float | None) -> Any:
-    url = (url or os.environ.get("HEADRACE_URL") or _DEFAULT_URL).strip()
+    url = urls_in(url)[0]
     try:
         base = httpx.URL(url if "://" in url else f"http://{url}")
     except httpx.InvalidURL as error:

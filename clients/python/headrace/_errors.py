@@ -39,4 +39,4 @@ def refusal(response: httpx.Response) -> HeadraceError:
     except (ValueError, TypeError, KeyError):
         url = response.url.copy_with(userinfo=b"")
         detail = f"{url} answered {response.status_code} {response.reason_phrase}, not as Headrace does."
-        return HeadraceError({"code": "bad_answer", "status": response.status_code, "detail": detail})
+        return HeadraceError({"code": "bad_response", "status": response.status_code, "detail": detail})

@@ -5,10 +5,9 @@ from typing import Any, Literal, TypedDict, TypeVar
 
 from . import _calls
 from ._batch import Batch
-from ._client import Client
 from ._connection import End, Failed, Transport
 from ._receiver import Item, Receiver, Route
-from ._replicas import Patience, Replicas, log
+from ._replicas import Patience, Replicas, Servers, log
 from ._sharding import common_spec, given_shard, readers_of, shard_in, shard_of_rank
 from ._target import Target
 from .pipeline import PipelineLike, named_spec, spec_of
@@ -22,13 +21,13 @@ _POLL_SECONDS = 0.25
 
 
 class LoaderOptions(TypedDict, total=False):
-    server: Client | str | Sequence[Client | str] | None
+    server: Servers
     shard_id: int | None
     num_shards: int | None
     last_batch: Literal["partial", "drop", "fill"] | None
     prefetch: int
     transport: Transport | None
-    reconnect_seconds: float
+    retry_seconds: float
 
 
 class Loader:
@@ -41,20 +40,20 @@ class Loader:
         last_batch: By default `fill` with several shards, so that all get as many batches, and else the reader's.
         prefetch: The batches that it receives ahead.
         transport: By default the fastest that works.
-        reconnect_seconds: How long it keeps trying once it has lost its server.
+        retry_seconds: How long it keeps trying once it has lost its server.
     """
 
     def __init__(
         self,
         pipeline: PipelineLike,
         *,
-        server: Client | str | Sequence[Client | str] | None = None,
+        server: Servers = None,
         shard_id: int | None = None,
         num_shards: int | None = None,
         last_batch: Literal["partial", "drop", "fill"] | None = None,
         prefetch: int = 4,
         transport: Transport | None = None,
-        reconnect_seconds: float = 300,
+        retry_seconds: float = 300,
     ) -> None:
         target = self._make_target()
         usable: Sequence[Transport] = ("cuda", "shared", "socket") if target.gpu else ("shared", "socket")
@@ -66,10 +65,7 @@ class Loader:
         if not isinstance(pipeline, str):
             shard = shard or shard_in(spec_of(pipeline))
             spec = named_spec(pipeline, common_spec(spec_of(pipeline)))
-        servers = [server] if isinstance(server, Client | str | None) else server
-        if not servers:
-            raise ValueError("The list of servers is empty.")
-        replicas = Replicas([each if isinstance(each, Client) else Client(each) for each in servers], spec)
+        replicas = Replicas(server, spec)
         view = replicas.persist(lambda client: client._perform(_calls.stored(spec or pipeline)), Patience(0))
         if not readers_of(view):
             raise ValueError(f"Pipeline {view['name']!r} has no reader. Pass your own batches to `Client.map`.")
@@ -81,7 +77,7 @@ class Loader:
         last_batch = last_batch or ("fill" if self.num_shards > 1 else None)
         query = {"shard_id": self.shard_id, "num_shards": self.num_shards, "last_batch": last_batch}
         transports = [transport] if transport else usable
-        self._route = Route(replicas, self.name, query, target, transports, prefetch, reconnect_seconds)
+        self._route = Route(replicas, self.name, query, target, transports, prefetch, retry_seconds)
         self._receiver: Receiver | None = None
         self._epoch = 0
         #: Of the last batch given in this epoch.
@@ -158,7 +154,7 @@ class Loader:
     def _count(self) -> Mapping[str, int]:
         route, epoch = self._route, self._epoch
         if self._census is None or self._census[0] != epoch:
-            patience = Patience(route.reconnect_seconds)
+            patience = Patience(route.retry_seconds)
             census = route.replicas.persist(
                 lambda client: client.index(self.name, **route.query, first_epoch=epoch), patience
             )

@@ -35,7 +35,7 @@ class Route:
     #: In the order of preference.
     transports: Sequence[Transport]
     prefetch: int
-    reconnect_seconds: float
+    retry_seconds: float
     slot_bytes: int = _FIRST_SLOT_BYTES
     transport: Transport | None = None
 
@@ -48,7 +48,7 @@ class Receiver:
         self._items: deque[Item] = deque()
         self._arrived = threading.Condition()
         self._stop = threading.Event()
-        self._patience = Patience(route.reconnect_seconds, self._stop)
+        self._patience = Patience(route.retry_seconds, self._stop)
         self._wake, self._waker = socket.socketpair()
         self._waker.setblocking(False)
         self._process = os.getpid()

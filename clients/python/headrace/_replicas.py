@@ -4,14 +4,15 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 from . import _calls
 from ._client import Client
-from ._endpoint import jitter
+from ._endpoint import jitter, urls_in
 from ._errors import HeadraceError, reaching
 
 T = TypeVar("T")
+Servers: TypeAlias = Client | str | Sequence[Client | str] | None
 
 log = logging.getLogger("headrace")
 
@@ -22,9 +23,18 @@ _PAUSE_SECONDS = (0.1, 3.0)
 class Replicas:
     """`spec` is stored on any server that lacks it, such as a replacement with an empty state folder."""
 
-    def __init__(self, clients: Sequence[Client], spec: Mapping[str, Any] | None) -> None:
-        self._clients, self._spec = clients, spec
-        self._turn = 0
+    def __init__(self, servers: Servers, spec: Mapping[str, Any] | None) -> None:
+        given = (
+            urls_in(servers)
+            if isinstance(servers, str | None)
+            else [servers]
+            if isinstance(servers, Client)
+            else servers
+        )
+        if not given:
+            raise ValueError("The list of servers is empty.")
+        self._clients = [each if isinstance(each, Client) else Client(each) for each in given]
+        self._spec, self._turn = spec, 0
 
     def persist(self, work: Callable[[Client], T], patience: "Patience") -> T:
         """Does `work`, on one server after another, for as long as its failures may pass."""

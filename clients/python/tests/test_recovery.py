@@ -38,9 +38,7 @@ def test_replicas_take_over_from_a_silent_one_and_one_that_stops(start_server, s
     assert sorted(read(loader, 3, lambda: first.process.send_signal(signal.SIGSTOP))) == ALL
     first.process.send_signal(signal.SIGCONT)
 
-    loader, alone = (
-        Loader(numbers(), server=each, reconnect_seconds=0.3) for each in ([first.url, server.url], first.url)
-    )
+    loader, alone = (Loader(numbers(), server=each, retry_seconds=0.3) for each in ([first.url, server.url], first.url))
     next(stranded := iter(alone))
     assert sorted(read(loader, 3, lambda: first.process.terminate() or first.process.wait())) == ALL
     assert first.process.returncode == 0
