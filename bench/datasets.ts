@@ -8,6 +8,8 @@ import { mix, parquetMemory, parquetRate } from './datasets/parquet.js';
 import { readSettings } from './datasets/settings.js';
 import { train } from './datasets/train.js';
 import { classFolders, tarShards } from './datasets/train-data.js';
+import { pythonLoader } from './datasets/train-loader.js';
+import { bareStreams } from './datasets/train-streams.js';
 import { video } from './datasets/video.js';
 import { videoOverlap } from './datasets/video-overlap.js';
 import { videoStartup } from './datasets/video-startup.js';
@@ -19,8 +21,9 @@ const CASES = {
   'parquet-rate': parquetRate,
   mix,
   'long-list': longList,
-  'train-files': train(classFolders),
-  'train-webdataset': train(tarShards),
+  'train-files': train(classFolders, bareStreams),
+  'train-loader': train(classFolders, pythonLoader),
+  'train-webdataset': train(tarShards, bareStreams),
   video,
   'video-overlap': videoOverlap,
   'video-startup': videoStartup,

@@ -12,9 +12,10 @@ from collections import Counter
 
 import torch
 import torch.distributed as dist
+from torch import nn
+
 from headrace import Node, fn, pipeline_def, types
 from headrace.torch import Loader
-from torch import nn
 
 
 @pipeline_def(seed=1)

@@ -41,14 +41,14 @@ def with_reader_arguments(spec: Spec, **arguments: Any) -> Spec:
     return changed
 
 
-def tune(job: Job) -> dict[str, float]:
+def tune(job: Job, consumer: Callable[[Any], Any] = lambda pipeline: pipeline) -> dict[str, float]:
     """The reader is tuned on the first layout, and its best setting is tried on the others."""
     tried: dict[str, float] = {}
 
     def rate(count: int, share: float, reader: dict[str, Any]) -> float:
         specs = [with_reader_arguments(job.spec, shard_id=shard, num_shards=count, **reader) for shard in range(count)]
         threads = max(1, job.cores // count)
-        pipelines = [build(spec, gpu=job.gpu, threads=threads, engine_share=share) for spec in specs]
+        pipelines = [consumer(build(spec, gpu=job.gpu, threads=threads, engine_share=share)) for spec in specs]
         settings = {"pipelines": count, "hw_decoder_load": share, **reader}
         name = " ".join(f"{key}={value}" for key, value in settings.items())
         tried[name] = combined_rate(pipelines, job.seconds)

@@ -8,7 +8,8 @@ const usage = (cases: string[]) => `Usage: npm run bench:datasets -- [PHOTO_FOLD
                          Default: the video cases if there is a clip, and the others if there are photos
   --arrow-python PATH    Has PyArrow, to write Parquet. Default: that of --hf-python
   --hf-python PATH       Has Hugging Face datasets, for parquet-rate. Default: python3
-  --dali-python PATH     Has DALI, for the train cases and video. Default: python3
+  --dali-python PATH     Has DALI, for the train cases and video; for train-loader, PyTorch too. Default: python3
+  --torch-python PATH    Has PyTorch, NumPy and httpx, for train-loader and video-overlap. Default: python3
   --scratch FOLDER       Where the datasets are made, about 5 GB. Default: the temporary folder
   --keep                 Leaves them there
   --json                 One JSON document on stdout, and the table on stderr
@@ -24,7 +25,6 @@ For the train and video cases:
 For the video cases, which always read one stream:
   --clip FILE            The video, for video and video-overlap
   --clips N              Hard links to it. DALI opens each for every pipeline. Default: 256
-  --torch-python PATH    Has PyTorch and websockets, for video-overlap. Default: python3
   --plot FILE            Where video-overlap draws the GPU's load, as SVG
   --small-clips N        For video-startup, which needs ffmpeg. Default: 800000
   --indexed-clips N      How many of those it counts. Default: all`;

@@ -21,7 +21,7 @@ const [CLASS_FILES, SHARD_FILES] = [64, 512];
 const DIGITS = 8;
 
 const padded = (number: number) => `${number}`.padStart(DIGITS, '0');
-const labelOf = (id: number) => Math.floor(id / CLASS_FILES);
+export const labelOf = (id: number) => Math.floor(id / CLASS_FILES);
 
 export const idOf = (key: string) => Number(/(\d+)(\.jpg)?$/.exec(key)?.[1]);
 

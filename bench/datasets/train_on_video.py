@@ -1,8 +1,9 @@
 """Trains a small 3D network on a stream, with enough steps on each batch to keep a given pace, and prints JSON.
 
-Usage: python train_on_video.py STREAM_URL OUTPUT_SLOTS_JSON SECONDS_A_BATCH SECONDS, with ../transports on the path
+Usage: python train_on_video.py URL NAME DEVICE PREFETCH SECONDS_A_BATCH SECONDS
 """
 
+import itertools
 import json
 import sys
 import time
@@ -10,8 +11,9 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
-import torch  # type: ignore[import-not-found]
-from torch_slots import read_batches
+import torch
+
+from headrace.torch import Loader
 
 nn = torch.nn
 
@@ -53,7 +55,7 @@ class Trainer:
         for step in range(steps):
             self.step(clips[step % len(clips)], labels[step % len(clips)])
         if self.gpu:
-            torch.cuda.synchronize()
+            torch.cuda.current_stream().synchronize()
 
 
 @dataclass
@@ -67,7 +69,7 @@ class Run:
 
 
 def run(trainer: Trainer, batches: Iterator[dict[str, Any]], steps_a_batch: float, seconds: float) -> Run:
-    """All the time outside training counts as waiting: releasing a slot, and receiving and parsing the next result."""
+    """All the time outside training counts as waiting."""
     done, trained = Run(time.time()), time.perf_counter()
     while done.waiting_seconds + done.training_seconds < seconds:
         batch = next(batches)
@@ -84,10 +86,11 @@ def run(trainer: Trainer, batches: Iterator[dict[str, Any]], steps_a_batch: floa
 
 
 def main() -> None:
-    url, outputs = sys.argv[1], json.loads(sys.argv[2])
-    seconds_a_batch, seconds = map(float, sys.argv[3:])
-    trainer = Trainer(gpu=outputs["memory"] == "cuda")
-    batches = read_batches(url, outputs)
+    url, name, device, prefetch = sys.argv[1:5]
+    seconds_a_batch, seconds = map(float, sys.argv[5:])
+    trainer = Trainer(gpu=device == "cuda")
+    loader = Loader(name, server=url, device=device, prefetch=int(prefetch))
+    batches = itertools.chain.from_iterable(itertools.repeat(loader))
     # The first steps load kernels and choose algorithms.
     trainer.train(next(batches), 3)
     # Calibrated on the live stream, since the server's kernels slow the steps down. Then the work is fixed.

@@ -1,8 +1,7 @@
 import { writeFileSync } from 'node:fs';
-import { delimiter } from 'node:path';
 import { z } from 'zod';
 import { atLeast, type Finding, orFailure, under } from '../support/findings.js';
-import { benchFile, runPythonAside } from '../support/python.js';
+import { benchFile, runPythonAside, withClient } from '../support/python.js';
 import { Server } from '../support/server.js';
 import type { Spec } from '../support/spec.js';
 import type { Case } from './case.js';
@@ -10,7 +9,7 @@ import { describeLoad, watchLoad } from './gpu-load.js';
 import { plotLoad } from './load-plot.js';
 import { warmPageCache } from './page-cache.js';
 import type { Settings } from './settings.js';
-import { SEQUENCE_FRAMES, videoSlots, videoWorkload } from './video-data.js';
+import { SEQUENCE_FRAMES, videoWorkload } from './video-data.js';
 import { timeVideoStream } from './video-stream.js';
 
 const PER_CENT_OF_PEAK = 70;
@@ -30,16 +29,16 @@ const runSchema = z.object({
 });
 
 async function runTrainer(server: Server, spec: Spec, count: number, secondsABatch: number, settings: Settings) {
-  const { bytes, memory } = videoSlots(spec, settings);
   const args = [
     benchFile('datasets/train_on_video.py'),
-    `${server.origin.replace('http', 'ws')}/v1/pipelines/${spec.name}/stream?epochs=0`,
-    JSON.stringify({ count, bytes, memory }),
+    server.origin,
+    spec.name,
+    settings.device === 'gpu' ? 'cuda' : 'cpu',
+    `${count}`,
     `${secondsABatch}`,
     `${Math.max(TRAINING_SECONDS, settings.seconds)}`,
   ];
-  const PYTHONPATH = [benchFile('transports'), process.env.PYTHONPATH].filter(Boolean).join(delimiter);
-  return runSchema.parse(await runPythonAside(settings.torchPython, args, { PYTHONPATH }));
+  return runSchema.parse(await runPythonAside(settings.torchPython, args, withClient));
 }
 
 async function trainBeside(server: Server, spec: Spec, slots: number, peak: number, settings: Settings) {

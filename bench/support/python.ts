@@ -1,10 +1,16 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
+import { delimiter } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 
 /** A file that is not compiled, and so stays in the source folder. */
 export const benchFile = (path: string) => fileURLToPath(new URL(`../../bench/${path}`, import.meta.url));
+
+/** The environment in which Python finds the checkout's client. */
+export const withClient = {
+  PYTHONPATH: [benchFile('../clients/python'), process.env.PYTHONPATH].filter(Boolean).join(delimiter),
+};
 
 function lastObjectIn(stdout: string): unknown {
   const line = stdout.split('\n').findLast((each) => each.startsWith('{'));

@@ -6,9 +6,10 @@ import time
 import zlib
 from pathlib import Path
 
-import headrace
 import numpy as np
 import pytest
+
+import headrace
 from headrace import fn
 
 ROOT = Path(os.environ.get("HEADRACE_CHECKOUT") or Path(__file__).parents[3])

@@ -1,9 +1,10 @@
 import functools
 
-import headrace
 import numpy as np
 import pytest
 from conftest import png
+
+import headrace
 from headrace import Pipeline, fn, math, pipeline_def, tfrecord, types
 
 X = np.arange(24, dtype=np.int32).reshape(1, 2, 3, 4)

@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import numpy as np
 import pytest
 from conftest import png
+
 from headrace import AsyncClient, Client, HeadraceError, Pipeline, fn
 
 

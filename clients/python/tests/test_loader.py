@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from conftest import SAMPLES, numbers, numbers_in, until
+
 from headrace import HeadraceError, Loader, Pipeline, fn
 
 ALL = list(range(SAMPLES))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from conftest import SAMPLES, numbers, numbers_in
+
 from headrace import Client, HeadraceError, Loader, _socket
 
 ALL = list(range(SAMPLES))
