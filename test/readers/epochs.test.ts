@@ -50,7 +50,8 @@ const READERS: Record<string, (layout: number) => [string, object]> = {
   tfrecord: (layout) => ['tfrecord', { path: `${layout}/*.tfrecord`, features: { txt: { dtype: 'string' } } }],
   parquet: (layout) => ['parquet', { paths: `${layout}/*.parquet`, columns: 'txt' }],
   mix: (layout) => {
-    const paths = textsIn(layout).map((_, file) => `${layout}/${file}.tar`);
+    // A source for each last digit: one file of a short layout, and many of the long one.
+    const paths = range(Math.min(10, textsIn(layout).length)).map((digit) => `${layout}/*${digit}.tar`);
     return ['webdataset', { paths, ext: 'txt', weights: paths.map((_, file) => 1 + (file % 4)) }];
   },
 };
