@@ -1,4 +1,4 @@
-// Imports and includes point down the first table of docs/architecture.md.
+// Imports and includes point down the table of folders in docs/architecture.md.
 import { readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import t from 'tap';
@@ -7,7 +7,7 @@ import { packageRoot } from '../src/package.js';
 
 const read = (path: string) => readFileSync(join(packageRoot, path), 'utf8');
 
-const [table = ''] = /^\|.*(\n\|.*)+/m.exec(read('docs/architecture.md')) ?? [];
+const [table = ''] = /^\| Folder .*(\n\|.*)+/m.exec(read('docs/architecture.md')) ?? [];
 const layers = table.split('\n').flatMap((row) => row.split('|')[1]?.match(/(?<=`)(src|native)\/[^`]*/g) ?? []);
 
 /** Frames use nothing of Node's, and are bundled into the client. */
