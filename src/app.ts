@@ -16,10 +16,12 @@ import { MemoryMonitor } from './memory/monitor.js';
 import { ReaderThreads } from './readers/threads/reader-threads.js';
 import { useOpenApi } from './reference/openapi.js';
 import { adminRoutes } from './routes/admin.js';
+import { consoleRoutes } from './routes/console.js';
 import { healthRoutes } from './routes/health.js';
 import { inferenceRoutes } from './routes/inference.js';
 import { useMetrics } from './routes/metrics.js';
 import { pipelineRoutes, useLookUps } from './routes/pipelines.js';
+import { previewRoutes } from './routes/preview.js';
 import { referenceRoutes } from './routes/reference.js';
 import { runRoutes } from './routes/run.js';
 import type { Services } from './routes/services.js';
@@ -93,16 +95,18 @@ export async function buildApp(
   useRawBodies(app);
   useLookUps(app, registry);
 
-  const services: Services = { addon, engine, registry, monitor, sockets, admission, shutdown, settings };
+  const services: Services = { addon, engine, registry, readers, monitor, sockets, admission, shutdown, settings };
   useMetrics(app, services);
   for (const routes of [
     pipelineRoutes,
     runRoutes,
+    previewRoutes,
     streamRoutes,
     inferenceRoutes,
     adminRoutes,
     healthRoutes,
     referenceRoutes,
+    consoleRoutes,
   ]) {
     await app.register(routes, services);
   }

@@ -1,4 +1,5 @@
 import type { Addon, Lease, RegionWindow, RunOutputs, RunResult } from '../addon/types.js';
+import { countLatency } from '../latency.js';
 import type { Batch } from './inputs.js';
 import type { PipelineVersion, VersionSource } from './version.js';
 
@@ -34,7 +35,7 @@ export class Call {
   /** Frees the inputs as soon as the run settles, since the answer may take long to send. */
   async run({ inputs, seed }: Batch): Promise<RunResult> {
     try {
-      const result = await this.addon.run(this.version.handle, { caller: this.caller, inputs, seed });
+      const result = await this.timed(this.addon.run(this.version.handle, { caller: this.caller, inputs, seed }));
       this.freeAll();
       this.leases.add(result.lease);
       return result;
@@ -48,7 +49,9 @@ export class Call {
   async runInto({ inputs, seed }: Batch, windows: RegionWindow[], gpu?: number): Promise<RunOutputs> {
     if (gpu !== undefined && !this.cancelled) this.runCaller = this.addon.openCaller(gpu);
     const caller = this.runCaller ?? this.caller;
-    return this.addon.run(this.version.handle, { caller, inputs, seed }, windows).finally(() => this.freeAll());
+    return this.timed(this.addon.run(this.version.handle, { caller, inputs, seed }, windows)).finally(() =>
+      this.freeAll(),
+    );
   }
 
   /** For an answer that was made without `run`. */
@@ -71,6 +74,11 @@ export class Call {
     this.freeAll();
     this.cancel();
     this.source.release(this.version);
+  }
+
+  private timed<T>(run: Promise<T>): Promise<T> {
+    const startedAt = performance.now();
+    return run.finally(() => countLatency(this.version.latency, startedAt));
   }
 
   private freeAll(): void {

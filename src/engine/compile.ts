@@ -2,6 +2,7 @@ import { isEngineError, toProblem } from '../addon/faults.js';
 import type { Addon, OperatorSchema, Plan } from '../addon/types.js';
 import type { Problem } from '../errors.js';
 import { Place } from '../place.js';
+import { newLatencyCells } from '../latency.js';
 import { Counters } from '../readers/counters.js';
 import type { ReaderProgram } from '../readers/program.js';
 import { buildGraph } from './spec/graph.js';
@@ -39,10 +40,11 @@ export function compile(addon: Addon, operators: readonly OperatorSchema[], spec
   const { program, ...graph } = buildGraph(spec, operators);
   try {
     const handle = addon.createPipeline(graph);
-    const version: PipelineVersion = { handle, batchSize: spec.batch_size, plan: addon.planOf(handle) };
+    const latency = newLatencyCells();
+    const version: PipelineVersion = { handle, batchSize: spec.batch_size, plan: addon.planOf(handle), latency };
     if (program) {
       version.plan = withReaders(version.plan, program);
-      version.readers = { program, counters: new Counters().cells };
+      version.readers = { program, counters: new Counters().cells, latency };
     }
     return { spec, version, built: false };
   } catch (error) {

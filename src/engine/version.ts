@@ -1,4 +1,5 @@
 import type { Plan } from '../addon/types.js';
+import type { LatencyCells } from '../latency.js';
 import type { Readers } from '../readers/threads/commands.js';
 
 /** All that a call needs of a pipeline. It is plain data, so it can be posted to a worker thread. */
@@ -6,6 +7,7 @@ export interface PipelineVersion {
   handle: number;
   batchSize: number;
   plan: Plan;
+  latency: LatencyCells;
   readers?: Readers;
 }
 

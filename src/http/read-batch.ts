@@ -26,7 +26,8 @@ function sampleOfFile(data: Uint8Array): Sample {
 function batchOfForm(parts: Part[], names: readonly string[], batchSize: number): Batch {
   const batches = new Map(names.map((name): [string, Sample[]] => [name, []]));
   for (const { name, data } of parts) {
-    const samples = batches.get(name);
+    // Browsers and curl escape a quote in a field's name.
+    const samples = batches.get(name) ?? batches.get(name.replaceAll('%22', '"'));
     if (samples === undefined) throw unknownInput(name, names);
     if (samples.push(sampleOfFile(data)) > batchSize) throw tooManySamples(name, batchSize);
   }

@@ -2,7 +2,8 @@ import type { Addon } from '../addon/types.js';
 import { memoryLimitBytes } from '../settings/system-limits.js';
 import { gaugesOf, type Snapshot } from './gauges.js';
 import { type JsHeap, type OtherThreads, ownHeap, totalUsage } from './js-heap.js';
-import type { LeakView, MemoryView, ReleaseView } from './schemas.js';
+import type { HistoryView, LeakView, MemoryView, ReleaseView } from './schemas.js';
+import { Timeline } from './timeline.js';
 import { Trends } from './trends.js';
 import { leakView, memoryView, releaseView } from './views.js';
 
@@ -29,6 +30,7 @@ export class MemoryMonitor {
   readonly #options: Required<MonitorOptions>;
   readonly #processLimitBytes = memoryLimitBytes();
   readonly #trends = new Trends();
+  readonly #timeline = new Timeline();
   readonly #bornAt: number;
   #window: { at: number; iterations: number };
   #activity: { at: number; iterations: number; released: boolean };
@@ -58,6 +60,11 @@ export class MemoryMonitor {
 
   async report(): Promise<MemoryView> {
     return memoryView(await this.#observe(), this.#options.hostMemoryLimit);
+  }
+
+  async history(seconds: number): Promise<HistoryView> {
+    await this.#observe();
+    return this.#timeline.view(seconds);
   }
 
   async release(): Promise<ReleaseView> {
@@ -121,7 +128,9 @@ export class MemoryMonitor {
     this.#mostHeaps = Math.max(this.#mostHeaps, heaps.length);
     const rssBytes = process.memoryUsage.rss();
     const snapshot = { engine, jsHeap, rssBytes, processLimitBytes: this.#processLimitBytes };
-    this.#trends.observe(gaugesOf(snapshot), engine.iterations, (this.#options.now() - this.#bornAt) / 1000);
+    const seconds = (this.#options.now() - this.#bornAt) / 1000;
+    this.#trends.observe(gaugesOf(snapshot), engine.iterations, seconds);
+    this.#timeline.observe(snapshot, seconds);
     return snapshot;
   }
 

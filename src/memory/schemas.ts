@@ -41,6 +41,18 @@ export const memoryViewSchema = z.object({
   active_calls: z.number().int(),
 });
 
+const points = z.array(bytes);
+
+export const historyViewSchema = z
+  .object({
+    step_seconds: z.number().int(),
+    process: z.object({ rss_bytes: points, native_heap_used_bytes: points, js_heap_used_bytes: points }),
+    pools: z.array(poolSchema.pick({ kind: true, gpu: true }).extend({ live_bytes: points, cached_bytes: points })),
+    owners: z.array(z.object({ pipeline: z.string(), bytes: points })).describe('Live bytes, for up to 12 pipelines'),
+    other_owners_bytes: points,
+  })
+  .describe('Each list has the highest reading of each step, up to 300 of them, and ends with the present step');
+
 export const releaseViewSchema = z.object({
   released_bytes: bytes.describe('Host and GPU memory given back'),
   pool_bytes: bytes.describe('The part that came from the pools'),
@@ -67,6 +79,7 @@ export const leakViewSchema = z.object({
 });
 
 export type MemoryView = z.infer<typeof memoryViewSchema>;
+export type HistoryView = z.infer<typeof historyViewSchema>;
 export type ReleaseView = z.infer<typeof releaseViewSchema>;
 export type LeakView = z.infer<typeof leakViewSchema>;
 export type TrendView = z.infer<typeof trendSchema>;

@@ -3,17 +3,6 @@ import { catalogue } from '../errors.js';
 import type { OpenApiDocument, Operation } from './openapi.js';
 import { ARGUMENT_COLUMNS, describeOperator } from './operator-text.js';
 
-const STYLE = `
-:root { color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif; }
-body { max-width: 60rem; margin: 0 auto; padding: 1rem 1.25rem 4rem; }
-h2 { margin-top: 2.5rem; border-bottom: 1px solid #8886; }
-h3 { margin: 1.75rem 0 0.25rem; font-family: ui-monospace, monospace; font-size: 1rem; overflow-wrap: anywhere; }
-p { margin: 0.4rem 0; }
-code, pre { font: 0.875rem ui-monospace, monospace; background: #8882; border-radius: 4px; padding: 0.1rem 0.25rem; }
-pre { padding: 0.75rem; overflow-x: auto; }
-table { display: block; overflow-x: auto; border-collapse: collapse; font-size: 0.9rem; }
-th, td { padding: 0.3rem 1rem 0.3rem 0; border-bottom: 1px solid #8883; text-align: left; vertical-align: top; }`;
-
 const escape = (text: string) => text.replace(/[&<>"]/g, (character) => `&#${character.charCodeAt(0)};`);
 const inline = (text: string) => escape(text).replace(/`([^`]+)`/g, '<code>$1</code>');
 const paragraphs = (texts: string[]) => texts.map((text) => `<p>${inline(text)}</p>`).join('');
@@ -50,7 +39,11 @@ function operatorSection(operator: OperatorSchema): string {
 }
 
 /** One page with no script and no outside resource, so that it also works on a closed network. */
-export function docsPage({ info, paths }: OpenApiDocument, operators: readonly OperatorSchema[]): string {
+export function docsPage(
+  { info, paths }: OpenApiDocument,
+  operators: readonly OperatorSchema[],
+  style: string,
+): string {
   const routes = Object.entries(paths).flatMap(([path, methods]) =>
     Object.entries(methods).map(([method, operation]) => routeSection(path, method, operation)),
   );
@@ -61,7 +54,10 @@ export function docsPage({ info, paths }: OpenApiDocument, operators: readonly O
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>Headrace reference</title>
-<style>${STYLE}</style>
+<style>${style}</style>
+<header class="top"><a class="brand" href="./">Headrace</a><nav><a href="./#/">Pipelines</a><a href="./#/memory">Memory</a>
+<a href="#" aria-current="page">Reference</a></nav></header>
+<main>
 <h1>Headrace ${escape(info.version)}</h1>
 <p>${escape(info.description)}</p>
 <nav><a href="#routes">Routes</a> · <a href="#operators">Operators</a> · <a href="#errors">Errors</a> ·
@@ -70,5 +66,6 @@ export function docsPage({ info, paths }: OpenApiDocument, operators: readonly O
 <h2 id="routes">Routes</h2>${routes.join('\n')}
 <h2 id="operators">Operators</h2><p>${index.join(' · ')}</p>${operators.map(operatorSection).join('\n')}
 <h2 id="errors">Errors</h2>${table(['Code', 'Status', 'Meaning'], errors)}
+</main>
 </html>`;
 }

@@ -53,6 +53,7 @@ const streamed: Record<string, Partial<Operation>> = {
   putPipeline: { requestBody: specBody },
   feed: { requestBody: { required: true, content: batchContent } },
   run: { requestBody: { required: false, content: batchContent }, responses: answers('The batch', ...ANSWER_TYPES) },
+  previewPipeline: { requestBody: { required: false, content: batchContent } },
   infer: {
     requestBody: { required: true, content: contentOf(inferTypes) },
     responses: answers('The batch', ...inferTypes),
@@ -60,6 +61,7 @@ const streamed: Record<string, Partial<Operation>> = {
   registerSystemRegion: { requestBody: jsonBody },
   registerCudaRegion: { requestBody: jsonBody },
   getMetrics: { responses: answers('The metrics', 'text/plain') },
+  getConsole: { responses: answers('The page', 'text/html') },
   getDocs: { responses: answers('The page', 'text/html') },
 };
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { PUBLIC } from '../http/route-kinds.js';
 import { docsPage } from '../reference/docs-page.js';
 import type { OpenApiDocument } from '../reference/openapi.js';
+import { readBundled } from './console.js';
 import type { Routes } from './services.js';
 import { operatorView, operatorViewSchema } from './views/operator.js';
 
@@ -27,9 +28,7 @@ export const referenceRoutes: Routes = async (app, { registry: { operators } }) 
     handler: (_request, reply) =>
       reply
         .type('text/html; charset=utf-8')
-        .header('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'")
-        .send(docsPage(app.swagger() as OpenApiDocument, operators)),
+        .header('content-security-policy', "default-src 'none'; style-src 'unsafe-inline'; img-src data:")
+        .send(docsPage(app.swagger() as OpenApiDocument, operators, readBundled('docs.css'))),
   });
-
-  app.get('/', { config: PUBLIC, schema: { hide: true } }, (_request, reply) => reply.redirect('/docs'));
 };

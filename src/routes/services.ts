@@ -4,6 +4,7 @@ import type { Addon, EngineInfo } from '../addon/types.js';
 import type { Registry } from '../engine/registry.js';
 import type { Admission } from '../http/admission.js';
 import type { MemoryMonitor } from '../memory/monitor.js';
+import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Settings } from '../settings.js';
 import type { Shutdown } from '../shutdown.js';
 import type { SocketThreads } from '../sockets/threads.js';
@@ -12,6 +13,7 @@ export interface Services {
   addon: Addon;
   engine: EngineInfo;
   registry: Registry;
+  readers: ReaderThreads;
   monitor: MemoryMonitor;
   sockets: SocketThreads;
   admission: Admission;

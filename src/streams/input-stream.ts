@@ -5,6 +5,7 @@ import { batchOfFrame } from '../engine/inputs.js';
 import type { PipelineVersion } from '../engine/version.js';
 import { decodeFrame } from '../frames/decode.js';
 import { FrameError } from '../frames/tensor.js';
+import { countLatency } from '../latency.js';
 import { Backlog, type Incoming, lengthOf } from './backlog.js';
 import { parseMessage, type SlotsMessage } from './messages.js';
 import { endCall, startCall } from './polling.js';
@@ -173,6 +174,7 @@ export class InputStream extends Stream {
       if (output) this.slots.putBack(output);
       throw error;
     } finally {
+      if (exchange.version) countLatency(exchange.version.latency, startedAt);
       endCall(startedAt, limits.pollMicroseconds);
       if (this.open) this.closeIfTruncated(input, output?.region);
     }

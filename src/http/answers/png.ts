@@ -13,6 +13,11 @@ const SIGNATURE = Uint8Array.of(0x89, 0x50, 0x4e, 0x47, 0x0d, 0x0a, 0x1a, 0x0a);
 /** By the number of channels: grey, grey with alpha, RGB, RGBA. */
 const COLOUR_TYPES = [0, 4, 2, 6];
 
+interface Range {
+  low: number;
+  high: number;
+}
+
 interface Picture {
   width: number;
   height: number;
@@ -21,7 +26,7 @@ interface Picture {
 }
 
 /** The last two or three axes as a picture; of a sequence or volume that is the first plane. */
-function pictureOf(tensor: Tensor, layout: string): Picture {
+function pictureOf(tensor: Tensor, layout: string, maxSide: number): Picture {
   const { shape } = tensor;
   const [a = 1, b = 0, c = 0] = [shape.at(-3), shape.at(-2), shape.at(-1)];
   const guess = shape.length >= 3 && c <= 4 ? 'HWC' : a <= 4 ? 'CHW' : 'HW';
@@ -31,7 +36,7 @@ function pictureOf(tensor: Tensor, layout: string): Picture {
     throw new Problem('not_acceptable', `A sample of shape ${quote(shape)} is no image. Ask for another format.`);
   }
   const read = elementReader(tensor);
-  const scale = Math.max(1, height / MAX_SIDE, width / MAX_SIDE);
+  const scale = Math.max(1, height / maxSide, width / maxSide);
   return {
     width: Math.max(1, Math.round(width / scale)),
     height: Math.max(1, Math.round(height / scale)),
@@ -52,7 +57,7 @@ async function forEachValue(picture: Picture, visit: (value: number, row: number
   }
 }
 
-async function rangeOf(picture: Picture): Promise<{ low: number; high: number }> {
+async function rangeOf(picture: Picture): Promise<Range> {
   const range = { low: Infinity, high: -Infinity };
   await forEachValue(picture, (value) => {
     if (!Number.isFinite(value)) return;
@@ -72,12 +77,16 @@ function chunk(type: string, data: Uint8Array): Buffer {
 }
 
 /** One sample to look at. uint8 is shown as it is; any other type is stretched from its least to its greatest. */
-export async function toPng({ samples, layout }: Output, index: number): Promise<Uint8Array[]> {
+export async function toPng(
+  { samples, layout }: Pick<Output, 'samples' | 'layout'>,
+  index: number,
+  { maxSide = MAX_SIDE, range }: { maxSide?: number; range?: Range } = {},
+): Promise<Uint8Array[]> {
   const sample = samples[index];
   if (!sample) throw new Problem('invalid_parameter', `"sample" is ${index}, but the batch has ${samples.length}.`);
-  const picture = pictureOf(sample, layout);
+  const picture = pictureOf(sample, layout, maxSide);
   const { width, height, channels } = picture;
-  const { low, high } = sample.dtype === 'uint8' ? { low: 0, high: 255 } : await rangeOf(picture);
+  const { low, high } = sample.dtype === 'uint8' ? { low: 0, high: 255 } : (range ?? (await rangeOf(picture)));
 
   // Each row begins with its filter type, which stays 0.
   const rows = new Uint8ClampedArray(height * (1 + width * channels));

@@ -2,6 +2,7 @@ import type { MessagePort } from 'node:worker_threads';
 import { toProblem } from '../../addon/faults.js';
 import type { Lease, SampleFailure } from '../../addon/types.js';
 import { Problem } from '../../errors.js';
+import { countLatency, type LatencyCells } from '../../latency.js';
 import type { Counters } from '../counters.js';
 import { releaseSamples } from '../datasets/dataset.js';
 import type { DatasetHold, SharedDataset } from '../datasets/shared-dataset.js';
@@ -19,6 +20,7 @@ export interface FeedOptions {
   /** Its own: the feed closes their memory. */
   files: Files;
   counters: Counters;
+  latency: LatencyCells;
   aheadBytes: () => number;
 }
 
@@ -106,6 +108,7 @@ export class Feed {
       return [{ type: 'failed', problem, epoch: batch.planned.pass.epoch, checkpoint: batch.planned.checkpoint }];
     } finally {
       releaseSamples(batch.samples);
+      countLatency(this.options.latency, loadedAt);
       counters.add('engineWaitMicros', (performance.now() - loadedAt) * 1000);
     }
   }

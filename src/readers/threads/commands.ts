@@ -1,4 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
+import type { LatencyCells } from '../../latency.js';
 import type { CounterCells } from '../counters.js';
 import type { FeedRequest, ReaderProgram } from '../program.js';
 
@@ -6,6 +7,7 @@ import type { FeedRequest, ReaderProgram } from '../program.js';
 export interface Readers {
   program: ReaderProgram;
   counters: CounterCells;
+  latency: LatencyCells;
 }
 
 /** What the main thread asks of a reader thread. `pipeline` stays open until the reply. */

@@ -88,10 +88,10 @@ obeyMainThread((command: Command) => {
     return dataset?.close();
   }
   const { readers, port } = command;
-  const { program } = readers;
+  const { program, latency } = readers;
   const files = filesFor(pipeline, readers, program.direct);
   const counters = new Counters(readers.counters);
-  const feed = new Feed(port, { program, dataset: datasetOf(pipeline, readers), files, counters, aheadBytes });
+  const feed = new Feed(port, { program, dataset: datasetOf(pipeline, readers), files, counters, latency, aheadBytes });
   openFeeds++;
   return feed.closed.finally(() => openFeeds--);
 });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { PipelineStats } from '../../addon/types.js';
 import type { Pipeline } from '../../engine/pipeline.js';
+import { latencyView } from '../../latency.js';
 import { stepSchema } from './pipeline.js';
 import { readerStatsSchema, readerStatsView } from './reader-stats.js';
 
@@ -20,6 +21,9 @@ export const statsViewSchema = z
       waiting: z.number().describe('Waiting for a thread, summed over calls'),
       planning: z.number().describe('Working out shapes, summed over calls'),
     }),
+    latency: z
+      .array(z.object({ up_to_seconds: z.number(), calls: z.int() }))
+      .describe('Calls by their time in the engine, waiting included: the buckets that have any, four to an octave'),
     stages: z.array(stepSchema.extend({ seconds: z.number() })),
     queues: z.object({
       fed: z.array(depthSchema),
@@ -59,6 +63,7 @@ export function statsView(pipeline: Pipeline): StatsView {
       waiting: stats.waitSeconds,
       planning: stats.planSeconds,
     },
+    latency: latencyView(pipeline.current.version.latency),
     stages: pipeline.current.version.plan.steps.map((step, i) => ({ ...step, seconds: stats.stepSeconds[i] ?? 0 })),
     queues: {
       fed: pipeline.fed.depths(),

@@ -74,6 +74,10 @@ export type Stats = {
     /** Waiting for a thread, summed over calls */ waiting: number;
     /** Working out shapes, summed over calls */ planning: number;
   };
+  /** Calls by their time in the engine, waiting included: the buckets that have any, four to an octave */ latency: Array<{
+    up_to_seconds: number;
+    calls: number;
+  }>;
   stages: Array<{
     nodes: Array<string>;
     /** An operator's name, upload or download */ op: string;

@@ -1,0 +1,123 @@
+import type { Pipeline, Stats } from '#client';
+import { ownerOf } from '../graph/model.js';
+import { Chart, type Series } from '../kit/chart.js';
+import { bytes, count, duration, NOTHING, percent, plural, sum } from '../kit/format.js';
+import { Card, type Column, Device, Meter, Notice, Table, Tile } from '../kit/parts.js';
+import { pipelineLink } from '../kit/route.js';
+import { verdictOf } from './bottleneck.js';
+import type { History, Rates } from './history.js';
+
+const TONES = { none: 'plain', producer: 'info', consumer: 'info', engine: 'warn' } as const;
+
+function Stages({ name, stats }: { name: string; stats: Stats }) {
+  const total = sum(stats.stages.map(({ seconds }) => seconds)) || 1;
+  const links = (nodes: string[]) =>
+    nodes.map((id, index) => [index > 0 && ' + ', <a href={pipelineLink(name, '', { node: ownerOf(id) })}>{id}</a>]);
+  const columns: Column<Stats['stages'][number]>[] = [
+    { name: 'Step', kind: 'grow', cell: ({ nodes, op }) => [links(nodes), ' ', <code class="faint">{op}</code>] },
+    { name: 'Device', kind: 'optional', cell: ({ device }) => <Device name={device} /> },
+    {
+      name: 'A sample',
+      kind: 'number',
+      cell: ({ seconds }) => (stats.samples ? duration(seconds / stats.samples) : NOTHING),
+    },
+    {
+      name: 'Share',
+      kind: 'number',
+      cell: ({ seconds }) => [
+        <Meter shares={[seconds / total]} />,
+        <span class="share">{percent(seconds / total)}</span>,
+      ],
+    },
+  ];
+  return (
+    <Card title="Time by step" aside={<small>over {plural(stats.samples, 'sample')}</small>}>
+      <Table
+        columns={columns}
+        rows={stats.stages.filter(({ op }) => op !== 'external_source' && !op.startsWith('readers.'))}
+      />
+    </Card>
+  );
+}
+
+function Totals({ stats: { reader, gpus, ...stats } }: { stats: Stats }) {
+  const facts = [
+    ['Calls', `${count(stats.calls)}, of which ${count(stats.failed_calls)} failed`],
+    ['Samples', `${count(stats.samples)}, of which ${count(stats.failed_samples)} failed`],
+    ...(reader
+      ? [
+          [
+            'Read',
+            `${bytes(reader.bytes.storage)} from storage, ${bytes(reader.bytes.page_cache)} from the page cache, ${bytes(reader.bytes.remote)} remote`,
+          ],
+          ['Could not be read', count(reader.failures)],
+          ['Files left to index', count(reader.files_to_index)],
+        ]
+      : []),
+    ...gpus.map(({ index, compute, decoders }) => [
+      `GPU ${index} now`,
+      `${percent(compute)} compute, ${percent(decoders)} video engines`,
+    ]),
+  ];
+  return (
+    <Card title="Since it was loaded" aside={<small>{duration(stats.seconds.busy + stats.seconds.idle)} ago</small>}>
+      <dl>{facts.map(([name, fact]) => [<dt>{name}</dt>, <dd>{fact}</dd>])}</dl>
+    </Card>
+  );
+}
+
+export function PerformanceTab({ pipeline, history }: { pipeline: Pipeline; history: History }) {
+  const { stats, recent, points } = history;
+  const verdict = recent && verdictOf(pipeline, stats, recent);
+  const times = points.map(({ time }) => time);
+  const line = (label: string, key: Exclude<keyof Rates, 'stages'>, colour?: number): Series => ({
+    label,
+    colour,
+    values: points.map(({ rates }) => rates?.[key] ?? null),
+  });
+  const queues = stats.reader
+    ? [line('Read ahead', 'loaded'), line('Ready', 'ready')]
+    : [line('Fed', 'fed'), line('Unread answers', 'unsent')];
+  const failures = stats.failed_samples > 0 ? [line('Failed/s', 'failedSamples', 3)] : [];
+  const shown = (value: number | undefined, format = count) => (value === undefined ? NOTHING : format(value));
+  return (
+    <>
+      <Notice tone={TONES[verdict?.side ?? 'none']} title={verdict?.title ?? 'Measuring'}>
+        {verdict?.advice ?? 'Rates need two readings.'}
+      </Notice>
+      <div class="tiles">
+        <Tile label="Samples a second" value={shown(recent?.samples)} note={`in ${shown(recent?.calls)} calls`} />
+        <Tile
+          label="Median latency"
+          value={shown(recent?.median, duration)}
+          note={`p99 ${shown(recent?.p99, duration)}`}
+        />
+        <Tile
+          label="Calls in the engine"
+          value={shown(recent?.inEngine)}
+          note={`${plural(stats.streams, 'stream')} open`}
+        />
+        <Tile label="Engine busy" value={shown(recent?.busy, percent)} note="of the time" />
+      </div>
+      <div class="charts">
+        <Chart title="Throughput" times={times} format={count} series={[line('Samples/s', 'samples'), ...failures]} />
+        <Chart
+          title="Latency of a call"
+          times={times}
+          format={duration}
+          series={[line('Median', 'median'), line('p99', 'p99')]}
+        />
+        <Chart
+          title="Queue depth"
+          times={times}
+          format={count}
+          series={[line('In the engine', 'inEngine'), ...queues]}
+        />
+      </div>
+      <div class="split">
+        <Stages name={pipeline.name} stats={stats} />
+        <Totals stats={stats} />
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,74 @@
+import { setImmediate } from 'node:timers/promises';
+import { elementCount, elementReader, type Tensor } from '../frames/tensor.js';
+import { toPng } from '../http/answers/png.js';
+import type { TensorPreview } from './schema.js';
+
+const FIRST_VALUES = 64;
+const MAX_SCANNED = 2 ** 26;
+/** A few milliseconds of the event loop. */
+const VALUES_A_TURN = 2 ** 18;
+const MAX_FRAMES = 8;
+/** Without a layout, anything thinner is a table, such as boxes or a matrix. */
+const LEAST_PICTURE_SIDE = 9;
+
+export type Value = Tensor & { layout: string };
+
+async function scan(value: Value, signal: AbortSignal): Promise<Pick<TensorPreview, 'range' | 'non_finite'>> {
+  const { dtype, shape, data } = value;
+  const read = elementReader(value);
+  const count = Math.min(elementCount(shape), MAX_SCANNED);
+  const stride = elementCount(shape) / count;
+  let [min, max, nonFinite] = [Infinity, -Infinity, 0];
+  for (let start = 0; start < count; start += VALUES_A_TURN) {
+    for (let index = start, end = Math.min(count, start + VALUES_A_TURN); index < end; index++) {
+      const at = Math.floor(index * stride);
+      const number = dtype === 'uint8' ? (data[at] ?? 0) : Number(read(at));
+      if (!Number.isFinite(number)) nonFinite++;
+      else {
+        if (number < min) min = number;
+        if (number > max) max = number;
+      }
+    }
+    await setImmediate();
+    signal.throwIfAborted();
+  }
+  return { range: min <= max ? { min, max, estimated: stride > 1 } : undefined, non_finite: nonFinite };
+}
+
+function firstValues(value: Value): TensorPreview['values'] {
+  const read = elementReader(value);
+  return Array.from({ length: Math.min(FIRST_VALUES, elementCount(value.shape)) }, (_, index) => {
+    const element = read(index);
+    const fits = typeof element === 'bigint' ? Number.isSafeInteger(Number(element)) : Number.isFinite(element);
+    return fits ? Number(element) : String(element);
+  });
+}
+
+/** The value itself if it is an image, some frames if it is a sequence, and otherwise nothing. */
+function imagesIn(value: Value): { frame?: number; image: Value }[] {
+  const { shape, layout, data } = value;
+  const hasSides = layout.includes('HW') || shape.filter((extent) => extent >= LEAST_PICTURE_SIDE).length >= 2;
+  if (!hasSides || data.length === 0) return [];
+  if (shape.length < 4 && !/^[FD]HW$/.test(layout)) return [{ image: value }];
+  const [frames = 1, ...rest] = shape;
+  const [count, bytes] = [Math.min(frames, MAX_FRAMES), data.length / frames];
+  return Array.from({ length: count }, (_, index) => {
+    const frame = Math.round((index * (frames - 1)) / Math.max(1, count - 1));
+    const part = data.subarray(frame * bytes, (frame + 1) * bytes);
+    return { frame, image: { ...value, shape: rest, layout: layout.slice(1), data: part } };
+  });
+}
+
+/** What there is to see of a tensor. An image is at most `side` pixels a side, and a sequence's frames half of that. */
+export async function describe(value: Value, side: number, signal: AbortSignal): Promise<TensorPreview> {
+  const { dtype, shape, layout } = value;
+  const found = await scan(value, signal);
+  const range = { low: found.range?.min ?? 0, high: found.range?.max ?? 0 };
+  const pictures: TensorPreview['pictures'] = [];
+  for (const { frame, image } of imagesIn(value)) {
+    const maxSide = frame === undefined ? side : side / 2;
+    const chunks = await toPng({ samples: [image], layout: image.layout }, 0, { maxSide, range });
+    pictures.push({ frame, png: Buffer.concat(chunks).toString('base64') });
+  }
+  return { dtype, shape, layout, ...found, values: firstValues(value), pictures };
+}

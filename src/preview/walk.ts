@@ -1,0 +1,151 @@
+import { toProblem } from '../addon/faults.js';
+import type { Addon, GraphNode, OperatorSchema, Sample, ValueRef } from '../addon/types.js';
+import type { Spec } from '../engine/spec/schema.js';
+import type { ReaderThreads } from '../readers/threads/reader-threads.js';
+import { describe, type Value } from './describe.js';
+import { isInput, isolate, outline, ownerOf, sourcesOf } from './outline.js';
+import type { NodePreview, Preview } from './schema.js';
+import { Trial } from './trial.js';
+
+const MAX_SIDE = 512;
+/** Shared by all outputs. A sequence may take twice its share. */
+const PIXELS = 2 ** 21;
+/** These are about the node and its sample. Any other fault is the request's. */
+const NODE_FAULTS = ['too_large', 'invalid_spec', 'invalid_input', 'bad_samples'];
+
+export interface PreviewRequest {
+  /** A sample for each input, or with readers the position of theirs. */
+  from: Sample[] | number;
+  seed: bigint;
+  signal: AbortSignal;
+}
+
+interface Means {
+  addon: Addon;
+  readers: ReaderThreads;
+  operators: readonly OperatorSchema[];
+}
+
+/**
+ * Takes one sample through a spec, each node as a pipeline of its own. So a failure is one node's, a result is freed
+ * after its last reader, and the real pipeline notices nothing. Random numbers depend on the node's id and the seeds
+ * alone, so they are those of a real call.
+ */
+class Walk {
+  private readonly graph: ReturnType<typeof outline>;
+  private readonly views = new Map<string, NodePreview>();
+  /** The outputs of the graph's nodes, by position. */
+  private readonly values = new Map<number, Value[]>();
+  /** Each with the position of the last node that needs it. */
+  private readonly trials = new Map<Trial, number>();
+  private key: string | undefined;
+
+  constructor(
+    private readonly means: Means,
+    spec: Spec,
+    private readonly request: PreviewRequest,
+  ) {
+    this.graph = outline(spec, means.operators);
+    for (const id of this.graph.nodes.map(({ id }) => ownerOf(id))) this.views.set(id, { id, outputs: [] });
+  }
+
+  async run(): Promise<Preview> {
+    try {
+      await this.read();
+      for (const [position, node] of this.graph.nodes.entries()) {
+        if (!(this.graph.program && isInput(node))) await this.step(node, position);
+        await this.show(position);
+        this.freeUpTo(position);
+      }
+      return { key: this.key, nodes: [...this.views.values()] };
+    } finally {
+      this.freeUpTo(Infinity);
+    }
+  }
+
+  private async read(): Promise<void> {
+    const { program, nodes } = this.graph;
+    const { from, signal } = this.request;
+    if (!program || typeof from !== 'number') return;
+    const inputs = nodes.filter(isInput);
+    const positions = inputs.map((node) => nodes.indexOf(node));
+    const wanted = inputs.map((_, node) => ({ node, output: 0 }));
+    const trial = this.open(inputs, wanted, positions);
+    this.key = await trial.read(this.means.readers, program, from, signal);
+    if (trial.error) for (const { id } of program.nodes) this.viewOf(id).error = trial.error;
+    for (const [index, value] of trial.values.entries()) this.values.set(positions[index] ?? 0, [value]);
+  }
+
+  private async step(node: GraphNode, position: number): Promise<void> {
+    const { from, seed, signal } = this.request;
+    const view = this.viewOf(node.id);
+    const wanted = this.graph.outputs.filter((output) => output.from.node === position);
+    // A reader may add a node only to have its arguments checked.
+    if (wanted.length === 0 || view.error) return;
+    const missing = sourcesOf(node).find((source) => !this.valueAt(source));
+    if (missing) {
+      const source = this.viewOf(this.graph.nodes[missing.node]?.id ?? '');
+      view.blocked_by = source.blocked_by ?? source.id;
+      return;
+    }
+    const sources = sourcesOf(node).flatMap((source) => this.valueAt(source) ?? []);
+    const place = this.graph.nodes.filter(isInput).indexOf(node);
+    const inputs = place >= 0 && typeof from !== 'number' ? from.slice(place, place + 1) : sources;
+    try {
+      const nodes = isolate(
+        node,
+        sources.map(({ layout }) => layout),
+      );
+      const outputs = wanted.map(({ from: { output } }) => ({ node: sources.length, output }));
+      const trial = this.open(nodes, outputs, [position]);
+      await trial.run(inputs, seed, signal);
+      this.values.set(position, trial.values);
+      view.error = trial.error;
+    } catch (error) {
+      const { code, message } = toProblem(error);
+      if (!NODE_FAULTS.includes(code)) throw error;
+      view.error = { code, detail: message };
+    }
+  }
+
+  private async show(position: number): Promise<void> {
+    const { outputs } = this.graph;
+    const side = Math.min(MAX_SIDE, Math.sqrt(PIXELS / outputs.length));
+    for (const { name, from } of outputs.filter((output) => output.from.node === position)) {
+      const value = this.valueAt(from);
+      if (!value) continue;
+      const index = Number(name.split(':')[1]);
+      const view = this.viewOf(name);
+      view.outputs[index] = await describe(value, side, this.request.signal);
+    }
+    // A reader's outputs come at several positions, and its last step may fail.
+    for (const view of this.views.values()) if (view.error) view.outputs = [];
+  }
+
+  /** A trial that gives the values at `positions`. */
+  private open(nodes: GraphNode[], wanted: ValueRef[], positions: number[]): Trial {
+    const trial = new Trial(this.means.addon, this.graph, nodes, wanted);
+    const reads = (reader: GraphNode) => sourcesOf(reader).some(({ node }) => positions.includes(node));
+    this.trials.set(trial, Math.max(...positions, this.graph.nodes.findLastIndex(reads)));
+    return trial;
+  }
+
+  private freeUpTo(position: number): void {
+    for (const [trial, lastUse] of this.trials) {
+      if (lastUse > position) continue;
+      this.trials.delete(trial);
+      trial.close();
+    }
+  }
+
+  private valueAt({ node, output }: ValueRef): Value | undefined {
+    return this.values.get(node)?.[output];
+  }
+
+  private viewOf(name: string): NodePreview {
+    return this.views.get(ownerOf(name)) as NodePreview;
+  }
+}
+
+/** Every node's outputs for one sample. All that it took is back when it settles. */
+export const preview = (means: Means, spec: Spec, request: PreviewRequest) => new Walk(means, spec, request).run();

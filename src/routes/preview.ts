@@ -1,0 +1,78 @@
+import { randomInt } from 'node:crypto';
+import { z } from 'zod';
+import type { Sample } from '../addon/types.js';
+import { type Batch, parseSeed } from '../engine/inputs.js';
+import { Problem } from '../errors.js';
+import { HttpExchange } from '../http/exchange.js';
+import { readBatch } from '../http/read-batch.js';
+import { previewSchema } from '../preview/schema.js';
+import { preview } from '../preview/walk.js';
+import { listOf } from '../wording.js';
+import { nameParams, type Routes } from './services.js';
+
+/** Each may list a dataset, and draws its pictures on the main thread. */
+const MAX_AT_ONCE = 4;
+/** The samples before it are read too. */
+const LAST_READER_SAMPLE = 255;
+
+const schema = {
+  operationId: 'previewPipeline',
+  summary: "Every node's outputs for one sample",
+  description: 'It takes a body as `run` does, or none with readers. Stats, fed batches and streams stay as they are.',
+  params: nameParams,
+  querystring: z.object({
+    seed: z.string().optional().describe('Makes random results repeatable'),
+    sample: z.coerce
+      .number()
+      .int()
+      .min(0)
+      .max(LAST_READER_SAMPLE)
+      .default(0)
+      .describe("Which sample of the body, or of the readers' first epoch"),
+  }),
+  response: { 200: previewSchema },
+};
+
+function pick(batch: Batch | undefined, names: string[], sample: number): Sample[] {
+  if (!batch && names.length > 0) {
+    throw new Problem('invalid_input', `The body is empty. Send a frame, a form or a file for ${listOf(names)}.`);
+  }
+  return (batch?.inputs ?? []).map((samples) => {
+    if (samples[sample]) return samples[sample];
+    throw new Problem('invalid_parameter', `"sample" is ${sample}, but the batch has ${samples.length}.`);
+  });
+}
+
+export const previewRoutes: Routes = async (app, { addon, admission, readers, registry, settings, shutdown }) => {
+  const means = { addon, readers, operators: registry.operators };
+  let underWay = 0;
+
+  app.post('/v1/pipelines/:name/preview', { schema }, async ({ params, query, raw }, reply) => {
+    const pipeline = registry.get(params.name);
+    const { spec, version } = pipeline.current;
+    const given = parseSeed(query.seed);
+    shutdown.refuseIfBegun();
+    if (underWay >= MAX_AT_ONCE) throw new Problem('overloaded', `${MAX_AT_ONCE} previews are under way. Retry.`);
+    await HttpExchange.with({ addon, admission }, pipeline, reply, async (exchange) => {
+      const ending = new AbortController();
+      const { signal } = ending;
+      reply.raw.once('close', () => ending.abort(new Problem('cancelled', 'The connection closed.')));
+      exchange.signal.addEventListener('abort', () => {
+        ending.abort(new Problem('pipeline_closed', 'The pipeline was destroyed during the preview.'));
+      });
+      underWay++;
+      try {
+        const names = version.plan.inputs.map(({ name }) => name);
+        const { batch } = await readBatch(raw, exchange, names, settings);
+        const from = version.readers ? query.sample : pick(batch, names, query.sample);
+        const seed = given ?? batch?.seed ?? BigInt(randomInt(2 ** 47));
+        const answer = await preview(means, spec, { from, seed, signal }).catch((error: unknown) => {
+          throw signal.aborted ? signal.reason : error;
+        });
+        await exchange.send({ type: 'application/json', chunks: [Buffer.from(JSON.stringify(answer))] });
+      } finally {
+        underWay--;
+      }
+    });
+  });
+};

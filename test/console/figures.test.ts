@@ -1,0 +1,131 @@
+// What the console draws from, and what it works out, without a browser.
+import t from 'tap';
+import type { Pipeline, Stats } from '#client';
+import { modelOf } from '../../console/graph/model.js';
+import { verdictOf } from '../../console/performance/bottleneck.js';
+import { extend, type History, type Rates } from '../../console/performance/history.js';
+import { countLatency, latencyView, newLatencyCells } from '../../src/latency.js';
+import type { Snapshot } from '../../src/memory/gauges.js';
+import { Timeline } from '../../src/memory/timeline.js';
+import { chain, filled, frameOf } from '../support/inputs.js';
+import { range, readAll, readerSpec, serveData } from '../support/readers.js';
+
+const { service, write } = await serveData(t);
+const statsOf = async (name: string) => (await service.get(`${name}/stats`)).json as unknown as Stats;
+const pipeline = (await service.put('flip', chain([['flip']]))).json as unknown as Pipeline;
+const fresh = await statsOf('flip');
+
+t.test('latency counts calls of every kind, each in its bucket', async (t) => {
+  const counted = async (name: string) => (await statsOf(name)).latency.reduce((sum, { calls }) => sum + calls, 0);
+  const frame = frameOf([filled([2, 2, 3])]);
+  await service.post('flip/run', frame);
+  const { socket, next } = await service.stream('flip');
+  socket.send(frame);
+  await next();
+  socket.close();
+  for (const index of range(9)) write(`files/a/${index}.png`);
+  await service.put('data', readerSpec('file', { file_root: 'files' }));
+  await readAll(service);
+  t.same([await counted('flip'), await counted('data')], [2, 3]);
+
+  const cells = newLatencyCells();
+  for (const milliseconds of [1e9, 100_000, 100_000]) countLatency(cells, performance.now() - milliseconds);
+  t.same(latencyView(cells), [
+    { up_to_seconds: 119, calls: 2 },
+    { up_to_seconds: 2680, calls: 1 },
+  ]);
+});
+
+t.test("memory's history keeps each step's peak, in bounded space", async (t) => {
+  const timeline = new Timeline();
+  const observe = (seconds: number, rssBytes: number, owners: string[] = []) => {
+    const engine = { pools: [], heap: { usedBytes: 0 }, owners: owners.map((name) => ({ pipeline: name, bytes: 1 })) };
+    timeline.observe({ engine, jsHeap: { usedBytes: 0 }, rssBytes } as unknown as Snapshot, seconds);
+  };
+  for (const [second, bytes] of [5, 9, 4, 3].entries()) observe(second, bytes, range(20).map(String));
+  observe(8, 7);
+  t.same(timeline.view(600).process.rss_bytes, [9, 4, 7, 7, 7]);
+  t.same([timeline.view(600).owners.length, timeline.view(600).other_owners_bytes], [12, [8, 8, 0, 0, 0]]);
+  for (const step of range(400)) observe(10 + 2 * step, step, ['late']);
+  const { process, owners } = timeline.view(600);
+  t.same(process.rss_bytes, range(400).slice(100));
+  t.same(
+    owners.map((owner) => owner.pipeline),
+    ['late'],
+    'owners that are gone make room',
+  );
+  t.match(timeline.view(7200), { step_seconds: 24, process: { rss_bytes: [9, 18] } });
+  t.match((await service.get('/v1/admin/memory/history?seconds=1')).json, {
+    pools: [{ kind: 'host', live_bytes: [Number] }],
+  });
+});
+
+const at = (busy: number, idle: number, fields: Partial<Stats> = {}): Stats => ({
+  ...fresh,
+  seconds: { ...fresh.seconds, busy, idle },
+  ...fields,
+});
+
+t.test('rates are of the last seconds, and history is bounded', async (t) => {
+  const slow = { up_to_seconds: 8, calls: 1000 };
+  const start = extend(undefined, at(100, 0, { calls: 1000, samples: 1000, latency: [slow] }));
+  const next = extend(
+    start,
+    at(100.5, 1.5, { calls: 1010, samples: 1080, latency: [{ up_to_seconds: 1, calls: 10 }, slow] }),
+  );
+  t.match(next.recent, { samples: 40, calls: 5, busy: 0.25, median: 2 ** (-1 / 8) });
+  t.equal(extend(next, at(0, 1)).recent, undefined, 'a restart gives no negative rate');
+  const long = range(400).reduce((history: History, second) => extend(history, at(0, second)), start);
+  t.same([long.points.length, long.readings.length], [300, 6]);
+});
+
+t.test('the bottleneck in words', async (t) => {
+  const idle = extend(extend(undefined, at(0, 0)), at(0, 1)).recent as Rates;
+  const reading = await statsOf('data');
+  const cases: [Stats, Partial<Rates>, RegExp][] = [
+    [fresh, {}, /^Idle/],
+    [fresh, { calls: 9, busy: 0.2 }, /sender.*80%/],
+    [fresh, { calls: 9, busy: 1, inEngine: 4, stages: [0, 3, 1] }, /engine.*n1 \(flip\) takes 75%.*add cores/],
+    [fresh, { calls: 9, busy: 0.9, inEngine: 1 }, /engine.*several in flight/],
+    [fresh, { unsent: 8 }, /consumer/],
+    [reading, { calls: 9, producerBlocked: 1 }, /consumer.*keeps up/],
+    [reading, { calls: 9, consumerWaited: 1, reading: 2, computing: 1 }, /^Reading/],
+    [reading, { calls: 9, consumerWaited: 1, reading: 1, computing: 2 }, /^The engine/],
+  ];
+  for (const [stats, rates, words] of cases) {
+    const { title, advice } = verdictOf(pipeline, stats, { ...idle, ...rates });
+    t.match(`${title}. ${advice}`, words);
+  }
+});
+
+t.test("a GPU's plan becomes placement, fused groups and transfers", async (t) => {
+  const { nodes, outputs } = chain([
+    ['decoders.image'],
+    ['rotate'],
+    ['flip', { horizontal: { from: 'coin' } }],
+    ['cast'],
+  ]);
+  const steps = [
+    'coin cpu random.coin_flip',
+    'x cpu external_source',
+    'n1 gpu decoders.image',
+    'n2 gpu download',
+    'n2 cpu rotate',
+    'n3 gpu upload',
+    'n3,n4 gpu flip+cast',
+    'n4 gpu download',
+  ].map((line) => line.split(' '));
+  const { boxes, links } = modelOf({
+    nodes: [...nodes, { id: 'coin', op: 'random.coin_flip' }, { id: 'spare', op: 'copy', inputs: ['x'] }],
+    outputs,
+    plan: { steps: steps.map(([ids = '', device, op]) => ({ nodes: ids.split(','), device, op })) },
+  } as Pipeline);
+  t.same(
+    boxes.map(({ key, device, fused }) => [key, device, fused].join(' ').trim()),
+    ['x cpu', 'n1 gpu', 'n2 cpu', 'n3 gpu 6', 'n4 gpu 6', 'coin cpu', 'spare', '/out'],
+  );
+  t.same(
+    links.flatMap(({ from, to, transfer }) => (transfer ? `${from} ${transfer} ${to}` : [])),
+    ['n1 download n2', 'n2 upload n3', 'n4 download /out'],
+  );
+});
