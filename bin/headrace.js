@@ -1,5 +1,16 @@
 #!/usr/bin/env node
-import { launch } from '../scripts/setup/launch.js';
+import { join } from 'node:path';
+import { launch, PACKAGE_ROOT } from '../scripts/setup/launch.js';
+import { setUp } from '../scripts/setup/set-up.js';
 
-const cli = /** @type {{ main(argv: string[]): unknown }} */ (await launch(['service', 'headrace'], 'dist/cli.js'));
-await cli.main(process.argv.slice(2));
+/** Only for the commands that compute here, since it takes minutes and a compiler. */
+async function buildEngine() {
+  const root = await setUp(PACKAGE_ROOT, ['headrace']);
+  // A read-only package is built elsewhere, also where its service was not.
+  if (root !== PACKAGE_ROOT) process.env.HEADRACE_ADDON ||= join(root, 'build/Release/headrace.node');
+}
+
+const cli = /** @type {{ main(argv: string[], build: typeof buildEngine): Promise<void> }} */ (
+  await launch(['service'], 'dist/cli.js')
+);
+await cli.main(process.argv.slice(2), buildEngine);

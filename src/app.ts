@@ -1,6 +1,7 @@
 import websocket from '@fastify/websocket';
 import Fastify, { LogController, type FastifyInstance } from 'fastify';
 import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod';
+import { printable } from '#printable';
 import { useAccess } from './access/guard.js';
 import { Certificate } from './access/tls.js';
 import { loadAddon, startEngine } from './addon/load.js';
@@ -31,6 +32,8 @@ import { Shutdown } from './shutdown.js';
 import { SocketThreads } from './sockets/threads.js';
 import { openStore } from './store/open.js';
 
+const printableLine = (line: string) => `${printable(line.trimEnd())}\n`;
+
 /** The whole service, with its stored pipelines loaded, not yet listening. */
 export async function buildApp(
   settings: Settings,
@@ -43,7 +46,7 @@ export async function buildApp(
   const app = Fastify({
     // Fastify's types tell the two servers apart, though routes see no difference.
     ...((certificate ? { https: { ...server, ...certificate.pem } } : { http: server }) as object),
-    logger: { level: settings.logLevel, stream: logStream },
+    logger: { level: settings.logLevel, stream: logStream, hooks: { streamWrite: printableLine } },
     genReqId: requestIdOf,
     // It would also cut short the draining of streams, which has a limit of its own.
     pluginTimeout: 0,

@@ -14,14 +14,17 @@ function withLine(message: string, text: string): string {
   });
 }
 
-/** Parses JSON as editors save it: UTF-8 or UTF-16, with or without a BOM. */
-export function parseJson(bytes: Uint8Array): unknown {
-  let text: string;
+/** Text as editors save it: UTF-8 or UTF-16, with or without a BOM. */
+export function decodeText(bytes: Uint8Array): string {
   try {
-    text = new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch {
     throw new Problem('malformed_json', 'The text is neither UTF-8 nor UTF-16. Save it as UTF-8.');
   }
+}
+
+export function parseJson(bytes: Uint8Array): unknown {
+  const text = decodeText(bytes);
   if (text.trim() === '') {
     throw new Problem('malformed_json', 'There is no JSON. With curl, send a file as --data-binary @spec.json.');
   }

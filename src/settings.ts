@@ -3,7 +3,9 @@ import { definitions, type Env } from './settings/definitions.js';
 import { isLoopback } from './settings/loopback.js';
 import { quote } from './wording.js';
 
-export class SettingsError extends Error {}
+export class SettingsError extends Error {
+  readonly code = 'invalid_setting';
+}
 
 type Key = keyof typeof definitions;
 export type Settings = { [K in Key]: z.output<(typeof definitions)[K]['schema']> };

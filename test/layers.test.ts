@@ -32,7 +32,7 @@ function importsOf(file: string, source: string): { target: string; isType: bool
       const target = path.startsWith('#') ? path.slice(1) : join(dirname(file), path);
       return { target: target.replace(/\.js$/, '.ts'), isType: type !== undefined };
     }),
-  ].filter(({ target }) => target !== 'client');
+  ].filter(({ target }) => !['client', 'printable'].includes(target));
 }
 
 function faultsOf(file: string, source = read(file)): string[] {

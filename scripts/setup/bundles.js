@@ -1,7 +1,9 @@
 import { join } from 'node:path';
 
+const PRINTABLE = 'scripts/setup/printable.js';
+
 /** What the bundles are made from. */
-export const BUNDLE_SOURCES = ['clients/typescript/src', 'clients/typescript/package.json', 'console'];
+export const BUNDLE_SOURCES = ['clients/typescript/src', 'clients/typescript/package.json', 'console', PRINTABLE];
 
 /**
  * The client as `#client`, for the command line, and the console's page.
@@ -14,6 +16,7 @@ export async function bundle(root, folder) {
   const client = './clients/typescript/src/index.ts';
   /** @type {import('esbuild').BuildOptions} */
   const common = { absWorkingDir: root, bundle: true, format: 'esm', conditions: ['source'], logLevel: 'warning' };
+  await build({ ...common, entryPoints: [PRINTABLE], outdir: folder });
   await build({
     ...common,
     entryPoints: [client],

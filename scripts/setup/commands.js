@@ -1,6 +1,7 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { closeSync, openSync } from 'node:fs';
+import { printable } from './printable.js';
 
 /** A failure whose message is all that the user needs. */
 export class SetupError extends Error {}
@@ -21,7 +22,7 @@ const turns = new Map();
  * @param {string} message
  */
 export function say(message) {
-  console.error(`headrace: ${message}`);
+  console.error(`headrace: ${printable(message)}`);
 }
 
 /**

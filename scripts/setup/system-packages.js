@@ -64,7 +64,7 @@ export async function ensureSystemPackages(requirements, privilege = asRoot) {
   const prefix = privilege();
   if (!prefix) {
     throw new SetupError(
-      `system packages are missing. Run this, then start again:\n\n  sudo apt-get update && sudo ${install.join(' ')}\n`,
+      `system packages are missing. Run this, then start again: sudo apt-get update && sudo ${install.join(' ')}`,
     );
   }
   // apt-get fails rather than wait for another.

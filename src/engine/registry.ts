@@ -97,6 +97,17 @@ export class Registry {
     });
   }
 
+  /** What `put` would store. Nothing is built or changed. */
+  async rehearse(name: string, json: unknown, conditions: Conditions) {
+    parseSpec(json, this.limits, { name });
+    return this.change(name, async (over) => {
+      await this.require(name, conditions, over);
+      const compiled = this.compile(json, { name, seed: over && seedOf(name, over) });
+      await closeVersion(this.addon, this.readers, compiled.version);
+      return { compiled, etag: etagOf({ bytes: encode(compiled.spec) }), created: !over };
+    });
+  }
+
   build(name: string): Promise<Pipeline> {
     return this.turns.take(name, async () => {
       const pipeline = this.get(name);

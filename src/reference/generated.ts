@@ -10,6 +10,7 @@ import { daliMarkdown } from './dali-coverage.js';
 import type { OpenApiDocument } from './openapi.js';
 import { operatorsMarkdown } from './operators-markdown.js';
 import { pythonBuilder } from './python-builder.js';
+import { specFileSchema } from './spec-schemas.js';
 import { typescriptApi } from './typescript-api.js';
 import { typescriptOperators } from './typescript-operators.js';
 
@@ -29,6 +30,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
       'clients/typescript/src/generated/operators.ts': typescriptOperators(operators),
       'clients/python/headrace/fn.py': python.fn,
       'clients/python/headrace/math.py': python.math,
+      'openapi/spec.schema.json': `${JSON.stringify(specFileSchema(operators), null, 2)}\n`,
       'docs/operators.md': operatorsMarkdown(operators),
       'docs/dali-operators.md': daliMarkdown(operators),
     };

@@ -3,12 +3,17 @@ import type { OperatorSchema } from '../addon/types.js';
 import { argumentSchema } from '../engine/spec/arguments.js';
 import { nodeSchema, specSchema } from '../engine/spec/schema.js';
 
-function jsonSchemaOf(schema: z.ZodType): z.core.JSONSchema.BaseSchema {
-  const { $schema, ...rest } = z.toJSONSchema(schema, { io: 'input' });
+/** Many validators lack Unicode's classes. */
+function simplifyPattern({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  if (jsonSchema.pattern) jsonSchema.pattern = jsonSchema.pattern.replace('\\p{Cc}\\p{Cs}', '\\x00-\\x1f\\x7f-\\x9f');
+}
+
+function jsonSchemaOf(schema: z.ZodType, target?: 'draft-07'): z.core.JSONSchema.BaseSchema {
+  const { $schema, ...rest } = z.toJSONSchema(schema, { io: 'input', target, override: simplifyPattern });
   return rest;
 }
 
-function nodeOf({ name, doc, args }: OperatorSchema): z.ZodType {
+function nodeOf({ name, doc, args }: OperatorSchema) {
   const fields = args
     .filter(({ support }) => support !== 'refused')
     .map((argument): [string, z.ZodType] => {
@@ -30,5 +35,26 @@ export function specSchemas(operators: readonly OperatorSchema[]): Record<string
   return {
     Spec: { ...spec, properties: { ...spec.properties, nodes: { type: 'array', minItems: 1, items } } },
     ...Object.fromEntries(nodes),
+  };
+}
+
+/**
+ * For editors, in the draft that all of them know. A node's `op` picks its arguments by `if`, since under `oneOf` a
+ * misspelt argument would be reported against every operator.
+ */
+export function specFileSchema(operators: readonly OperatorSchema[]): object {
+  const fileSchema = specSchema.partial({ name: true }).extend({ $schema: z.string().optional() });
+  const [spec, node] = [jsonSchemaOf(fileSchema, 'draft-07'), jsonSchemaOf(nodeSchema, 'draft-07')];
+  const allOf = operators.map((operator) => ({
+    if: { properties: { op: { const: operator.name } }, required: ['op'] },
+    then: jsonSchemaOf(z.looseObject({ args: nodeOf(operator).shape.args }).describe(operator.doc), 'draft-07'),
+  }));
+  const op = { enum: operators.map(({ name }) => name) };
+  const items = { ...node, properties: { ...node.properties, op }, allOf };
+  return {
+    $schema: 'http://json-schema.org/draft-07/schema#',
+    title: 'Headrace pipeline',
+    ...spec,
+    properties: { ...spec.properties, nodes: { type: 'array', minItems: 1, items } },
   };
 }

@@ -70,11 +70,22 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       description: 'Calls under way finish on the old version; streams go on with the new one.',
       params,
       headers,
-      querystring,
+      querystring: querystring.extend({
+        dry_run: z
+          .stringbool()
+          .optional()
+          .describe('Only check and plan: the same answer, with nothing built or stored'),
+      }),
       response: { 200: view, 201: view },
     },
     handler: async (request, reply) => {
-      const spec = await specOf(request);
+      const { dry_run: isDryRun, ...query } = request.query;
+      const spec = await specOf({ raw: request.raw, query });
+      if (isDryRun) {
+        const { compiled, etag, created } = await registry.rehearse(request.params.name, spec, request.headers);
+        void reply.code(created ? 201 : 200).header('etag', etag);
+        return pipelineView({ current: compiled, state: 'created' });
+      }
       const { pipeline, created } = await registry.put(request.params.name, spec, request.headers);
       return reply.code(created ? 201 : 200).send(tagged(reply, pipeline));
     },

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { PUBLIC } from '../http/route-kinds.js';
 import { docsPage } from '../reference/docs-page.js';
 import type { OpenApiDocument } from '../reference/openapi.js';
+import { specFileSchema } from '../reference/spec-schemas.js';
 import { readBundled } from './console.js';
 import type { Routes } from './services.js';
 import { operatorView, operatorViewSchema } from './views/operator.js';
@@ -20,6 +21,14 @@ export const referenceRoutes: Routes = async (app, { registry: { operators } }) 
     config: PUBLIC,
     schema: { operationId: 'getOpenApi', summary: 'This interface in OpenAPI 3.1' },
     handler: () => app.swagger(),
+  });
+
+  let fileSchema: string | undefined;
+  app.get('/spec.schema.json', {
+    config: PUBLIC,
+    schema: { operationId: 'getSpecSchema', summary: 'The JSON Schema of a spec, for editors' },
+    handler: (_request, reply) =>
+      reply.type('application/json').send((fileSchema ??= JSON.stringify(specFileSchema(operators)))),
   });
 
   app.get('/docs', {

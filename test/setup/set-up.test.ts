@@ -18,7 +18,10 @@ const addonSource = (word: string) => `#include <node_api.h>
 NAPI_MODULE_INIT() { napi_create_string_utf8(env, "${word}", NAPI_AUTO_LENGTH, &exports); return exports; }`;
 
 const cliSource = (word: string) => `import { createRequire } from 'node:module';
-export function main(argv: string[]): void {
+export async function main(argv: string[], buildEngine: () => Promise<void>): Promise<void> {
+  if (argv[0] === 'list') return console.log('no engine');
+  // This stands for the command line, which reports a failed build.
+  await buildEngine().catch((error) => (console.error(error.message), process.exit(1)));
   process.on('SIGTERM', () => process.exit(42));
   if (argv[0] === 'wait') setTimeout(() => {}, 60_000);
   console.log('${word}', createRequire(import.meta.url)('../build/Release/headrace.node'), ...argv);
@@ -45,8 +48,8 @@ function smallPackage(t: Test) {
 
 const environment = { PATH: process.env.PATH, HOME: process.env.HOME };
 
-function start(root: string, env: NodeJS.ProcessEnv = {}) {
-  return promisify(execFile)(process.execPath, [join(root, 'bin/headrace.js'), 'serve'], {
+function start(root: string, env: NodeJS.ProcessEnv = {}, command = 'serve') {
+  return promisify(execFile)(process.execPath, [join(root, 'bin/headrace.js'), command], {
     env: { ...environment, ...env },
   });
 }
@@ -69,6 +72,7 @@ t.test('a package builds itself', async (t) => {
   t.same(await start(root), { stdout: 'second one serve\n', stderr: 'headrace: compiling dist\n' });
 
   write('native/word.cc', 'not C++');
+  t.same(await start(root, {}, 'list'), { stdout: 'no engine\n', stderr: '' }, 'a client needs no engine');
   await t.rejects(start(root), { code: 1, stderr: /this command failed: cmake --build/ }, 'no stale addon is served');
   t.match(await start(root, { HEADRACE_ADDON: 'another.node' }), { stdout: 'second one' }, 'HEADRACE_ADDON skips it');
 

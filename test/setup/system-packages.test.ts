@@ -19,7 +19,7 @@ t.test('without privileges it prints the command, for the missing packages alone
   const calls = recordApt(t);
   await t.rejects(
     ensureSystemPackages([present, program('ninja-build', 'ninja'), program('cmake')], () => undefined),
-    /sudo apt-get update && sudo apt-get install -y --no-install-recommends ninja-build cmake\n/,
+    /sudo apt-get update && sudo apt-get install -y --no-install-recommends ninja-build cmake$/,
   );
   t.equal(calls(), '');
 });

@@ -33,7 +33,10 @@ export const pipelineListSchema = z.object({
     .describe('Stored specs that this server cannot load, if there are any'),
 });
 
-export function pipelineView({ current, state }: Pipeline): z.infer<typeof pipelineViewSchema> {
+export function pipelineView({
+  current,
+  state,
+}: Pick<Pipeline, 'current' | 'state'>): z.infer<typeof pipelineViewSchema> {
   const { inputs, ...plan } = current.version.plan;
   return { ...current.spec, state, inputs, plan };
 }

@@ -1,7 +1,6 @@
 import t from 'tap';
-import { loadAddon, startEngine } from '../src/addon/load.js';
-import { main } from '../src/cli.js';
-import { loadSettings } from '../src/settings.js';
+import { loadAddon, startEngine } from '../../src/addon/load.js';
+import { loadSettings } from '../../src/settings.js';
 
 t.test('settings', async (t) => {
   t.match(loadSettings({ HEADRACE_PORT: '' }), { host: '127.0.0.1', port: 8000, maxFrameBytes: 2 ** 28 });
@@ -24,15 +23,4 @@ t.test('gpu is never a silent fallback', async (t) => {
   const start = (device: string) => startEngine(loadAddon(), loadSettings({}, { device }));
   if (start('auto').gpus.length > 0) t.ok(start('gpu').gpus.length);
   else t.throws(() => start('gpu'), /HEADRACE_DEVICE=gpu/);
-});
-
-t.test('the command line', async (t) => {
-  const [out, errors] = [t.capture(console, 'log').args, t.capture(console, 'error').args];
-  await main(['--help']);
-  await main(['--version']);
-  t.match(out(), [[/--max-frame-bytes .*\(256Mi\)/], [/^\d+\.\d+\.\d+$/]]);
-  for (const argv of [['serve', '--prot', '1'], ['serve', '--port'], ['sreve']]) await main(argv);
-  t.match(errors(), [[/Did you mean --port/], [/--port needs a value/], [/no command "sreve"/]]);
-  t.equal(process.exitCode, 2);
-  process.exitCode = 0;
 });

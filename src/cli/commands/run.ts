@@ -1,0 +1,114 @@
+import { randomBytes } from 'node:crypto';
+import type { Client, Pipeline } from '#client';
+import type { Context } from '../context.js';
+import { exitCodeOfCounts, faultOf, usageError } from '../failure.js';
+import { FaultList } from '../fault-list.js';
+import { count, duration } from '../layout.js';
+import { Progress } from '../progress.js';
+import { type Job, runFiles } from '../run/from-files.js';
+import { readersOf, runPipeline } from '../run/from-pipeline.js';
+import { findSamples } from '../run/samples.js';
+import { formatOfFile, type WriteOptions, Writer } from '../run/writer.js';
+import { withServer } from '../session.js';
+import { type ImportOptions, located, sendSpec } from '../specs/send.js';
+import { isName, readOneSpec, type SpecSource } from '../specs/source.js';
+import type { Outcome, Terminal } from '../terminal.js';
+
+interface Options extends ImportOptions, WriteOptions, Pick<Job, 'batchSize' | 'seed'> {
+  input?: [name: string, path: string][];
+}
+
+/** Readers whose samples are counted without reading them. */
+const QUICK_TO_COUNT = ['readers.file', 'readers.numpy', 'readers.parquet'];
+
+/** A copy under a name of its own, in which neither a bad sample nor an odd shape fails its neighbours. */
+function copyOf(pipeline: Pipeline, { batchSize = pipeline.batch_size, seed = pipeline.seed }: Options): Pipeline {
+  const outputs = pipeline.outputs.map((output) => ({ ...output, ragged: true }));
+  const name = `run-${randomBytes(8).toString('hex')}`;
+  return { ...pipeline, name, batch_size: batchSize, seed, on_error: 'skip', outputs };
+}
+
+async function remove(client: Client, name: string, terminal: Terminal): Promise<void> {
+  await client.delete(name, { retry_seconds: 5 }).catch((error: unknown) => {
+    if (faultOf(error).code === 'pipeline_not_found') return;
+    terminal.warn(`The temporary pipeline may be left on the server. "headrace delete ${name}" removes it.`);
+  });
+}
+
+async function runOn(
+  { terminal }: Context,
+  job: Job,
+  source: SpecSource | undefined,
+  paths: string[],
+  options: Options,
+) {
+  const { client, pipeline, signal } = job;
+  const hasInputs = pipeline.inputs.length > 0;
+  if (!hasInputs && (paths.length > 0 || options.input)) {
+    throw usageError('This pipeline has no inputs: it finds its own samples. Name no files.');
+  }
+  // A stored pipeline with inputs runs as it is, and so shows the work in its statistics.
+  const used = source || !hasInputs ? copyOf(pipeline, options) : pipeline;
+  if ((options.batchSize ?? 0) > used.batch_size) {
+    throw usageError(`--batch-size is over the pipeline's batch_size of ${used.batch_size}.`);
+  }
+
+  const faults = new FaultList(terminal);
+  const found = hasInputs ? await findSamples(pipeline, paths, options, signal) : undefined;
+  const writer = new Writer(pipeline, options, found?.samples.length, faults, signal);
+  const samples = found?.samples.filter(({ name }) => writer.wants(name));
+  for (const fault of found?.faults ?? []) faults.add(fault);
+  const progress = new Progress(terminal, 'samples', samples?.length);
+
+  let ended: Outcome | undefined;
+  try {
+    if (used !== pipeline) await located(source, client.put(used, { signal }));
+    if (terminal.showsStatus && readersOf(pipeline).some((op) => QUICK_TO_COUNT.includes(op))) {
+      // Only for the bar; the stream reports whatever goes wrong.
+      client.index(used.name, { signal }).then(
+        (census) => (progress.total = census.samples),
+        () => undefined,
+      );
+    }
+    const running = { ...job, pipeline: used };
+    await writer.around(async () => {
+      for await (const answer of samples ? runFiles(running, samples) : runPipeline(running)) {
+        for (const fault of answer.faults) faults.add(fault);
+        await writer.write(answer.results);
+        progress.done += answer.results.length + answer.faults.length;
+        signal.throwIfAborted();
+      }
+    });
+  } catch (error) {
+    ended = terminal.failed(signal.reason ?? error);
+  } finally {
+    progress.stop();
+    if (used !== pipeline) await remove(client, used.name, terminal);
+  }
+
+  const [{ written, skipped }, failed, ignored] = [writer, faults.all, found?.ignored ?? []];
+  const summary = [
+    `Wrote ${count(written.length, 'result')} to ${options.output} in ${duration(progress.seconds)}.`,
+    skipped > 0 && `Kept ${skipped} that existed.`,
+    failed.length > 0 && `${failed.length} failed.`,
+    ignored.length > 0 && `Passed over ${count(ignored.length, 'file')} of another kind, such as ${ignored[0]}.`,
+  ];
+  return {
+    document: { written, skipped, failed, ignored, ...ended?.document },
+    lines: ended && written.length === 0 ? [] : [summary.filter(Boolean).join(' ')],
+    exitCode: ended?.exitCode ?? exitCodeOfCounts(written.length + skipped, failed.length),
+  };
+}
+
+export async function run(context: Context, target: string, paths: string[], options: Options): Promise<Outcome> {
+  // Before a server is started for nothing.
+  formatOfFile(options);
+  const source = isName(target) ? undefined : await readOneSpec(target, context.host);
+  return withServer(context, source ? undefined : target, async (client, signal) => {
+    const pipeline = source
+      ? (await sendSpec(client, source, { ...options, dryRun: true, signal })).pipeline
+      : await client.get(target, { signal });
+    const { batchSize, seed } = options;
+    return runOn(context, { client, pipeline, signal, batchSize, seed }, source, paths, options);
+  });
+}

@@ -1,0 +1,126 @@
+// The child process of engine.ts. Each codec decodes a real file, since some libraries load only then.
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { type Batch, type Client, HeadraceError, toFloat32 } from '#client';
+import { loadAddon, startEngine } from '../../addon/load.js';
+import type { EngineInfo } from '../../addon/types.js';
+import { messageOf } from '../../errors.js';
+import { loadSettings } from '../../settings.js';
+import { formatBytes } from '../../wording.js';
+import { withEmbedded } from '../embedded.js';
+import { check, fault, type Finding, ok, warning } from './check.js';
+import { CLIP, GREY, IMAGES, SOUND } from './samples.js';
+
+const BUILD = '"headrace serve" builds it, or "npm run setup" in a checkout; HEADRACE_ADDON names another build.';
+const DRIVER = 'Check that nvidia-smi works and the driver is recent; in a container, pass --gpus all.';
+
+async function report(...args: Parameters<typeof check>): Promise<void> {
+  const found = await check(...args);
+  await new Promise((resolve) => process.send?.(found, resolve));
+}
+
+const isLoaded = (library: string) => readFileSync('/proc/self/maps', 'utf8').includes(`/${library}.so`);
+
+function expectGrey(batch: Batch): void {
+  const values = batch.samples('out').flatMap((tensor) => [...toFloat32(tensor)]);
+  if (values.length === 0 || values.some((value) => Math.abs(value - GREY) > 3)) throw new Error('The result is wrong');
+}
+
+/** Runs one node, on `files` if it takes any. */
+async function decode(client: Client, device: string, op: string, args: Record<string, unknown>, files?: Uint8Array[]) {
+  const source = files ? [{ id: 'files', op: 'external_source' }] : [];
+  const nodes = [...source, { id: 'out', op, args, inputs: source.map(({ id }) => id) }];
+  await client.put({
+    name: 'probe',
+    batch_size: 8,
+    device,
+    nodes,
+    outputs: [{ name: 'out', from: 'out', ragged: true }],
+  });
+  try {
+    expectGrey(await client.run('probe', files && { files }));
+  } catch (error) {
+    throw new Error((error instanceof HeadraceError && error.errors?.[0]?.detail) || messageOf(error), {
+      cause: error,
+    });
+  }
+}
+
+function withoutGpu({ cuda, noGpuReason = 'There is none' }: EngineInfo): Finding {
+  const remedy = cuda ? DRIVER : 'Install the CUDA toolkit, and start once with HEADRACE_CUDA=ON.';
+  if (process.env.HEADRACE_DEVICE?.trim().toLowerCase() === 'gpu') {
+    return fault(`HEADRACE_DEVICE is gpu: ${noGpuReason}`, remedy);
+  }
+  const hasDriver = ['/dev/nvidiactl', '/proc/driver/nvidia', '/dev/dxg'].some(existsSync);
+  return hasDriver
+    ? warning(`NVIDIA's driver is here, but: ${noGpuReason}`, remedy)
+    : ok(`none, so the CPU computes (${noGpuReason})`);
+}
+
+function driverVersion(): string {
+  const file = '/proc/driver/nvidia/version';
+  const text = (existsSync(file) ? readFileSync(file, 'utf8') : '') + readFileSync('/proc/self/maps', 'utf8');
+  return /(?:Module.*? |libcuda\.so\.)(\d{3}\.[\d.]+)/.exec(text)?.[1] ?? 'of unknown version';
+}
+
+async function gpuChecks(client: Client, { gpus }: EngineInfo): Promise<void> {
+  for (const { index, name, totalBytes } of gpus) {
+    await report('gpu', DRIVER, async () => {
+      await decode(client, `gpu:${index}`, 'decoders.image', {}, [IMAGES.JPEG]);
+      return ok(`${name} (gpu:${index}, ${formatBytes(totalBytes)}, driver ${driverVersion()}) decodes a JPEG`);
+    });
+  }
+  await report('nvdec', DRIVER, async () => {
+    await decode(client, 'gpu', 'readers.video', { filenames: ['clip.mkv'], sequence_length: 2 });
+    if ((await client.stats('probe')).reader?.decoded_frames.gpu) return ok('decodes H.264');
+    return isLoaded('libnvcuvid')
+      ? warning('It refused H.264, so the CPU decodes video', 'Use a card, or a MIG slice, that has video engines.')
+      : warning(
+          'libnvcuvid.so.1 did not load, so the CPU decodes video',
+          'In a container, add "video" to NVIDIA_DRIVER_CAPABILITIES.',
+        );
+  });
+  await report('nvjpeg', DRIVER, async () => {
+    await decode(client, 'gpu', 'decoders.image', { gpu_decoder: 'engines' }, [IMAGES.JPEG]);
+    if (isLoaded('libnvjpeg')) return ok('loads, for "gpu_decoder": "engines"');
+    const remedy =
+      'Only "gpu_decoder": "engines" uses it. For that, install libnvjpeg with its header, and build again.';
+    return warning('libnvjpeg did not load', remedy);
+  });
+}
+
+async function codecChecks(client: Client): Promise<void> {
+  await report('images', BUILD, async () => {
+    await decode(client, 'cpu', 'decoders.image', {}, Object.values(IMAGES));
+    return ok(`${Object.keys(IMAGES).join(', ')} decode`);
+  });
+  await report(
+    'video',
+    "Install FFmpeg's libraries, of the version that the engine was built with: on Debian 12, libavformat59.",
+    async () => {
+      await decode(client, 'cpu', 'decoders.video', { size: [4, 4] }, [CLIP]);
+      return ok('FFmpeg decodes H.264');
+    },
+  );
+  await report('audio', 'Install libsndfile: on Debian, libsndfile1.', async () => {
+    await decode(client, 'cpu', 'decoders.audio', { dtype: 'int16' }, [SOUND]);
+    return ok('libsndfile decodes WAV');
+  });
+}
+
+let info = undefined as EngineInfo | undefined;
+await report('engine', `${BUILD} If a library is missing, docs/install.md lists the packages.`, () => {
+  info = startEngine(loadAddon(), loadSettings({}));
+  return ok(`built ${info.cuda ? 'with' : 'without'} CUDA; its CPU kernels use ${info.simd}`);
+});
+
+if (info) {
+  const engine = info;
+  writeFileSync(join(tmpdir(), 'clip.mkv'), CLIP);
+  await withEmbedded({ env: { HEADRACE_DATA_ROOTS: tmpdir() }, log: () => undefined }, async (client) => {
+    await codecChecks(client);
+    await (engine.gpus.length > 0 ? gpuChecks(client, engine) : report('gpu', DRIVER, () => withoutGpu(engine)));
+  });
+}
+process.disconnect();

@@ -1,0 +1,138 @@
+import { readFile } from 'node:fs/promises';
+import { Batch, type Client, HeadraceError, type Pipeline, type SampleError, type Sample as Input } from '#client';
+import { encodeFrame } from '../../frames/encode.js';
+import { decodeNpy, looksLikeNpy } from '../../frames/npy.js';
+import { FrameError } from '../../frames/tensor.js';
+import { Failure, type Fault, faultOf, unreadable } from '../failure.js';
+import type { File } from './files.js';
+import { type Answer, samplesOf, type Tensors } from './results.js';
+import type { Sample } from './samples.js';
+
+const CALLS_IN_FLIGHT = 4;
+const SAMPLES_A_CALL = 64;
+/** Each way. A larger sample goes alone. */
+const BYTES_A_CALL = 32 * 2 ** 20;
+/** Refusals of a call whose samples may pass one by one. */
+const OF_THE_BATCH = ['ragged_output', 'too_large', 'invalid_input'];
+
+export interface Job {
+  client: Client;
+  pipeline: Pipeline;
+  signal: AbortSignal;
+  batchSize?: number;
+  seed?: number;
+}
+
+type Loaded = Sample & { inputs: Input[] };
+
+async function inputOf({ path }: File): Promise<Input> {
+  try {
+    const data = await readFile(path);
+    if (!looksLikeNpy(data)) return data;
+    // A batch gives its bytes the array type that the client asks for.
+    return new Batch(encodeFrame([['array/0', decodeNpy(data)]])).samples('array')[0] as Input;
+  } catch (error) {
+    throw error instanceof FrameError
+      ? new Failure(error.code, error.message, { file: path })
+      : unreadable(path, error);
+  }
+}
+
+const merged = (...answers: Partial<Answer>[]): Answer => ({
+  results: answers.flatMap(({ results = [] }) => results),
+  faults: answers.flatMap(({ faults = [] }) => faults),
+});
+
+function split(samples: Loaded[], errors: SampleError[]): { good: Loaded[]; faults: Fault[] } {
+  const bad = new Set(errors.map(({ index }) => index));
+  const faults = errors.map(({ index, code, detail }) => ({ code, detail, file: samples[index]?.key }));
+  return { good: samples.filter((_, index) => !bad.has(index)), faults };
+}
+
+function post({ client, pipeline, signal, seed }: Job, samples: Loaded[]): Promise<Batch> {
+  const inputs = pipeline.inputs.map(
+    ({ name }, at) => [name, samples.map(({ inputs }) => inputs[at] as Input)] as const,
+  );
+  return client.run(pipeline.name, Object.fromEntries(inputs), { seed, signal });
+}
+
+/** Whatever the pipeline's `on_error`, a bad sample fails alone. */
+async function call(job: Job, samples: Loaded[]): Promise<Answer> {
+  if (samples.length === 0) return merged();
+  try {
+    const batch = await post(job, samples);
+    const [{ good, faults }, tensors] = [split(samples, batch.errors), samplesOf(batch)];
+    return { results: good.map(({ key, name }, at) => ({ key, name, tensors: tensors[at] as Tensors })), faults };
+  } catch (error) {
+    if (!(error instanceof HeadraceError)) throw error;
+    if (error.code === 'bad_samples' && error.errors?.length) {
+      const { good, faults } = split(samples, error.errors);
+      return merged({ faults }, await call(job, good));
+    }
+    if (!OF_THE_BATCH.includes(error.code)) throw error;
+    if (samples.length === 1)
+      return merged({ faults: [{ code: error.code, detail: error.detail, file: samples[0]?.key }] });
+    const answers = [];
+    for (const [at, sample] of samples.entries()) answers.push(await call(from(job, at), [sample]));
+    return merged(...answers);
+  }
+}
+
+/** Random numbers depend on the seed and the place in the call, so each call needs a seed of its own. */
+const from = (job: Job, start: number): Job => ({
+  ...job,
+  seed: job.seed === undefined ? undefined : job.seed + start,
+});
+
+async function loadAndCall(job: Job, samples: Sample[]): Promise<Answer> {
+  const [loaded, faults]: [Loaded[], Fault[]] = [[], []];
+  for (const sample of samples) {
+    job.signal.throwIfAborted();
+    await Promise.all(sample.files.map(inputOf)).then(
+      (inputs) => loaded.push({ ...sample, inputs }),
+      (error: unknown) => faults.push(faultOf(error)),
+    );
+  }
+  return merged({ faults }, await call(job, loaded));
+}
+
+/** As many as fit a call, judged by the largest result so far. Until there is one, they go alone. */
+function fitting(samples: Sample[], largestResult: number | undefined): Sample[] {
+  let bytes = 0;
+  const over = samples.findIndex(({ files }) => {
+    const input = files.reduce((sum, file) => sum + file.bytes, 0);
+    return (bytes += Math.max(input, largestResult ?? BYTES_A_CALL)) > BYTES_A_CALL;
+  });
+  return over < 0 ? samples : samples.slice(0, Math.max(1, over));
+}
+
+/** Answers come in order, and each call is sized by those taken so far, so the same files always make the same calls. */
+export async function* runFiles(given: Job, samples: Sample[]): AsyncGenerator<Answer> {
+  const stop = new AbortController();
+  const job = { ...given, signal: AbortSignal.any([given.signal, stop.signal]) };
+  const most = job.batchSize ?? Math.min(SAMPLES_A_CALL, job.pipeline.batch_size);
+  const calls: Promise<Answer>[] = [];
+  let largestResult: number | undefined;
+  try {
+    for (let start = 0; start < samples.length || calls.length > 0;) {
+      while (start < samples.length && calls.length < CALLS_IN_FLIGHT) {
+        const next = samples.slice(start, start + most);
+        const batch = job.batchSize ? next : fitting(next, largestResult);
+        const answer = loadAndCall(from(job, start), batch);
+        // It is awaited in its turn.
+        answer.catch(() => undefined);
+        calls.push(answer);
+        start += batch.length;
+      }
+      const answer = await (calls.shift() as Promise<Answer>);
+      for (const { tensors } of answer.results) {
+        const bytes = [...tensors.values()].reduce((sum, { data }) => sum + data.length, 0);
+        largestResult = Math.max(largestResult ?? 0, bytes);
+      }
+      yield answer;
+    }
+  } finally {
+    stop.abort();
+    await Promise.allSettled(calls);
+  }
+}

@@ -1,0 +1,54 @@
+import { randomBytes } from 'node:crypto';
+import { lstatSync } from 'node:fs';
+import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
+import { dirname, join } from 'node:path';
+import { Failure, reasonOf } from '../failure.js';
+import type { Result } from './results.js';
+
+export type Format = 'safetensors' | 'npy' | 'png';
+
+/** Where results go. */
+export interface Sink {
+  /** The files that a sample of this name goes to. */
+  filesOf(name: string): string[];
+  /** It throws `unfit_result` for one that it cannot hold, and then takes the next. */
+  add(result: Result): Promise<void>;
+  /** After the last result. */
+  finish(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function exists(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    // Writing it will tell why.
+    return false;
+  }
+}
+
+export const alreadyThere = (file: string, remedy: string) =>
+  new Failure('output_exists', `It exists. ${remedy}, or name another output.`, { file });
+
+export function unwritable(file: string, error: unknown): Failure {
+  const code = (error as NodeJS.ErrnoException).code === 'ENAMETOOLONG' ? 'unfit_result' : 'unwritable_file';
+  return new Failure(code, `It cannot be written: ${reasonOf(error)}.`, { file });
+}
+
+/** A path beside `file`, and so on the same file system. */
+export async function draftFor(file: string): Promise<string> {
+  await mkdir(dirname(file), { recursive: true });
+  return join(dirname(file), `.headrace-${randomBytes(8).toString('hex')}.tmp`);
+}
+
+/** The file appears whole or not at all. */
+export async function writeWhole(file: string, parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<void> {
+  let draft: string | undefined;
+  try {
+    await writeFile((draft = await draftFor(file)), parts, { flag: 'wx' });
+    await rename(draft, file);
+  } catch (error) {
+    if (draft !== undefined) await rm(draft, { force: true }).catch(() => undefined);
+    throw unwritable(file, error);
+  }
+}

@@ -1,0 +1,111 @@
+import { extname, join } from 'node:path';
+import type { Pipeline } from '#client';
+import { listOf, quote } from '../../wording.js';
+import { faultOf, usageError } from '../failure.js';
+import type { FaultList } from '../fault-list.js';
+import { BatchFile } from './batch-file.js';
+import type { Result } from './results.js';
+import { SampleFiles } from './sample-files.js';
+import { alreadyThere, exists, type Format, type Sink } from './sink.js';
+
+const WRITES_AT_ONCE = 16;
+
+export interface WriteOptions {
+  output: string;
+  format?: Format;
+  only?: string;
+  overwrite?: boolean;
+  skipExisting?: boolean;
+}
+
+/** The format of an output that is one file. */
+export function formatOfFile({ output, format, skipExisting }: WriteOptions): Format | undefined {
+  if (output === '' || output === '-') throw usageError('-o takes a folder or a file.');
+  const own = output.endsWith('/') ? '' : extname(output).slice(1).toLowerCase();
+  if (/^(npz|pth?|jpe?g|json|h5)$/.test(own)) {
+    throw usageError(`-o takes a .safetensors, .npy or .png file. If ${quote(output)} is a folder, end it in "/".`);
+  }
+  if (own !== 'safetensors' && own !== 'npy' && own !== 'png') return undefined;
+  if (format !== undefined && format !== own) throw usageError(`--format ${format} does not fit ${quote(output)}.`);
+  if (skipExisting) throw usageError('--skip-existing is for an output that is a folder.');
+  return own;
+}
+
+function sinkFor({ plan }: Pipeline, options: WriteOptions, samples: number | undefined, signal: AbortSignal): Sink {
+  const { output, only, format = 'safetensors' } = options;
+  const outputs = plan.outputs.filter(({ name }) => name === (only ?? name));
+  const [names, known] = [outputs.map(({ name }) => name), listOf(plan.outputs.map(({ name }) => name))];
+  if (names.length === 0) throw usageError(`The pipeline has no output ${quote(only)}. It has ${known}.`);
+
+  const own = formatOfFile(options);
+  if (own === undefined) return new SampleFiles((name) => join(output, `${name}.${format}`), format, names);
+  if (own !== 'safetensors' && names.length > 1) {
+    throw usageError(`A .${own} file holds one output. Choose with --only among ${known}.`);
+  }
+  if (own !== 'png') return new BatchFile(output, own === 'npy', outputs, signal);
+  if ((samples ?? Infinity) > 1) throw usageError('A .png file holds one sample. Name a folder, with --format png.');
+  return new SampleFiles(() => output, own, names);
+}
+
+/** Writes results, and replaces nothing unless that was asked for. */
+export class Writer {
+  readonly written: { key: string; files: string[] }[] = [];
+  skipped = 0;
+  private readonly sink: Sink;
+  private readonly isOneFile: boolean;
+
+  /** @param samples Their number, where that is known. */
+  constructor(
+    pipeline: Pipeline,
+    private readonly options: WriteOptions,
+    samples: number | undefined,
+    private readonly faults: FaultList,
+    signal: AbortSignal,
+  ) {
+    this.sink = sinkFor(pipeline, options, samples, signal);
+    this.isOneFile = formatOfFile(options) !== undefined;
+    if (this.isOneFile) this.wants('');
+  }
+
+  /** Whether a sample is still to be made. It throws if its result is in the way. */
+  wants(name: string): boolean {
+    const { overwrite, skipExisting } = this.options;
+    const files = this.sink.filesOf(name);
+    const [first, ...others] = overwrite ? [] : files.filter(exists);
+    if (first === undefined) return true;
+    if (!skipExisting) throw alreadyThere(first, `Give --overwrite${this.isOneFile ? '' : ' or --skip-existing'}`);
+    if (1 + others.length < files.length) return true;
+    this.skipped++;
+    return false;
+  }
+
+  async write(results: Result[]): Promise<void> {
+    const step = this.isOneFile ? 1 : WRITES_AT_ONCE;
+    for (let start = 0; start < results.length; start += step) {
+      const group = results.slice(start, start + step).filter(({ name }) => this.wants(name));
+      // All end before any error is thrown, so that no draft stays behind.
+      const ends = await Promise.allSettled(group.map((result) => this.sink.add(result)));
+      for (const [at, { key, name }] of group.entries()) {
+        if (ends[at]?.status === 'fulfilled') this.written.push({ key, files: this.sink.filesOf(name) });
+      }
+      for (const end of ends) {
+        if (end.status === 'fulfilled') continue;
+        if (faultOf(end.reason).code !== 'unfit_result') throw end.reason;
+        this.faults.add(faultOf(end.reason));
+      }
+    }
+  }
+
+  /** Runs `work`, which writes. One file for all samples appears only if that ends well. */
+  async around(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+      await this.sink.finish();
+    } catch (error) {
+      if (this.sink instanceof BatchFile) this.written.length = 0;
+      throw error;
+    } finally {
+      await this.sink.close();
+    }
+  }
+}
