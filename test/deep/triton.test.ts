@@ -2,18 +2,15 @@ import { execFile } from 'node:child_process';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import t from 'tap';
-import { condaFolder } from '../../scripts/setup/conda.js';
 import { packageRoot } from '../../src/package.js';
 import { Service } from '../support/service.js';
+import { tritonPython } from '../support/triton-client.js';
 
-const packages = ['python=3.12', 'tritonclient', 'geventhttpclient', 'python-rapidjson', 'numpy', 'pillow'];
-const folder = await condaFolder('triton-client', packages);
-const skip = folder === undefined && 'needs tritonclient, which micromamba fetches from conda-forge';
+const { skip, python } = await tritonPython();
 
 t.test("Triton's own client changes only its URL", { skip }, async (t) => {
   const service = await Service.start(t, { 'register-shared-memory': 'on' });
   const script = join(packageRoot, 'test/deep/triton_client.py');
-  const python = join(folder ?? '', 'bin/python');
   const { stderr } = await promisify(execFile)(python, ['-I', script, `127.0.0.1:${service.port}`]);
   t.match(stderr, /Ran [1-9]\d* tests.*\nOK\n/s);
   await service.drains(t);

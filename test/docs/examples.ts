@@ -7,19 +7,17 @@ import { packageRoot } from '../../src/package.js';
 import { withoutFfmpeg } from '../support/clips.js';
 import { type ServerProcess, spawnServer } from '../support/process.js';
 import { makeCheckout, makeInputs } from './inputs.js';
-import { Interpreter, type Language, LANGUAGES } from './interpreter.js';
+import { Interpreter, LANGUAGES } from './interpreter.js';
 import type { Block, Page } from './pages.js';
 
 const PARSERS: Partial<Record<string, (text: string) => unknown>> = { json: JSON.parse, yaml: parseYaml };
-/** What a program printed, and the files that test/deep/new-operator.test.ts builds. */
-const NOT_COMMANDS = ['text', 'cpp'];
 
 export interface Options {
   /** Whether to run the blocks that are marked `deep`. */
   deep: boolean;
-  /** The folder that has `python`. Without one, Python's blocks are skipped. */
-  pythonBin: string | undefined;
-  env?: Record<string, string>;
+  /** The Python that a block runs in, or has on its PATH. */
+  pythonFor: (block: Block) => { skip: string | false; python: string; env: Record<string, string> };
+  serverEnv?: Record<string, string>;
 }
 
 /** The pipeline specs within a document, such as a chart's values. */
@@ -48,40 +46,47 @@ async function reset(t: Test, server: ServerProcess): Promise<void> {
   await expect(t, server.request('PUT', 'classify', readFileSync(join(packageRoot, 'examples/classify.json'))), 201);
 }
 
-function reasonToSkip({ markers, language }: Block, { deep, pythonBin }: Options): string | false {
+function reasonToSkip(block: Block, { deep, pythonFor }: Options): string | false {
+  const { markers, language } = block;
   if (markers['not run'] !== undefined) return markers['not run'];
   if (markers.deep !== undefined && !deep) return `${markers.deep}; "npm run test:deep" runs it`;
-  return language === 'python' && pythonBin === undefined && 'needs Python, which micromamba fetches from conda-forge';
+  return language === 'python' && pythonFor(block).skip;
 }
 
 async function runPage(t: Test, page: Page, server: ServerProcess, checkout: string, options: Options): Promise<void> {
-  const path = [join(packageRoot, 'test/docs/bin'), options.pythonBin, dirname(process.execPath), process.env.PATH];
-  const env = {
-    ...process.env,
-    ...options.env,
-    PATH: path.filter(Boolean).join(':'),
-    HEADRACE_URL: `http://${server.address}`,
-    XDG_STATE_HOME: join(checkout, '.state'),
-  };
-  const interpreters = new Map<Language, Interpreter>();
+  const interpreters = new Map<string, Interpreter>();
   t.teardown(() => Promise.all([...interpreters.values()].map((interpreter) => interpreter.stop())));
+
+  function interpreterFor(block: Block): Interpreter {
+    const language = LANGUAGES[block.language];
+    if (!language) throw new Error(`There is no way to run a block of "${block.language}". Mark output as "text".`);
+    const { python, env } = options.pythonFor(block);
+    const path = [join(packageRoot, 'test/docs/bin'), dirname(python), dirname(process.execPath), process.env.PATH];
+    const own = {
+      PATH: path.join(':'),
+      HEADRACE_URL: `http://${server.address}`,
+      XDG_STATE_HOME: join(checkout, '.state'),
+    };
+    const key = `${language.extension} ${python}`;
+    const interpreter =
+      interpreters.get(key) ?? new Interpreter(language, checkout, { ...process.env, ...env, ...own });
+    interpreters.set(key, interpreter);
+    return interpreter;
+  }
 
   for (const block of page.blocks) {
     const { file } = block.markers;
-    if (NOT_COMMANDS.includes(block.language) && file === undefined) continue;
+    if (block.language === 'text' && file === undefined) continue;
     await t.test(block.place, { skip: reasonToSkip(block, options) }, async (t) => {
       const code = block.code.replaceAll(/(localhost|127\.0\.0\.1):8000/g, server.address);
-      const [parse, language] = [PARSERS[block.language], LANGUAGES[block.language]];
+      const parse = PARSERS[block.language];
       if (file !== undefined) {
         mkdirSync(dirname(join(checkout, file)), { recursive: true });
         writeFileSync(join(checkout, file), `${code}\n`);
       }
-      if (parse) return validateSpecs(t, server, parse(code));
-      if (file !== undefined) return;
-      if (!language) throw new Error(`There is no way to run a block of "${block.language}". Mark output as "text".`);
-      const interpreter = interpreters.get(language) ?? new Interpreter(language, checkout, env);
-      interpreters.set(language, interpreter);
-      await t.resolves(interpreter.run(code, options.deep ? 900 : 120), 'it runs');
+      if (parse) await validateSpecs(t, server, parse(code));
+      else if (file === undefined)
+        await t.resolves(interpreterFor(block).run(code, options.deep ? 900 : 120), 'it runs');
     });
   }
 }
@@ -94,8 +99,9 @@ export async function runExamples(t: Test, pages: Page[], options: Options): Pro
   t.teardown(() => rmSync(folder, { recursive: true, force: true }));
   const [inputs, checkout] = [join(folder, 'inputs'), join(folder, 'checkout')];
   makeInputs(inputs);
-  makeCheckout(checkout, inputs);
+  makeCheckout(checkout, inputs, '');
   const server = await spawnServer(t, {
+    ...options.serverEnv,
     HEADRACE_STATE_DIR: join(folder, 'state'),
     HEADRACE_DATA_ROOTS: join(checkout, 'data'),
   });
@@ -104,7 +110,7 @@ export async function runExamples(t: Test, pages: Page[], options: Options): Pro
   for (const page of pages.filter(({ path, blocks }) => blocks.length > 0 && path.includes(only))) {
     await t.test(page.path, async (t) => {
       await reset(t, server);
-      makeCheckout(checkout, inputs);
+      makeCheckout(checkout, inputs, page.blocks.map(({ code }) => code).join());
       await runPage(t, page, server, checkout, options);
     });
   }

@@ -6,8 +6,8 @@ import { testingAddonPath } from '../memory/rig.js';
 
 const CLASSES = ['cats', 'dogs'];
 const PHOTOS = 8;
-/** Examples may write into these, or build in them. */
-const COPIED = ['examples', 'clients'];
+/** Examples may write into these, or build in them. A page gets those that its code names. */
+const COPIED = ['examples', 'clients', 'native'];
 const LINKED = ['docs', 'helm', 'openapi', 'package.json'];
 
 /** Fills a folder with what the manual's examples take for granted. */
@@ -29,10 +29,12 @@ export function makeInputs(folder: string): void {
 }
 
 /** Makes `folder` afresh as a user's checkout, with the inputs in it and the TypeScript client installed. */
-export function makeCheckout(folder: string, inputs: string): void {
+export function makeCheckout(folder: string, inputs: string, code: string): void {
   rmSync(folder, { recursive: true, force: true });
   cpSync(inputs, folder, { recursive: true });
-  for (const name of COPIED) cpSync(join(packageRoot, name), join(folder, name), { recursive: true });
+  for (const name of COPIED.filter((each) => code.includes(`${each}/`))) {
+    cpSync(join(packageRoot, name), join(folder, name), { recursive: true });
+  }
   for (const name of LINKED) symlinkSync(join(packageRoot, name), join(folder, name));
   mkdirSync(join(folder, 'build'));
   symlinkSync(resolve(dirname(testingAddonPath())), join(folder, 'build/Release'));

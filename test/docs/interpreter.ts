@@ -22,7 +22,7 @@ const shell = { command: ['bash', '-c', BASH], extension: 'sh', prepare: String 
 const node = { command: [process.execPath, '-e', NODE], extension: 'mjs', prepare: asSharingModule };
 const python = { command: ['python', '-c', PYTHON], extension: 'py', prepare: String };
 
-export interface Language {
+interface Language {
   command: string[];
   extension: string;
   prepare: (code: string) => string;

@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { slug } from 'github-slugger';
-import { marked, type MarkedToken } from 'marked';
+import { marked, type MarkedToken, type Tokens } from 'marked';
 import { packageRoot } from '../../src/package.js';
 
 /** A comment on the line before a block, such as `<!-- not run: needs a GPU -->`. docs/testing.md explains each. */
@@ -23,6 +23,12 @@ export interface Page {
   anchors: Set<string>;
 }
 
+/** A `diff` block is Python before and after a change, and stands for the latter. */
+function contentOf({ lang = '', text }: Tokens.Code): Pick<Block, 'language' | 'code'> {
+  if (lang === 'diff') return { language: 'python', code: text.replaceAll(/^-.*\n?|^[+ ]/gm, '') };
+  return { language: lang, code: text };
+}
+
 function readPage(path: string): Page {
   const text = readFileSync(join(packageRoot, path), 'utf8');
   const page: Page = { path, text, blocks: [], links: [], anchors: new Set() };
@@ -34,7 +40,7 @@ function readPage(path: string): Page {
     if (token.type === 'heading') page.anchors.add(slug(token.text));
     if (token.type === 'code') {
       const place = `${path}:${fences[2 * page.blocks.length]}`;
-      page.blocks.push({ place, language: token.lang ?? '', code: token.text, markers });
+      page.blocks.push({ place, markers, ...contentOf(token) });
     }
     if (token.type === 'html') {
       for (const [, name = '', value] of token.text.matchAll(MARKER)) Object.assign(markers, { [name]: value });
