@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import type { Test } from 'tap';
 import { parse as parseYaml } from 'yaml';
+import { ensureSystemPackages, program } from '../../scripts/setup/system-packages.js';
 import { packageRoot } from '../../src/package.js';
 import { withoutFfmpeg } from '../support/clips.js';
 import { type ServerProcess, spawnServer } from '../support/process.js';
@@ -95,6 +96,7 @@ async function runPage(t: Test, page: Page, server: ServerProcess, checkout: str
 export async function runExamples(t: Test, pages: Page[], options: Options): Promise<void> {
   const skip = await withoutFfmpeg();
   if (skip) return void t.pass('the examples', { skip });
+  await ensureSystemPackages([program('curl'), program('jq')]);
   const folder = mkdtempSync(join(tmpdir(), 'headrace-manual-'));
   t.teardown(() => rmSync(folder, { recursive: true, force: true }));
   const [inputs, checkout] = [join(folder, 'inputs'), join(folder, 'checkout')];
