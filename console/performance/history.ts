@@ -39,18 +39,23 @@ function ratesOver(first: Stats, rest: Stats[]) {
   const rate = (read: (stats: Stats) => number | undefined) =>
     ((read(last) ?? 0) - (read(first) ?? 0)) / (ageOf(last) - ageOf(first));
   const mean = (read: (stats: Stats) => number | undefined) => sum(rest.map((stats) => read(stats) ?? 0)) / rest.length;
+  const busy = Math.min(
+    1,
+    rate(({ seconds }) => seconds.busy),
+  );
   return {
     samples: rate(({ samples }) => samples),
     failedSamples: rate(({ failed_samples }) => failed_samples),
     calls: rate(({ calls }) => calls),
-    busy: Math.min(
-      1,
-      rate(({ seconds }) => seconds.busy),
-    ),
+    busy,
     median: quantile(first, last, 0.5),
     p99: quantile(first, last, 0.99),
     stages: last.stages.map((_, index) => rate(({ stages }) => stages[index]?.seconds)),
-    inEngine: mean(({ queues }) => queues.engine.calls),
+    // Polls miss short calls, but the mean depth is at least the share of time with one.
+    inEngine: Math.max(
+      busy,
+      mean(({ queues }) => queues.engine.calls),
+    ),
     fed: mean(({ queues }) => sum(queues.fed.map(({ batches }) => batches))),
     unsent: mean(({ queues }) => queues.unsent_answers),
     loaded: mean(({ reader }) => reader?.queues.loaded_batches),

@@ -107,7 +107,7 @@ t.test("a reader's sample comes from its files, and its stream stays where it wa
   await service.drains(t);
 });
 
-t.test('every operator gives what it gives in a real call with the same seed', async (t) => {
+t.test('random specs give what they give in a real call with the same seed', async (t) => {
   writeSources(root);
   const operators = (await service.get('/v1/operators')).json.operators as Operator[];
   const faults: string[] = [];
