@@ -1,7 +1,12 @@
 #!/usr/bin/env node
 import { join } from 'node:path';
-import { launch, PACKAGE_ROOT } from '../scripts/setup/launch.js';
+import { pathToFileURL } from 'node:url';
+import { SetupError } from '../scripts/setup/commands.js';
+import { exitOn, PACKAGE_ROOT } from '../scripts/setup/launch.js';
+import { printable } from '../scripts/setup/printable.js';
 import { setUp } from '../scripts/setup/set-up.js';
+
+const argv = process.argv.slice(2);
 
 /** Only for the commands that compute here, since it takes minutes and a compiler. */
 async function buildEngine() {
@@ -10,7 +15,13 @@ async function buildEngine() {
   if (root !== PACKAGE_ROOT) process.env.HEADRACE_ADDON ||= join(root, 'build/Release/headrace.node');
 }
 
-const cli = /** @type {{ main(argv: string[], build: typeof buildEngine): Promise<void> }} */ (
-  await launch(['service'], 'dist/cli.js')
-);
-await cli.main(process.argv.slice(2), buildEngine);
+const root = await setUp(PACKAGE_ROOT, ['service']).catch((/** @type {unknown} */ error) => {
+  if (error instanceof SetupError && argv.includes('--json')) {
+    console.log(printable(JSON.stringify({ error: { code: 'failed', detail: error.message } })));
+  }
+  return exitOn(error);
+});
+
+/** @type {unknown} */
+const cli = await import(pathToFileURL(join(root, 'dist/cli.js')).href);
+await /** @type {{ main(argv: string[], build: typeof buildEngine): Promise<void> }} */ (cli).main(argv, buildEngine);

@@ -7,7 +7,7 @@ export const count = (number: number, noun: string, plural = `${noun}s`) =>
 export const percent = (share: number) => `${Math.round(share * 100)}%`;
 
 export function duration(seconds: number): string {
-  if (seconds < 1) return `${Number((seconds * 1000).toPrecision(3))} ms`;
+  if (seconds < 1) return `${Number((seconds * 1000).toFixed(seconds < 0.1 ? 1 : 0))} ms`;
   if (seconds < 120) return `${seconds.toFixed(1)} s`;
   return seconds < 7200 ? `${Math.round(seconds / 60)} min` : `${Math.round(seconds / 3600)} h`;
 }
