@@ -9,9 +9,9 @@ import { type Answer, samplesOf, type Tensors } from './results.js';
 import type { Sample } from './samples.js';
 
 const CALLS_IN_FLIGHT = 4;
-const SAMPLES_A_CALL = 64;
+const SAMPLES_A_CALL = 32;
 /** Each way. A larger sample goes alone. */
-const BYTES_A_CALL = 32 * 2 ** 20;
+const BYTES_A_CALL = 16 * 2 ** 20;
 /** Refusals of a call whose samples may pass one by one. */
 const OF_THE_BATCH = ['ragged_output', 'too_large', 'invalid_input'];
 
