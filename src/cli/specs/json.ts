@@ -23,7 +23,8 @@ function offsetIn(node: Node, [key, ...rest]: string[], fallback: number): numbe
 function toTextError({ error, offset, length }: ParseError, text: string): TextError {
   const words = jsonc.printParseErrorCode(error).replace(/\B[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`);
   const found = length === 0 ? 'at the end' : `at ${text.slice(offset, offset + Math.min(length, 40))}`;
-  const hint = words === 'Invalid symbol' ? ' JSON has text in straight double quotes, finite numbers, true, false and null.' : '';
+  const hint =
+    words === 'Invalid symbol' ? ' JSON has text in straight double quotes, finite numbers, true, false and null.' : '';
   return new TextError(`${words} ${found}.${hint}`, offset);
 }
 
