@@ -7,10 +7,16 @@ function encodingOf([first, second]: Uint8Array): string {
   return 'utf-8';
 }
 
+/** Both count from 1. */
+export function positionIn(text: string, offset: number): { line: number; column: number } {
+  const lines = text.slice(0, offset).split(/\r\n?|\n/);
+  return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
+}
+
 function withLine(message: string, text: string): string {
   return message.replace(/at position (\d+)(?: \(line.*\))?/, (_, position: string) => {
-    const lines = text.slice(0, Number(position)).split(/\r\n?|\n/);
-    return `at line ${lines.length}, column ${(lines.at(-1)?.length ?? 0) + 1}`;
+    const { line, column } = positionIn(text, Number(position));
+    return `at line ${line}, column ${column}`;
   });
 }
 

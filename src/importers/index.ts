@@ -5,11 +5,10 @@ import { parseJson } from '../json.js';
 import { isRecord } from '../records.js';
 import { listOf, quote, suggest } from '../wording.js';
 import { importDali, type ImportRules } from './dali/pipeline.js';
+import { DALI_TYPE, looksLikeDali } from './dali/signature.js';
 import type { Draft } from './draft.js';
 import { isProcessorConfig } from './transformers/config.js';
 import { importProcessor } from './transformers/pipeline.js';
-
-export const DALI_TYPE = 'application/x-dali';
 
 const count = z.coerce.number().int().min(1).optional();
 
@@ -24,8 +23,6 @@ export const importQuery = z.looseObject({
 });
 
 const PARAMETERS = Object.keys(importQuery.shape);
-/** A serialized pipeline begins with its first field, which no JSON text does. */
-const NUM_THREADS_TAG = 0x08;
 
 type ImportQuery = z.infer<typeof importQuery>;
 
@@ -61,7 +58,7 @@ function completed(draft: Draft, query: ImportQuery): object {
 /** The spec that a request's body is or becomes, not yet checked. */
 export function specIn(body: Buffer, contentType: string | undefined, query: ImportQuery, rules: ImportRules): unknown {
   if (mediaTypeOf(contentType) === DALI_TYPE) return completed(importDali(body, rules), query);
-  if (body[0] === NUM_THREADS_TAG) {
+  if (looksLikeDali(body)) {
     throw new Problem(
       'malformed_json',
       `This looks like a serialized DALI pipeline. Send it with Content-Type: ${DALI_TYPE}.`,

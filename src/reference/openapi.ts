@@ -9,7 +9,7 @@ import { FRAME_TYPE } from '../frames/decode.js';
 import { NPY_TYPE } from '../frames/npy.js';
 import { ANSWER_TYPES } from '../http/answers/index.js';
 import { PROBLEM_TYPE } from '../http/problems.js';
-import { DALI_TYPE } from '../importers/index.js';
+import { DALI_TYPE } from '../importers/dali/signature.js';
 import { PROCESSOR_FIELDS } from '../importers/transformers/config.js';
 import { version } from '../package.js';
 import { specSchemas } from './spec-schemas.js';

@@ -1,5 +1,6 @@
 // The Python client's `fn` and `math`: a function for each operator, with its arguments' types and meaning.
 import type { ArgumentSchema, OperatorSchema } from '../addon/types.js';
+import { spellings } from '../engine/spec/arguments.js';
 
 const header = (doc: string, imports: string) => `"""${doc}"""
 # Written by "npm run generate". Do not edit.
@@ -29,9 +30,10 @@ const NAMED_INPUTS = 3;
 /** DALI's gives the frames alone; `Node.output` reaches the rest. */
 const FIRST_OUTPUT_ONLY = ['decoders.video'];
 
-function typeOf({ type, list, perSample, support, values = [] }: ArgumentSchema): string {
+function typeOf(argument: ArgumentSchema): string {
+  const { type, list, perSample, support } = argument;
   if (support !== 'supported') return 'object';
-  const words = values.flatMap(({ name, aliases }) => [name, ...aliases]).map((word) => JSON.stringify(word));
+  const words = spellings(argument).map((word) => JSON.stringify(word));
   const isDtype = words.includes('"float32"');
   const scalar = {
     bool: 'bool | int',

@@ -1,5 +1,6 @@
 // The TypeScript client's `fn` and `math`: a signature for each operator, and what the builder must know at run time.
 import type { ArgumentSchema, OperatorSchema } from '../addon/types.js';
+import { spellings } from '../engine/spec/arguments.js';
 import { docComment, GENERATED, literalUnion, type Member, members } from './typescript-text.js';
 
 /** A group of arguments gets an interface if that saves this many lines. */
@@ -33,11 +34,10 @@ class Declarations {
 }
 
 function memberOf(argument: ArgumentSchema, { outputsFrom }: OperatorSchema, declarations: Declarations): Member {
-  const { name, type, list, perSample, required, maximum, values = [] } = argument;
-  const spellings = values.flatMap((value) => [value.name, ...value.aliases]);
+  const { name, type, list, perSample, required, maximum } = argument;
   const scalar =
     type === 'enum'
-      ? declarations.nameOf(literalUnion(spellings), name)
+      ? declarations.nameOf(literalUnion(spellings(argument)), name)
       : {
           bool: maximum === 0 ? 'false' : 'boolean',
           int: 'number',

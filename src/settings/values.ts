@@ -1,6 +1,8 @@
 // The kinds of value that settings take, as text. Each message completes the sentence "<setting> must be …".
 import { resolve } from 'node:path';
 import { z } from 'zod';
+import { DNS_LABEL } from '../dns-label.js';
+import * as parts from '../schema-parts.js';
 
 function toBytes(text: string): number {
   const [, digits, prefix = '', binary] = /^(\d+(?:\.\d+)?)\s*(?:([kmgt])(i)?)?b?$/i.exec(text) ?? [];
@@ -9,15 +11,14 @@ function toBytes(text: string): number {
 }
 
 const toWhole = (text: string) => (/^\d+$/.test(text) ? Number(text) : NaN);
-const word = () => z.string().toLowerCase();
-export const size = (min = 1) =>
-  z.string().transform(toBytes).pipe(z.int('a size such as 512Mi or 2Gi').min(min, 'a size above 0'));
-export const whole = (min: number, max = 2 ** 31 - 1) => {
-  const expected = `a whole number from ${min} to ${max}`;
-  return z.string().transform(toWhole).pipe(z.int(expected).min(min, expected).max(max, expected));
-};
+export const size = () =>
+  z.string().transform(toBytes).pipe(z.int('a size such as 512Mi or 2Gi').min(1, 'a size above 0'));
+export const whole = (min: number, max = 2 ** 31 - 1) => z.string().transform(toWhole).pipe(parts.whole(min, max));
 export const oneOf = <const T extends string[]>(...words: T) =>
-  word().pipe(z.enum(words, `one of ${words.join(', ')}`));
+  z
+    .string()
+    .toLowerCase()
+    .pipe(parts.oneOf(...words));
 
 export const items = () => z.string().transform((text) => text.split(',').flatMap((item) => item.trim() || []));
 export const dataRoot = z
@@ -34,4 +35,4 @@ export const hostName = z
   .string()
   .regex(/^(\*|(\*\.)?[\w.-]+)$/, 'names such as api.example.com or *.example.com, with no port');
 export const origin = z.string().regex(/^https?:\/\/[^/\s]+$/, 'origins such as https://app.example.com, with no path');
-export const dnsLabel = () => z.string().regex(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, 'a DNS label');
+export const dnsLabel = () => z.string().regex(DNS_LABEL, 'a DNS label');

@@ -9,7 +9,7 @@ import { decodeFrame } from '../../src/frames/decode.js';
 import { elementReader } from '../../src/frames/tensor.js';
 import { functionName } from '../../src/importers/dali/names.js';
 import { importDali } from '../../src/importers/dali/pipeline.js';
-import { DALI_TYPE } from '../../src/importers/index.js';
+import { DALI_TYPE } from '../../src/importers/dali/signature.js';
 import { packageRoot } from '../../src/package.js';
 import { daliCoverage, daliFacts } from '../../src/reference/dali-coverage.js';
 import { png, samplesIn, valuesOf } from '../support/inputs.js';

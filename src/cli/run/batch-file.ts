@@ -1,11 +1,12 @@
 import { type FileHandle, open, rm } from 'node:fs/promises';
+import { draftFor } from '../../files.js';
 import { encodeHeader, type Entry } from '../../frames/encode.js';
 import { encodeNpyHeader } from '../../frames/npy.js';
 import { byteLengthOf, dtypes, type Tensor } from '../../frames/tensor.js';
 import { quote } from '../../wording.js';
 import { Failure } from '../failure.js';
 import type { Result } from './results.js';
-import { draftFor, type Sink, unwritable, writeWhole } from './sink.js';
+import { type Sink, unwritable, writeWhole } from './sink.js';
 
 interface Output {
   name: string;

@@ -1,7 +1,5 @@
-import { randomBytes } from 'node:crypto';
 import { lstatSync } from 'node:fs';
-import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { replaceFile } from '../../files.js';
 import { Failure, reasonOf } from '../failure.js';
 import type { Result } from './results.js';
 
@@ -35,20 +33,6 @@ export function unwritable(file: string, error: unknown): Failure {
   return new Failure(code, `It cannot be written: ${reasonOf(error)}.`, { file });
 }
 
-/** A path beside `file`, and so on the same file system. */
-export async function draftFor(file: string): Promise<string> {
-  await mkdir(dirname(file), { recursive: true });
-  return join(dirname(file), `.headrace-${randomBytes(8).toString('hex')}.tmp`);
-}
-
-/** The file appears whole or not at all. */
-export async function writeWhole(file: string, parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<void> {
-  let draft: string | undefined;
-  try {
-    await writeFile((draft = await draftFor(file)), parts, { flag: 'wx' });
-    await rename(draft, file);
-  } catch (error) {
-    if (draft !== undefined) await rm(draft, { force: true }).catch(() => undefined);
-    throw unwritable(file, error);
-  }
+export function writeWhole(file: string, parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<void> {
+  return replaceFile(file, parts).catch((error: unknown) => Promise.reject(unwritable(file, error)));
 }

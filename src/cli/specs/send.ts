@@ -1,4 +1,5 @@
 import type { Client, Pipeline } from '#client';
+import { DALI_TYPE } from '../../importers/dali/signature.js';
 import { isRecord } from '../../records.js';
 import { endsCommand, Failure, faultOf } from '../failure.js';
 import type { SpecSource } from './source.js';
@@ -49,7 +50,7 @@ export async function sendSpec(
   const { name = 'unnamed', body, isYaml } = source;
   const content =
     body instanceof Uint8Array
-      ? { body, headers: { 'content-type': 'application/x-dali' } }
+      ? { body, headers: { 'content-type': DALI_TYPE } }
       : { body: JSON.stringify(isYaml ? await withSwitches(client, body) : body) };
   const query = { ...Object.fromEntries(options.import ?? []), dry_run: options.dryRun };
   const request = { ...content, query, signal: options.signal };

@@ -1,8 +1,10 @@
 import { createReadStream } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { extname, join, parse } from 'node:path';
+import { DNS_LABEL } from '../../dns-label.js';
 import { messageOf } from '../../errors.js';
-import { decodeText } from '../../json.js';
+import { looksLikeDali } from '../../importers/dali/signature.js';
+import { decodeText, positionIn } from '../../json.js';
 import { isRecord } from '../../records.js';
 import { Failure, type Fault, unreadable, usageError } from '../failure.js';
 import type { Host } from '../terminal.js';
@@ -12,8 +14,6 @@ import { readYaml } from './yaml.js';
 
 /** Far over what a server takes by default. It stops a video that was named by mistake. */
 const MAX_BYTES = 16 * 2 ** 20;
-/** A serialized DALI pipeline begins with this, and no text does. */
-const DALI_TAG = 0x08;
 
 export interface SpecSource {
   file: string;
@@ -26,8 +26,7 @@ export interface SpecSource {
 }
 
 /** A pipeline's name has no dot and no slash, so anything else is a file. */
-export const isName = (text: unknown): text is string =>
-  typeof text === 'string' && /^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/.test(text);
+export const isName = (text: unknown): text is string => typeof text === 'string' && DNS_LABEL.test(text);
 
 function nameOfFile(path: string): string | undefined {
   const plain = parse(path).name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
@@ -66,13 +65,10 @@ export async function readSpecs(path: string, host: Host): Promise<SpecSource[]>
   const file = path === '-' ? '<stdin>' : path;
   const bytes = await bytesOf(file, path === '-' ? host.stdin : createReadStream(path));
   const name = nameOfFile(path);
-  if (bytes[0] === DALI_TAG) return [{ file, name, body: bytes, isYaml: false, placeOf: () => ({ file }) }];
+  if (looksLikeDali(bytes)) return [{ file, name, body: bytes, isYaml: false, placeOf: () => ({ file }) }];
 
   let text = '';
-  const placeAt = (offset: number) => {
-    const lines = text.slice(0, offset).split('\n');
-    return { file, line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
-  };
+  const placeAt = (offset: number) => ({ file, ...positionIn(text, offset) });
   try {
     text = decodeText(bytes).replace(/\r\n?/g, '\n');
     const extension = extname(path).toLowerCase();

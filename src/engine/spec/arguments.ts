@@ -10,7 +10,7 @@ export type Resolve = (reference: string, place: Place) => ValueRef;
 
 const perSampleSchema = z.strictObject({ from: reference });
 
-const spellings = ({ values = [] }: ArgumentSchema) => values.flatMap(({ name, aliases }) => [name, ...aliases]);
+export const spellings = ({ values = [] }: ArgumentSchema) => values.flatMap(({ name, aliases }) => [name, ...aliases]);
 
 function scalarSchema(argument: ArgumentSchema): z.ZodType {
   const { type, minimum, maximum } = argument;

@@ -1,12 +1,9 @@
 import { z } from 'zod';
+import { DNS_LABEL } from '../../dns-label.js';
+import { oneOf, whole } from '../../schema-parts.js';
 
 // Each message completes the sentence "<field> must be …".
 const text = (expected: string, pattern: RegExp) => z.string(expected).regex(pattern, expected);
-const whole = (min: number, max = Number.MAX_SAFE_INTEGER) => {
-  const expected = `a whole number from ${min} to ${max}`;
-  return z.int(expected).min(min, expected).max(max, expected);
-};
-const oneOf = <const T extends string[]>(...words: T) => z.enum(words, `one of ${words.join(', ')}`);
 
 /** ":" picks a node's output and "/" a ragged tensor's sample, so neither can be part of a name. */
 const identifier = text(
@@ -44,10 +41,7 @@ export const outputSchema = z.strictObject(
 /** The form of a spec. What depends on the operators is checked as the graph is built. */
 export const specSchema = z.strictObject(
   {
-    name: text(
-      'a DNS label: up to 63 lower-case letters, digits and inner hyphens',
-      /^[a-z0-9]([a-z0-9-]{0,61}[a-z0-9])?$/,
-    ),
+    name: text('a DNS label: up to 63 lower-case letters, digits and inner hyphens', DNS_LABEL),
     batch_size: whole(1).describe('The largest batch'),
     device: text('auto, cpu, gpu or gpu:N', /^(auto|cpu|gpu(:\d{1,3})?)$/).default('auto'),
     seed: whole(-1).optional().describe('Without one, or with -1, a seed is fixed when the spec is stored'),

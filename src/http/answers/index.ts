@@ -1,9 +1,9 @@
 import type { Plan, RunResult } from '../../addon/types.js';
 import { answerFrame, type Metadata } from '../../engine/answer.js';
-import { Problem } from '../../errors.js';
+import { Problem, unknownName } from '../../errors.js';
 import { FRAME_TYPE } from '../../frames/decode.js';
 import { NPY_TYPE } from '../../frames/npy.js';
-import { listOf, quote, suggest } from '../../wording.js';
+import { listOf, quote } from '../../wording.js';
 import type { Representation } from '../exchange.js';
 import { toJson } from './json.js';
 import { toNpy } from './npy.js';
@@ -41,8 +41,7 @@ function chooseOutput(plan: Plan, type: string, wanted: string | undefined): str
     throw new Problem('not_acceptable', `${type} holds one output. Choose among ${listOf(names)} with ?output=.`);
   }
   if (names.includes(name)) return name;
-  const { hint, suggestion } = suggest(name, names);
-  throw new Problem('invalid_parameter', `The pipeline has no output ${quote(name)}. ${hint}`, { suggestion });
+  throw unknownName('invalid_parameter', `The pipeline has no output ${quote(name)}.`, name, names);
 }
 
 /** Settles the answer's form before the run, so that a refusal costs no work and no fed batch. */

@@ -1,7 +1,8 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { appendFile, mkdir, open, rename, rm, writeFile } from 'node:fs/promises';
+import { createHash } from 'node:crypto';
+import { appendFile, mkdir, open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { crc32 } from 'node:zlib';
+import { replaceFile } from '../../files.js';
 
 /** The format's version is in the name, so that no release reads or overwrites another's. */
 const EXTENSION = '.index-v1';
@@ -71,10 +72,8 @@ export class IndexFile {
   }
 
   replace(words: Uint32Array): Promise<unknown> {
-    const beside = `${this.path}.${randomUUID()}`;
     this.records = words.length / RECORD_WORDS;
-    const write = () => writeFile(beside, words).then(() => rename(beside, this.path));
-    return this.inTurn(() => write().finally(() => rm(beside, { force: true })));
+    return this.inTurn(() => replaceFile(this.path, words));
   }
 
   private inTurn(write: () => Promise<void>): Promise<unknown> {
