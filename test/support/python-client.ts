@@ -28,10 +28,10 @@ export async function runPytest(t: Test, { python, env }: ClientPython, ...args:
     stdio: ['ignore', 'pipe', 'inherit'],
   });
   const [output] = await Promise.all([text(child.stdout), once(child, 'exit')]);
-  for (const [, name, outcome, reason] of output.matchAll(
+  for (const [, name = '', outcome, reason] of output.matchAll(
     /^\S+\.py::(.+) (PASSED|FAILED|ERROR|SKIPPED)(?: \((.*)\))?/gm,
   )) {
-    if (outcome === 'SKIPPED') t.skip(name ?? '', { skip: reason });
+    if (outcome === 'SKIPPED') t.pass(name, { skip: reason ?? true });
     else t.equal(outcome, 'PASSED', name);
   }
   t.equal(child.exitCode, 0, 'pytest passes', { output });
