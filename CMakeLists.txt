@@ -78,9 +78,8 @@ if(CMAKE_JS_INC)
   target_compile_definitions(binding PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_ADDON_API_CPP_EXCEPTIONS_ALL)
   target_compile_options(binding PRIVATE -O2)
   target_link_libraries(binding PRIVATE engine)
-  if(share_headers)
-    target_precompile_headers(binding PRIVATE native/binding/exports.h)
-  endif()
+  # Its files need the same templates, which one unit compiles once.
+  set_target_properties(binding PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   add_addon(headrace)
 endif()
 
@@ -92,9 +91,13 @@ if(DOCTEST_INCLUDE AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/native/test)
   target_compile_definitions(native-tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
   # Tests take longer to optimize than to run.
   target_compile_options(native-tests PRIVATE -O0)
-  target_precompile_headers(native-tests PRIVATE native/test/harness.h)
+  # In two units, as for the binding. So no two tests of operators, and no two others, may give helpers one name.
+  set_target_properties(native-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  set_source_files_properties(${test_sources} PROPERTIES UNITY_GROUP rest)
+  list(FILTER test_sources INCLUDE REGEX "/native/test/ops/")
+  set_source_files_properties(${test_sources} PROPERTIES UNITY_GROUP ops)
   set_source_files_properties(native/test/harness.cc native/test/codecs/parallel_jpeg_on_host.cc
-                              PROPERTIES SKIP_PRECOMPILE_HEADERS ON COMPILE_OPTIONS -O1)
+                              PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -O1)
   target_link_libraries(native-tests PRIVATE engine)
   set_target_properties(native-tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR})
 

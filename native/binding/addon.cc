@@ -8,11 +8,10 @@ Napi::Value start(const Napi::CallbackInfo& info) {
   const auto given = info[0].As<Napi::Object>();
   start_process({
       .device = string_of(given["device"]),
-      .host_memory_limit = static_cast<size_t>(int_of(given["hostMemoryLimit"])),
-      .gpu_memory_limit = static_cast<size_t>(int_of(given["gpuMemoryLimit"])),
+      .host_memory_limit = count_of(given["hostMemoryLimit"]),
+      .gpu_memory_limit = count_of(given["gpuMemoryLimit"]),
       .threads = static_cast<int>(int_of(given["threads"])),
-      .limits = {int_of(given["maxPixels"]), int_of(given["maxOutputBytes"]),
-                 given.Get("videoDeadlineSeconds").As<Napi::Number>().DoubleValue()},
+      .limits = {int_of(given["maxPixels"]), int_of(given["maxOutputBytes"]), number_of(given["videoDeadlineSeconds"])},
   });
 
   const Napi::Env env = info.Env();

@@ -5,6 +5,42 @@
 
 namespace headrace::binding {
 
+// Runs `work` off the event loop, and resolves with `convert(env, its result)`.
+template <class Job, class Convert>
+Napi::Value in_background(Napi::Env env, Job work, Convert convert) {
+  struct Worker : Napi::AsyncWorker {
+    Worker(Napi::Env in, Job given_work, Convert given_convert)
+        : AsyncWorker(in), deferred(in), job(std::move(given_work)), to_result(std::move(given_convert)) {}
+
+    void Execute() override {
+      try {
+        result = job();
+      } catch (...) {
+        error = current_error();
+      }
+    }
+
+    void OnOK() override {
+      try {
+        if (error) return deferred.Reject(error_to_js(Env(), *error).Value());
+        deferred.Resolve(to_result(Env(), *result));
+      } catch (const Napi::Error&) {
+        // The thread is being terminated, and nobody is left to tell.
+      }
+    }
+
+    Napi::Promise::Deferred deferred;
+    Job job;
+    Convert to_result;
+    std::optional<std::invoke_result_t<Job>> result;
+    std::optional<Error> error;
+  };
+  auto worker = std::make_unique<Worker>(env, std::move(work), std::move(convert));
+  worker->Queue();
+  // A queued worker deletes itself.
+  return worker.release()->deferred.Promise();
+}
+
 // Runs `work` on a storage thread, with `inputs` kept alive, and resolves with `convert(env, its result)`.
 template <class Job, class Convert>
 Napi::Value on_storage_thread(Napi::Object inputs, Job work, Convert convert) {
@@ -19,5 +55,8 @@ Napi::Value on_storage_thread(Napi::Object inputs, Job work, Convert convert) {
   });
   return deferred.Promise();
 }
+
+// A `convert` for work that has nothing to tell, and so returns true.
+inline Napi::Value to_undefined(Napi::Env env, bool) { return env.Undefined(); }
 
 }  // namespace headrace::binding

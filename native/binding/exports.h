@@ -3,7 +3,7 @@
 #include "binding/js.h"
 #include "binding/process_state.h"
 
-// The addon's functions, a file a subject. src/engine/addon-types.ts is their contract.
+// The addon's functions, a file a subject. src/addon/types.ts is their contract.
 namespace headrace::binding {
 
 void export_operators(Napi::Object exports);

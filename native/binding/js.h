@@ -2,8 +2,6 @@
 
 #include <napi.h>
 
-#include <initializer_list>
-
 #include "exec/request.h"
 
 // Conversions between the engine's plain types and JavaScript's.
@@ -61,6 +59,8 @@ class Record {
 };
 
 inline int64_t int_of(Napi::Value value) { return value.As<Napi::Number>().Int64Value(); }
+inline size_t count_of(Napi::Value value) { return static_cast<size_t>(int_of(value)); }
+inline double number_of(Napi::Value value) { return value.As<Napi::Number>().DoubleValue(); }
 inline std::string string_of(Napi::Value value) { return value.As<Napi::String>().Utf8Value(); }
 
 template <class Visit>
@@ -89,42 +89,6 @@ void export_function(Napi::Object exports, const char* name) {
     }
   };
   exports.Set(name, Napi::Function::New(exports.Env(), guarded, name));
-}
-
-// Runs `work` off the event loop, and resolves with `convert(env, its result)`.
-template <class Job, class Convert>
-Napi::Value in_background(Napi::Env env, Job work, Convert convert) {
-  struct Worker : Napi::AsyncWorker {
-    Worker(Napi::Env in, Job given_work, Convert given_convert)
-        : AsyncWorker(in), deferred(in), job(std::move(given_work)), to_result(std::move(given_convert)) {}
-
-    void Execute() override {
-      try {
-        result = job();
-      } catch (...) {
-        error = current_error();
-      }
-    }
-
-    void OnOK() override {
-      try {
-        if (error) return deferred.Reject(error_to_js(Env(), *error).Value());
-        deferred.Resolve(to_result(Env(), *result));
-      } catch (const Napi::Error&) {
-        // The thread is being terminated, and nobody is left to tell.
-      }
-    }
-
-    Napi::Promise::Deferred deferred;
-    Job job;
-    Convert to_result;
-    std::optional<std::invoke_result_t<Job>> result;
-    std::optional<Error> error;
-  };
-  auto worker = std::make_unique<Worker>(env, std::move(work), std::move(convert));
-  worker->Queue();
-  // A queued worker deletes itself.
-  return worker.release()->deferred.Promise();
 }
 
 }  // namespace headrace::binding

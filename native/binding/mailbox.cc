@@ -1,7 +1,6 @@
 #include "binding/mailbox.h"
 
 namespace headrace::binding {
-
 namespace {
 
 void settle(Napi::Env env, const Napi::Promise::Deferred& deferred, const Mailbox::Outcome& outcome) {

@@ -1,5 +1,6 @@
 #include <malloc.h>
 
+#include "binding/background.h"
 #include "binding/exports.h"
 #include "core/health.h"
 
@@ -39,7 +40,7 @@ Napi::Value offer_lease(const Napi::CallbackInfo& info) {
 }
 
 Napi::Value allocate_lease(const Napi::CallbackInfo& info) {
-  const auto bytes = static_cast<size_t>(int_of(info[2]));
+  const auto bytes = count_of(info[2]);
   auto caller = process().caller(int_of(info[1]));
   Buffer buffer = process().engine.allocate(*process().pipeline(int_of(info[0])), bytes, info[4].ToBoolean());
   return lease_to_js(info.Env(), std::move(buffer), bytes, std::move(caller), string_of(info[3]));
@@ -57,7 +58,7 @@ Napi::Value release_lease(const Napi::CallbackInfo& info) {
 Napi::Value claim_lease(const Napi::CallbackInfo& info) {
   const auto buffer = process().leases.claim(int_of(info[0]));
   if (!buffer) fail(code::kCancelled, "the lease was released");
-  const size_t bytes = std::min(buffer->size(), static_cast<size_t>(int_of(info[1])));
+  const size_t bytes = std::min(buffer->size(), count_of(info[1]));
   return Record(info.Env()).set("id", info[0]).set("bytes", view_of(info.Env(), *buffer, bytes)).done();
 }
 

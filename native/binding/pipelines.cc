@@ -1,3 +1,4 @@
+#include "binding/background.h"
 #include "binding/exports.h"
 
 namespace headrace::binding {
@@ -5,7 +6,7 @@ namespace {
 
 std::vector<double> numbers_of(Napi::Value array) {
   std::vector<double> numbers;
-  each_item(array, [&](Napi::Value item) { numbers.push_back(item.As<Napi::Number>().DoubleValue()); });
+  each_item(array, [&](Napi::Value item) { numbers.push_back(number_of(item)); });
   return numbers;
 }
 
@@ -110,7 +111,7 @@ Napi::Value build_pipeline(const Napi::CallbackInfo& info) {
     process().engine.build(*process().pipeline(handle));
     return true;
   };
-  return in_background(info.Env(), build, [](Napi::Env env, bool) { return env.Undefined(); });
+  return in_background(info.Env(), build, to_undefined);
 }
 
 Napi::Value close_pipeline(const Napi::CallbackInfo& info) {

@@ -1,6 +1,6 @@
 #include "binding/process_state.h"
 
-#include "exec/shared_pages.h"
+#include "exec/shared_memory/shared_pages.h"
 
 namespace headrace::binding {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "binding/background.h"
 #include "binding/exports.h"
-#include "exec/client_region.h"
+#include "exec/shared_memory/client_region.h"
 
 namespace headrace::binding {
 namespace {
@@ -28,8 +28,7 @@ Napi::Value open_regions(const Napi::CallbackInfo& info) {
   std::vector<RegionRequest> requests;
   each_item(info[2], [&](Napi::Value item) {
     const auto given = item.As<Napi::Object>();
-    requests.push_back(
-        {static_cast<size_t>(int_of(given["byteLength"])), given["onGpu"].ToBoolean(), string_of(given["purpose"])});
+    requests.push_back({count_of(given["byteLength"]), given["onGpu"].ToBoolean(), string_of(given["purpose"])});
   });
   const auto caller = process().caller(int_of(info[1]));
   const auto make = [handle = int_of(info[0]), caller, requests] {
@@ -68,12 +67,12 @@ Napi::Value close_regions(const Napi::CallbackInfo& info) {
     doomed.clear();
     return true;
   };
-  return in_background(info.Env(), std::move(destroy), [](Napi::Env env, bool) { return env.Undefined(); });
+  return in_background(info.Env(), std::move(destroy), to_undefined);
 }
 
 Napi::Value map_shared_memory(const Napi::CallbackInfo& info) {
   const std::string name = string_of(info[0]);
-  const auto size = static_cast<size_t>(int_of(info[1]));
+  const auto size = count_of(info[1]);
   const int file = shm_open(name.c_str(), O_RDWR, 0);
   if (file < 0) fail(code::kInvalidInput, "cannot open the shared memory ", name);
   void* data = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE, file, 0);
@@ -81,8 +80,6 @@ Napi::Value map_shared_memory(const Napi::CallbackInfo& info) {
   if (data == MAP_FAILED) fail(code::kOutOfMemory, "cannot map the shared memory ", name);
   return Napi::ArrayBuffer::New(info.Env(), data, size, [size](Napi::Env, void* mapped) { munmap(mapped, size); });
 }
-
-size_t count_of(Napi::Value value) { return static_cast<size_t>(int_of(value)); }
 
 Napi::Value client_region_to_js(Napi::Env env, const std::shared_ptr<Region>& region) {
   Record record(env);
@@ -121,7 +118,7 @@ Napi::Value copy_region(const Napi::CallbackInfo& info) {
     if (const auto open = region.lock(); open && !to.empty()) open->copy(to.data(), from.data(), to.size());
     return true;
   };
-  return on_storage_thread(job, copy, [](Napi::Env env, bool) { return env.Undefined(); });
+  return on_storage_thread(job, copy, to_undefined);
 }
 
 }  // namespace

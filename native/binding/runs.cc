@@ -5,12 +5,11 @@ namespace headrace::binding {
 namespace {
 
 InputSample sample_of(const Napi::Object given) {
-  const auto data = given.Get("data").As<Napi::Uint8Array>();
-  const InputSample sample{dtype_of(given["dtype"]), shape_of(given["shape"]),
-                           reinterpret_cast<const std::byte*>(data.Data())};
-  if (bytes_in(sample.shape, sample.dtype) != static_cast<int64_t>(data.ElementLength())) {
-    fail(code::kInvalidInput, "a sample of ", name_of(sample.dtype), sample.shape, " cannot have ",
-         data.ElementLength(), " bytes");
+  const std::span<std::byte> data = bytes_of(given["data"]);
+  const InputSample sample{dtype_of(given["dtype"]), shape_of(given["shape"]), data.data()};
+  if (bytes_in(sample.shape, sample.dtype) != std::ssize(data)) {
+    fail(code::kInvalidInput, "a sample of ", name_of(sample.dtype), sample.shape, " cannot have ", data.size(),
+         " bytes");
   }
   return sample;
 }

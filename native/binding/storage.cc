@@ -51,7 +51,7 @@ Napi::Value decompress_bytes(const Napi::CallbackInfo& info) {
     decompress(codec, from, to);
     return true;
   };
-  return on_storage_thread(job, work, [](Napi::Env env, bool) { return env.Undefined(); });
+  return on_storage_thread(job, work, to_undefined);
 }
 
 Napi::Value checksum(const Napi::CallbackInfo& info) { return to_js(info.Env(), crc32c(bytes_of(info[0]))); }

@@ -2,8 +2,8 @@
 #include "binding/exports.h"
 #include "exec/node_check.h"
 #include "gpu/load.h"
+#include "ops/decoders/video_output.h"
 #include "video/decode.h"
-#include "video/output.h"
 
 namespace headrace::binding {
 namespace {

@@ -9,8 +9,7 @@ std::optional<uint32_t> exif_value(Bytes block, uint32_t tag) {
   if (!big && !has_text_at(block, 0, "II")) return std::nullopt;
   const auto read = [&](size_t at, int length) -> uint32_t {
     if (at + length > block.size()) return 0;
-    const uint32_t value = big_endian(block, at, length);
-    return big ? value : __builtin_bswap32(value) >> (32 - 8 * length);
+    return big ? big_endian(block, at, length) : little_endian(block, at, length);
   };
 
   const size_t directory = read(4, 4);

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "codecs/image.h"
+#include "codecs/bytes.h"
 
 namespace headrace {
 

@@ -61,8 +61,4 @@ inline uint32_t packed_sample(const uint8_t* row, int64_t index, int bits) {
   return word >> (7 - last % 8) & ((1u << bits) - 1);
 }
 
-inline uint32_t little_endian(Bytes bytes, size_t at, int length) {
-  return __builtin_bswap32(big_endian(bytes, at, length)) >> (32 - 8 * length);
-}
-
 }  // namespace headrace

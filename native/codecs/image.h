@@ -1,13 +1,10 @@
 #pragma once
 
-#include <span>
-
+#include "codecs/bytes.h"
 #include "core/cpu_context.h"
 #include "core/error.h"
 
 namespace headrace {
-
-using Bytes = std::span<const uint8_t>;
 
 enum class ImageFormat { kJpeg, kPng, kWebp, kTiff, kBmp, kGif };
 
@@ -65,17 +62,6 @@ void decode_image(Bytes file, const ImageInfo& info, const DecodeTarget& target,
 // BT.601's luma, rounded as Pillow does. It takes samples of up to 16 bits.
 HR_HD uint32_t grey_of(uint32_t red, uint32_t green, uint32_t blue) {
   return (19595 * red + 38470 * green + 7471 * blue + (1u << 15)) >> 16;
-}
-
-inline uint32_t big_endian(Bytes bytes, size_t at, int length) {
-  uint32_t value = 0;
-  for (int index = 0; index < length; ++index) value = value << 8 | bytes[at + index];
-  return value;
-}
-
-inline bool has_text_at(Bytes bytes, size_t at, std::string_view expected) {
-  return bytes.size() >= at + expected.size() &&
-         std::string_view(reinterpret_cast<const char*>(bytes.data()) + at, expected.size()) == expected;
 }
 
 }  // namespace headrace

@@ -51,4 +51,12 @@ HR_HD void store_as(void* data, DType dtype, int64_t index, From value) {
   visit_dtype(dtype, [&](auto zero) { static_cast<decltype(zero)*>(data)[index] = convert<decltype(zero)>(value); });
 }
 
+// The number that stands for full intensity.
+inline double full_scale(DType dtype) {
+  return visit_dtype(dtype, []<class T>(T) {
+    if constexpr (std::is_integral_v<T>) return static_cast<double>(std::numeric_limits<T>::max());
+    return 1.0;
+  });
+}
+
 }  // namespace headrace

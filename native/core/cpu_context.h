@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/memory/pool.h"
 #include "core/thread_pool.h"
 

@@ -63,11 +63,28 @@ HR_HD auto visit_dtype(DType dtype, Visitor&& visitor) {
   }
 }
 
+// Calls `visitor` with a zero of the unsigned type of that many bytes.
+template <class Visitor>
+HR_HD auto visit_size(int bytes, Visitor&& visitor) {
+  if (bytes == 1) return visitor(uint8_t{});
+  if (bytes == 2) return visitor(uint16_t{});
+  if (bytes == 4) return visitor(uint32_t{});
+  return visitor(uint64_t{});
+}
+
 HR_HD int size_of(DType dtype) {
   return visit_dtype(dtype, [](auto zero) { return static_cast<int>(sizeof zero); });
 }
 
 HR_HD bool is_floating(DType dtype) { return dtype >= DType::kFloat16; }
+
+inline bool is_signed_integer(DType dtype) {
+  return dtype == DType::kInt8 || dtype == DType::kInt16 || dtype == DType::kInt32 || dtype == DType::kInt64;
+}
+
+inline bool is_unsigned_integer(DType dtype) {
+  return dtype != DType::kBool && !is_floating(dtype) && !is_signed_integer(dtype);
+}
 
 inline std::string_view name_of(DType dtype) { return kDTypeNames[static_cast<size_t>(dtype)]; }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <sstream>
+#include <initializer_list>
+#include <ostream>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -8,7 +9,7 @@
 
 namespace headrace {
 
-// The service shows these names to its callers: see src/engine/addon-types.ts.
+// The service shows these names to its callers: see src/addon/types.ts.
 namespace code {
 inline constexpr std::string_view kInvalidSpec = "invalid_spec";
 inline constexpr std::string_view kNoGpu = "no_gpu";
@@ -20,6 +21,7 @@ inline constexpr std::string_view kOutOfMemory = "out_of_memory";
 inline constexpr std::string_view kCancelled = "cancelled";
 inline constexpr std::string_view kPipelineClosed = "pipeline_closed";
 inline constexpr std::string_view kInternal = "internal";
+inline constexpr std::string_view kUnhealthy = "unhealthy";
 
 // These fail one sample alone.
 inline constexpr std::string_view kInvalidSample = "invalid_sample";
@@ -39,11 +41,26 @@ inline constexpr std::string_view kOutsideDataRoots = "outside_data_roots";
 inline constexpr std::string_view kNoDirectIo = "no_direct_io";
 }  // namespace code
 
+// Refers to anything that a stream can write. There are hundreds of messages, and a stream in each is slow to compile.
+class TextPart {
+ public:
+  template <class T>
+  TextPart(const T& value)
+      : value_(&value), write_([](std::ostream& out, const void* at) { out << *static_cast<const T*>(at); }) {}
+  TextPart(const char* letters) : value_(letters), write_(write_letters) {}
+
+  static std::string join(std::initializer_list<TextPart> parts);
+
+ private:
+  static void write_letters(std::ostream& out, const void* letters);
+
+  const void* value_;
+  void (*write_)(std::ostream&, const void*);
+};
+
 template <class... Parts>
 std::string text(const Parts&... parts) {
-  std::ostringstream out;
-  (out << ... << parts);
-  return out.str();
+  return TextPart::join({parts...});
 }
 
 // The message gives the cause and, where there is one, the remedy.
@@ -58,22 +75,14 @@ struct Error : std::runtime_error {
   std::string argument;
 };
 
+[[noreturn]] void throw_error(std::string_view code, std::initializer_list<TextPart> parts);
+
 template <class... Parts>
 [[noreturn]] void fail(std::string_view code, const Parts&... parts) {
-  throw Error(code, text(parts...));
+  throw_error(code, {parts...});
 }
 
 // For use in a catch block: whatever was thrown, as an Error.
-inline Error current_error() {
-  try {
-    throw;
-  } catch (const Error& error) {
-    return error;
-  } catch (const std::bad_alloc&) {
-    return {code::kOutOfMemory, "the system is out of memory; try again later"};
-  } catch (const std::exception& error) {
-    return {code::kInternal, error.what()};
-  }
-}
+Error current_error();
 
 }  // namespace headrace

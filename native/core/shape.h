@@ -21,6 +21,13 @@ class Shape {
     for (int64_t extent : extents) push_back(extent);
   }
 
+  template <class Extents>
+  static Shape of(const Extents& extents) {
+    Shape shape;
+    for (int64_t extent : extents) shape.push_back(extent);
+    return shape;
+  }
+
   static Shape filled(int rank, int64_t value) {
     Shape shape;
     while (shape.rank() < rank) shape.push_back(value);
@@ -74,6 +81,7 @@ struct Box {
   Shape extent;
 
   static Box whole(const Shape& shape) { return {Shape::filled(shape.rank(), 0), shape}; }
+  static Box none(int rank) { return whole(Shape::filled(rank, 0)); }
 
   int64_t end(int axis) const { return origin[axis] + extent[axis]; }
   bool empty() const { return extent.volume() == 0; }
@@ -82,6 +90,13 @@ struct Box {
   void set_range(int axis, int64_t first, int64_t last) {
     origin[axis] = first;
     extent[axis] = last - first;
+  }
+
+  // The outermost axis from which its elements are contiguous, in an array of that shape.
+  int run_axis(const Shape& array) const {
+    int axis = std::max(0, array.rank() - 1);
+    while (axis > 0 && extent[axis] == array[axis]) --axis;
+    return axis;
   }
 
   // The smallest box that holds both.

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/dtype.h"
 #include "core/shape.h"
@@ -49,5 +50,11 @@ struct Tensor : TensorType {
     return reinterpret_cast<T*>(data);
   }
 };
+
+// The elements of a tensor that is held whole, on the host.
+std::vector<double> numbers_in(const Tensor& tensor);
+
+// The bytes of an array of `dtype`, converted as by `convert`.
+std::vector<std::byte> stored_as(DType dtype, const std::vector<double>& numbers);
 
 }  // namespace headrace

@@ -43,7 +43,7 @@ ThreadPool::~ThreadPool() {
 }
 
 void ThreadPool::for_each(int64_t count, int width, const std::function<void(int64_t)>& body) {
-  const int seats = static_cast<int>(std::min<int64_t>({count - 1, width - 1, helpers()}));
+  const int seats = static_cast<int>(std::min<int64_t>({count, width, widest()}) - 1);
   if (seats <= 0) {
     for (int64_t index = 0; index < count; ++index) body(index);
     return;

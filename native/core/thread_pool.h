@@ -16,7 +16,8 @@ class ThreadPool {
   explicit ThreadPool(int helpers);
   ~ThreadPool();
 
-  int helpers() const { return static_cast<int>(threads_.size()); }
+  // The helpers and the caller.
+  int widest() const { return static_cast<int>(threads_.size()) + 1; }
 
   // Calls `body` for each index in [0, count) on at most `width` threads, and rethrows the first exception.
   void for_each(int64_t count, int width, const std::function<void(int64_t)>& body);

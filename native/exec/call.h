@@ -1,8 +1,9 @@
 #pragma once
 
+#include "core/memory/host_pool.h"
 #include "exec/pipeline.h"
-#include "exec/region.h"
 #include "exec/request.h"
+#include "exec/shared_memory/region.h"
 #include "gpu/gpu.h"
 
 namespace headrace {
@@ -78,6 +79,12 @@ struct Lane {
   bool alone;
 };
 
+// Gives a new call its samples. Throws `invalid_input` if the request does not fit the pipeline.
+void add_samples(Call& call);
+
+// Marks the inputs that a GPU can read in place: those in the pinned `pool`, or in a pinned source.
+void find_pinned_inputs(Call& call, const HostPool& pool);
+
 // Records that `step` failed the sample, in words that name the node.
 void fail_sample(Sample& sample, const Step& step, const Error& cause);
 
@@ -94,5 +101,8 @@ void lay_out_outputs(Call& call, Pool& pool);
 
 // For a call whose samples have all ended: leaves out the failed ones, or fails it.
 Answer conclude(Call& call);
+
+// For a call that has ended in any way. It never throws.
+Answer answer_for(Call& call);
 
 }  // namespace headrace

@@ -2,13 +2,10 @@
 
 #include <random>
 
-#include "core/health.h"
 #include "video/decode.h"
 
 namespace headrace {
 namespace {
-
-constexpr std::string_view kUnhealthy = "unhealthy";
 
 // Enough streams that uploads, kernels and downloads each have work while another lane plans.
 constexpr int kLanesPerGpu = 4;
@@ -16,137 +13,60 @@ constexpr LaunchSize kGpuLaunch = {.samples = 64, .working_bytes = 512 << 20, .t
 // A CPU lane takes a sample through all steps while it is in cache; only tiny ones go together.
 constexpr LaunchSize kCpuLaunch = {.samples = 64, .working_bytes = 64 << 10, .transfer_bytes = 64 << 10};
 
-Pinning pinning() {
-  if constexpr (kHasCuda) return gpu_pinning();
-  return {[](void*, size_t) { return false; }, nullptr};
-}
-
-FoundGpus look_for_gpus() {
-  if constexpr (kHasCuda) return find_gpus();
-  return {{}, "this build is CPU-only (it takes nvcc to build for a GPU)"};
-}
-
-size_t count_samples(const Pipeline& pipeline, const Request& request) {
-  const auto& inputs = pipeline.plan.inputs;
-  if (request.inputs.size() != inputs.size()) {
-    fail(code::kInvalidInput, "the pipeline has ", inputs.size(), " inputs, but the call brings ",
-         request.inputs.size());
-  }
-  if (inputs.empty()) return static_cast<size_t>(pipeline.batch_size);
-  const size_t count = request.inputs[0].size();
-  for (size_t input = 1; input < inputs.size(); ++input) {
-    if (request.inputs[input].size() == count) continue;
-    fail(code::kInvalidInput, "input `", inputs[0].name, "` has ", count, " samples but `", inputs[input].name,
-         "` has ", request.inputs[input].size(), "; every input needs the same number");
-  }
-  if (count == 0) fail(code::kInvalidInput, "the call brings no samples");
-  if (count > static_cast<size_t>(pipeline.batch_size)) {
-    fail(code::kInvalidInput, "the call brings ", count, " samples, but `batch_size` is ", pipeline.batch_size,
-         "; send fewer, or raise it");
-  }
-  return count;
-}
-
-Answer answer_for(Call& call) {
-  Answer failed;
-  if (call.pipeline->cancelled) {
-    failed.error = Error(code::kPipelineClosed, "the pipeline was destroyed before this call finished");
-  } else if (call.cancelled()) {
-    failed.error = Error(code::kCancelled, "the caller left before this call finished");
-  } else if (const auto fatal =
-                 call.error && call.error->code == code::kInternal ? health::fatal_error() : std::nullopt) {
-    failed.error = Error(kUnhealthy, text(*fatal, "; this server needs a restart, so try another replica"));
-  } else if (call.error) {
-    failed.error = call.error;
-    const auto& destination = call.request.destination;
-    if (destination && call.output_bytes > destination->size()) failed.needed_bytes = call.output_bytes;
-  } else {
-    try {
-      return conclude(call);
-    } catch (...) {
-      failed.error = current_error();
-    }
-  }
-  return failed;
-}
-
 }  // namespace
 
 Engine::Engine(const EngineOptions& options)
-    : host_(host_budget_, {}, [this] { make_room(); }),
-      pinned_(host_budget_, pinning(), [this] { make_room(); }),
-      host_regions_(host_budget_, [this] { make_room(); }),
+    : host_budget_(0, [this] { host_.trim({}), pinned_.trim({}); }),
       threads_(std::max(1, options.threads) - 1),
-      next_seed_(mix(std::random_device{}(), std::random_device{}())) {
+      next_seed_(mix(std::random_device{}(), std::random_device{}())),
+      cards_(scheduler_setup(kLanesPerGpu, kGpuLaunch, options)),
+      sweeper_([this] { trim(Clock::duration::max()); }) {
   configure(options);
-  cpu_ = std::make_unique<Scheduler>(Scheduler::Setup{threads_.helpers() + 1, kCpuLaunch, host_, pinned_, threads_,
-                                                      nullptr, options.memory_wait,
-                                                      [this](auto call) { finish(std::move(call)); }});
-  sweeper_ = std::thread([this] { sweep_when_asked(); });
+  cpu_ = std::make_unique<Scheduler>(scheduler_setup(threads_.widest(), kCpuLaunch, options));
 }
 
 Engine::~Engine() {
   cpu_.reset();
   // What operators keep on a GPU is freed on the lanes' streams, so it goes before they do.
   trim({});
-  {
-    std::lock_guard lock(mutex_);
-    stopping_ = true;
-  }
-  sweep_asked_.notify_one();
-  sweeper_.join();
-  for (Card& card : cards_) card.scheduler.reset();
+  sweeper_.stop();
+  cards_.stop();
 }
 
-void Engine::make_room() {
-  host_.trim({});
-  pinned_.trim({});
+Scheduler::Setup Engine::scheduler_setup(int lanes, LaunchSize size, const EngineOptions& options) {
+  const auto on_end = [this](std::unique_ptr<Call> call) { finish(std::move(call)); };
+  return {lanes, size, host_, pinned_, threads_, nullptr, options.memory_wait, on_end};
 }
 
 void Engine::configure(const EngineOptions& options) {
-  std::lock_guard lock(mutex_);
-  if (options.device != "cpu" && !why_no_gpu_) {
-    FoundGpus found = look_for_gpus();
-    why_no_gpu_ = found.why_none;
-    for (auto& gpu : found.gpus) cards_.push_back({std::move(gpu)});
-  }
-  if (options.device == "gpu" && cards_.empty()) fail(code::kNoGpu, "the device is set to `gpu`, but ", *why_no_gpu_);
-  options_ = options;
+  cards_.configure(options.device, options.gpu_memory_limit);
   host_budget_.set_limit(options.host_memory_limit);
-  for (Card& card : cards_) card.gpu->set_memory_limit(options.gpu_memory_limit);
+  std::lock_guard lock(mutex_);
+  limits_ = options.limits;
 }
 
-Machine Engine::machine() const {
+Limits Engine::limits() {
   std::lock_guard lock(mutex_);
-  if (options_.device == "cpu") return {0, "the server's device is set to `cpu`"};
-  return {static_cast<int>(cards_.size()), *why_no_gpu_};
-}
-
-std::vector<Gpu*> Engine::all_gpus() const {
-  std::lock_guard lock(mutex_);
-  std::vector<Gpu*> all;
-  for (const Card& card : cards_) all.push_back(card.gpu.get());
-  return all;
+  return limits_;
 }
 
 std::vector<GpuInfo> Engine::gpus() const {
   std::vector<GpuInfo> infos;
   if (machine().gpus == 0) return infos;
-  for (const Gpu* gpu : all_gpus()) infos.push_back(gpu->info());
+  for (const Gpu* gpu : cards_.all()) infos.push_back(gpu->info());
   return infos;
 }
 
 std::shared_ptr<Pipeline> Engine::create_pipeline(const Graph& graph) {
   Plan plan = make_plan(graph, machine());
+  const auto drop = [this](Pipeline* dropped) {
+    std::lock_guard lock(mutex_);
+    dropped_.emplace_back(dropped);
+    sweeper_.ask();
+  };
+  // Made outside the lock, which `drop` takes if anything from here on throws.
+  const std::shared_ptr<Pipeline> pipeline(new Pipeline(graph, std::move(plan), limits(), ledger_), drop);
   std::lock_guard lock(mutex_);
-  const std::shared_ptr<Pipeline> pipeline(new Pipeline(graph, std::move(plan), options_.limits, ledger_),
-                                           [this](Pipeline* dropped) {
-                                             {
-                                               std::lock_guard dropping(mutex_);
-                                               dropped_.emplace_back(dropped);
-                                             }
-                                             ask_for_sweep();
-                                           });
   std::erase_if(pipelines_, [](const auto& known) { return known.expired(); });
   pipelines_.push_back(pipeline);
   return pipeline;
@@ -154,27 +74,9 @@ std::shared_ptr<Pipeline> Engine::create_pipeline(const Graph& graph) {
 
 void Engine::build(const Pipeline& pipeline) {
   if (!pipeline.plan.uses_gpu) return;
-  const int card = std::max(0, pipeline.plan.gpu);
-  all_gpus()[card]->use();
-  std::lock_guard lock(mutex_);
-  scheduler_of(cards_[card]);
-}
-
-// Neighbours mostly lie in one chunk, and a small sample is quicker to stage than to look up.
-void Engine::find_pinned_inputs(Call& call) const {
-  constexpr int64_t kLeastBytesToLookUp = 4096;
-  if (!call.pipeline->plan.uses_gpu) return;
-  const Region* source = call.request.source.get();
-  std::span<const std::byte> pinned;
-  if (source && source->kind() == PoolKind::kPinned) pinned = {source->data(), source->size()};
-  for (auto& batch : call.request.inputs) {
-    for (InputSample& sample : batch) {
-      if (!source && !lies_in(pinned, sample.data) && bytes_in(sample.shape, sample.dtype) >= kLeastBytesToLookUp) {
-        pinned = pinned_.chunk_around(*call.pipeline->owner, sample.data);
-      }
-      sample.pinned |= lies_in(pinned, sample.data);
-    }
-  }
+  Gpu& gpu = *cards_.all()[std::max(0, pipeline.plan.gpu)];
+  gpu.use();
+  cards_.scheduler_of(gpu);
 }
 
 void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
@@ -182,7 +84,7 @@ void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
   call->pipeline = std::move(pipeline);
   call->request = std::move(request);
   call->seed = call->request.seed ? *call->request.seed : next_seed_++;
-  find_pinned_inputs(*call);
+  find_pinned_inputs(*call, pinned_);
   for (const auto& batch : call->request.inputs) {
     for (const InputSample& sample : batch) call->input_bytes += bytes_in(sample.shape, sample.dtype);
   }
@@ -194,11 +96,7 @@ void Engine::submit(std::shared_ptr<Pipeline> pipeline, Request request) {
 
   Scheduler* scheduler = nullptr;
   try {
-    call->samples.resize(count_samples(*call->pipeline, call->request));
-    for (size_t index = 0; index < call->samples.size(); ++index) {
-      call->samples[index].call = call.get();
-      call->samples[index].index = static_cast<int>(index);
-    }
+    add_samples(*call);
     scheduler = &scheduler_for(*call);
   } catch (...) {
     call->error = current_error();
@@ -211,19 +109,9 @@ Scheduler& Engine::scheduler_for(const Call& call) {
   const Plan& plan = call.pipeline->plan;
   // Only a GPU's lanes can upload a CPU plan's outputs.
   if (!plan.uses_gpu && !call.delivers_to_gpu()) return *cpu_;
-  std::lock_guard lock(mutex_);
   // A plan that names a card but never uses it is no reason to refuse.
   const int named = plan.uses_gpu ? plan.gpu : -1;
-  return scheduler_of(cards_.at(card_choice_.choose(named, *call.request.caller, static_cast<int>(cards_.size()))));
-}
-
-Scheduler& Engine::scheduler_of(Card& card) {
-  if (!card.scheduler) {
-    card.scheduler = std::make_unique<Scheduler>(Scheduler::Setup{kLanesPerGpu, kGpuLaunch, host_, pinned_, threads_,
-                                                                  card.gpu.get(), options_.memory_wait,
-                                                                  [this](auto ended) { finish(std::move(ended)); }});
-  }
-  return *card.scheduler;
+  return cards_.scheduler_of(cards_.choose(named, *call.request.caller));
 }
 
 void Engine::finish(std::unique_ptr<Call> call) {
@@ -255,7 +143,7 @@ Buffer Engine::allocate(const Pipeline& pipeline, size_t bytes, bool may_pin) {
 void Engine::take_back(Buffer buffer) {
   const auto owner = buffer.account() ? buffer.account()->owner : nullptr;
   buffer.reset();
-  if (owner && owner->ended()) ask_for_sweep();
+  if (owner && owner->ended()) sweeper_.ask();
 }
 
 std::shared_ptr<Region> Engine::make_region(const Pipeline& pipeline, const std::shared_ptr<Caller>& caller,
@@ -267,27 +155,18 @@ std::shared_ptr<Region> Engine::make_region(const Pipeline& pipeline, const std:
 
   const Machine here = machine();
   if (here.gpus == 0) fail(code::kNoGpu, "slots in CUDA memory need a GPU, but ", here.why_no_gpu);
-  Gpu* gpu = nullptr;
-  {
-    std::lock_guard lock(mutex_);
-    const int card = request.on_gpu ? card_choice_.fix(plan.gpu, *caller, here.gpus)
-                                    : card_choice_.choose(plan.gpu, *caller, here.gpus);
-    gpu = cards_.at(card).gpu.get();
-  }
-  if (request.on_gpu) return make_device_region(*gpu, request.bytes, std::move(account));
-  gpu->use();
-  return host_regions_.make(request.bytes, pinning(), std::move(account));
+  if (request.on_gpu) return make_device_region(cards_.fix(plan.gpu, *caller), request.bytes, std::move(account));
+  cards_.choose(plan.gpu, *caller).use();
+  return host_regions_.make(request.bytes, Cards::pinning(), std::move(account));
 }
 
 Gpu* Engine::gpu_for(const Pipeline& pipeline, Caller& caller) {
-  const int cards = machine().gpus;
-  std::lock_guard lock(mutex_);
-  return cards == 0 ? nullptr : cards_.at(card_choice_.choose(pipeline.plan.gpu, caller, cards)).gpu.get();
+  return machine().gpus == 0 ? nullptr : &cards_.choose(pipeline.plan.gpu, caller);
 }
 
 std::vector<Pool*> Engine::pools() {
   std::vector<Pool*> all = {&host_};
-  const std::vector<Gpu*> cards = all_gpus();
+  const std::vector<Gpu*> cards = cards_.all();
   if (!cards.empty()) all.push_back(&pinned_);
   for (Gpu* gpu : cards) all.push_back(&gpu->pool());
   return all;
@@ -326,28 +205,10 @@ MemoryReport Engine::memory(double orphan_after_seconds) {
     if (stats.kind != PoolKind::kDevice) stats.live_bytes += host_regions_.live_bytes(stats.kind);
     stats.peak_bytes = std::max(stats.peak_bytes, stats.live_bytes + stats.cached_bytes);
   }
-  for (Gpu* gpu : all_gpus()) {
+  for (Gpu* gpu : cards_.all()) {
     if (const auto used = gpu->used_bytes()) report.gpus.push_back({gpu->info().index, *used, gpu->info().total_bytes});
   }
   return report;
-}
-
-void Engine::ask_for_sweep() {
-  std::lock_guard lock(mutex_);
-  sweep_due_ = true;
-  sweep_asked_.notify_one();
-}
-
-void Engine::sweep_when_asked() {
-  std::unique_lock lock(mutex_);
-  while (true) {
-    sweep_asked_.wait(lock, [&] { return sweep_due_ || stopping_; });
-    if (stopping_) return;
-    sweep_due_ = false;
-    lock.unlock();
-    trim(Clock::duration::max());
-    lock.lock();
-  }
 }
 
 }  // namespace headrace

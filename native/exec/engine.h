@@ -1,8 +1,7 @@
 #pragma once
 
-#include "core/memory/host_pool.h"
-#include "exec/card_choice.h"
-#include "exec/scheduler.h"
+#include "exec/cards.h"
+#include "exec/sweeper.h"
 
 namespace headrace {
 
@@ -49,7 +48,7 @@ class Engine {
   // Takes everything but `threads` and `memory_wait`; pipelines keep the limits that they were made with.
   void configure(const EngineOptions& options);
 
-  Machine machine() const;
+  Machine machine() const { return cards_.machine(); }
   std::vector<GpuInfo> gpus() const;
 
   std::shared_ptr<Pipeline> create_pipeline(const Graph& graph);
@@ -72,7 +71,7 @@ class Engine {
 
   // For work that readers do outside a plan.
   Pool& host_pool() { return host_; }
-  int threads() const { return threads_.helpers() + 1; }
+  int threads() const { return threads_.widest(); }
   // The card that this caller's calls go to, or null if the engine uses none.
   Gpu* gpu_for(const Pipeline& pipeline, Caller& caller);
 
@@ -81,46 +80,34 @@ class Engine {
   MemoryReport memory(double orphan_after_seconds = 1);
 
  private:
-  struct Card {
-    std::unique_ptr<Gpu> gpu;
-    std::unique_ptr<Scheduler> scheduler = {};
-  };
-
-  void make_room();
-  void find_pinned_inputs(Call& call) const;
+  Scheduler::Setup scheduler_setup(int lanes, LaunchSize size, const EngineOptions& options);
+  Limits limits();
   Scheduler& scheduler_for(const Call& call);
-  Scheduler& scheduler_of(Card& card);
   void finish(std::unique_ptr<Call> call);
-  std::vector<Gpu*> all_gpus() const;
   std::vector<Pool*> pools();
-  void ask_for_sweep();
-  void sweep_when_asked();
 
   Ledger ledger_;
-  Budget host_budget_{0};
-  HostPool host_;
-  HostPool pinned_;
-  HostRegions host_regions_;
+  Budget host_budget_;
+  HostPool host_{host_budget_, {}};
+  HostPool pinned_{host_budget_, Cards::pinning()};
+  HostRegions host_regions_{host_budget_};
   ThreadPool threads_;
   std::atomic<uint64_t> next_seed_;
   std::atomic<int64_t> iterations_{0};
   std::atomic<int64_t> active_calls_{0};
 
-  mutable std::mutex mutex_;
-  EngineOptions options_;
-  std::optional<std::string> why_no_gpu_;
-  std::vector<Card> cards_;
-  CardChoice card_choice_;
-  std::vector<std::weak_ptr<Pipeline>> pipelines_;
+  Cards cards_;
   std::unique_ptr<Scheduler> cpu_;
 
-  // Unpinning and unmapping are too slow for whichever thread drops a pipeline last, so a sweeper does them.
-  std::mutex sweep_mutex_;
+  // Guards the three below it.
+  std::mutex mutex_;
+  Limits limits_;
+  std::vector<std::weak_ptr<Pipeline>> pipelines_;
+  // Unpinning and unmapping are too slow for whichever thread drops a pipeline last, so the sweeper does them.
   std::vector<std::unique_ptr<Pipeline>> dropped_;
-  std::condition_variable sweep_asked_;
-  bool sweep_due_ = false;
-  bool stopping_ = false;
-  std::thread sweeper_;
+
+  std::mutex sweep_mutex_;
+  Sweeper sweeper_;
 };
 
 }  // namespace headrace

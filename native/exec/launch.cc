@@ -143,22 +143,14 @@ class Launch {
       cpu_.for_ranges(count, 4 * bytes / count, [&](int64_t first, int64_t last) {
         CpuContext cpu = cpu_;
         cpu.width = static_cast<int>(std::max<int64_t>(1, cpu_.width / count));
-        for (const AnyWork& work : std::span(batch).subspan(first, last - first)) compute_on_cpu(step, work, cpu);
+        for (const AnyWork& work : std::span(batch).subspan(first, last - first))
+          work.fail_alone_in([&] { step.op->run_cpu_any(work, cpu); });
       });
     }
     std::erase_if(live_, [&](Sample* sample) {
       if (sample->failure) fail_sample(*sample, step, Error(*sample->failure));
       return sample->failure.has_value();
     });
-  }
-
-  static void compute_on_cpu(const Step& step, const AnyWork& work, CpuContext& cpu) {
-    try {
-      step.op->run_cpu_any(work, cpu);
-    } catch (const Error& error) {
-      if (!error.fails_one_sample()) throw;
-      *work.failure = error;
-    }
   }
 
   void upload(size_t index) {

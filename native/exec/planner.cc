@@ -1,6 +1,5 @@
 #include <charconv>
 
-#include "core/convert.h"
 #include "exec/fusion/chains.h"
 #include "exec/node_check.h"
 #include "exec/plan.h"
@@ -90,12 +89,9 @@ class Planner {
   int value_of(const NodeInput& input) {
     if (const auto* ref = std::get_if<ValueRef>(&input)) return results_[ref->node][ref->output];
     const auto& constant = std::get<Constant>(input);
-    std::vector<std::byte> bytes(bytes_in(constant.shape, constant.dtype));
-    for (size_t index = 0; index < constant.values.size(); ++index) {
-      store_as(bytes.data(), constant.dtype, static_cast<int64_t>(index), constant.values[index]);
-    }
-    plan_.constants.push_back(
-        {add_value(Place::kCpu, constant.dtype), {constant.dtype, constant.shape, ""}, std::move(bytes)});
+    plan_.constants.push_back({add_value(Place::kCpu, constant.dtype),
+                               {constant.dtype, constant.shape, ""},
+                               stored_as(constant.dtype, constant.values)});
     return plan_.constants.back().value;
   }
 

@@ -1,5 +1,3 @@
-#include <cstring>
-
 #include "exec/call.h"
 #include "exec/result_limit.h"
 #include "exec/transfer.h"
@@ -97,7 +95,7 @@ void plan_step(Call& call, size_t index, std::vector<Sample*>& live, const Lane&
 void narrow_regions(Sample& sample, std::vector<Box>& needed) {
   const Plan& plan = sample.call->pipeline->plan;
   needed.clear();
-  for (const Tensor& value : sample.values) needed.push_back(Box::whole(Shape::filled(value.rank(), 0)));
+  for (const Tensor& value : sample.values) needed.push_back(Box::none(value.rank()));
   const auto need = [&](int value, const Box& box) { needed[value] = needed[value].joined(box); };
 
   for (size_t index = plan.steps.size(); index-- > plan.early_steps;) {

@@ -9,7 +9,7 @@ namespace headrace {
 
 // A request, a stream or a queue. Ending it cancels its calls.
 struct Caller : Lifetime {
-  // Its card where the pipeline names none; chosen at its first GPU call if it is -1. Guarded by the engine's lock.
+  // Its card where the pipeline names none; chosen at its first GPU call if it is -1. Cards guards it.
   int gpu = -1;
   // It asked for that card, or has memory on it.
   bool gpu_is_fixed = false;

@@ -182,7 +182,7 @@ std::vector<std::unique_ptr<Call>> Scheduler::end_turn(const Turn& turn, const s
 }
 
 void Scheduler::linger(std::unique_lock<std::mutex>& lock) {
-  if (setup_.threads.helpers() + 1 < kLeastThreadsToLinger || !queues_.empty() || lingering_.exchange(true)) return;
+  if (setup_.threads.widest() < kLeastThreadsToLinger || !queues_.empty() || lingering_.exchange(true)) return;
   lock.unlock();
   for (const auto until = Clock::now() + kLinger; lingering_ && Clock::now() < until;) std::this_thread::yield();
   lock.lock();
@@ -222,7 +222,7 @@ void Scheduler::serve() {
     const bool more = next_queue(start) != nullptr;
     if (more) changed_.notify_one();
     // Threads inside a sample pay only while cores would otherwise idle.
-    int width = setup_.threads.helpers() + 1;
+    int width = setup_.threads.widest();
     if (!setup_.gpu) width = std::max(1, width / (busy_lanes_ + static_cast<int>(more ? queue->ready.size() + 1 : 0)));
     if (queue->pipeline->threads > 0) width = std::min(width, std::max(1, queue->pipeline->threads / queue->lanes));
     const Lane lane{setup_.host, setup_.pinned, setup_.threads, nullptr, width, busy_lanes_ == 1 && !more};

@@ -5,17 +5,10 @@ namespace {
 
 constexpr int64_t kShortestRun = 512;
 
-// The outermost axis that `box` spans contiguously within `extent`.
-int run_axis(const Shape& box, const Shape& extent) {
-  int axis = box.rank() - 1;
-  while (axis > 0 && box[axis] == extent[axis]) --axis;
-  return axis;
-}
-
 void list_runs(const Tensor& from, const Tensor& to, const Box& box, std::vector<Copy>& copies) {
   if (box.empty()) return;
   const int element = size_of(from.dtype);
-  const int axis = std::max({0, run_axis(box.extent, from.held.extent), run_axis(box.extent, to.held.extent)});
+  const int axis = std::max(box.run_axis(from.held.extent), box.run_axis(to.held.extent));
   const auto bytes = static_cast<size_t>(box.extent.volume(axis, from.rank()) * element);
   Shape at = box.origin;
   for (int64_t run = box.extent.volume(0, axis); run > 0; --run) {

@@ -15,4 +15,7 @@ inline void check(cudaError_t status, const char* doing) {
 
 inline void check_launch(const char* kernel) { check(cudaGetLastError(), kernel); }
 
+// Makes it the calling thread's device.
+inline void use_gpu(int index) { check(cudaSetDevice(index), "starting on a GPU"); }
+
 }  // namespace headrace

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "gpu/check.h"
 #include "gpu/copy.h"
 

@@ -3,6 +3,7 @@
 #include "gpu/device_pool.h"
 #include "gpu/exported_memory.h"
 #include "gpu/lane.h"
+#include "gpu/on_gpu.h"
 
 namespace headrace {
 namespace {
@@ -34,7 +35,7 @@ class CudaGpu : public Gpu {
   void set_memory_limit(size_t bytes) override { pool_.set_limit(bytes ? bytes : info_.total_bytes / 10 * 9); }
 
   void use() override {
-    check(cudaSetDevice(info_.index), "starting on a GPU");
+    use_gpu(info_.index);
     a_started_gpu = info_.index;
     started_ = true;
   }
@@ -63,21 +64,16 @@ class CudaGpu : public Gpu {
   std::atomic<bool> started_{false};
 };
 
-template <class Call>
-bool on_a_started_gpu(Call&& call) {
-  // A thread of its own leaves the caller's current device as it is; chunks are pinned seldom.
-  bool done = false;
-  std::thread([&] { done = cudaSetDevice(a_started_gpu) == cudaSuccess && call() == cudaSuccess; }).join();
-  return done;
-}
-
 bool pin(void* data, size_t size) {
-  return on_a_started_gpu(
-      [&] { return cudaHostRegister(data, size, cudaHostRegisterPortable | cudaHostRegisterMapped); });
+  bool pinned = false;
+  on_gpu(a_started_gpu, [&] {
+    pinned = cudaHostRegister(data, size, cudaHostRegisterPortable | cudaHostRegisterMapped) == cudaSuccess;
+  });
+  return pinned;
 }
 
 void unpin(void* data) {
-  on_a_started_gpu([&] { return cudaHostUnregister(data); });
+  on_gpu(a_started_gpu, [&] { cudaHostUnregister(data); });
 }
 
 }  // namespace

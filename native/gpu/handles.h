@@ -30,4 +30,7 @@ inline OwnedEvent make_event(unsigned flags) {
   return OwnedEvent(event);
 }
 
+// Whoever waits for it sleeps, rather than polls.
+inline OwnedEvent make_sleeping_event() { return make_event(cudaEventBlockingSync | cudaEventDisableTiming); }
+
 }  // namespace headrace

@@ -1,7 +1,6 @@
-#include <dlfcn.h>
-
 #include <cstdint>
 
+#include "core/shared_library.h"
 #include "gpu/check.h"
 #include "gpu/imported_memory.h"
 
@@ -10,7 +9,7 @@ namespace headrace {
 ImportedMemory::ImportedMemory(int gpu, std::string_view handle) : gpu_(gpu) {
   cudaIpcMemHandle_t opened{};
   handle.copy(opened.reserved, sizeof opened.reserved);
-  check(cudaSetDevice(gpu_), "starting on a GPU");
+  use_gpu(gpu_);
   void* data = nullptr;
   if (const cudaError_t status = cudaIpcOpenMemHandle(&data, opened, cudaIpcMemLazyEnablePeerAccess)) {
     cudaGetLastError();
@@ -27,10 +26,8 @@ ImportedMemory::~ImportedMemory() {
 size_t ImportedMemory::size() const {
   // The runtime has no such call, and the driver is not linked.
   using AddressRange = int(uintptr_t*, size_t*, uintptr_t);
-  static void* const driver = dlopen("libcuda.so.1", RTLD_NOW);
-  static const auto range =
-      driver ? reinterpret_cast<AddressRange*>(dlsym(driver, "cuMemGetAddressRange_v2")) : nullptr;
-  check(cudaSetDevice(gpu_), "starting on a GPU");
+  static const auto range = SharedLibrary("libcuda.so.1").find<AddressRange>("cuMemGetAddressRange_v2");
+  use_gpu(gpu_);
   const auto address = reinterpret_cast<uintptr_t>(data_);
   uintptr_t base = 0;
   size_t bytes = 0;
@@ -39,7 +36,7 @@ size_t ImportedMemory::size() const {
 }
 
 void ImportedMemory::copy(std::byte* to, const std::byte* from, size_t bytes) const {
-  check(cudaSetDevice(gpu_), "starting on a GPU");
+  use_gpu(gpu_);
   check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, cudaStreamPerThread), "copying a region");
   check(cudaStreamSynchronize(cudaStreamPerThread), "copying a region");
 }

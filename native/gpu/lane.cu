@@ -107,7 +107,7 @@ class CudaLane : public GpuLane {
   Gpu& gpu_;
   Pool& pinned_;
   const OwnedStream stream_ = make_stream();
-  const OwnedEvent drained_ = make_event(cudaEventBlockingSync | cudaEventDisableTiming);
+  const OwnedEvent drained_ = make_sleeping_event();
   std::vector<OwnedEvent> marks_;
   size_t marked_ = 0;
 

@@ -1,29 +1,25 @@
 #include "gpu/load.h"
 
-#include <dlfcn.h>
+#include "core/shared_library.h"
 
 namespace headrace {
 namespace {
 
 // Four calls of a stable interface, which is less than its header would cost every build. Each gives 0 for success.
-struct Nvml {
+struct Nvml : SharedLibrary {
   struct Rates {
     unsigned compute;
     unsigned memory;
   };
 
-  template <class Function>
-  Function* find(const char* name) const {
-    return library ? reinterpret_cast<Function*>(dlsym(library, name)) : nullptr;
-  }
+  Nvml() : SharedLibrary("libnvidia-ml.so.1") {}
 
-  void* library = dlopen("libnvidia-ml.so.1", RTLD_NOW);
   int (*start)() = find<int()>("nvmlInit_v2");
   int (*device)(const char*, void**) = find<int(const char*, void**)>("nvmlDeviceGetHandleByUUID");
   int (*rates)(void*, Rates*) = find<int(void*, Rates*)>("nvmlDeviceGetUtilizationRates");
   int (*decoders)(void*, unsigned*,
                   unsigned*) = find<int(void*, unsigned*, unsigned*)>("nvmlDeviceGetDecoderUtilization");
-  bool ready = start && device && rates && decoders && start() == 0;
+  bool ready = complete() && start() == 0;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "gpu/staging.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace headrace {

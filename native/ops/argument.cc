@@ -1,6 +1,6 @@
 #include "ops/argument.h"
 
-#include "core/convert.h"
+#include <cmath>
 
 namespace headrace {
 
@@ -16,6 +16,12 @@ std::span<const EnumWord> EnumWords<DType>::words() {
     return all;
   }();
   return words;
+}
+
+void throw_about(const ArgSpec& arg, std::initializer_list<TextPart> why) {
+  Error error(code::kInvalidArgument, text('`', arg.name, "` ", TextPart::join(why)));
+  error.argument = arg.name;
+  throw error;
 }
 
 void check_number(const ArgSpec& arg, double number) {
@@ -48,10 +54,8 @@ std::vector<double> Args::numbers(const ArgSpec& arg) const {
   const Tensor& source = values_[given->value];
   const int64_t count = source.shape.volume();
   if (count > kMostNumbers) fail_argument(arg, "takes at most ", kMostNumbers, " numbers, not shape ", source.shape);
-  std::vector<double> result;
-  for (int64_t index = 0; index < count; ++index) {
-    check_number(arg, result.emplace_back(load_as<double>(source.data, source.dtype, index)));
-  }
+  std::vector<double> result = numbers_in(source);
+  for (double number : result) check_number(arg, number);
   return result;
 }
 

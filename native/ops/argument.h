@@ -44,12 +44,12 @@ struct ArgSpec {
   std::span<const EnumWord> words = {};
 };
 
+[[noreturn]] void throw_about(const ArgSpec& arg, std::initializer_list<TextPart> why);
+
 // Fails the spec when thrown by an operator's constructor, and the sample when thrown later.
 template <class... Parts>
 [[noreturn]] void fail_argument(const ArgSpec& arg, const Parts&... why) {
-  Error error(code::kInvalidArgument, text('`', arg.name, "` ", why...));
-  error.argument = arg.name;
-  throw error;
+  throw_about(arg, {why...});
 }
 
 using Ints = std::vector<int64_t>;

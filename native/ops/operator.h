@@ -65,6 +65,17 @@ struct AnyWork : Operands {
   const SamplePlan* any_plan;
   // A GPU step sets this to fail one sample; a CPU step may throw instead.
   std::optional<Error>* failure;
+
+  // Runs `body`, and takes an error that is about this sample as its failure.
+  template <class Body>
+  void fail_alone_in(Body&& body) const {
+    try {
+      body();
+    } catch (const Error& error) {
+      if (!error.fails_one_sample()) throw;
+      *failure = error;
+    }
+  }
 };
 
 template <class Plan>
@@ -75,11 +86,13 @@ struct Work : AnyWork {
 // A node. It is immutable once built, and called from many threads at once. Derive from OperatorOf.
 class Operator {
  public:
+  // `dtype` is the output's element type, where it is not the first input's.
+  explicit Operator(std::optional<DType> dtype = {}) : dtype_(dtype) {}
   virtual ~Operator() = default;
 
   // An output's element type, where the arguments and `inputs` settle it before any sample comes.
   virtual std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int /*output*/) const {
-    return inputs.empty() ? std::nullopt : inputs[0];
+    return dtype_ || inputs.empty() ? dtype_ : inputs[0];
   }
 
   // Under `Schema::computes_regions`: grows the box that its readers need to one that it can fill.
@@ -93,10 +106,18 @@ class Operator {
   virtual std::optional<Slices> slices_any(const AnyWork& work) const = 0;
   virtual void run_cpu_any(const AnyWork& work, CpuContext& cpu) const = 0;
   virtual void run_gpu_any(std::span<const AnyWork> batch, GpuContext& gpu) const = 0;
+
+ protected:
+  DType dtype_for(const Planning& sample) const { return dtype_ ? *dtype_ : sample.input().dtype; }
+
+  const std::optional<DType> dtype_;
 };
 
 template <class Plan>
 class OperatorOf : public Operator {
+ public:
+  using Operator::Operator;
+
  protected:
   // Checks the sample, sets its outputs' types, and works out what the kernels need. Throw to fail the sample.
   virtual Plan plan(const Planning& sample) const = 0;
@@ -136,9 +157,12 @@ class OperatorOf : public Operator {
 
 // An operator whose output is its first input's bytes under another description. It never runs.
 class ViewOperator : public OperatorOf<std::nullptr_t> {
+ public:
+  using OperatorOf::OperatorOf;
+
  protected:
   // Must cover exactly the input's bytes.
-  virtual TensorType describe(const Planning& sample) const = 0;
+  virtual TensorType describe(const Planning& sample) const { return sample.input(); }
 
  private:
   std::nullptr_t plan(const Planning& sample) const final {

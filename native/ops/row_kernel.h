@@ -1,22 +1,7 @@
 #pragma once
 
-#include "core/convert.h"
+#include "ops/float_view.h"
 #include "ops/task_operator.h"
-
-// Hints for the loop that follows: that it is short and fixed, or that its turns do not depend on each other.
-#if defined(__CUDACC__) || defined(__clang__)
-#define HR_UNROLLED
-#define HR_INDEPENDENT
-#else
-#define HR_UNROLLED _Pragma("GCC unroll 8")
-#define HR_INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
-#ifdef __CUDACC__
-#define HR_HD_OUT_OF_LINE inline __host__ __device__ __noinline__
-#else
-#define HR_HD_OUT_OF_LINE inline __attribute__((noinline))
-#endif
 
 // A row kernel is a task whose loops the CPU can vectorize. It has `rows` and `width`, and
 // `template <int kMost> HR_HD void run(int64_t row, int64_t first, int count) const` computes up to kMost neighbours
@@ -66,55 +51,6 @@ void run_rows(const std::vector<Kernel>& kernels, Device& device, int64_t cost) 
   }
 }
 
-// An array of any element type, read and written as floats a run at a time.
-struct FloatView {
-  void* data;
-  DType dtype;
-
-  static FloatView of(const Tensor& tensor) { return {tensor.data, tensor.dtype}; }
-
-  // Calls visitor(index within the run, value).
-  template <class Visitor>
-  HR_HD void read(int64_t first, int count, Visitor visitor) const {
-    if (dtype == DType::kUInt8) {
-      const uint8_t* from = static_cast<const uint8_t*>(data) + first;
-      for (int index = 0; index < count; ++index) visitor(index, static_cast<float>(from[index]));
-    } else if (dtype == DType::kFloat32) {
-      const float* from = static_cast<const float*>(data) + first;
-      for (int index = 0; index < count; ++index) visitor(index, from[index]);
-    } else {
-      for (int index = 0; index < count; ++index) visitor(index, at(*this, first + index));
-    }
-  }
-
-  HR_HD void load(int64_t first, int count, float* values) const {
-    read(first, count, [=](int index, float value) { values[index] = value; });
-  }
-
-  // Rounds as `convert` does.
-  HR_HD void store(int64_t first, int count, const float* values) const {
-    if (dtype == DType::kUInt8) {
-      uint8_t* to = static_cast<uint8_t*>(data) + first;
-      for (int index = 0; index < count; ++index) {
-        const float positive = values[index] > 0 ? values[index] : 0;
-        to[index] = static_cast<uint8_t>(static_cast<int32_t>((positive < 255 ? positive : 255) + 0x1.fffffep-2f));
-      }
-    } else if (dtype == DType::kFloat32) {
-      float* to = static_cast<float*>(data) + first;
-      for (int index = 0; index < count; ++index) to[index] = values[index];
-    } else {
-      for (int index = 0; index < count; ++index) set(*this, first + index, values[index]);
-    }
-  }
-
-  static HR_HD_OUT_OF_LINE float at(FloatView view, int64_t index) {
-    return load_as<float>(view.data, view.dtype, index);
-  }
-  static HR_HD_OUT_OF_LINE void set(FloatView view, int64_t index, float value) {
-    store_as(view.data, view.dtype, index, value);
-  }
-};
-
 // Where the rows of a box start, in an array that holds a larger box.
 struct BoxRows {
   // A row spans `axis` and all later axes, in which both boxes must be whole.
@@ -124,13 +60,6 @@ struct BoxRows {
       origin += (box.origin[each] - held.origin[each]) * all[each];
       if (each < axis) extents.push_back(box.extent[each]), strides.push_back(all[each]);
     }
-  }
-
-  // The axis that makes rows as long as they can be.
-  static int axis_for(const Box& box, const Shape& shape) {
-    int axis = std::max(0, shape.rank() - 1);
-    while (axis > 0 && box.extent[axis] == shape[axis]) --axis;
-    return axis;
   }
 
   HR_HD int64_t operator[](int64_t row) const {
@@ -155,27 +84,6 @@ HR_HD int64_t mirrored_index(int64_t index, int64_t extent) {
   if (index < 0) index = -index;
   if (index > period) index %= period;
   return index < extent ? index : period - index;
-}
-
-// The number that stands for full intensity.
-inline double full_scale(DType dtype) {
-  return visit_dtype(dtype, []<class T>(T) {
-    if constexpr (std::is_integral_v<T>) return static_cast<double>(std::numeric_limits<T>::max());
-    return 1.0;
-  });
-}
-
-// The natural logarithm of a positive number. Unlike `logf`, it vectorizes and is the same on both devices.
-HR_HD float portable_log(float value) {
-  const bool tiny = value < 0x1p-100f;
-  const int32_t bits = same_bits<int32_t>(tiny ? value * 0x1p64f : value);
-  // Leaves a mantissa between the square roots of 1/2 and 2.
-  const int32_t exponent = (bits - 0x3f3504f3) >> 23;
-  const float mantissa = same_bits<float>(bits - exponent * (1 << 23));
-  const float ratio = (mantissa - 1) / (mantissa + 1), square = ratio * ratio;
-  const float series = 2 + square * (2.f / 3 + square * (2.f / 5 + square * (2.f / 7 + square * (2.f / 9))));
-  const float result = static_cast<float>(exponent - (tiny ? 64 : 0)) * 0.69314718f + ratio * series;
-  return value <= 0x1.fffffep127f ? result : value;
 }
 
 }  // namespace headrace

@@ -33,9 +33,14 @@ struct Schema {
   std::function<std::unique_ptr<Operator>(const Args&)> create;
 };
 
+// For `Schema::create`. An operator that reads no fixed argument needs no constructor.
 template <class Op>
-std::unique_ptr<Operator> create(const Args& args) {
-  return std::make_unique<Op>(args);
+std::unique_ptr<Operator> create([[maybe_unused]] const Args& args) {
+  if constexpr (std::is_constructible_v<Op, const Args&>) {
+    return std::make_unique<Op>(args);
+  } else {
+    return std::make_unique<Op>();
+  }
 }
 
 // Defining one of these at file scope is all that adds an operator.

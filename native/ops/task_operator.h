@@ -59,6 +59,9 @@ class Device {
 // An operator with one implementation for both devices. On the CPU a batch is one sample.
 template <class Plan>
 class TaskOperator : public OperatorOf<Plan> {
+ public:
+  using OperatorOf<Plan>::OperatorOf;
+
  protected:
   virtual void run(std::span<const Work<Plan>> batch, Device& device) const = 0;
 

@@ -57,7 +57,7 @@ class Leak : public OperatorOf<std::nullptr_t> {
   const LeakSite site_;
 };
 
-const Registration kRegistration({
+const Registration kLeak({
     .name = "testing.leak",
     .doc = "Passes its input through, and leaks memory.",
     .args = {&kBytes, &kWhere},
@@ -87,7 +87,7 @@ class Wreck : public OperatorOf<std::nullptr_t> {
   const std::chrono::milliseconds pause_;
 };
 
-const Registration kWreckRegistration({
+const Registration kWreckLeak({
     .name = "testing.wreck",
     .doc = "Hangs on the CPU, and reads an illegal address on the GPU.",
     .args = {&kMilliseconds},

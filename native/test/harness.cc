@@ -3,14 +3,13 @@
 
 #include <cmath>
 #include <future>
+#include <numeric>
 
 namespace headrace::test {
 
 Array Array::of(DType dtype, Shape shape, const std::vector<double>& values, Layout layout) {
   REQUIRE(static_cast<int64_t>(values.size()) == shape.volume());
-  Array array{{dtype, shape, std::move(layout)}, std::vector<std::byte>(bytes_in(shape, dtype))};
-  for (int64_t index = 0; index < shape.volume(); ++index) store_as(array.bytes.data(), dtype, index, values[index]);
-  return array;
+  return {{dtype, shape, std::move(layout)}, stored_as(dtype, values)};
 }
 
 Array Array::noise(DType dtype, Shape shape, uint64_t seed, Layout layout) {
@@ -21,6 +20,16 @@ Array Array::noise(DType dtype, Shape shape, uint64_t seed, Layout layout) {
     values[index] = is_floating(dtype) ? 255 * unit : std::floor(span * unit);
   }
   return of(dtype, shape, values, std::move(layout));
+}
+
+Array Array::counting(Shape shape, Layout layout, DType dtype) {
+  Floats values(shape.volume());
+  std::iota(values.begin(), values.end(), 0);
+  return of(dtype, shape, values, std::move(layout));
+}
+
+Array Array::pixels(const Floats& values, int64_t channels) {
+  return of(DType::kUInt8, {1, std::ssize(values) / channels, channels}, values, "HWC");
 }
 
 Array Array::file(const std::vector<uint8_t>& bytes) {
@@ -76,6 +85,15 @@ Engine& engine() {
 }
 
 bool has_gpu() { return engine().machine().gpus > 0; }
+
+static size_t sum_over_pools(Engine& of, size_t PoolStats::*bytes) {
+  size_t sum = 0;
+  for (const PoolStats& pool : of.memory().pools) sum += pool.*bytes;
+  return sum;
+}
+
+size_t live_bytes(Engine& of) { return sum_over_pools(of, &PoolStats::live_bytes); }
+size_t cached_bytes(Engine& of) { return sum_over_pools(of, &PoolStats::cached_bytes); }
 
 std::future<Result> start(Engine& on, const std::shared_ptr<Pipeline>& pipeline, const std::vector<Batch>& inputs,
                           std::optional<uint64_t> seed, std::shared_ptr<Caller> caller) {

@@ -16,6 +16,10 @@ struct Array : TensorType {
   static Array of(DType dtype, Shape shape, const std::vector<double>& values, Layout layout = "");
   // Seeded values in 0..255 (0..127 for int8), with fractions for a floating type.
   static Array noise(DType dtype, Shape shape, uint64_t seed, Layout layout = "");
+  // 0, 1, 2 and so on.
+  static Array counting(Shape shape, Layout layout = "", DType dtype = DType::kUInt8);
+  // One row of uint8 pixels.
+  static Array pixels(const Floats& values, int64_t channels = 3);
   static Array file(const std::vector<uint8_t>& bytes);
 
   double at(int64_t index) const { return load_as<double>(bytes.data(), dtype, index); }
@@ -24,6 +28,8 @@ struct Array : TensorType {
 };
 
 using Batch = std::vector<Array>;
+
+inline Constant float_constant(Shape shape, Floats values) { return {DType::kFloat32, shape, std::move(values)}; }
 
 // Arguments are written as in a spec: {{"size", {224, 224}}, {"mode", "stretch"}, {"angle", ValueRef{1}}}.
 struct Argument : NodeArgument {
@@ -65,6 +71,10 @@ struct Result {
 
 Engine& engine();
 bool has_gpu();
+
+// Over all its pools, after a sweep.
+size_t live_bytes(Engine& of);
+size_t cached_bytes(Engine& of);
 
 // `inputs` must last until the result is there.
 std::future<Result> start(Engine& on, const std::shared_ptr<Pipeline>& pipeline, const std::vector<Batch>& inputs,

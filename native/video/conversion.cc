@@ -1,6 +1,6 @@
 #include "video/conversion.h"
 
-#include "ops/resize/fixed_rows.h"
+#include "core/resampling/fixed_rows.h"
 
 namespace headrace::video {
 namespace {

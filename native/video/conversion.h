@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/resize/filter.h"
+#include "core/resampling/filter.h"
 #include "video/frame_table.h"
 
 // From a decoder's planes to the output in one pass: each plane is resampled to the output's size, and only those

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "ops/resize/fixed_rows.h"
+#include "core/resampling/fixed_rows.h"
 
 namespace headrace::video {
 namespace {

@@ -758,7 +758,7 @@ class random:
         return _cast("_Node", _call("random.coin_flip", locals(), 1))
     @staticmethod
     def normal(_input0: _Input | None = None, /, *, mean: float | _Node | None = None, stddev: float | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-        """Draws from a normal distribution, in the shape of the input if there is one. Both devices draw the same.
+        """Draws from a normal distribution, in the shape of the input if there is one. The draws have the precision of float32, whatever the `dtype`. Both devices draw the same.
 
         mean: The distribution's centre. Default: 0.
         stddev: Its standard deviation. Default: 1.

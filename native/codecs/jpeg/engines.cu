@@ -2,29 +2,21 @@
 
 #ifdef HEADRACE_NVJPEG_HEADER
 
-#include <dlfcn.h>
-
 #include <unordered_map>
 
 #include HEADRACE_NVJPEG_HEADER
 
 #include "codecs/jpeg/header.h"
+#include "core/shared_library.h"
 #include "gpu/handles.h"
 
 namespace headrace::jpeg {
 namespace {
 
-struct Library {
-  void* handle = dlopen(text("libnvjpeg.so.", NVJPEG_VER_MAJOR).c_str(), RTLD_NOW);
-  bool complete = handle != nullptr;
+struct Library : SharedLibrary {
+  Library() : SharedLibrary(text("libnvjpeg.so.", NVJPEG_VER_MAJOR).c_str()) {}
 
-  void* find(const char* name) {
-    void* symbol = handle ? dlsym(handle, name) : nullptr;
-    complete &= symbol != nullptr;
-    return symbol;
-  }
-
-#define HR_NVJPEG(name) decltype(&nvjpeg##name) name = reinterpret_cast<decltype(&nvjpeg##name)>(find("nvjpeg" #name))
+#define HR_NVJPEG(name) decltype(&nvjpeg##name) name = find<decltype(nvjpeg##name)>("nvjpeg" #name)
   HR_NVJPEG(CreateExV2);
   HR_NVJPEG(Destroy);
   HR_NVJPEG(JpegStateCreate);
@@ -87,7 +79,7 @@ class NvjpegSession : public Engines::Session {
         pinned_(context.pinned_pool(), context.cpu().account, stream_.get()) {
     gpu = context.index();
     ready_ =
-        nvjpeg().complete &&
+        nvjpeg().complete() &&
         !nvjpeg().CreateExV2(NVJPEG_BACKEND_HARDWARE, &device_calls_, &pinned_calls_, NVJPEG_FLAGS_DEFAULT, &handle_) &&
         !nvjpeg().JpegStateCreate(handle_, &state_) && !nvjpeg().JpegStreamCreate(handle_, &parsed_);
   }
@@ -137,7 +129,7 @@ class NvjpegSession : public Engines::Session {
 
  private:
   const OwnedStream stream_ = make_stream();
-  const OwnedEvent decoded_ = make_event(cudaEventBlockingSync | cudaEventDisableTiming);
+  const OwnedEvent decoded_ = make_sleeping_event();
   Allocator device_;
   Allocator pinned_;
   nvjpegDevAllocatorV2_t device_calls_ = {Allocator::allocate, Allocator::free, &device_};

@@ -31,11 +31,8 @@ void add_gap(std::map<size_t, size_t>& gaps, size_t offset, size_t length) {
 
 }  // namespace
 
-HostPool::HostPool(Budget& budget, Pinning pinning, std::function<void()> make_room)
-    : Pool(pinning.pin ? PoolKind::kPinned : PoolKind::kHost),
-      budget_(budget),
-      pinning_(pinning),
-      make_room_(std::move(make_room)) {}
+HostPool::HostPool(Budget& budget, Pinning pinning)
+    : Pool(pinning.pin ? PoolKind::kPinned : PoolKind::kHost), budget_(budget), pinning_(pinning) {}
 
 Block HostPool::take(size_t bytes, const Account& account, CudaStream) {
   {
@@ -53,7 +50,7 @@ Block HostPool::take(size_t bytes, const Account& account, CudaStream) {
     };
     // The system may have less than the budget, and what the pools cache could be the difference.
     if (!map()) {
-      make_room_();
+      budget_.make_room();
       if (!map()) fail_full(bytes);
     }
     lock.lock();
@@ -70,7 +67,7 @@ Block HostPool::take(size_t bytes, const Account& account, CudaStream) {
 
 size_t HostPool::reserve_chunk(size_t bytes) {
   if (const size_t roomy = roomy_size(bytes); budget_.try_take(roomy)) return roomy;
-  make_room_();
+  budget_.make_room();
   const size_t tight = round_up(bytes, Pages::kSize);
   if (!budget_.try_take(tight)) fail_full(bytes);
   return tight;

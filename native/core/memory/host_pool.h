@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <list>
 #include <map>
 #include <span>
@@ -16,8 +15,7 @@ namespace headrace {
 // kernel, which is how a pipeline never meets another's bytes, with no clearing on the hot path.
 class HostPool : public Pool {
  public:
-  // `make_room` is called when the budget is full, to trim every pool that shares it.
-  HostPool(Budget& budget, Pinning pinning, std::function<void()> make_room);
+  HostPool(Budget& budget, Pinning pinning);
 
   size_t trim(Clock::duration idle) override;
   PoolStats stats() const override;
@@ -49,7 +47,6 @@ class HostPool : public Pool {
 
   Budget& budget_;
   const Pinning pinning_;
-  const std::function<void()> make_room_;
 
   // Held through a whole trim, so that a caller who finds nothing left to trim knows the memory is back.
   std::mutex trim_mutex_;

@@ -20,7 +20,7 @@ struct Pass {
 using Passes = std::vector<Pass>;
 
 Box source_of(const Pass& pass, const Tensor& input, const Tensor& output) {
-  if (output.held.empty()) return Box::whole(Shape::filled(input.rank(), 0));
+  if (output.held.empty()) return Box::none(input.rank());
   if (pass.merged) return source_region(pass.merged->remap(), input.shape, output.held);
   const auto& constants = pass.last->constants;
   const auto index =

@@ -84,7 +84,7 @@ struct FftPass {
     const int phase = butterfly % joined, turn = 2 * phase * (static_cast<int>(rows) / joined);
     const int64_t target = (butterfly - phase) * kRadix + phase;
     Complex twiddles[kRadix], spokes[kRadix];
-    HR_UNROLLED
+    HR_UNROLL_ON_CPU
     for (int leg = 0; leg < kRadix; ++leg) {
       twiddles[leg] = factors ? factors[butterfly + leg * rows] : roots[leg * turn];
       spokes[leg] = roots[2 * leg * rows];
@@ -92,7 +92,7 @@ struct FftPass {
     HR_INDEPENDENT
     for (int64_t window = first; window < first + count; ++window) {
       Complex legs[kRadix];
-      HR_UNROLLED
+      HR_UNROLL_ON_CPU
       for (int leg = 0; leg < kRadix; ++leg) legs[leg] = in.get(butterfly + leg * rows, window) * twiddles[leg];
       const auto put = [&](int leg, Complex value) { out.set(target + int64_t{leg} * joined, window, value); };
       if constexpr (kRadix == 2) {
@@ -102,10 +102,10 @@ struct FftPass {
         const Complex odd_sum = legs[1] + legs[3], odd_gap = (legs[1] - legs[3]).times_minus_i();
         put(0, even_sum + odd_sum), put(1, even_gap + odd_gap), put(2, even_sum - odd_sum), put(3, even_gap - odd_gap);
       } else {
-        HR_UNROLLED
+        HR_UNROLL_ON_CPU
         for (int result = 0; result < kRadix; ++result) {
           Complex sum = legs[0];
-          HR_UNROLLED
+          HR_UNROLL_ON_CPU
           for (int leg = 1; leg < kRadix; ++leg) {
             sum = sum + (result == 0 ? legs[leg] : legs[leg] * spokes[result * leg % kRadix]);
           }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/portable_log.h"
 #include "ops/row_kernel.h"
 
 namespace headrace::audio {

@@ -1,7 +1,7 @@
 #include <numbers>
 
 #include "ops/audio/fft.h"
-#include "ops/audio/signal.h"
+#include "ops/input_checks.h"
 
 namespace headrace::audio {
 namespace {
@@ -106,7 +106,7 @@ class Spectrogram : public TaskOperator<int64_t> {
   // The plan is the number of windows.
   int64_t plan(const Planning& sample) const override {
     const Tensor& input = sample.input();
-    require_float32(input);
+    require_dtype(input.dtype, DType::kFloat32);
     const int64_t length = input.shape.volume(), least = centred_ ? 1 : window_length_;
     if (length < least) fail(code::kInvalidSample, "the signal has ", length, " samples; pad it to at least ", least);
     if (std::ranges::find(input.shape, length) == input.shape.end()) {

@@ -1,4 +1,5 @@
 #include "ops/colour/colour_map.h"
+#include "ops/input_checks.h"
 #include "ops/layouts.h"
 
 namespace headrace {
@@ -48,8 +49,7 @@ ChannelMix levels(const Args& args, DType in, DType out) {
 }
 
 ChannelMix conversion(const Args& args, DType in, DType) {
-  if (in != DType::kUInt8)
-    fail(code::kInvalidSample, "it takes uint8, but got ", name_of(in), "; cast the input first");
+  require_dtype(in, DType::kUInt8);
   const ColourModel from = args.get(kImageType), to = args.get(kOutputType);
   return (from_rgb(to) * from_rgb(from).inverse())
       .mix(from == ColourModel::kGray ? 1 : 3, to == ColourModel::kGray ? 1 : 3);
@@ -57,11 +57,7 @@ ChannelMix conversion(const Args& args, DType in, DType) {
 
 class ColourOperator : public TaskOperator<ChannelMix> {
  public:
-  ColourOperator(std::optional<DType> dtype, MixOf mix_of) : dtype_(dtype), mix_of_(mix_of) {}
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const override {
-    return dtype_ ? dtype_ : inputs[0];
-  }
+  ColourOperator(std::optional<DType> dtype, MixOf mix_of) : TaskOperator(dtype), mix_of_(mix_of) {}
 
   void widen(const TensorType& output, Box& held) const override {
     const int last = output.shape.rank() - 1;
@@ -71,8 +67,7 @@ class ColourOperator : public TaskOperator<ChannelMix> {
  private:
   ChannelMix plan(const Planning& sample) const override {
     const Tensor& input = sample.input();
-    TensorType output = {dtype_.value_or(input.dtype), input.shape,
-                         resolve_layout(input, {"HWC", "FHWC", "DHWC", "FDHWC"})};
+    TensorType output = {dtype_for(sample), input.shape, resolve_layout(input, {"HWC", "FHWC", "DHWC", "FDHWC"})};
     const ChannelMix mix = mix_of_(sample.args, input.dtype, output.dtype);
     int64_t& channels = output.shape[input.rank() - 1];
     if (mix_of_ != levels) {
@@ -97,14 +92,13 @@ class ColourOperator : public TaskOperator<ChannelMix> {
     for (const Work<ChannelMix>& work : batch) {
       const Tensor& in = work.input();
       const Box box = needs(work, 0);
-      const int axis = BoxRows::axis_for(box, in.shape);
+      const int axis = box.run_axis(in.shape);
       kernels.push_back({box.extent.volume(0, axis), box.extent.volume(axis, in.rank()) / work.plan.inputs,
                          FloatView::of(in), FloatView::of(work.output()), BoxRows(box, in.held, axis), work.plan});
     }
     run_rows(kernels, device, 8);
   }
 
-  const std::optional<DType> dtype_;
   const MixOf mix_of_;
 };
 

@@ -1,8 +1,8 @@
-#include "core/convert.h"
 #include "ops/compat.h"
 #include "ops/decoders/image_decoder.h"
 #include "ops/remap/crop_window.h"
 #include "ops/remap/slice_window.h"
+#include "ops/resize/random_window.h"
 
 namespace headrace {
 namespace {
@@ -84,52 +84,25 @@ const Registration kImageSlice(ImageDecoder::complete({
     .create = create<ImageSlice>,
 }));
 
-const Arg<DType> kShapeType("dtype", "The output's element type. Sizes beyond its range saturate.",
-                            {.fallback = DType::kInt64});
-
-class PeekImageShape : public OperatorOf<Shape> {
+class ImageRandomCrop : public ImageDecoder {
  public:
-  explicit PeekImageShape(const Args& args) : dtype_(args.get(kShapeType)) {}
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype_; }
+  explicit ImageRandomCrop(const Args& args) : ImageDecoder(args), window_(args) {}
 
  private:
-  Shape plan(const Planning& sample) const override {
-    const ImageInfo info = image_info_of(sample);
-    const Orientation upright(info);
-    sample.set_output({dtype_, {3}, ""});
-    return {upright.height(), upright.width(), info.channels};
+  Rect window(const Planning& sample, int32_t width, int32_t height) const override {
+    return window_.draw(sample.random, width, height);
   }
 
-  void write(const Shape& shape, std::byte* to) const {
-    for (int axis = 0; axis < shape.rank(); ++axis) store_as(to, dtype_, axis, shape[axis]);
-  }
-
-  void run_cpu(const Work<Shape>& work, CpuContext&) const override { write(work.plan, work.output().data); }
-
-  void run_gpu(std::span<const Work<Shape>> batch, GpuContext& gpu) const override {
-    std::vector<Copy> copies;
-    for (const auto& work : batch) {
-      const auto bytes = static_cast<size_t>(work.output().held_bytes());
-      std::byte* staged = gpu.staging(bytes);
-      write(work.plan, staged);
-      copies.push_back({work.output().data, staged, bytes});
-    }
-    gpu.copy(copies);
-  }
-
-  const DType dtype_;
+  const RandomWindow window_;
 };
 
-const Registration kPeekImageShape({
-    .name = "peek_image_shape",
-    .doc = "Reads from a file's header the `[height, width, channels]` that `decoders.image` gives with `any_data`. "
-           "Unlike DALI's, it is the upright image's, transparency counts as a channel, and CMYK as three.",
-    .args = {&kShapeType, &kAdjustOrientation},
-    .refused = {"image_type", "type"},
-    .reads_input_to_plan = true,
-    .create = create<PeekImageShape>,
-});
+const Registration kImageRandomCrop(ImageDecoder::complete({
+    .name = "decoders.image_random_crop",
+    .doc =
+        "As `decoders.image`, but only a window of random area, proportions and position. Its sides round to nearest.",
+    .args = RandomWindow::with_args({}),
+    .create = create<ImageRandomCrop>,
+}));
 
 }  // namespace
 }  // namespace headrace

@@ -2,6 +2,7 @@
 
 #include "codecs/jpeg/gpu_decoder.h"
 #include "ops/compat.h"
+#include "ops/input_checks.h"
 
 namespace headrace {
 
@@ -27,13 +28,12 @@ struct EnumWords<GpuDecoder> {
 
 namespace {
 
-const Arg<GpuDecoder> kGpuDecoder("gpu_decoder",
-                                  "On a GPU, `exact` decodes JPEGs on the CUDA cores, to the CPU's pixels. `engines` "
-                                  "gives colour JPEGs to the card's JPEG "
-                                  "engines, where it has them: that is slower and leaves the cores free, the pixels "
-                                  "differ a little, and damage inside "
-                                  "a scan goes unnoticed.",
-                                  {.fallback = GpuDecoder::kExact});
+const Arg<GpuDecoder> kGpuDecoder(
+    "gpu_decoder",
+    "On a GPU, `exact` decodes JPEGs on the CUDA cores, to the CPU's pixels. `engines` gives colour JPEGs to the "
+    "card's JPEG engines, where it has them: that is slower and leaves the cores free, the pixels differ a little, "
+    "and damage inside a scan goes unnoticed.",
+    {.fallback = GpuDecoder::kExact});
 const Arg<ColourSpace> kOutputType(
     "output_type", "The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha.",
     {.fallback = ColourSpace::kRgb});
@@ -67,12 +67,8 @@ void decode_rest_on_cpu(std::span<const Work<DecodePlan>> batch, std::span<jpeg:
   cpu.threads.for_each(static_cast<int64_t>(rest.size()), cpu.width, [&](int64_t turn) {
     const jpeg::GpuJob& job = jobs[rest[turn]];
     auto* staged = reinterpret_cast<uint8_t*>(const_cast<std::byte*>(copies[turn].from));
-    try {
-      decode_image(job.file, job.info, {job.target.region, job.target.channels, staged, job.target.sample_bytes}, cpu);
-    } catch (const Error& error) {
-      if (!error.fails_one_sample()) throw;
-      *batch[rest[turn]].failure = error;
-    }
+    const DecodeTarget target{job.target.region, job.target.channels, staged, job.target.sample_bytes};
+    batch[rest[turn]].fail_alone_in([&] { decode_image(job.file, job.info, target, cpu); });
   });
   gpu.copy(copies);
 }
@@ -80,19 +76,14 @@ void decode_rest_on_cpu(std::span<const Work<DecodePlan>> batch, std::span<jpeg:
 }  // namespace
 
 ImageInfo image_info_of(const Planning& sample) {
-  const Tensor& file = sample.input();
-  if (file.dtype != DType::kUInt8 || file.rank() != 1) {
-    fail(code::kInvalidSample, "it takes an encoded file, as one-dimensional uint8, but got ", name_of(file.dtype),
-         file.shape);
-  }
-  ImageInfo info = read_image_info(file.bytes());
+  ImageInfo info = read_image_info(encoded_file(sample.input()));
   if (!sample.args.get(kAdjustOrientation)) info.orientation = 1;
   return info;
 }
 
 ImageDecoder::ImageDecoder(const Args& args)
-    : colour_(args.get(kOutputType)),
-      dtype_(args.get(kDType)),
+    : OperatorOf(args.get(kDType)),
+      colour_(args.get(kOutputType)),
       background_(args.get(kBackground)),
       follows_pillow_(follows_pillow(args.get(kCompat))),
       gpu_decoder_(args.get(kGpuDecoder)) {
@@ -108,7 +99,6 @@ ImageDecoder::ImageDecoder(const Args& args)
 }
 
 Schema ImageDecoder::complete(Schema schema) {
-  std::erase(schema.args, &kCompat);
   schema.args.insert(schema.args.begin(), {&kOutputType, &kDType, &kAdjustOrientation, &kBackground, &kAcceptTruncated,
                                            &kGpuDecoder, &kCompat});
   schema.ignored = {"affine",
@@ -147,7 +137,7 @@ DecodePlan ImageDecoder::plan(const Planning& sample) const {
                            : colour_ == ColourSpace::kAnyData ? info.channels - composites(info)
                                                               : 3;
   const Rect chosen = window(sample, orientation.width(), orientation.height());
-  sample.set_output({dtype_, {chosen.height, chosen.width, channels}, "HWC"});
+  sample.set_output({*dtype_, {chosen.height, chosen.width, channels}, "HWC"});
   return {info, chosen};
 }
 
@@ -159,7 +149,7 @@ Arrange ImageDecoder::arrangement(const Work<DecodePlan>& work) const {
                      narrow(output.held.extent[0])};
   const ImageInfo& info = work.plan.info;
   const Orientation orientation(info);
-  const int32_t channels = narrow(output.shape[2]), sample_bytes = size_of(dtype_);
+  const int32_t channels = narrow(output.shape[2]), sample_bytes = size_of(*dtype_);
   // Pillow mixes its grey from the colours, also where a JPEG has its own.
   const int32_t decoded = composites(info)                                         ? 4
                           : follows_pillow_ && channels == 1 && info.channels == 3 ? 3

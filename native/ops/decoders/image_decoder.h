@@ -27,8 +27,6 @@ class ImageDecoder : public OperatorOf<DecodePlan> {
 
   // Adds what all image decoders share.
   static Schema complete(Schema schema);
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype_; }
   void widen(const TensorType& output, Box& held) const override { held.set_range(2, 0, output.shape[2]); }
   void trim(Clock::duration idle) const override { engines_.trim(idle); }
 
@@ -47,7 +45,6 @@ class ImageDecoder : public OperatorOf<DecodePlan> {
   bool composites(const ImageInfo& info) const { return !background_.empty() && info.channels % 2 == 0; }
 
   const ColourSpace colour_;
-  const DType dtype_;
   const Ints background_;
   const bool follows_pillow_;
   const GpuDecoder gpu_decoder_;

@@ -1,10 +1,12 @@
 #include <latch>
 
 #include "ops/decoders/video_frames.h"
+#include "ops/decoders/video_output.h"
+#include "ops/input_checks.h"
 #include "ops/resize/geometry.h"
 #include "ops/schema.h"
+#include "ops/staged_outputs.h"
 #include "video/decode.h"
-#include "video/output.h"
 
 namespace headrace {
 namespace {
@@ -19,8 +21,8 @@ struct ClipPlan {
   Limits limits;
 };
 
-void describe(video::Source& source, const Tensor& clip, const Limits& limits, const CpuContext& cpu) {
-  source.memory = std::as_bytes(clip.bytes());
+void describe(video::Source& source, std::span<const uint8_t> clip, const Limits& limits, const CpuContext& cpu) {
+  source.memory = std::as_bytes(clip);
   source.pool = &cpu.pool;
   source.account = cpu.account;
   source.max_pixels = limits.max_pixels;
@@ -47,11 +49,7 @@ class VideoDecoder : public OperatorOf<ClipPlan> {
 
  private:
   static video::FrameTable scan(const Planning& sample) {
-    const Tensor& clip = sample.input();
-    if (clip.dtype != DType::kUInt8 || clip.rank() != 1) {
-      fail(code::kInvalidSample, "it takes a file's bytes, as one-dimensional uint8, not ", name_of(clip.dtype),
-           clip.shape);
-    }
+    const std::span<const uint8_t> clip = encoded_file(sample.input());
     try {
       video::Source source;
       describe(source, clip, sample.limits, *sample.cpu);
@@ -80,7 +78,7 @@ class VideoDecoder : public OperatorOf<ClipPlan> {
                                       const CpuContext& cpu) const {
     const ClipPlan& plan = work.plan;
     auto job = std::make_shared<video::Job>(plan.table, plan.conversion);
-    describe(job->source, work.input(), plan.limits, cpu);
+    describe(job->source, work.input().bytes(), plan.limits, cpu);
     const size_t bytes = plan.conversion.frame_bytes();
     for (size_t index = 0; index < plan.frames.size(); ++index) {
       const int32_t frame = plan.frames[index];
@@ -97,7 +95,7 @@ class VideoDecoder : public OperatorOf<ClipPlan> {
   static void decode_all(std::span<const std::shared_ptr<video::Job>> jobs, std::span<const Work<ClipPlan>> batch,
                          const CpuContext& cpu) {
     const auto pending = std::make_shared<std::latch>(std::ssize(jobs));
-    for (const auto& job : jobs) video::decode(job, cpu.threads.helpers() + 1, [pending] { pending->count_down(); });
+    for (const auto& job : jobs) video::decode(job, cpu.threads.widest(), [pending] { pending->count_down(); });
     pending->wait();
     for (size_t index = 0; index < jobs.size(); ++index) {
       for (const video::Target& target : jobs[index]->targets) {
@@ -118,18 +116,15 @@ class VideoDecoder : public OperatorOf<ClipPlan> {
   // Frames come through pinned memory, so that those which the CPU has to decode take the same way.
   void run_gpu(std::span<const Work<ClipPlan>> batch, GpuContext& gpu) const override {
     std::vector<std::shared_ptr<video::Job>> jobs;
-    std::vector<Copy> uploads;
+    StagedOutputs outputs(gpu);
     for (const Work<ClipPlan>& work : batch) {
       std::array<std::byte*, 3> staged;
-      for (int output = 0; output < 3; ++output) {
-        const auto bytes = static_cast<size_t>(work.output(output).held_bytes());
-        uploads.push_back({work.output(output).data, staged[output] = gpu.staging(bytes), bytes});
-      }
+      for (int output = 0; output < 3; ++output) staged[output] = outputs.place_for(work.output(output));
       jobs.push_back(prepare(work, staged, gpu.cpu()));
       jobs.back()->card = {gpu.index(), &gpu.device_pool()};
     }
     decode_all(jobs, batch, gpu.cpu());
-    gpu.copy(uploads);
+    outputs.upload();
   }
 
   const Ints fill_;
@@ -145,10 +140,8 @@ std::vector<const ArgSpec*> arguments() {
 const Registration kRegistration({
     .name = "decoders.video",
     .doc = "Decodes frames of a clip, by default all, as uint8 FHWC in RGB. The second output is each frame's time in "
-           "seconds "
-           "since the first, and the third its index; both are -1 for a filled frame. With the arguments of `resize`, "
-           "frames "
-           "are resized as they are converted.",
+           "seconds since the first, and the third its index; both are -1 for a filled frame. With the arguments of "
+           "`resize`, frames are resized as they are converted.",
     .outputs = 3,
     .args = arguments(),
     .ignored = {"affine", "build_index"},

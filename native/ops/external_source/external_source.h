@@ -11,8 +11,6 @@ class ExternalSource : public ViewOperator {
 
   explicit ExternalSource(const Args& args);
 
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype; }
-
   const std::optional<DType> dtype;
   const Layout layout;
   const std::optional<int64_t> ndim;

@@ -1,5 +1,5 @@
+#include "ops/axes.h"
 #include "ops/filters/kernels.h"
-#include "ops/layouts.h"
 
 namespace headrace::filters {
 namespace {
@@ -8,8 +8,7 @@ constexpr size_t kMostRegions = 1024;
 const Arg<Floats> kAnchor("anchor", "Each region's start along each chosen axis, a region after another. By default 0.",
                           {.per_sample = true});
 const Arg<Floats> kShape("shape", "Each region's extents, in the same order.", {.per_sample = true});
-const Arg<Ints> kAxes("axes", "The chosen axes, by default all but `C`. A region spans the others whole.",
-                      {.minimum = -kMaxRank, .maximum = kMaxRank - 1});
+const Arg<Ints> kAxes("axes", "The chosen axes, by default all but `C`. A region spans the others whole.", any_axes());
 const Arg<std::string> kAxisNames("axis_names", "The chosen axes, as letters of the layout. It overrides `axes`.");
 const Arg<Floats> kFillValue("fill_value", "One value, or one for each channel.",
                              {.fallback = Floats{0}, .per_sample = true});
@@ -24,18 +23,11 @@ struct ErasePlan {
   Floats fill;
 };
 
-Ints chosen_axes(const Args& args, const Tensor& input) {
+Ints erased_axes(const Args& args, const Tensor& input) {
   Ints axes;
   const std::string names = args.get(kAxisNames);
-  for (char name : names) {
-    axes.push_back(axis_of(input.layout, name));
-    if (axes.back() < 0) fail_argument(kAxisNames, "names an axis that the layout `", input.layout, "` lacks");
-  }
-  for (int64_t axis : names.empty() ? args.get(kAxes) : Ints()) {
-    if (axis < -input.rank() || axis >= input.rank())
-      fail_argument(kAxes, "has ", axis, ", but the shape is ", input.shape);
-    axes.push_back(axis < 0 ? axis + input.rank() : axis);
-  }
+  for (char name : names) axes.push_back(axis_lettered(input.layout, kAxisNames, name));
+  for (int64_t axis : names.empty() ? args.get(kAxes) : Ints()) axes.push_back(axis_among(input.rank(), kAxes, axis));
   if (!axes.empty()) return axes;
   for (int axis = 0; axis < input.rank(); ++axis) {
     if (axis != axis_of(input.layout, 'C')) axes.push_back(axis);
@@ -45,7 +37,7 @@ Ints chosen_axes(const Args& args, const Tensor& input) {
 }
 
 std::vector<Box> regions_of(const Args& args, const Tensor& input) {
-  const Ints axes = chosen_axes(args, input);
+  const Ints axes = erased_axes(args, input);
   const Floats sizes = args.get(kShape);
   Floats anchors = args.get(kAnchor);
   if (anchors.empty()) anchors.resize(sizes.size());
@@ -124,7 +116,7 @@ class Erase : public OperatorOf<ErasePlan> {
       const int64_t channels = std::ssize(work.plan.fill);
       const int64_t channel_stride = out.shape.volume(channels > 1 ? axis_of(out.layout, 'C') + 1 : 0, out.rank());
       for (const Box& region : work.plan.regions) {
-        const int axis = BoxRows::axis_for(region, out.shape);
+        const int axis = region.run_axis(out.shape);
         kernels.push_back({region.extent.volume(0, axis), region.extent.volume(axis, out.rank()), out.data,
                            BoxRows(region, out.held, axis), reinterpret_cast<const std::byte*>(values), channels,
                            channel_stride, size_of(out.dtype)});

@@ -1,12 +1,9 @@
-#include "ops/colour/mix_channels.h"
 #include "ops/filters/kernels.h"
 #include "ops/task_operator.cuh"
 
 namespace headrace {
 
-template void launch_tasks(const std::vector<RowTask<MixChannels>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<filters::ConvolveAxis>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<filters::FillBox>>&, GpuContext&);
-template void launch_tasks(const std::vector<RowTask<filters::AddNoise>>&, GpuContext&);
 
 }  // namespace headrace

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "ops/lookup_table/lookup_table.h"
 #include "ops/row_kernel.h"
 
 namespace headrace::filters {
@@ -48,7 +47,7 @@ struct FillBox {
   template <int>
   HR_HD void run(int64_t row, int64_t first, int count) const {
     const int64_t start = starts[row] + first;
-    visit_entry_size(element_bytes, [&](auto zero) {
+    visit_size(element_bytes, [&](auto zero) {
       using Element = decltype(zero);
       int64_t channel = start / channel_stride % channels, within = start % channel_stride;
       for (int index = 0; index < count; ++index) {
@@ -58,44 +57,6 @@ struct FillBox {
         if (++channel == channels) channel = 0;
       }
     });
-  }
-};
-
-// A standard normal number from 64 random bits, by Box and Muller, in arithmetic that both devices round alike.
-HR_HD float normal_of_bits(uint64_t bits) {
-  const float unit = (static_cast<float>(static_cast<int32_t>(bits >> 33)) + 0.5f) * 0x1p-31f;
-  // Half a turn gives the sine all its values.
-  const float angle = static_cast<float>(static_cast<int32_t>(bits)) * (1.57079633f * 0x1p-31f), square = angle * angle;
-  const float tail = 1.f / 5040 - square * (1.f / 362880 - square * (1.f / 39916800));
-  return sqrtf(-2 * portable_log(unit)) * angle * (1 - square * (1.f / 6 - square * (1.f / 120 - square * tail)));
-}
-
-struct AddNoise {
-  int64_t rows, width;
-  FloatView in, out;
-  // In the input, and in the whole sample, which numbers the draws.
-  BoxRows starts, draws;
-  Random random;
-  float mean, deviation;
-
-  template <int kMost>
-  HR_HD void run(int64_t row, int64_t first, int count) const {
-    const int64_t from = starts[row] + first, to = row * width + first, draw = draws[row] + first;
-    float values[kMost];
-    for (int index = 0; index < count; ++index) {
-      values[index] = mean + deviation * normal_of_bits(random.bits(static_cast<uint64_t>(draw + index)));
-    }
-    if (in.dtype != DType::kFloat32 && size_of(in.dtype) >= 4) {
-      for (int index = 0; index < count; ++index) add_wide(in, from + index, out, to + index, values[index]);
-      return;
-    }
-    in.read(from, count, [&](int index, float value) { values[index] += value; });
-    out.store(to, count, values);
-  }
-
-  // For types whose values float32 would round by more than the noise.
-  static HR_HD_OUT_OF_LINE void add_wide(FloatView source, int64_t from, FloatView target, int64_t to, float noise) {
-    store_as(target.data, target.dtype, to, load_as<double>(source.data, source.dtype, from) + noise);
   }
 };
 

@@ -1,6 +1,6 @@
 #include "ops/geometry/frame_numbers.h"
 
-#include "core/convert.h"
+#include <cmath>
 
 namespace headrace {
 namespace {
@@ -28,8 +28,7 @@ void FrameNumbers::load(const Tensor& tensor) {
     refuse("has shape ", tensor.shape, ", but takes at most ", kMostNumbersInAValue,
            " numbers, or as many for each of 1 to ", kMostFrames, " frames under a layout that starts with F");
   }
-  for (int64_t index = 0; index < tensor.shape.volume(); ++index)
-    numbers_.push_back(load_as<double>(tensor.data, tensor.dtype, index));
+  for (double number : numbers_in(tensor)) numbers_.push_back(number);
 }
 
 void FrameNumbers::round() {

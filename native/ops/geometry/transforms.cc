@@ -160,13 +160,10 @@ class Transform : public TaskOperator<std::vector<float>> {
  public:
   using Definer = Definition (*)(Parts&);
 
-  Transform(const Args& args, Definer define) : define_(define), reverses_(args.get(kReverseOrder)) {
+  Transform(const Args& args, Definer define)
+      : TaskOperator(DType::kFloat32), define_(define), reverses_(args.get(kReverseOrder)) {
     args.exclusive(kShear, {&kAngles});
     if (define == shearing && !args.has(kShear) && !args.has(kAngles)) fail_argument(kShear, "or `angles` is required");
-  }
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override {
-    return DType::kFloat32;
   }
 
  private:

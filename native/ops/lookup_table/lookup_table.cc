@@ -29,22 +29,20 @@ void look_up_range(const Lookup lookup, int64_t first, int64_t last) {
 
 class LookupTable : public OperatorOf<std::nullptr_t>, public Pointwise {
  public:
-  explicit LookupTable(const Args& args) : dtype_(args.get(kDType)) {
+  explicit LookupTable(const Args& args) : OperatorOf(args.get(kDType)) {
     const Ints keys = args.get(kKeys);
     const Floats values = args.get(kValues);
     if (keys.size() != values.size()) {
       fail_argument(kValues, "must have a number for each of the ", keys.size(), " keys, not ", values.size());
     }
     default_entry_ = keys.empty() ? 0 : std::ranges::max(keys) + 1;
-    table_.resize(static_cast<size_t>((default_entry_ + 1) * size_of(dtype_)));
+    table_.resize(static_cast<size_t>((default_entry_ + 1) * size_of(*dtype_)));
     const auto fallback = static_cast<float>(args.get(kDefaultValue));
-    for (int64_t entry = 0; entry <= default_entry_; ++entry) store_as(table_.data(), dtype_, entry, fallback);
+    for (int64_t entry = 0; entry <= default_entry_; ++entry) store_as(table_.data(), *dtype_, entry, fallback);
     for (size_t index = 0; index < keys.size(); ++index) {
-      store_as(table_.data(), dtype_, keys[index], static_cast<float>(values[index]));
+      store_as(table_.data(), *dtype_, keys[index], static_cast<float>(values[index]));
     }
   }
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype_; }
 
  private:
   std::nullptr_t plan(const Planning& sample) const override {
@@ -52,14 +50,14 @@ class LookupTable : public OperatorOf<std::nullptr_t>, public Pointwise {
     if (is_floating(input.dtype) || input.dtype == DType::kBool) {
       fail(code::kInvalidSample, "it takes integers, but got ", name_of(input.dtype), "; cast the input first");
     }
-    sample.set_output({dtype_, input.shape, input.layout});
+    sample.set_output({*dtype_, input.shape, input.layout});
     return nullptr;
   }
 
   Box needs(const Work<std::nullptr_t>& work, int) const override { return work.output().held; }
 
   Lookup lookup_of(const Operands& work, const std::byte* table) const {
-    return {math::Broadcast(work), table, static_cast<uint64_t>(default_entry_), work.output().data, size_of(dtype_)};
+    return {math::Broadcast(work), table, static_cast<uint64_t>(default_entry_), work.output().data, size_of(*dtype_)};
   }
 
   void run_cpu(const Work<std::nullptr_t>& work, CpuContext& cpu) const override {
@@ -67,8 +65,7 @@ class LookupTable : public OperatorOf<std::nullptr_t>, public Pointwise {
     cpu.for_ranges(lookup.input.count, 2 * lookup.entry_bytes, [&](int64_t first, int64_t last) {
       visit_dtype(work.input().dtype, [&]<class Key>(Key) {
         if constexpr (std::is_integral_v<Key>) {
-          visit_entry_size(lookup.entry_bytes,
-                           [&]<class Entry>(Entry) { look_up_range<Key, Entry>(lookup, first, last); });
+          visit_size(lookup.entry_bytes, [&]<class Entry>(Entry) { look_up_range<Key, Entry>(lookup, first, last); });
         }
       });
     });
@@ -81,7 +78,6 @@ class LookupTable : public OperatorOf<std::nullptr_t>, public Pointwise {
     if constexpr (kHasCuda) look_up_on_gpu(lookups, gpu);
   }
 
-  DType dtype_;
   int64_t default_entry_;
   std::vector<std::byte> table_;
 };

@@ -23,21 +23,6 @@ struct Lookup {
   int entry_bytes;
 };
 
-// Calls `visitor` with an unsigned zero of that many bytes.
-template <class Visitor>
-HR_HD void visit_entry_size(int bytes, Visitor&& visitor) {
-  switch (bytes) {
-    case 1:
-      return visitor(uint8_t{});
-    case 2:
-      return visitor(uint16_t{});
-    case 4:
-      return visitor(uint32_t{});
-    default:
-      return visitor(uint64_t{});
-  }
-}
-
 void look_up_on_gpu(std::span<const Lookup> batch, GpuContext& gpu);
 
 }  // namespace headrace

@@ -13,7 +13,7 @@ struct LookupTask {
     const uint64_t entry = visit_dtype(keys.dtype, [&](auto key) {
       return lookup.entry_of(reinterpret_cast<const decltype(key)*>(keys.first)[offset]);
     });
-    visit_entry_size(lookup.entry_bytes, [&](auto zero) {
+    visit_size(lookup.entry_bytes, [&](auto zero) {
       using Entry = decltype(zero);
       reinterpret_cast<Entry*>(lookup.output)[index] = reinterpret_cast<const Entry*>(lookup.table)[entry];
     });

@@ -5,14 +5,11 @@
 namespace headrace::math {
 namespace {
 
-bool is_signed(DType dtype) {
-  return visit_dtype(dtype, [](auto zero) { return std::is_signed_v<decltype(zero)>; });
-}
-
 DType common_type(DType a, DType b) {
   // DType lists bool, then integers by width, then floating types by width.
   if (a > b) std::swap(a, b);
-  if (a == DType::kBool || is_floating(b) || is_signed(a) == is_signed(b) || (is_signed(b) && size_of(b) > size_of(a)))
+  if (a == DType::kBool || is_floating(b) || is_signed_integer(a) == is_signed_integer(b) ||
+      (is_signed_integer(b) && size_of(b) > size_of(a)))
     return b;
   // The signed type that holds the unsigned one, as far as there is one.
   return size_of(b) == 1 ? DType::kInt16 : size_of(b) == 2 ? DType::kInt32 : DType::kInt64;
@@ -130,6 +127,12 @@ const Registration kLogic[] = {
     bitwise("bitor", kBothSet | kOneSet, "The bits that either input has: DALI's `|`."),
     bitwise("bitxor", kOneSet, "The bits that just one input has: DALI's `^`."),
 };
+
+const Registration kPlus({
+    .name = "math.plus",
+    .doc = "The input as it is: DALI's unary `+`.",
+    .create = create<ViewOperator>,
+});
 
 }  // namespace
 }  // namespace headrace::math

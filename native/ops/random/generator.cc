@@ -6,9 +6,7 @@ namespace {
 Shape shape_argument(const Args& args) {
   const Ints extents = args.get(kDrawnShape);
   if (extents.size() > kMaxRank) fail_argument(kDrawnShape, "may have at most ", kMaxRank, " extents");
-  Shape shape;
-  for (int64_t extent : extents) shape.push_back(extent);
-  return shape;
+  return Shape::of(extents);
 }
 
 DrawTask task_of(const Work<Draws>& work, const double* choices) {
@@ -19,47 +17,38 @@ DrawTask task_of(const Work<Draws>& work, const double* choices) {
 
 }  // namespace
 
-RandomGenerator::RandomGenerator(const Args& args, DType dtype) : dtype_(dtype) {
+RandomGenerator::RandomGenerator(const Args& args, DType dtype) : TaskOperator(dtype) {
   if (!args.varies(kDrawnShape)) shape_argument(args);
 }
 
 Draws RandomGenerator::plan(const Planning& sample) const {
   if (sample.input_count() == 0) {
-    sample.set_output({dtype_, shape_argument(sample.args), ""});
+    sample.set_output({*dtype_, shape_argument(sample.args), ""});
   } else if (sample.args.has(kDrawnShape)) {
     fail_argument(kDrawnShape, "cannot be given together with an input, whose shape is taken; drop one");
   } else {
-    sample.set_output({dtype_, sample.input().shape, ""});
+    sample.set_output({*dtype_, sample.input().shape, ""});
   }
   return draws_for(sample);
 }
 
 // Only the input's shape matters.
-Box RandomGenerator::needs(const Work<Draws>& work, int input) const {
-  return Box::whole(Shape::filled(work.input(input).rank(), 0));
-}
+Box RandomGenerator::needs(const Work<Draws>& work, int input) const { return Box::none(work.input(input).rank()); }
 
-void RandomGenerator::run_cpu(const Work<Draws>& work, CpuContext& cpu) const {
+void RandomGenerator::run(std::span<const Work<Draws>> batch, Device& device) const {
   constexpr int64_t kCostOfADraw = 64;
-  const DrawTask task = task_of(work, work.plan.choices.data());
-  cpu.for_ranges(task.count(), kCostOfADraw, [&](int64_t first, int64_t last) {
-    for (int64_t index = first; index < last; ++index) task(index);
-  });
-}
-
-void RandomGenerator::run_gpu(std::span<const Work<Draws>> batch, GpuContext& gpu) const {
   std::vector<DrawTask> tasks;
-  const std::vector<double>* uploaded = nullptr;
+  const std::vector<double>* shared = nullptr;
   const double* choices = nullptr;
   for (const Work<Draws>& work : batch) {
     // Samples mostly share their choices.
-    if (!work.plan.choices.empty() && (!uploaded || *uploaded != work.plan.choices)) {
-      uploaded = &work.plan.choices;
-      choices = gpu.upload(*uploaded);
+    if (!work.plan.choices.empty() && (!shared || *shared != work.plan.choices)) {
+      shared = &work.plan.choices;
+      choices = device.is_gpu() ? device.share(*shared) : shared->data();
     }
     tasks.push_back(task_of(work, choices));
   }
-  if constexpr (kHasCuda) draw_on_gpu(tasks, gpu);
+  device.run(tasks, kCostOfADraw);
 }
 
 }  // namespace headrace

@@ -2,7 +2,7 @@
 
 #include "core/convert.h"
 #include "ops/random/normal.h"
-#include "ops/schema.h"
+#include "ops/task_operator.h"
 
 namespace headrace {
 
@@ -34,7 +34,7 @@ struct DrawTask {
   HR_HD double draw(uint64_t index) const {
     if (distribution.kind == Distribution::Kind::kChoice) return choices[random.below(index, choice_count)];
     if (distribution.kind == Distribution::Kind::kNormal) {
-      return distribution.mean + distribution.deviation * standard_normal(random, index);
+      return distribution.mean + distribution.deviation * standard_normal(random.bits(index));
     }
     const double unit = random.unit(index);
     if (distribution.kind == Distribution::Kind::kCoin) return unit < distribution.probability ? 1 : 0;
@@ -50,28 +50,20 @@ struct DrawTask {
   int64_t elements;
 };
 
-void draw_on_gpu(const std::vector<DrawTask>& tasks, GpuContext& gpu);
-
 inline const Arg<Ints> kDrawnShape("shape", "The shape of each sample. Without it or an input, a sample is one number.",
                                    {.per_sample = true, .minimum = 0});
 
 // What the random.* operators share: the output's shape, from `shape` or an input, and the kernels.
-class RandomGenerator : public OperatorOf<Draws> {
- public:
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const final { return dtype_; }
-
+class RandomGenerator : public TaskOperator<Draws> {
  protected:
   RandomGenerator(const Args& args, DType dtype);
 
   virtual Draws draws_for(const Planning& sample) const = 0;
 
-  const DType dtype_;
-
  private:
   Draws plan(const Planning& sample) const final;
   Box needs(const Work<Draws>& work, int input) const final;
-  void run_cpu(const Work<Draws>& work, CpuContext& cpu) const final;
-  void run_gpu(std::span<const Work<Draws>> batch, GpuContext& gpu) const final;
+  void run(std::span<const Work<Draws>> batch, Device& device) const final;
 };
 
 }  // namespace headrace

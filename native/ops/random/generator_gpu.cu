@@ -1,10 +1,8 @@
-#include "gpu/for_each.cuh"
 #include "ops/random/generator.h"
+#include "ops/task_operator.cuh"
 
 namespace headrace {
 
-void draw_on_gpu(const std::vector<DrawTask>& tasks, GpuContext& gpu) {
-  for_each_index(gpu, tasks, "drawing random numbers");
-}
+template void launch_tasks(const std::vector<DrawTask>&, GpuContext&);
 
 }  // namespace headrace

@@ -22,7 +22,8 @@ class Normal : public RandomGenerator {
 
 const Registration kRegistration({
     .name = "random.normal",
-    .doc = "Draws from a normal distribution, in the shape of the input if there is one. Both devices draw the same.",
+    .doc = "Draws from a normal distribution, in the shape of the input if there is one. The draws have the precision "
+           "of float32, whatever the `dtype`. Both devices draw the same.",
     .min_inputs = 0,
     .args = {&kMean, &kStddev, &kDrawnShape, &kDType, &kSeed},
     .create = create<Normal>,

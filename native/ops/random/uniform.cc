@@ -44,14 +44,14 @@ class Uniform : public RandomGenerator {
   explicit Uniform(const Args& args) : RandomGenerator(args, args.get(kDType)) {
     args.exclusive(kValues, {&kRange});
     if (dtype_ == DType::kBool) fail_argument(kDType, "must be a type of number; random.coin_flip draws bool");
-    if (!args.varies(kRange)) range_of(args, dtype_);
+    if (!args.varies(kRange)) range_of(args, *dtype_);
     if (args.has(kValues) && !args.varies(kValues)) values_of(args);
   }
 
  private:
   Draws draws_for(const Planning& sample) const override {
     if (sample.args.has(kValues)) return {sample.random, {.kind = Distribution::Kind::kChoice}, values_of(sample.args)};
-    return {sample.random, range_of(sample.args, dtype_)};
+    return {sample.random, range_of(sample.args, *dtype_)};
   }
 };
 

@@ -7,17 +7,12 @@ const Arg<DType> kDType("dtype", "The output's element type.", {.required = true
 
 class Cast : public RemapOperator {
  public:
-  explicit Cast(const Args& args) : dtype_(args.get(kDType)) {}
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype_; }
+  explicit Cast(const Args& args) : RemapOperator(args.get(kDType)) {}
   bool may_change_values() const override { return true; }
 
   Remap describe(const Planning& sample) const override {
-    return Remap::identity({dtype_, sample.input().shape, sample.input().layout});
+    return Remap::identity({*dtype_, sample.input().shape, sample.input().layout});
   }
-
- private:
-  const DType dtype_;
 };
 
 const Registration kRegistration({

@@ -7,11 +7,7 @@ const Arg<DType> kDType("dtype", "The output's element type; the input's unless 
 
 class Crop : public Cropping {
  public:
-  explicit Crop(const Args& args) : Cropping(args), dtype_(args.given(kDType)) {}
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const override {
-    return dtype_ ? dtype_ : inputs[0];
-  }
+  explicit Crop(const Args& args) : Cropping(args, args.given(kDType)) {}
 
   bool may_change_values() const override { return dtype_.has_value(); }
 
@@ -21,9 +17,6 @@ class Crop : public Cropping {
     set_fill(remap);
     return remap;
   }
-
- private:
-  const std::optional<DType> dtype_;
 };
 
 const Registration kRegistration({

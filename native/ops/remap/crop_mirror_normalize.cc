@@ -58,21 +58,16 @@ Layout channels_first(const Layout& layout) {
 class CropMirrorNormalize : public Cropping {
  public:
   explicit CropMirrorNormalize(const Args& args)
-      : Cropping(args),
-        dtype_(args.get(kDType)),
-        layout_(args.given(kOutputLayout)),
-        pads_channels_(args.get(kPadOutput)) {
+      : Cropping(args, args.get(kDType)), layout_(args.given(kOutputLayout)), pads_channels_(args.get(kPadOutput)) {
     if (static_cast<float>(args.get(kScale)) == 0) fail_argument(kScale, "must not be 0");
     if (!args.varies(kMean) && !args.varies(kStd)) fixed_normalization_ = normalization_of(args);
     if (layout_ && !layout_->empty()) check_layout(*layout_);
   }
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype_; }
   bool may_change_values() const override { return true; }
 
   Remap describe(const Planning& sample) const override {
     Remap remap = cropped(sample);
-    remap.output.dtype = dtype_;
+    remap.output.dtype = *dtype_;
     if (sample.args.get(kMirror) != 0) remap.reverse(axis_of(remap.output.layout, 'W'));
     remap.permute(order_of_axes(remap.output.layout));
 
@@ -121,7 +116,6 @@ class CropMirrorNormalize : public Cropping {
     return order;
   }
 
-  const DType dtype_;
   const std::optional<Layout> layout_;
   const bool pads_channels_;
   std::optional<std::vector<Normalization>> fixed_normalization_;

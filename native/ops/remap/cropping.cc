@@ -7,48 +7,38 @@
 namespace headrace {
 namespace {
 
-// Built on first use, because other files' schemas list them while the program is still starting.
-struct BoundsArgs {
-  Arg<OutOfBounds> policy{
-      "out_of_bounds_policy",
-      "Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` "
-      "`torchvision` or `transformers` it is `pad` unless given.",
-      {.fallback = OutOfBounds::kError}};
-  Arg<Floats> fill{"fill_values",
-                   "What the `pad` policy writes: one value, or one for each channel of the output. An integer type "
-                   "drops the fraction and saturates.",
-                   {.fallback = Floats{0}}};
-};
-
-const BoundsArgs& bounds_args() {
-  static const BoundsArgs declared;
-  return declared;
-}
+const Arg<OutOfBounds> kPolicy(
+    "out_of_bounds_policy",
+    "Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` "
+    "`torchvision` or `transformers` it is `pad` unless given.",
+    {.fallback = OutOfBounds::kError});
+const Arg<Floats> kFill(
+    "fill_values",
+    "What the `pad` policy writes: one value, or one for each channel of the output. An integer type "
+    "drops the fraction and saturates.",
+    {.fallback = Floats{0}});
 
 OutOfBounds policy_of(const Args& args) {
-  return args.given(bounds_args().policy)
-      .value_or(follows_pillow(args.get(kCompat)) ? OutOfBounds::kPad : OutOfBounds::kError);
+  return args.given(kPolicy).value_or(follows_pillow(args.get(kCompat)) ? OutOfBounds::kPad : OutOfBounds::kError);
 }
 
 }  // namespace
 
 std::span<const EnumWord> EnumWords<OutOfBounds>::words() {
-  static const std::vector<EnumWord> words = {{static_cast<int>(OutOfBounds::kError), "error"},
-                                              {static_cast<int>(OutOfBounds::kPad), "pad"},
-                                              {static_cast<int>(OutOfBounds::kTrim), "trim_to_shape"}};
+  static const std::vector<EnumWord> words = {{0, "error"}, {1, "pad"}, {2, "trim_to_shape"}};
   return words;
 }
 
 std::vector<const ArgSpec*> Cropping::with_args(std::vector<const ArgSpec*> own) {
-  own.insert(own.end(), {&bounds_args().policy, &bounds_args().fill, &kCompat});
+  own.insert(own.end(), {&kPolicy, &kFill, &kCompat});
   return with_crop_window_args(std::move(own));
 }
 
-Cropping::Cropping(const Args& args)
-    : policy_(policy_of(args)),
-      fill_(args.get(bounds_args().fill)),
-      pads_with_black_(follows_pillow(args.get(kCompat)) && policy_ == OutOfBounds::kPad &&
-                       !args.has(bounds_args().fill)) {
+Cropping::Cropping(const Args& args, std::optional<DType> dtype)
+    : RemapOperator(dtype),
+      policy_(policy_of(args)),
+      fill_(args.get(kFill)),
+      pads_with_black_(follows_pillow(args.get(kCompat)) && policy_ == OutOfBounds::kPad && !args.has(kFill)) {
   check_crop_window_args(args);
 }
 
@@ -71,7 +61,7 @@ Remap Cropping::cropped(const Planning& sample) const {
 }
 
 void Cropping::set_fill(Remap& remap) const {
-  if (policy_ == OutOfBounds::kPad) fill_channels(remap, bounds_args().fill, fill_);
+  if (policy_ == OutOfBounds::kPad) fill_channels(remap, kFill, fill_);
 }
 
 void convert_as_window(Remap& remap, DType dtype) {

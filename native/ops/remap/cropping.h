@@ -24,7 +24,7 @@ class Cropping : public RemapOperator {
   static std::vector<const ArgSpec*> with_args(std::vector<const ArgSpec*> own);
 
  protected:
-  explicit Cropping(const Args& args);
+  Cropping(const Args& args, std::optional<DType> dtype);
 
   // The window, with the input's type and order of axes.
   Remap cropped(const Planning& sample) const;

@@ -11,8 +11,6 @@ const Arg<int64_t> kDepthwise("depthwise", "Unless 0, swaps a volume's front and
 
 class Flip : public RemapOperator {
  public:
-  explicit Flip(const Args&) {}
-
   Remap describe(const Planning& sample) const override {
     const Tensor& input = sample.input();
     const Layout layout = resolve_layout(input, {"HWC", "CHW", "FHWC", "FCHW", "DHWC", "CDHW", "FDHWC", "FCDHW"});

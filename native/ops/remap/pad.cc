@@ -1,4 +1,4 @@
-#include "ops/layouts.h"
+#include "ops/axes.h"
 #include "ops/remap/remap_operator.h"
 
 namespace headrace {
@@ -7,7 +7,7 @@ namespace {
 constexpr double kLargestExtent = std::numeric_limits<int32_t>::max();
 
 const Arg<Ints> kAxes("axes", "The axes to pad, with -1 as the last. Without this or `axis_names`, all of them.",
-                      {.per_sample = true, .minimum = -kMaxRank, .maximum = kMaxRank - 1});
+                      any_axes_per_sample());
 const Arg<std::string> kAxisNames("axis_names", "The axes to pad, by the layout's letters, such as `HW`.");
 const Arg<Ints> kShape(
     "shape",
@@ -18,38 +18,16 @@ const Arg<Ints> kAlign("align", "Rounds extents up to a multiple: one for all pa
 const Arg<double> kFillValue("fill_value", "What to pad with. An integer type drops the fraction and saturates.",
                              {.fallback = 0, .per_sample = true});
 
-template <class List>
-void check_distinct(const ArgSpec& arg, List axes) {
-  std::sort(axes.begin(), axes.end());
-  if (std::adjacent_find(axes.begin(), axes.end()) != axes.end()) fail_argument(arg, "names an axis twice");
-}
-
 Ints padded_axes(const Args& args, const TensorType& input) {
   const int rank = input.shape.rank();
-  Ints axes = args.get(kAxes);
-  for (int64_t& axis : axes) {
-    if (axis < -rank || axis >= rank)
-      fail_argument(kAxes, "names axis ", axis, ", but the sample has shape ", input.shape);
-    if (axis < 0) axis += rank;
-  }
-  check_distinct(kAxes, axes);
-  for (char letter : args.get(kAxisNames)) {
-    if (axes.emplace_back(axis_of(input.layout, letter)) < 0) {
-      fail_argument(kAxisNames, "names ", letter, ", which the sample's layout \"", input.layout,
-                    "\" lacks; declare the input's `layout`, or use `axes`");
-    }
-  }
-  if (axes.empty()) {
-    for (int axis = 0; axis < rank; ++axis) axes.push_back(axis);
-  }
-  return axes;
+  return or_all_axes(args.has(kAxisNames) ? axes_lettered(input.layout, kAxisNames, args.get(kAxisNames))
+                                          : axes_among(rank, kAxes, args.get(kAxes)),
+                     rank);
 }
 
 Ints for_each_axis(const Args& args, const Arg<Ints>& arg, size_t axes, int64_t fallback) {
   const Ints given = args.get(arg);
-  if (given.size() <= 1) return Ints(axes, given.empty() ? fallback : given[0]);
-  if (given.size() != axes) fail_argument(arg, "has ", given.size(), " values, but ", axes, " axes are padded");
-  return given;
+  return given.empty() ? Ints(axes, fallback) : one_for_each_axis(arg, given, axes);
 }
 
 bool gives_every_extent(const Args& args) {
@@ -64,8 +42,9 @@ class Pad : public RemapOperator {
     args.exclusive(kAxes, {&kAxisNames});
     if (args.varies(kAxes)) return;
     check_distinct(kAxes, args.get(kAxes));
-    check_distinct(kAxisNames, args.get(kAxisNames));
-    const size_t named = args.get(kAxes).size() + args.get(kAxisNames).size();
+    const std::string letters = args.get(kAxisNames);
+    check_distinct(kAxisNames, {letters.begin(), letters.end()});
+    const size_t named = args.get(kAxes).size() + letters.size();
     for (const Arg<Ints>* arg : {&kShape, &kAlign}) {
       if (named > 0 && !args.varies(*arg)) for_each_axis(args, *arg, named, 1);
     }

@@ -8,6 +8,8 @@ namespace headrace {
 // An operator that only says where each element comes from. Its schema sets `computes_regions`.
 class RemapOperator : public OperatorOf<Remap> {
  public:
+  using OperatorOf::OperatorOf;
+
   // Checks the sample; throw to fail it.
   virtual Remap describe(const Planning& sample) const = 0;
 

@@ -1,3 +1,4 @@
+#include "ops/axes.h"
 #include "ops/remap/remap_operator.h"
 
 namespace headrace {
@@ -19,8 +20,8 @@ class Transpose : public RemapOperator {
         fail_argument(kPerm, "must hold each of 0 to ", perm.size() - 1, " once");
       }
     }
-    for (int64_t axis : perm) order_.push_back(axis);
-    if (!perm.empty()) check_layout(order_.rank());
+    order_ = Shape::of(perm);
+    if (!perm.empty()) check_layout(kOutputLayout, layout_, order_.rank());
   }
 
   Remap describe(const Planning& sample) const override {
@@ -32,7 +33,7 @@ class Transpose : public RemapOperator {
     if (order.rank() != input.rank()) {
       fail_argument(kPerm, "names ", order.rank(), " axes, but the sample has shape ", input.shape);
     }
-    check_layout(input.rank());
+    check_layout(kOutputLayout, layout_, input.rank());
     Remap remap = Remap::identity(input);
     remap.permute(order);
     if (!moves_letters_) remap.output.layout = input.layout;
@@ -41,12 +42,6 @@ class Transpose : public RemapOperator {
   }
 
  private:
-  void check_layout(int rank) const {
-    if (!layout_.empty() && std::ssize(layout_) != rank) {
-      fail_argument(kOutputLayout, "names ", layout_.size(), " axes, but the output has ", rank);
-    }
-  }
-
   const bool moves_letters_;
   const Layout layout_;
   Shape order_;

@@ -48,15 +48,6 @@ struct Walk {
 
 HR_HD float normalized(float value, Normalization by) { return (value - by.mean) * by.factor; }
 
-// Calls `visitor` with a zero of the unsigned type of that many bytes.
-template <class Visitor>
-HR_HD auto visit_size(int bytes, Visitor&& visitor) {
-  if (bytes == 1) return visitor(uint8_t{});
-  if (bytes == 2) return visitor(uint16_t{});
-  if (bytes == 4) return visitor(uint32_t{});
-  return visitor(uint64_t{});
-}
-
 // Calls `visitor` with a zero of a type that holds every value of `dtype`. Converting by way of these four gives
 // what converting directly would, from a third of the code.
 template <class Visitor>

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "core/convert.h"
+#include "ops/axes.h"
 #include "ops/schema.h"
 
 namespace headrace {
@@ -46,9 +46,9 @@ Ints extents_from_input(const Tensor& given) {
          name_of(given.dtype), " of shape ", given.shape);
   }
   Ints extents;
-  for (int64_t index = 0; index < given.shape.volume(); ++index) {
-    check_number(kShape, load_as<double>(given.data, given.dtype, index));
-    extents.push_back(load_as<int64_t>(given.data, given.dtype, index));
+  for (double extent : numbers_in(given)) {
+    check_number(kShape, extent);
+    extents.push_back(static_cast<int64_t>(extent));
   }
   check_extents(kShape, extents);
   return extents;
@@ -58,8 +58,7 @@ Ints source_extents(const Args& args, const Shape& input) {
   if (!args.has(kSrcDims)) return Ints(input.begin(), input.end());
   Ints extents;
   for (int64_t axis : checked(args, kSrcDims)) {
-    if (axis >= input.rank()) fail_argument(kSrcDims, "names axis ", axis, ", but the sample has shape ", input);
-    extents.push_back(axis < 0 ? 1 : input[static_cast<int>(axis)]);
+    extents.push_back(axis < 0 ? 1 : input[axis_among(input.rank(), kSrcDims, axis)]);
   }
   return extents;
 }
@@ -91,8 +90,7 @@ Ints relative_extents(const Args& args, const Shape& input) {
 
 // Works out a negative extent, and checks that the result covers the input's bytes.
 Shape fitted(const Ints& extents, DType dtype, const TensorType& input) {
-  Shape asked;
-  for (int64_t extent : extents) asked.push_back(extent);
+  const Shape asked = Shape::of(extents);
   Shape shape = asked;
   const int64_t bytes = bytes_in(input.shape, input.dtype);
   for (int axis = 0; axis < shape.rank(); ++axis) {
@@ -121,26 +119,22 @@ void rescale_last_axis(Ints& extents, DType from, DType to) {
 // Both operators: `reshape` is `reinterpret` without a `dtype`.
 class Reshape : public ViewOperator {
  public:
-  explicit Reshape(const Args& args) : dtype_(args.given(kDType)), layout_(args.given(kLayout)) {
+  explicit Reshape(const Args& args) : ViewOperator(args.given(kDType)), layout_(args.given(kLayout)) {
     args.exclusive(kShape, {&kRelShape});
     const auto fixed = [&](const ArgSpec& arg) { return args.has(arg) && !args.varies(arg); };
     if (layout_ && layout_->size() > kMaxRank) fail_argument(kLayout, "may name at most ", kMaxRank, " axes");
-    if (fixed(kShape)) check_layout(checked(args, kShape).size());
-    if (fixed(kRelShape)) check_layout(checked(args, kRelShape).size());
+    if (fixed(kShape)) check_rank(checked(args, kShape).size());
+    if (fixed(kRelShape)) check_rank(checked(args, kRelShape).size());
     if (fixed(kSrcDims)) checked(args, kSrcDims);
     if (fixed(kRelShape) && fixed(kSrcDims)) check_counts_match(args);
-  }
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int) const override {
-    return dtype_ ? dtype_ : inputs[0];
   }
 
  private:
   TensorType describe(const Planning& sample) const override {
     const Tensor& input = sample.input();
-    const DType dtype = dtype_.value_or(input.dtype);
+    const DType dtype = dtype_for(sample);
     const Ints extents = asked_extents(sample, dtype);
-    check_layout(extents.size());
+    check_rank(extents.size());
     return {dtype, fitted(extents, dtype, input),
             layout_.value_or(std::ssize(extents) == input.rank() ? input.layout : Layout())};
   }
@@ -161,13 +155,8 @@ class Reshape : public ViewOperator {
     return extents;
   }
 
-  void check_layout(size_t rank) const {
-    if (layout_ && !layout_->empty() && layout_->size() != rank) {
-      fail_argument(kLayout, "names ", layout_->size(), " axes, but the new shape has ", rank);
-    }
-  }
+  void check_rank(size_t rank) const { check_layout(kLayout, layout_.value_or(""), static_cast<int64_t>(rank)); }
 
-  const std::optional<DType> dtype_;
   const std::optional<Layout> layout_;
 };
 

@@ -1,6 +1,6 @@
 #include "ops/resize/geometry.h"
 
-#include "ops/layouts.h"
+#include "ops/axes.h"
 #include "ops/resize/library_size.h"
 
 namespace headrace {
@@ -58,10 +58,7 @@ bool has_budget(const Args& args) { return args.has(kSizeMultiple) || args.has(k
 using Extents = std::vector<float>;
 
 Extents per_axis(const Args& args, const Arg<Floats>& arg, int rank) {
-  const Floats given = args.get(arg);
-  if (given.size() == 1) return Extents(rank, static_cast<float>(given[0]));
-  if (static_cast<int>(given.size()) != rank)
-    fail_argument(arg, "needs ", rank, " numbers for this input, not ", given.size());
+  const Floats given = one_for_each_axis(arg, args.get(arg), rank);
   return {given.begin(), given.end()};
 }
 

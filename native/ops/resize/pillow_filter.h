@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/resize/filter.h"
+#include "core/resampling/filter.h"
 
 // Pillow's weights. Its results depend on their last bits, so each operation here comes in Pillow's order.
 namespace headrace {

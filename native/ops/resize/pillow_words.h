@@ -2,12 +2,6 @@
 
 #include "ops/resize/pillow_tasks.h"
 
-#ifdef __CUDA_ARCH__
-#define HR_UNROLL_WORDS _Pragma("unroll")
-#else
-#define HR_UNROLL_WORDS
-#endif
-
 // The GPU's two passes over uint8 images of 1 or 3 channels. They load whole words, and between them a pixel is a word.
 namespace headrace {
 
@@ -79,7 +73,7 @@ struct PillowAcross {
     const std::byte* corner = source + planes.of(plane);
     const int32_t left = read_only(firsts + x) * kChannels;
     Reader readers[kRows];
-    HR_UNROLL_WORDS
+    HR_UNROLL_ON_GPU
     for (uint32_t row = 0; row < kRows; ++row) {
       const std::byte* start = corner + (top + row < rows ? top + row : top) * stride;
       readers[row].open(start + left, start + row_length - 1);
@@ -88,12 +82,12 @@ struct PillowAcross {
     int32_t sums[kRows][kChannels] = {};
     for (uint32_t slot = 0; slot < slots; slot += 4) {
       int32_t factors[4];
-      HR_UNROLL_WORDS
+      HR_UNROLL_ON_GPU
       for (uint32_t tap = 0; tap < 4; ++tap) factors[tap] = read_only(weights + (slot + tap) * width + x);
-      HR_UNROLL_WORDS
+      HR_UNROLL_ON_GPU
       for (int row = 0; row < kRows; ++row) {
         uint32_t four = 0;
-        HR_UNROLL_WORDS
+        HR_UNROLL_ON_GPU
         for (int byte = 0; byte < 4 * kChannels; ++byte) {
           if (byte % 4 == 0) four = readers[row].next(slot / 4 * kChannels + byte / 4 + 1);
           sums[row][byte % kChannels] += factors[byte / kChannels] * static_cast<int32_t>(four >> byte % 4 * 8 & 0xff);
@@ -101,10 +95,10 @@ struct PillowAcross {
       }
     }
 
-    HR_UNROLL_WORDS
+    HR_UNROLL_ON_GPU
     for (uint32_t row = 0; row < kRows; ++row) {
       uint32_t pixel = 0;
-      HR_UNROLL_WORDS
+      HR_UNROLL_ON_GPU
       for (int channel = 0; channel < kChannels; ++channel) {
         pixel |= uint32_t{pillow_byte(sums[row][channel] + kPillowHalf)} << 8 * channel;
       }

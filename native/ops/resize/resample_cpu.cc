@@ -1,5 +1,5 @@
 #include "core/convert.h"
-#include "ops/resize/fixed_rows.h"
+#include "core/resampling/fixed_rows.h"
 #include "ops/resize/resampling.h"
 
 namespace headrace {

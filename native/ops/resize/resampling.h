@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/resampling/filter.h"
 #include "ops/operator.h"
-#include "ops/resize/filter.h"
 
 namespace headrace {
 

@@ -51,10 +51,8 @@ Schema ResamplingOperator::complete(Schema schema) {
   return schema;
 }
 
-ResamplingOperator::ResamplingOperator(const Args& args) : dtype_(args.given(kDType)) { check_filter_arguments(args); }
-
-std::optional<DType> ResamplingOperator::output_dtype(std::span<const std::optional<DType>> inputs, int) const {
-  return dtype_ ? dtype_ : inputs[0];
+ResamplingOperator::ResamplingOperator(const Args& args) : OperatorOf(args.given(kDType)) {
+  check_filter_arguments(args);
 }
 
 // The kernels take whole pixels.
@@ -66,7 +64,7 @@ void ResamplingOperator::widen(const TensorType& output, Box& held) const {
 Box ResamplingOperator::needs(const Work<ResizePlan>& work, int input) const {
   if (input > 0) return Box::whole(work.input(input).shape);
   const Tensor target = target_of(work);
-  Box all = Box::whole(Shape::filled(work.input().rank(), 0));
+  Box all = Box::none(work.input().rank());
   for (const Resampling& part : parts_of(work, target)) all = all.joined(source_box(part, target.held));
   return all;
 }

@@ -21,14 +21,13 @@ class ResamplingOperator : public OperatorOf<ResizePlan> {
   // Adds `dtype`, `compat` and what else all such operators share.
   static Schema complete(Schema schema);
 
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>> inputs, int output) const override;
   void widen(const TensorType& output, Box& held) const override;
 
  protected:
   explicit ResamplingOperator(const Args& args);
 
   // The output's element type, with no shape yet.
-  TensorType output_for(const Planning& sample) const { return {dtype_.value_or(sample.input().dtype), {}, {}}; }
+  TensorType output_for(const Planning& sample) const { return {dtype_for(sample), {}, {}}; }
 
   void run_cpu(const Work<ResizePlan>& work, CpuContext& cpu) const override;
   void run_gpu(std::span<const Work<ResizePlan>> batch, GpuContext& gpu) const override;
@@ -36,9 +35,11 @@ class ResamplingOperator : public OperatorOf<ResizePlan> {
  private:
   Box needs(const Work<ResizePlan>& work, int input) const final;
   std::optional<Slices> slices(const Work<ResizePlan>& work) const final;
-
-  const std::optional<DType> dtype_;
 };
+
+// For an operator whose output has a plain height and width.
+inline const Arg<Ints> kOutputSize("size", "The output's `[height, width]`, or one number for both.",
+                                   {.required = true, .per_sample = true, .minimum = 1, .maximum = kLargestResized});
 
 // `[height, width]`, from an argument that gives both or one for both.
 std::array<int64_t, 2> height_and_width(const Args& args, const Arg<Ints>& arg);

@@ -9,7 +9,7 @@ namespace {
 const Arg<Ints> kAxes("axes",
                       "The axes that share a mean and a deviation, with -1 as the last. Without this or `axis_names`, "
                       "those where a `mean` or `stddev` tensor has an extent of 1, or else all.",
-                      kAnyAxes);
+                      any_axes());
 const Arg<std::string> kAxisNames("axis_names", "The same, by the layout's letters, such as `HW`.");
 const Arg<double> kMean("mean",
                         "One number, or from another node a tensor of the input's shape with an extent of 1 along "
@@ -40,7 +40,7 @@ Shape with_rank(int rank, const Shape& shape) {
 }
 
 AxisSet shared_axes(const Planning& sample) {
-  if (const auto chosen = chosen_axes(sample, kAxes, kAxisNames)) return *chosen;
+  if (const auto chosen = chosen_axes(sample.args, sample.input(), kAxes, kAxisNames)) return *chosen;
   AxisSet axes = ~AxisSet();
   for (const ArgSpec* arg : {&kMean, &kStddev}) {
     if (!sample.args.varies(*arg)) continue;
@@ -64,23 +64,20 @@ std::optional<PerResult> given_numbers(const Args& args, const Arg<double>& arg,
 class Normalize : public TaskOperator<NormalizePlan> {
  public:
   explicit Normalize(const Args& args)
-      : dtype_(args.get(kDType)),
+      : TaskOperator(args.get(kDType)),
         scale_(args.get(kScale)),
         epsilon_(args.get(kEpsilon)),
         ddof_(static_cast<double>(args.get(kDdof))),
         shift_(static_cast<float>(args.get(kShift))) {
     args.exclusive(kAxes, {&kAxisNames});
-    if (args.get(kBatch)) fail_argument(kBatch, "is not implemented; give the data set's `mean` and `stddev` instead");
   }
-
-  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int) const override { return dtype_; }
 
  private:
   NormalizePlan plan(const Planning& sample) const override {
     const Tensor& input = sample.input();
     const AxisSet axes = shared_axes(sample);
     const Shape results = collapsed(input.shape, axes);
-    sample.set_output({dtype_, input.shape, input.layout});
+    sample.set_output({*dtype_, input.shape, input.layout});
     return {axes, given_numbers(sample.args, kMean, results), given_numbers(sample.args, kStddev, results)};
   }
 
@@ -119,7 +116,7 @@ class Normalize : public TaskOperator<NormalizePlan> {
       const ScalingTable table{device.scratch<float>(entries), device.scratch<float>(entries), slabs.inner * repeats};
       setups.push_back({table, entries, slabs.inner, means, deviations, epsilon_, scale_});
       tasks.push_back({Spans(device, input.shape.volume(), kElementsOfAThread), slabs, table, input.data,
-                       work.output().data, input.dtype, dtype_, shift_});
+                       work.output().data, input.dtype, *dtype_, shift_});
     }
     reduce(sums, device);
     reduce(squares, device);
@@ -127,7 +124,6 @@ class Normalize : public TaskOperator<NormalizePlan> {
     device.run(tasks, Spans::kOnCpu * 8);
   }
 
-  const DType dtype_;
   const double scale_, epsilon_, ddof_;
   const float shift_;
 };

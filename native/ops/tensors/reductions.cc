@@ -4,7 +4,7 @@ namespace headrace::tensors {
 namespace {
 
 const Arg<Ints> kAxes("axes", "The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.",
-                      kAnyAxes);
+                      any_axes());
 const Arg<std::string> kAxisNames("axis_names", "The axes to reduce, by the layout's letters, such as `HW`.");
 const Arg<bool> kKeepDims("keep_dims", "Whether reduced axes stay, with an extent of 1.", {.fallback = false});
 const Arg<DType> kDType("dtype",
@@ -26,7 +26,7 @@ struct Statistic {
 class Reduce : public TaskOperator<AxisSet> {
  public:
   Reduce(const Args& args, Statistic statistic)
-      : statistic_(statistic), dtype_(args.given(kDType)), ddof_(static_cast<double>(args.get(kDdof))) {
+      : TaskOperator(args.given(kDType)), statistic_(statistic), ddof_(static_cast<double>(args.get(kDdof))) {
     args.exclusive(kAxes, {&kAxisNames});
   }
 
@@ -39,13 +39,12 @@ class Reduce : public TaskOperator<AxisSet> {
     if (dtype_) return *dtype_;
     if (statistic_.picks() || input == DType::kFloat64) return input;
     if (statistic_.divides || is_floating(input)) return DType::kFloat32;
-    return visit_dtype(input,
-                       [](auto zero) { return std::is_signed_v<decltype(zero)> ? DType::kInt64 : DType::kUInt64; });
+    return is_signed_integer(input) ? DType::kInt64 : DType::kUInt64;
   }
 
   AxisSet plan(const Planning& sample) const override {
     const Tensor& input = sample.input();
-    const AxisSet axes = chosen_axes(sample, kAxes, kAxisNames).value_or(~AxisSet());
+    const AxisSet axes = chosen_axes(sample.args, sample.input(), kAxes, kAxisNames).value_or(~AxisSet());
     const TensorType kept{result_type(input.dtype), collapsed(input.shape, axes), input.layout};
     const TensorType dropped = without_axes(kept, axes);
     if (statistic_.takes_mean) {
@@ -72,7 +71,6 @@ class Reduce : public TaskOperator<AxisSet> {
   }
 
   const Statistic statistic_;
-  const std::optional<DType> dtype_;
   const double ddof_;
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/tensors/axes.h"
+#include "ops/axes.h"
 #include "ops/tensors/spans.h"
 
 namespace headrace::tensors {

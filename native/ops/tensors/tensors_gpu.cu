@@ -1,7 +1,8 @@
 #include "ops/task_operator.cuh"
 #include "ops/tensors/folding.h"
 #include "ops/tensors/normalizing.h"
-#include "ops/tensors/placing.h"
+#include "ops/tensors/one_hot.h"
+#include "ops/tensors/row_copy.h"
 
 namespace headrace {
 

@@ -46,12 +46,12 @@ class KernelsAlone : public OperatorOf<jpeg::GpuJob> {
   }
 };
 
-const Registration kRegistration({.name = "testing.parallel_jpeg",
+const Registration kKernelsAlone({.name = "testing.parallel_jpeg",
                                   .doc = "",
                                   .min_inputs = 2,
                                   .max_inputs = 2,
                                   .reads_input_to_plan = true,
-                                  .create = [](const Args&) { return std::make_unique<KernelsAlone>(); }});
+                                  .create = create<KernelsAlone>});
 
 // Nothing for a case that was declined.
 std::vector<std::optional<Array>> decode_in_parallel(const std::string& device, const std::vector<Case>& cases) {

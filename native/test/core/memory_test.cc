@@ -9,8 +9,8 @@ constexpr size_t kMiB = 1 << 20;
 
 struct Pools {
   Ledger ledger;
-  Budget budget{32 * kMiB};
-  HostPool pool{budget, {}, [this] { pool.trim({}); }};
+  Budget budget{32 * kMiB, [this] { pool.trim({}); }};
+  HostPool pool{budget, {}};
   std::shared_ptr<Owner> owner = std::make_shared<Owner>("first");
   AccountRef account = ledger.open(owner, {"node", "resize", "work"});
 
@@ -111,9 +111,7 @@ DEVICE_TEST("a pipeline's memory is gone with it") {
   auto pipeline = engine().create_pipeline(chain(device, {{"resize", {{"size", 500}}}, {"rotate", {{"angle", 10}}}}));
   REQUIRE(!run(engine(), pipeline, {{image, image}}).error);
   CHECK(engine().memory().owners.empty());
-  size_t cached = 0;
-  for (const PoolStats& pool : engine().memory().pools) cached += pool.cached_bytes;
-  CHECK(cached > 0);
+  CHECK(cached_bytes(engine()) > 0);
 
   pipeline.reset();
   const MemoryReport report = engine().memory(0);

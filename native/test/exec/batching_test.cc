@@ -46,10 +46,6 @@ Gate gate;
 
 // It reads its input on the host on either device, and gives its second byte.
 class GateOperator : public OperatorOf<uint8_t> {
- public:
-  explicit GateOperator(const Args&) {}
-
- private:
   uint8_t plan(const Planning& sample) const override {
     sample.set_output({DType::kUInt8, {1}, ""});
     return sample.input().bytes()[1];
@@ -74,7 +70,7 @@ class GateOperator : public OperatorOf<uint8_t> {
   }
 };
 
-const Registration kRegistration({
+const Registration kGate({
     .name = "testing.gate",
     .doc = "Passes, holds or fails a sample, as its first byte says.",
     .reads_input_to_plan = true,

@@ -3,7 +3,7 @@
 namespace headrace::test {
 namespace {
 
-std::string steps_of(const Graph& graph) {
+std::string placed_steps_of(const Graph& graph) {
   std::string steps;
   for (const Step& step : make_plan(graph, {1, ""}).steps)
     steps += step.op_name + (step.place == Place::kGpu ? "@gpu " : " ");
@@ -16,10 +16,10 @@ TEST_CASE("the planner keeps arguments on the host, moves each value once, and d
   builder.add("flip", {image});
   const ValueRef turned = builder.add("rotate", {image}, {{"angle", angle}});
   builder.output(builder.add("math.add", {turned, image}, {}, "cpu"));
-  CHECK(steps_of(builder.graph) ==
+  CHECK(placed_steps_of(builder.graph) ==
         "random.uniform external_source upload@gpu rotate@gpu download@gpu math.add output ");
-  CHECK(steps_of(chain("gpu", {{"decoders.image"}})) == "external_source decoders.image@gpu download@gpu ");
-  CHECK(steps_of(chain("gpu", {})) == "external_source output ");
+  CHECK(placed_steps_of(chain("gpu", {{"decoders.image"}})) == "external_source decoders.image@gpu download@gpu ");
+  CHECK(placed_steps_of(chain("gpu", {})) == "external_source output ");
 }
 
 TEST_CASE("asking for a GPU that is not there is an error, never a fallback") {
@@ -126,7 +126,7 @@ DEVICE_TEST("destroying a pipeline, or leaving, in mid-run ends the calls and fr
     std::optional<Error> last;
     for (auto& call : calls) last = call.get().error;
     CHECK(last.value().code == (destroy ? code::kPipelineClosed : code::kCancelled));
-    for (const PoolStats& pool : engine().memory().pools) CHECK(pool.live_bytes + pool.cached_bytes == 0);
+    CHECK(live_bytes(engine()) + cached_bytes(engine()) == 0);
   }
 }
 

@@ -55,7 +55,7 @@ int64_t fail_each_site(Engine& on, const Graph& graph, const Batch& samples, Sit
       REQUIRE(same_outputs(got, wanted));
     }
     REQUIRE(same_outputs(run(on, pipeline, {samples}), wanted));
-    for (const PoolStats& pool : on.memory().pools) REQUIRE(pool.live_bytes == 0);
+    REQUIRE(live_bytes(on) == 0);
   }
 }
 
@@ -78,7 +78,7 @@ DEVICE_TEST("a failed allocation at any site gives an error, then a good run, an
     MESSAGE("sites tried: ", tried);
   }
   on.trim({});
-  for (const PoolStats& pool : on.memory().pools) CHECK(pool.live_bytes + pool.cached_bytes == 0);
+  CHECK(live_bytes(on) + cached_bytes(on) == 0);
 }
 
 DEVICE_TEST("callers, pipelines and trims may come and go on many threads") {
@@ -113,7 +113,7 @@ DEVICE_TEST("callers, pipelines and trims may come and go on many threads") {
   }
   CHECK(wrong == 0);
   CHECK(right > 100);
-  for (const PoolStats& pool : engine().memory().pools) CHECK(pool.live_bytes == 0);
+  CHECK(live_bytes(engine()) == 0);
 }
 
 }  // namespace

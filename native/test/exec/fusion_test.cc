@@ -4,14 +4,12 @@
 namespace headrace::test {
 namespace {
 
-Constant floats(Shape shape, std::vector<double> values) { return {DType::kFloat32, shape, std::move(values)}; }
-
 const Link kDecode = {"decoders.image"}, kResize = {"resize", {{"size", {20, 24}}}};
 const Link kCrop = {"crop", {{"crop", {12, 16}}}}, kFlip = {"flip"}, kToPlanes = {"transpose", {{"perm", {2, 0, 1}}}};
 const Link kToFloat = {"cast", {{"dtype", "float32"}}}, kToHalf = {"cast", {{"dtype", "float16"}}};
-const Link kScale = {"math.div", {}, {floats({}, {255})}};
-const Link kCentre = {"math.sub", {}, {floats({3}, {0.485, 0.456, 0.406})}};
-const Link kSpread = {"math.div", {}, {floats({3}, {0.229, 0.224, 0.225})}};
+const Link kScale = {"math.div", {}, {float_constant({}, {255})}};
+const Link kCentre = {"math.sub", {}, {float_constant({3}, {0.485, 0.456, 0.406})}};
+const Link kSpread = {"math.div", {}, {float_constant({3}, {0.229, 0.224, 0.225})}};
 const std::vector<Link> kSpelledOut = {kDecode, kResize, kCrop,   kFlip,     kToFloat,
                                        kScale,  kCentre, kSpread, kToPlanes, kToHalf};
 
@@ -80,7 +78,7 @@ TEST_CASE("arguments that vary by sample fuse, and so do branches written in tur
   const ValueRef image = builder.input(), mask = builder.input(), coin = builder.add("random.coin_flip", {});
   const ValueRef left = builder.add("flip", {image}, {{"horizontal", coin}});
   const ValueRef right = builder.add("flip", {mask}, {{"horizontal", coin}});
-  builder.output(builder.add("math.sub", {floats({}, {1}), left})).output(builder.add("transpose", {right}));
+  builder.output(builder.add("math.sub", {float_constant({}, {1}), left})).output(builder.add("transpose", {right}));
   CHECK(steps_of(builder.graph) == "random.coin_flip flip+math.sub flip+transpose");
 }
 
@@ -94,7 +92,7 @@ TEST_CASE("a chain ends where fusing would change a result or save nothing") {
   CHECK(steps_of(chain("cpu", {resize_to_float, kScale, kFlip, kToHalf, kToFloat})) ==
         "resize math.div flip+cast cast");
   CHECK(steps_of(chain("cpu", {kFlip, {"pad"}, kToHalf})) == "flip pad+cast");
-  CHECK(steps_of(chain("cpu", {kFlip, {"math.add", {}, {floats({2, 2}, {1, 2, 3, 4})}}})) == "flip math.add");
+  CHECK(steps_of(chain("cpu", {kFlip, {"math.add", {}, {float_constant({2, 2}, {1, 2, 3, 4})}}})) == "flip math.add");
   CHECK(steps_of(chain("cpu", {kDecode, kFlip, {"math.exp"}})) == "decoders.image flip+math.exp");
   CHECK(steps_of(chain("gpu", {kDecode, kFlip, {"math.exp"}})) == "decoders.image flip math.exp");
 

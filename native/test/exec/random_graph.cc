@@ -1,13 +1,14 @@
 #include "test/exec/random_graph.h"
 
+#include "test/dice.h"
 #include "test/images.h"
 
 namespace headrace::test {
 namespace {
 
-class GraphMaker {
+class GraphMaker : Dice {
  public:
-  GraphMaker(const std::string& device, uint64_t seed) : builder_(device), seed_(seed) {}
+  GraphMaker(const std::string& device, uint64_t seed) : Dice(seed), builder_(device) {}
 
   GraphAndSamples make() && {
     builder_.graph.seed = seed_;
@@ -30,17 +31,8 @@ class GraphMaker {
     Layout layout;
   };
 
-  int between(int low, int high) { return low + static_cast<int>(mix(seed_, draws_++) % (high - low + 1)); }
-  bool one_in(int count) { return between(1, count) == 1; }
-  template <class T>
-  T any(std::initializer_list<T> choices) {
-    return choices.begin()[between(0, static_cast<int>(choices.size()) - 1)];
-  }
-
-  DType any_dtype() {
-    return one_in(2) ? any({DType::kUInt8, DType::kFloat16, DType::kFloat32}) : static_cast<DType>(between(0, 11));
-  }
-  static Argument named(DType dtype) { return std::string(name_of(dtype)).c_str(); }
+  DType any_dtype() { return one_in(2) ? any({DType::kUInt8, DType::kFloat16, DType::kFloat32}) : dtype(); }
+  static Argument named(DType type) { return std::string(name_of(type)).c_str(); }
 
   std::vector<double> numbers(int count, int low, int high) {
     std::vector<double> all;
@@ -65,16 +57,16 @@ class GraphMaker {
 
   Flow raw_tensors() {
     const Layout layout = any({"HWC", "HWC", "HWC", "CHW", "FHWC"});
-    const DType dtype = one_in(3) ? any_dtype() : DType::kUInt8;
+    const DType given = one_in(3) ? any_dtype() : DType::kUInt8;
     channels_ = any({1, 3, 3, 3, 4});
     for (int left = between(1, 4); left > 0; --left) {
       Shape shape;
       for (char axis : layout)
         shape.push_back(axis == 'F' ? between(1, 3) : axis != 'C' ? between(3, 18) : one_in(10) ? 1 : channels_);
-      samples_.push_back(Array::noise(dtype, shape, draws_));
+      samples_.push_back(Array::noise(given, shape, draws_));
     }
     Arguments args = {{"layout", layout.c_str()}};
-    if (one_in(2)) args.emplace("dtype", named(dtype));
+    if (one_in(2)) args.emplace("dtype", named(given));
     return {builder_.add("external_source", {}, args), layout};
   }
 
@@ -171,8 +163,6 @@ class GraphMaker {
 
   Builder builder_;
   Batch samples_;
-  const uint64_t seed_;
-  uint64_t draws_ = 0;
   int channels_ = 3;
 };
 

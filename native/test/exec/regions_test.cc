@@ -38,7 +38,7 @@ std::vector<std::byte> contents(const Region& region, size_t bytes) {
     if (region.on_gpu()) {
       Ledger ledger;
       Budget budget(size_t{1} << 30);
-      HostPool pinned(budget, gpu_pinning(), [] {});
+      HostPool pinned(budget, gpu_pinning());
       ThreadPool threads(0);
       CpuContext cpu{pinned, threads, ledger.open(std::make_shared<Owner>("reader"), {}), 1};
       const FoundGpus found = find_gpus();
@@ -120,13 +120,13 @@ GPU_TEST("outputs go to device memory, from either device and past a late failur
 
 GPU_TEST("a device region counts against the GPU's budget while it lives") {
   Client client(chain("gpu:0", {{"flip"}}));
-  const auto live_bytes = [] { return engine().memory().pools.at(2).live_bytes; };
-  const size_t before = live_bytes();
+  const auto device_bytes = [] { return engine().memory().pools.at(2).live_bytes; };
+  const size_t before = device_bytes();
   auto slot = client.region(100, true);
-  CHECK(live_bytes() == before + (2 << 20));
+  CHECK(device_bytes() == before + (2 << 20));
   slot.reset();
   CHECK_THROWS_AS(client.region(size_t{1} << 50, true), Error);
-  CHECK(live_bytes() == before);
+  CHECK(device_bytes() == before);
 }
 
 DEVICE_TEST("inputs are read from shared memory at any alignment") {

@@ -6,9 +6,7 @@
 namespace headrace::test {
 namespace {
 
-using Values = std::vector<double>;
-
-Array row_of(const Values& values) { return Array::of(DType::kUInt8, {1, std::ssize(values), 1}, values); }
+Array row_of(const Floats& values) { return Array::of(DType::kUInt8, {1, std::ssize(values), 1}, values); }
 
 Arguments under(const char* compat, Arguments args) {
   args.emplace("compat", compat);
@@ -21,15 +19,15 @@ DEVICE_TEST("compat gives the pixels of Pillow and OpenCV") {
     return apply(device, {{"resize", under(compat, {{"size", {3, 4}}, {"interp_type", filter}})}}, image);
   };
   const auto exactly = [&](const char* filter) { return resized("torchvision", filter).values(); };
-  const auto nearly = [&](const char* filter, const Values& wanted) {
+  const auto nearly = [&](const char* filter, const Floats& wanted) {
     return max_difference(resized("opencv", filter), Array::of(DType::kUInt8, {3, 4, 1}, wanted)) <= 1;
   };
-  CHECK(exactly("nearest") == Values{0, 30, 200, 10, 250, 60, 255, 140, 250, 60, 255, 140});
-  CHECK(exactly("linear") == Values{96, 124, 144, 40, 127, 94, 146, 64, 158, 63, 148, 88});
-  CHECK(exactly("cubic") == Values{93, 132, 148, 31, 129, 90, 154, 58, 165, 47, 159, 84});
-  CHECK(exactly("lanczos3") == Values{94, 146, 140, 29, 129, 95, 152, 53, 163, 43, 163, 77});
-  CHECK(exactly("box") == Values{128, 30, 145, 10, 128, 60, 128, 140, 128, 60, 128, 140});
-  CHECK(exactly("hamming") == Values{71, 95, 167, 32, 127, 72, 175, 67, 182, 49, 182, 101});
+  CHECK(exactly("nearest") == Floats{0, 30, 200, 10, 250, 60, 255, 140, 250, 60, 255, 140});
+  CHECK(exactly("linear") == Floats{96, 124, 144, 40, 127, 94, 146, 64, 158, 63, 148, 88});
+  CHECK(exactly("cubic") == Floats{93, 132, 148, 31, 129, 90, 154, 58, 165, 47, 159, 84});
+  CHECK(exactly("lanczos3") == Floats{94, 146, 140, 29, 129, 95, 152, 53, 163, 43, 163, 77});
+  CHECK(exactly("box") == Floats{128, 30, 145, 10, 128, 60, 128, 140, 128, 60, 128, 140});
+  CHECK(exactly("hamming") == Floats{71, 95, 167, 32, 127, 72, 175, 67, 182, 49, 182, 101});
   CHECK(nearly("nearest", {0, 255, 200, 90, 0, 255, 200, 90, 250, 5, 255, 0}));
   CHECK(nearly("linear", {64, 86, 172, 30, 126, 66, 182, 68, 189, 46, 191, 105}));
   CHECK(nearly("cubic", {55, 77, 194, 18, 129, 45, 204, 62, 203, 14, 214, 106}));
@@ -104,31 +102,31 @@ DEVICE_TEST("compat rounds sizes and crops as each library does") {
   const auto cropped = [&](const char* compat, double width) {
     return apply(device, {{"crop", under(compat, {{"crop", {1, width}}})}}, row_of({1, 2, 3, 4})).values();
   };
-  CHECK(cropped("torchvision", 3) == Values{1, 2, 3});
-  CHECK(cropped("torchvision", 1) == Values{3});
-  CHECK(cropped("transformers", 1) == Values{2});
-  CHECK(cropped("torchvision", 5) == Values{1, 2, 3, 4, 0});
-  CHECK(cropped("transformers", 5) == Values{0, 1, 2, 3, 4});
+  CHECK(cropped("torchvision", 3) == Floats{1, 2, 3});
+  CHECK(cropped("torchvision", 1) == Floats{3});
+  CHECK(cropped("transformers", 1) == Floats{2});
+  CHECK(cropped("torchvision", 5) == Floats{1, 2, 3, 4, 0});
+  CHECK(cropped("transformers", 5) == Floats{0, 1, 2, 3, 4});
   const Link normalize{"crop_mirror_normalize", under("torchvision", {{"crop", {1, 2}}, {"mean", 4}, {"std", 2}})};
-  CHECK(apply(device, {normalize}, row_of({10})).values() == Values{3, -2});
+  CHECK(apply(device, {normalize}, row_of({10})).values() == Floats{3, -2});
 }
 
 DEVICE_TEST("compat: the operators that are built on resize") {
   const Array row = row_of({10, 20, 30, 40});
   const Link mirrored{"resize_crop_mirror",
                       {{"size", {1, 8}}, {"crop", {1, 4}}, {"mirror", 1}, {"interp_type", "nearest"}}};
-  CHECK(apply(device, {mirrored}, row).values() == Values{30, 30, 20, 20});
-  CHECK(apply(device, {{"random_resized_crop", {{"size", {1, 2}}}}}, row_of({7, 7, 7})).values() == Values{7, 7});
+  CHECK(apply(device, {mirrored}, row).values() == Floats{30, 30, 20, 20});
+  CHECK(apply(device, {{"random_resized_crop", {{"size", {1, 2}}}}}, row_of({7, 7, 7})).values() == Floats{7, 7});
   const Constant boxes{DType::kFloat32, {2, 4}, {2, 0, 9, 1, 0, 0, 2, 1}};
-  CHECK(apply(device, {{"crop_boxes", {{"size", {1, 2}}}, {boxes}}}, row).values() == Values{30, 40, 10, 20});
+  CHECK(apply(device, {{"crop_boxes", {{"size", {1, 2}}}, {boxes}}}, row).values() == Floats{30, 40, 10, 20});
 
   Builder builder(device);
   const ValueRef boxed = builder.add("letterbox", {builder.input()}, {{"size", {4, 2}}, {"interp_type", "area"}});
   const Result result = run(builder.output(boxed).output({boxed.node, 1}).output({boxed.node, 2}).graph, {{row}});
   REQUIRE(result.outputs.size() == 3);
-  CHECK(result.outputs[0][0].values() == Values{114, 114, 15, 35, 114, 114, 114, 114});
-  CHECK(result.outputs[1][0].values() == Values{0.5, 1});
-  CHECK(result.outputs[2][0].values() == Values{0, 1});
+  CHECK(result.outputs[0][0].values() == Floats{114, 114, 15, 35, 114, 114, 114, 114});
+  CHECK(result.outputs[1][0].values() == Floats{0.5, 1});
+  CHECK(result.outputs[2][0].values() == Floats{0, 1});
 }
 
 TEST_CASE("compat refuses what a library cannot do") {

@@ -3,12 +3,6 @@
 namespace headrace::test {
 namespace {
 
-Array counting(const Shape& shape, const Layout& layout) {
-  std::vector<double> values(shape.volume());
-  for (size_t index = 0; index < values.size(); ++index) values[index] = static_cast<double>(index);
-  return Array::of(DType::kUInt8, shape, values, layout);
-}
-
 Array window_of(const Array& source, const Shape& origin, const Shape& extent) {
   std::vector<double> values;
   for (int64_t index = 0; index < extent.volume(); ++index) {
@@ -27,7 +21,7 @@ DEVICE_TEST("crop centres its window in each sample of a ragged batch") {
 }
 
 DEVICE_TEST("crop rounds its start as told, and a size of 0 keeps the axis") {
-  const Array row = counting({1, 5, 1}, "HWC");
+  const Array row = Array::counting({1, 5, 1}, "HWC");
   CHECK(apply(device, {{"crop", {{"crop_w", 2}, {"crop_h", 0}}}}, row).values() == Floats{2, 3});
   CHECK(apply(device, {{"crop", {{"crop", {0, 2}}, {"rounding", "truncate"}}}}, row).values() == Floats{1, 2});
 }
@@ -60,7 +54,7 @@ DEVICE_TEST("crop pads, trims or refuses a window that is too large") {
   CHECK(apply(device, with("pad"), pixel).values() == Floats{7, 255, 7, 255, 1, 2, 7, 255});
   CHECK(apply(device, with("trim_to_shape"), pixel).values() == Floats{1, 2});
   CHECK(contains(complaint(device, with("error"), pixel), "out_of_bounds_policy"));
-  CHECK(contains(complaint(device, with("pad"), counting({1, 1, 3}, "HWC")), "3 channels"));
+  CHECK(contains(complaint(device, with("pad"), Array::counting({1, 1, 3}, "HWC")), "3 channels"));
 }
 
 DEVICE_TEST("crop_mirror_normalize follows its formula, with a mirror and a position for each sample") {
@@ -101,7 +95,7 @@ DEVICE_TEST("crop_mirror_normalize follows its formula, with a mirror and a posi
 }
 
 DEVICE_TEST("crop_mirror_normalize puts a sequence's channels first within each frame, unless told otherwise") {
-  const Array clip = counting({2, 1, 2, 2}, "FHWC");
+  const Array clip = Array::counting({2, 1, 2, 2}, "FHWC");
   const Array planar = apply(device, {{"crop_mirror_normalize"}}, clip);
   CHECK(planar.layout == "FCHW");
   CHECK(planar.values() == Floats{0, 2, 1, 3, 4, 6, 5, 7});
@@ -119,7 +113,7 @@ DEVICE_TEST("crop_mirror_normalize pads channels, and does not normalize the fil
 }
 
 DEVICE_TEST("the crops name what is wrong") {
-  const Array image = counting({4, 4, 3}, "HWC");
+  const Array image = Array::counting({4, 4, 3}, "HWC");
   const auto says = [&](const char* op, const Arguments& args, std::string_view part) {
     return contains(complaint(device, {{op, args}}, image), part);
   };
@@ -133,7 +127,7 @@ DEVICE_TEST("the crops name what is wrong") {
   CHECK(says("crop_mirror_normalize", {{"mean", {1, 2}}}, "3 channels"));
   CHECK(says("crop_mirror_normalize", {{"output_layout", "HHC"}}, "an order of"));
   CHECK(says("crop_mirror_normalize", {{"output_layout", "FCHW"}}, "try CHW"));
-  CHECK(contains(complaint(device, {{"crop"}}, counting({16}, "")), "decoder"));
+  CHECK(contains(complaint(device, {{"crop"}}, Array::counting({16}, "")), "decoder"));
   CHECK(complaint(device, {{"crop", {{"crop", {2e9, 2e9}}, {"out_of_bounds_policy", "pad"}}}}, image) != "");
 }
 

@@ -5,6 +5,14 @@
 namespace headrace::test {
 namespace {
 
+const std::vector<JpegOptions> kKindsOfJpeg = {{},
+                                               {.across = 1, .down = 1},
+                                               {.down = 1},
+                                               {.across = 1},
+                                               {.across = 4, .down = 1},
+                                               {.progressive = true},
+                                               {.restart_interval = 3}};
+
 Array decoded(const std::string& device, const std::vector<uint8_t>& file, const Arguments& args = {}) {
   return apply(device, {{"decoders.image", args}}, Array::file(file));
 }
@@ -26,13 +34,7 @@ Array upright(const Array& stored, int orientation) {
 }
 
 DEVICE_TEST("decoders.image gives libjpeg-turbo's pixels") {
-  for (const JpegOptions& options : std::vector<JpegOptions>{{},
-                                                             {.across = 1, .down = 1},
-                                                             {.down = 1},
-                                                             {.across = 1},
-                                                             {.across = 4, .down = 1},
-                                                             {.progressive = true},
-                                                             {.restart_interval = 3}}) {
+  for (const JpegOptions& options : kKindsOfJpeg) {
     for (int channels : {1, 3}) {
       const auto file = encode_jpeg(picture(131, 203, channels, 1), options);
       CHECK(max_difference(decoded(device, file), decode_jpeg(file)) == 0);
@@ -46,14 +48,9 @@ DEVICE_TEST("decoders.image gives libjpeg-turbo's pixels") {
 
 GPU_TEST("the JPEG engines come within 2 levels on average, and leave what they cannot do to the other decoders") {
   Batch files, expected;
-  for (const JpegOptions& options : std::vector<JpegOptions>{{},
-                                                             {.across = 1, .down = 1},
-                                                             {.down = 1},
-                                                             {.across = 1},
-                                                             {.across = 4, .down = 1},
-                                                             {.progressive = true},
-                                                             {.restart_interval = 3},
-                                                             {.orientation = 6}}) {
+  std::vector<JpegOptions> kinds = kKindsOfJpeg;
+  kinds.push_back({.orientation = 6});
+  for (const JpegOptions& options : kinds) {
     for (int channels : {3, 1}) {
       const auto file = encode_jpeg(picture(131, 203, channels, files.size()), options);
       files.push_back(Array::file(file));

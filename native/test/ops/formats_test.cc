@@ -4,48 +4,46 @@
 namespace headrace::test {
 namespace {
 
-using Values = std::vector<double>;
-
 Array file_of(const std::string& bytes) { return Array::file({bytes.begin(), bytes.end()}); }
 
-Values pixels(const std::string& device, const Array& file, const Arguments& args = {}) {
+Floats pixels(const std::string& device, const Array& file, const Arguments& args = {}) {
   return apply(device, {{"decoders.image", args}}, file).values();
 }
 
-const Values kColours = {255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255, 255, 255, 255, 255, 0, 0};
+const Floats kColours = {255, 0, 0, 0, 255, 0, 0, 0, 255, 255, 255, 255, 255, 255, 255, 255, 0, 0};
 
 DEVICE_TEST("BMP, GIF, TIFF and WebP decode whole or in part, whatever trails them") {
   for (const std::string& bytes : small_images()) {
     CHECK(pixels(device, file_of(bytes)) == kColours);
     const Array file = file_of(bytes + "and some more bytes");
-    CHECK(pixels(device, file, {{"output_type", "gray"}}) == Values{76, 150, 29, 255, 255, 76});
+    CHECK(pixels(device, file, {{"output_type", "gray"}}) == Floats{76, 150, 29, 255, 255, 76});
     const Link crop{"decoders.image_crop", {{"crop", {1, 2}}, {"crop_pos_x", 1}, {"crop_pos_y", 1}}};
-    CHECK(apply(device, {crop}, file).values() == Values{255, 255, 255, 255, 0, 0});
+    CHECK(apply(device, {crop}, file).values() == Floats{255, 255, 255, 255, 0, 0});
     const Link slice{"decoders.image_slice", {{"start", {2, 0}}, {"shape", {1, 2}}}};
-    CHECK(apply(device, {slice}, file).values() == Values{0, 0, 255, 255, 0, 0});
+    CHECK(apply(device, {slice}, file).values() == Floats{0, 0, 255, 255, 0, 0});
   }
 }
 
 DEVICE_TEST("TIFF and WebP are turned upright, also for peek_image_shape") {
   for (const Array& file : {file_of(small_tiff(6)), file_of(small_webp(6))}) {
-    CHECK(pixels(device, file, {{"output_type", "gray"}}) == Values{255, 76, 255, 150, 76, 29});
-    CHECK(apply(device, {{"peek_image_shape"}}, file).values() == Values{3, 2, 3});
-    CHECK(apply(device, {{"peek_image_shape", {{"adjust_orientation", 0}}}}, file).values() == Values{2, 3, 3});
+    CHECK(pixels(device, file, {{"output_type", "gray"}}) == Floats{255, 76, 255, 150, 76, 29});
+    CHECK(apply(device, {{"peek_image_shape"}}, file).values() == Floats{3, 2, 3});
+    CHECK(apply(device, {{"peek_image_shape", {{"adjust_orientation", 0}}}}, file).values() == Floats{2, 3, 3});
   }
 }
 
 DEVICE_TEST("dtype keeps 16 bits, and background takes the place of alpha") {
   const Array deep = Array::file(encode_png(Array::of(DType::kUInt16, {1, 2, 2}, {0x12ff, 65535, 1000, 13107})));
-  CHECK(pixels(device, deep, {{"output_type", "any_data"}, {"dtype", "uint16"}}) == Values{0x12ff, 65535, 1000, 13107});
-  CHECK(pixels(device, deep, {{"output_type", "any_data"}}) == Values{0x12, 255, 3, 51});
-  CHECK(pixels(device, deep, {{"background", {0, 100, 255}}}) == Values{0x12, 0x12, 0x12, 1, 81, 205});
+  CHECK(pixels(device, deep, {{"output_type", "any_data"}, {"dtype", "uint16"}}) == Floats{0x12ff, 65535, 1000, 13107});
+  CHECK(pixels(device, deep, {{"output_type", "any_data"}}) == Floats{0x12, 255, 3, 51});
+  CHECK(pixels(device, deep, {{"background", {0, 100, 255}}}) == Floats{0x12, 0x12, 0x12, 1, 81, 205});
   CHECK(pixels(device, deep, {{"output_type", "any_data"}, {"dtype", "uint16"}, {"background", 255}}) ==
-        Values{0x12ff, 52628});
+        Floats{0x12ff, 52628});
   const Array gif = file_of(small_gif());
-  CHECK(pixels(device, gif, {{"output_type", "gray"}, {"background", 9}}) == Values{76, 150, 29, 9, 9, 76});
+  CHECK(pixels(device, gif, {{"output_type", "gray"}, {"background", 9}}) == Floats{76, 150, 29, 9, 9, 76});
   CHECK(pixels(device, gif, {{"dtype", "float32"}})[0] == 1);
-  const Values studio = pixels(device, gif, {{"output_type", "ycbcr"}, {"dtype", "uint16"}});
-  CHECK(Values(&studio[9], &studio[12]) == Values{235 * 257, 128 * 257, 128 * 257});
+  const Floats studio = pixels(device, gif, {{"output_type", "ycbcr"}, {"dtype", "uint16"}});
+  CHECK(Floats(&studio[9], &studio[12]) == Floats{235 * 257, 128 * 257, 128 * 257});
 }
 
 DEVICE_TEST("accept_truncated takes the rows that are there") {
@@ -53,14 +51,14 @@ DEVICE_TEST("accept_truncated takes the rows that are there") {
   for (const std::string& bytes : {small_bmps()[1], small_tiff()}) {
     const Array cut = file_of(bytes.substr(0, bytes.size() - 1));
     CHECK(contains(complaint(device, {{"decoders.image"}}, cut), "set `accept_truncated`"));
-    Values first_row = kColours;
+    Floats first_row = kColours;
     std::fill(first_row.begin() + 9, first_row.end(), 0);
     CHECK(pixels(device, cut, accept) == first_row);
   }
   const Array image = picture(64, 40, 3, 1);
   for (const auto& [bytes, missing] : {std::pair{encode_jpeg(image), 128}, {encode_png(image), 0}}) {
-    const Values whole = pixels(device, Array::file(bytes));
-    const Values part = pixels(device, Array::file({bytes.begin(), bytes.begin() + bytes.size() * 3 / 4}), accept);
+    const Floats whole = pixels(device, Array::file(bytes));
+    const Floats part = pixels(device, Array::file({bytes.begin(), bytes.begin() + bytes.size() * 3 / 4}), accept);
     CHECK(std::equal(part.begin(), part.begin() + 1000, whole.begin()));
     CHECK(part.back() == missing);
   }

@@ -3,11 +3,9 @@
 namespace headrace::test {
 namespace {
 
-using Values = std::vector<double>;
-
 Constant scalar(DType dtype, double value) { return {dtype, {}, {value}}; }
 Constant constant(const Array& array) { return {array.dtype, array.shape, array.values()}; }
-Array list(DType dtype, const Values& values) { return Array::of(dtype, {std::ssize(values)}, values); }
+Array list(DType dtype, const Floats& values) { return Array::of(dtype, {std::ssize(values)}, values); }
 
 Array binary(const std::string& device, const std::string& name, const Array& a, const Array& b) {
   return apply(device, {{"math." + name, {}, {constant(b)}}}, a);
@@ -42,18 +40,18 @@ DEVICE_TEST("math promotes types as DALI does") {
 
 DEVICE_TEST("math wraps integers, and never traps on them") {
   const Array bytes = list(DType::kUInt8, {200, 3});
-  CHECK(binary(device, "add", bytes, bytes).values() == Values{144, 6});
-  CHECK(binary(device, "sub", bytes, list(DType::kUInt8, {4})).values() == Values{196, 255});
-  CHECK(binary(device, "mul", bytes, bytes).values() == Values{64, 9});
-  CHECK(apply(device, {{"math.neg"}}, bytes).values() == Values{56, 253});
+  CHECK(binary(device, "add", bytes, bytes).values() == Floats{144, 6});
+  CHECK(binary(device, "sub", bytes, list(DType::kUInt8, {4})).values() == Floats{196, 255});
+  CHECK(binary(device, "mul", bytes, bytes).values() == Floats{64, 9});
+  CHECK(apply(device, {{"math.neg"}}, bytes).values() == Floats{56, 253});
   for (const auto& [dtype, lowest] :
        {std::pair{DType::kInt8, -0x1p7}, {DType::kInt32, -0x1p31}, {DType::kInt64, -0x1p63}}) {
     const Array a = list(dtype, {lowest, 5, -7, 7}), b = list(dtype, {-1, 0, 2, -2});
-    CHECK(binary(device, "floordiv", a, b).values() == Values{lowest, 0, -3, -3});
-    CHECK(binary(device, "mod", a, b).values() == Values{0, 0, -1, 1});
-    CHECK(binary(device, "pow", a, b).values() == Values{0, 1, 49, 0});
-    CHECK(binary(device, "mul", a, b).values() == Values{lowest, 0, -14, -14});
-    CHECK(apply(device, {{"math.abs"}}, a).values() == Values{lowest, 5, 7, 7});
+    CHECK(binary(device, "floordiv", a, b).values() == Floats{lowest, 0, -3, -3});
+    CHECK(binary(device, "mod", a, b).values() == Floats{0, 0, -1, 1});
+    CHECK(binary(device, "pow", a, b).values() == Floats{0, 1, 49, 0});
+    CHECK(binary(device, "mul", a, b).values() == Floats{lowest, 0, -14, -14});
+    CHECK(apply(device, {{"math.abs"}}, a).values() == Floats{lowest, 5, 7, 7});
   }
 }
 
@@ -88,19 +86,19 @@ DEVICE_TEST("math functions agree with the C library") {
   const std::map<std::string, Binary> binaries = {{"pow", pow},  {"fpow", pow},  {"atan2", atan2},
                                                   {"min", fmin}, {"max", fmax},  {"mod", fmod},
                                                   {"div", over}, {"fdiv", over}, {"floordiv", over}};
-  const Values xs = {-2.5, -0.75, 0.125, 0.5, 1.25, 3}, ys = {2, 0.5, -1.5, 3, 0.25, -2};
+  const Floats xs = {-2.5, -0.75, 0.125, 0.5, 1.25, 3}, ys = {2, 0.5, -1.5, 3, 0.25, -2};
   for (const auto& [dtype, tolerance] : {std::pair{DType::kFloat32, 1e-6}, {DType::kFloat64, 1e-14}}) {
     const auto check = [&, epsilon = tolerance](double actual, double expected) {
       CHECK((std::isnan(expected) ? std::isnan(actual) : actual == doctest::Approx(expected).epsilon(epsilon)));
     };
     for (const auto& [name, function] : unaries) {
       INFO(text(name));
-      const Values actual = apply(device, {{"math." + name}}, list(dtype, xs)).values();
+      const Floats actual = apply(device, {{"math." + name}}, list(dtype, xs)).values();
       for (size_t index = 0; index < xs.size(); ++index) check(actual[index], function(xs[index]));
     }
     for (const auto& [name, function] : binaries) {
       INFO(text(name));
-      const Values actual = binary(device, name, list(dtype, xs), list(dtype, ys)).values();
+      const Floats actual = binary(device, name, list(dtype, xs), list(dtype, ys)).values();
       for (size_t index = 0; index < xs.size(); ++index) check(actual[index], function(xs[index], ys[index]));
     }
   }
@@ -126,7 +124,7 @@ DEVICE_TEST("math broadcasts a ragged batch as NumPy does") {
   for (const auto& [a, b, shape] : cases) {
     left.push_back(Array::noise(DType::kUInt8, a, 1));
     right.push_back(Array::noise(DType::kInt32, b, 2));
-    Values values;
+    Floats values;
     for (int64_t index = 0; index < shape.volume(); ++index) {
       values.push_back(broadcast_at(left.back(), shape, index) - broadcast_at(right.back(), shape, index));
     }
@@ -140,7 +138,7 @@ DEVICE_TEST("math broadcasts a ragged batch as NumPy does") {
 
 DEVICE_TEST("math divides a sequence exactly, and keeps its layout") {
   const Array clip = Array::noise(DType::kUInt8, {2, 50, 61, 3}, 1, "FHWC");
-  Values expected = clip.values();
+  Floats expected = clip.values();
   for (double& value : expected) value = static_cast<float>(value) / 255.f;
   const Array result = apply(device, {{"math.div", {}, {scalar(DType::kInt32, 255)}}}, clip);
   CHECK(max_difference(result, Array::of(DType::kFloat32, clip.shape, expected)) == 0);

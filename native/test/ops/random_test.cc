@@ -1,3 +1,6 @@
+#include <numbers>
+
+#include "ops/random/normal.h"
 #include "test/harness.h"
 
 namespace headrace::test {
@@ -107,6 +110,69 @@ GPU_TEST("random operators draw the CPU's bytes") {
                                    {"random.uniform", {{"values", {1, 5, 9}}}},
                                    {"random.coin_flip", {{"probability", 0.3}}}};
   for (const Link& link : cases) CHECK(many("gpu", link.op, link.args).bytes == many("cpu", link.op, link.args).bytes);
+}
+
+DEVICE_TEST("random.normal follows the normal distribution") {
+  constexpr int kCount = 40'000;
+  const Link link{"random.normal", {{"mean", 3}, {"stddev", 2}, {"dtype", "float64"}}};
+  const Array like = Array::noise(DType::kUInt8, {kCount}, 1);
+  Floats draws = apply(device, {link}, like).values();
+  if (device == "gpu") CHECK((draws == apply("cpu", {link}, like).values()));
+  double sum = 0, squares = 0, neighbours = 0, gap = 0;
+  for (double& draw : draws) draw = (draw - 3) / 2, sum += draw, squares += draw * draw;
+  for (int at = 1; at < kCount; ++at) neighbours += draws[at] * draws[at - 1];
+  std::ranges::sort(draws);
+  for (int at = 0; at < kCount; ++at)
+    gap = std::max(gap, std::abs(std::erfc(-draws[at] / std::sqrt(2)) / 2 - (at + 0.5) / kCount));
+  // Four standard errors, and Kolmogorov and Smirnov's bound for one in a thousand.
+  const double error = 1 / std::sqrt(kCount);
+  CHECK(std::abs(sum / kCount) < 4 * error);
+  CHECK(std::abs(squares / kCount - 1) < 4 * std::sqrt(2) * error);
+  CHECK(std::abs(neighbours / kCount) < 4 * error);
+  CHECK(gap < 1.95 * error);
+}
+
+DEVICE_TEST("noise.gaussian is normal, and independent between elements and samples") {
+  constexpr int kCount = 100000;
+  const Array zeros = Array::of(DType::kFloat32, {kCount}, Floats(kCount));
+  const Batch noisy = apply(device, {{"noise.gaussian", {{"mean", 5}, {"stddev", 2}}}}, Batch{zeros, zeros});
+  Floats draws = noisy[0].values(), others = noisy[1].values();
+  double sum = 0, squares = 0, fourths = 0, with_next = 0, with_other = 0, below[5] = {};
+  for (int index = 0; index < kCount; ++index) {
+    const double z = (draws[index] - 5) / 2;
+    sum += z, squares += z * z, fourths += z * z * z * z;
+    with_next += z * (draws[(index + 1) % kCount] - 5) / 2, with_other += z * (others[index] - 5) / 2;
+    for (int edge = -2; edge <= 2; ++edge) below[edge + 2] += z < edge;
+  }
+  const auto errors_off = [](double total, double mean, double variance) {
+    return std::abs(total - mean * kCount) / std::sqrt(variance * kCount);
+  };
+  for (double total : {sum, with_next, with_other}) CHECK(errors_off(total, 0, 1) < 4);
+  CHECK(errors_off(squares, 1, 2) < 4);
+  CHECK(errors_off(fourths, 3, 96) < 4);
+  for (int edge = -2; edge <= 2; ++edge) {
+    const double share = std::erfc(-edge / std::sqrt(2)) / 2;
+    CHECK(errors_off(below[edge + 2], share, share * (1 - share)) < 4);
+  }
+}
+
+TEST_CASE("a normal draw is Box and Muller's, to float32's precision") {
+  double worst = 0;
+  for (uint64_t index = 0; index < 10'000; ++index) {
+    const uint64_t bits = Random{}.bits(index);
+    const double radius = std::sqrt(-2 * std::log(((bits >> 33) + 0.5) * 0x1p-31));
+    const double angle = static_cast<int32_t>(bits) * 0x1p-32 * std::numbers::pi;
+    worst = std::max(worst, std::abs(standard_normal(bits) - radius * std::sin(angle)));
+  }
+  CHECK(worst < 1e-5);
+  CHECK(standard_normal(INT32_MAX) == doctest::Approx(6.66).epsilon(1e-3));
+  CHECK(standard_normal(UINT64_MAX) == 0);
+}
+
+DEVICE_TEST("noise.gaussian adds what random.normal draws") {
+  const Array zeros = Array::of(DType::kFloat32, {1000}, Floats(1000));
+  CHECK(apply(device, {{"noise.gaussian", {{"seed", 5}}}}, zeros).values() ==
+        apply(device, {{"random.normal", {{"seed", 5}}}}, zeros).values());
 }
 
 }  // namespace

@@ -1,8 +1,7 @@
-#include <random>
-
 #include "core/memory/host_pool.h"
 #include "ops/remap/gpu_task.h"
 #include "ops/remap/planar_task.h"
+#include "test/dice.h"
 #include "test/harness.h"
 
 namespace headrace::test {
@@ -53,7 +52,7 @@ void run_reference(const RemapJob& job) {
 void run_cpu_kernel(const RemapJob& job) {
   static ThreadPool threads(2);
   Budget budget(0);
-  HostPool pool(budget, Pinning{}, [] {});
+  HostPool pool(budget, Pinning{});
   remap_on_cpu(job, {pool, threads, nullptr, 3});
 }
 
@@ -78,22 +77,18 @@ Bytes result_of(void (*kernel)(const RemapJob&), const Remap& remap, const Tenso
   return bytes;
 }
 
-class Dice {
+class RemapDice : public Dice {
  public:
-  explicit Dice(uint64_t seed) : bits_(seed) {}
-
-  int64_t between(int64_t low, int64_t high) { return low + static_cast<int64_t>(bits_() % (high - low + 1)); }
-  bool one_in(int count) { return between(1, count) == 1; }
-  DType dtype() { return static_cast<DType>(between(0, 11)); }
+  using Dice::Dice;
 
   Bytes bytes(int64_t count) {
     Bytes all(count);
-    for (std::byte& byte : all) byte = static_cast<std::byte>(bits_());
+    for (std::byte& byte : all) byte = static_cast<std::byte>(bits());
     return all;
   }
 
   Shape shape() {
-    const auto rank = static_cast<int>(between(0, one_in(4) ? kMaxRank : 4));
+    const auto rank = between(0, one_in(4) ? kMaxRank : 4);
     Shape shape;
     while (shape.rank() < rank) shape.push_back(one_in(40) ? 0 : between(1, rank < 4 && one_in(2) ? 70 / rank : 3));
     return shape;
@@ -112,7 +107,7 @@ class Dice {
       }
       if (one_in(4)) remap.reverse(axis);
       order.push_back(axis);
-      if (one_in(3)) std::swap(order[axis], order[static_cast<int>(between(0, axis))]);
+      if (one_in(3)) std::swap(order[axis], order[between(0, axis)]);
     }
     remap.permute(order);
     return remap;
@@ -120,7 +115,7 @@ class Dice {
 
   void add_values(Remap& remap) {
     const int rank = remap.output.shape.rank();
-    if (rank > 0) remap.channel_axis = static_cast<int>(between(0, rank - 1));
+    if (rank > 0) remap.channel_axis = between(0, rank - 1);
     const auto entries = [&] { return rank > 0 && one_in(2) ? remap.output.shape[remap.channel_axis] : 1; };
     for (int64_t left = entries(); left > 0; --left) remap.fill.push_back(static_cast<double>(between(-5, 300)));
     if (one_in(3)) return;
@@ -146,9 +141,6 @@ class Dice {
     }
     return box;
   }
-
- private:
-  std::mt19937_64 bits_;
 };
 
 void check_kernels_agree(const Remap& remap, const Tensor& input, const Box& held) {
@@ -161,7 +153,7 @@ void check_kernels_agree(const Remap& remap, const Tensor& input, const Box& hel
 TEST_CASE("the CPU kernel and the GPU's task match a plain reference on random remaps") {
   for (uint64_t seed = 0; seed < 4000; ++seed) {
     CAPTURE(seed);
-    Dice dice(seed);
+    RemapDice dice(seed);
     const TensorType type{dice.one_in(2) ? DType::kUInt8 : dice.dtype(), dice.shape(), ""};
     Remap remap = dice.geometry(type, true);
     dice.add_values(remap);
@@ -173,7 +165,7 @@ TEST_CASE("the CPU kernel and the GPU's task match a plain reference on random r
 }
 
 TEST_CASE("a large remap is cut into tiles and shared among threads without a seam") {
-  Dice dice(1);
+  RemapDice dice(1);
   const TensorType type{DType::kUInt8, {301, 523, 3}, "HWC"};
   Bytes bytes = dice.bytes(type.shape.volume());
   for (const Shape& order : {Shape{0, 1, 2}, Shape{2, 0, 1}, Shape{1, 0, 2}, Shape{2, 1, 0}}) {
@@ -194,7 +186,7 @@ TEST_CASE("a large remap is cut into tiles and shared among threads without a se
 }
 
 TEST_CASE("bytes go between pixels and planes, whole or cropped") {
-  Dice dice(2);
+  RemapDice dice(2);
   for (int64_t channels : {3, 4}) {
     for (const auto& [shape, order] :
          {std::pair{Shape{2, 131, 157, channels}, Shape{0, 3, 1, 2}}, {{2, channels, 131, 157}, {0, 2, 3, 1}}}) {
@@ -214,7 +206,7 @@ TEST_CASE("bytes go between pixels and planes, whole or cropped") {
 TEST_CASE("the GPU's task for planes of floats matches the reference") {
   for (uint64_t seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
-    Dice dice(seed);
+    RemapDice dice(seed);
     const TensorType type{DType::kUInt8, {dice.between(2, 9), 12, 3}, "HWC"};
     Remap remap = Remap::identity({dice.one_in(2) ? DType::kFloat16 : DType::kFloat32, type.shape, "HWC"});
     remap.channel_axis = 2;
@@ -241,7 +233,7 @@ TEST_CASE("the GPU's task for planes of floats matches the reference") {
 TEST_CASE("a composed remap equals its two parts in turn") {
   for (uint64_t seed = 0; seed < 500; ++seed) {
     CAPTURE(seed);
-    Dice dice(seed);
+    RemapDice dice(seed);
     const TensorType type{DType::kInt16, dice.shape(), ""};
     if (type.shape.volume() == 0) continue;
     const Remap first = dice.geometry(type, false);

@@ -109,5 +109,89 @@ DEVICE_TEST("a later crop makes earlier operators compute a region, with the sam
   }
 }
 
+Batch two_matrices() {
+  return {Array::of(DType::kInt32, {1, 3}, {1, 2, 3}, "HW"), Array::of(DType::kInt32, {2, 1}, {4, 5}, "HW")};
+}
+
+DEVICE_TEST("pad extends every axis to the batch's largest") {
+  const Batch out = apply(device, {{"pad", {{"fill_value", -1}}}}, two_matrices());
+  CHECK(max_difference(out[0], Array::of(DType::kInt32, {2, 3}, {1, 2, 3, -1, -1, -1}, "HW")) == 0);
+  CHECK(max_difference(out[1], Array::of(DType::kInt32, {2, 3}, {4, -1, -1, 5, -1, -1}, "HW")) == 0);
+}
+
+DEVICE_TEST("pad takes axes, a least shape and an alignment, and never crops") {
+  const auto shapes = [&](const Arguments& args) {
+    const Batch out = apply(device, {{"pad", args}}, two_matrices());
+    return text(out[0].shape, out[1].shape);
+  };
+  CHECK(shapes({{"axes", -1}}) == "[1, 3][2, 3]");
+  CHECK(shapes({{"axis_names", "H"}}) == "[2, 3][2, 1]");
+  CHECK(shapes({{"shape", 2}}) == "[2, 3][2, 2]");
+  CHECK(shapes({{"axes", {1, 0}}, {"shape", {1, -1}}, {"align", {2, 5}}}) == "[5, 4][5, 2]");
+}
+
+DEVICE_TEST("pad takes a shape and a fill for each sample, and fills an empty one") {
+  Builder builder(device);
+  const ValueRef data = builder.input(), number = builder.input();
+  builder.output(builder.add("pad", {data}, {{"shape", number}, {"fill_value", number}}));
+  const Result result = run(builder.graph, {{Array::of(DType::kFloat16, {1}, {9}), Array::of(DType::kFloat16, {0}, {})},
+                                            {Array::of(DType::kInt32, {}, {3}), Array::of(DType::kInt32, {}, {2})}});
+  REQUIRE_FALSE(result.error);
+  CHECK(result.outputs[0][0].values() == Floats{9, 3, 3});
+  CHECK(result.outputs[0][1].values() == Floats{2, 2});
+}
+
+DEVICE_TEST("pad names what is wrong") {
+  const auto reason = [&](const Arguments& args) { return complaint(device, {{"pad", args}}, two_matrices()[0]); };
+  CHECK(contains(reason({{"axes", 2}}), "axis 2"));
+  CHECK(contains(reason({{"axes", {1, -1}}}), "twice"));
+  CHECK(contains(reason({{"axis_names", "C"}}), "lacks"));
+  CHECK(contains(reason({{"axes", 0}, {"axis_names", "H"}}), "together"));
+  CHECK(contains(reason({{"shape", {1, 2, 3}}}), "each of 2 axes, not 3"));
+  CHECK(contains(reason({{"align", 0}}), "at least 1"));
+  CHECK(reason({{"shape", 2e9}, {"align", 1999999999}}) != "");
+}
+
+DEVICE_TEST("slice takes arguments or inputs, and pads or trims") {
+  const Array grid = Array::counting({3, 4}, "HW");
+  const auto sliced = [&](const Arguments& args) { return apply(device, {{"slice", args}}, grid).values(); };
+  CHECK(sliced({{"start", {1, 2}}, {"shape", {2, 1}}}) == Floats{9, 10});
+  CHECK(sliced({{"axes", -1}, {"rel_start", 0.75}}) == Floats{3, 7, 11});
+  CHECK(sliced({{"start", -1}, {"end", 1}, {"out_of_bounds_policy", "pad"}, {"fill_values", 9}}) == Floats{9, 9, 9, 0});
+  CHECK(sliced({{"start", 2}, {"end", 9}, {"out_of_bounds_policy", "trim_to_shape"}}) == Floats{10, 11});
+  const Link by_inputs{"slice", {}, {float_constant({2}, {0.5, 0}), float_constant({2}, {0.5, 0.3})}};
+  CHECK(apply(device, {{"tensor_subscript", {{"step_0", -1}}}, by_inputs}, grid).values() == Floats{10, 11});
+}
+
+DEVICE_TEST("subscripts stride and drop axes, also through padding") {
+  const Array grid = Array::counting({3, 4}, "HW");
+  const Link backward{"tensor_subscript", {{"at_0", -1}, {"step_1", -2}}};
+  CHECK(max_difference(apply(device, {backward}, grid), Array::of(DType::kUInt8, {2}, {11, 9}, "W")) == 0);
+  const Link padded{"slice", {{"axes", 1}, {"start", -3}, {"end", 7}, {"out_of_bounds_policy", "pad"}}};
+  CHECK(apply(device, {padded, backward}, grid).values() == Floats{0, 0, 10, 8, 0});
+  CHECK(apply(device, {backward, {"pad", {{"shape", 3}}}}, grid).values() == Floats{11, 9, 0});
+  CHECK(max_difference(apply(device, {backward, {"tensor_subscript", {{"at_0", 1}}}}, grid),
+                       Array::of(DType::kUInt8, {}, {9})) == 0);
+  CHECK(apply(device, {{"tensor_subscript", {{"lo_0", 7}}}}, grid).shape == Shape{0, 4});
+}
+
+DEVICE_TEST("paste fills a canvas with a colour") {
+  const Link paste{"paste", {{"ratio", 2.5}, {"paste_x", 1}, {"fill_value", {7, 8}}}};
+  CHECK(apply(device, {paste}, Array::counting({1, 1, 2})).values() == Floats{7, 8, 0, 1, 7, 8, 7, 8});
+}
+
+DEVICE_TEST("slice, paste and subscripts name what is wrong") {
+  const auto reason = [&](const Link& link) { return complaint(device, {link}, Array::counting({2, 2, 3}, "HWC")); };
+  CHECK(contains(reason({"slice"}), "either arguments"));
+  CHECK(contains(reason({"slice", {{"end", 3}}}), "reaches outside"));
+  CHECK(contains(reason({"slice", {{"start", 2}, {"end", 1}}}), "before it starts"));
+  CHECK(contains(reason({"slice", {{"rel_end", 1e300}}}), "2^40"));
+  CHECK(contains(reason({"slice", {{"start", {0, 0, 0}}}}), "each of 2 axes, not 3"));
+  CHECK(contains(reason({"paste", {{"ratio", 2}, {"fill_value", {1, 2}}}}), "3 channels"));
+  CHECK(contains(reason({"tensor_subscript", {{"at_1", 2}}}), "outside shape"));
+  CHECK(contains(reason({"tensor_subscript", {{"step_0", 0}}}), "must not be 0"));
+  CHECK(contains(reason({"subscript_dim_check", {{"num_subscripts", 4}}}), "too many"));
+}
+
 }  // namespace
 }  // namespace headrace::test

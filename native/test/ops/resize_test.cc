@@ -127,7 +127,7 @@ TEST_CASE("resize refuses what it cannot do") {
   const Array image = Array::noise(DType::kUInt8, {8, 8, 3}, 1);
   CHECK(contains(complaint("cpu", {{"resize"}}, image), "`size` is needed"));
   CHECK(contains(complaint("cpu", {{"resize", {{"size", 4}, {"resize_x", 4}}}}, image), "together"));
-  CHECK(contains(complaint("cpu", {{"resize", {{"size", {4, 4, 4}}}}}, image), "needs 2 numbers"));
+  CHECK(contains(complaint("cpu", {{"resize", {{"size", {4, 4, 4}}}}}, image), "each of 2 axes, not 3"));
   CHECK(contains(complaint("cpu", {{"resize", {{"size", 1e6}}}}, image), "over the limit"));
   CHECK(contains(complaint("cpu", {{"resize", {{"size", 4}, {"roi_start", 0}, {"roi_end", 1e12}}}}, image), "within"));
   CHECK(contains(complaint("cpu", {{"resize", {{"size", 4}}}}, Array::file({1, 2})), "decoder"));

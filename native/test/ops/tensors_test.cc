@@ -1,4 +1,3 @@
-#include "ops/random/normal.h"
 #include "test/harness.h"
 
 namespace headrace::test {
@@ -87,31 +86,6 @@ DEVICE_TEST("comparisons give bool, whatever the signs, and combine bit by bit")
   CHECK(shown(device, {{"math.bitand", {}, {five}}, {"math.plus"}}) == "int32[2, 3]HW 1 0 1 5 0 1");
   CHECK(shown(device, {{"math.lt", {}, {huge}}}, Array::of(kInt64, {2}, {-0x1p63, 1})) == "bool[2] 1 1");
   CHECK(shown(device, {{"math.neq", {}, {five}}}, Array::of(kFloat32, {2}, {NAN, 5})) == "bool[2] 1 0");
-}
-
-DEVICE_TEST("random.normal follows the normal distribution") {
-  constexpr int kCount = 40'000;
-  const Link link{"random.normal", {{"mean", 3}, {"stddev", 2}, {"dtype", "float64"}}};
-  const Array like = Array::noise(kUInt8, {kCount}, 1);
-  Floats draws = apply(device, {link}, like).values();
-  if (device == "gpu") CHECK((draws == apply("cpu", {link}, like).values()));
-  double sum = 0, squares = 0, neighbours = 0, gap = 0;
-  for (double& draw : draws) draw = (draw - 3) / 2, sum += draw, squares += draw * draw;
-  for (int at = 1; at < kCount; ++at) neighbours += draws[at] * draws[at - 1];
-  std::ranges::sort(draws);
-  for (int at = 0; at < kCount; ++at)
-    gap = std::max(gap, std::abs(std::erfc(-draws[at] / std::sqrt(2)) / 2 - (at + 0.5) / kCount));
-  // Four standard errors, and Kolmogorov and Smirnov's bound for one in a thousand.
-  const double error = 1 / std::sqrt(kCount);
-  CHECK(std::abs(sum / kCount) < 4 * error);
-  CHECK(std::abs(squares / kCount - 1) < 4 * std::sqrt(2) * error);
-  CHECK(std::abs(neighbours / kCount) < 4 * error);
-  CHECK(gap < 1.95 * error);
-}
-
-TEST_CASE("the series behind random.normal agree with the library") {
-  for (double x = 0x1p-41; x < 1; x *= 1.1) CHECK(std::abs(series_log(x) - std::log(x)) < 1e-13);
-  for (double x = -1.57; x < 1.571; x += 0.01) CHECK(std::abs(series_sine(x) - std::sin(x)) < 1e-13);
 }
 
 DEVICE_TEST("tensor operators name what is wrong") {

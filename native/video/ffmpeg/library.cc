@@ -1,9 +1,5 @@
 #include "video/ffmpeg/library.h"
 
-#include <dlfcn.h>
-
-#include <optional>
-
 #include "core/error.h"
 
 namespace headrace::video::ffmpeg {
@@ -12,25 +8,17 @@ namespace {
 // The other two libraries come with it, and their symbols are found through it.
 constexpr const char* kName = "libavformat.so." AV_STRINGIFY(LIBAVFORMAT_VERSION_MAJOR);
 
-std::optional<Library> load() {
-  void* handle = dlopen(kName, RTLD_NOW | RTLD_LOCAL);
-  if (!handle) return std::nullopt;
-  Library library;
-#define HR_FIND(name) \
-  if (!(library.name = reinterpret_cast<decltype(library.name)>(dlsym(handle, #name)))) return std::nullopt;
-  HR_FFMPEG_FUNCTIONS(HR_FIND)
-#undef HR_FIND
-  // Faults reach the caller as errors; a bad file must not fill the server's log.
-  library.av_log_set_level(AV_LOG_QUIET);
-  return library;
-}
-
 }  // namespace
 
+Library::Library() : SharedLibrary(kName) {
+  // Faults reach the caller as errors; a bad file must not fill the server's log.
+  if (complete()) av_log_set_level(AV_LOG_QUIET);
+}
+
 const Library& av() {
-  static const std::optional<Library> library = load();
-  if (!library) fail(code::kUnsupportedFile, "cannot be decoded: the server lacks FFmpeg's ", kName);
-  return *library;
+  static const Library library;
+  if (!library.complete()) fail(code::kUnsupportedFile, "cannot be decoded: the server lacks FFmpeg's ", kName);
+  return library;
 }
 
 std::string reason(int status) {

@@ -11,6 +11,8 @@ extern "C" {
 #include <memory>
 #include <string>
 
+#include "core/shared_library.h"
+
 // FFmpeg is loaded at its first use, so that a server without video never maps it or needs it.
 namespace headrace::video::ffmpeg {
 
@@ -34,8 +36,10 @@ namespace headrace::video::ffmpeg {
   each(avio_alloc_context) each(avio_context_free) HR_FFMPEG_SIDE_DATA(each)
 // clang-format on
 
-struct Library {
-#define HR_DECLARE(name) decltype(&::name) name = nullptr;
+struct Library : SharedLibrary {
+  Library();
+
+#define HR_DECLARE(name) decltype(&::name) name = find<decltype(::name)>(#name);
   HR_FFMPEG_FUNCTIONS(HR_DECLARE)
 #undef HR_DECLARE
 };

@@ -18,7 +18,7 @@ CUVIDDECODECAPS capabilities(cudaVideoCodec codec, unsigned extra_bits) {
   caps.eCodecType = codec;
   caps.eChromaFormat = cudaVideoChromaFormat_420;
   caps.nBitDepthMinus8 = extra_bits;
-  if (!cuvid().complete || cuvid().GetDecoderCaps(&caps) != CUDA_SUCCESS) caps.bIsSupported = 0;
+  if (!cuvid().complete() || cuvid().GetDecoderCaps(&caps) != CUDA_SUCCESS) caps.bIsSupported = 0;
   return caps;
 }
 

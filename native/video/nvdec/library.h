@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cuda.h>
-#include <dlfcn.h>
 // In this order, which theirs assumes.
 // clang-format off
 #include <ffnvcodec/dynlink_cuviddec.h>
@@ -9,21 +8,15 @@
 // clang-format on
 
 #include "core/error.h"
+#include "core/shared_library.h"
 
 namespace headrace::video::nvdec {
 
 // Comes with the driver; in a container, only with the `video` capability.
-struct Library {
-  void* handle = dlopen("libnvcuvid.so.1", RTLD_NOW);
-  bool complete = handle != nullptr;
+struct Library : SharedLibrary {
+  Library() : SharedLibrary("libnvcuvid.so.1") {}
 
-  void* find(const char* name) {
-    void* symbol = handle ? dlsym(handle, name) : nullptr;
-    complete &= symbol != nullptr;
-    return symbol;
-  }
-
-#define HR_CUVID(name) tcuvid##name* name = reinterpret_cast<tcuvid##name*>(find("cuvid" #name))
+#define HR_CUVID(name) tcuvid##name* name = find<tcuvid##name>("cuvid" #name)
   HR_CUVID(CreateVideoParser);
   HR_CUVID(ParseVideoData);
   HR_CUVID(DestroyVideoParser);

@@ -3,6 +3,7 @@
 
 #include "core/task_threads.h"
 #include "gpu/handles.h"
+#include "gpu/on_gpu.h"
 #include "video/ffmpeg/bitstream.h"
 #include "video/nvdec/convert_gpu.h"
 #include "video/nvdec/decoder_pool.h"
@@ -34,19 +35,11 @@ struct Cards {
   }
 };
 
-// On a thread of its own, which leaves the caller's current device as it is.
-template <class Work>
-void on_card(int card, Work work) {
-  std::thread([&] {
-    if (cudaSetDevice(card) == cudaSuccess) work();
-  }).join();
-}
-
 CardDecoders& decoders_of(int card) {
   Cards& cards = Cards::all();
   std::lock_guard lock(cards.mutex);
   int engines = 0;
-  if (!cards.by_index.contains(card)) on_card(card, [&] { engines = count_engines(); });
+  if (!cards.by_index.contains(card)) on_gpu(card, [&] { engines = count_engines(); });
   return cards.by_index.try_emplace(card, kDecodersForAnEngine * engines + 1).first->second;
 }
 
@@ -69,7 +62,7 @@ struct Queue {
   OwnedEvent converted[kMappedPictures];
 
   Queue() {
-    for (OwnedEvent& event : converted) event = make_event(cudaEventBlockingSync | cudaEventDisableTiming);
+    for (OwnedEvent& event : converted) event = make_sleeping_event();
   }
 };
 
@@ -211,8 +204,8 @@ void post(int card, std::function<void()> task) { decoders_of(card).threads.post
 
 void decode(Job& job, Run& run) noexcept {
   try {
-    expect(cuvid().complete, "no library");
-    check(cudaSetDevice(job.card->index), "starting on a GPU");
+    expect(cuvid().complete(), "no library");
+    use_gpu(job.card->index);
     thread_local Queue queue;
     if (Session(job, run, decoders_of(job.card->index).pool, queue).decode()) run.wanted.clear();
   } catch (...) {
@@ -226,7 +219,7 @@ void trim(Clock::duration idle) {
   for (auto& entry : cards.by_index) {
     auto unused = entry.second.pool.take_unused(idle);
     lock.unlock();
-    if (!unused.empty()) on_card(entry.first, [&] { unused.clear(); });
+    if (!unused.empty()) on_gpu(entry.first, [&] { unused.clear(); });
     lock.lock();
   }
 }

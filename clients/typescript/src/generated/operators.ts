@@ -625,7 +625,7 @@ export interface Operators {
       /** The shape of each sample. Without it or an input, a sample is one number. */ shape?: List<number> | DataNode;
       /** The output's element type. Default: `"int32"`. */ dtype?: Dtype;
     }>): DataNode;
-    /** Draws from a normal distribution, in the shape of the input if there is one. Both devices draw the same. */
+    /** Draws from a normal distribution, in the shape of the input if there is one. The draws have the precision of float32, whatever the `dtype`. Both devices draw the same. */
     normal(...params: InputsThen<[] | [Operand], NodeOptions & WithSeed & {
       /** The distribution's centre. Default: `0`. */ mean?: number | DataNode;
       /** Its standard deviation. Default: `1`. */ stddev?: number | DataNode;

@@ -28,7 +28,7 @@ HR_HD void inverse_dct(int32_t* v) {
   const int32_t ends = (c1 + c7) * 7373, middles = (c3 + c5) * 20995;
   const int32_t odd[4] = {c1 * 12299 - ends + first, c3 * 25172 - middles + second, c5 * 16819 - middles + first,
                           c7 * 2446 - ends + second};
-  HR_UNROLL
+  HR_UNROLL_ON_GPU
   for (int index = 0; index < 4; ++index) {
     v[index * kStride] = (even[index] + odd[index]) >> kShift;
     v[(7 - index) * kStride] = (even[index] - odd[index]) >> kShift;
@@ -49,7 +49,7 @@ struct RangeCheck {
 template <int kStride>
 HR_HD bool read_block(const Image& image, uint32_t block, uint32_t phase, const uint16_t* quantization,
                       int16_t* coefficients) {
-  HR_UNROLL
+  HR_UNROLL_ON_GPU
   for (int k = 1; k < 64; ++k) coefficients[k * kStride] = 0;
   RangeCheck<8192> range;
   const auto put = [&](uint32_t k, int32_t value) {
@@ -76,21 +76,21 @@ HR_HD bool read_block(const Image& image, uint32_t block, uint32_t phase, const 
 template <int kStride>
 HR_HD bool transform_block(const int16_t* coefficients, uint8_t* out, int64_t pitch) {
   int32_t values[64];
-  HR_UNROLL
+  HR_UNROLL_ON_GPU
   for (int at = 0; at < 64; ++at) values[at] = coefficients[zigzag_index(at / 8, at % 8) * kStride];
-  HR_UNROLL
+  HR_UNROLL_ON_GPU
   for (int x = 0; x < 8; ++x) inverse_dct<8, 11>(values + x);
   RangeCheck<16384> between;
-  HR_UNROLL
+  HR_UNROLL_ON_GPU
   for (int at = 0; at < 64; ++at) between.see(values[at]);
   if (!between.holds()) return false;
 
   RangeCheck<512> after;
-  HR_UNROLL
+  HR_UNROLL_ON_GPU
   for (int y = 0; y < 8; ++y) {
     inverse_dct<1, 18>(values + 8 * y);
     uint64_t row = 0;
-    HR_UNROLL
+    HR_UNROLL_ON_GPU
     for (int x = 0; x < 8; ++x) {
       after.see(values[8 * y + x]);
       row |= static_cast<uint64_t>(clamp_to(values[8 * y + x] + 128, 0, 255)) << 8 * x;

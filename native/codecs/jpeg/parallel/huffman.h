@@ -4,13 +4,6 @@
 
 #include "core/platform.h"
 
-// Unrolled loops index their arrays by constants, which keeps those in registers.
-#ifdef __CUDA_ARCH__
-#define HR_UNROLL _Pragma("unroll")
-#else
-#define HR_UNROLL
-#endif
-
 namespace headrace::jpeg {
 
 // A decoded symbol in 16 bits. It is never 0.

@@ -33,7 +33,7 @@ class PixelMaker {
       upsample(red_samples_, cell_x, cell_y, red);
     }
     const Rect& region = target_.region;
-    HR_UNROLL
+    HR_UNROLL_ON_GPU
     for (int corner = 0; corner < 4; ++corner) {
       const int32_t x = 2 * cell_x + corner % 2, y = 2 * cell_y + corner / 2;
       if (x < region.x || x >= region.right() || y < region.y || y >= region.bottom()) continue;
@@ -59,13 +59,13 @@ class PixelMaker {
     const int32_t x = (halved_across_ ? cell_x : 2 * cell_x) - 8 * chroma_.blocks.x;
     const int32_t y = (halved_down_ ? cell_y : 2 * cell_y) - 8 * chroma_.blocks.y;
     int32_t around[3][3];
-    HR_UNROLL
+    HR_UNROLL_ON_GPU
     for (int row = 0; row < 3; ++row) {
       const uint8_t* line = plane + clamp_to(y + row - 1, 0, last_row_) * chroma_.pitch();
-      HR_UNROLL
+      HR_UNROLL_ON_GPU
       for (int column = 0; column < 3; ++column) around[row][column] = line[clamp_to(x + column - 1, 0, last_column_)];
     }
-    HR_UNROLL
+    HR_UNROLL_ON_GPU
     for (int corner = 0; corner < 4; ++corner) {
       const int right = corner % 2, lower = corner / 2;
       const auto down = [&](int column) {

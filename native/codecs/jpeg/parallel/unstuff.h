@@ -17,7 +17,7 @@ struct Strip {
   template <class OnByte, class OnRestart>
   HR_HD uint32_t read(OnByte&& on_byte, OnRestart&& on_restart) const {
     uint32_t ending = 0;
-    HR_UNROLL
+    HR_UNROLL_ON_GPU
     for (uint32_t index = 1; index <= kStripBytes; ++index) {
       const uint32_t byte = bytes[index], next = bytes[index + 1];
       if (ending || bytes[index - 1] == 0xff) continue;
