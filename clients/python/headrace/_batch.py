@@ -27,6 +27,22 @@ class Batch(dict[str, Any]):
     padded: int = 0
     checkpoint: str | None = None
 
+    def to(self, *args: Any, **options: Any) -> "Batch":
+        """PyTorch's `to` on each tensor. Trainers that find it keep the fields above when they move a batch."""
+
+        def moved(output: Any) -> Any:
+            if isinstance(output, list):
+                return [moved(sample) for sample in output]
+            return output.to(*args, **options) if hasattr(output, "to") else output
+
+        return with_outputs(self, {name: moved(output) for name, output in self.items()})
+
+
+def with_outputs(batch: Batch, outputs: Mapping[str, Any]) -> Batch:
+    changed = Batch(outputs)
+    vars(changed).update(vars(batch))
+    return changed
+
 
 def assemble(tensors: Mapping[str, Any], about: Mapping[str, Any]) -> Batch:
     """From a frame's tensors, where sample 3 of a ragged output is `name/3`."""

@@ -28,7 +28,11 @@ def reaching(url: httpx.URL) -> Iterator[None]:
         yield
     except (httpx.TransportError, OSError) as error:
         cause = (str(error) or type(error).__name__).rstrip(".")
-        detail = f"No answer from {url.copy_with(userinfo=b'')}: {cause}. Is `headrace serve` running there?"
+        shown = url.copy_with(userinfo=b"")
+        lost = f"Lost the server at {shown}: {cause}."
+        detail = (
+            lost if isinstance(error, OSError) else f"No answer from {shown}: {cause}. Is `headrace serve` running?"
+        )
         raise HeadraceError({"code": "unreachable", "detail": detail}) from None
 
 

@@ -1,12 +1,14 @@
 import asyncio
+import operator
 import weakref
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from dataclasses import asdict
 from typing import Any, Literal, TypedDict, TypeVar
 
 from . import _calls
 from ._batch import Batch
 from ._connection import End, Failed, Transport
-from ._receiver import Item, Receiver, Route
+from ._receiver import Item, Place, Receiver, Route
 from ._replicas import Patience, Replicas, Servers, log
 from ._sharding import common_spec, given_shard, readers_of, shard_in, shard_of_rank
 from ._target import Target
@@ -79,9 +81,7 @@ class Loader:
         transports = [transport] if transport else usable
         self._route = Route(replicas, self.name, query, target, transports, prefetch, retry_seconds)
         self._receiver: Receiver | None = None
-        self._epoch = 0
-        #: Of the last batch given in this epoch.
-        self._checkpoint: str | None = None
+        self._place = Place(0)
         #: Whether a loop has taken batches of this epoch, and neither finished nor failed.
         self._is_in_loop = False
         self._census: tuple[int, Mapping[str, int]] | None = None
@@ -89,7 +89,7 @@ class Loader:
     @property
     def epoch(self) -> int:
         """The one under way, or else the next."""
-        return self._epoch
+        return self._place.epoch
 
     @property
     def transport(self) -> Transport | None:
@@ -98,8 +98,8 @@ class Loader:
 
     def set_epoch(self, epoch: int) -> None:
         """The next loop is this epoch. A place in it that `load_state_dict` gave is kept."""
-        if epoch != self._epoch or self._is_in_loop:
-            self._move(epoch, None)
+        if epoch != self.epoch or self._is_in_loop:
+            self._move(Place(operator.index(epoch)))
 
     def __iter__(self) -> Iterator[Batch]:
         """After a loop that was left early, it begins the next epoch. After an error it goes on."""
@@ -122,19 +122,21 @@ class Loader:
         return self._count()["batches"]
 
     def state_dict(self) -> dict[str, Any]:
-        """The place after the last batch that was given, as plain data. Within an epoch it is this shard's alone."""
+        """The place after the last batch that was given, as plain data."""
         shard = {"shard_id": self.shard_id, "num_shards": self.num_shards}
-        return {"version": _STATE_VERSION, "epoch": self._epoch, "checkpoint": self._checkpoint, **shard}
+        return {"version": _STATE_VERSION, **asdict(self._place), **shard}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        """Another rank's state will do, since ranks keep step. The epoch is then read again as far as its place."""
         if state.get("version") != _STATE_VERSION:
             raise ValueError(f"This is not a loader's state of version {_STATE_VERSION}. It may be a newer client's.")
-        if state["checkpoint"] and (state["shard_id"], state["num_shards"]) != (self.shard_id, self.num_shards):
+        if state["batches"] and state["num_shards"] != self.num_shards:
             raise ValueError(
-                f"The state is from within an epoch of shard {state['shard_id']} of {state['num_shards']}, and this is "
-                f"{self.shard_id} of {self.num_shards}. Have each rank load its own, or start over with `set_epoch`."
+                f"The state is from within an epoch of {state['num_shards']} shards, and now there are "
+                f"{self.num_shards}. Start that epoch over with `set_epoch({state['epoch']})`."
             )
-        self._move(state["epoch"], state["checkpoint"])
+        is_own = state["shard_id"] == self.shard_id
+        self._move(Place(state["epoch"], state["batches"], state["checkpoint"] if is_own else None))
 
     def close(self) -> None:
         """Ends its stream and frees what was received ahead. A later loop goes on from the same place."""
@@ -152,7 +154,7 @@ class Loader:
         return Target()
 
     def _count(self) -> Mapping[str, int]:
-        route, epoch = self._route, self._epoch
+        route, epoch = self._route, self.epoch
         if self._census is None or self._census[0] != epoch:
             patience = Patience(route.retry_seconds)
             census = route.replicas.persist(
@@ -163,26 +165,26 @@ class Loader:
 
     def _running(self) -> Receiver:
         if self._receiver is None:
-            self._receiver = Receiver(self._route, self._epoch, self._checkpoint)
+            self._receiver = Receiver(self._route, self._place)
             # It also runs at exit, before CUDA is torn down under the thread.
             self._close_receiver = weakref.finalize(self, self._receiver.close)
         return self._receiver
 
     def _begin(self) -> None:
         if self._is_in_loop:
-            self._move(self._epoch + 1, None)
+            self._move(Place(self.epoch + 1))
         self._running()
 
-    def _move(self, epoch: int, checkpoint: str | None) -> None:
-        _require("epoch", epoch, range(2**31 + 1))
+    def _move(self, place: Place) -> None:
+        _require("epoch", place.epoch, range(2**31 + 1))
         # A loop that stopped at its last batch leaves the stream where it is wanted.
-        is_next = (epoch, checkpoint) == (self._epoch + 1, None)
+        is_next = place == Place(self.epoch + 1)
         if not (is_next and self._receiver and self._is_later(self._receiver.peek(0))):
             self.close()
-        self._epoch, self._checkpoint, self._is_in_loop = epoch, checkpoint, False
+        self._place, self._is_in_loop = place, False
 
     def _is_later(self, item: Item | None) -> bool:
-        return isinstance(item, End) or (isinstance(item, Batch | Failed) and item.epoch > self._epoch)
+        return isinstance(item, End) or (isinstance(item, Batch | Failed) and item.epoch > self.epoch)
 
     def _next(self) -> Batch | None:
         """None at the end of an epoch."""
@@ -195,10 +197,10 @@ class Loader:
             self.close()
             raise item
         if not isinstance(item, Batch | Failed) or self._is_later(item):
-            self._epoch, self._checkpoint = self._epoch + 1, None
+            self._place = Place(self.epoch + 1)
             return None
         receiver.pop()
-        self._checkpoint = item.checkpoint
+        self._place = Place(self.epoch, self._place.batches + 1, item.checkpoint)
         if isinstance(item, Failed):
             raise item.error
         self._route.target.hand_over(item)

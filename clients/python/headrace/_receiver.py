@@ -40,11 +40,21 @@ class Route:
     transport: Transport | None = None
 
 
+@dataclass(frozen=True)
+class Place:
+    epoch: int
+    #: Given so far in the epoch.
+    batches: int = 0
+    #: Of the last of them. Without it they are read again and dropped.
+    checkpoint: str | None = None
+
+
 class Receiver:
     """An endless stream from a place. It holds or has asked for `prefetch` batches, and never more."""
 
-    def __init__(self, route: Route, epoch: int, checkpoint: str | None) -> None:
-        self._route, self._first_epoch, self._checkpoint = route, epoch, checkpoint
+    def __init__(self, route: Route, place: Place) -> None:
+        self._route, self._first_epoch, self._checkpoint = route, place.epoch, place.checkpoint
+        self._to_drop = 0 if place.checkpoint else place.batches
         self._items: deque[Item] = deque()
         self._arrived = threading.Condition()
         self._stop = threading.Event()
@@ -136,9 +146,12 @@ class Receiver:
             item = connection.receive()
             if item is None:
                 continue
-            self._put(item)
             if isinstance(item, End):
-                return
+                return self._put(item)
+            if self._to_drop > 0 and item.epoch == self._first_epoch:
+                self._to_drop -= 1
+            else:
+                self._put(item)
             asked -= 1
             self._checkpoint = item.checkpoint
             self._patience.renew()

@@ -73,6 +73,17 @@ def test_a_state_resumes_exactly(taken):
     assert described([*before, *resumed, *resumed]) == described([*whole, *whole])
 
 
+@pytest.mark.parametrize("taken", [3, 7])
+def test_one_ranks_state_resumes_another(taken):
+    first, whole, resumed, again = (Loader(numbers(), shard_id=min(each, 1), num_shards=2) for each in range(4))
+    take(first, taken)
+    resumed.load_state_dict(first.state_dict())
+    again.load_state_dict(resumed.state_dict())
+    expected = [numbers_in(list(whole)[taken:]), numbers_in(whole)]
+    for loader in (resumed, again):
+        assert [numbers_in(loader), numbers_in(loader)] == expected
+
+
 def test_a_state_of_version_1_still_resumes():
     fixture = json.loads(Path(__file__).with_name("state-version-1.json").read_text())
     loader = Loader(numbers(), shard_id=1, num_shards=2)
@@ -83,7 +94,7 @@ def test_a_state_of_version_1_still_resumes():
 def test_a_state_that_does_not_fit_is_refused():
     loader = Loader(numbers())
     take(loader, 1)
-    with pytest.raises(ValueError, match="shard 0 of 1, and this is 1 of 2"):
+    with pytest.raises(ValueError, match="of 1 shards, and now there are 2"):
         Loader(numbers(), shard_id=1, num_shards=2).load_state_dict(loader.state_dict())
     with pytest.raises(ValueError, match="version"):
         loader.load_state_dict({**loader.state_dict(), "version": 2})

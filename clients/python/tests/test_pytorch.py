@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from conftest import ROOT, SAMPLES, numbers, numbers_in, png
+from conftest import ROOT, SAMPLES, numbers, numbers_in, png, until
 
 torch = pytest.importorskip("torch", reason="needs PyTorch, as in `npm run test:deep`")
 
@@ -36,6 +36,8 @@ def test_ragged_empty_and_odd_outputs(device, transport):
     assert torch.cat([batch["half"] for batch in batches]).flatten().tolist() == ALL
     assert [int(sample.sum()) for batch in batches for sample in batch["all"]] == [n * (1 + 4000 * n) for n in ALL]
     assert batches[0]["none"].shape == (3, 0)
+    moved = batches[1].to(torch.float64)
+    assert (moved["all"][0].dtype, moved.sample_keys[0]) == (torch.float64, "03.npy")
 
 
 @on_gpu
@@ -55,6 +57,7 @@ def test_gpu_batches_outlive_deleted_pipelines_and_a_killed_server(start_server)
     for batch in loader:
         held.append(batch)
         if len(held) in (2, 4, 9):
+            until(lambda: loader.name in [each["name"] for each in server.client.list()])
             server.client.delete(loader.name)
         if len(held) == 6:
             server.kill()

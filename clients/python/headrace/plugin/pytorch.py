@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import Any
 
-from .._batch import Batch
+from .._batch import Batch, with_outputs
 from ..pipeline import PipelineLike
 from ..torch import Loader
 
@@ -112,10 +112,8 @@ class DALIGenericIterator:
             loader.close()
 
     def _renamed(self, loader: Loader, batch: Any) -> Batch:
-        renamed = Batch(
-            {new: batch[old] for new, old in zip(self.output_map, loader.output_names, strict=True) if batch}
-        )
-        vars(renamed).update(vars(batch))
+        names = zip(self.output_map, loader.output_names, strict=True)
+        renamed = with_outputs(batch, {new: batch[old] for new, old in names if batch})
         if self._policy is LastBatchPolicy.PARTIAL and batch.padded:
             renamed.update({name: output[: -batch.padded] for name, output in renamed.items()})
             renamed.sample_keys, renamed.padded = batch.sample_keys[: -batch.padded], 0
