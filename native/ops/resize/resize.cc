@@ -57,7 +57,7 @@ const Registration kResize(ResamplingOperator::complete({
     .doc =
         "Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images "
         "are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end. With "
-        "`compat`, sizes and pixels are [that library's](fidelity.md).",
+        "`compat`, sizes and pixels are [that library's](images.md#matching-another-librarys-pixels).",
     .args = resize_arguments(),
     .ignored = {"image_type", "minibatch_size", "temp_buffer_hint"},
     .refused = {"save_attrs"},
