@@ -1,5 +1,6 @@
 #include "codecs/exif.h"
 
+#include "codecs/image.h"
 #include "require.h"
 
 using namespace headrace;
