@@ -1,6 +1,6 @@
 """The client of Headrace. `headrace.torch` and `headrace.cuda` have the loaders that need more than NumPy."""
 
-from . import fn, math, types
+from . import fn, math, tfrecord, types
 from ._batch import Batch, SampleError
 from ._client import AsyncClient, Client
 from ._errors import HeadraceError
@@ -21,5 +21,6 @@ __all__ = [
     "math",
     "operator",
     "pipeline_def",
+    "tfrecord",
     "types",
 ]

@@ -1,6 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NoReturn
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,11 @@ class Batch(dict[str, Any]):
     #: How many samples at the end are repeats.
     padded: int = 0
     checkpoint: str | None = None
+
+    def __missing__(self, name: str) -> NoReturn:
+        if not self and self.errors:
+            raise KeyError(f"All of this batch was skipped, so test `if batch:` first. {self.errors[0].detail}")
+        raise KeyError(f"{name!r} is not among the outputs {list(self)}.")
 
     def to(self, *args: Any, **options: Any) -> "Batch":
         """PyTorch's `to` on each tensor. Trainers that find it keep the fields above when they move a batch."""

@@ -25,6 +25,8 @@ class Request:
     headers: Mapping[str, str] = field(default_factory=dict)
     #: Whether to try again while the server is overloaded.
     waits: bool = True
+    #: Whether a sound server answers at once, however busy its engine is.
+    is_quick: bool = False
 
 
 T = TypeVar("T")
@@ -64,7 +66,7 @@ def create(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
 
 def get(name: str) -> Steps[Json]:
     """The spec, with `state`, `inputs` and `plan`."""
-    return _json(Request("GET", path_of(name)))
+    return _json(Request("GET", path_of(name), is_quick=True))
 
 
 def stored(pipeline: PipelineLike) -> Steps[Json]:
@@ -74,7 +76,7 @@ def stored(pipeline: PipelineLike) -> Steps[Json]:
     spec = named_spec(pipeline)
     for _ in range(2):
         try:
-            response = yield Request("GET", path_of(spec["name"]))
+            response = yield Request("GET", path_of(spec["name"]), is_quick=True)
             view: Json = response.json()
             if all(view.get(key) == value for key, value in (_DEFAULTS | spec).items()):
                 return view

@@ -1,5 +1,7 @@
 import asyncio
+import functools
 import inspect
+import os
 import ssl
 import time
 from collections import deque
@@ -44,9 +46,10 @@ def _awaited(call: Callable[P, Steps[T]]) -> Callable[Concatenate["AsyncClient",
 
 
 class Client:
-    """A server's calls. `url` and `token` default to HEADRACE_URL and HEADRACE_TOKEN. Threads may share it.
+    """A server's calls. `url` and `token` default to HEADRACE_URL and HEADRACE_TOKEN.
 
-    A call that meets overload is tried again for `retry_seconds`. `timeout` bounds each wait for the server.
+    Threads and worker processes may share it. A call that meets overload is tried again for `retry_seconds`.
+    `timeout` bounds each wait for the server.
     """
 
     def __init__(
@@ -58,8 +61,9 @@ class Client:
         timeout: float | None = None,
         retry_seconds: float = 30,
     ) -> None:
-        self._http = httpx.Client(**http_options(url, token, verify, timeout))
-        self._retry_seconds = retry_seconds
+        self._options = http_options(url, token, verify, timeout)
+        self._pool = os.getpid(), httpx.Client(**self._options)
+        self._token, self._timeout, self._retry_seconds = token, timeout, retry_seconds
 
     create = _blocking(_calls.create)
     put = _blocking(_calls.put)
@@ -99,6 +103,18 @@ class Client:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For spawned workers. A token from the environment stays out of the pickle."""
+        options: Any = {"token": self._token, "timeout": self._timeout, "retry_seconds": self._retry_seconds}
+        return functools.partial(type(self), verify=self._options["verify"], **options), (str(self._http.base_url),)
+
+    @property
+    def _http(self) -> httpx.Client:
+        """On the connections that a fork inherits, processes would take each other's answers."""
+        if self._pool[0] != os.getpid():
+            self._pool = os.getpid(), httpx.Client(**self._options)
+        return self._pool[1]
 
     def _perform(self, steps: Steps[T]) -> T:
         try:

@@ -13,6 +13,7 @@ from ._errors import refusal
 
 _DEFAULT_URL = "http://127.0.0.1:8000"
 _CONNECT_SECONDS = 10
+_QUICK_SECONDS = 30.0
 #: Refusals that pass by themselves, and after which nothing was done.
 _PASSING = {"overloaded", "out_of_memory", "too_many_connections", "shutting_down", "store_unavailable"}
 
@@ -48,6 +49,8 @@ def http_options(url: str | None, token: str | None, verify: ssl.SSLContext | bo
 
 def http_request(http: httpx.Client | httpx.AsyncClient, request: Request, **options: Any) -> httpx.Request:
     query = {key: value for key, value in request.query.items() if value is not None}
+    if request.is_quick and http.timeout.read is None:
+        options["timeout"] = httpx.Timeout(_QUICK_SECONDS, connect=_CONNECT_SECONDS)
     return http.build_request(
         request.method, request.path, content=request.body, params=query, headers=request.headers, **options
     )

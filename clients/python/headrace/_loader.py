@@ -1,14 +1,15 @@
 import asyncio
 import operator
+import threading
 import weakref
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, NoReturn, TypedDict, TypeVar
 
 from . import _calls
 from ._batch import Batch
 from ._connection import End, Failed, Transport
-from ._receiver import Item, Place, Receiver, Route
+from ._receiver import ONE_PROCESS, Item, Place, Receiver, Route
 from ._replicas import Patience, Replicas, Servers, log
 from ._sharding import common_spec, given_shard, readers_of, shard_in, shard_of_rank
 from ._target import Target
@@ -75,15 +76,21 @@ class Loader:
         self.name: str = view["name"]
         self.batch_size: int = view["batch_size"]
         self.output_names: list[str] = [output["name"] for output in view["outputs"]]
-        self.shard_id, self.num_shards = shard or shard_in(view) or shard_of_rank()
+        shard = shard or shard_in(view)
+        self.shard_id, self.num_shards = shard or shard_of_rank()
+        self._view, self._follows_rank = view, shard is None
         last_batch = last_batch or ("fill" if self.num_shards > 1 else None)
         query = {"shard_id": self.shard_id, "num_shards": self.num_shards, "last_batch": last_batch}
         transports = [transport] if transport else usable
-        self._route = Route(replicas, self.name, query, target, transports, prefetch, retry_seconds)
+        self._route = Route(
+            replicas, self.name, query, target, transports, prefetch, retry_seconds, view if spec else None
+        )
         self._receiver: Receiver | None = None
         self._place = Place(0)
         #: Whether a loop has taken batches of this epoch, and neither finished nor failed.
         self._is_in_loop = False
+        #: How many loops have begun. Only the latest may go on.
+        self._loops = 0
         self._census: tuple[int, Mapping[str, int]] | None = None
 
     @property
@@ -103,17 +110,20 @@ class Loader:
 
     def __iter__(self) -> Iterator[Batch]:
         """After a loop that was left early, it begins the next epoch. After an error it goes on."""
-        self._begin()
-        return iter(self._next, None)
+        if self._is_in_loop:
+            self._move(Place(self.epoch + 1))
+        self._running()
+        self._loops += 1
+        return _Loop(self)
 
     async def __aiter__(self) -> AsyncIterator[Batch]:
-        self._begin()
+        loop = iter(self)
         while True:
             receiver = self._running()
             # The batch is taken on this thread, so that cancelling loses none.
             while receiver.peek(0) is None:
                 await asyncio.to_thread(receiver.peek, _POLL_SECONDS)
-            if (batch := self._next()) is None:
+            if (batch := next(loop, None)) is None:
                 return
             yield batch
 
@@ -139,10 +149,10 @@ class Loader:
         self._move(Place(state["epoch"], state["batches"], state["checkpoint"] if is_own else None))
 
     def close(self) -> None:
-        """Ends its stream and frees what was received ahead. A later loop goes on from the same place."""
+        """Ends its stream and frees what was received ahead. A later loop opens another, which lists files again."""
         if self._receiver:
             self._close_receiver()
-        self._receiver = None
+            self._receiver = self._census = None
 
     def __enter__(self: Self) -> Self:
         return self
@@ -150,11 +160,16 @@ class Loader:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"{ONE_PROCESS} To save its place, use `state_dict()`.")
+
     def _make_target(self) -> Target:
         return Target()
 
     def _count(self) -> Mapping[str, int]:
-        route, epoch = self._route, self.epoch
+        """Kept while the stream lasts, as its list of files is. Only uneven shards vary with the epoch."""
+        route = self._route
+        epoch = self.epoch if self.num_shards > 1 and route.query["last_batch"] == "partial" else 0
         if self._census is None or self._census[0] != epoch:
             patience = Patience(route.retry_seconds)
             census = route.replicas.persist(
@@ -165,15 +180,17 @@ class Loader:
 
     def _running(self) -> Receiver:
         if self._receiver is None:
+            if self._follows_rank and self.num_shards == 1 < shard_of_rank()[1]:
+                log.warning("Every rank reads all of %r. Make its loader after `init_process_group`.", self.name)
             self._receiver = Receiver(self._route, self._place)
             # It also runs at exit, before CUDA is torn down under the thread.
             self._close_receiver = weakref.finalize(self, self._receiver.close)
         return self._receiver
 
-    def _begin(self) -> None:
-        if self._is_in_loop:
+    def _leave_spent_epoch(self) -> None:
+        """If a loop stopped at the epoch's last batch. Only the next item can tell."""
+        if self._is_in_loop and self._is_later(self._running().peek()):
             self._move(Place(self.epoch + 1))
-        self._running()
 
     def _move(self, place: Place) -> None:
         _require("epoch", place.epoch, range(2**31 + 1))
@@ -206,6 +223,25 @@ class Loader:
         self._route.target.hand_over(item)
         self._is_in_loop = True
         return item
+
+
+class _Loop(Iterator[Batch]):
+    """One epoch. Unlike a generator it goes on after an error, and threads may share it."""
+
+    def __init__(self, loader: Loader) -> None:
+        self._loader, self._number = loader, loader._loops
+        self._lock, self._has_ended = threading.Lock(), False
+
+    def __next__(self) -> Batch:
+        with self._lock:
+            if self._has_ended:
+                raise StopIteration
+            if self._number != self._loader._loops:
+                raise RuntimeError("Another loop over this loader has begun. For two at once, make two loaders.")
+            if (batch := self._loader._next()) is None:
+                self._has_ended = True
+                raise StopIteration
+            return batch
 
 
 def _require(name: str, value: Any, allowed: Sequence[Any]) -> None:

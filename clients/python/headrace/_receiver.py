@@ -6,7 +6,7 @@ import threading
 from collections import deque
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 from ._batch import Batch
@@ -22,6 +22,10 @@ Item: TypeAlias = Batch | Failed | End | Exception
 _FIRST_SLOT_BYTES = 2**20
 _SLOT_GROWTH = 1.25
 _CLOSE_SECONDS = 5
+#: The fields of a spec that decide its batches.
+_DECIDING = ("nodes", "outputs", "batch_size", "seed", "on_error", "compat")
+
+ONE_PROCESS = "A loader stays in the process that made it. It needs no DataLoader or workers around it."
 
 
 @dataclass
@@ -36,8 +40,25 @@ class Route:
     transports: Sequence[Transport]
     prefetch: int
     retry_seconds: float
+    #: The pipeline as it was stored, if the loader stored it.
+    expected: Mapping[str, Any] | None
     slot_bytes: int = _FIRST_SLOT_BYTES
     transport: Transport | None = None
+    process: int = field(default_factory=os.getpid)
+
+    def require_process(self) -> None:
+        """Each forked worker would give the same batches."""
+        if os.getpid() != self.process:
+            raise RuntimeError(ONE_PROCESS)
+
+    def require_spec(self, client: Client) -> None:
+        """Once a stream is open, since it keeps the version that it found."""
+        if self.expected is None:
+            return
+        view = client.get(self.name)
+        if any(view.get(key) != self.expected.get(key) for key in _DECIDING):
+            detail = f"Another spec has replaced pipeline {self.name!r}. Give each a `name` of its own, or none."
+            raise HeadraceError({"code": "precondition_failed", "detail": detail})
 
 
 @dataclass(frozen=True)
@@ -53,6 +74,7 @@ class Receiver:
     """An endless stream from a place. It holds or has asked for `prefetch` batches, and never more."""
 
     def __init__(self, route: Route, place: Place) -> None:
+        route.require_process()
         self._route, self._first_epoch, self._checkpoint = route, place.epoch, place.checkpoint
         self._to_drop = 0 if place.checkpoint else place.batches
         self._items: deque[Item] = deque()
@@ -61,13 +83,11 @@ class Receiver:
         self._patience = Patience(route.retry_seconds, self._stop)
         self._wake, self._waker = socket.socketpair()
         self._waker.setblocking(False)
-        self._process = os.getpid()
         self._thread = threading.Thread(target=self._run, name="headrace-loader", daemon=True)
         self._thread.start()
 
     def peek(self, timeout: float | None = None) -> Item | None:
-        if os.getpid() != self._process:
-            raise RuntimeError("A loader cannot be used after a fork. It needs no DataLoader or workers around it.")
+        self._route.require_process()
         with self._arrived:
             return self._items[0] if self._arrived.wait_for(lambda: self._items, timeout) else None
 
@@ -76,7 +96,7 @@ class Receiver:
         self._rouse()
 
     def close(self) -> None:
-        if os.getpid() != self._process:
+        if os.getpid() != self._route.process:
             return
         self._stop.set()
         self._rouse()
@@ -127,6 +147,7 @@ class Receiver:
         query = {**route.query, "first_epoch": self._first_epoch, "epochs": 0}
         with ExitStack() as stack:
             connection = Connection(stack, client._http, route.name, query, transport, route.target, self._wake)
+            route.require_spec(client)
             if transport != "socket":
                 connection.open_slots(route.prefetch, route.slot_bytes)
             if self._checkpoint is not None:

@@ -1,6 +1,7 @@
 """Which part of each epoch a loader reads."""
 
 import copy
+import operator
 import os
 import sys
 from collections.abc import Mapping
@@ -31,11 +32,11 @@ def shard_of_rank() -> Shard:
 def given_shard(shard_id: int | None, num_shards: int | None) -> Shard | None:
     if shard_id is None and num_shards in (None, 1):
         return None if num_shards is None else (0, 1)
-    if shard_id is None or num_shards is None or not 0 <= shard_id < num_shards:
-        raise ValueError(
-            f"Give shard_id and num_shards, with the first below the second: not {shard_id}, {num_shards}."
-        )
-    return shard_id, num_shards
+    given: Any = shard_id, num_shards
+    if not all(hasattr(each, "__index__") for each in given) or not 0 <= given[0] < given[1]:
+        raise ValueError(f"Give shard_id and num_shards as whole numbers, the first below the second: not {given}.")
+    # NumPy's integers would make a state that `torch.load` refuses.
+    return operator.index(given[0]), operator.index(given[1])
 
 
 def common_spec(spec: Mapping[str, Any]) -> dict[str, Any]:

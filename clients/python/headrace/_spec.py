@@ -1,6 +1,7 @@
 """Writes a graph of nodes as the `nodes` and `outputs` of a spec."""
 
 import itertools
+import math
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -44,21 +45,24 @@ def _ids(operations: Sequence[Operation]) -> dict[Operation, str]:
     return ids
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
+    """As JSON would hold it."""
     if isinstance(value, Node):
         raise TypeError("A list cannot hold nodes. Join them into one with `fn.stack`.")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"A spec cannot hold {value}. Use a finite number, such as 3e38 for float32's infinity.")
     if isinstance(value, str | int | float | None):
         return value
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     if isinstance(value, Mapping):
-        return {key: _plain(each) for key, each in value.items()}
+        return {key: plain(each) for key, each in value.items()}
     if isinstance(value, Sequence):
-        return [_plain(each) for each in value]
+        return [plain(each) for each in value]
     if isinstance(value, type | np.dtype) or type(value).__name__ == "dtype":
         return dtype_name(value)
     if hasattr(value, "tolist"):
-        return value.tolist()
+        return plain(value.tolist())
     raise TypeError(f"An argument is a number, a string, a list or a node, not {value!r}.")
 
 
@@ -73,12 +77,12 @@ def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
 
     def as_input(node: Node) -> Any:
         literal = node.operation.literal
-        return reference(node) if literal is None else {"value": literal.tolist(), "dtype": literal.dtype.name}
+        return reference(node) if literal is None else {"value": plain(literal), "dtype": literal.dtype.name}
 
     def as_argument(value: Any) -> Any:
         if not isinstance(value, Node):
-            return _plain(value)
-        return _plain(value.operation.literal) if _is_plain_argument(value) else {"from": reference(value)}
+            return plain(value)
+        return plain(value.operation.literal) if _is_plain_argument(value) else {"from": reference(value)}
 
     def entry(operation: Operation) -> dict[str, Any]:
         fields = {

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias, overload
 
 from ._graph import Node
-from ._spec import graph_spec
+from ._spec import graph_spec, plain
 
 __all__ = ["Pipeline", "pipeline_def"]
 
@@ -60,8 +60,9 @@ class Pipeline:
             "on_error": on_error,
             "compat": compat,
         }
+        given = {key: plain(value) for key, value in fields.items() if value is not None}
         #: As JSON would hold it.
-        self.spec = {key: value for key, value in fields.items() if value is not None} | graph_spec(_named(outputs))
+        self.spec = given | graph_spec(_named(outputs))
         #: The GPU on which PyTorch's loaders leave the batches.
         self.device_id = device_id
         self.label = "pipeline"

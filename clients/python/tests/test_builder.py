@@ -1,4 +1,5 @@
 import functools
+import json
 
 import numpy as np
 import pytest
@@ -93,6 +94,14 @@ def test_a_functions_own_parameters_reach_it():
 
     spec = sized(batch_size=3, device="mixed").spec
     assert (spec["batch_size"], spec["nodes"][0]["args"]["idata"], "device" in spec) == (3, [3, 5], False)
+
+
+def test_numbers_that_json_lacks():
+    x = fn.external_source()
+    assert '"batch_size": 2, "seed": 3' in json.dumps(Pipeline(x, batch_size=np.int32(2), seed=np.int64(3)).spec)
+    for node in (x + np.inf, fn.pad(x, fill_value=np.float32("nan")), fn.normalize(x, mean=np.array([-np.inf]))):
+        with pytest.raises(ValueError, match="Use a finite number"):
+            Pipeline(node, batch_size=1)
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,13 @@ import asyncio
 import gc
 import itertools
 import json
+import multiprocessing
+import pickle
+import shutil
 import threading
+import time
 import weakref
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +16,7 @@ import pytest
 from conftest import SAMPLES, numbers, numbers_in, until
 
 from headrace import HeadraceError, Loader, Pipeline, fn
+from headrace._receiver import Receiver
 
 ALL = list(range(SAMPLES))
 both_transports = pytest.mark.parametrize("transport", ["shared", "socket"])
@@ -128,6 +134,8 @@ def test_a_bad_sample_raises_once_or_is_listed(data, transport):
     assert numbers_in(loader) == [8, 9, 10, 11]
     batches = list(Loader(numbers("bad", on_error="skip"), transport=transport))
     assert len(numbers_in(batches)) == 11 and [e.key for batch in batches for e in batch.errors] == ["05.npy"]
+    with pytest.raises(KeyError, match=r"skipped.*05\.npy"):
+        [batch["x"] for batch in Loader(numbers("bad", on_error="skip", batch_size=1), transport=transport)]
 
 
 def test_it_receives_ahead_within_its_bound_and_lets_go(server):
@@ -138,6 +146,73 @@ def test_it_receives_ahead_within_its_bound_and_lets_go(server):
     del loader
     gc.collect()
     assert "headrace-loader" not in [thread.name for thread in threading.enumerate()]
+
+
+def test_a_loop_inside_another_is_refused():
+    loader = Loader(numbers())
+    next(outer := iter(loader))
+    assert sorted(numbers_in(loader)) == ALL
+    with pytest.raises(RuntimeError, match="two loaders"):
+        next(outer)
+
+
+def test_threads_share_a_loop(monkeypatch):
+    pop = Receiver.pop
+    monkeypatch.setattr(Receiver, "pop", lambda receiver: time.sleep(0.002) or pop(receiver))
+    loop = iter(Loader(numbers()))
+    with ThreadPoolExecutor(3) as pool:
+        assert sorted(numbers_in(itertools.chain(*pool.map(list, [loop] * 3)))) == ALL
+
+
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_workers_may_share_a_client_but_not_a_loader(server):
+    client, echo, loader = server.client, Pipeline(fn.external_source(), batch_size=1), Loader(numbers())
+
+    def port():
+        return client._http.get("/healthz").extensions["network_stream"].get_extra_info("client_addr")[1]
+
+    def work(parents_port):
+        assert port() != parents_port and client.run(echo, [[1]])["out"] == 1
+        with pytest.raises(RuntimeError, match="no DataLoader"):
+            iter(loader)
+
+    worker = multiprocessing.get_context("fork").Process(target=work, args=[port()])
+    worker.start()
+    worker.join()
+    assert worker.exitcode == 0 and pickle.loads(pickle.dumps(client)).run(echo, [[2]])["out"] == 2
+    with pytest.raises(TypeError, match="state_dict"):
+        pickle.dumps(loader)
+
+
+def test_a_loader_never_reads_another_spec_of_its_name():
+    train, validation = (Loader(numbers(name="twice", width=width)) for width in (2, 3))
+    assert take(validation, 1)[0]["x"].shape == (4, 3)
+    with pytest.raises(HeadraceError, match="replaced pipeline 'twice'"):
+        take(train, 1)
+
+
+def test_new_files_count_once_it_is_closed(data):
+    folder = shutil.copytree(data / "numbers", data / "added")
+    loader = Loader(numbers("added"))
+    assert len(loader) == len(list(loader)) == 13
+    for number in range(SAMPLES, SAMPLES + 4):
+        np.save(folder / f"{number}.npy", np.array([number], np.int32))
+    assert len(loader) == len(list(loader)) == 13
+    loader.close()
+    assert len(loader) == len(list(loader)) == 14
+
+
+def test_it_warns_if_the_ranks_came_after_it(monkeypatch, caplog):
+    early, whole = Loader(numbers()), Loader(numbers(), num_shards=1)
+    monkeypatch.setenv("RANK", "1")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    assert take(whole, 1) and not caplog.text
+    assert take(early, 1) and "Every rank reads all" in caplog.text
+
+
+def test_a_state_is_plain_data_whatever_gave_the_shard():
+    state = Loader(numbers(), shard_id=np.int64(1), num_shards=np.int64(2)).state_dict()
+    assert json.loads(json.dumps(state)) == state
 
 
 def test_async_loops_and_cancelling_loses_nothing():
@@ -165,6 +240,7 @@ def test_a_shard_without_batches_is_empty(caplog):
         (numbers, {}, "Call it first"),
         (numbers("nowhere"), {}, "nowhere"),
         (numbers(), {"shard_id": 2, "num_shards": 2}, "below"),
+        (numbers(), {"shard_id": "0", "num_shards": "2"}, "whole numbers"),
         (numbers(), {"prefetch": 0}, "from 1 to 64"),
         (numbers(), {"last_batch": "pad"}, "'fill'"),
         (numbers(), {"transport": "cuda"}, "'shared'"),

@@ -118,6 +118,15 @@ def test_dalis_iterator_goes_on_after_a_break_and_from_a_state():
         DALIGenericIterator(numbers(), ["x"])
 
 
+def test_dalis_iterator_begins_anew_after_its_last_batch():
+    first, second = (DALIClassificationIterator(numbers(pad_last_batch=True), reader_name="Reader") for _ in range(2))
+    assert first._size == first.size == SAMPLES
+    for epoch in range(3):
+        assert [batch.epoch for _, [batch] in zip(first, second, strict=False)] == [epoch] * 13
+    second.reset()
+    assert next(second)[0].epoch == 3
+
+
 def test_two_ranks_see_each_sample_once_though_their_server_is_killed(start_server, data):
     for number in range(601):
         (data / f"many/{number % 5}").mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from conftest import SAMPLES, numbers, numbers_in
 
-from headrace import Client, HeadraceError, Loader, _socket
+from headrace import Client, HeadraceError, Loader, _endpoint, _socket
 
 ALL = list(range(SAMPLES))
 
@@ -37,6 +37,9 @@ def test_replicas_take_over_from_a_silent_one_and_one_that_stops(start_server, s
     first = start_server()
     loader = Loader(numbers(), server=[first.url, server.url], prefetch=1)
     assert sorted(read(loader, 3, lambda: first.process.send_signal(signal.SIGSTOP))) == ALL
+    with monkeypatch.context() as patch:
+        patch.setattr(_endpoint, "_QUICK_SECONDS", 1)
+        assert len(Loader(numbers(), server=[first.url, server.url])) == 13
     first.process.send_signal(signal.SIGCONT)
 
     loader, alone = (Loader(numbers(), server=each, retry_seconds=0.3) for each in ([first.url, server.url], first.url))

@@ -1,20 +1,15 @@
 """DALI's PyTorch iterators, over `headrace.torch.Loader`."""
 
 from collections.abc import Mapping, Sequence
-from enum import Enum
 from typing import Any
 
 from .._batch import Batch, with_outputs
+from .._sharding import readers_of
 from ..pipeline import PipelineLike
 from ..torch import Loader
+from .base_iterator import LastBatchPolicy
 
 __all__ = ["DALIClassificationIterator", "DALIGenericIterator", "LastBatchPolicy"]
-
-
-class LastBatchPolicy(Enum):
-    FILL = 0
-    DROP = 1
-    PARTIAL = 2
 
 
 class DALIGenericIterator:
@@ -87,16 +82,23 @@ class DALIGenericIterator:
 
     @property
     def size(self) -> int:
-        """The samples of a shard's epoch, with any repeats, or -1 without `reader_name`."""
+        """The samples of a shard's epoch, rounded as DALI does, or -1 without `reader_name`."""
         loader = self.loaders[0]
         if not self._has_epochs:
             return -1
         if self._policy is LastBatchPolicy.DROP:
             return loader._count()["samples"] // loader.num_shards
+        if any(reader.get("args", {}).get("pad_last_batch") for reader in readers_of(loader._view)):
+            return -(-loader._count()["samples"] // loader.num_shards)
         return len(loader) * self.batch_size
 
+    # DALI's own training scripts read this.
+    _size = size
+
     def reset(self) -> None:
-        """Readies the next epoch after one has ended. Within an epoch it does nothing."""
+        """Readies the next epoch after the last batch of one. Within an epoch it does nothing."""
+        for loader in self.loaders:
+            loader._leave_spent_epoch()
         self._has_ended = False
 
     def state_dict(self) -> dict[str, Any]:
