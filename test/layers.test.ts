@@ -10,8 +10,8 @@ const read = (path: string) => readFileSync(join(packageRoot, path), 'utf8');
 const [table = ''] = /^\| Folder .*(\n\|.*)+/m.exec(read('docs/architecture.md')) ?? [];
 const layers = table.split('\n').flatMap((row) => row.split('|')[1]?.match(/(?<=`)(src|native)\/[^`]*/g) ?? []);
 
-/** Frames use nothing of Node's, and are bundled into the client. */
-const SERVER_ONLY = /^src\/(?!frames\/|records\.ts)/;
+/** The others use nothing of Node's, and are bundled into the client or the console. */
+const SERVER_ONLY = /^src\/(?!frames\/|records\.ts|bottleneck\.ts)/;
 
 /** A file's own entry, or else its folder's, or else that of the loose files beside it. */
 function layerOf(file: string): number {

@@ -1,10 +1,10 @@
 import type { Pipeline, Stats } from '#client';
+import { verdictOf } from '../../src/bottleneck.js';
 import { ownerOf } from '../graph/model.js';
 import { Chart, type Series } from '../kit/chart.js';
 import { bytes, count, duration, NOTHING, percent, plural, sum } from '../kit/format.js';
 import { Card, type Column, Device, Meter, Notice, Table, Tile } from '../kit/parts.js';
 import { pipelineLink } from '../kit/route.js';
-import { verdictOf } from './bottleneck.js';
 import type { History, Rates } from './history.js';
 
 const TONES = { none: 'plain', producer: 'info', consumer: 'info', engine: 'warn' } as const;
@@ -83,7 +83,7 @@ export function PerformanceTab({ pipeline, history }: { pipeline: Pipeline; hist
   return (
     <>
       <Notice tone={TONES[verdict?.side ?? 'none']} title={verdict?.title ?? 'Measuring'}>
-        {verdict?.advice ?? 'Rates need two readings.'}
+        {verdict?.sentences.join(' ') ?? 'Rates need two readings.'}
       </Notice>
       <div class="tiles">
         <Tile label="Samples a second" value={shown(recent?.samples)} note={`in ${shown(recent?.calls)} calls`} />

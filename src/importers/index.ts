@@ -43,20 +43,23 @@ function outputsOf({ outputs }: Draft, query: ImportQuery): Draft['outputs'] {
   });
 }
 
+/** A misspelt or misplaced `dry_run` must not pass for a real change. */
+export function refuseUnknown(query: object, known: string[]): void {
+  const unknown = Object.keys(query).find((key) => !known.includes(key));
+  if (unknown === undefined) return;
+  const isDryRun = /^dry.?run$/i.test(unknown);
+  const hint = isDryRun ? 'Only PUT has a dry run, as dry_run=true.' : suggest(unknown, known).hint;
+  throw new Problem('invalid_parameter', `There is no parameter ${quote(unknown)}. ${hint}`);
+}
+
 function completed(draft: Draft, query: ImportQuery): object {
-  const unknown = Object.keys(query).find((key) => !PARAMETERS.includes(key));
-  if (unknown !== undefined) {
-    throw new Problem(
-      'invalid_parameter',
-      `There is no parameter ${quote(unknown)}. ${suggest(unknown, PARAMETERS).hint}`,
-    );
-  }
   const { outputs, ragged, processor, ...fields } = query;
   return { ...draft, ...fields, outputs: outputsOf(draft, { outputs, ragged }) };
 }
 
 /** The spec that a request's body is or becomes, not yet checked. */
 export function specIn(body: Buffer, contentType: string | undefined, query: ImportQuery, rules: ImportRules): unknown {
+  refuseUnknown(query, PARAMETERS);
   if (mediaTypeOf(contentType) === DALI_TYPE) return completed(importDali(body, rules), query);
   if (looksLikeDali(body)) {
     throw new Problem(

@@ -5,7 +5,7 @@ import type { Registry } from '../engine/registry.js';
 import { Problem } from '../errors.js';
 import { readSpecBytes } from '../http/body.js';
 import { feedRequestOf, firstEpochQuery, readerQuery } from '../http/reader-query.js';
-import { importQuery as querystring, specIn } from '../importers/index.js';
+import { importQuery as querystring, refuseUnknown, specIn } from '../importers/index.js';
 import type { Census } from '../readers/datasets/dataset.js';
 import { nameParams as params, type Routes } from './services.js';
 import { pipelineListSchema, pipelineView, pipelineViewSchema as view } from './views/pipeline.js';
@@ -110,6 +110,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       response: { 204: z.undefined().describe('Destroyed') },
     },
     handler: async (request, reply) => {
+      refuseUnknown(request.query as object, []);
       await registry.destroy(request.params.name, request.headers);
       return reply.code(204).send();
     },

@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import type { Stats } from '#client';
-import { adviceFor } from '../../src/cli/bottleneck.js';
 import { packageRoot } from '../../src/package.js';
 import { chain, png } from '../support/inputs.js';
 import { enter, headrace, mock, served, write } from './rig.js';
@@ -49,21 +48,37 @@ t.test('explain', async (t) => {
   t.match(await cli('explain classify'), { stdout: /It has not run since/ });
   await cli('run classify data -o out');
   t.match(await cli('explain classify'), {
-    stdout: /^cpu +resize +scaled +[\d.]+ m?s .*%$.*^The (engine is|clients are) the bottleneck/ms,
+    stdout: /^cpu +resize +scaled +[\d.]+ m?s .*%$.*^It is idle now.*^The (engine|sender) is the bottleneck/ms,
   });
+});
 
-  const { stats } = (await cli('explain classify --json')).json as { stats: Stats };
-  t.equal(stats.samples, 2);
-  const stages: Stats['stages'] = [
-    { op: 'decoders.image', nodes: ['pixels'], device: 'cpu', seconds: 3 },
-    { op: 'upload', nodes: [], device: 'gpu', seconds: 1 },
-  ];
-  t.match(adviceFor({ ...stats, stages, bottleneck: 'engine' }, 'gpu'), /75% .* decoders.image \(pixels\).*more cores/);
-  t.match(
-    adviceFor({ ...stats, stages: stages.slice(1), bottleneck: 'engine' }, 'gpu'),
-    /100% .* upload\. Send encoded/,
-  );
-  t.match(adviceFor({ ...stats, bottleneck: 'consumer' }, 'cpu'), /Speed up the consumer/);
+t.test('explain judges the present, however long the pipeline was idle before', async (t) => {
+  const { pipeline, stats } = (await cli('explain classify --json')).json as { pipeline: object; stats: Stats };
+  let polls = 0;
+  const url = await mock(t, ({ url = '' }, response) => {
+    const seconds = { busy: ++polls, idle: 3600 };
+    const busy: Partial<Stats> = { calls: 10 * polls, bottleneck: 'producer' };
+    const others = url.endsWith('classify') ? pipeline : { owners: [], orphans: [], trends: [] };
+    response.setHeader('content-type', 'application/json');
+    response.end(JSON.stringify(url.endsWith('stats') ? { ...stats, ...busy, seconds } : others));
+  });
+  const { json } = await headrace(`explain classify --json --url ${url}`);
+  t.match(json, { stats: { samples: 2 }, advice: /^Over the last [\d.]+ s: The engine is the bottleneck/ });
+});
+
+t.test('a dry run that is misspelt or misplaced changes nothing', async (t) => {
+  const before = (await cli('list --json')).json;
+  for (const [method, path] of [
+    ['POST', '/v1/pipelines?dry_run=true'],
+    ['PUT', 'dry?dry-run=true'],
+    ['DELETE', 'classify?dry_run=true'],
+  ] as const) {
+    const spec = method === 'DELETE' ? undefined : { ...chain(), name: 'dry' };
+    const { json } = await service.request(method, path, spec, { authorization: 'Bearer user' });
+    t.match(json, { code: 'invalid_parameter', detail: /Only PUT has a dry run/ }, method);
+  }
+  t.match(await cli('apply fused.json --import batchsize=2'), { code: 1, stderr: /Did you mean "batch_size"/ });
+  t.same((await cli('list --json')).json, before);
 });
 
 t.test('index, memory, release, leaks and delete', async (t) => {

@@ -1,5 +1,7 @@
+import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import t from 'tap';
+import { temporaryName } from '../../src/cli/run/temporary.js';
 import { decodeFrame } from '../../src/frames/decode.js';
 import { decodeNpy, encodeNpyHeader } from '../../src/frames/npy.js';
 import type { Tensor } from '../../src/frames/tensor.js';
@@ -174,6 +176,45 @@ t.test('a seed repeats a run, and not a call', async (t) => {
   t.equal(valuesOf(arrayAt('out/alone.npy')).length, 3, 'without inputs or readers, one batch');
 });
 
+t.test('a seeded run that is taken up again gives what it would have given', async (t) => {
+  for (const flags of ['', ' --batch-size 4']) {
+    const command = `run draw.json many -o out --format npy --seed 5 --json${flags}`;
+    const draws = () => filesIn('out').map((file) => valuesOf(arrayAt(`out/${file}`)));
+    await cli(`${command} --overwrite`);
+    const whole = draws();
+    for (const at of [101, 130, 159]) rmSync(`out/${at}.png.npy`);
+    t.match((await cli(`${command} --skip-existing`)).json, { written: { length: 3 }, skipped: 57 });
+    t.same(draws(), whole);
+  }
+});
+
+t.test('results beside their inputs are not taken as inputs', async (t) => {
+  write({ 'out/x.png': png(2, 2, 1) });
+  for (const flag of ['--json', '--skip-existing', '--overwrite']) {
+    t.match(await cli(`run decode out -o out --format png ${flag}`), { code: 0 });
+  }
+  t.same(filesIn('out'), ['x.png', 'x.png.png']);
+});
+
+t.test('a pipeline that was left out or misnamed', async (t) => {
+  write({ plain: DECODE });
+  for (const path of ['in/a/x.png', 'in/a']) {
+    t.match(await cli(`run ${path} -o out`), { code: 2, stderr: /is no spec\. The pipeline comes first/ });
+  }
+  t.match(await cli('run in -o out'), { code: 1, stderr: /no pipeline "in".* The pipeline comes first/ });
+  t.match(await cli('explain plain'), { code: 1, stderr: /write \.\/plain/ });
+  t.match(await cli('run decode in -o out --import batch_size=1'), { code: 2, stderr: /--import is for a file/ });
+});
+
+t.test("a killed run's pipeline goes with the next run, and no other does", async (t) => {
+  const { pid } = spawnSync('true');
+  const kept = [temporaryName(process.ppid), `run-${'0'.repeat(16)}-${pid}-000000`];
+  for (const name of [temporaryName(pid), ...kept]) await service.put(name, DECODE);
+  await cli('run decode.json in/a -o out');
+  t.same((await names()).filter((name) => name.startsWith('run-')).sort(), kept.toSorted());
+  await cli(['delete', ...kept]);
+});
+
 t.test('odd files fail alone', async (t) => {
   write({
     'odd/good.png': png(2, 2, 1),
@@ -191,7 +232,7 @@ t.test('odd files fail alone', async (t) => {
   );
   t.match(await cli('run decode in/b/bad.png -o out'), { code: 1 });
   t.match(await cli('run decode state -o out'), { code: 1, stderr: /No file there ends in jpg/ });
-  t.match(await cli('run decode.json many -o decode.json/out'), { code: 1, stderr: /cannot be written/ });
+  t.match(await cli('run decode.json many -o decode.json/out'), { code: 1, stderr: /on its path is a file/ });
   t.notMatch((await names()).join(), 'run-');
 });
 

@@ -141,7 +141,7 @@ t.test("several inputs, a sequence's frames, and a reader's samples", async (t) 
 
 t.test('live figures, through a replacement and an outage', async (t) => {
   await go('pipelines/demo/performance');
-  await shows(t, 'Idle');
+  await shows(t, 'The pipeline is idle');
   await call('POST', 'demo/run', png(40, 30, 1));
   await shows(t, 'The sender is the bottleneck');
   t.match(await page.getByRole('group', { name: 'Median latency' }).innerText(), /\d [mµ]?s/);

@@ -2,8 +2,8 @@
 import t from 'tap';
 import type { Pipeline, Stats } from '#client';
 import { modelOf } from '../../console/graph/model.js';
-import { verdictOf } from '../../console/performance/bottleneck.js';
 import { extend, type History, type Rates } from '../../console/performance/history.js';
+import { sentencesOf, verdictOf } from '../../src/bottleneck.js';
 import { countLatency, latencyView, newLatencyCells } from '../../src/latency.js';
 import type { Snapshot } from '../../src/memory/gauges.js';
 import { Timeline } from '../../src/memory/timeline.js';
@@ -83,19 +83,31 @@ t.test('the bottleneck in words', async (t) => {
   const idle = extend(extend(undefined, at(0, 0)), at(0, 1)).recent as Rates;
   const reading = await statsOf('data');
   const cases: [Stats, Partial<Rates>, RegExp][] = [
-    [fresh, {}, /^Idle/],
+    [fresh, {}, /is idle/],
     [fresh, { calls: 9, busy: 0.2 }, /sender.*80%/],
-    [fresh, { calls: 9, busy: 1, inEngine: 4, stages: [0, 3, 1] }, /engine.*n1 \(flip\) takes 75%.*add cores/],
-    [fresh, { calls: 9, busy: 0.9, inEngine: 1 }, /engine.*several in flight/],
+    [fresh, { calls: 9, busy: 1, inEngine: 4, stages: [0, 3, 1] }, /engine.*75% .* flip \(n1\).*more cores/],
+    [fresh, { calls: 9, busy: 0.9, inEngine: 1 }, /engine.*10% .*several calls in flight/],
+    [{ ...fresh, streams: 1 }, { calls: 9, busy: 0.2 }, /sender.*slow to take its answers/],
     [fresh, { unsent: 8 }, /consumer/],
     [reading, { calls: 9, producerBlocked: 1 }, /consumer.*keeps up/],
     [reading, { calls: 9, consumerWaited: 1, reading: 2, computing: 1 }, /^Reading/],
     [reading, { calls: 9, consumerWaited: 1, reading: 1, computing: 2 }, /^The engine/],
   ];
   for (const [stats, rates, words] of cases) {
-    const { title, advice } = verdictOf(pipeline, stats, { ...idle, ...rates });
-    t.match(`${title}. ${advice}`, words);
+    t.match(sentencesOf(verdictOf(pipeline, stats, { ...idle, ...rates })).join(' '), words);
   }
+  t.equal(reading.reader?.advice, sentencesOf(verdictOf(pipeline, reading)).join(' '), 'the server says the same');
+
+  const stages: Stats['stages'] = [
+    { op: 'decoders.image', nodes: ['pixels'], device: 'cpu', seconds: 3 },
+    { op: 'upload', nodes: [], device: 'gpu', seconds: 1 },
+  ];
+  const onGpu = (stages: Stats['stages'], num_threads?: number) =>
+    verdictOf({ plan: { device: 'gpu' }, num_threads }, at(4, 0, { calls: 1, stages })).sentences.join(' ');
+  t.match(onGpu(stages), /75% .* decoders.image \(pixels\).*reduce_to.*more cores, since/);
+  t.notMatch(onGpu(stages.map((stage) => ({ ...stage, op: 'decoders.image_random_crop' }))), 'reduce_to');
+  t.match(onGpu(stages, 2), /num_threads, which is 2/);
+  t.match(onGpu(stages.slice(1)), /100% .* upload\. Send encoded/);
 });
 
 t.test("a GPU's plan becomes placement, fused groups and transfers", async (t) => {

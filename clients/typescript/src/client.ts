@@ -3,6 +3,7 @@ import { Batch } from './batch.js';
 import { errorOfResponse, HeadraceError } from './errors.js';
 import type * as api from './generated/api.js';
 import { frameOf, type Input, type Inputs, isBare } from './inputs.js';
+import { checkOptions } from './options.js';
 import { type CallOptions, type RequestOptions, Servers } from './servers.js';
 import { read, type ReadOptions } from './streams/read.js';
 import { stream, type StreamOptions } from './streams/stream.js';
@@ -54,6 +55,7 @@ export class Client {
 
   /** Creates or replaces a pipeline, and builds it. */
   async put(spec: api.Spec, options?: CallOptions): Promise<api.Pipeline> {
+    checkOptions('put', options);
     this.#inputNames.delete(spec.name);
     return this.#json('PUT', pathOf(spec.name), { ...options, body: JSON.stringify(spec) });
   }
@@ -77,6 +79,7 @@ export class Client {
 
   /** Counts the readers' files and samples, however long that takes. */
   async index(name: string, options: api.IndexQuery & CallOptions = {}): Promise<api.IndexReport> {
+    checkOptions('index', options);
     const { signal, retry_seconds, ...query } = options;
     for (;;) {
       try {
@@ -124,6 +127,7 @@ export class Client {
 
   /** One batch: from `inputs`, or without them from what was fed or from the readers. */
   async run(name: string, inputs?: Inputs, options: RunOptions = {}): Promise<Batch> {
+    checkOptions('run', options);
     if (inputs === undefined || !isBare(inputs)) return this.#run(name, inputs, options);
     const known = this.#inputNames.get(name);
     try {
@@ -143,11 +147,13 @@ export class Client {
     source: Iterable<Inputs> | AsyncIterable<Inputs>,
     options: StreamOptions = {},
   ): AsyncGenerator<Batch, void, void> {
+    checkOptions('stream', options);
     return stream(this.#servers, pathOf(name, 'stream'), source, options, (call) => this.#onlyInput(name, call));
   }
 
   /** The batches of a pipeline with readers. If the connection is lost, it goes on after the last one. */
   read(name: string, options: ReadOptions = {}): AsyncGenerator<Batch, void, void> {
+    checkOptions('read', options);
     return read(this.#servers, pathOf(name, 'stream'), options);
   }
 

@@ -1,6 +1,5 @@
 import type { Client, Pipeline, Stats } from '#client';
 import { formatBytes } from '../../wording.js';
-import { adviceFor } from '../bottleneck.js';
 import { connect } from '../connect.js';
 import type { Context } from '../context.js';
 import { faultOf } from '../failure.js';
@@ -8,8 +7,9 @@ import { bar, count, duration, percent, table } from '../layout.js';
 import { ownerTable, verdictLines } from '../memory-text.js';
 import { withServer } from '../session.js';
 import { type ImportOptions, sendSpec } from '../specs/send.js';
-import { isName, readOneSpec } from '../specs/source.js';
+import { orFileHint, specNamedBy } from '../specs/target.js';
 import type { Line, Outcome } from '../terminal.js';
+import { watch } from '../watch.js';
 
 const TRANSFERS: Record<string, string> = { upload: 'cpu → gpu', download: 'gpu → cpu' };
 
@@ -69,23 +69,19 @@ function memoryLines(memory: Awaited<ReturnType<typeof memoryOf>>): Line[] {
 }
 
 export async function explain(context: Context, target: string, options: ImportOptions): Promise<Outcome> {
-  if (!isName(target)) {
-    const source = await readOneSpec(target, context.host);
+  const source = await specNamedBy(target, context.host, options);
+  if (source) {
     return withServer(context, undefined, async (client, signal) => {
       const { pipeline } = await sendSpec(client, source, { ...options, dryRun: true, signal });
       return { document: { pipeline }, lines: planLines(pipeline) };
     });
   }
   const client = await connect(context);
-  const [pipeline, stats, memory] = await Promise.all([
-    client.get(target),
-    client.stats(target),
-    memoryOf(client, target),
-  ]);
-  const advice = adviceFor(stats, pipeline.plan.device);
-  const sentences = advice.split(/(?<=\.) (?=[A-Z\d])/);
+  const pipeline = await orFileHint(target, client.get(target));
+  context.terminal.status('Watching…');
+  const [{ stats, advice }, memory] = await Promise.all([watch(client, pipeline), memoryOf(client, target)]);
   return {
-    document: { pipeline, stats, advice, ...memory },
-    lines: [...planLines(pipeline, stats.stages), ...loadLines(stats), '', ...sentences, '', ...memoryLines(memory)],
+    document: { pipeline, stats, advice: advice.join(' '), ...memory },
+    lines: [...planLines(pipeline, stats.stages), ...loadLines(stats), '', ...advice, '', ...memoryLines(memory)],
   };
 }

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { Client, Pipeline } from '#client';
 import type { Context } from '../context.js';
 import { exitCodeOfCounts, faultOf, usageError } from '../failure.js';
@@ -8,10 +7,12 @@ import { Progress } from '../progress.js';
 import { type Job, runFiles } from '../run/from-files.js';
 import { readersOf, runPipeline } from '../run/from-pipeline.js';
 import { findSamples } from '../run/samples.js';
+import { removeAbandoned, temporaryName } from '../run/temporary.js';
 import { formatOfFile, type WriteOptions, Writer } from '../run/writer.js';
 import { withServer } from '../session.js';
 import { type ImportOptions, located, sendSpec } from '../specs/send.js';
-import { isName, readOneSpec, type SpecSource } from '../specs/source.js';
+import type { SpecSource } from '../specs/source.js';
+import { orFileHint, specNamedBy } from '../specs/target.js';
 import type { Outcome, Terminal } from '../terminal.js';
 
 interface Options extends ImportOptions, WriteOptions, Pick<Job, 'batchSize' | 'seed'> {
@@ -24,8 +25,7 @@ const QUICK_TO_COUNT = ['readers.file', 'readers.numpy', 'readers.parquet'];
 /** A copy under a name of its own, in which neither a bad sample nor an odd shape fails its neighbours. */
 function copyOf(pipeline: Pipeline, { batchSize = pipeline.batch_size, seed = pipeline.seed }: Options): Pipeline {
   const outputs = pipeline.outputs.map((output) => ({ ...output, ragged: true }));
-  const name = `run-${randomBytes(8).toString('hex')}`;
-  return { ...pipeline, name, batch_size: batchSize, seed, on_error: 'skip', outputs };
+  return { ...pipeline, name: temporaryName(), batch_size: batchSize, seed, on_error: 'skip', outputs };
 }
 
 async function remove(client: Client, name: string, terminal: Terminal): Promise<void> {
@@ -56,13 +56,17 @@ async function runOn(
   const faults = new FaultList(terminal);
   const found = hasInputs ? await findSamples(pipeline, paths, options, signal) : undefined;
   const writer = new Writer(pipeline, options, found?.samples.length, faults, signal);
-  const samples = found?.samples.filter(({ name }) => writer.wants(name));
+  const samples = found && writer.withoutResults(found.samples);
+  const wanted = new Set(samples?.filter(({ name }) => writer.wants(name)).map(({ name }) => name));
   for (const fault of found?.faults ?? []) faults.add(fault);
-  const progress = new Progress(terminal, 'samples', samples?.length);
+  const progress = new Progress(terminal, 'samples', samples && wanted.size);
 
   let ended: Outcome | undefined;
   try {
-    if (used !== pipeline) await located(source, client.put(used, { signal }));
+    if (used !== pipeline) {
+      await removeAbandoned(client, signal);
+      await located(source, client.put(used, { signal }));
+    }
     if (terminal.showsStatus && readersOf(pipeline).some((op) => QUICK_TO_COUNT.includes(op))) {
       // Only for the bar; the stream reports whatever goes wrong.
       client.index(used.name, { signal }).then(
@@ -72,7 +76,7 @@ async function runOn(
     }
     const running = { ...job, pipeline: used };
     await writer.around(async () => {
-      for await (const answer of samples ? runFiles(running, samples) : runPipeline(running)) {
+      for await (const answer of samples ? runFiles(running, samples, wanted) : runPipeline(running)) {
         for (const fault of answer.faults) faults.add(fault);
         await writer.write(answer.results);
         progress.done += answer.results.length + answer.faults.length;
@@ -103,11 +107,11 @@ async function runOn(
 export async function run(context: Context, target: string, paths: string[], options: Options): Promise<Outcome> {
   // Before a server is started for nothing.
   formatOfFile(options);
-  const source = isName(target) ? undefined : await readOneSpec(target, context.host);
+  const source = await specNamedBy(target, context.host, options);
   return withServer(context, source ? undefined : target, async (client, signal) => {
     const pipeline = source
       ? (await sendSpec(client, source, { ...options, dryRun: true, signal })).pipeline
-      : await client.get(target, { signal });
+      : await orFileHint(target, client.get(target, { signal }));
     const { batchSize, seed } = options;
     return runOn(context, { client, pipeline, signal, batchSize, seed }, source, paths, options);
   });

@@ -24,6 +24,11 @@ const MEDIA = {
   audio: 'wav flac ogg oga opus mp3 m4a aac aif aiff',
 };
 const HIDDEN = /^(\..*|__MACOSX|@eaDir|lost\+found|\$RECYCLE\.BIN|Thumbs\.db|desktop\.ini)$/is;
+const ANY_DATA = ['npy', ...Object.values(MEDIA)].flatMap((list) => list.split(' '));
+
+const extensionOf = (path: string) => extname(path).slice(1).toLowerCase();
+
+export const isData = (path: string) => ANY_DATA.includes(extensionOf(path));
 
 /** What a folder's files must end in: that of the decoder which reads the input, or else arrays and any media. */
 export function extensionsFor({ nodes }: Pipeline, input: string): string[] {
@@ -31,8 +36,7 @@ export function extensionsFor({ nodes }: Pipeline, input: string): string[] {
   const decoded = Object.entries(MEDIA).filter(([kind]) =>
     ops.some((op) => op.includes(kind) && !op.includes('resample')),
   );
-  const lists = decoded.length > 0 ? decoded.map(([, list]) => list) : ['npy', ...Object.values(MEDIA)];
-  return lists.flatMap((list) => list.split(' '));
+  return decoded.length > 0 ? decoded.flatMap(([, list]) => list.split(' ')) : ANY_DATA;
 }
 
 function commonFolder(folders: string[]): string {
@@ -56,7 +60,7 @@ export async function findFiles(
   async function visit(path: string, parents: string[]): Promise<void> {
     signal.throwIfAborted();
     const [isNamed, whole] = [parents.length === 0, resolve(path)];
-    const isWanted = isNamed || extensions.includes(extname(path).slice(1).toLowerCase());
+    const isWanted = isNamed || extensions.includes(extensionOf(path));
     const status = await stat(path).catch(isWanted || path.includes('\ufffd') ? fail(path) : () => undefined);
     // Also for one that is missing, or the others' names would change once it is there.
     if (isNamed) roots.push(status?.isDirectory() ? whole : dirname(whole));

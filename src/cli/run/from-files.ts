@@ -106,30 +106,38 @@ function fitting(samples: Sample[], largestResult: number | undefined): Sample[]
   return over < 0 ? samples : samples.slice(0, Math.max(1, over));
 }
 
-/** Answers come in order, and each call is sized by those taken so far, so the same files always make the same calls. */
-export async function* runFiles(given: Job, samples: Sample[]): AsyncGenerator<Answer> {
+/**
+ * The answers for the samples whose names are `wanted`, in order. With a seed or a batch size, the calls are those of a
+ * run that wants all, so that a result does not depend on which others exist.
+ */
+export async function* runFiles(given: Job, all: Sample[], wanted: Set<string>): AsyncGenerator<Answer> {
+  const isWanted = ({ name }: Pick<Sample, 'name'>) => wanted.has(name);
+  const fixedSize = given.batchSize ?? (given.seed === undefined ? undefined : 1);
+  const samples = fixedSize ? all : all.filter(isWanted);
   const stop = new AbortController();
   const job = { ...given, signal: AbortSignal.any([given.signal, stop.signal]) };
-  const most = job.batchSize ?? Math.min(SAMPLES_A_CALL, job.pipeline.batch_size);
+  const most = fixedSize ?? Math.min(SAMPLES_A_CALL, job.pipeline.batch_size);
   const calls: Promise<Answer>[] = [];
   let largestResult: number | undefined;
   try {
     for (let start = 0; start < samples.length || calls.length > 0;) {
       while (start < samples.length && calls.length < CALLS_IN_FLIGHT) {
         const next = samples.slice(start, start + most);
-        const batch = job.batchSize ? next : fitting(next, largestResult);
-        const answer = loadAndCall(from(job, start), batch);
-        // It is awaited in its turn.
-        answer.catch(() => undefined);
-        calls.push(answer);
+        const batch = fixedSize ? next : fitting(next, largestResult);
+        if (batch.some(isWanted)) {
+          const answer = loadAndCall(from(job, start), batch);
+          // It is awaited in its turn.
+          answer.catch(() => undefined);
+          calls.push(answer);
+        }
         start += batch.length;
       }
-      const answer = await (calls.shift() as Promise<Answer>);
+      const answer = (await calls.shift()) ?? merged();
       for (const { tensors } of answer.results) {
         const bytes = [...tensors.values()].reduce((sum, { data }) => sum + data.length, 0);
         largestResult = Math.max(largestResult ?? 0, bytes);
       }
-      yield answer;
+      yield { ...answer, results: answer.results.filter(isWanted) };
     }
   } finally {
     stop.abort();

@@ -29,8 +29,10 @@ export const alreadyThere = (file: string, remedy: string) =>
   new Failure('output_exists', `It exists. ${remedy}, or name another output.`, { file });
 
 export function unwritable(file: string, error: unknown): Failure {
-  const code = (error as NodeJS.ErrnoException).code === 'ENAMETOOLONG' ? 'unfit_result' : 'unwritable_file';
-  return new Failure(code, `It cannot be written: ${reasonOf(error)}.`, { file });
+  const { code } = error as NodeJS.ErrnoException;
+  const reason = code === 'EEXIST' || code === 'ENOTDIR' ? 'a folder on its path is a file' : reasonOf(error);
+  const detail = `It cannot be written: ${reason}.`;
+  return new Failure(code === 'ENAMETOOLONG' ? 'unfit_result' : 'unwritable_file', detail, { file });
 }
 
 export function writeWhole(file: string, parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<void> {

@@ -1,4 +1,4 @@
-import { extname, join } from 'node:path';
+import { extname, join, resolve } from 'node:path';
 import type { Pipeline } from '#client';
 import { listOf, quote } from '../../wording.js';
 import { faultOf, usageError } from '../failure.js';
@@ -6,6 +6,7 @@ import type { FaultList } from '../fault-list.js';
 import { BatchFile } from './batch-file.js';
 import type { Result } from './results.js';
 import { SampleFiles } from './sample-files.js';
+import type { Sample } from './samples.js';
 import { alreadyThere, exists, type Format, type Sink } from './sink.js';
 
 const WRITES_AT_ONCE = 16;
@@ -65,6 +66,13 @@ export class Writer {
     this.sink = sinkFor(pipeline, options, samples, signal);
     this.isOneFile = formatOfFile(options) !== undefined;
     if (this.isOneFile) this.wants('');
+  }
+
+  /** Results that an earlier run has left among its inputs are no samples. */
+  withoutResults(samples: Sample[]): Sample[] {
+    if (this.isOneFile) return samples;
+    const results = new Set(samples.flatMap(({ name }) => this.sink.filesOf(name).map((file) => resolve(file))));
+    return samples.filter(({ key }) => !results.has(resolve(key)));
   }
 
   /** Whether a sample is still to be made. It throws if its result is in the way. */

@@ -6,7 +6,7 @@ import { messageOf } from '../../errors.js';
 import { looksLikeDali } from '../../importers/dali/signature.js';
 import { decodeText, positionIn } from '../../json.js';
 import { isRecord } from '../../records.js';
-import { Failure, type Fault, unreadable, usageError } from '../failure.js';
+import { Failure, type Fault, unreadable } from '../failure.js';
 import type { Host } from '../terminal.js';
 import { TextError } from './document.js';
 import { readJson } from './json.js';
@@ -87,12 +87,6 @@ export async function readSpecs(path: string, host: Host): Promise<SpecSource[]>
     const line = 'line' in place ? (text.split('\n')[place.line - 1] ?? '') : '';
     throw new Failure('malformed_spec', detail + hintFor(line), place);
   }
-}
-
-export async function readOneSpec(path: string, host: Host): Promise<SpecSource> {
-  const [source, ...others] = await readSpecs(path, host);
-  if (source && others.length === 0) return source;
-  throw usageError(`${path} holds ${others.length + 1} specs. Apply it, and then name one of them.`);
 }
 
 /** A folder stands for the specs that lie directly in it. */

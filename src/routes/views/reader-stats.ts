@@ -29,27 +29,7 @@ export const readerStatsSchema = z
   })
   .describe('For a pipeline with readers');
 
-type ReaderStats = z.infer<typeof readerStatsSchema>;
-
-const ADVICE = {
-  none: 'No batch has been asked for.',
-  consumer: 'The consumer is the bottleneck: batches are ready before it takes them.',
-  producer:
-    'Reading is the bottleneck: the engine waits for samples. Try faster storage, or a higher prefetch_queue_depth.',
-  engine: 'The engine is the bottleneck: samples are read before it can take them. "stages" shows where its time goes.',
-};
-
-const DECODING_ADVICE =
-  'Decoding is the bottleneck: the engine waits for frames. "gpus" shows whether the video engines are busy, and ' +
-  '"decoded_frames" whether the CPU is doing their work.';
-
-function bottleneckOf(seconds: ReaderStats['seconds']): keyof typeof ADVICE {
-  if (seconds.consumer_waited + seconds.producer_blocked === 0) return 'none';
-  if (seconds.producer_blocked > seconds.consumer_waited) return 'consumer';
-  return seconds.reading > seconds.computing || seconds.computing === 0 ? 'producer' : 'engine';
-}
-
-export function readerStatsView(readers: Readers): { reader: ReaderStats; bottleneck: keyof typeof ADVICE } {
+export function readerStatsView(readers: Readers): Omit<z.infer<typeof readerStatsSchema>, 'advice'> {
   const counters = new Counters(readers.counters);
   const seconds = {
     consumer_waited: counters.get('consumerWaitMicros') / 1e6,
@@ -57,8 +37,7 @@ export function readerStatsView(readers: Readers): { reader: ReaderStats; bottle
     reading: counters.get('readWaitMicros') / 1e6,
     computing: counters.get('engineWaitMicros') / 1e6,
   };
-  const bottleneck = bottleneckOf(seconds);
-  const reader = {
+  return {
     bytes: {
       storage: counters.get('storageBytes'),
       page_cache: Math.max(0, counters.get('pageCacheBytes')),
@@ -73,7 +52,5 @@ export function readerStatsView(readers: Readers): { reader: ReaderStats; bottle
       ready_batches: counters.get('readyBatches'),
     },
     seconds,
-    advice: bottleneck === 'producer' && readers.program.indexesEarly ? DECODING_ADVICE : ADVICE[bottleneck],
   };
-  return { reader, bottleneck };
 }

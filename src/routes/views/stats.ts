@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { PipelineStats } from '../../addon/types.js';
+import { sentencesOf, verdictOf } from '../../bottleneck.js';
 import type { Pipeline } from '../../engine/pipeline.js';
 import { latencyView } from '../../latency.js';
 import { stepSchema } from './pipeline.js';
@@ -40,17 +40,12 @@ export const statsViewSchema = z
 
 type StatsView = Omit<z.infer<typeof statsViewSchema>, 'gpus'>;
 
-function bottleneckOf(stats: PipelineStats, unsentAnswers: number): StatsView['bottleneck'] {
-  if (stats.calls === 0) return 'none';
-  if (unsentAnswers > stats.queuedCalls) return 'consumer';
-  return stats.queuedCalls > 1 || stats.busySeconds > stats.idleSeconds ? 'engine' : 'producer';
-}
-
 export function statsView(pipeline: Pipeline): StatsView {
   const stats = pipeline.stats();
   const unsent = [...pipeline.streams].reduce((sum, stream) => sum + stream.unsentAnswers, 0);
-  const { readers } = pipeline.current.version;
-  return {
+  const { spec, version } = pipeline.current;
+  const reader = version.readers && readerStatsView(version.readers);
+  const counts = {
     calls: stats.calls,
     failed_calls: stats.failedCalls,
     samples: stats.samples,
@@ -63,14 +58,15 @@ export function statsView(pipeline: Pipeline): StatsView {
       waiting: stats.waitSeconds,
       planning: stats.planSeconds,
     },
-    latency: latencyView(pipeline.current.version.latency),
-    stages: pipeline.current.version.plan.steps.map((step, i) => ({ ...step, seconds: stats.stepSeconds[i] ?? 0 })),
+    latency: latencyView(version.latency),
+    stages: version.plan.steps.map((step, i) => ({ ...step, seconds: stats.stepSeconds[i] ?? 0 })),
     queues: {
       fed: pipeline.fed.depths(),
       engine: { calls: stats.queuedCalls, bytes: stats.queuedBytes },
       unsent_answers: unsent,
     },
-    bottleneck: bottleneckOf(stats, unsent),
-    ...(readers && readerStatsView(readers)),
   };
+  const verdict = verdictOf({ plan: version.plan, num_threads: spec.num_threads }, { ...counts, reader });
+  const advice = sentencesOf(verdict).join(' ');
+  return { ...counts, bottleneck: verdict.side, ...(reader && { reader: { ...reader, advice } }) };
 }

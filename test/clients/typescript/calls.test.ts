@@ -169,3 +169,12 @@ t.test('a busy server is tried again, within a bound', async (t) => {
   t.ok(paths.length <= 2, 'nothing is sent before Retry-After');
   await t.rejects(patient.ready(), { code: 'bad_response' });
 });
+
+t.test('an option that would be passed over is refused', async (t) => {
+  const [options, refusal] = [{ shardId: 1 } as object, { name: 'TypeError', message: /no option "shardId"/ }];
+  t.throws(() => client.read('p', options), refusal);
+  t.throws(() => client.stream('p', [], options), refusal);
+  await t.rejects(client.run('p', undefined, options), refusal);
+  await t.rejects(client.index('p', options), refusal);
+  await t.rejects(client.put({ name: 'p', batch_size: 1, nodes: [], outputs: [] }, options), refusal);
+});

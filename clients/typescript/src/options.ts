@@ -1,0 +1,18 @@
+const CALL = ['signal', 'retry_seconds'];
+const LINK = [...CALL, 'prefetch', 'probe_seconds', 'on_failure', 'device'];
+const SHARD = ['shard_id', 'num_shards', 'last_batch'];
+
+const OPTIONS = {
+  put: CALL,
+  index: [...CALL, ...SHARD, 'first_epoch'],
+  run: [...CALL, ...SHARD, 'checkpoint', 'id', 'seed'],
+  stream: [...LINK, 'seed'],
+  read: [...LINK, ...SHARD, 'checkpoint', 'first_epoch', 'epochs'],
+};
+
+/** Without types, `shardId` would be passed over, and each rank would read the whole epoch. */
+export function checkOptions(method: keyof typeof OPTIONS, options: object = {}): void {
+  const known = OPTIONS[method];
+  const stray = Object.keys(options).find((name) => !known.includes(name));
+  if (stray !== undefined) throw new TypeError(`${method}() has no option "${stray}". It takes ${known.join(', ')}.`);
+}

@@ -1,0 +1,36 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { readFileSync, readlinkSync } from 'node:fs';
+import type { Client } from '#client';
+
+/** The same for all processes that see one another's ids, and for no others. */
+function scopeOfIds(): Buffer {
+  try {
+    const hash = createHash('sha256').update(readFileSync('/proc/sys/kernel/random/boot_id'));
+    return hash.update(readlinkSync('/proc/self/ns/pid')).digest();
+  } catch {
+    return randomBytes(8);
+  }
+}
+
+const PREFIX = `run-${scopeOfIds().toString('hex', 0, 8)}`;
+
+/** It tells which process the pipeline belongs to. */
+export const temporaryName = (pid = process.pid) => `${PREFIX}-${pid}-${randomBytes(3).toString('hex')}`;
+
+function hasEnded(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'ESRCH';
+  }
+}
+
+/** Deletes the temporary pipelines of runs on this machine that were killed outright. */
+export async function removeAbandoned(client: Client, signal: AbortSignal): Promise<void> {
+  const call = { signal, retry_seconds: 0 };
+  for (const { name } of (await client.list(call)).pipelines) {
+    const pid = new RegExp(`^${PREFIX}-(\\d+)-`).exec(name)?.[1];
+    // Another run may be doing the same.
+    if (pid && hasEnded(Number(pid))) await client.delete(name, call).catch(() => undefined);
+  }
+}
