@@ -13,6 +13,8 @@ t.test("a kernel compiles for the Dockerfile's architectures", { skip: !findNvcc
   const compiler = `--CDCMAKE_CUDA_COMPILER=${findNvcc()?.path}`;
   // Through cmake-js, as in set-up, since the list's semicolons must survive it.
   const flags = ['--generator=Ninja', `--out=${build}`, '--CDHEADRACE_CUDA=ON', compiler, architectures];
+  // With a launcher each kernel is an object of its own, rather than part of a larger unit.
+  flags.push('--CDCMAKE_CXX_COMPILER_LAUNCHER=env');
   execFileSync('node_modules/.bin/cmake-js', ['configure', ...flags], { stdio: 'pipe' });
   execFileSync('ninja', ['-C', build, OBJECT]);
   const compiled = readFileSync(join(build, OBJECT), 'latin1').match(/(?<=-arch sm_)\d+/g);

@@ -97,7 +97,7 @@ class Connection:
         if kind is None:
             return None
         if kind == BINARY:
-            return self._keep(*_frames.decode(self._socket.fill), is_borrowed=False)
+            return self._keep(*_frames.decode(self._socket.fill, self._target.empty), is_borrowed=False)
         message = self._socket.read_json()
         if message["type"] == "result":
             return self._copy_out(message)

@@ -59,7 +59,9 @@ def _bytes_of(array: NDArray[Any]) -> memoryview:
     return np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
 
 
-def decode(fill: Callable[[memoryview], object]) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+def decode(
+    fill: Callable[[memoryview], object], empty: Callable[[Sequence[int], np.dtype[Any]], NDArray[Any]] = np.empty
+) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     """Gives the tensors and the metadata. Each tensor has its own memory, so kept labels do not keep their images."""
 
     def read(length: int) -> bytearray:
@@ -69,7 +71,7 @@ def decode(fill: Callable[[memoryview], object]) -> tuple[dict[str, NDArray[Any]
 
     header = json.loads(read(int.from_bytes(read(8), "little")))
     about = header.pop("__metadata__", {})
-    tensors = {name: np.empty(entry["shape"], _DTYPES[entry["dtype"]]) for name, entry in header.items()}
+    tensors = {name: empty(entry["shape"], _DTYPES[entry["dtype"]]) for name, entry in header.items()}
     for name in sorted(header, key=lambda name: header[name]["data_offsets"]):
         fill(_bytes_of(tensors[name]))
     return tensors, about | {name: json.loads(about[name]) for name in ("keys", "errors") if name in about}

@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,10 @@ class Target:
 
     #: With one, the server may leave batches on it.
     gpu: Gpu | None = None
+
+    def empty(self, shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+        """For a tensor that comes through the socket."""
+        return np.empty(shape, dtype)
 
     def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
         """On the receiving thread. A borrowed array lies in a slot, and must have been read when `settle` returns."""

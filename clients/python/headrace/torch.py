@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch.utils.dlpack import from_dlpack
@@ -39,6 +41,12 @@ class _CudaTensors(Target):
         # PyTorch also calls other makers' cards "cuda".
         with suppress(CudaError):
             self.gpu = gpu_numbered(device.index)
+
+    def empty(self, shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
+        """PyTorch reuses its pinned blocks, which spares a fault for each page and a copy on the way up."""
+        torch.cuda.set_device(self._device)
+        pinned: NDArray[Any] = torch.empty(shape, dtype=getattr(torch, dtype.name), pin_memory=True).numpy()
+        return pinned
 
     def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
         # Or this thread would start a context on the first GPU too.
