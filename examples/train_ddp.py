@@ -51,7 +51,7 @@ def main() -> None:
     for epoch in range(options.epochs):
         seen: list[str] = []
         for step, batch in enumerate(loader, 1):
-            # All ranks take as many steps, so a shard's last batch is filled with repeats. They count for nothing.
+            # All ranks take as many steps, so a shard that has run out gets one repeat. It counts for nothing.
             real = len(batch.sample_keys) - batch.padded
             losses = nn.functional.cross_entropy(model(batch["images"]), batch["labels"], reduction="none")
             loss = losses[:real].sum() / max(real, 1)

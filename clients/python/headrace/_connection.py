@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Mapping
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import httpx
@@ -12,6 +12,7 @@ import numpy as np
 from . import _frames
 from ._batch import Batch, assemble
 from ._calls import path_of
+from ._dlpack import CudaArray
 from ._driver import CudaError
 from ._errors import HeadraceError
 from ._slots import Slot, open_slot
@@ -44,6 +45,22 @@ class Unavailable(Exception):
 class SlotsTooSmall(Exception):
     def __init__(self, needed_bytes: int) -> None:
         self.needed_bytes = needed_bytes
+
+
+def _without_repeats(arrays: Mapping[str, Any], about: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """A batch of repeats alone keeps one, so that this rank can take the step that the others take."""
+    real = len(about["keys"]) - int(about["padded"])
+    count = max(1, real)
+    kept = {}
+    for name, array in arrays.items():
+        _, is_ragged, sample = name.partition("/")
+        if not is_ragged:
+            kept[name] = (
+                replace(array, shape=(count, *array.shape[1:])) if isinstance(array, CudaArray) else array[:count]
+            )
+        elif int(sample) < count:
+            kept[name] = array
+    return kept, {**about, "keys": about["keys"][:count], "padded": count - real}
 
 
 class Connection:
@@ -91,16 +108,17 @@ class Connection:
     def credit(self, batches: int) -> None:
         self._socket.send({"type": "credit", "batches": batches})
 
-    def receive(self) -> Batch | Failed | End | None:
+    def receive(self, *, cut_repeats: bool) -> Batch | Failed | End | None:
         """None if it was woken first."""
         kind = self._socket.next_message()
         if kind is None:
             return None
         if kind == BINARY:
-            return self._keep(*_frames.decode(self._socket.fill, self._target.empty), is_borrowed=False)
+            arrays, about = _frames.decode(self._socket.fill, self._target.empty)
+            return self._keep(arrays, about, is_borrowed=False, cut_repeats=cut_repeats)
         message = self._socket.read_json()
         if message["type"] == "result":
-            return self._copy_out(message)
+            return self._copy_out(message, cut_repeats)
         if message["type"] != "error":
             return End() if message["type"] == "end" else None
         if self._slots and "needed_bytes" in message:
@@ -109,18 +127,22 @@ class Connection:
             return Failed(HeadraceError(message), message["epoch"], message["checkpoint"])
         raise HeadraceError({**message, "status": 503} if self._closes_for_now() else message)
 
-    def _copy_out(self, result: Mapping[str, Any]) -> Batch:
+    def _copy_out(self, result: Mapping[str, Any], cut_repeats: bool) -> Batch:
         """A copy, so that nothing that the user holds lies in memory that the server writes to or frees."""
         slot = self._slots[result["output"]]
         views = {
             name: slot(place["offset"], tuple(place["shape"]), np.dtype(place["dtype"]))
             for name, place in result["tensors"].items()
         }
-        batch = self._keep(views, result, is_borrowed=True)
+        batch = self._keep(views, result, is_borrowed=True, cut_repeats=cut_repeats)
         self._socket.send({"type": "release", "outputs": [result["output"]]})
         return batch
 
-    def _keep(self, arrays: Mapping[str, Any], about: Mapping[str, Any], *, is_borrowed: bool) -> Batch:
+    def _keep(
+        self, arrays: Mapping[str, Any], about: Mapping[str, Any], *, is_borrowed: bool, cut_repeats: bool
+    ) -> Batch:
+        if cut_repeats and int(about["padded"]):
+            arrays, about = _without_repeats(arrays, about)
         kept = {name: self._target.keep(array, is_borrowed=is_borrowed) for name, array in arrays.items()}
         self._target.settle()
         return assemble(kept, about)

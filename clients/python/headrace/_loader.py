@@ -4,7 +4,7 @@ import threading
 import weakref
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, Literal, NoReturn, TypedDict, TypeVar
+from typing import Any, Literal, NoReturn, TypedDict, TypeVar, get_args
 
 from . import _calls
 from ._batch import Batch
@@ -16,6 +16,7 @@ from ._target import Target
 from .pipeline import PipelineLike, named_spec, spec_of
 
 Self = TypeVar("Self", bound="Loader")
+LastBatch = Literal["even", "partial", "drop", "fill"]
 
 _STATE_VERSION = 1
 _MAX_PREFETCH = 64
@@ -27,7 +28,7 @@ class LoaderOptions(TypedDict, total=False):
     server: Servers
     shard_id: int | None
     num_shards: int | None
-    last_batch: Literal["partial", "drop", "fill"] | None
+    last_batch: LastBatch | None
     prefetch: int
     transport: Transport | None
     retry_seconds: float
@@ -40,7 +41,7 @@ class Loader:
         pipeline: A stored pipeline's name, or a `Pipeline` or spec to store.
         server: A URL or a `Client`, or several replicas to try in turn. By default HEADRACE_URL.
         shard_id, num_shards: By default the reader's, or else the rank and world size of a distributed job.
-        last_batch: By default `fill` with several shards, so that all get as many batches, and else the reader's.
+        last_batch: By default `even` with several shards, so that all get as many batches, and else the reader's.
         prefetch: The batches that it receives ahead.
         transport: By default the fastest that works.
         retry_seconds: How long it keeps trying once it has lost its server.
@@ -53,7 +54,7 @@ class Loader:
         server: Servers = None,
         shard_id: int | None = None,
         num_shards: int | None = None,
-        last_batch: Literal["partial", "drop", "fill"] | None = None,
+        last_batch: LastBatch | None = None,
         prefetch: int = 4,
         transport: Transport | None = None,
         retry_seconds: float = 300,
@@ -61,13 +62,13 @@ class Loader:
         target = self._make_target()
         usable: Sequence[Transport] = ("cuda", "shared", "socket") if target.gpu else ("shared", "socket")
         _require("transport", transport, (None, *usable))
-        _require("last_batch", last_batch, (None, "partial", "drop", "fill"))
+        _require("last_batch", last_batch, (None, *get_args(LastBatch)))
         _require("prefetch", prefetch, range(1, _MAX_PREFETCH + 1))
         shard = given_shard(shard_id, num_shards)
         spec = None
         if not isinstance(pipeline, str):
             shard = shard or shard_in(spec_of(pipeline))
-            spec = named_spec(pipeline, common_spec(spec_of(pipeline)))
+            spec = named_spec(pipeline, common_spec(spec_of(pipeline), shard or shard_of_rank()))
         replicas = Replicas(server, spec)
         view = replicas.persist(lambda client: client._perform(_calls.stored(spec or pipeline)), Patience(0))
         if not readers_of(view):
@@ -79,11 +80,23 @@ class Loader:
         shard = shard or shard_in(view)
         self.shard_id, self.num_shards = shard or shard_of_rank()
         self._view, self._follows_rank = view, shard is None
-        last_batch = last_batch or ("fill" if self.num_shards > 1 else None)
-        query = {"shard_id": self.shard_id, "num_shards": self.num_shards, "last_batch": last_batch}
+        last_batch = last_batch or ("even" if self.num_shards > 1 else None)
+        query = {
+            "shard_id": self.shard_id,
+            "num_shards": self.num_shards,
+            "last_batch": "fill" if last_batch == "even" else last_batch,
+        }
         transports = [transport] if transport else usable
         self._route = Route(
-            replicas, self.name, query, target, transports, prefetch, retry_seconds, view if spec else None
+            replicas,
+            self.name,
+            query,
+            target,
+            transports,
+            prefetch,
+            retry_seconds,
+            view if spec else None,
+            last_batch == "even",
         )
         self._receiver: Receiver | None = None
         self._place = Place(0)

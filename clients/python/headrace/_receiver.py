@@ -42,6 +42,7 @@ class Route:
     retry_seconds: float
     #: The pipeline as it was stored, if the loader stored it.
     expected: Mapping[str, Any] | None
+    cuts_repeats: bool
     slot_bytes: int = _FIRST_SLOT_BYTES
     transport: Transport | None = None
     process: int = field(default_factory=os.getpid)
@@ -164,7 +165,7 @@ class Receiver:
             if asked == 0:
                 # Nothing is overdue.
                 self._patience.renew()
-            item = connection.receive()
+            item = connection.receive(cut_repeats=self._route.cuts_repeats)
             if item is None:
                 continue
             if isinstance(item, End):

@@ -39,14 +39,15 @@ def given_shard(shard_id: int | None, num_shards: int | None) -> Shard | None:
     return operator.index(given[0]), operator.index(given[1])
 
 
-def common_spec(spec: Mapping[str, Any]) -> dict[str, Any]:
+def common_spec(spec: Mapping[str, Any], shard: Shard) -> dict[str, Any]:
     """The spec as all ranks store it: without a shard, and with one order of the samples on any server."""
     common = copy.deepcopy(dict(spec))
     for reader in readers_of(common):
-        args = reader.get("args", {})
+        args = reader.setdefault("args", {})
         args.pop("shard_id", None)
-        # With DALI each rank often has a seed of its own, which here would cut the shards from different orders.
-        if args.pop("num_shards", 1) > 1 and args.get("seed", -1) == -1:
+        args.pop("num_shards", None)
+        # Ranks often have a seed each, which would cut the shards from different orders.
+        if shard[1] > 1 and args.get("seed", -1) == -1:
             args["seed"] = 0
     if common.get("seed") in (None, -1):
         common["seed"] = 0

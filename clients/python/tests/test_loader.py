@@ -46,7 +46,9 @@ def test_slots_grow_with_the_batches(server):
     until(lambda: server.bytes_for("output slot") == 0)
 
 
-@pytest.mark.parametrize(("policy", "lengths"), [(None, [5] * 3), ("drop", [4] * 3), ("partial", [4, 5, 5])])
+@pytest.mark.parametrize(
+    ("policy", "lengths"), [(None, [5] * 3), ("fill", [5] * 3), ("drop", [4] * 3), ("partial", [4, 5, 5])]
+)
 def test_ranks_share_an_epoch(monkeypatch, policy, lengths):
     loaders = []
     for rank in range(3):
@@ -60,6 +62,20 @@ def test_ranks_share_an_epoch(monkeypatch, policy, lengths):
         assert promised == list(map(len, epochs))
         seen = numbers_in(itertools.chain(*epochs))
         assert len(set(seen)) == len(seen) == (48 if policy == "drop" else SAMPLES)
+
+
+@both_transports
+def test_ranks_take_as_many_steps_with_a_repeat_only_where_a_batch_would_be_empty(transport):
+    x = fn.readers.numpy(file_root="numbers")
+    pipeline = Pipeline({"x": x, "list": x.ragged()}, batch_size=4)
+    lasts = [list(Loader(pipeline, shard_id=rank, num_shards=3, transport=transport))[4] for rank in range(3)]
+    assert [(len(last["x"]), len(last["list"]), last.padded) for last in lasts] == [(1, 1, 1), (1, 1, 0), (1, 1, 0)]
+    assert numbers_in(lasts) == [32, 49]
+
+
+def test_ranks_may_have_a_seed_each():
+    loaders = [Loader(numbers(seed=12 + rank), shard_id=rank, num_shards=2) for rank in range(2)]
+    assert sorted(numbers_in(itertools.chain(*loaders))) == ALL
 
 
 def test_shards_and_seeds_as_dalis_users_write_them():

@@ -106,6 +106,15 @@ def test_dalis_iterator(policy, sizes, size):
         iterator.reset()
 
 
+@pytest.mark.parametrize(("device", "transport"), ROUTES)
+def test_only_dalis_iterator_ignores_the_rank(monkeypatch, device, transport):
+    monkeypatch.setenv("RANK", "1")
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    batches = list(Loader(numbers(), device=device, transport=transport))
+    assert [len(batch["x"]) for batch in batches] == [4] * 6 + [1] and len(set(numbers_in(batches))) == 25
+    assert len(DALIClassificationIterator(numbers(), reader_name="Reader")) == 13
+
+
 def test_dalis_iterator_goes_on_after_a_break_and_from_a_state():
     first, second = (DALIClassificationIterator(numbers(), reader_name="Reader", auto_reset=True) for _ in range(2))
     assert list(next(first)[0]) == ["data", "label"]

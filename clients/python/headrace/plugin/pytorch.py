@@ -4,12 +4,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from .._batch import Batch, with_outputs
-from .._sharding import readers_of
-from ..pipeline import PipelineLike
+from .._sharding import readers_of, shard_in
+from ..pipeline import PipelineLike, spec_of
 from ..torch import Loader
 from .base_iterator import LastBatchPolicy
 
 __all__ = ["DALIClassificationIterator", "DALIGenericIterator", "LastBatchPolicy"]
+
+
+def _sharding_of(pipeline: PipelineLike) -> dict[str, Any]:
+    """As in DALI, a reader without `num_shards` reads everything on every rank."""
+    return {} if isinstance(pipeline, str) or shard_in(spec_of(pipeline)) else {"num_shards": 1}
 
 
 class DALIGenericIterator:
@@ -42,7 +47,9 @@ class DALIGenericIterator:
         last_batch: Any = "drop" if last_batch_policy is LastBatchPolicy.DROP else "fill"
         several = isinstance(pipelines, list | tuple)
         each: Any = pipelines if several else [pipelines]
-        self.loaders = [Loader(pipeline, last_batch=last_batch, **options) for pipeline in each]
+        self.loaders = [
+            Loader(pipeline, **{"last_batch": last_batch, **_sharding_of(pipeline), **options}) for pipeline in each
+        ]
         for loader in self.loaders:
             if not len(output_map) == len(set(output_map)) == len(loader.output_names):
                 count = len(loader.output_names)
