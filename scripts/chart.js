@@ -11,6 +11,7 @@ const GROUPS = {
     ['Inference, shared memory', 'NVIDIA H200', '| `classify` | Shared memory in'],
     ['Inference, eight WebSockets', 'NVIDIA H200', '| WebSocket | 8×2×32'],
     ['Training from image files', 'Datasets', '| `readers.file` |'],
+    ['The same, through the PyTorch loader', 'Datasets', '| With its defaults'],
     ['Training from WebDataset', 'Datasets', '| `readers.webdataset` |'],
     ['Video, against seven DALI pipelines', 'Video', 'in seven', 'frames'],
   ],

@@ -1,4 +1,4 @@
-// Writes openapi/openapi.json, docs/operators.md and docs/dali-operators.md from the schemas, and the README's chart.
+// Writes all that derives from the schemas (the reference, and parts of both clients), and the README's chart.
 import { writeFileSync } from 'node:fs';
 import { CHART_PATH, drawChart } from './chart.js';
 import { launch } from './setup/launch.js';

@@ -11,6 +11,7 @@ import { acceptInBursts } from './http/acceptors.js';
 import { Admission } from './http/admission.js';
 import { useRawBodies } from './http/body.js';
 import { limitConnections, serverOptionsOf } from './http/connections.js';
+import { refuseMisspeltQueries } from './http/misspelt-query.js';
 import { problemOptions, useProblems } from './http/problems.js';
 import { requestIdOf, useRequestLog } from './http/request-log.js';
 import { MemoryMonitor } from './memory/monitor.js';
@@ -96,6 +97,7 @@ export async function buildApp(
   app.decorate('shutdown', shutdown);
   await useAccess(app, settings);
   useRawBodies(app);
+  refuseMisspeltQueries(app);
   useLookUps(app, registry);
 
   const services: Services = { addon, engine, registry, readers, monitor, sockets, admission, shutdown, settings };

@@ -1,10 +1,10 @@
 // What holds a pipeline back, for the stats, `headrace explain` and the console. A browser runs it too.
 import type { Stats } from '#client';
 
-type Reader = Omit<NonNullable<Stats['reader']>, 'advice'>;
+type Reader = NonNullable<Stats['reader']>;
 
 /** The stats at one moment, apart from their judgement. */
-export type Reading = Omit<Stats, 'bottleneck' | 'gpus' | 'reader'> & { reader?: Reader };
+export type Reading = Omit<Stats, 'bottleneck' | 'advice' | 'gpus'>;
 
 /** What a remedy depends on. */
 interface Setup {

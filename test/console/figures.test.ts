@@ -96,7 +96,7 @@ t.test('the bottleneck in words', async (t) => {
   for (const [stats, rates, words] of cases) {
     t.match(sentencesOf(verdictOf(pipeline, stats, { ...idle, ...rates })).join(' '), words);
   }
-  t.equal(reading.reader?.advice, sentencesOf(verdictOf(pipeline, reading)).join(' '), 'the server says the same');
+  t.equal(reading.advice, sentencesOf(verdictOf(pipeline, reading)).join(' '), 'the server says the same');
 
   const stages: Stats['stages'] = [
     { op: 'decoders.image', nodes: ['pixels'], device: 'cpu', seconds: 3 },

@@ -132,6 +132,11 @@ t.test('REST calls share one endless stream', async (t) => {
   });
 
   t.match((await service.post('data/run?shard_id=2')).json, { code: 'invalid_parameter', detail: /below num_shards/ });
+  for (const misspelt of ['shardId', 'num-shards', 'lastBatch']) {
+    t.match((await service.post(`data/index?${misspelt}=1`)).json, { status: 422, detail: /Did you mean "[a-z]+_/ });
+  }
+  await t.rejects(readAll(service, { shardid: 1 }), /422/);
+  t.equal((await service.post('data/index?trace=1&t=2')).status, 200, 'other names pass');
   t.match((await service.post('data/run', Buffer.alloc(100))).json, { code: 'invalid_input', detail: /no body/ });
   t.match((await service.post('classify/run?num_shards=2', png(8, 8, 0))).json, { code: 'invalid_parameter' });
   await t.rejects(readAll(service, { shard_id: 3 }), /422/);

@@ -93,9 +93,9 @@ def stored(pipeline: PipelineLike) -> Steps[Json]:
     return (yield from _put(spec, {}))
 
 
-def pipelines() -> Steps[list[Json]]:
-    """All the pipelines, each as `get` gives it."""
-    return list((yield from _json(Request("GET", "/v1/pipelines")))["pipelines"])
+def pipelines() -> Steps[Json]:
+    """The `pipelines`, each as `get` gives it, and under `unloaded` any that the server could not load."""
+    return _json(Request("GET", "/v1/pipelines"))
 
 
 def delete(name: str) -> Steps[None]:
@@ -145,9 +145,9 @@ def run(pipeline: PipelineLike, inputs: Inputs | None = None, *, seed: int | Non
     return (yield from answer(run_request(view, inputs, seed)))
 
 
-def operators() -> Steps[list[Json]]:
-    """The server's operators and their arguments."""
-    return list((yield from _json(Request("GET", "/v1/operators")))["operators"])
+def operators() -> Steps[Json]:
+    """The server's `operators` and their arguments."""
+    return _json(Request("GET", "/v1/operators"))
 
 
 def ready() -> Steps[Json]:

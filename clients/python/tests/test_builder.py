@@ -16,7 +16,7 @@ def run(server, function, samples=X):
 
 
 def test_every_operator_of_the_server_has_a_function_with_its_arguments(server):
-    for operator in server.client.operators():
+    for operator in server.client.operators()["operators"]:
         words = operator["name"].split(".")
         function = functools.reduce(getattr, words, headrace if words[0] == "math" else fn)
         assert {each["name"] for each in operator["args"]} <= set(function.__code__.co_varnames)

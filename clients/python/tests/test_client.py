@@ -20,7 +20,7 @@ def test_a_pipelines_life(server):
     client = server.client
     assert client.create(echo(name="life"))["state"] == "created"
     assert client.build("life")["state"] == "ready"
-    assert "life" in [each["name"] for each in client.list()]
+    assert "life" in [each["name"] for each in client.list()["pipelines"]]
     assert client.feed("life", "x", [b"abc"])["batches"] == 1
     assert client.run("life")["out"][0].tobytes() == b"abc"
     assert "bottleneck" in client.stats("life") and "verdict" in client.leaks() and "released_bytes" in client.release()

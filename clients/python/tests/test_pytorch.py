@@ -57,7 +57,7 @@ def test_gpu_batches_outlive_deleted_pipelines_and_a_killed_server(start_server)
     for batch in loader:
         held.append(batch)
         if len(held) in (2, 4, 9):
-            until(lambda: loader.name in [each["name"] for each in server.client.list()])
+            until(lambda: loader.name in [each["name"] for each in server.client.list()["pipelines"]])
             server.client.delete(loader.name)
         if len(held) == 6:
             server.kill()

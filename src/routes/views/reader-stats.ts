@@ -25,11 +25,10 @@ export const readerStatsSchema = z
       reading: z.number().describe('Waiting for samples, summed over batches'),
       computing: z.number().describe('In the engine, summed over batches'),
     }),
-    advice: z.string().describe('The bottleneck in words'),
   })
   .describe('For a pipeline with readers');
 
-export function readerStatsView(readers: Readers): Omit<z.infer<typeof readerStatsSchema>, 'advice'> {
+export function readerStatsView(readers: Readers): z.infer<typeof readerStatsSchema> {
   const counters = new Counters(readers.counters);
   const seconds = {
     consumer_waited: counters.get('consumerWaitMicros') / 1e6,

@@ -35,6 +35,7 @@ export const statsViewSchema = z
       .array(z.object({ index: z.int(), compute: z.number(), decoders: z.number() }))
       .describe('How busy each is just now, from 0 to 1, with all its processes'),
     bottleneck: z.enum(['none', 'producer', 'engine', 'consumer']),
+    advice: z.string().describe('The bottleneck in words, and what to try'),
   })
   .meta({ id: 'Stats', description: 'Counted since the pipeline was last created or replaced' });
 
@@ -44,7 +45,6 @@ export function statsView(pipeline: Pipeline): StatsView {
   const stats = pipeline.stats();
   const unsent = [...pipeline.streams].reduce((sum, stream) => sum + stream.unsentAnswers, 0);
   const { spec, version } = pipeline.current;
-  const reader = version.readers && readerStatsView(version.readers);
   const counts = {
     calls: stats.calls,
     failed_calls: stats.failedCalls,
@@ -65,8 +65,8 @@ export function statsView(pipeline: Pipeline): StatsView {
       engine: { calls: stats.queuedCalls, bytes: stats.queuedBytes },
       unsent_answers: unsent,
     },
+    reader: version.readers && readerStatsView(version.readers),
   };
-  const verdict = verdictOf({ plan: version.plan, num_threads: spec.num_threads }, { ...counts, reader });
-  const advice = sentencesOf(verdict).join(' ');
-  return { ...counts, bottleneck: verdict.side, ...(reader && { reader: { ...reader, advice } }) };
+  const verdict = verdictOf({ plan: version.plan, num_threads: spec.num_threads }, counts);
+  return { ...counts, bottleneck: verdict.side, advice: sentencesOf(verdict).join(' ') };
 }

@@ -119,7 +119,6 @@ export type Stats = {
       /** Waiting for samples, summed over batches */ reading: number;
       /** In the engine, summed over batches */ computing: number;
     };
-    /** The bottleneck in words */ advice: string;
   };
   /** How busy each is just now, from 0 to 1, with all its processes */ gpus: Array<{
     index: number;
@@ -127,6 +126,7 @@ export type Stats = {
     decoders: number;
   }>;
   bottleneck: "none" | "producer" | "engine" | "consumer";
+  /** The bottleneck in words, and what to try */ advice: string;
 };
 
 export type Operator = {
