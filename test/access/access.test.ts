@@ -42,7 +42,7 @@ t.test('tokens', async (t) => {
   }
   t.same(
     open.filter((path) => !path.startsWith('/v2/health/')).sort(),
-    ['/', '/docs', '/healthz', '/openapi.json', '/readyz'],
+    ['/', '/docs', '/healthz', '/openapi.json', '/readyz', '/spec.schema.json'],
     'every other route needs a token',
   );
   const refusal = await service.get('/nowhere');

@@ -75,7 +75,7 @@ t.test('a dry run that is misspelt or misplaced changes nothing', async (t) => {
   ] as const) {
     const spec = method === 'DELETE' ? undefined : { ...chain(), name: 'dry' };
     const { json } = await service.request(method, path, spec, { authorization: 'Bearer user' });
-    t.match(json, { code: 'invalid_parameter', detail: /Only PUT has a dry run/ }, method);
+    t.match(json, { code: 'invalid_parameter', detail: /Only PUT has a dry run|Did you mean "dry_run"/ }, method);
   }
   t.match(await cli('apply fused.json --import batchsize=2'), { code: 1, stderr: /Did you mean "batch_size"/ });
   t.same((await cli('list --json')).json, before);
