@@ -18,6 +18,22 @@ export const dtypes = {
 export type DType = keyof typeof dtypes;
 export const dtypeNames = Object.keys(dtypes) as DType[];
 
+/** `bool` is bytes of 0 or 1, and `float16` is its bits. */
+export const typedArrays = {
+  bool: Uint8Array,
+  uint8: Uint8Array,
+  int8: Int8Array,
+  uint16: Uint16Array,
+  int16: Int16Array,
+  uint32: Uint32Array,
+  int32: Int32Array,
+  uint64: BigUint64Array,
+  int64: BigInt64Array,
+  float16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+} satisfies Record<DType, unknown>;
+
 /** Dense, row-major and little-endian. `data` is a view of the bytes that it came in, at any alignment. */
 export interface Tensor {
   dtype: DType;

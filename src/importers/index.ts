@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { Problem } from '../errors.js';
 import { mediaTypeOf } from '../http/body.js';
+import { refuseUnknown } from '../http/query-names.js';
 import { parseJson } from '../json.js';
 import { isRecord } from '../records.js';
-import { listOf, quote, suggest } from '../wording.js';
+import { listOf, quote } from '../wording.js';
 import { importDali, type ImportRules } from './dali/pipeline.js';
 import { DALI_TYPE, looksLikeDali } from './dali/signature.js';
 import type { Draft } from './draft.js';
@@ -41,15 +42,6 @@ function outputsOf({ outputs }: Draft, query: ImportQuery): Draft['outputs'] {
     const name = names[index] ?? output.name;
     return { ...output, name, ...(ragged.includes(name) && { ragged: true }) };
   });
-}
-
-/** A misspelt or misplaced `dry_run` must not pass for a real change. */
-export function refuseUnknown(query: object, known: string[]): void {
-  const unknown = Object.keys(query).find((key) => !known.includes(key));
-  if (unknown === undefined) return;
-  const isDryRun = /^dry.?run$/i.test(unknown);
-  const hint = isDryRun ? 'Only PUT has a dry run, as dry_run=true.' : suggest(unknown, known).hint;
-  throw new Problem('invalid_parameter', `There is no parameter ${quote(unknown)}. ${hint}`);
 }
 
 function completed(draft: Draft, query: ImportQuery): object {

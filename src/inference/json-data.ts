@@ -1,24 +1,9 @@
 // The values of a tensor that came as JSON.
 import type { Call } from '../engine/call.js';
 import { Problem } from '../errors.js';
-import { dtypes, elementCount, type DType } from '../frames/tensor.js';
+import { dtypes, elementCount, typedArrays, type DType } from '../frames/tensor.js';
 import { quote } from '../wording.js';
 import type { RequestInput } from './messages.js';
-
-const arrays = {
-  bool: Uint8Array,
-  uint8: Uint8Array,
-  int8: Int8Array,
-  uint16: Uint16Array,
-  int16: Int16Array,
-  uint32: Uint32Array,
-  int32: Int32Array,
-  uint64: BigUint64Array,
-  int64: BigInt64Array,
-  float16: Uint16Array,
-  float32: Float32Array,
-  float64: Float64Array,
-} satisfies Record<DType, unknown>;
 
 /** The bits of the nearest float16, ties to even. */
 function toHalf(value: number): number {
@@ -74,7 +59,7 @@ function wrongValue({ name }: RequestInput, index: number, expected: string): Pr
 export function packNumbers(call: Call, input: RequestInput, data: unknown[], dtype: DType): Uint8Array {
   const values = valuesOf(input, data);
   const { bytes } = call.allocate(values.length * dtypes[dtype].size, 'request');
-  const elements: Record<number, number | bigint> = new arrays[dtype](bytes);
+  const elements: Record<number, number | bigint> = new typedArrays[dtype](bytes);
   const [expected, convert] = conversionTo(dtype);
   values.forEach((value, index) => {
     const element = convert(value);

@@ -75,8 +75,11 @@ class Connection:
         transport: Transport,
         target: Target,
         wake: socket.socket,
+        *,
+        cuts_repeats: bool,
     ) -> None:
         self._stack, self._transport, self._target = stack, transport, target
+        self._cuts_repeats = cuts_repeats
         self._gpu = target.gpu if transport == "cuda" else None
         self._slots: list[Slot] = []
         try:
@@ -108,17 +111,17 @@ class Connection:
     def credit(self, batches: int) -> None:
         self._socket.send({"type": "credit", "batches": batches})
 
-    def receive(self, *, cut_repeats: bool) -> Batch | Failed | End | None:
+    def receive(self) -> Batch | Failed | End | None:
         """None if it was woken first."""
         kind = self._socket.next_message()
         if kind is None:
             return None
         if kind == BINARY:
             arrays, about = _frames.decode(self._socket.fill, self._target.empty)
-            return self._keep(arrays, about, is_borrowed=False, cut_repeats=cut_repeats)
+            return self._keep(arrays, about, is_borrowed=False)
         message = self._socket.read_json()
         if message["type"] == "result":
-            return self._copy_out(message, cut_repeats)
+            return self._copy_out(message)
         if message["type"] != "error":
             return End() if message["type"] == "end" else None
         if self._slots and "needed_bytes" in message:
@@ -127,21 +130,19 @@ class Connection:
             return Failed(HeadraceError(message), message["epoch"], message["checkpoint"])
         raise HeadraceError({**message, "status": 503} if self._closes_for_now() else message)
 
-    def _copy_out(self, result: Mapping[str, Any], cut_repeats: bool) -> Batch:
+    def _copy_out(self, result: Mapping[str, Any]) -> Batch:
         """A copy, so that nothing that the user holds lies in memory that the server writes to or frees."""
         slot = self._slots[result["output"]]
         views = {
             name: slot(place["offset"], tuple(place["shape"]), np.dtype(place["dtype"]))
             for name, place in result["tensors"].items()
         }
-        batch = self._keep(views, result, is_borrowed=True, cut_repeats=cut_repeats)
+        batch = self._keep(views, result, is_borrowed=True)
         self._socket.send({"type": "release", "outputs": [result["output"]]})
         return batch
 
-    def _keep(
-        self, arrays: Mapping[str, Any], about: Mapping[str, Any], *, is_borrowed: bool, cut_repeats: bool
-    ) -> Batch:
-        if cut_repeats and int(about["padded"]):
+    def _keep(self, arrays: Mapping[str, Any], about: Mapping[str, Any], *, is_borrowed: bool) -> Batch:
+        if self._cuts_repeats and int(about["padded"]):
             arrays, about = _without_repeats(arrays, about)
         kept = {name: self._target.keep(array, is_borrowed=is_borrowed) for name, array in arrays.items()}
         self._target.settle()

@@ -14,7 +14,7 @@ from ._errors import refusal
 _DEFAULT_URL = "http://127.0.0.1:8000"
 _CONNECT_SECONDS = 10
 _QUICK_SECONDS = 30.0
-#: Refusals that pass by themselves, and after which nothing was done.
+#: Refusals that pass by themselves. Only after the last may the change have been made all the same.
 _PASSING = {"overloaded", "out_of_memory", "too_many_connections", "shutting_down", "store_unavailable"}
 
 #: Its own, so that a retry never shifts the user's seeded `random`.

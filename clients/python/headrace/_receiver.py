@@ -147,7 +147,16 @@ class Receiver:
         route = self._route
         query = {**route.query, "first_epoch": self._first_epoch, "epochs": 0}
         with ExitStack() as stack:
-            connection = Connection(stack, client._http, route.name, query, transport, route.target, self._wake)
+            connection = Connection(
+                stack,
+                client._http,
+                route.name,
+                query,
+                transport,
+                route.target,
+                self._wake,
+                cuts_repeats=route.cuts_repeats,
+            )
             route.require_spec(client)
             if transport != "socket":
                 connection.open_slots(route.prefetch, route.slot_bytes)
@@ -165,7 +174,7 @@ class Receiver:
             if asked == 0:
                 # Nothing is overdue.
                 self._patience.renew()
-            item = connection.receive(cut_repeats=self._route.cuts_repeats)
+            item = connection.receive()
             if item is None:
                 continue
             if isinstance(item, End):

@@ -24,13 +24,9 @@ class Replicas:
     """`spec` is stored on any server that lacks it, such as a replacement with an empty state folder."""
 
     def __init__(self, servers: Servers, spec: Mapping[str, Any] | None) -> None:
-        given = (
-            urls_in(servers)
-            if isinstance(servers, str | None)
-            else [servers]
-            if isinstance(servers, Client)
-            else servers
-        )
+        if isinstance(servers, str | None):
+            servers = urls_in(servers)
+        given = [servers] if isinstance(servers, Client) else servers
         if not given:
             raise ValueError("The list of servers is empty.")
         self._clients = [each if isinstance(each, Client) else Client(each) for each in given]

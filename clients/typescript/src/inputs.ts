@@ -1,5 +1,5 @@
 import { encodeFrame } from '../../../src/frames/encode.js';
-import type { Tensor as Bytes } from '../../../src/frames/tensor.js';
+import { type Tensor as Bytes, tensorOfBytes } from '../../../src/frames/tensor.js';
 import { type Tensor, untyped } from './tensors.js';
 
 /** An encoded file, or a tensor. */
@@ -23,7 +23,7 @@ async function bytesOf(sample: Sample): Promise<Bytes> {
   if (isTensor(sample)) return untyped(sample);
   const file = sample instanceof Blob ? await sample.arrayBuffer() : sample;
   const data = file instanceof ArrayBuffer ? new Uint8Array(file) : file;
-  if (data instanceof Uint8Array) return { dtype: 'uint8', shape: [data.length], data };
+  if (data instanceof Uint8Array) return tensorOfBytes(data);
   throw new TypeError(
     "A sample is a file's bytes (Uint8Array, ArrayBuffer or Blob) or a tensor ({dtype, shape, data}), " +
       `not ${typeof data === 'string' ? 'a string. Read the file first' : Object.prototype.toString.call(data)}.`,

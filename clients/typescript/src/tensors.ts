@@ -1,40 +1,32 @@
-import { type Tensor as Bytes, byteLengthOf, dtypes, elementReader, isShape } from '../../../src/frames/tensor.js';
+import {
+  type Tensor as Bytes,
+  byteLengthOf,
+  dtypes,
+  fromHalf,
+  isShape,
+  typedArrays,
+} from '../../../src/frames/tensor.js';
 
-const ARRAYS = {
-  bool: Uint8Array,
-  uint8: Uint8Array,
-  int8: Int8Array,
-  uint16: Uint16Array,
-  int16: Int16Array,
-  uint32: Uint32Array,
-  int32: Int32Array,
-  uint64: BigUint64Array,
-  int64: BigInt64Array,
-  float16: Uint16Array,
-  float32: Float32Array,
-  float64: Float64Array,
-} satisfies Record<keyof typeof dtypes, unknown>;
-
-export type DType = keyof typeof ARRAYS;
+export type DType = keyof typeof typedArrays;
 
 /** Dense and row-major. `bool` is bytes of 0 or 1, and `float16` is its bits, which `toFloat32` turns into numbers. */
 export type Tensor<D extends DType = DType> = {
-  [Each in D]: { dtype: Each; shape: number[]; data: (typeof ARRAYS)[Each]['prototype'] };
+  [Each in D]: { dtype: Each; shape: number[]; data: (typeof typedArrays)[Each]['prototype'] };
 }[D];
 
 /** A view of the same memory, or a copy where that is not aligned. */
 export function typed({ dtype, shape, data }: Bytes): Tensor {
   const { size } = dtypes[dtype];
   const { buffer, byteOffset, length } = data.byteOffset % size === 0 ? data : new Uint8Array(data);
-  return { dtype, shape, data: new ARRAYS[dtype](buffer as ArrayBuffer, byteOffset, length / size) } as Tensor;
+  return { dtype, shape, data: new typedArrays[dtype](buffer as ArrayBuffer, byteOffset, length / size) } as Tensor;
 }
 
 /** Throws unless the tensor's parts agree, since bytes of the wrong type would pass for numbers. */
 export function untyped({ dtype, shape, data }: Tensor): Bytes {
-  if (!Object.hasOwn(ARRAYS, dtype)) {
-    throw new TypeError(`There is no dtype "${dtype}". Use one of ${Object.keys(ARRAYS).join(', ')}.`);
+  if (!Object.hasOwn(typedArrays, dtype)) {
+    throw new TypeError(`There is no dtype "${dtype}". Use one of ${Object.keys(typedArrays).join(', ')}.`);
   }
-  const { name } = ARRAYS[dtype];
+  const { name } = typedArrays[dtype];
   const given: string = data?.[Symbol.toStringTag];
   const alike = { uint8: 'Uint8ClampedArray', float16: 'Float16Array' }[dtype as string];
   if (![name, alike ?? name].includes(given)) throw new TypeError(`The dtype ${dtype} takes its data as ${name}.`);
@@ -47,19 +39,13 @@ export function untyped({ dtype, shape, data }: Tensor): Bytes {
 /** Every float16, by its bits. */
 let halves: Float32Array | undefined;
 
-function tableOfHalves(): Float32Array {
-  const data = new Uint16Array(2 ** 16).map((_, bits) => bits);
-  const read = elementReader(untyped({ dtype: 'float16', shape: [data.length], data }));
-  return Float32Array.from(data, (bits) => Number(read(bits)));
-}
-
 /** A tensor's values, of whatever type, in a new array. */
 export function toFloat32(tensor: Tensor): Float32Array<ArrayBuffer> {
   const { dtype, data } = typed(untyped(tensor));
   if (dtype === 'int64' || dtype === 'uint64') return Float32Array.from(data, Number);
   const values = new Float32Array(data);
   if (dtype === 'float16') {
-    const table = (halves ??= tableOfHalves());
+    const table = (halves ??= Float32Array.from({ length: 2 ** 16 }, (_, bits) => fromHalf(bits)));
     for (let index = 0; index < data.length; index++) values[index] = table[data[index] as number] as number;
   }
   return values;

@@ -6,12 +6,22 @@ import { quote, suggest } from '../wording.js';
 /** Shorter names are near to anything. */
 const SHORTEST_MISSPELLING = 4;
 
+const noParameter = (name: string, hint: string) =>
+  new Problem('invalid_parameter', `There is no parameter ${quote(name)}. ${hint}`);
+
+/** For routes that change the store, where a misspelt or misplaced `dry_run` must not pass for a real change. */
+export function refuseUnknown(query: object, known: string[]): void {
+  const unknown = Object.keys(query).find((key) => !known.includes(key));
+  if (unknown === undefined) return;
+  const isDryRun = /^dry.?run$/i.test(unknown);
+  throw noParameter(unknown, isDryRun ? 'Only PUT has a dry run, as dry_run=true.' : suggest(unknown, known).hint);
+}
+
 function misspelling(query: object, known: string[]): Problem | undefined {
   for (const key of Object.keys(query)) {
     if (key.length < SHORTEST_MISSPELLING || known.includes(key)) continue;
     const { hint, suggestion } = suggest(key, known);
-    if (suggestion !== undefined)
-      return new Problem('invalid_parameter', `There is no parameter ${quote(key)}. ${hint}`);
+    if (suggestion !== undefined) return noParameter(key, hint);
   }
   return undefined;
 }
