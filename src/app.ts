@@ -35,6 +35,7 @@ import type { Settings } from './settings.js';
 import { Shutdown } from './shutdown.js';
 import { openStore } from './store/open.js';
 import { SocketThreads } from './streams/threads/socket-threads.js';
+import { TritonService } from './triton/service.js';
 
 const printableLine = (line: string) => `${printable(line.trimEnd())}\n`;
 
@@ -109,7 +110,19 @@ export async function buildApp(
   refuseMisspeltQueries(app);
   useLookUps(app, registry);
 
-  const services: Services = { addon, engine, registry, readers, monitor, sockets, admission, shutdown, settings };
+  const triton = new TritonService(addon, engine, registry, settings);
+  const services: Services = {
+    addon,
+    engine,
+    registry,
+    readers,
+    monitor,
+    sockets,
+    admission,
+    shutdown,
+    settings,
+    triton,
+  };
   useMetrics(app, services);
   for (const routes of [
     pipelineRoutes,

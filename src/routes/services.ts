@@ -8,6 +8,7 @@ import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Settings } from '../settings.js';
 import type { Shutdown } from '../shutdown.js';
 import type { SocketThreads } from '../streams/threads/socket-threads.js';
+import type { TritonService } from '../triton/service.js';
 
 export interface Services {
   addon: Addon;
@@ -19,6 +20,7 @@ export interface Services {
   admission: Admission;
   shutdown: Shutdown;
   settings: Settings;
+  triton: TritonService;
 }
 
 export type Routes = FastifyPluginAsyncZod<Services>;

@@ -1,27 +1,23 @@
 // The Open Inference Protocol, with Triton's extensions: see docs/migrating.md.
 import type { FastifyReply } from 'fastify';
-import type { FastifyPluginAsyncZod } from 'fastify-type-provider-zod';
 import { z } from 'zod';
-import { version } from '../base/files.js';
 import type { Pipeline } from '../engine/pipeline.js';
-import { Problem } from '../errors/problem.js';
-import { quote } from '../errors/wording.js';
 import { readSpec } from '../http/body.js';
 import { exchange } from '../http/exchange.js';
 import { PROBE } from '../http/requests.js';
-import type { Settings } from '../settings.js';
-import { infer } from '../triton/infer.js';
-import { cudaRegistration, loadRequest, parseMessage, systemRegistration } from '../triton/messages.js';
-import { MODEL_VERSION, modelConfig, modelMetadata, Statistics } from '../triton/model.js';
-import { REGION_KINDS, Regions } from '../triton/regions.js';
+import { inferOverHttp } from '../triton/http.js';
+import { loadRequest, parseMessage, regionName } from '../triton/messages.js';
+import { modelConfig, modelMetadata } from '../triton/model.js';
+import { REGION_KINDS } from '../triton/regions.js';
+import { pipelineNameOf } from '../triton/service.js';
 import { checkLive, checkReady } from './health.js';
 import { nameParams, type Routes } from './services.js';
 
-const regionParams = z.object({ region: z.string().min(1).max(256).describe("The region's name") });
+const regionParams = z.object({ region: regionName.describe("The region's name") });
 
-/** Triton's shared-memory extension. Only registering needs the setting, since clients unregister as they start. */
-const regionRoutes: FastifyPluginAsyncZod<{ regions: Regions; settings: Settings }> = async (app, options) => {
-  const { regions, settings } = options;
+/** Triton's shared-memory extension. */
+const regionRoutes: Routes = async (app, { triton, settings }) => {
+  const { regions } = triton;
   app.addHook('onClose', () => regions.remove());
 
   for (const kind of REGION_KINDS) {
@@ -31,15 +27,7 @@ const regionRoutes: FastifyPluginAsyncZod<{ regions: Regions; settings: Settings
     app.post(`${base}/region/:region/register`, {
       schema: { operationId: `register${id}`, summary: `Map a client's ${word} memory`, params: regionParams },
       handler: async ({ params: { region }, raw }) => {
-        if (!settings.registerSharedMemory) {
-          throw new Problem(
-            'shared_memory_off',
-            'Send tensors in the body, or set HEADRACE_REGISTER_SHARED_MEMORY=on.',
-          );
-        }
-        const json = await readSpec(raw, settings);
-        if (kind === 'cuda') await regions.addCuda(region, parseMessage(cudaRegistration, json));
-        else await regions.addSystem(region, parseMessage(systemRegistration, json));
+        await triton.register(kind, region, () => readSpec(raw, settings));
         return {};
       },
     });
@@ -66,23 +54,17 @@ const regionRoutes: FastifyPluginAsyncZod<{ regions: Regions; settings: Settings
   }
 };
 
-const EXTENSIONS = ['binary_tensor_data', 'model_configuration', 'model_repository', 'parameters', 'statistics'];
-const SHARED_MEMORY = ['system_shared_memory', 'cuda_shared_memory'];
-
 const modelParams = nameParams.extend({ version: z.string().optional() });
 
 export const tritonRoutes: Routes = async (app, services) => {
-  // Triton's names may have what a DNS label lacks.
   app.addHook('onRequest', (request, _reply, done) => {
     const params = request.params as { name?: string };
-    params.name &&= params.name.toLowerCase().replace(/[_.]/g, '-');
+    params.name &&= pipelineNameOf(params.name);
     done();
   });
 
-  const { addon, engine, registry, settings } = services;
-  const regions = new Regions(addon, engine);
-  const statistics = new Statistics();
-  await app.register(regionRoutes, { regions, settings });
+  const { registry, settings, triton } = services;
+  await app.register(regionRoutes, services);
 
   /** Adds a route under a model, and its twin under the model's version. */
   function modelRoute(
@@ -96,20 +78,16 @@ export const tritonRoutes: Routes = async (app, services) => {
         url: `/v2/models/:name${infix}${path}`,
         schema: infix ? { hide: true, params: modelParams } : { ...about, params: nameParams },
         handler: ({ params }, reply) => {
-          const { name, version: asked = MODEL_VERSION } = params as z.output<typeof modelParams>;
-          const pipeline = registry.get(name);
-          if (asked === MODEL_VERSION) return answer(pipeline, reply);
-          throw new Problem('pipeline_not_found', `There is no version ${quote(asked)}. Ask for ${MODEL_VERSION}.`);
+          const { name, version } = params as z.output<typeof modelParams>;
+          return answer(triton.model(name, version), reply);
         },
       });
     }
   }
 
-  app.get('/v2', { schema: { operationId: 'getServerMetadata', summary: 'The server and its extensions' } }, () => ({
-    name: 'headrace',
-    version,
-    extensions: settings.registerSharedMemory ? [...EXTENSIONS, ...SHARED_MEMORY] : EXTENSIONS,
-  }));
+  app.get('/v2', { schema: { operationId: 'getServerMetadata', summary: 'The server and its extensions' } }, () =>
+    triton.metadata(),
+  );
 
   app.get('/v2/health/live', { config: PROBE, schema: { operationId: 'isServerLive', summary: 'Liveness' } }, () => {
     checkLive(services);
@@ -130,22 +108,20 @@ export const tritonRoutes: Routes = async (app, services) => {
   });
 
   modelRoute(['POST', '/infer'], { operationId: 'infer', summary: 'One batch out' }, (pipeline, reply) =>
-    exchange(services, pipeline, reply, (call) =>
-      statistics.count(pipeline, (lap) => infer({ addon, settings, regions }, pipeline, reply.request.raw, call, lap)),
-    ),
+    exchange(services, pipeline, reply, (call) => inferOverHttp(services, pipeline, reply.request.raw, call)),
   );
 
-  const statsOf = (...pipelines: Pipeline[]) => ({ model_stats: pipelines.map((one) => statistics.view(one)) });
-  modelRoute(['GET', '/stats'], { operationId: 'getModelStats', summary: 'Counts and times' }, (one) => statsOf(one));
+  modelRoute(['GET', '/stats'], { operationId: 'getModelStats', summary: 'Counts and times' }, (one) =>
+    triton.statsOf([one]),
+  );
   app.get('/v2/models/stats', {
     schema: { operationId: 'getAllModelStats', summary: 'Counts and times of every model' },
-    handler: () => statsOf(...registry.list()),
+    handler: () => triton.statsOf(),
   });
 
   app.post('/v2/repository/index', {
     schema: { operationId: 'listModels', summary: 'List the pipelines as models' },
-    handler: () =>
-      registry.list().map(({ current }) => ({ name: current.spec.name, version: MODEL_VERSION, state: 'READY' })),
+    handler: () => triton.index(),
   });
 
   app.post('/v2/repository/models/:name/load', {

@@ -1,22 +1,34 @@
-import type { IncomingMessage } from 'node:http';
+// One inference request, whether HTTP or gRPC brought it.
 import type { Addon, Lease, RunOutputs } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 import type { PipelineVersion } from '../engine/compile.js';
 import { parseSeed } from '../engine/frames.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { Problem } from '../errors/problem.js';
-import type { Representation } from '../http/exchange.js';
 import { readRequestOf, refuseReaderQuery } from '../http/reader-query.js';
 import type { BatchInfo } from '../readers/batches/messages.js';
-import type { Settings } from '../settings.js';
-import { answerCoding, compress, readRequest } from './body.js';
 import { gatherInputs } from './inputs.js';
+import type { InferRequest } from './messages.js';
 import { type Lap, MODEL_VERSION } from './model.js';
-import { directSpans, renderAnswer, stack, wantedOutputs, spanOf } from './outputs.js';
+import { directSpans, spanOf, stack, type Stacked, wantedOutputs } from './outputs.js';
 import { type Regions, Spans } from './regions.js';
 
 /** There is no lease where the engine wrote straight to regions. */
 type Outcome = RunOutputs & { lease?: Lease; info?: BatchInfo };
+
+export interface InferResponse {
+  head: { model_name: string; model_version: string; id?: string; parameters?: object };
+  outputs: Stacked[];
+  /** Where the outputs lie that are in no region. */
+  lease?: ArrayBuffer;
+}
+
+/** What differs between HTTP and gRPC. */
+export interface Encoding<Answer> {
+  /** `attached` has the bytes that came beside each input, if any did, as views of the call's leases. */
+  read(): Promise<{ request: InferRequest; attached: (Uint8Array | undefined)[] }>;
+  render(response: InferResponse): Promise<Answer>;
+}
 
 /** The protocol's parameters cannot be lists, so those are JSON in a string. */
 function parametersOf({ info, failures }: Outcome): object | undefined {
@@ -25,20 +37,20 @@ function parametersOf({ info, failures }: Outcome): object | undefined {
 }
 
 /** Reads one inference request, runs it, fills its regions, and gives the answer to send. */
-export async function infer(
-  { addon, settings, regions }: { addon: Addon; settings: Settings; regions: Regions },
+export async function infer<Answer>(
+  { addon, regions }: { addon: Addon; regions: Regions },
   pipeline: Pipeline,
-  raw: IncomingMessage,
   call: Call<PipelineVersion>,
+  encoding: Encoding<Answer>,
   lap: Lap,
-): Promise<Representation> {
+): Promise<Answer> {
   const { plan } = call.version;
-  const { request, binary } = await readRequest(raw, call, settings);
+  const { request, attached } = await encoding.read();
   const spans = new Spans(addon, regions);
-  let answer: Representation;
+  let answer: Answer;
   try {
     const wanted = wantedOutputs(plan, request, spans);
-    const inputs = await gatherInputs(call, request.inputs, binary, spans);
+    const inputs = await gatherInputs(call, request.inputs, attached, spans);
     lap('compute_input');
     // A replaced pipeline's default stream is the new version's, whose outputs may be others.
     if (call.version.readers && call.version !== pipeline.current.version) {
@@ -54,7 +66,7 @@ export async function infer(
       }
       const model = { model_name: pipeline.current.spec.name, model_version: MODEL_VERSION };
       const head = { ...model, id: request.id, parameters: parametersOf(outcome) };
-      return renderAnswer(addon, head, outputs, lease?.bytes);
+      return encoding.render({ head, outputs, lease: lease?.bytes });
     };
     const { parameters } = request;
     const stream = call.version.readers && pipeline.defaultStream;
@@ -71,7 +83,6 @@ export async function infer(
   } finally {
     spans.close();
   }
-  const coding = answerCoding(raw.headers['accept-encoding']);
   lap('compute_output');
-  return coding ? compress(call, coding, answer) : answer;
+  return answer;
 }

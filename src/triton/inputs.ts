@@ -74,6 +74,7 @@ function packNumbers(call: Call, input: RequestInput, data: unknown[], dtype: DT
 
 function packStrings(input: RequestInput, data: unknown[]): Uint8Array[] {
   return valuesOf(input, data).map((value, index) => {
+    if (value instanceof Uint8Array) return value;
     if (typeof value !== 'string') throw wrongValue(input, index, 'a string');
     return Buffer.from(value);
   });
@@ -92,7 +93,7 @@ function splitElements(input: RequestInput, bytes: Uint8Array, count: number): U
     if (end <= bytes.length) return bytes.subarray(start, end);
     throw invalid(input, `ends within element ${index}. Put a 4-byte little-endian length before each`);
   });
-  if (end === bytes.length || input.parameters.binary_data_size === undefined) return elements;
+  if (end === bytes.length || input.parameters.shared_memory_region !== undefined) return elements;
   throw invalid(input, `has ${bytes.length - end} bytes after the ${count} elements of its shape`);
 }
 
@@ -112,31 +113,24 @@ function samplesOf(call: Call, input: RequestInput, given: Uint8Array | unknown[
   throw invalid(input, `has ${data.length} bytes, but ${datatype} ${quote(shape)} takes ${needed}`);
 }
 
-/** The samples of each of the pipeline's inputs, wherever they came: in the JSON, after it, or in a region. */
+/** The samples of each of the pipeline's inputs, wherever they came: as values, as attached bytes, or in a region. */
 export async function gatherInputs(
   call: Call,
   inputs: RequestInput[],
-  binary: Uint8Array,
+  attached: (Uint8Array | undefined)[],
   spans: Spans,
 ): Promise<Sample[][]> {
   const { plan, batchSize } = call.version;
   const names = plan.inputs.map(({ name }) => name);
-  const declared = inputs.reduce((sum, { parameters }) => sum + (parameters.binary_data_size ?? 0), 0);
-  if (declared !== binary.length) {
-    const cause = `${binary.length} bytes follow the JSON, but the inputs' binary_data_size add up to ${declared}`;
-    throw new Problem('invalid_input', `${cause}. Check those, and Inference-Header-Content-Length.`);
-  }
   const batches = new Map<string, Sample[]>();
-  let end = 0;
-  for (const input of inputs) {
+  for (const [index, input] of inputs.entries()) {
     const { name, shape, data, parameters } = input;
     if (!names.includes(name)) throw unknownInput(name, names);
     if (batches.has(name)) throw invalid(input, 'is given twice');
     if (!shape[0]) throw invalid(input, 'has no samples. Its first axis is the batch');
     if (shape[0] > batchSize) throw tooManySamples(name, batchSize);
-    const size = parameters.binary_data_size;
-    const attached = size === undefined ? undefined : binary.subarray(end, (end += size));
-    const [source, ...others] = [data, attached, spans.open(name, parameters)].filter((one) => one !== undefined);
+    const sources = [data, attached[index], spans.open(name, parameters)];
+    const [source, ...others] = sources.filter((one) => one !== undefined);
     if (!source || others.length > 0) {
       throw invalid(input, 'needs exactly one of data, binary_data_size and shared_memory_region');
     }

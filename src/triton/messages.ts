@@ -61,6 +61,7 @@ export const inferRequest = z.object({
     .prefault({}),
 });
 
+export const regionName = z.string().min(1).max(256);
 const byteSize = z.int().min(1).max(MAX_REGION_BYTES);
 
 export const systemRegistration = z.object({

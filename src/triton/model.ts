@@ -47,6 +47,7 @@ export function modelConfig(pipeline: Pipeline) {
 const STAGES = ['success', 'fail', 'compute_input', 'compute_infer', 'compute_output'] as const;
 type Stage = (typeof STAGES)[number];
 type Durations = Record<Stage, { count: number; ns: number }>;
+const NEVER = { count: 0, ns: 0 };
 
 /** Told when a call ends a stage, and once how many samples it gave. */
 export type Lap = (stage: Stage, samples?: number) => void;
@@ -80,13 +81,15 @@ export class Statistics {
   view(pipeline: Pipeline) {
     const { samples, lastAt, durations } = this.totalsOf(pipeline);
     const { calls, waitSeconds } = pipeline.stats();
+    const queue = { count: calls, ns: Math.round(waitSeconds * 1e9) };
     return {
       name: pipeline.current.spec.name,
       version: MODEL_VERSION,
       last_inference: lastAt,
       inference_count: samples,
       execution_count: durations.success.count,
-      inference_stats: { ...durations, queue: { count: calls, ns: Math.round(waitSeconds * 1e9) } },
+      // perf_analyzer reads the cache's figures without checking that they exist.
+      inference_stats: { ...durations, queue, cache_hit: NEVER, cache_miss: NEVER },
       batch_stats: [],
     };
   }

@@ -8,7 +8,7 @@ import type { cudaRegistration, InRegion, systemRegistration } from './messages.
 
 export const MAX_REGIONS = 1024;
 export const REGION_KINDS = ['system', 'cuda'] as const;
-type RegionKind = (typeof REGION_KINDS)[number];
+export type RegionKind = (typeof REGION_KINDS)[number];
 
 interface Description {
   kind: RegionKind;
