@@ -88,6 +88,11 @@ export class Call<Version extends Runnable = Runnable> {
     this.deadline = { at, ms, timer: setTimeout(() => this.expire(), ms) };
   }
 
+  /** Whether any request has been refused, or has had to wait for memory, in about that time. */
+  othersLackedRoom(withinMs: number): boolean {
+    return Boolean(this.options.queue?.admission.isOverloaded) || this.addon.wasRefused('requests', withinMs);
+  }
+
   /** Pool memory, which waits its turn if there is no room. The call holds it until its run settles, or it ends. */
   async allocate(bytes: number, purpose: string, share: Share = 'requests'): Promise<Lease> {
     const { addon, caller, version, options } = this;

@@ -16,6 +16,8 @@ export interface BodyLimit {
 
 /** A body that brings less than this in the stall time is given up, since it holds memory meanwhile. */
 const LEAST_PROGRESS_BYTES = 16 * 1024;
+/** While other calls want the room that a larger body holds, it must fill a quarter of that in each stall time. */
+const LARGE_BODY_BYTES = 2 ** 20;
 
 /** Leaves every body unread, whatever its content type, for the route to stream where it belongs. */
 export function useRawBodies(app: FastifyInstance): void {
@@ -41,9 +43,15 @@ export function checkLength(length: number, { bytes, variable }: BodyLimit): voi
   );
 }
 
-function stalled({ stallSeconds }: BodyLimit): Problem {
-  const pace = `Under ${formatBytes(LEAST_PROGRESS_BYTES)} of the body came in ${stallSeconds} s`;
-  return new Problem('request_timeout', `${pace}. Send it again, or raise HEADRACE_STALL_SECONDS.`);
+/** `came` is what came in the last stall time, and `wantedBytes` is the body's room if other calls want it. */
+function tooSlow(came: number, wantedBytes: number, { stallSeconds }: BodyLimit): Problem | undefined {
+  if (came < LEAST_PROGRESS_BYTES) {
+    const pace = `Under ${formatBytes(LEAST_PROGRESS_BYTES)} of the body came in ${stallSeconds} s`;
+    return new Problem('request_timeout', `${pace}. Send it again, or raise HEADRACE_STALL_SECONDS.`);
+  }
+  if (wantedBytes <= LARGE_BODY_BYTES || came >= wantedBytes / 4) return undefined;
+  const pace = `Under a quarter of the body came in ${stallSeconds} s, while other calls needed its memory`;
+  return new Problem('request_timeout', `${pace}. Send it again, or in smaller batches.`);
 }
 
 /** The Content-Length, or 0 where there is none. Throws if it is over the limit. */
@@ -61,7 +69,7 @@ function readBody(
   request: IncomingMessage,
   limit: BodyLimit,
   take: (chunk: Buffer) => Promise<void> | undefined,
-  signal?: AbortSignal,
+  { signal, wantedBytes }: { signal?: AbortSignal; wantedBytes?: () => number } = {},
 ): Promise<void> {
   return new Promise((resolve, reject) => {
     declaredLength(request, limit);
@@ -69,14 +77,19 @@ function readBody(
     let lengthAtCheck = 0;
     let taking: Promise<unknown> | undefined;
     const watch = setInterval(() => {
-      if (length - lengthAtCheck < LEAST_PROGRESS_BYTES && !request.complete && !request.isPaused())
-        fail(stalled(limit));
+      const fault = tooSlow(length - lengthAtCheck, wantedBytes?.() ?? 0, limit);
+      if (fault && !request.complete && !request.isPaused()) fail(fault);
       lengthAtCheck = length;
     }, limit.stallSeconds * 1000);
+    const resume = () => {
+      // The wait for memory was not the client's doing.
+      watch.refresh();
+      request.resume();
+    };
     const onData = (chunk: Buffer) => {
       try {
         checkLength((length += chunk.length), limit);
-        taking = take(chunk)?.then(() => request.resume(), fail);
+        taking = take(chunk)?.then(resume, fail);
         if (taking) request.pause();
       } catch (error) {
         fail(error as Error);
@@ -126,8 +139,19 @@ export async function readIntoLease(
   };
   const take = (chunk: Buffer) =>
     length + chunk.length > room.length ? grow(length + chunk.length).then(() => append(chunk)) : append(chunk);
-  await readBody(request, limit, take, call.signal);
+  const wantedBytes = () => (call.othersLackedRoom(limit.stallSeconds * 1000) ? room.length : 0);
+  await readBody(request, limit, take, { signal: call.signal, wantedBytes });
   return room.subarray(0, length);
+}
+
+/** For a route that takes no body. Some clients send `{}` for none, and a chunked body shows its length only as it comes. */
+export async function refuseBody(request: IncomingMessage, settings: Settings, refusal: () => Problem): Promise<void> {
+  let length = 0;
+  const count = (bytes: number) => {
+    if ((length += bytes) > '{}'.length) throw refusal();
+  };
+  if (!request.headers['transfer-encoding']) return count(Number(request.headers['content-length'] ?? 0));
+  await readBody(request, frameLimit(settings), (chunk) => void count(chunk.length));
 }
 
 export async function readSpecBytes(

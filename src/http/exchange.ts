@@ -18,7 +18,6 @@ export interface Representation {
 
 /** What a body of unknown length counts as in the queue. The share for requests bounds the rest of it. */
 const CHUNKED_BYTES = 2 ** 20;
-const LARGE_BODY_BYTES = 2 ** 20;
 const PIECE_BYTES = 4 * 2 ** 20;
 /** A response that is not read in this time is dropped, even with memory to spare. */
 const RESPONSE_TIMEOUT_MS = 300_000;
@@ -29,18 +28,6 @@ function queuedBytesOf({ headers }: IncomingMessage, { maxFrameBytes }: Settings
   const declared = headers['transfer-encoding'] ? CHUNKED_BYTES : Number(headers['content-length'] ?? 0);
   // Retrying would not help a body over the limit, and its route says so.
   return declared > maxFrameBytes ? 0 : declared;
-}
-
-/** A body has all its room from the start. While others want that room, it must bring a quarter in each stall time. */
-function watchPace(raw: IncomingMessage, call: Call, bytes: number, settings: Settings, isWanted: () => boolean) {
-  let bytesRead = raw.socket.bytesRead;
-  return setInterval(() => {
-    const isSlow = raw.socket.bytesRead - bytesRead < bytes / 4 && !raw.complete && !raw.isPaused();
-    bytesRead = raw.socket.bytesRead;
-    if (!isSlow || !isWanted()) return;
-    const cause = `Under a quarter of the body came in ${settings.stallSeconds} s, while other calls needed its memory`;
-    call.cancel(new Problem('request_timeout', `${cause}. Send it again, or in smaller batches.`));
-  }, settings.stallSeconds * 1000);
 }
 
 /** `write` resolves once the kernel has taken the bytes, and with false if the socket has closed instead. */
@@ -84,8 +71,6 @@ export async function exchange(
   const { socket } = raw;
   const bytes = queuedBytesOf(raw, settings);
   const call = new Call(addon, pipeline, { queue: { admission, bytes } });
-  const isWanted = () => admission.isOverloaded || addon.wasRefused('requests', settings.stallSeconds * 1000);
-  const paceWatch = bytes > LARGE_BODY_BYTES ? watchPace(raw, call, bytes, settings, isWanted) : undefined;
   let isPassedOn = false;
   let cutOff: NodeJS.Timeout | undefined;
   // `socket.destroyed` turns true while a write may still be with libuv. Only the event says that none is.
@@ -122,7 +107,6 @@ export async function exchange(
     }).finally(() => clearTimeout(timeout));
   } finally {
     clearInterval(cutOff);
-    clearInterval(paceWatch);
     socket.off('close', onClose);
     pipeline.onDestroy.delete(onDestroy);
     if (!isPassedOn) call.end();

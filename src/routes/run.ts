@@ -1,9 +1,8 @@
-import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { parseSeed } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
 import { chooseAnswer } from '../http/answers/index.js';
-import { declaredLength, frameLimit } from '../http/body.js';
+import { declaredLength, frameLimit, refuseBody } from '../http/body.js';
 import { exchange } from '../http/exchange.js';
 import { readBatch } from '../http/read-batch.js';
 import { readRequestOf, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
@@ -31,8 +30,8 @@ const feedSchema = {
   response: { 202: depthSchema.describe('The depth of the queue') },
 };
 
-/** Some clients send `{}` for no body. */
-const hasBody = ({ headers }: IncomingMessage) => Number(headers['content-length'] ?? 0) > '{}'.length;
+const readsItsOwn = () =>
+  new Problem('invalid_input', 'This pipeline reads its own samples and has its own seed. Send no body and no seed.');
 
 export const runRoutes: Routes = async (app, services) => {
   const { registry, settings, shutdown } = services;
@@ -45,12 +44,8 @@ export const runRoutes: Routes = async (app, services) => {
       const seed = parseSeed(query.seed);
       const { defaultStream } = pipeline;
       if (defaultStream) {
-        if (hasBody(raw) || seed !== undefined) {
-          throw new Problem(
-            'invalid_input',
-            'This pipeline reads its own samples and has its own seed. Send no body and no seed.',
-          );
-        }
+        if (seed !== undefined) throw readsItsOwn();
+        await refuseBody(raw, settings, readsItsOwn);
         return defaultStream.next(call, readRequestOf(query), (result, info) =>
           render(result, { id: query.id, ...info }),
         );

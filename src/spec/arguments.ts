@@ -4,6 +4,7 @@ import type { ArgumentSchema, OperatorSchema, ValueRef } from '../addon/types.js
 import { isRecord } from '../base/records.js';
 import type { Place } from '../errors/place.js';
 import { quote } from '../errors/wording.js';
+import { upgradeStepFor } from './retired.js';
 import { reference } from './schema.js';
 
 export type Resolve = (reference: string, place: Place) => ValueRef;
@@ -91,6 +92,8 @@ export function checkArguments(
   for (const [name, given] of Object.entries(args)) {
     const argument = operator.args.find((candidate) => candidate.name === name);
     if (argument === undefined) {
+      const step = upgradeStepFor(operator.name, name);
+      if (step) throw place.at(name).fault(step);
       const usable = operator.args.filter(({ support }) => support !== 'refused').map((known) => known.name);
       throw place.at(name).unknown(`${operator.name} has no argument ${quote(name)}.`, name, usable);
     }

@@ -9,6 +9,12 @@ const MOST_MIXED_DECODERS = 4;
 
 const isImageDecoder = (op: unknown) => typeof op === 'string' && op.startsWith('decoders.image');
 
+/** The upgrade step for a spec that is sent with this argument, if it is a retired one. */
+export const upgradeStepFor = (op: string, argument: string) =>
+  isImageDecoder(op) && argument === ARGUMENT
+    ? `"${ARGUMENT}" went with the nvJPEG back end. Remove it: the GPU now always gives the pixels of "exact".`
+    : undefined;
+
 /** A stored spec, as today's operators take it. */
 export function withoutRetired(spec: Record<string, unknown>): Record<string, unknown> {
   if (!Array.isArray(spec.nodes)) return spec;

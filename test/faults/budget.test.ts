@@ -156,15 +156,23 @@ t.test('a call that ends early takes no batch from the shared stream', async (t)
 t.test('a large body that trickles in keeps its room only while nobody else wants it', async (t) => {
   const service = await Service.start(t, { 'host-memory-limit': '32Mi', 'stall-seconds': '1' });
   await service.put('p', chain());
-  const slowSender = service.rawPost('p/run', `Content-Length: ${8 * MIB}`);
-  const trickle = setInterval(() => slowSender.write(Buffer.alloc(8192)), 50);
-  t.teardown(() => clearInterval(trickle));
-  await setTimeout(1500);
-  t.equal(await service.liveBytes('request'), 8 * MIB);
-  const stream = await service.stream('p');
-  stream.socket.send(frameOf([filled([MIB])]));
-  t.match(String(await once(slowSender, 'data')), /^HTTP\/1.1 408 .*a quarter of the body/s);
-  t.same(samplesIn(await stream.next())[0]?.shape, [MIB]);
+  const asChunk = (bytes: number) => `${bytes.toString(16)}\r\n${'x'.repeat(bytes)}\r\n`;
+  for (const isChunked of [false, true]) {
+    const slowSender = service.rawPost(
+      'p/run',
+      isChunked ? 'Transfer-Encoding: chunked' : `Content-Length: ${8 * MIB}`,
+    );
+    slowSender.write(asChunk(4 * MIB + 1));
+    const trickle = setInterval(() => slowSender.write(asChunk(8192)), 50);
+    t.teardown(() => clearInterval(trickle));
+    await setTimeout(1500);
+    t.ok((await service.liveBytes('request')) > 4 * MIB);
+    const stream = await service.stream('p');
+    stream.socket.send(frameOf([filled([4 * MIB])]));
+    t.match(String(await once(slowSender, 'data')), /^HTTP\/1.1 408 .*a quarter of the body/s);
+    t.same(samplesIn(await stream.next())[0]?.shape, [4 * MIB]);
+    clearInterval(trickle);
+  }
 });
 
 t.test("clients that never read a reader's batches cannot fill the pool", async (t) => {

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { closeSync, openSync, readFileSync, readSync, writeFileSync } from 'node:fs';
 import t from 'tap';
 import { encodeNpyHeader } from '../../src/frames/npy.js';
@@ -176,6 +177,12 @@ t.test('REST calls share one endless stream', async (t) => {
   await t.rejects(readAll(service, { shardid: 1 }), /422/);
   t.equal((await service.post('data/index?trace=1&t=2')).status, 200, 'other names pass');
   t.match((await service.post('data/run', Buffer.alloc(100))).json, { code: 'invalid_input', detail: /no body/ });
+  for (const [body, status] of Object.entries({ '{}': 200, photo: 422 })) {
+    const socket = service.rawPost('data/run', 'Transfer-Encoding: chunked');
+    socket.write(`${body.length}\r\n${body}\r\n0\r\n\r\n`);
+    t.match(String(await once(socket, 'data')), `HTTP/1.1 ${status}`, `a chunked body of ${body}`);
+    socket.destroy();
+  }
   t.match((await service.post('classify/run?num_shards=2', png(8, 8, 0))).json, { code: 'invalid_parameter' });
   await t.rejects(readAll(service, { shard_id: 3 }), /422/);
   t.match((await service.get('data')).json, { inputs: { length: 0 }, plan: { steps: [{ op: 'readers.webdataset' }] } });

@@ -18,7 +18,10 @@ t.test('a stored spec with gpu_decoder loads without it, and its checkpoints go 
   t.strictSame([whole?.args, part?.args], [{}, { crop: [1, 1], hw_decoder_load: 0.75 }]);
   t.same(keysOf(await readAll(service, { checkpoint })), keys);
 
-  t.match((await service.request('PUT', 'data', stored.spec)).json, { code: 'invalid_spec', detail: /gpu_decoder/ });
+  t.match((await service.request('PUT', 'data', stored.spec)).json, {
+    code: 'invalid_spec',
+    detail: /gpu_decoder.*nvJPEG.*Remove it/,
+  });
   await service.put('data', { ...stored.spec, nodes: [read, { ...whole, args: undefined }, part] });
   t.same(keysOf(await readAll(service, { checkpoint })), keys, 'also after its owner has taken the argument out');
 

@@ -133,6 +133,13 @@ export interface FileReader extends Declaration {
 
 export type Reader = ShardReader | FileReader;
 
+/** The part that holds row `ordinal`, and the row's number in it. Beyond the last part, the rows that are left over. */
+export function findRow(parts: { rows: number }[], ordinal: number): [part: number, row: number] {
+  let [part, row] = [0, ordinal];
+  for (let rows; (rows = parts[part]?.rows) !== undefined && row >= rows; part++) row -= rows;
+  return [part, row];
+}
+
 /** A few bytes of a file, copied to the heap so that there is no block to release. */
 export async function readCopy(file: DataFile, offset: number, length: number, purpose = 'read-ahead') {
   const { bytes, block } = await file.read(offset, length, { purpose });

@@ -3,7 +3,7 @@ import type { ReaderMemory } from '../../memory.js';
 import type { DataFile } from '../../storage/files.js';
 import { ColumnRefusal } from '../columns/column.js';
 import { RowTensors } from '../columns/row-tensors.js';
-import { type Cursor, type CursorOptions, RecentFiles, type ShardEntry, type ShardFormat } from '../format.js';
+import { type Cursor, type CursorOptions, findRow, RecentFiles, type ShardEntry, type ShardFormat } from '../format.js';
 import { type Column, findColumn } from './arrays.js';
 import { type Layout, type Part, readLayout } from './layout.js';
 import { Dictionaries, PartRows, type Table } from './part-rows.js';
@@ -22,7 +22,7 @@ class ArrowCursor implements Cursor {
   /** In the order to read them. */
   private readonly parts: Part[];
   private readonly damage: DataError | undefined;
-  private partIndex = 0;
+  private partIndex: number;
   /** Within the current part, or past the last one. */
   private row: number;
   /** The current part and those being read ahead. Nothing is read before a row is wanted. */
@@ -37,12 +37,7 @@ class ArrowCursor implements Cursor {
     this.readAheadBytes = readAheadBytes;
     this.damage = layout.damage;
     this.parts = options.orderParts(layout.parts.length).map((index) => layout.parts[index]!);
-    this.row = options.ordinal;
-    for (const { rows } of this.parts) {
-      if (this.row < rows) break;
-      this.row -= rows;
-      this.partIndex++;
-    }
+    [this.partIndex, this.row] = findRow(this.parts, options.ordinal);
   }
 
   get heldBytes(): number {

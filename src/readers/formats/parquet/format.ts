@@ -5,7 +5,7 @@ import type { DataFile } from '../../storage/files.js';
 import { corruptAt } from '../columns/column.js';
 import { Holdings, type SizeLimit } from '../columns/holdings.js';
 import { type Cell, type ListRow, RowTensors, viewOf } from '../columns/row-tensors.js';
-import type { Cursor, CursorOptions, ShardEntry, ShardFormat } from '../format.js';
+import { type Cursor, type CursorOptions, findRow, type ShardEntry, type ShardFormat } from '../format.js';
 import { ChunkPages } from './chunk-pages.js';
 import { readFooter, type RowGroup } from './footer.js';
 import { countLevel, type Page, valueAt } from './page.js';
@@ -213,7 +213,7 @@ class ParquetCursor implements Cursor {
   private readonly readAheadBytes: number;
   /** The groups that have rows, in the order to read them. */
   private readonly groups: RowGroup[];
-  private groupIndex = 0;
+  private groupIndex: number;
   /** The next row's number within the current group. */
   private row: number;
   /** The columns of the current group and of those being read ahead. Nothing is read before a row is wanted. */
@@ -227,12 +227,7 @@ class ParquetCursor implements Cursor {
       .orderParts(groups.length)
       .flatMap((index) => groups[index] ?? [])
       .filter(({ rows }) => rows > 0);
-    this.row = options.ordinal;
-    for (const { rows } of this.groups) {
-      if (this.row < rows) break;
-      this.row -= rows;
-      this.groupIndex++;
-    }
+    [this.groupIndex, this.row] = findRow(this.groups, options.ordinal);
   }
 
   get heldBytes(): number {
