@@ -26,9 +26,9 @@ COPY scripts/image/runtime-packages.sh /usr/local/sbin/runtime-packages.sh
 RUN sh /usr/local/sbin/runtime-packages.sh
 # The one folder that is written. Group 0 is for platforms that choose the user themselves.
 RUN install -d -o 10001 -g 0 -m 770 /var/lib/headrace
-ENV NODE_ENV=production HOME=/var/lib/headrace HEADRACE_STATE_DIR=/var/lib/headrace HEADRACE_HOST=0.0.0.0
+ENV NODE_ENV=production HOME=/var/lib/headrace HEADRACE_STATE_DIR=/var/lib/headrace HEADRACE_HOST=0.0.0.0 HEADRACE_GRPC_PORT=8001
 VOLUME /var/lib/headrace
-EXPOSE 8000
+EXPOSE 8000 8001
 USER 10001:10001
 ENTRYPOINT ["node", "/opt/headrace/bin/headrace.js"]
 CMD ["serve"]

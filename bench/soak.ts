@@ -1,18 +1,26 @@
 import { parseArgs } from 'node:util';
 import { soakDamaged } from './soak/damaged.js';
 import { soakMixed } from './soak/mixed.js';
-import { type Outcome, soakCycles, soakFrames, soakStream } from './soak/parts.js';
+import { type Outcome, soakCycles, soakFrames, soakGrpc, soakStream } from './soak/parts.js';
 import { allHold, formatFinding } from './support/findings.js';
 import { count, deviceChoice, runTool, selection } from './support/options.js';
 import { startEngine } from './transports/engine.js';
 
-const PARTS = { stream: soakStream, frames: soakFrames, cycles: soakCycles, damaged: soakDamaged, mixed: soakMixed };
+const PARTS = {
+  stream: soakStream,
+  grpc: soakGrpc,
+  frames: soakFrames,
+  cycles: soakCycles,
+  damaged: soakDamaged,
+  mixed: soakMixed,
+};
 
 const USAGE = `Usage: npm run soak -- [options]
 
   --device cpu|gpu   Default: the GPU, if there is one
-  --parts A,B        Of stream, frames, cycles, damaged, mixed. Default: all but mixed
+  --parts A,B        Of stream, grpc, frames, cycles, damaged, mixed. Default: all but mixed
   --stream N         Small frames over WebSocket. Default: 1000000
+  --grpc N           The same, each a call over gRPC. Default: 200000
   --frames N         1440×2560 frames at the engine. Default: 20000
   --cycles N         Cycles of create, run and destroy. Default: 1000
   --damaged N        Passes over cut and changed files of each format, made by ffmpeg. Default: 200
@@ -24,8 +32,9 @@ await runTool(async (args) => {
     args,
     options: {
       device: { type: 'string' },
-      parts: { type: 'string', default: 'stream,frames,cycles,damaged' },
+      parts: { type: 'string', default: 'stream,grpc,frames,cycles,damaged' },
       stream: { type: 'string', default: '1000000' },
+      grpc: { type: 'string', default: '200000' },
       frames: { type: 'string', default: '20000' },
       cycles: { type: 'string', default: '1000' },
       damaged: { type: 'string', default: '200' },

@@ -80,6 +80,7 @@ shutdown:
 service:
   type: ClusterIP
   port: 8000
+  grpcPort: 8001
   annotations: {}
 
 # Keeps each client address on one replica, in the Service and the ingress. Fed queues and the default stream need it.

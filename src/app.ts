@@ -22,7 +22,7 @@ import { ReaderThreads } from './readers/threads/reader-threads.js';
 import { useOpenApi } from './reference/openapi.js';
 import { adminRoutes } from './routes/admin.js';
 import { consoleRoutes } from './routes/console.js';
-import { healthRoutes } from './routes/health.js';
+import { checkLive, checkReady, healthRoutes } from './routes/health.js';
 import { useMetrics } from './routes/metrics.js';
 import { pipelineRoutes, useLookUps } from './routes/pipelines.js';
 import { previewRoutes } from './routes/preview.js';
@@ -32,9 +32,10 @@ import type { Services } from './routes/services.js';
 import { streamRoutes } from './routes/stream.js';
 import { tritonRoutes } from './routes/triton.js';
 import type { Settings } from './settings.js';
-import { Shutdown } from './shutdown.js';
+import { type Drainable, Shutdown } from './shutdown.js';
 import { openStore } from './store/open.js';
 import { SocketThreads } from './streams/threads/socket-threads.js';
+import { GrpcServer } from './triton/grpc/server.js';
 import { TritonService } from './triton/service.js';
 
 const printableLine = (line: string) => `${printable(line.trimEnd())}\n`;
@@ -94,7 +95,6 @@ export async function buildApp(
     await Promise.all([sockets.stop(), readers.stop()]);
   });
 
-  followCertificate(app, settings);
   useProblems(app);
   await app.register(accepts);
   await useOpenApi(app, addon);
@@ -103,7 +103,7 @@ export async function buildApp(
   useRequestLog(app);
   limitConnections(app, settings);
   putProbesFirst(app, addon, settings);
-  const shutdown = new Shutdown(app, sockets.streams, settings);
+  const shutdown = new Shutdown(app, (): Drainable[] => [...sockets.streams, grpc], settings);
   app.decorate('shutdown', shutdown);
   await useAccess(app, settings);
   useRawBodies(app);
@@ -123,7 +123,11 @@ export async function buildApp(
     settings,
     triton,
   };
-  useMetrics(app, services);
+  const probes = { checkLive: () => checkLive(services), checkReady: () => checkReady(services) };
+  const grpc = new GrpcServer({ ...services, ...probes }, app.log);
+  app.decorate('grpc', grpc);
+  followCertificate(app, settings, [app.server, grpc.server]);
+  useMetrics(app, services, grpc.durations);
   for (const routes of [
     pipelineRoutes,
     runRoutes,

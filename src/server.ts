@@ -3,6 +3,7 @@ import { buildApp } from './app.js';
 import { messageOf } from './errors/problem.js';
 import type { Settings } from './settings.js';
 import type { Shutdown } from './shutdown.js';
+import type { GrpcServer } from './triton/grpc/server.js';
 
 /** Listens until SIGINT or SIGTERM. */
 export async function serve(settings: Settings): Promise<void> {
@@ -10,6 +11,14 @@ export async function serve(settings: Settings): Promise<void> {
   // Left alone, V8 lets garbage grow a heap to four times what is live, and that lies outside the budget.
   setFlagsFromString('--heap-growing-percent=30');
   const app = await buildApp(settings);
+  try {
+    // First, so that a server whose probe passes has both ports.
+    await app.ready();
+    await app.getDecorator<GrpcServer>('grpc').listen();
+  } catch (error) {
+    await app.close();
+    throw error;
+  }
   try {
     await app.listen({ host, port, listenTextResolver: (url) => `Headrace is serving ${url}; see ${url}/docs` });
   } catch (error) {

@@ -10,13 +10,16 @@ const LAST_RESORT_MS = 5000;
 
 const refusal = () => new Problem('shutting_down', `${REASON}. Retry, or use another replica.`);
 
+/** A stream, or a server beside the HTTP one. */
+export type Drainable = Pick<StreamHandle, 'drain' | 'close' | 'closed'>;
+
 /** Stops in stages, so that no accepted work is lost: not ready, then no new calls, then no connections. */
 export class Shutdown {
   private stage: 'serving' | 'not ready' | 'closing' = 'serving';
 
   constructor(
     private readonly app: FastifyInstance,
-    private readonly streams: ReadonlySet<StreamHandle>,
+    private readonly others: () => Drainable[],
     private readonly settings: Settings,
   ) {
     app.addHook('onRequest', ({ routeOptions }, reply, done) => {
@@ -53,11 +56,11 @@ export class Shutdown {
     const { server } = this.app;
     this.stage = 'closing';
     const grace = setTimeout(() => {
-      for (const stream of this.streams) void stream.close(REASON);
+      for (const other of this.others()) void other.close(REASON);
       server.closeAllConnections();
     }, this.settings.shutdownGraceSeconds * 1000).unref();
-    for (const stream of this.streams) stream.drain(REASON);
-    await Promise.all([...this.streams].map(({ closed }) => closed));
+    for (const other of this.others()) other.drain(REASON);
+    await Promise.all(this.others().map(({ closed }) => closed));
     // Node closes only the connections that are idle at the moment of close().
     const sweep = setInterval(() => server.closeIdleConnections(), 100).unref();
     server.once('close', () => {

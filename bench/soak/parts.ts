@@ -1,8 +1,10 @@
 import type { MemoryView } from '#src/memory/schemas.js';
 import { decodeFrame, encodeFrame } from '../support/frames.js';
 import { Server } from '../support/server.js';
-import { inputName } from '../support/spec.js';
+import { inputName, type Spec } from '../support/spec.js';
 import { connectEngine, type LocalEngine } from '../transports/engine.js';
+import type { Connection } from '../transports/connection.js';
+import { connectGrpc } from '../transports/grpc.js';
 import { connectWebSocket } from '../transports/websocket.js';
 import { chainedCase, separateCases } from './cases.js';
 import { atMost, type Finding, under } from '../support/findings.js';
@@ -27,13 +29,21 @@ function commonFindings(run: Awaited<ReturnType<typeof runRounds>>): Finding[] {
   ];
 }
 
-/** Small frames over WebSocket, where a cost for each call shows most. */
-export function soakStream({ device }: LocalEngine, iterations: number): Promise<Outcome> {
+type Connect = (server: Server, spec: Spec) => Promise<Connection> | Connection;
+
+export const soakStream = (engine: LocalEngine, iterations: number) =>
+  soakSmallCalls(engine, iterations, (server, spec) => connectWebSocket(server.origin, spec));
+
+export const soakGrpc = (engine: LocalEngine, iterations: number) =>
+  soakSmallCalls(engine, iterations, (server, spec) => connectGrpc(server.grpcOrigin, spec));
+
+/** Small frames, where a cost for each call shows most. */
+function soakSmallCalls({ device }: LocalEngine, iterations: number, connect: Connect): Promise<Outcome> {
   return Server.with(device, async (server) => {
     const targets = [];
     for (const { spec, frame, verify } of separateCases({ height: 18, width: 32, resized: 8 }, device)) {
       await server.put(spec);
-      const connection = await connectWebSocket(server.origin, spec);
+      const connection = await connect(server, spec);
       targets.push({ call: connection.prepare([frame]), verify });
     }
     const read = async () => ({ rssBytes: server.rssBytes(), poolBytes: poolBytesOf(await server.memory()) });

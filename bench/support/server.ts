@@ -19,22 +19,24 @@ const totalsSchema = z.object({ files: z.int(), samples: z.int() });
 const gpuNamesSchema = z.object({ gpus: z.array(z.object({ name: z.string() })) });
 const timeoutSchema = z.object({ cause: z.object({ code: z.literal('UND_ERR_HEADERS_TIMEOUT') }) });
 
-async function freePort(): Promise<number> {
-  const probe = createServer().listen(0, HOST);
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
+async function twoFreePorts(): Promise<[number, number]> {
+  const probes = [0, 1].map(() => createServer().listen(0, HOST));
+  await Promise.all(probes.map((probe) => once(probe, 'listening')));
+  const ports = probes.map((probe) => (probe.address() as AddressInfo).port);
+  await Promise.all(probes.map((probe) => once(probe.close(), 'close')));
+  return ports as [number, number];
 }
 
 /** A server in a process of its own, on loopback. */
 export class Server {
   readonly #process: ChildProcess;
   readonly origin: string;
+  readonly grpcOrigin: string;
 
-  private constructor(process: ChildProcess, port: number) {
+  private constructor(process: ChildProcess, port: number, grpcPort: number) {
     this.#process = process;
     this.origin = `http://${HOST}:${port}`;
+    this.grpcOrigin = `http://${HOST}:${grpcPort}`;
   }
 
   /** Starts a server, lends it to `work`, and ends it. Only a `stateDir` that was given outlives it. */
@@ -44,10 +46,14 @@ export class Server {
     dataRoot?: string,
     stateDir?: string,
   ): Promise<T> {
-    const [port, state] = [await freePort(), stateDir ?? mkdtempSync(join(tmpdir(), 'headrace-state-'))];
+    const [[port, grpcPort], state] = [
+      await twoFreePorts(),
+      stateDir ?? mkdtempSync(join(tmpdir(), 'headrace-state-')),
+    ];
     const settings = {
       HEADRACE_HOST: HOST,
       HEADRACE_PORT: `${port}`,
+      HEADRACE_GRPC_PORT: `${grpcPort}`,
       HEADRACE_DEVICE: device,
       HEADRACE_STATE_DIR: state,
       ...(dataRoot && { HEADRACE_DATA_ROOTS: dataRoot }),
@@ -59,7 +65,7 @@ export class Server {
     });
     const exit = once(child, 'exit');
     try {
-      const server = new Server(child, port);
+      const server = new Server(child, port, grpcPort);
       await server.#ready();
       return await work(server);
     } finally {

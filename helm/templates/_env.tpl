@@ -22,6 +22,7 @@
 
 {{- mergeOverwrite $all (dict
   "port" 8000
+  "grpcPort" 8001
   "device" (ternary "gpu" "cpu" .Values.gpu.enabled)
   "stateDir" "/var/lib/headrace"
   "store" "kubernetes"

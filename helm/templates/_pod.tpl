@@ -9,6 +9,7 @@ image: {{ printf "%s:%s" .Values.image.repository $tag | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 ports:
   - { name: http, containerPort: 8000 }
+  - { name: grpc, containerPort: 8001 }
 env: {{- include "headrace.env" . | trim | nindent 2 }}
 {{- with .Values.extraEnvFrom }}
 envFrom: {{- toYaml . | nindent 2 }}

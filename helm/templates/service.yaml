@@ -9,3 +9,4 @@ spec:
   selector: {{- include "headrace.selector" . | nindent 4 }}
   ports:
     - { name: {{ if .Values.tls.existingSecret }}https{{ else }}http{{ end }}, port: {{ .Values.service.port }}, targetPort: http }
+    - { name: {{ if .Values.tls.existingSecret }}tls-{{ end }}grpc, port: {{ .Values.service.grpcPort }}, targetPort: grpc }

@@ -53,9 +53,11 @@ const anyMatch = (known: Buffer[], given: Buffer[]) =>
 
 type Check = (request: FastifyRequest) => Problem | undefined;
 
-function byToken({ apiTokens, adminTokens }: Settings): Check {
+/** Undefined for a server without tokens. A gRPC call has no route. */
+export function tokenCheck({ apiTokens, adminTokens }: Settings) {
+  if (apiTokens.length + adminTokens.length === 0) return undefined;
   const [api, admin] = [apiTokens.map(digestOf), adminTokens.map(digestOf)];
-  return ({ headers, routeOptions }) => {
+  return ({ headers, routeOptions }: { headers: IncomingHttpHeaders; routeOptions?: { url?: string } }) => {
     const offered = offeredTokens(headers).map(digestOf);
     const [isApi, isAdmin] = [anyMatch(api, offered), anyMatch(admin, offered)];
     if (!isApi && !isAdmin) {
@@ -63,7 +65,7 @@ function byToken({ apiTokens, adminTokens }: Settings): Check {
       return new Problem('unauthorized', `${cause} Send one as "Authorization: Bearer TOKEN".`);
     }
     // The route's pattern, which no spelling of the URL changes.
-    if (isAdmin || !routeOptions.url?.startsWith('/v1/admin/')) return undefined;
+    if (isAdmin || !routeOptions?.url?.startsWith('/v1/admin/')) return undefined;
     return new Problem('forbidden', 'This route needs one of HEADRACE_ADMIN_TOKENS.');
   };
 }
@@ -89,8 +91,7 @@ export async function useAccess(app: FastifyInstance, settings: Settings): Promi
   if (settings.allowedOrigins.length > 0) {
     await app.register(cors, { origin: settings.allowedOrigins, methods: METHODS, exposedHeaders: '*', maxAge: 600 });
   }
-  const hasTokens = settings.apiTokens.length + settings.adminTokens.length > 0;
-  const check = hasTokens ? byToken(settings) : byHostAndOrigin(settings);
+  const check: Check = tokenCheck(settings) ?? byHostAndOrigin(settings);
   app.addHook('onRequest', (request, _reply, done) => {
     done(request.routeOptions.config.isPublic ? undefined : check(request));
   });

@@ -21,10 +21,11 @@ export function readCertificate({ tlsCert, tlsKey }: Settings): { cert: Buffer; 
 }
 
 /** They may be renewed while the server runs. */
-export function followCertificate(app: FastifyInstance, settings: Settings): void {
+export function followCertificate(app: FastifyInstance, settings: Settings, servers: object[]): void {
   const reload = () => {
     try {
-      (app.server as unknown as Server).setSecureContext({ ...readCertificate(settings) });
+      const pem = { ...readCertificate(settings) };
+      for (const server of servers) (server as Server).setSecureContext(pem);
       app.log.info('The TLS certificate was renewed');
     } catch (error) {
       app.log.warn({ reason: messageOf(error) }, 'The old TLS certificate stays');

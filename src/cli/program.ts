@@ -75,7 +75,7 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
     .option('--name <name>', "in place of the spec's name, or the file's")
     .option('--dry-run', 'check and say what would change, but store nothing')
     .addOption(importOption())
-    .addHelpText('after', examples('apply pipelines/', 'apply model.dali --name resnet --import outputs=pixels'));
+    .addHelpText('after', examples('apply pipelines/', 'apply model_repository/', 'apply model.dali --name resnet --import outputs=pixels'));
 
   command('list', 'list the pipelines', async () => (await pipelines()).list);
 

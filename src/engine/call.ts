@@ -9,14 +9,22 @@ import { countLatency, type LatencyCells } from '../stats/counters.js';
 export interface Runnable {
   handle: number;
   plan: Plan;
+  /** The inputs that have `repeat_last`. */
+  repeated?: string[];
   batchSize: number;
   latency: LatencyCells;
+}
+
+/** Fills in the empty batches of the inputs that have `repeat_last`, and remembers the others. */
+export interface Repeater {
+  complete(call: Call, inputs: Batch['inputs']): Batch['inputs'];
 }
 
 /** A version stays open, however often its pipeline is replaced, until each `acquire` has had its `release`. */
 export interface VersionSource<Version = Runnable> {
   acquire(): Version;
   release(version: Version): void;
+  readonly lastBatches?: Repeater;
 }
 
 export interface CallOptions {
@@ -24,6 +32,8 @@ export interface CallOptions {
   queue?: { admission: Admission; bytes: number };
   /** A stream's caller, which orders the stream's calls and cancels them all. Without it, the call has its own. */
   caller?: number;
+  /** A stream's own, in place of the pipeline's. */
+  lastBatches?: Repeater;
   /** How long it waits for memory, if not for the engine's 3 s. */
   patienceMs?: number;
 }
@@ -128,6 +138,9 @@ export class Call<Version extends Runnable = Runnable> {
   async run({ inputs, seed, source, sampleIds }: Batch, destination?: number | MappingSpan[], gpu?: number) {
     const startedAt = performance.now();
     const { handle, latency } = this.version;
+    const lastBatches = this.version.repeated && (this.options.lastBatches ?? this.source.lastBatches);
+    // What is repeated lies in no mapping.
+    if (lastBatches && !this.reason) [inputs, source] = [lastBatches.complete(this, inputs), undefined];
     this.reserveFor(inputs);
     const result = await this.explained(() => {
       const caller = gpu === undefined ? this.caller : this.openCaller(gpu);

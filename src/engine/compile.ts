@@ -5,6 +5,7 @@ import type { Problem } from '../errors/problem.js';
 import { readerSchemas } from '../readers/catalogue.js';
 import type { ReaderOutput } from '../readers/program.js';
 import type { Readers } from '../readers/threads/reader-threads.js';
+import { fixedShapes } from '../spec/fixed-shapes.js';
 import { buildGraph } from '../spec/graph.js';
 import type { Spec } from '../spec/schema.js';
 import { Counters, newLatencyCells } from '../stats/counters.js';
@@ -12,6 +13,8 @@ import type { Runnable } from './call.js';
 
 export interface PipelineVersion extends Runnable {
   readers?: Readers;
+  /** As far as the spec fixes them. */
+  outputShapes: Map<string, number[]>;
 }
 
 /** How long a client has to take what is being sent to it, once its pipeline or the server is going away. */
@@ -36,6 +39,11 @@ function readerOutputs({ nodes, outputs }: Graph): ReaderOutput[] {
   });
 }
 
+function repeatedInputs({ nodes }: Graph): string[] | undefined {
+  const repeated = nodes.filter(({ args }) => Array.isArray(args.repeat_last) && args.repeat_last[0] === 1);
+  return repeated.length > 0 ? repeated.map(({ id }) => id) : undefined;
+}
+
 /** The engine names a node and an argument; this finds them in the spec as the user ordered it. */
 export function locateInSpec(error: unknown, spec: Spec): Problem {
   if (!isEngineError(error) || (error.code !== 'invalid_spec' && error.code !== 'no_gpu')) return toProblem(error);
@@ -55,8 +63,9 @@ export function runnableOf(addon: Addon, graph: Graph): Runnable {
 export function compile(addon: Addon, operators: readonly OperatorSchema[], spec: Spec): Compiled {
   const { program, ...graph } = buildGraph(spec, operators);
   const readers = program && { program: { ...program, outputs: readerOutputs(graph) }, counters: new Counters().cells };
+  const fromGraph = { repeated: repeatedInputs(graph), outputShapes: fixedShapes(graph) };
   try {
-    return { spec, version: { ...runnableOf(addon, graph), readers }, built: false };
+    return { spec, version: { ...runnableOf(addon, graph), readers, ...fromGraph }, built: false };
   } catch (error) {
     throw locateInSpec(error, spec);
   }

@@ -76,7 +76,9 @@ export class FedQueues {
 
   /** Runs on the oldest batch of every input. `seed` wins over one that came with the batches. */
   async runNext(call: Call, seed: bigint | undefined): Promise<{ result: RunResult; id?: string }> {
-    const names = call.version.plan.inputs.map(({ name }) => name);
+    const all = call.version.plan.inputs.map(({ name }) => name);
+    const given = all.filter((name) => this.queues.get(name)?.length || !call.version.repeated?.includes(name));
+    const names = given.length > 0 ? given : all;
     const empty = names.filter((name) => !this.queues.get(name)?.length);
     if (empty.length > 0) {
       const remedy = 'Send the inputs as the body, or feed them first.';
@@ -86,7 +88,7 @@ export class FedQueues {
     const batches = [...taken.values()].map(({ batch }) => batch);
     const first = <K extends 'id' | 'seed'>(key: K) => batches.find((b) => b[key] !== undefined)?.[key];
     try {
-      const result = await call.run({ inputs: batches.flatMap(({ inputs }) => inputs), seed: seed ?? first('seed') });
+      const result = await call.run({ inputs: all.map((name) => taken.get(name)?.batch.inputs[0] ?? []), seed: seed ?? first('seed') });
       return { result, id: first('id') };
     } catch (error) {
       if (!PASSING_FAULTS.includes(toProblem(error).code)) throw error;

@@ -16,11 +16,12 @@ export function unknownInput(name: string, names: readonly string[]): Problem {
   return unknownName('invalid_input', `No input named ${quote(name)} is expected here.`, name, names);
 }
 
-/** Puts named batches in the order of `names`, each of which must have samples. */
-export function arrange(batches: Map<string, Sample[]>, names: readonly string[]): Sample[][] {
+/** Puts named batches in the order of `names`, each of which must have samples unless it has `repeat_last`. */
+export function arrange(batches: Map<string, Sample[]>, names: readonly string[], call: Call): Sample[][] {
   return names.map((name) => {
     const samples = batches.get(name);
     if (samples?.length) return samples;
+    if (names.length > 1 && call.version.repeated?.includes(name)) return [];
     throw new Problem('invalid_input', `There is no sample for input ${quote(name)}. Send ${listOf(names)}.`);
   });
 }
@@ -38,7 +39,7 @@ export function batchOfFrame(
   }
   const { id, seed, timeout } = frame.metadata;
   call.limitTime(timeout);
-  return { inputs: arrange(batchesOf(frame, call.version.batchSize), names), id, seed: parseSeed(seed) };
+  return { inputs: arrange(batchesOf(frame, call.version.batchSize), names, call), id, seed: parseSeed(seed) };
 }
 
 /** One output of a run, as views of its lease. */

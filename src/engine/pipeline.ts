@@ -10,6 +10,7 @@ import type { VersionSource } from './call.js';
 import type { Compiled, PipelineVersion } from './compile.js';
 import { DefaultStream, type StreamSource } from './default-stream.js';
 import { FedQueues, type FedRoom } from './fed-queues.js';
+import { LastBatches } from './last-batches.js';
 
 /** Readies its device, and lists the files of its readers. */
 export async function buildVersion(addon: Addon, threads: ReaderThreads, compiled: Compiled): Promise<void> {
@@ -41,6 +42,7 @@ export interface StreamHandle {
 /** A name's current version, the older ones that calls still use, and its streams and queues. */
 export class Pipeline implements VersionSource<PipelineVersion> {
   readonly fed: FedQueues;
+  readonly lastBatches: LastBatches;
   readonly streams = new Set<StreamHandle>();
   /** Told when the pipeline is destroyed, so that requests let go of it. */
   readonly onDestroy = new Set<() => void>();
@@ -59,6 +61,7 @@ export class Pipeline implements VersionSource<PipelineVersion> {
     private readonly settings: FedRoom,
   ) {
     this.fed = new FedQueues(settings);
+    this.lastBatches = new LastBatches(addon, this);
     this.caller = addon.openCaller();
     this.adopt();
   }
@@ -151,6 +154,7 @@ export class Pipeline implements VersionSource<PipelineVersion> {
     const dropped = versions.map(({ handle }) => this.readerThreads.drop(handle));
     for (const listener of this.onDestroy) listener();
     this.fed.setInputs([]);
+    this.lastBatches.clear();
     this.release(this.compiled.version);
     await Promise.all([this.unused.promise, ...dropped]);
     this.addon.closeCaller(this.caller);
@@ -186,6 +190,7 @@ export class Pipeline implements VersionSource<PipelineVersion> {
 
   /** The pipeline itself holds its current version. */
   private adopt(): void {
+    this.lastBatches.clear();
     this.fed.setInputs(this.acquire().plan.inputs.map(({ name }) => name));
   }
 }

@@ -44,7 +44,7 @@ export function checkLength(length: number, { bytes, variable }: BodyLimit): voi
 }
 
 /** `came` is what came in the last stall time, and `wantedBytes` is the body's room if other calls want it. */
-function tooSlow(came: number, wantedBytes: number, { stallSeconds }: BodyLimit): Problem | undefined {
+export function tooSlow(came: number, wantedBytes: number, { stallSeconds }: { stallSeconds: number }): Problem | undefined {
   if (came < LEAST_PROGRESS_BYTES) {
     const pace = `Under ${formatBytes(LEAST_PROGRESS_BYTES)} of the body came in ${stallSeconds} s`;
     return new Problem('request_timeout', `${pace}. Send it again, or raise HEADRACE_STALL_SECONDS.`);

@@ -63,7 +63,8 @@ function sampleOfFile(data: Uint8Array): Sample {
   return looksLikeNpy(data) ? decodeNpy(data) : tensorOfBytes(data);
 }
 
-function batchOfForm(parts: Part[], names: readonly string[], batchSize: number): Batch {
+function batchOfForm(parts: Part[], names: readonly string[], call: Call): Batch {
+  const { batchSize } = call.version;
   const batches = new Map(names.map((name): [string, Sample[]] => [name, []]));
   for (const { name, data } of parts) {
     // Browsers and curl escape a quote in a field's name.
@@ -71,7 +72,7 @@ function batchOfForm(parts: Part[], names: readonly string[], batchSize: number)
     if (samples === undefined) throw unknownInput(name, names);
     if (samples.push(sampleOfFile(data)) > batchSize) throw tooManySamples(name, batchSize);
   }
-  return { inputs: arrange(batches, names) };
+  return { inputs: arrange(batches, names, call) };
 }
 
 function batchOfFile(sample: Sample, names: readonly string[]): Batch {
@@ -99,7 +100,7 @@ export async function readBatch(
   let batch: Batch | undefined;
   if (bytes.length === 0) batch = undefined;
   else if (type === 'multipart/form-data') {
-    batch = batchOfForm(await partsOf(contentType, bytes, Math.max(1, names.length) * batchSize), names, batchSize);
+    batch = batchOfForm(await partsOf(contentType, bytes, Math.max(1, names.length) * batchSize), names, call);
   } else if (type === FRAME_TYPE || looksLikeFrame(bytes)) {
     batch = batchOfFrame(decodeFrame(bytes, settings.maxHeaderBytes), call, names);
   } else batch = batchOfFile(type === NPY_TYPE ? decodeNpy(bytes) : sampleOfFile(bytes), names);

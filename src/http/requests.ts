@@ -26,7 +26,7 @@ const HEADER = 'x-request-id';
 export const pathToLog = (url: string) => url.split('?', 1)[0];
 
 /** The caller's own id, where it is plain enough for a header and a log. */
-export function requestIdOf({ headers }: IncomingMessage): string {
+export function requestIdOf({ headers }: Pick<IncomingMessage, 'headers'>): string {
   const given = headers[HEADER];
   return typeof given === 'string' && /^[\w.:=@+/-]{1,128}$/.test(given) ? given : randomUUID();
 }

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { isRecord } from '../base/records.js';
 import { parseJson } from '../base/text.js';
-import { Problem } from '../errors/problem.js';
+import { Problem, unknownName } from '../errors/problem.js';
 import { listOf, quote } from '../errors/wording.js';
 import { mediaTypeOf } from '../http/body.js';
 import { refuseUnknown } from '../http/requests.js';
@@ -18,8 +18,10 @@ export const importQuery = z.looseObject({
   num_threads: count.describe('Of an imported pipeline: the most CPU threads that work on it at once'),
   processor: z.string().optional().describe('Of a Hugging Face config that names no class: the class, such as ViT'),
   device: z.string().optional().describe('Of an imported pipeline: auto, cpu, gpu or gpu:N'),
+  inputs: z.string().optional().describe('Of an imported pipeline: NAME:DTYPE:NDIM for inputs, separated by commas'),
   outputs: z.string().optional().describe('Of an imported pipeline: a name for each output, separated by commas'),
   ragged: z.string().optional().describe('Of an imported pipeline: the outputs that are ragged, or * for all'),
+  concat: z.string().optional().describe('Of an imported pipeline: the outputs whose samples are joined, or * for all'),
 });
 
 const PARAMETERS = Object.keys(importQuery.shape);
@@ -32,20 +34,42 @@ function outputsOf({ outputs }: Draft, query: ImportQuery): Draft['outputs'] {
     const detail = `"outputs" has ${names.length} names, but the pipeline has ${outputs.length} outputs.`;
     throw new Problem('invalid_parameter', `${detail} Name each.`);
   }
-  const ragged = query.ragged === '*' ? names : (query.ragged?.split(',') ?? []);
-  const stray = ragged.find((name) => !names.includes(name));
-  if (stray !== undefined) {
-    throw new Problem('invalid_parameter', `"ragged" names ${quote(stray)}, but the outputs are ${listOf(names)}.`);
-  }
+  const chosen = (form: 'ragged' | 'concat') => {
+    const listed = query[form] === '*' ? names : (query[form]?.split(',') ?? []);
+    const stray = listed.find((name) => !names.includes(name));
+    if (stray === undefined) return listed;
+    throw new Problem('invalid_parameter', `"${form}" names ${quote(stray)}, but the outputs are ${listOf(names)}.`);
+  };
+  const [ragged, concat] = [chosen('ragged'), chosen('concat')];
   return outputs.map((output, index) => {
     const name = names[index] ?? output.name;
-    return { ...output, name, ...(ragged.includes(name) && { ragged: true }) };
+    return { ...output, name, ...(ragged.includes(name) && { ragged: true }), ...(concat.includes(name) && { concat: true }) };
+  });
+}
+
+/** Gives inputs the type and rank that `text` declares. Either may be empty, and neither may contradict the pipeline's. */
+function withInputs(nodes: Draft['nodes'], text = ''): Draft['nodes'] {
+  const names = nodes.filter(({ op }) => /^(external_source|inputs\.)/.test(op)).map(({ id }) => id);
+  const declared = new Map<string, Record<string, string | number>>();
+  for (const item of text.split(',').filter(Boolean)) {
+    const [name = '', dtype, ndim] = item.split(':');
+    if (!names.includes(name)) throw unknownName('invalid_parameter', `The pipeline has no input ${quote(name)}.`, name, names);
+    declared.set(name, { ...(dtype && { dtype }), ...(ndim && { ndim: Number(ndim) }) });
+  }
+  return nodes.map((node) => {
+    const args = node.op === 'external_source' ? Object.entries(declared.get(node.id) ?? {}) : [];
+    for (const [key, value] of args) {
+      if ((node.args?.[key] ?? value) === value) continue;
+      const both = `${quote(value)}, but the pipeline has ${quote(node.args?.[key])}`;
+      throw new Problem('invalid_parameter', `The ${key} of input ${quote(node.id)} is declared as ${both}.`);
+    }
+    return args.length > 0 ? { ...node, args: { ...node.args, ...Object.fromEntries(args) } } : node;
   });
 }
 
 function completed(draft: Draft, query: ImportQuery): object {
-  const { outputs, ragged, processor, ...fields } = query;
-  return { ...draft, ...fields, outputs: outputsOf(draft, { outputs, ragged }) };
+  const { inputs, outputs, ragged, concat, processor, ...fields } = query;
+  return { ...draft, ...fields, nodes: withInputs(draft.nodes, inputs), outputs: outputsOf(draft, { outputs, ragged, concat }) };
 }
 
 /** The spec that a request's body is or becomes, not yet checked. */

@@ -88,13 +88,13 @@ function addMemory(snapshot: Snapshot, { process: own, pools }: MemoryView, { ve
 function addLoad(snapshot: Snapshot, { addon, admission, registry }: Services): void {
   const queued = registry.list().reduce((sum, pipeline) => sum + pipeline.stats().queuedCalls, 0);
   snapshot.add('headrace_queue_depth', 'Calls in the engine, over all pipelines', queued);
-  snapshot.add('headrace_http_queued_calls', 'HTTP calls that arrive, wait or run', admission.load.calls);
+  snapshot.add('headrace_http_queued_calls', 'HTTP and gRPC calls that arrive, wait or run', admission.load.calls);
   snapshot.add('headrace_unsent_bytes', 'Answers that their clients have not read', addon.bytesInShare('answers'));
   snapshot.add('headrace_longest_step_seconds', 'The longest step under way', addon.health().longestStepSeconds);
 }
 
 /** Serves /metrics, and times the requests of every route that is added after it. */
-export function useMetrics(app: FastifyInstance, services: Services): void {
+export function useMetrics(app: FastifyInstance, services: Services, grpcRequests: Histogram): void {
   const requests = new Histogram({
     name: 'headrace_http_request_duration_seconds',
     help: 'HTTP requests by route pattern',
@@ -111,6 +111,7 @@ export function useMetrics(app: FastifyInstance, services: Services): void {
   app.get('/metrics', { schema: { operationId: 'getMetrics', summary: 'Prometheus metrics' } }, async (_, reply) => {
     const snapshot = new Snapshot();
     snapshot.metrics.registerMetric(requests);
+    snapshot.metrics.registerMetric(grpcRequests);
     addMemory(snapshot, await services.monitor.report(), await services.monitor.leaks());
     addPipelines(snapshot, services);
     addLoad(snapshot, services);

@@ -7,9 +7,8 @@ import { exchange } from '../http/exchange.js';
 import { PROBE } from '../http/requests.js';
 import { inferOverHttp } from '../triton/http.js';
 import { loadRequest, parseMessage, regionName } from '../triton/messages.js';
-import { modelConfig, modelMetadata } from '../triton/model.js';
+import { modelConfig, modelMetadata, pipelineNameOf } from '../triton/model.js';
 import { REGION_KINDS } from '../triton/regions.js';
-import { pipelineNameOf } from '../triton/service.js';
 import { checkLive, checkReady } from './health.js';
 import { nameParams, type Routes } from './services.js';
 

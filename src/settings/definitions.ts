@@ -27,6 +27,12 @@ const userStateDir = (env: Env) =>
 export const definitions = {
   host: setting(z.string(), '127.0.0.1', 'The address to listen on'),
   port: setting(whole(0, 65535), '8000', 'The port to listen on; 0 takes a free one'),
+  grpcPort: setting<number | undefined>(
+    whole(0, 65535),
+    'none',
+    "A port for Triton's protocol over gRPC",
+    () => undefined,
+  ),
   apiTokens: list(token, 'Comma-separated bearer tokens'),
   adminTokens: list(token, 'Bearer tokens that also open /v1/admin/*'),
   allowUnauthenticated: setting(trueOrFalse, 'false', 'Serve an address other than loopback without tokens'),
@@ -84,7 +90,7 @@ export const definitions = {
   ),
   gpuMemoryLimit: setting(size(), '90% of the card', "The budget of each GPU's pool", () => 0),
   idleReleaseSeconds: setting(whole(1, 2_000_000), '60', 'Pool memory unused for this long goes back to the system'),
-  maxFrameBytes: setting(size(), '256Mi', 'The largest request body or WebSocket message'),
+  maxFrameBytes: setting(size(), '256Mi', 'The largest request body, or WebSocket or gRPC message'),
   maxOutputBytes: setting(size(), '2Gi', "The most bytes in one call's outputs"),
   maxHeaderBytes: setting(size(), '4Mi', 'The largest JSON header of a frame'),
   maxPixels: setting(whole(1, 2 ** 40), '134217728', 'The most pixels in one decoded image'),
@@ -97,8 +103,8 @@ export const definitions = {
   maxStreamBytes: setting(size(), '256Mi', 'Bytes of frames and unsent answers at which a stream stops reading'),
   maxPipelines: setting(whole(1), '1024', 'The most pipelines'),
   maxStreams: setting(whole(1), '2048', 'The most open streams'),
-  maxConnections: setting(whole(1), '2048', 'The most HTTP connections'),
-  maxQueuedCalls: setting(whole(1), '1024', 'The most HTTP calls that arrive, wait or run at once'),
+  maxConnections: setting(whole(1), '2048', 'The most connections to each port'),
+  maxQueuedCalls: setting(whole(1), '1024', 'The most HTTP and gRPC calls that arrive, wait or run at once'),
   stallSeconds: setting(whole(1, 300), '10', 'How long a client may hold up its request, or memory that others need'),
   stuckSeconds: setting(
     whole(1),

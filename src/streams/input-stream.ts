@@ -2,6 +2,7 @@ import { toProblem } from '../addon/faults.js';
 import type { Mapping, RunResult } from '../addon/types.js';
 import { Call } from '../engine/call.js';
 import { answerFrame, type AnswerFrame, answerInSlot, batchOfFrame } from '../engine/frames.js';
+import { LastBatches } from '../engine/last-batches.js';
 import { decodeFrame } from '../frames/frame.js';
 import { FrameError } from '../frames/tensor.js';
 import { roomIn } from '../limits/budget.js';
@@ -39,6 +40,7 @@ export class InputStream extends Stream {
   private readonly backlog: Incoming[] = [];
   /** Started, and not yet given to the socket. */
   private readonly order: Exchange[] = [];
+  private readonly lastBatches = new LastBatches(this.options.addon, this.options.source);
   private frames = 0;
   private bytes = 0;
   private lastAnswerBytes: number | undefined;
@@ -63,6 +65,7 @@ export class InputStream extends Stream {
     if (!this.open) return;
     this.open = false;
     for (const waiting of this.backlog.splice(0)) this.free(waiting);
+    this.lastBatches.clear();
     this.options.addon.closeCaller(this.caller);
     if (this.frames === 0) void this.slots.close();
     // Exchanges still running finish when their runs settle, and those being sent when their writes end.
@@ -153,7 +156,8 @@ export class InputStream extends Stream {
   }
 
   private openCall(exchange: Exchange): Call {
-    return (exchange.call = new Call(this.options.addon, this.options.source, { caller: this.caller }));
+    const { caller, lastBatches } = this;
+    return (exchange.call = new Call(this.options.addon, this.options.source, { caller, lastBatches }));
   }
 
   private makeSlots(exchange: Exchange, message: SlotsMessage): Promise<string> {

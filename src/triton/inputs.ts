@@ -138,5 +138,5 @@ export async function gatherInputs(
     input.data = undefined;
     batches.set(name, samplesOf(call, input, 'within' in source ? await spans.read(source, call) : source));
   }
-  return arrange(batches, names);
+  return arrange(batches, names, call);
 }

@@ -1,4 +1,3 @@
-import type { DType } from '../addon/types.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { datatypeOf } from './messages.js';
 
@@ -7,17 +6,25 @@ import { datatypeOf } from './messages.js';
 export const MODEL_VERSION = '1';
 const PLATFORM = 'headrace';
 
-/** `INVALID` is Triton's word for a datatype that is not known. */
-function tensorsOf({ current }: Pipeline) {
-  const describe =
-    (unknown: string) =>
-    ({ name, dtype, ndim = 1 }: { name: string; dtype?: DType; ndim?: number }) => ({
+/** Triton's names may have what a DNS label lacks. */
+export const pipelineNameOf = (model: string) => model.toLowerCase().replace(/[_.]/g, '-');
+
+/** `INVALID` is Triton's word for a datatype that is not known. A rank that is not known shows as 1. */
+function tensorsOf({ current: { version } }: Pipeline) {
+  const { inputs, outputs } = version.plan;
+  return [
+    inputs.map(({ name, dtype = 'uint8', ndim = 1 }) => ({
       name,
-      datatype: dtype ? datatypeOf(dtype) : unknown,
+      datatype: datatypeOf(dtype),
       dims: Array<number>(ndim).fill(-1),
-    });
-  const { inputs, outputs } = current.version.plan;
-  return [inputs.map(describe('UINT8')), outputs.map(describe('INVALID'))];
+      ...(version.repeated?.includes(name) && { optional: true }),
+    })),
+    outputs.map(({ name, dtype }) => ({
+      name,
+      datatype: dtype ? datatypeOf(dtype) : 'INVALID',
+      dims: version.outputShapes.get(name) ?? [-1],
+    })),
+  ];
 }
 
 export function modelMetadata(pipeline: Pipeline) {

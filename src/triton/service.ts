@@ -9,14 +9,11 @@ import { quote } from '../errors/wording.js';
 import type { Settings } from '../settings.js';
 import { type Encoding, infer } from './infer.js';
 import { cudaRegistration, parseMessage, systemRegistration } from './messages.js';
-import { MODEL_VERSION, Statistics } from './model.js';
+import { MODEL_VERSION, pipelineNameOf, Statistics } from './model.js';
 import { type RegionKind, Regions } from './regions.js';
 
 const EXTENSIONS = ['binary_tensor_data', 'model_configuration', 'model_repository', 'parameters', 'statistics'];
 const SHARED_MEMORY = ['system_shared_memory', 'cuda_shared_memory'];
-
-/** Triton's names may have what a DNS label lacks. */
-export const pipelineNameOf = (model: string) => model.toLowerCase().replace(/[_.]/g, '-');
 
 /** What the Open Inference Protocol does, over HTTP and gRPC alike. The two share regions and statistics. */
 export class TritonService {

@@ -100,12 +100,12 @@ t.test('the cases agree with DALI', { skip: dali === undefined && 'needs DALI fr
 });
 
 t.test('a short soak runs every part, and its exit code follows its findings', async (t) => {
-  const { status, stdout, stderr } = tool('soak', '--stream=2500', '--frames=250', '--cycles=20', '--damaged=4');
+  const { status, stdout, stderr } = tool('soak', '--stream=2500', '--grpc=2500', '--frames=250', '--cycles=20', '--damaged=4');
   t.not(status, 2, stderr);
   const { parts } = JSON.parse(stdout) as { parts: Record<string, Outcome> };
   const failed = (...names: string[]) =>
     names.flatMap((name) => parts[name]?.findings ?? []).filter(({ must }) => must?.holds === false);
-  t.same(Object.keys(parts), ['stream', 'frames', 'cycles', 'damaged']);
+  t.same(Object.keys(parts), ['stream', 'grpc', 'frames', 'cycles', 'damaged']);
   t.same(failed('cycles', 'damaged'), []);
   // So short a run is all warm-up, and may well miss the limits on growth.
   t.equal(status, failed('stream', 'frames').length > 0 ? 1 : 0);

@@ -82,6 +82,7 @@ t.test('the runtime stage serves from a read-only root', { skip }, async (t) => 
   const server = contained(root, command, {
     HEADRACE_HOST: '127.0.0.1',
     HEADRACE_PORT: '0',
+    HEADRACE_GRPC_PORT: '0',
     HEADRACE_API_TOKENS: 'secret',
     HEADRACE_DATA_ROOTS: '/data',
   });

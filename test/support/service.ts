@@ -7,6 +7,7 @@ import { WebSocket } from 'ws';
 import { buildApp } from '../../src/app.js';
 import type { MemoryView } from '../../src/memory/schemas.js';
 import { loadSettings } from '../../src/settings.js';
+import type { GrpcServer } from '../../src/triton/grpc/server.js';
 import { type Answer, type Body, call } from './loopback.js';
 
 export type { Answer };
@@ -23,6 +24,7 @@ export class Service {
   private constructor(
     readonly app: FastifyInstance,
     readonly port: number,
+    readonly grpcPort: number | undefined,
   ) {}
 
   static async start(
@@ -38,7 +40,8 @@ export class Service {
     };
     const app = await buildApp(loadSettings({}, { ...defaults, ...flags }), log);
     await app.listen({ host: '127.0.0.1', port: 0 });
-    const service = new Service(app, (app.server.address() as AddressInfo).port);
+    const grpcPort = await app.getDecorator<GrpcServer>('grpc').listen();
+    const service = new Service(app, (app.server.address() as AddressInfo).port, grpcPort);
     t.teardown(() => service.stop());
     return service;
   }

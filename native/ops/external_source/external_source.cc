@@ -7,6 +7,10 @@ const Arg<DType> kDType("dtype", "The element type that every sample must have."
 const Arg<std::string> kLayout("layout", "A letter for each axis of a sample, such as `HWC`.");
 const Arg<int64_t> kNdim("ndim", "The number of axes that every sample must have.",
                          {.minimum = 0, .maximum = kMaxRank});
+// The server keeps the batch, since operators have no state.
+const Arg<bool> kRepeatLast("repeat_last",
+                            "A call may leave this input out, and then gets the batch that was last given for it.",
+                            {.fallback = false});
 
 std::optional<int64_t> declared_rank(const Args& args) {
   const auto letters = static_cast<int64_t>(args.get(kLayout).size());
@@ -22,10 +26,10 @@ const Registration kRegistration({
     .doc = "An input of the pipeline, named by the node's id.",
     .min_inputs = 0,
     .max_inputs = 0,
-    .args = {&kDType, &kLayout, &kNdim},
+    .args = {&kDType, &kLayout, &kNdim, &kRepeatLast},
     .ignored = {"batch", "blocking", "cuda_stream", "name", "no_copy", "parallel", "prefetch_queue_depth",
                 "use_copy_kernel"},
-    .refused = {"batch_info", "cycle", "num_outputs", "repeat_last", "source"},
+    .refused = {"batch_info", "cycle", "num_outputs", "source"},
     .create = create<ExternalSource>,
 });
 

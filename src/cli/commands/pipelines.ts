@@ -54,10 +54,11 @@ export async function apply(context: Context, paths: string[], options: Options)
     throw usageError(`--name takes up to 63 lower-case letters, digits and inner hyphens, not ${quote(options.name)}.`);
   }
   const faults = new FaultList(terminal);
+  const warn = (text: string) => terminal.warn(text);
   const sources: SpecSource[] = [];
   for (const path of paths) {
     for (const file of (await faults.attempt(() => specFilesAt(path))) ?? []) {
-      sources.push(...((await faults.attempt(() => readSpecs(file, host))) ?? []));
+      sources.push(...((await faults.attempt(() => readSpecs(file, host, { warn, isOneOfMany: file !== path }))) ?? []));
     }
   }
   if (options.name !== undefined && sources.length > 1)

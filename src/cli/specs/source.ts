@@ -1,6 +1,6 @@
 import { createReadStream, statSync } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
-import { extname, join, parse } from 'node:path';
+import { basename, dirname, extname, join, parse } from 'node:path';
 import type { Client, Pipeline } from '#client';
 import { isRecord } from '../../base/records.js';
 import { DNS_LABEL } from '../../base/schema-parts.js';
@@ -12,6 +12,8 @@ import { endsCommand, Failure, type Fault, faultOf, unreadable, usageError } fro
 import { isData } from '../run/samples.js';
 import type { Host } from '../terminal.js';
 import { readJson, readYaml, TextError } from './parse.js';
+import { CONFIG, modelsAt, readModel, type TritonModel } from './triton-model.js';
+import { pipelineNameOf } from '../../triton/model.js';
 
 /** Far over what a server takes by default. It stops a video that was named by mistake. */
 const MAX_BYTES = 16 * 2 ** 20;
@@ -23,6 +25,8 @@ export interface SpecSource {
   /** Bytes are a serialized DALI pipeline. */
   body: Uint8Array | Record<string, unknown>;
   isYaml: boolean;
+  /** How to import it, as a Triton model's config says. */
+  query?: TritonModel['query'];
   placeOf(pointer?: string): Pick<Fault, 'file' | 'line' | 'column'>;
 }
 
@@ -61,8 +65,29 @@ const pathOf = (pointer: string) =>
     .slice(1)
     .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
 
-/** The specs in a file, or with `-` on stdin. */
-export async function readSpecs(path: string, host: Host): Promise<SpecSource[]> {
+interface Reading {
+  warn?: (text: string) => void;
+  /** A model of a repository is passed over if it is not DALI's. */
+  isOneOfMany?: boolean;
+}
+
+function specsOfModel(folder: string, { warn = () => undefined, isOneOfMany }: Reading): SpecSource[] {
+  const model = readModel(folder, warn);
+  if ('backend' in model) {
+    const reason = `its back end is ${quote(model.backend)}, not DALI.`;
+    if (!isOneOfMany) throw new Failure('invalid_spec', `It cannot be imported: ${reason}`, { file: folder });
+    warn(`${folder} is passed over: ${reason}`);
+    return [];
+  }
+  const name = pipelineNameOf(model.name);
+  return [{ ...model, name: isName(name) ? name : undefined, file: folder, isYaml: false, placeOf: () => ({ file: folder }) }];
+}
+
+/** The specs in a file, in a Triton model's folder, or with `-` on stdin. */
+export async function readSpecs(path: string, host: Host, reading: Reading = {}): Promise<SpecSource[]> {
+  if (basename(path) === CONFIG || (path !== '-' && statusOf(path)?.isDirectory())) {
+    return specsOfModel(basename(path) === CONFIG ? dirname(path) : path, reading);
+  }
   const file = path === '-' ? '<stdin>' : path;
   const bytes = await bytesOf(file, path === '-' ? host.stdin : createReadStream(path));
   const name = nameOfFile(path);
@@ -90,14 +115,17 @@ export async function readSpecs(path: string, host: Host): Promise<SpecSource[]>
   }
 }
 
-/** A folder stands for the specs that lie directly in it. */
+/** A folder stands for the specs that lie directly in it, and for the Triton models that it is or holds. */
 export async function specFilesAt(path: string): Promise<string[]> {
   const status = path === '-' ? undefined : await stat(path).catch(() => undefined);
   if (!status?.isDirectory()) return [path];
   const names = await readdir(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
   const specs = names.filter((name) => /^[^.].*(?<!\.schema)\.(jsonc?|ya?ml|dali)$/is.test(name)).sort();
-  if (specs.length > 0) return specs.map((name) => join(path, name));
-  throw new Failure('no_files', 'It has no .json, .jsonc, .yaml, .yml or .dali file.', { file: path });
+  const models = modelsAt(path);
+  if (models[0] === path) return models;
+  const files = specs.map((name) => join(path, name)).filter((file) => !statusOf(file)?.isDirectory());
+  if (files.length + models.length > 0) return [...files, ...models];
+  throw new Failure('no_files', 'It has no .json, .jsonc, .yaml, .yml or .dali file, and no Triton model.', { file: path });
 }
 
 export interface ImportOptions {
@@ -149,6 +177,7 @@ export async function sendSpec(
       ? { body, headers: { 'content-type': DALI_TYPE } }
       : { body: JSON.stringify(isYaml ? await withSwitches(client, body) : body) };
   const query = {
+    ...source.query,
     ...Object.fromEntries(options.import ?? []),
     dry_run: options.dryRun,
     list_files: options.listsFiles,
@@ -175,7 +204,8 @@ export async function specNamedBy(target: string, host: Host, options: ImportOpt
     if (options.import) throw usageError(`--import is for a file, and ${quote(target)} names a stored pipeline.`);
     return undefined;
   }
-  if (isData(target) || statusOf(target)?.isDirectory()) throw usageError(`${quote(target)} is no spec. ${ORDER}`);
+  const isOtherFolder = statusOf(target)?.isDirectory() && modelsAt(target)[0] !== target;
+  if (isData(target) || isOtherFolder) throw usageError(`${quote(target)} is no spec. ${ORDER}`);
   const [source, ...others] = await readSpecs(target, host);
   if (source && others.length === 0) return source;
   throw usageError(`${quote(target)} holds ${others.length + 1} specs. Apply it, and then name one of them.`);

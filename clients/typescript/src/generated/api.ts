@@ -649,10 +649,14 @@ export interface operations {
                 processor?: string;
                 /** @description Of an imported pipeline: auto, cpu, gpu or gpu:N */
                 device?: string;
+                /** @description Of an imported pipeline: NAME:DTYPE:NDIM for inputs, separated by commas */
+                inputs?: string;
                 /** @description Of an imported pipeline: a name for each output, separated by commas */
                 outputs?: string;
                 /** @description Of an imported pipeline: the outputs that are ragged, or * for all */
                 ragged?: string;
+                /** @description Of an imported pipeline: the outputs whose samples are joined, or * for all */
+                concat?: string;
             };
             header?: never;
             path?: never;
@@ -714,10 +718,14 @@ export interface operations {
                 processor?: string;
                 /** @description Of an imported pipeline: auto, cpu, gpu or gpu:N */
                 device?: string;
+                /** @description Of an imported pipeline: NAME:DTYPE:NDIM for inputs, separated by commas */
+                inputs?: string;
                 /** @description Of an imported pipeline: a name for each output, separated by commas */
                 outputs?: string;
                 /** @description Of an imported pipeline: the outputs that are ragged, or * for all */
                 ragged?: string;
+                /** @description Of an imported pipeline: the outputs whose samples are joined, or * for all */
+                concat?: string;
                 /** @description Only check and plan: the same answer, with nothing built or stored */
                 dry_run?: string;
                 /** @description In a dry run, also list the readers' files */
