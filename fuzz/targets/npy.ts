@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
-import { decodeNpy, encodeNpyHeader } from '#src/frames/npy.js';
-import { byteLengthOf, dtypeNames, FrameError } from '#src/frames/tensor.js';
+import { decodeNpy, encodeNpyHeader, npyDtypes } from '#src/frames/npy.js';
+import { byteLengthOf, FrameError } from '#src/frames/tensor.js';
 import { ReaderArguments } from '#src/readers/arguments.js';
 import { DataError } from '#src/readers/errors.js';
 import { numpyReader } from '#src/readers/formats/sample-files.js';
@@ -32,7 +32,7 @@ export const fuzz = bounded((input) => {
 export const words = ["'descr':", "'shape':", "'fortran_order':", 'True', '()', '0,', '1,', 'L', '4294967296,'];
 
 export const seeds = () =>
-  dtypeNames.flatMap((dtype, index) => {
+  npyDtypes.flatMap((dtype, index) => {
     const shape = [2, 3, 1].slice(0, index % 4);
     const header = Buffer.from(encodeNpyHeader(dtype, shape)).toString('latin1');
     const data = Uint8Array.from({ length: byteLengthOf(dtype, shape) }, (_, at) => at);

@@ -17,6 +17,7 @@ void export_json(Napi::Object exports);
 void export_video(Napi::Object exports);
 
 std::map<std::string, NodeArgument> arguments_of(Napi::Value args);
+Constant constant_of(Napi::Value value);
 
 // From the number of a mapping, or a list of spans.
 std::shared_ptr<Mapping> destination_of(Napi::Value given);

@@ -18,14 +18,13 @@ ValueRef ref_of(Napi::Value value) {
 
 NodeInput input_of(Napi::Value value) {
   const auto input = value.As<Napi::Object>();
-  if (input.Has("node")) return ref_of(value);
-  return Constant{dtype_of(input["dtype"]), shape_of(input["shape"]), numbers_of(input["values"])};
+  return input.Has("node") ? NodeInput(ref_of(value)) : NodeInput(constant_of(value));
 }
 
 NodeArgument argument_of(Napi::Value value) {
   if (value.IsString()) return string_of(value);
   if (value.IsArray()) return numbers_of(value);
-  return ref_of(value);
+  return value.As<Napi::Object>().Has("node") ? NodeArgument(ref_of(value)) : NodeArgument(constant_of(value));
 }
 
 GraphNode node_of(const Napi::Object given) {
@@ -47,7 +46,8 @@ Graph graph_of(const Napi::Object given) {
   each_item(given["nodes"], [&](Napi::Value node) { graph.nodes.push_back(node_of(node.As<Napi::Object>())); });
   each_item(given["outputs"], [&](Napi::Value value) {
     const auto output = value.As<Napi::Object>();
-    graph.outputs.push_back({string_of(output["name"]), ref_of(output["from"]), output["ragged"].ToBoolean()});
+    graph.outputs.push_back({string_of(output["name"]), ref_of(output["from"]), output["ragged"].ToBoolean(),
+                             output["concat"].ToBoolean()});
   });
   return graph;
 }
@@ -74,8 +74,9 @@ Napi::Value plan_of(const Napi::CallbackInfo& info) {
     return record.set("name", input.name).set("dtype", input.dtype).set("ndim", input.ndim).done();
   };
   const auto output_to_js = [&](const PlanOutput& output) {
-    return Record(env)
-        .set("name", output.name)
+    Record record(env);
+    if (output.counts) record.set("concat", true);
+    return record.set("name", output.name)
         .set("ragged", output.ragged)
         .set("dtype", plan.values[output.value].dtype)
         .done();
@@ -124,6 +125,13 @@ Napi::Value close_pipeline(const Napi::CallbackInfo& info) {
 }
 
 }  // namespace
+
+Constant constant_of(Napi::Value value) {
+  const auto given = value.As<Napi::Object>();
+  Constant constant{dtype_of(given["dtype"]), shape_of(given["shape"]), numbers_of(given["values"])};
+  if (given.Has("parameter")) constant.parameter = string_of(given["parameter"]);
+  return constant;
+}
 
 std::map<std::string, NodeArgument> arguments_of(Napi::Value given) {
   std::map<std::string, NodeArgument> args;

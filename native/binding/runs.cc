@@ -14,6 +14,10 @@ InputSample sample_of(const Napi::Object given) {
   return sample;
 }
 
+SampleFailure failure_of(const Napi::Object given) {
+  return {static_cast<int>(int_of(given["index"])), string_of(given["code"]), string_of(given["detail"])};
+}
+
 Request request_of(const Napi::Object given) {
   Request request;
   request.caller = process().caller(int_of(given["caller"]));
@@ -21,6 +25,13 @@ Request request_of(const Napi::Object given) {
   if (const Napi::Value id = given["source"]; !id.IsUndefined()) request.source = process().mapping(int_of(id));
   if (const Napi::Value ids = given["sampleIds"]; !ids.IsUndefined()) {
     each_item(ids, [&](Napi::Value id) { request.sample_ids.push_back(static_cast<uint64_t>(int_of(id))); });
+  }
+  if (const Napi::Value parameters = given["parameters"]; !parameters.IsUndefined()) {
+    each_item(parameters, [&](Napi::Value parameter) { request.parameters.push_back(constant_of(parameter)); });
+  }
+  if (const Napi::Value failures = given["failures"]; !failures.IsUndefined()) {
+    each_item(failures,
+              [&](Napi::Value failure) { request.failures.push_back(failure_of(failure.As<Napi::Object>())); });
   }
   request.patience = duration_of(given["patienceMs"]);
   if (const auto timeout = duration_of(given["timeoutMs"])) request.deadline = Clock::now() + *timeout;

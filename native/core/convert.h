@@ -15,12 +15,14 @@ HR_HD To convert(From value) {
     return value;
   } else if constexpr (std::is_same_v<From, Bool>) {
     return convert<To>(static_cast<uint8_t>(value.byte != 0));
-  } else if constexpr (std::is_same_v<From, Half>) {
+  } else if constexpr (kIsNarrowFloat<From>) {
     return convert<To>(to_float(value));
   } else if constexpr (std::is_same_v<To, Bool>) {
     return {static_cast<uint8_t>(value != 0)};
   } else if constexpr (std::is_same_v<To, Half>) {
     return to_half(static_cast<float>(value));
+  } else if constexpr (std::is_same_v<To, BFloat16>) {
+    return to_bfloat16(static_cast<float>(value));
   } else if constexpr (std::is_floating_point_v<To>) {
     return static_cast<To>(value);
   } else if constexpr (std::is_floating_point_v<From>) {

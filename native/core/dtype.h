@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <type_traits>
 
 #include "core/half.h"
 
@@ -20,19 +21,21 @@ enum class DType : uint8_t {
   kUInt64,
   kInt64,
   kFloat16,
+  kBFloat16,
   kFloat32,
   kFloat64,
 };
 
-inline constexpr std::array<std::string_view, 12> kDTypeNames = {
-    "bool", "uint8", "int8", "uint16", "int16", "uint32", "int32", "uint64", "int64", "float16", "float32", "float64"};
+inline constexpr std::array<std::string_view, 13> kDTypeNames = {"bool",     "uint8",   "int8",   "uint16", "int16",
+                                                                 "uint32",   "int32",   "uint64", "int64",  "float16",
+                                                                 "bfloat16", "float32", "float64"};
 
 // A byte from outside may hold any value, which C++'s bool must not.
 struct Bool {
   uint8_t byte;
 };
 
-// Calls `visitor` with a zero of the element type.
+// Calls `visitor` with a zero of the element type. It has no `default`, so that the compiler asks for each new type.
 template <class Visitor>
 HR_HD auto visit_dtype(DType dtype, Visitor&& visitor) {
   switch (dtype) {
@@ -56,11 +59,14 @@ HR_HD auto visit_dtype(DType dtype, Visitor&& visitor) {
       return visitor(int64_t{});
     case DType::kFloat16:
       return visitor(Half{});
+    case DType::kBFloat16:
+      return visitor(BFloat16{});
     case DType::kFloat32:
       return visitor(float{});
-    default:
-      return visitor(double{});
+    case DType::kFloat64:
+      break;
   }
+  return visitor(double{});
 }
 
 // Calls `visitor` with a zero of the unsigned type of that many bytes.
@@ -76,7 +82,15 @@ HR_HD int size_of(DType dtype) {
   return visit_dtype(dtype, [](auto zero) { return static_cast<int>(sizeof zero); });
 }
 
-HR_HD bool is_floating(DType dtype) { return dtype >= DType::kFloat16; }
+template <class T>
+inline constexpr bool kIsNarrowFloat = std::is_same_v<T, Half> || std::is_same_v<T, BFloat16>;
+
+template <class T>
+inline constexpr bool kIsReal = std::is_floating_point_v<T> || kIsNarrowFloat<T>;
+
+HR_HD bool is_floating(DType dtype) {
+  return visit_dtype(dtype, [](auto zero) { return kIsReal<decltype(zero)>; });
+}
 
 inline bool is_signed_integer(DType dtype) {
   return dtype == DType::kInt8 || dtype == DType::kInt16 || dtype == DType::kInt32 || dtype == DType::kInt64;

@@ -51,4 +51,18 @@ HR_HD float to_float(Half value) {
 #endif
 }
 
+// The upper half of a float, also for storage only.
+struct BFloat16 {
+  uint16_t bits;
+};
+
+// Rounds to nearest, ties to even.
+HR_HD BFloat16 to_bfloat16(float value) {
+  const uint32_t bits = same_bits<uint32_t>(value);
+  const uint32_t rounded = (bits + 0x7fffu + ((bits >> 16) & 1)) >> 16;
+  return {static_cast<uint16_t>((bits & 0x7fffffffu) > 0x7f800000u ? 0x7fc0u : rounded)};
+}
+
+HR_HD float to_float(BFloat16 value) { return same_bits<float>(static_cast<uint32_t>(value.bits) << 16); }
+
 }  // namespace headrace

@@ -34,6 +34,16 @@ void add_samples(Call& call) {
     call.samples[index].call = &call;
     call.samples[index].index = static_cast<int>(index);
   }
+  for (const SampleFailure& failure : call.request.failures) {
+    call.samples.at(failure.index).failure = Error(failure.code, failure.detail);
+  }
+  for (const Constant& given : call.request.parameters) {
+    for (const auto& [name, fallback] : call.pipeline->plan.parameters) {
+      if (name != given.parameter) continue;
+      const DType dtype = fallback.type.dtype;
+      call.parameters.push_back({fallback.value, {dtype, given.shape, ""}, stored_as(dtype, given.values)});
+    }
+  }
 }
 
 // Neighbours mostly lie in one chunk, and a small sample is quicker to stage than to look up.

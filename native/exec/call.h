@@ -51,6 +51,8 @@ struct Call {
   Clock::time_point submitted_at = Clock::now();
 
   std::vector<Sample> samples;
+  // The plan's parameters that the request sets.
+  std::vector<PlanConstant> parameters;
   // Results of the early steps, and aligned copies of inputs.
   std::vector<Buffer> kept;
   // Empty where the outputs go straight to the request's destination.

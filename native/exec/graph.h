@@ -19,10 +19,12 @@ struct Constant {
   DType dtype = DType::kFloat32;
   Shape shape;
   std::vector<double> values;
+  // If it is not empty, a call may give other numbers under this name.
+  std::string parameter = {};
 };
 
 using NodeInput = std::variant<ValueRef, Constant>;
-using NodeArgument = std::variant<std::vector<double>, std::string, ValueRef>;
+using NodeArgument = std::variant<std::vector<double>, std::string, ValueRef, Constant>;
 
 struct GraphNode {
   std::string id;
@@ -39,6 +41,8 @@ struct GraphOutput {
   std::string name;
   ValueRef from;
   bool ragged = false;
+  // Its samples are joined along their first axis, whose extents make a further output, after all of the graph's.
+  bool concat = false;
 };
 
 // A pipeline as its user wrote it, with every node after those that it reads.

@@ -10,6 +10,13 @@ void check_reference(ValueRef ref, const std::vector<CheckedNode>& earlier) {
   }
 }
 
+void check_source(const NodeInput& source, const std::vector<CheckedNode>& earlier) {
+  if (const auto* ref = std::get_if<ValueRef>(&source)) return check_reference(*ref, earlier);
+  if (const auto& constant = std::get<Constant>(source); constant.shape.volume() != std::ssize(constant.values)) {
+    fail(code::kInvalidSpec, "a constant of shape ", constant.shape, " has ", constant.values.size(), " values");
+  }
+}
+
 GivenArg check_fixed_argument(const ArgSpec& spec, const NodeArgument& given) {
   if (const auto* word = std::get_if<std::string>(&given)) {
     if (spec.type == ArgType::kString) return {.spec = &spec, .text = *word};
@@ -32,14 +39,7 @@ CheckedNode check_node(const GraphNode& node, const std::vector<CheckedNode>& ea
   if (count < schema->min_inputs || count > schema->max_inputs) {
     fail(code::kInvalidSpec, "it takes ", schema->min_inputs, " to ", schema->max_inputs, " inputs, not ", count);
   }
-  for (const NodeInput& input : node.inputs) {
-    if (const auto* ref = std::get_if<ValueRef>(&input)) {
-      check_reference(*ref, earlier);
-    } else if (const auto& constant = std::get<Constant>(input);
-               constant.shape.volume() != static_cast<int64_t>(constant.values.size())) {
-      fail(code::kInvalidSpec, "a constant of shape ", constant.shape, " has ", constant.values.size(), " values");
-    }
-  }
+  for (const NodeInput& input : node.inputs) check_source(input, earlier);
 
   CheckedNode checked{schema, nullptr, {}, {}};
   for (const auto& [name, given] : node.args) {
@@ -47,11 +47,13 @@ CheckedNode check_node(const GraphNode& node, const std::vector<CheckedNode>& ea
         std::find_if(schema->args.begin(), schema->args.end(), [&](auto* arg) { return arg->name == name; });
     if (named == schema->args.end()) fail_argument(ArgSpec{name}, "is not one of its arguments");
     const ArgSpec& spec = **named;
-    if (const auto* ref = std::get_if<ValueRef>(&given)) {
+    const auto* ref = std::get_if<ValueRef>(&given);
+    if (ref || std::holds_alternative<Constant>(given)) {
       if (!spec.per_sample) fail_argument(spec, "cannot vary by sample");
-      check_reference(*ref, earlier);
+      const NodeInput source = ref ? NodeInput(*ref) : NodeInput(std::get<Constant>(given));
+      check_source(source, earlier);
       checked.args.push_back({.spec = &spec, .value = static_cast<int>(checked.argument_sources.size())});
-      checked.argument_sources.push_back(*ref);
+      checked.argument_sources.push_back(source);
     } else {
       checked.args.push_back(check_fixed_argument(spec, given));
     }

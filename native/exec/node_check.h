@@ -11,7 +11,7 @@ struct CheckedNode {
   std::unique_ptr<Operator> op;
   // The `value` of an argument that varies indexes `argument_sources`, until the planner places those.
   std::vector<GivenArg> args;
-  std::vector<ValueRef> argument_sources;
+  std::vector<NodeInput> argument_sources;
   // What its arguments, constants and operator keep on malloc's heap.
   size_t table_bytes = 0;
 };

@@ -62,6 +62,16 @@ void check_stackable(const PlanOutput& output, std::span<Sample* const> samples)
   }
 }
 
+void check_joinable(const PlanOutput& output, std::span<Sample* const> samples) {
+  for (const Sample* sample : samples) {
+    const Shape &first = samples[0]->values[output.value].shape, &shape = sample->values[output.value].shape;
+    if (std::equal(first.begin() + 1, first.end(), shape.begin() + 1, shape.end())) continue;
+    fail(code::kRaggedOutput, "output `", output.name, "` has `concat`, but sample ", samples[0]->index, " has shape ",
+         first, " and sample ", sample->index, " has ", shape,
+         "; only the first extent may differ, so make the others equal, or declare the output `ragged` instead");
+  }
+}
+
 Error name_bad_samples(const std::vector<SampleFailure>& failures) {
   constexpr size_t kNamed = 3;
   std::string message;
@@ -153,7 +163,8 @@ Answer conclude(Call& call) {
   const Pipeline& pipeline = *call.pipeline;
   Answer answer;
   for (const Sample& sample : call.samples) {
-    if (sample.failure) answer.failures.push_back({sample.index, sample.failure->code, sample.failure->what()});
+    if (sample.failure)
+      answer.failures.push_back({sample.index, std::string(sample.failure->code), sample.failure->what()});
   }
   if (!answer.failures.empty() && !call.skips_bad_samples()) {
     answer.error = name_bad_samples(answer.failures);
@@ -162,7 +173,8 @@ Answer conclude(Call& call) {
   const std::vector<Sample*> samples = good_samples(call);
   for (const PlanOutput& output : pipeline.plan.outputs) {
     // Readers check this themselves, since only they can name the sample that differs.
-    if (!output.ragged && !pipeline.plan.has_readers) check_stackable(output, samples);
+    if (output.ragged || pipeline.plan.has_readers) continue;
+    (output.counts ? check_joinable : check_stackable)(output, samples);
   }
   // A sample that failed while running leaves a gap, which those after it close. On a GPU the call has run again
   // instead, so nothing moves.

@@ -65,10 +65,17 @@ struct PlanConstant {
   std::vector<std::byte> bytes;
 };
 
+struct PlanParameter {
+  std::string name;
+  PlanConstant fallback;
+};
+
 struct PlanOutput {
   std::string name;
   int value;
   bool ragged;
+  // If its samples are joined: the value that holds each one's first extent.
+  std::optional<int> counts = {};
 };
 
 // The planning of one step.
@@ -87,6 +94,8 @@ struct Plan {
   std::vector<PlanningTurn> turns;
   std::vector<PlanInput> inputs;
   std::vector<PlanConstant> constants;
+  // One for each use of a parameter.
+  std::vector<PlanParameter> parameters;
   std::vector<PlanOutput> outputs;
   // What its arguments, constants and operators' tables take of malloc's heap.
   size_t table_bytes = 0;

@@ -19,7 +19,8 @@ class Planner {
     find_bulk();
     for (size_t node = 0; node < nodes_.size(); ++node)
       results_.push_back(uses_[node].needed ? add_node(node) : std::vector<int>{});
-    for (const GraphOutput& output : graph_.outputs) add_output(output);
+    for (const GraphOutput& output : graph_.outputs) add_output(output, output.name, value_of(output.from));
+    for (size_t output = 0; output < graph_.outputs.size(); ++output) add_counts(output);
 
     find_early_steps(plan_);
     fusion::gather_chains(plan_, graph_.optimize);
@@ -69,7 +70,9 @@ class Planner {
       Use& use = uses_[node];
       use.needed |= graph_.nodes[node].op == ExternalSource::kName;
       if (!use.needed) continue;
-      for (ValueRef source : nodes_[node].argument_sources) uses_[source.node].needed = uses_[source.node].early = true;
+      for (const NodeInput& source : nodes_[node].argument_sources) {
+        if (const auto* ref = std::get_if<ValueRef>(&source)) uses_[ref->node].needed = uses_[ref->node].early = true;
+      }
       const Operator* op = nodes_[node].op.get();
       use.reduced |= summarizes(op, Summary::Reads::kElements);
       const auto& inputs = graph_.nodes[node].inputs;
@@ -112,10 +115,14 @@ class Planner {
   int value_of(const NodeInput& input) {
     if (const auto* ref = std::get_if<ValueRef>(&input)) return results_[ref->node][ref->output];
     const auto& constant = std::get<Constant>(input);
-    plan_.constants.push_back({add_value(Place::kCpu, constant.dtype),
-                               {constant.dtype, constant.shape, ""},
-                               stored_as(constant.dtype, constant.values)});
-    return plan_.constants.back().value;
+    const int value = add_value(Place::kCpu, constant.dtype);
+    PlanConstant stored{value, {constant.dtype, constant.shape, ""}, stored_as(constant.dtype, constant.values)};
+    if (constant.parameter.empty()) {
+      plan_.constants.push_back(std::move(stored));
+    } else {
+      plan_.parameters.push_back({constant.parameter, std::move(stored)});
+    }
+    return value;
   }
 
   // The same tensor in `place`. It crosses at most once.
@@ -182,8 +189,7 @@ class Planner {
     return outputs;
   }
 
-  void add_output(const GraphOutput& output) {
-    const int value = value_of(output.from);
+  void add_output(const GraphOutput& output, const std::string& name, int value) {
     const Place place = plan_.values[value].place;
     Step step{StepKind::kDeliver,
               place,
@@ -194,7 +200,16 @@ class Planner {
     step.output = static_cast<int>(plan_.outputs.size());
     plan_.values[plan_.values[value].storage].output = step.output;
     plan_.steps.push_back(std::move(step));
-    plan_.outputs.push_back({output.name, value, output.ragged});
+    plan_.outputs.push_back({name, value, output.ragged});
+  }
+
+  // No step computes them: they are known once the shapes are.
+  void add_counts(size_t index) {
+    const GraphOutput& output = graph_.outputs[index];
+    if (!output.concat) return;
+    const int counts = add_value(Place::kCpu, DType::kInt64);
+    plan_.outputs[index].counts = counts;
+    add_output(output, output.name + ".counts", counts);
   }
 
   void find_readers() {

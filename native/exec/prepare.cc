@@ -21,7 +21,10 @@ void bind_sources(Call& call, Sample& sample, const Lane& lane) {
     // Steps never write to their inputs.
     return sample.values[value] = {type, Box::whole(type.shape), const_cast<std::byte*>(data)};
   };
-  for (const PlanConstant& constant : plan.constants) bind(constant.value, constant.type, constant.bytes.data());
+  const auto bind_constant = [&](const PlanConstant& each) { bind(each.value, each.type, each.bytes.data()); };
+  std::ranges::for_each(plan.constants, bind_constant);
+  std::ranges::for_each(plan.parameters, bind_constant, &PlanParameter::fallback);
+  std::ranges::for_each(call.parameters, bind_constant);
   for (size_t input = 0; input < plan.inputs.size(); ++input) {
     const InputSample& given = call.request.inputs[input][sample.index];
     Tensor& tensor = bind(plan.inputs[input].value, {given.dtype, given.shape, ""}, given.data);
@@ -126,6 +129,19 @@ void plan_step(Call& call, size_t index, std::vector<Sample*>& live, const Lane&
   std::erase_if(live, [](const Sample* sample) { return sample->failure.has_value(); });
 }
 
+// Each count is a view of the first extent of the output's own shape.
+void bind_counts(Sample& sample) {
+  for (const PlanOutput& output : sample.call->pipeline->plan.outputs) {
+    if (!output.counts) continue;
+    Shape& shape = sample.values[output.value].shape;
+    if (shape.rank() == 0) {
+      fail(code::kRaggedOutput, "output `", output.name, "` has `concat`, but sample ", sample.index,
+           " is a scalar, with no axis to join along; leave `concat` out, or add an axis with `expand_dims`");
+    }
+    sample.values[*output.counts] = {{DType::kInt64, {}, ""}, Box::whole({}), reinterpret_cast<std::byte*>(&shape[0])};
+  }
+}
+
 // Walks backward through steps that are about to run, shrinking each result to what its readers need.
 void narrow_regions(Sample& sample, const auto& steps, std::vector<Box>& needed) {
   const Plan& plan = sample.call->pipeline->plan;
@@ -228,6 +244,7 @@ void prepare(Call& call, const Lane& lane) {
   const size_t budget = lane.host.stats().limit_bytes;
   const auto late = std::views::iota(plan.early_steps, plan.steps.size());
   for (Sample* sample : live) {
+    bind_counts(*sample);
     if (call.pipeline->narrows_regions) narrow_regions(*sample, late, needed);
     weigh(*sample);
     weigh_outputs(*sample, budget);

@@ -4,6 +4,7 @@
 
 #include "core/memory/pool.h"
 #include "core/tensor.h"
+#include "exec/graph.h"
 #include "exec/shares.h"
 
 namespace headrace {
@@ -29,7 +30,7 @@ struct InputSample {
 
 struct SampleFailure {
   int index;
-  std::string_view code;
+  std::string code;
   std::string detail;
 };
 
@@ -82,6 +83,10 @@ struct Request {
   std::optional<Clock::time_point> deadline = {};
   // Runs nothing, and answers with this memory once there is room.
   std::optional<LeaseRequest> lease = {};
+  // Each replaces the plan's constants of its `parameter`, and takes their types.
+  std::vector<Constant> parameters = {};
+  // Samples that the caller could not get. Their inputs are not read.
+  std::vector<SampleFailure> failures = {};
 };
 
 }  // namespace headrace

@@ -6,8 +6,8 @@ namespace headrace {
 
 std::span<const EnumWord> EnumWords<DType>::words() {
   static const std::vector<EnumWord> words = [] {
-    constexpr std::string_view kDaliNames[] = {"BOOL",  "UINT8",  "INT8",  "UINT16",  "INT16", "UINT32",
-                                               "INT32", "UINT64", "INT64", "FLOAT16", "FLOAT", "FLOAT64"};
+    constexpr std::string_view kDaliNames[] = {"BOOL",   "UINT8", "INT8",    "UINT16",   "INT16", "UINT32", "INT32",
+                                               "UINT64", "INT64", "FLOAT16", "BFLOAT16", "FLOAT", "FLOAT64"};
     std::vector<EnumWord> all;
     for (size_t index = 0; index < kDTypeNames.size(); ++index) {
       all.push_back({static_cast<int>(index), kDTypeNames[index], {kDaliNames[index]}});

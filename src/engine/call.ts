@@ -4,6 +4,7 @@ import { quote } from '../errors/wording.js';
 import type { Admission } from '../limits/admission.js';
 import { isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
 import { countLatency, type LatencyCells } from '../stats/counters.js';
+import { checkParameter, constantOf, type ParameterRule, type ParameterValue } from './parameters.js';
 
 /** One version of a pipeline, as the engine knows it. It is plain data, so it can be posted to a worker thread. */
 export interface Runnable {
@@ -13,6 +14,8 @@ export interface Runnable {
   repeated?: string[];
   batchSize: number;
   latency: LatencyCells;
+  /** Those that a call may set. */
+  parameters?: ParameterRule[];
 }
 
 /** Fills in the empty batches of the inputs that have `repeat_last`, and remembers the others. */
@@ -38,7 +41,7 @@ export interface CallOptions {
   patienceMs?: number;
 }
 
-export type Batch = Pick<RunRequest, 'inputs' | 'seed' | 'source' | 'sampleIds'> & { id?: string };
+export type Batch = Pick<RunRequest, 'inputs' | 'seed' | 'source' | 'sampleIds' | 'failures'> & { id?: string };
 
 /** What JavaScript and the engine keep about a waiting sample, outside the pools. */
 const BYTES_ABOUT_A_SAMPLE = 512;
@@ -54,6 +57,8 @@ export class Call<Version extends Runnable = Runnable> {
   readonly version: Version;
   /** What its memory is lent to. */
   readonly caller: number;
+  /** Those that have been set. */
+  readonly parameters = new Map<string, ParameterValue>();
   /** The callers that this call has opened, and must close. */
   private readonly ownCallers: number[] = [];
   private leases: Lease[] = [];
@@ -85,6 +90,11 @@ export class Call<Version extends Runnable = Runnable> {
     return this.controller.signal;
   }
 
+  /** The pool memory that it holds. */
+  get heldBytes(): number {
+    return this.leases.reduce((sum, { bytes }) => sum + bytes.byteLength, 0);
+  }
+
   /** Cancels the call after that many milliseconds, as a client wrote them. The earliest deadline holds. */
   limitTime(milliseconds: string | undefined): void {
     if (milliseconds === undefined) return;
@@ -101,6 +111,14 @@ export class Call<Version extends Runnable = Runnable> {
   /** Whether any request has been refused, or has had to wait for memory, in about that time. */
   othersLackedRoom(withinMs: number): boolean {
     return Boolean(this.options.queue?.admission.isOverloaded) || this.addon.wasRefused('requests', withinMs);
+  }
+
+  /** Sets declared parameters, from values or from text such as "96". Of two values for one name, the first holds. */
+  setParameters(given: Iterable<readonly [name: string, value: unknown]>): void {
+    for (const [name, value] of given) {
+      const checked = checkParameter(this.version.parameters ?? [], name, value);
+      if (!this.parameters.has(name)) this.parameters.set(name, checked);
+    }
   }
 
   /** Pool memory, which waits its turn if there is no room. The call holds it until its run settles, or it ends. */
@@ -135,7 +153,7 @@ export class Call<Version extends Runnable = Runnable> {
    */
   run(batch: Batch): Promise<RunResult>;
   run(batch: Batch, destination?: number | MappingSpan[], gpu?: number): Promise<RunOutputs & Partial<RunResult>>;
-  async run({ inputs, seed, source, sampleIds }: Batch, destination?: number | MappingSpan[], gpu?: number) {
+  async run({ inputs, seed, source, sampleIds, failures }: Batch, destination?: number | MappingSpan[], gpu?: number) {
     const startedAt = performance.now();
     const { handle, latency } = this.version;
     const lastBatches = this.version.repeated && (this.options.lastBatches ?? this.source.lastBatches);
@@ -145,7 +163,9 @@ export class Call<Version extends Runnable = Runnable> {
     const result = await this.explained(() => {
       const caller = gpu === undefined ? this.caller : this.openCaller(gpu);
       const timeoutMs = this.deadline && this.deadline.at - startedAt;
-      const request = { caller, inputs, seed, source, sampleIds, timeoutMs, patienceMs: this.options.patienceMs };
+      const { patienceMs } = this.options;
+      const parameters = [...this.parameters].map(([name, value]) => constantOf(name, value));
+      const request = { caller, inputs, seed, source, sampleIds, failures, parameters, timeoutMs, patienceMs };
       return this.addon.run(handle, request, destination);
     }).finally(() => {
       countLatency(latency, startedAt);

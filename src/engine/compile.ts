@@ -33,9 +33,9 @@ export interface Compiled {
 
 function readerOutputs({ nodes, outputs }: Graph): ReaderOutput[] {
   const sources = nodes.flatMap(({ fromReader }, index) => (fromReader ? [index] : []));
-  return outputs.map(({ name, from, ragged }) => {
+  return outputs.map(({ name, from, ragged, concat }) => {
     const value = sources.indexOf(from.node);
-    return { name, stacked: !ragged, value: value < 0 ? undefined : value };
+    return { name, stacked: !ragged, concat, value: value < 0 ? undefined : value };
   });
 }
 
@@ -55,15 +55,17 @@ export function locateInSpec(error: unknown, spec: Spec): Problem {
   return place.fault(message, undefined, code);
 }
 
-export function runnableOf(addon: Addon, graph: Graph): Runnable {
+export function runnableOf(addon: Addon, { parameters, ...graph }: Graph & Pick<Runnable, 'parameters'>): Runnable {
   const handle = addon.createPipeline(graph);
-  return { handle, batchSize: graph.batchSize, plan: addon.planOf(handle), latency: newLatencyCells() };
+  return { handle, batchSize: graph.batchSize, plan: addon.planOf(handle), latency: newLatencyCells(), parameters };
 }
 
 export function compile(addon: Addon, operators: readonly OperatorSchema[], spec: Spec): Compiled {
   const { program, ...graph } = buildGraph(spec, operators);
   const readers = program && { program: { ...program, outputs: readerOutputs(graph) }, counters: new Counters().cells };
   const fromGraph = { repeated: repeatedInputs(graph), outputShapes: fixedShapes(graph) };
+  // A reader's batch is a function of its checkpoint alone.
+  if (program) delete graph.parameters;
   try {
     return { spec, version: { ...runnableOf(addon, graph), readers, ...fromGraph }, built: false };
   } catch (error) {

@@ -74,7 +74,7 @@ export class FedQueues {
     this.queueOf(input).push(fed);
   }
 
-  /** Runs on the oldest batch of every input. `seed` wins over one that came with the batches. */
+  /** Runs on the oldest batch of every input. `seed` and the call's parameters win over those that came with the batches. */
   async runNext(call: Call, seed: bigint | undefined): Promise<{ result: RunResult; id?: string }> {
     const all = call.version.plan.inputs.map(({ name }) => name);
     const given = all.filter((name) => this.queues.get(name)?.length || !call.version.repeated?.includes(name));
@@ -88,7 +88,10 @@ export class FedQueues {
     const batches = [...taken.values()].map(({ batch }) => batch);
     const first = <K extends 'id' | 'seed'>(key: K) => batches.find((b) => b[key] !== undefined)?.[key];
     try {
-      const result = await call.run({ inputs: all.map((name) => taken.get(name)?.batch.inputs[0] ?? []), seed: seed ?? first('seed') });
+      for (const fed of taken.values()) call.setParameters(fed.call.parameters);
+      const inputs = all.map((name) => taken.get(name)?.batch.inputs[0] ?? []);
+      const failures = batches.flatMap((each) => each.failures ?? []);
+      const result = await call.run({ inputs, failures, seed: seed ?? first('seed') });
       return { result, id: first('id') };
     } catch (error) {
       if (!PASSING_FAULTS.includes(toProblem(error).code)) throw error;

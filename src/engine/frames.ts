@@ -1,8 +1,10 @@
 import type { Plan, RunOutputs, RunResult, Sample } from '../addon/types.js';
+import { isRecord } from '../base/records.js';
 import { Problem, unknownName } from '../errors/problem.js';
 import { listOf, quote } from '../errors/wording.js';
 import { batchesOf, batchNameOf, encodeHeader, type Entry, type Frame } from '../frames/frame.js';
-import { byteLengthOf, type DType, type Tensor } from '../frames/tensor.js';
+import { decodeNpy, looksLikeNpy } from '../frames/npy.js';
+import { byteLengthOf, type DType, type Tensor, tensorOfBytes } from '../frames/tensor.js';
 import type { BatchInfo } from '../readers/batches/messages.js';
 import type { Batch, Call } from './call.js';
 
@@ -26,26 +28,63 @@ export function arrange(batches: Map<string, Sample[]>, names: readonly string[]
   });
 }
 
-/** The frame's `timeout` becomes the call's. */
+export const sampleOfFile = (data: Uint8Array): Sample => (looksLikeNpy(data) ? decodeNpy(data) : tensorOfBytes(data));
+
+export function batchOfFile(sample: Sample, names: readonly string[]): Batch {
+  if (names.length === 1) return { inputs: [[sample]] };
+  const remedy = names.length === 0 ? 'Send no body.' : 'Send a frame, JSON, or a form with a field for each.';
+  throw new Problem('invalid_input', `A bare file needs exactly one input, but these are: ${listOf(names)}. ${remedy}`);
+}
+
+/** Sets the call's parameters from `given`, which must be an object. */
+export function setParametersFrom(call: Call, given: unknown): void {
+  if (isRecord(given)) return call.setParameters(Object.entries(given));
+  throw new Problem('invalid_input', `"parameters" must be a JSON object such as {"side": 96}, not ${quote(given)}.`);
+}
+
+/** The `p.NAME` among the keys of a query, as parameters. */
+export const parametersIn = (query: object): [string, unknown][] =>
+  Object.entries(query).flatMap(([key, value]): [string, unknown][] =>
+    key.startsWith('p.') ? [[key.slice(2), value]] : [],
+  );
+
+function parsedOrText(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
+
+/** The frame's `timeout` and `parameters` become the call's. */
 export function batchOfFrame(
   frame: Frame,
   call: Call,
-  names = call.version.plan.inputs.map(({ name }) => name),
+  names: readonly string[] = call.version.plan.inputs.map(({ name }) => name),
 ): Batch {
   // Names come first, so that a frame of many stray tensors is refused before any is split into samples.
   for (const key of frame.tensors.keys()) {
     const name = batchNameOf(key);
     if (!names.includes(name)) throw unknownInput(name, names);
   }
-  const { id, seed, timeout } = frame.metadata;
+  const { id, seed, timeout, parameters } = frame.metadata;
   call.limitTime(timeout);
+  if (parameters !== undefined) setParametersFrom(call, parsedOrText(parameters));
   return { inputs: arrange(batchesOf(frame, call.version.batchSize), names, call), id, seed: parseSeed(seed) };
+}
+
+/** Of samples that are stacked, or with `concat` joined along their first axis. */
+export function batchShape(shapes: number[][], concat = false): number[] {
+  const [first = []] = shapes;
+  if (!concat) return [shapes.length, ...first];
+  return [shapes.reduce((rows, [extent = 0]) => rows + extent, 0), ...first.slice(1)];
 }
 
 /** One output of a run, as views of its lease. */
 export interface Output {
   name: string;
   ragged: boolean;
+  concat?: boolean;
   dtype: DType;
   layout: string;
   samples: Tensor[];
@@ -54,7 +93,7 @@ export interface Output {
 }
 
 export function outputsOf(plan: Plan, { lease, outputs }: RunResult): Output[] {
-  return plan.outputs.flatMap(({ name, ragged }, index) => {
+  return plan.outputs.flatMap(({ name, ragged, concat }, index) => {
     const output = outputs[index];
     if (output === undefined) return [];
     const { dtype, layout, shapes, offset, byteLength } = output;
@@ -65,7 +104,7 @@ export function outputsOf(plan: Plan, { lease, outputs }: RunResult): Output[] {
       shape,
       data: data.subarray(end, (end += byteLengthOf(dtype, shape))),
     }));
-    return [{ name, ragged, dtype, layout, samples, data }];
+    return [{ name, ragged, concat, dtype, layout, samples, data }];
   });
 }
 
@@ -80,14 +119,14 @@ export type Metadata = { id?: string } | BatchInfo;
 
 function entriesOf(plan: Plan, { outputs }: RunOutputs, about: Metadata): Entry[] {
   const entries: Entry[] = [];
-  plan.outputs.forEach(({ name, ragged }, index) => {
+  plan.outputs.forEach(({ name, ragged, concat }, index) => {
     const output = outputs[index];
     if (!output?.shapes[0]) return;
     const { dtype, shapes } = output;
     let { offset } = output;
     // Texts differ in length, whatever the spec says.
     const isText = 'values' in about && about.values && Object.hasOwn(about.values, name);
-    if (!ragged && !isText) entries.push({ name, dtype, shape: [shapes.length, ...output.shapes[0]], offset });
+    if (!ragged && !isText) entries.push({ name, dtype, shape: batchShape(shapes, concat), offset });
     else {
       shapes.forEach((shape, sample) => {
         entries.push({ name: `${name}/${sample}`, dtype, shape, offset });

@@ -146,9 +146,13 @@ export class Registry {
       const compiled = this.compile(json, { name, seed: over && seedOf(name, over) });
       const { handle, readers } = compiled.version;
       try {
+        if (!over) this.admit(name);
         if (readers && listsFiles)
           await unlessInterrupted(compiled, interrupted, () => this.readers.check(handle, readers));
+      } catch (error) {
+        throw error instanceof Problem ? error : locateInSpec(error, compiled.spec);
       } finally {
+        this.arriving.delete(name);
         await this.discard(compiled);
       }
       const dataset = readers && this.readers.reportOf(readers);

@@ -38,6 +38,12 @@ function distance(a: string, b: string): number {
   return at(a.length, b.length);
 }
 
+/** Whether `given` differs from `name` only in case and by one edit. Short names are near to anything. */
+export const isSlipFor = (given: string, name: string) =>
+  name.length > 3 &&
+  Math.abs(given.length - name.length) <= 1 &&
+  distance(given.toLowerCase(), name.toLowerCase()) <= 1;
+
 /** The candidate that `name` most likely meant, if any is close. */
 export function nearest(name: string, candidates: readonly string[]): string | undefined {
   const wanted = name.slice(0, MAX_QUOTED).toLowerCase();
@@ -59,6 +65,29 @@ export function suggest(name: string, candidates: readonly string[]): { hint: st
   const suggestion = nearest(name, candidates);
   if (suggestion !== undefined) return { hint: `Did you mean ${quote(suggestion)}?`, suggestion };
   return { hint: `Known: ${someOf(candidates)}.` };
+}
+
+export interface Bounds {
+  type: 'bool' | 'int' | 'float' | 'string' | 'object' | 'enum';
+  list: boolean;
+  minimum?: number;
+  maximum?: number;
+  values?: { name: string }[];
+}
+
+/** What an argument or a parameter takes, in words. */
+export function expectation({ type, list, minimum, maximum, values = [] }: Bounds): string {
+  const kind = {
+    bool: maximum === 0 ? 'false, since true is not implemented' : 'true or false',
+    int: 'a whole number',
+    float: 'a number',
+    string: 'a string',
+    object: 'an object',
+    enum: `one of ${values.map(({ name }) => name).join(', ')}`,
+  }[type];
+  const from = minimum === undefined ? '' : ` from ${minimum}`;
+  const to = maximum === undefined || type === 'bool' ? '' : ` up to ${maximum}`;
+  return `${kind}${from}${to}${list ? ', or a list of them' : ''}`;
 }
 
 export function formatBytes(bytes: number): string {

@@ -9,6 +9,9 @@ const MAX_HEADER_BYTES = 10_000;
 
 export const MAX_NPY_HEADER_BYTES = 12 + MAX_HEADER_BYTES;
 
+/** NumPy has no bfloat16. */
+export const npyDtypes = dtypeNames.filter((name) => dtypes[name].numpy);
+
 const invalid = (message: string) => new FrameError('invalid_input', `The .npy file ${message}.`);
 
 export function looksLikeNpy(bytes: Uint8Array): boolean {
@@ -24,8 +27,8 @@ export function parseNpyHeader(bytes: Uint8Array, size: number) {
   const header = new TextDecoder().decode(bytes.subarray(start, start + length));
 
   const [, order = '', code = ''] = /['"]descr['"]\s*:\s*['"]([<>|=]?)([^'"]*)['"]/.exec(header) ?? [];
-  const dtype = dtypeNames.find((name) => dtypes[name].numpy === code);
-  if (dtype === undefined) throw invalid(`has dtype ${quote(order + code)}. Use one of ${dtypeNames.join(', ')}`);
+  const dtype = npyDtypes.find((name) => dtypes[name].numpy === code);
+  if (dtype === undefined) throw invalid(`has dtype ${quote(order + code)}. Use one of ${npyDtypes.join(', ')}`);
 
   const extents = /['"]shape['"]\s*:\s*\(([\d\s,L]*)\)/.exec(header)?.[1];
   const shape = extents === undefined ? undefined : (extents.match(/\d+/g) ?? []).map(Number);
@@ -59,6 +62,9 @@ export function decodeNpy(bytes: Uint8Array): Tensor {
 /** The bytes that go before the data of a .npy file. */
 export function encodeNpyHeader(dtype: DType, shape: readonly number[]): Uint8Array {
   const { size, numpy } = dtypes[dtype];
+  if (!numpy) {
+    throw new FrameError('invalid_input', `A .npy file cannot hold ${dtype}. Take safetensors, or cast to float32.`);
+  }
   const extents = shape.length === 1 ? `${shape.join()},` : shape.join(', ');
   const fields = `{'descr': '${size === 1 ? '|' : '<'}${numpy}', 'fortran_order': False, 'shape': (${extents}), }`;
   const length = Math.ceil((fields.length + 11) / 64) * 64 - 10;

@@ -11,6 +11,7 @@ export const dtypes = {
   uint64: { size: 8, safetensors: 'U64', numpy: 'u8' },
   int64: { size: 8, safetensors: 'I64', numpy: 'i8' },
   float16: { size: 2, safetensors: 'F16', numpy: 'f2' },
+  bfloat16: { size: 2, safetensors: 'BF16', numpy: undefined },
   float32: { size: 4, safetensors: 'F32', numpy: 'f4' },
   float64: { size: 8, safetensors: 'F64', numpy: 'f8' },
 } as const;
@@ -18,7 +19,7 @@ export const dtypes = {
 export type DType = keyof typeof dtypes;
 export const dtypeNames = Object.keys(dtypes) as DType[];
 
-/** `bool` is bytes of 0 or 1, and `float16` is its bits. */
+/** `bool` is bytes of 0 or 1, and `float16` and `bfloat16` are their bits. */
 export const typedArrays = {
   bool: Uint8Array,
   uint8: Uint8Array,
@@ -30,6 +31,7 @@ export const typedArrays = {
   uint64: BigUint64Array,
   int64: BigInt64Array,
   float16: Uint16Array,
+  bfloat16: Uint16Array,
   float32: Float32Array,
   float64: Float64Array,
 } satisfies Record<DType, unknown>;
@@ -88,6 +90,21 @@ export function fromHalf(bits: number): number {
   return (sign * (exponent === 0 ? fraction : (fraction + 1024) * (1 << (exponent - 1)))) / 2 ** 24;
 }
 
+const scratch = new DataView(new ArrayBuffer(4));
+
+export function fromBfloat16(bits: number): number {
+  scratch.setUint32(0, bits << 16);
+  return scratch.getFloat32(0);
+}
+
+/** The bits of the nearest bfloat16, by way of float32 and ties to even, as the engine casts. */
+export function toBfloat16(value: number): number {
+  if (Number.isNaN(value)) return 0x7fc0;
+  scratch.setFloat32(0, value);
+  const bits = scratch.getUint32(0);
+  return (bits + 0x7fff + ((bits >>> 16) & 1)) >>> 16;
+}
+
 /** Reads the element at a flat index. 64-bit integers come as bigint, and booleans as 0 or 1. */
 export function elementReader({ dtype, data }: Tensor): (index: number) => number | bigint {
   const view = new DataView(data.buffer, data.byteOffset, data.byteLength);
@@ -102,6 +119,7 @@ export function elementReader({ dtype, data }: Tensor): (index: number) => numbe
     uint64: (i) => view.getBigUint64(i * 8, true),
     int64: (i) => view.getBigInt64(i * 8, true),
     float16: (i) => fromHalf(view.getUint16(i * 2, true)),
+    bfloat16: (i) => fromBfloat16(view.getUint16(i * 2, true)),
     float32: (i) => view.getFloat32(i * 4, true),
     float64: (i) => view.getFloat64(i * 8, true),
   };

@@ -1,23 +1,28 @@
+import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { Busboy } from '@fastify/busboy';
-import type { Sample, Share } from '../addon/types.js';
-import type { Batch, Call } from '../engine/call.js';
-import { arrange, batchOfFrame, unknownInput } from '../engine/frames.js';
+import type { Sample } from '../addon/types.js';
+import { decodeText } from '../base/text.js';
+import type { Batch } from '../engine/call.js';
+import { arrange, batchOfFile, batchOfFrame, sampleOfFile, unknownInput } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
-import { listOf } from '../errors/wording.js';
+import { formatBytes } from '../errors/wording.js';
 import { decodeFrame, FRAME_TYPE, looksLikeFrame, tooManySamples } from '../frames/frame.js';
-import { decodeNpy, looksLikeNpy, NPY_TYPE } from '../frames/npy.js';
-import { tensorOfBytes } from '../frames/tensor.js';
-import type { Settings } from '../settings.js';
+import { decodeNpy, NPY_TYPE } from '../frames/npy.js';
 import { frameLimit, mediaTypeOf, readIntoLease } from './body.js';
+import { batchOfJson, type Reading } from './json-call.js';
+import { samplesOfNumbers } from './numbers.js';
 
 export interface Part {
   name: string;
+  hasFileName: boolean;
   data: Uint8Array;
 }
 
 const MAX_PART_HEADER_BYTES = 16 * 1024;
+const LONGEST_PARAMETER_BYTES = 16 * 1024;
+const SNIFFED_BYTES = 4096;
 
 const malformed = (cause: string) =>
   new Problem('bad_request', `The multipart body ${cause}. With curl, use -F input=@file and set no Content-Type.`);
@@ -34,10 +39,10 @@ function openParser(contentType: string, maxParts: number) {
 
 /** The fields of a multipart/form-data body. Given the body in one write, busboy hands out each as one view of it. */
 export async function partsOf(contentType: string, bytes: Uint8Array, maxParts: number): Promise<Part[]> {
-  const parts: { name?: string; data: Uint8Array }[] = [];
+  const parts: (Omit<Part, 'name'> & { name?: string })[] = [];
   const parser = openParser(contentType, maxParts);
-  parser.on('file', (name, file) => {
-    const part = { name, data: new Uint8Array() as Uint8Array };
+  parser.on('file', (name, file, fileName?: string) => {
+    const part = { name, hasFileName: fileName !== undefined, data: new Uint8Array() as Uint8Array };
     parts.push(part);
     file.on('data', (data: Buffer) => (part.data = data)).on('error', (error) => parser.emit('error', error));
   });
@@ -53,56 +58,63 @@ export async function partsOf(contentType: string, bytes: Uint8Array, maxParts: 
   await once(parser, 'finish').catch(() => {
     throw malformed('ends before its closing boundary');
   });
-  return parts.map(({ name, data }) => {
+  return parts.map(({ name, ...part }) => {
     if (name === undefined) throw malformed('has a part without a field name');
-    return { name, data };
+    return { name, ...part };
   });
 }
 
-function sampleOfFile(data: Uint8Array): Sample {
-  return looksLikeNpy(data) ? decodeNpy(data) : tensorOfBytes(data);
+/** A field without a file name is text, unless it holds bytes that no one types, as from `curl -F 'x=<photo.jpg'`. */
+const isText = ({ hasFileName, data }: Part) =>
+  !hasFileName && !data.subarray(0, SNIFFED_BYTES).some((byte) => byte < 9) && isUtf8(data);
+
+const AS_FILE = " A form's text must be numbers. Send anything else as a file, with a file name.";
+
+/** Text such as `96,128` is a list. */
+function numbersIn({ data }: Part): Buffer {
+  const text = Buffer.from(data.buffer, data.byteOffset, data.length);
+  const list = text.length <= SNIFFED_BYTES && !text.includes('[') && text.includes(',');
+  return list ? Buffer.from(`[${text.toString()}]`) : text;
 }
 
-function batchOfForm(parts: Part[], names: readonly string[], call: Call): Batch {
-  const { batchSize } = call.version;
-  const batches = new Map(names.map((name): [string, Sample[]] => [name, []]));
-  for (const { name, data } of parts) {
+async function batchOfForm(contentType: string, bytes: Uint8Array, { call, names, share }: Reading): Promise<Batch> {
+  const { batchSize, parameters = [] } = call.version;
+  const fields = new Map(names.map((name): [string, Part[]] => [name, []]));
+  for (const part of await partsOf(contentType, bytes, Math.max(1, names.length) * batchSize + parameters.length)) {
+    const { name, data } = part;
     // Browsers and curl escape a quote in a field's name.
-    const samples = batches.get(name) ?? batches.get(name.replaceAll('%22', '"'));
-    if (samples === undefined) throw unknownInput(name, names);
-    if (samples.push(sampleOfFile(data)) > batchSize) throw tooManySamples(name, batchSize);
+    const parts = fields.get(name) ?? fields.get(name.replaceAll('%22', '"'));
+    if (parts) {
+      if (parts.push(part) > batchSize) throw tooManySamples(name, batchSize);
+    } else if (name.startsWith('p.') || parameters.some((each) => each.name === name)) {
+      const text = data.length <= LONGEST_PARAMETER_BYTES ? decodeText(data) : `${formatBytes(data.length)} of text`;
+      call.setParameters([[name.replace(/^p\./, ''), text]]);
+    } else throw unknownInput(name, [...names, ...parameters.map((each) => each.name)]);
+  }
+  const batches = new Map<string, Sample[]>();
+  for (const [name, parts] of fields) {
+    const texts = new Map(parts.flatMap((part, index) => (isText(part) ? [[index, numbersIn(part)] as const] : [])));
+    const numbers = texts.size > 0 ? await samplesOfNumbers(call, name, texts, { share, remedy: AS_FILE }) : undefined;
+    batches.set(
+      name,
+      parts.map(({ data }, index) => numbers?.get(index) ?? sampleOfFile(data)),
+    );
   }
   return { inputs: arrange(batches, names, call) };
 }
 
-function batchOfFile(sample: Sample, names: readonly string[]): Batch {
-  if (names.length === 1) return { inputs: [[sample]] };
-  const remedy = names.length === 0 ? 'Send no body.' : 'Send a frame, or a form with a field for each.';
-  throw new Problem('invalid_input', `A bare file needs exactly one input, but these are: ${listOf(names)}. ${remedy}`);
-}
-
-/**
- * Streams the body into a lease of `call`, and finds in it the samples of the inputs `names`.
- * There is no batch if the body is empty.
- */
-export async function readBatch(
-  request: IncomingMessage,
-  call: Call,
-  names: string[],
-  settings: Settings,
-  share?: Share,
-): Promise<{ batch?: Batch; bytes: number }> {
+/** Streams the body into a lease of the call, and finds in it the samples. There is no batch if the body is empty. */
+export async function readBatch(request: IncomingMessage, reading: Reading): Promise<Batch | undefined> {
+  const { settings, call, names, share } = reading;
   const { 'content-type': contentType = '', 'content-encoding': encoding = 'identity' } = request.headers;
   if (encoding !== 'identity') throw new Problem('bad_request', 'A body must come without a Content-Encoding.');
   const bytes = await readIntoLease(request, call, frameLimit(settings), share);
-  const { batchSize } = call.version;
   const type = mediaTypeOf(contentType);
-  let batch: Batch | undefined;
-  if (bytes.length === 0) batch = undefined;
-  else if (type === 'multipart/form-data') {
-    batch = batchOfForm(await partsOf(contentType, bytes, Math.max(1, names.length) * batchSize), names, call);
-  } else if (type === FRAME_TYPE || looksLikeFrame(bytes)) {
-    batch = batchOfFrame(decodeFrame(bytes, settings.maxHeaderBytes), call, names);
-  } else batch = batchOfFile(type === NPY_TYPE ? decodeNpy(bytes) : sampleOfFile(bytes), names);
-  return { batch, bytes: bytes.buffer.byteLength };
+  if (bytes.length === 0) return undefined;
+  if (type === 'multipart/form-data') return batchOfForm(contentType, bytes, reading);
+  if (type === FRAME_TYPE || looksLikeFrame(bytes)) {
+    return batchOfFrame(decodeFrame(bytes, settings.maxHeaderBytes), call, names);
+  }
+  const batch = type === 'application/json' ? await batchOfJson(bytes, reading) : undefined;
+  return batch ?? batchOfFile(type === NPY_TYPE ? decodeNpy(bytes) : sampleOfFile(bytes), names);
 }

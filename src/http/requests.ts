@@ -67,7 +67,10 @@ export function refuseMisspeltQueries(app: FastifyInstance): void {
     if (!(schema instanceof z.ZodObject)) return done();
     const known = Object.keys(schema.shape);
     const isMisspelt = (key: string) =>
-      key.length >= SHORTEST_MISSPELLING && !known.includes(key) && nearest(key, known) !== undefined;
+      key.length >= SHORTEST_MISSPELLING &&
+      !key.startsWith('p.') &&
+      !known.includes(key) &&
+      nearest(key, known) !== undefined;
     const key = Object.keys(request.query as object).find(isMisspelt);
     done(key === undefined ? undefined : noParameter(key, suggest(key, known).hint));
   });

@@ -1,4 +1,4 @@
-import type { Addon, Graph, GraphNode, Lease, OperatorSchema, RunResult, Sample, ValueRef } from '../addon/types.js';
+import type { Addon, GraphNode, Lease, OperatorSchema, RunResult, Sample, ValueRef } from '../addon/types.js';
 import { Call } from '../engine/call.js';
 import { runnableOf } from '../engine/compile.js';
 import { outputsOf } from '../engine/frames.js';
@@ -7,6 +7,7 @@ import { BatchConsumer } from '../readers/batches/consumer.js';
 import type { ReaderProgram } from '../readers/program.js';
 import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Settings } from '../settings.js';
+import type { CheckedGraph } from '../spec/graph.js';
 import { Counters } from '../stats/counters.js';
 import type { NodePreview, Value } from './describe.js';
 
@@ -29,19 +30,30 @@ export class Trial {
   constructor(
     private readonly means: Means,
     private readonly signal: AbortSignal,
-    { name, device, seed, threads }: Graph,
+    { name, device, seed, threads, parameters }: CheckedGraph,
     nodes: GraphNode[],
     wanted: ValueRef[],
   ) {
     signal.throwIfAborted();
     const { addon } = means;
     const outputs = wanted.map((from, index) => ({ name: String(index), from, ragged: true }));
-    const version = runnableOf(addon, { name, device, seed, threads, nodes, outputs, batchSize: 1, onError: 'skip' });
+    const version = runnableOf(addon, {
+      name,
+      device,
+      seed,
+      threads,
+      nodes,
+      outputs,
+      batchSize: 1,
+      onError: 'skip',
+      parameters,
+    });
     this.call = new Call(addon, { acquire: () => version, release: () => addon.closePipeline(version.handle, false) });
     signal.addEventListener('abort', this.cancel);
   }
 
-  async run(inputs: Sample[], seed: bigint): Promise<void> {
+  async run(inputs: Sample[], seed: bigint, parameters: Call['parameters']): Promise<void> {
+    this.call.setParameters(parameters);
     this.keep(await this.call.run({ inputs: inputs.map((sample) => [sample]), seed }));
   }
 

@@ -130,7 +130,7 @@ export class Walk {
     try {
       const outputs = wanted.map(({ from: { output } }) => ({ node: sources.length, output }));
       const trial = this.open(isolate(node, sources), outputs, [position]);
-      await trial.run(inputs, seed);
+      await trial.run(inputs, seed, this.request.call.parameters);
       this.values.set(position, trial.values);
       view.error = trial.error;
     } catch (error) {

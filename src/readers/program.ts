@@ -14,6 +14,8 @@ export interface ReaderOutput {
   name: string;
   /** Its samples must have one shape. The readers see to that, since only they can name the sample that differs. */
   stacked: boolean;
+  /** All but their first extent, that is. */
+  concat?: boolean;
   /** Which of a sample's values it is, if it comes straight from a reader. */
   value?: number;
 }

@@ -2,15 +2,15 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { OperatorSchema } from '../addon/types.js';
 import { packageRoot } from '../base/files.js';
+import { expectation } from '../errors/wording.js';
 import { operatorName } from '../importers/dali/names.js';
-import { expectation } from '../spec/arguments.js';
 
 const INTRODUCTION = `# Operators
 
 <!-- Written by "npm run generate" from the operators' schemas in native/ops and src/readers. -->
 
 Operators and arguments have the names, defaults and meaning of DALI 1.53's \`fn.*\`. An enum also takes DALI's
-spelling (\`INTERP_LINEAR\`, \`FLOAT16\`). An argument marked "per sample" may be \`{"from": "id"}\`. A refused argument
+spelling (\`INTERP_LINEAR\`, \`FLOAT16\`). An argument marked "per sample" may be \`{"from": "id"}\`, or unless it is an enum \`{"parameter": "name"}\`. A refused argument
 would change results and is not implemented. [The API](api.md) describes the rest of a spec. Results are within 1 level of DALI's CPU operator, unless an operator states another tolerance.`;
 
 const COLUMNS = ['Argument', 'Takes', 'Default', 'Meaning'];

@@ -51,9 +51,12 @@ function takeShared(schemas: Schema[], base: string): Record<string, Schema> {
     const text = JSON.stringify(schema);
     const { properties = {}, anyOf } = schema;
     for (const [key, part] of Object.entries(properties)) {
-      if (key !== 'from') properties[key] = visit(part as Schema, key);
+      if (key !== 'from' && key !== 'parameter') properties[key] = visit(part as Schema, key);
     }
-    if (anyOf) schema.anyOf = anyOf.map((form) => visit(form, form.properties?.from ? 'per_sample' : undefined));
+    if (anyOf)
+      schema.anyOf = anyOf.map((form) =>
+        visit(form, form.properties?.from ? 'per_sample' : (form.properties?.parameter && 'parameter') || undefined),
+      );
     if (field === undefined || uses.get(text) === 1) return schema;
     const stem = `Shared.${schema.description === IGNORED ? 'ignored' : field}`;
     let name = names.get(text) ?? stem;

@@ -84,16 +84,13 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       params,
       headers,
       querystring: querystring.extend({
-        dry_run: z
-          .stringbool()
-          .optional()
-          .describe('Only check and plan: the same answer, with nothing built or stored'),
-        list_files: z.stringbool().optional().describe("In a dry run, also list the readers' files"),
+        dry_run: z.stringbool().optional().describe('The same answer, with nothing stored'),
+        list_files: z.stringbool().optional().describe("With false, a dry run does not look at the readers' files"),
       }),
       response: { 200: view, 201: view },
     },
     handler: async (request, reply) => {
-      const { dry_run: isDryRun, list_files: listsFiles = false, ...query } = request.query;
+      const { dry_run: isDryRun, list_files: listsFiles = true, ...query } = request.query;
       const { name } = request.params;
       const spec = await specOf({ raw: request.raw, query });
       if (isDryRun) {

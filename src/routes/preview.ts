@@ -2,7 +2,7 @@ import { randomInt } from 'node:crypto';
 import { z } from 'zod';
 import type { Sample } from '../addon/types.js';
 import type { Batch } from '../engine/call.js';
-import { parseSeed } from '../engine/frames.js';
+import { parametersIn, parseSeed } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
 import { listOf } from '../errors/wording.js';
 import { exchange } from '../http/exchange.js';
@@ -21,16 +21,18 @@ const schema = {
   summary: "Every node's outputs for one sample",
   description: 'It takes a body as `run` does, or none with readers. Stats, fed batches and streams stay as they are.',
   params: nameParams,
-  querystring: z.object({
-    seed: z.string().optional().describe('Makes random results repeatable'),
-    sample: z.coerce
-      .number()
-      .int()
-      .min(0)
-      .max(LAST_READER_SAMPLE)
-      .default(0)
-      .describe("Which sample of the body, or of the readers' first epoch"),
-  }),
+  querystring: z
+    .object({
+      seed: z.string().optional().describe('Makes random results repeatable'),
+      sample: z.coerce
+        .number()
+        .int()
+        .min(0)
+        .max(LAST_READER_SAMPLE)
+        .default(0)
+        .describe("Which sample of the body, or of the readers' first epoch"),
+    })
+    .loose(),
   response: { 200: previewSchema },
 };
 
@@ -38,6 +40,8 @@ function pick(batch: Batch | undefined, names: string[], sample: number): Sample
   if (!batch && names.length > 0) {
     throw new Problem('invalid_input', `The body is empty. Send a frame, a form or a file for ${listOf(names)}.`);
   }
+  const failure = batch?.failures?.find(({ index }) => index === sample);
+  if (failure) throw new Problem('bad_samples', `Sample ${sample}: ${failure.detail}.`, { errors: [failure] });
   return (batch?.inputs ?? []).map((samples) => {
     if (samples[sample]) return samples[sample];
     throw new Problem('invalid_parameter', `"sample" is ${sample}, but the batch has ${samples.length}.`);
@@ -59,7 +63,8 @@ export const previewRoutes: Routes = async (app, services) => {
       underWay++;
       try {
         const names = version.plan.inputs.map(({ name }) => name);
-        const { batch } = await readBatch(raw, call, names, settings);
+        call.setParameters(parametersIn(query));
+        const batch = await readBatch(raw, { addon, settings, call, names });
         const from = version.readers ? query.sample : pick(batch, names, query.sample);
         const seed = given ?? batch?.seed ?? BigInt(randomInt(2 ** 47));
         const answer = await new Walk(means, spec, { from, seed, call }).run();

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseSeed } from '../engine/frames.js';
+import { parametersIn, parseSeed } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
 import { chooseAnswer } from '../http/answers/index.js';
 import { declaredLength, frameLimit, refuseBody } from '../http/body.js';
@@ -13,14 +13,16 @@ const runSchema = {
   operationId: 'run',
   summary: 'One batch out',
   description:
-    'With a body, runs on those inputs; without, on the oldest batch fed to each input, or on the next of the readers.',
+    'With a body, runs on those inputs; without, on the oldest batch fed to each input, or on the next of the readers. `p.NAME` in the query sets a parameter.',
   params: nameParams,
-  querystring: readerQuery.extend({
-    id: z.string().optional().describe("Echoed in the answer, in place of the frame's"),
-    seed: z.string().optional().describe("Makes random results repeatable, in place of the frame's"),
-    output: z.string().optional().describe('For .npy and PNG: which output'),
-    sample: z.coerce.number().int().min(0).default(0).describe('For PNG: which sample'),
-  }),
+  querystring: readerQuery
+    .extend({
+      id: z.string().optional().describe("Echoed in the answer, in place of the frame's"),
+      seed: z.string().optional().describe("Makes random results repeatable, in place of the frame's"),
+      output: z.string().optional().describe('For .npy and PNG: which output'),
+      sample: z.coerce.number().int().min(0).default(0).describe('For PNG: which sample'),
+    })
+    .loose(),
 };
 
 const feedSchema = {
@@ -34,14 +36,15 @@ const readsItsOwn = () =>
   new Problem('invalid_input', 'This pipeline reads its own samples and has its own seed. Send no body and no seed.');
 
 export const runRoutes: Routes = async (app, services) => {
-  const { registry, settings, shutdown } = services;
+  const { addon, registry, settings, shutdown } = services;
 
   app.post('/v1/pipelines/:name/run', { schema: runSchema }, async ({ params, query, raw }, reply) => {
     const pipeline = registry.get(params.name);
     await exchange(services, pipeline, reply, async (call) => {
       const { plan } = call.version;
-      const render = chooseAnswer(services.addon, call, reply.request, query);
+      const render = chooseAnswer(addon, call, reply.request, query);
       const seed = parseSeed(query.seed);
+      call.setParameters(parametersIn(query));
       const { defaultStream } = pipeline;
       if (defaultStream) {
         if (seed !== undefined) throw readsItsOwn();
@@ -52,7 +55,7 @@ export const runRoutes: Routes = async (app, services) => {
       }
       refuseReaderQuery(query);
       const names = plan.inputs.map(({ name }) => name);
-      const { batch } = await readBatch(raw, call, names, settings);
+      const batch = await readBatch(raw, { addon, settings, call, names });
       const { result, id } = batch
         ? { result: await call.run({ ...batch, seed: seed ?? batch.seed }), id: batch.id }
         : await pipeline.fed.runNext(call, seed);
@@ -60,15 +63,16 @@ export const runRoutes: Routes = async (app, services) => {
     });
   });
 
-  app.post('/v1/pipelines/:name/inputs/:input', { schema: feedSchema }, async ({ params, raw }, reply) => {
+  app.post('/v1/pipelines/:name/inputs/:input', { schema: feedSchema }, async ({ params, query, raw }, reply) => {
     const { name, input } = params;
     const pipeline = registry.get(name);
     shutdown.refuseIfBegun();
     pipeline.fed.checkRoom(input, declaredLength(raw, frameLimit(settings)));
     await exchange(services, pipeline, reply, async (call) => {
-      const { batch, bytes } = await readBatch(raw, call, [input], settings, 'ahead');
+      call.setParameters(parametersIn(query as object));
+      const batch = await readBatch(raw, { addon, settings, call, names: [input], share: 'ahead' });
       if (!batch) throw new Problem('invalid_input', 'The body is empty. Send a frame, a form or a file.');
-      pipeline.fed.push(input, { call, batch, bytes });
+      pipeline.fed.push(input, { call, batch, bytes: call.heldBytes });
       void reply.code(202).send({ input, ...pipeline.fed.depthOf(input) });
       return undefined;
     });

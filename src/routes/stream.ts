@@ -3,6 +3,8 @@ import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import type { FastifyInstance, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import type { EngineInfo, Plan } from '../addon/types.js';
+import { parametersIn } from '../engine/frames.js';
+import { checkParameter } from '../engine/parameters.js';
 import type { Pipeline } from '../engine/pipeline.js';
 import { Problem } from '../errors/problem.js';
 import { listOf, quote } from '../errors/wording.js';
@@ -43,11 +45,18 @@ const schema = {
   summary: "A WebSocket: each frame sent gets one answer, in order; or a reader's batches come as credit is given",
   description: 'An answer is a frame, or a text message {"type": "error", id?, code, detail}.',
   params: nameParams,
-  querystring: streamQuery.extend({
-    device: z.string().optional().describe('The UUID of the GPU to run on'),
-    join_key: z.string().min(16).max(64).optional().describe('With readers: a random key for side sockets to join by'),
-    side: z.coerce.number().int().min(0).optional().describe('Join the stream that has join_key, under this number'),
-  }),
+  querystring: streamQuery
+    .extend({
+      device: z.string().optional().describe('The UUID of the GPU to run on'),
+      join_key: z
+        .string()
+        .min(16)
+        .max(64)
+        .optional()
+        .describe('With readers: a random key for side sockets to join by'),
+      side: z.coerce.number().int().min(0).optional().describe('Join the stream that has join_key, under this number'),
+    })
+    .loose(),
   response: { 101: z.undefined().describe('The connection is now a stream') },
 };
 
@@ -97,6 +106,8 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
       const pipeline = registry.get(request.params.name);
       const gpu = gpuNamed(request.query.device, engine.gpus, pipeline.current.version.plan);
       const readRequest = requestOf(pipeline, request.query);
+      const parameters = parametersIn(request.query);
+      for (const [name, value] of parameters) checkParameter(pipeline.current.version.parameters ?? [], name, value);
       const head = heads.get(request.raw);
       if (!head || request.method !== 'GET') return;
       shutdown.refuseIfBegun();
@@ -111,7 +122,12 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
       const taken = takeOver(addon, request.raw, head);
       const joins =
         joinKey && pipeline.current.version.readers && !joinable.has(key) ? new MessageChannel() : undefined;
-      const upgrade = { ...taken, gpu, producer: joined ?? producerOf(pipeline, readRequest, joins?.port2) };
+      const upgrade = {
+        ...taken,
+        gpu,
+        parameters,
+        producer: joined ?? producerOf(pipeline, readRequest, joins?.port2),
+      };
       reply.hijack();
       const stream = sockets.open(upgrade, { source: pipeline, onFault: faultLogger(request) });
       if (!stream) return;

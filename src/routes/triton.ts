@@ -107,7 +107,7 @@ export const tritonRoutes: Routes = async (app, services) => {
   });
 
   modelRoute(['POST', '/infer'], { operationId: 'infer', summary: 'One batch out' }, (pipeline, reply) =>
-    exchange(services, pipeline, reply, (call) => inferOverHttp(services, pipeline, reply.request.raw, call)),
+    exchange(services, pipeline, reply, (call) => inferOverHttp(services, pipeline, reply.request, call)),
   );
 
   modelRoute(['GET', '/stats'], { operationId: 'getModelStats', summary: 'Counts and times' }, (one) =>

@@ -36,7 +36,9 @@ export const pipelineViewSchema = specSchema
     plan: z.object({
       device: z.string(),
       steps: z.array(stepSchema).describe('In the order of execution'),
-      outputs: z.array(z.object({ name: z.string(), ragged: z.boolean(), dtype: dtype.optional() })),
+      outputs: z.array(
+        z.object({ name: z.string(), ragged: z.boolean(), concat: z.boolean().optional(), dtype: dtype.optional() }),
+      ),
     }),
     dataset: datasetSchema.optional().describe('What the readers found, once it is built. The list leaves it out'),
   })

@@ -1,15 +1,22 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import type { ArgumentSchema, OperatorSchema, ValueRef } from '../addon/types.js';
+import type { ArgumentSchema, Constant, OperatorSchema, ValueRef } from '../addon/types.js';
 import { isRecord } from '../base/records.js';
 import type { Place } from '../errors/place.js';
-import { quote } from '../errors/wording.js';
+import { expectation, quote } from '../errors/wording.js';
 import { upgradeStepFor } from './retired.js';
 import { reference } from './schema.js';
 
 export type Resolve = (reference: string, place: Place) => ValueRef;
 
+/** Gives the constant that stands for a parameter in this argument. */
+export type TakeParameter = (given: Record<string, unknown>, argument: ArgumentSchema, place: Place) => Constant;
+
 const perSampleSchema = z.strictObject({ from: reference });
+const parameterSchema = z.strictObject({ parameter: z.string() });
+
+export const namesParameter = (given: unknown): given is Record<string, unknown> =>
+  isRecord(given) && 'parameter' in given;
 
 export const spellings = ({ values = [] }: ArgumentSchema) => values.flatMap(({ name, aliases }) => [name, ...aliases]);
 
@@ -26,27 +33,15 @@ function scalarSchema(argument: ArgumentSchema): z.ZodType {
   return number;
 }
 
+export const takesParameter = ({ perSample, type }: ArgumentSchema) => perSample && type !== 'enum';
+
 /** What an argument takes. It validates specs, and is also the argument's schema in the OpenAPI document. */
 export function argumentSchema(argument: ArgumentSchema): z.ZodType {
   if (argument.support === 'ignored') return z.unknown();
   const scalar = scalarSchema(argument);
   const forms = [scalar, ...(argument.list ? [z.array(scalar)] : []), ...(argument.perSample ? [perSampleSchema] : [])];
+  if (takesParameter(argument)) forms.push(parameterSchema);
   return forms.length === 1 ? scalar : z.union(forms);
-}
-
-/** What an argument takes, in words. */
-export function expectation({ type, list, minimum, maximum, values = [] }: ArgumentSchema): string {
-  const kind = {
-    bool: maximum === 0 ? 'false, since true is not implemented' : 'true or false',
-    int: 'a whole number',
-    float: 'a number',
-    string: 'a string',
-    object: 'an object',
-    enum: `one of ${values.map(({ name }) => name).join(', ')}`,
-  }[type];
-  const from = minimum === undefined ? '' : ` from ${minimum}`;
-  const to = maximum === undefined || type === 'bool' ? '' : ` up to ${maximum}`;
-  return `${kind}${from}${to}${list ? ', or a list of them' : ''}`;
 }
 
 /** Brings the accepted spellings to one: booleans to numbers, and an enum to its plain name. */
@@ -87,6 +82,7 @@ export function checkArguments(
   args: Record<string, unknown>,
   place: Place,
   resolve: Resolve,
+  takeParameter?: TakeParameter,
 ): Record<string, unknown> {
   const checked: Record<string, unknown> = {};
   for (const [name, given] of Object.entries(args)) {
@@ -97,7 +93,9 @@ export function checkArguments(
       const usable = operator.args.filter(({ support }) => support !== 'refused').map((known) => known.name);
       throw place.at(name).unknown(`${operator.name} has no argument ${quote(name)}.`, name, usable);
     }
-    if (argument.support === 'supported') checked[name] = convert(argument, given, place.at(name), resolve);
+    if (argument.support === 'supported' && takeParameter && namesParameter(given)) {
+      checked[name] = takeParameter(given, argument, place.at(name));
+    } else if (argument.support === 'supported') checked[name] = convert(argument, given, place.at(name), resolve);
     else if (argument.support === 'refused' && !isDefault(argument, given)) {
       const detail = `Argument ${quote(name)} of ${operator.name} would change the result and is not implemented.`;
       throw place.at(name).fault(`${detail} Leave it out.`);

@@ -32,7 +32,7 @@ function flatten(constant: unknown, place: Place): { shape: number[]; items: (nu
 function fitterOf(dtype: DType): (value: number) => boolean {
   if (dtype === 'bool') return (value) => value === 0 || value === 1;
   if (dtype === 'float16') return (value) => Math.abs(value) <= 65504;
-  if (dtype === 'float32') return (value) => Number.isFinite(Math.fround(value));
+  if (dtype === 'float32' || dtype === 'bfloat16') return (value) => Number.isFinite(Math.fround(value));
   if (dtype === 'float64') return () => true;
   const span = 2 ** (8 * dtypes[dtype].size);
   const min = dtype.startsWith('u') ? 0 : -span / 2;

@@ -1,6 +1,6 @@
 // What a graph fixes of its outputs' shapes, whatever the samples are. The engine works out shapes only for real
 // samples, but model servers' clients ask beforehand. This knows the usual image operators, and claims nothing of others.
-import type { Graph, GraphNode } from '../addon/types.js';
+import type { Constant, Graph, GraphNode } from '../addon/types.js';
 
 /** An extent that varies, or is not known. */
 const FREE = -1;
@@ -69,7 +69,10 @@ const transpose: Rule = (input, args) => {
 const RULES: [operators: RegExp, rule: Rule][] = [
   [/^(cast|flip|normalize|lookup_table|erase|gaussian_blur)$/, (input) => input],
   [/^(brightness|contrast|brightness_contrast|color_twist|hsv|hue|saturation)$/, (input) => input],
-  [/^color_space_conversion$/, (input, args) => (layoutOf(input).includes('C') ? withChannels(input, channelsOf(args)) : undefined)],
+  [
+    /^color_space_conversion$/,
+    (input, args) => (layoutOf(input).includes('C') ? withChannels(input, channelsOf(args)) : undefined),
+  ],
   [/^resize$/, resize],
   [/^random_resized_crop$/, (input, { size }) => withSides(input, numbersIn(size))],
   [/^crop$/, crop],
@@ -93,7 +96,9 @@ function axesOfNode({ op, inputs, args }: GraphNode, known: (Axes | undefined)[]
     const broadcasts = (shape: number[]) =>
       shape.length <= input.length &&
       shape.every((extent, axis) => extent === 1 || extent === input.at(axis - shape.length)?.extent);
-    return tensors.length === 1 && inputs.every((each) => 'node' in each || broadcasts(each.shape)) ? input : undefined;
+    // A parameter that is a list may have any length.
+    const isFixed = ({ shape, parameter }: Constant) => (parameter ? shape.length === 0 : broadcasts(shape));
+    return tensors.length === 1 && inputs.every((each) => 'node' in each || isFixed(each)) ? input : undefined;
   }
   return inputs[0] === tensors[0] ? RULES.find(([operators]) => operators.test(op))?.[1](input, args) : undefined;
 }
@@ -103,9 +108,11 @@ export function fixedShapes({ nodes, outputs }: Graph): Map<string, number[]> {
   const known: (Axes | undefined)[] = [];
   for (const node of nodes) known.push(axesOfNode(node, known));
   return new Map(
-    outputs.flatMap(({ name, from }) => {
+    outputs.flatMap(({ name, from, concat }): [string, number[]][] => {
       const axes = from.output === 0 ? known[from.node] : undefined;
-      return axes ? [[name, axes.map(({ extent }) => extent)]] : [];
+      // The first axis of joined samples takes the place of the batch's.
+      const own: [string, number[]][] = axes ? [[name, axes.slice(concat ? 1 : 0).map(({ extent }) => extent)]] : [];
+      return concat ? [...own, [`${name}.counts`, []]] : own;
     }),
   );
 }

@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
 import type { Graph, GraphNode, OperatorSchema, ValueRef } from '../addon/types.js';
+import type { ParameterRule } from '../engine/parameters.js';
 import { Place } from '../errors/place.js';
 import { quote } from '../errors/wording.js';
 import { findReader } from '../readers/catalogue.js';
 import type { Reader } from '../readers/formats/format.js';
 import type { ReaderNode, ReaderProgram } from '../readers/program.js';
-import { checkArguments, type Resolve } from './arguments.js';
+import { checkArguments, namesParameter, type Resolve } from './arguments.js';
 import { parseConstant } from './constants.js';
+import { Parameters } from './parameters.js';
 import { expandReader, readerProgram } from './readers.js';
 import { nodeDevice, type Spec, type SpecNode } from './schema.js';
 
@@ -77,6 +79,7 @@ class GraphBuilder {
     nodes: SpecNode[],
     private readonly operators: readonly OperatorSchema[],
     private readonly compat: Spec['compat'],
+    private readonly parameters: Parameters,
   ) {
     for (const [index, node] of nodes.entries()) {
       const place = Place.ofNode(index, node.id);
@@ -114,10 +117,11 @@ class GraphBuilder {
     checkInputCount(entry);
     const inputs = (node.inputs ?? []).map((input, index) => {
       const at = place.at('inputs', index);
+      if (namesParameter(input)) return this.parameters.asInput(input, at);
       return typeof input === 'string' ? this.resolve(input, at) : parseConstant(input, at);
     });
     const { device, args: given } = splitDevice(entry);
-    const args = checkArguments(operator, given, place.at('args'), this.resolve);
+    const args = checkArguments(operator, given, place.at('args'), this.resolve, this.parameters.asArgument);
     if (this.compat !== 'dali' && operator.args.some(({ name }) => name === 'compat')) args.compat ??= this.compat;
     this.trail.pop();
     entry.position = this.nodes.length;
@@ -134,16 +138,25 @@ class GraphBuilder {
   }
 }
 
+export type CheckedGraph = Graph & { program?: ReaderProgram; parameters?: ParameterRule[] };
+
 /** Checks a spec against the operators, and gives the graph that the engine plans. */
-export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Graph & { program?: ReaderProgram } {
-  const { nodes, readers, resolve, entries } = new GraphBuilder(spec.nodes, operators, spec.compat);
+export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): CheckedGraph {
+  const parameters = new Parameters(spec.parameters);
+  const { nodes, readers, resolve, entries } = new GraphBuilder(spec.nodes, operators, spec.compat, parameters);
   shareDraws([...entries.values()], nodes, spec.seed);
-  const outputs = spec.outputs.map(({ name, from, ragged }, index) => {
+  const outputs = spec.outputs.map(({ name, from, ragged, concat }, index) => {
     const place = new Place(['outputs', index]);
     if (spec.outputs.findIndex((output) => output.name === name) < index) {
       throw place.at('name').fault(`Two outputs are named ${quote(name)}. Rename one.`);
     }
-    return { name, from: resolve(from, place.at('from')), ragged: Boolean(ragged) };
+    if (concat && ragged) throw place.at('concat').fault('An output is "ragged" or "concat". Leave one out.');
+    if (concat && spec.outputs.some((output) => output.name === `${name}.counts`)) {
+      throw place
+        .at('concat')
+        .fault(`This adds the output ${quote(`${name}.counts`)}, so rename the one of that name.`);
+    }
+    return { name, from: resolve(from, place.at('from')), ragged: Boolean(ragged), ...(concat && { concat: true }) };
   });
   return {
     name: spec.name,
@@ -154,6 +167,7 @@ export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Gr
     threads: spec.num_threads ?? 0,
     nodes,
     outputs,
+    ...(spec.parameters && { parameters: parameters.rules }),
     ...(readers[0] && { program: readerProgram(spec, [readers[0], ...readers.slice(1)]) }),
   };
 }

@@ -4,7 +4,7 @@ import { isRecord } from '../base/records.js';
 import { Place } from '../errors/place.js';
 import type { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
-import { nodeSchema, outputSchema, type Spec, specSchema } from './schema.js';
+import { nodeSchema, outputSchema, parameterSchema, type Spec, specSchema } from './schema.js';
 
 export interface SpecLimits {
   maxNodes: number;
@@ -42,7 +42,8 @@ function toFault(issues: z.core.$ZodIssue[], document: unknown): Problem {
 
   if (issue?.code === 'unrecognized_keys') {
     const [key = ''] = issue.keys;
-    const schema = path.length === 0 ? specSchema : path[0] === 'nodes' ? nodeSchema : outputSchema;
+    const parts = { nodes: nodeSchema, outputs: outputSchema, parameters: parameterSchema };
+    const schema = parts[path[0] as keyof typeof parts] ?? specSchema;
     return place.at(key).unknown(`There is no field ${quote(key)}.`, key, Object.keys(schema.shape));
   }
   const value = valueAt(document, path);
@@ -60,6 +61,7 @@ function checkLimits(spec: z.infer<typeof specSchema>, { maxNodes, maxBatchSize 
   const counts = [
     ['nodes', spec.nodes.length, maxNodes, 'HEADRACE_MAX_NODES'],
     ['outputs', spec.outputs.length, maxNodes, 'HEADRACE_MAX_NODES'],
+    ['parameters', Object.keys(spec.parameters ?? {}).length, maxNodes, 'HEADRACE_MAX_NODES'],
     ['batch_size', spec.batch_size, maxBatchSize, 'HEADRACE_MAX_BATCH_SIZE'],
   ] as const;
   for (const [field, count, limit, variable] of counts) {

@@ -76,9 +76,14 @@ function hashedForm(node: Spec['nodes'][number], ordersFields: boolean): object 
 }
 
 /** Names the fields one by one, so that a field of a later release cannot change the hash of an older spec. */
-function hashOf({ batch_size, seed, on_error, compat, nodes, outputs }: Spec, ordersFields = true): number {
+function hashOf({ batch_size, seed, on_error, compat, nodes, outputs, parameters }: Spec, ordersFields = true): number {
   const hashed = nodes.map((node) => hashedForm(node, ordersFields));
-  const text = JSON.stringify(canonical({ batch_size, seed, on_error, compat, nodes: hashed, outputs }));
+  const defaults =
+    parameters &&
+    Object.entries(parameters)
+      .map(([name, each]) => [name, each.default])
+      .sort();
+  const text = JSON.stringify(canonical({ batch_size, seed, on_error, compat, nodes: hashed, outputs, defaults }));
   return shortHash(hash('sha256', text));
 }
 

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { DNS_LABEL, oneOf, whole } from '../base/schema-parts.js';
+import { MAX_PARAMETER_VALUES } from '../engine/parameters.js';
 
 // Each message completes the sentence "<field> must be …".
 const text = (expected: string, pattern: RegExp) => z.string(expected).regex(pattern, expected);
@@ -9,6 +10,8 @@ const identifier = text(
   'a name of 1 to 128 characters without ":" or "/", other than __metadata__',
   /^(?!__metadata__$)[^:/\p{Cc}\p{Cs}]{1,128}$/u,
 );
+
+const flag = z.union([z.boolean(), z.literal([0, 1])], 'true or false');
 
 export const reference = z.string('a node\'s id, or "id:1" for its second output');
 
@@ -21,7 +24,7 @@ export const nodeSchema = z.strictObject(
     inputs: z
       .array(z.unknown(), 'a list of node ids and constants')
       .optional()
-      .describe('Each is "id", "id:1", a bare number, or {"value": …, "dtype": …}'),
+      .describe('Each is "id", "id:1", a bare number, {"value": …, "dtype": …} or {"parameter": "name"}'),
     args: z.record(z.string(), z.unknown(), 'an object').optional(),
     device: nodeDevice.optional().describe("Overrides the planner's choice; mixed means gpu"),
     draws: identifier.optional().describe('Nodes with the same name here draw the same random numbers for a sample'),
@@ -33,9 +36,23 @@ export const outputSchema = z.strictObject(
   {
     name: identifier,
     from: reference,
-    ragged: z.union([z.boolean(), z.literal([0, 1])], 'true or false').optional(),
+    ragged: flag.optional(),
+    concat: flag.optional().describe('Joins the samples along their first axis, and adds the output NAME.counts'),
   },
   'an object with name and from',
+);
+
+const PARAMETER_VALUE = `a number, true or false, or a list of 1 to ${MAX_PARAMETER_VALUES} numbers`;
+const numbers = z.array(z.number(PARAMETER_VALUE)).min(1, PARAMETER_VALUE).max(MAX_PARAMETER_VALUES, PARAMETER_VALUE);
+
+export const parameterSchema = z.strictObject(
+  {
+    default: z.union([z.number(), z.boolean(), numbers], PARAMETER_VALUE),
+    minimum: z.number('a number').optional(),
+    maximum: z.number('a number').optional(),
+    description: z.string('a string').optional(),
+  },
+  'an object with a default, such as {"default": 224}',
 );
 
 /** The form of a spec. What depends on the operators is checked as the graph is built. */
@@ -53,6 +70,10 @@ export const specSchema = z.strictObject(
     compat: oneOf('dali', 'torchvision', 'transformers', 'opencv')
       .default('dali')
       .describe('Whose pixels and rounding to follow, in each operator that has an argument of this name'),
+    parameters: z
+      .record(z.string(), parameterSchema, 'an object')
+      .optional()
+      .describe('Values that each call may set. An argument or an input takes one as {"parameter": "name"}'),
     nodes: z.array(nodeSchema, 'a list of nodes').min(1, 'a list of at least one node'),
     outputs: z.array(outputSchema, 'a list of outputs').min(1, 'a list of at least one output'),
   },

@@ -14,6 +14,7 @@ interface Allowed {
   head: Uint8Array;
   /** The index of the card that the client asked for. */
   gpu?: number | undefined;
+  parameters?: StreamOptions['parameters'];
   /** For a pipeline with readers. */
   producer?: ProducerHandle | SideHandle | undefined;
 }
@@ -47,7 +48,7 @@ function answerPings(socket: WebSocket): void {
 
 /** Answers the upgrade and runs the stream on the calling thread. Undefined if ws refused the handshake. */
 export function openStream(upgrade: Upgrade, options: Omit<StreamOptions, 'store'>): Stream | undefined {
-  const { headers, head, gpu, producer } = upgrade;
+  const { headers, head, gpu, parameters, producer } = upgrade;
   const { loose } = options;
   const maxPayload = options.limits.maxFrameBytes;
   let socket: WebSocket | undefined;
@@ -88,7 +89,7 @@ export function openStream(upgrade: Upgrade, options: Omit<StreamOptions, 'store
   // A client's protocol error: ws answers it with the fitting close code.
   socket.on('error', () => undefined);
   answerPings(socket);
-  const own = { ...options, gpu, store: inbox };
+  const own = { ...options, gpu, parameters, store: inbox };
   if (producer && 'side' in producer) stream = new SideSocket(socket, producer.port, own);
   else stream = producer ? new ReaderStream(socket, producer, own) : new InputStream(socket, own);
   void stream.closed.then(() => inbox.close());

@@ -1,9 +1,16 @@
 import { toProblem } from '../addon/faults.js';
 import type { Mapping, RunResult } from '../addon/types.js';
-import { Call } from '../engine/call.js';
-import { answerFrame, type AnswerFrame, answerInSlot, batchOfFrame } from '../engine/frames.js';
+import { type Batch, Call } from '../engine/call.js';
+import {
+  answerFrame,
+  type AnswerFrame,
+  answerInSlot,
+  batchOfFile,
+  batchOfFrame,
+  sampleOfFile,
+} from '../engine/frames.js';
 import { LastBatches } from '../engine/last-batches.js';
-import { decodeFrame } from '../frames/frame.js';
+import { decodeFrame, looksLikeFrame } from '../frames/frame.js';
 import { FrameError } from '../frames/tensor.js';
 import { roomIn } from '../limits/budget.js';
 import type { Slot } from '../readers/batches/consumer.js';
@@ -171,10 +178,9 @@ export class InputStream extends Stream {
     const output = this.slots.take();
     const startedAt = startCall(limits.pollMicroseconds);
     try {
-      const frame = decodeFrame(bytes, limits.maxHeaderBytes);
-      const about = { id: (exchange.id = frame.metadata.id) };
       const call = this.openCall(exchange);
-      const result = await call.run({ ...batchOfFrame(frame, call), source: input?.id }, output?.mapping.id);
+      const result = await call.run({ ...this.batchOf(exchange, call, bytes), source: input?.id }, output?.mapping.id);
+      const about = { id: exchange.id };
       call.finish();
       const { plan } = call.version;
       const answer = output
@@ -189,6 +195,18 @@ export class InputStream extends Stream {
       endCall(startedAt, limits.pollMicroseconds);
       if (this.open) this.closeIfTruncated(input, output?.mapping);
     }
+  }
+
+  /** Where the pipeline has one input, what is no frame is one file. */
+  private batchOf(exchange: Exchange, call: Call, bytes: Uint8Array): Batch {
+    const { limits, parameters = [] } = this.options;
+    const names = call.version.plan.inputs.map(({ name }) => name);
+    const isFile = names.length === 1 && bytes.length > 0 && !looksLikeFrame(bytes);
+    const frame = isFile ? undefined : decodeFrame(bytes, limits.maxHeaderBytes);
+    exchange.id = frame?.metadata.id;
+    const batch = frame ? batchOfFrame(frame, call, names) : batchOfFile(sampleOfFile(bytes), names);
+    call.setParameters(parameters);
+    return batch;
   }
 
   private setAnswer(exchange: Exchange, answer: AnswerFrame | string): void {

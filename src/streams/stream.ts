@@ -47,6 +47,8 @@ export interface StreamOptions {
   limits: Settings;
   /** The index of the card that the client asked for. */
   gpu?: number | undefined;
+  /** From the query, for the messages that do not set them. */
+  parameters?: [name: string, value: unknown][];
   /** Told of faults that are the server's own. */
   onFault(problem: Problem): void;
 }

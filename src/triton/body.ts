@@ -1,6 +1,7 @@
 import type { IncomingMessage } from 'node:http';
 import { pipeline, type Transform } from 'node:stream';
 import { constants, createDeflate, createGunzip, createGzip, createInflate } from 'node:zlib';
+import type { FastifyRequest } from 'fastify';
 import { parseJson } from '../base/text.js';
 import type { Call } from '../engine/call.js';
 import { messageOf, Problem } from '../errors/problem.js';
@@ -28,10 +29,16 @@ function requestCoding(contentEncoding = 'identity'): Coding | undefined {
   throw new Problem('bad_request', `The Content-Encoding ${quote(name)} is not known. Use gzip, deflate or none.`);
 }
 
-/** Only for a client that names one alone. Most HTTP libraries list several unasked, and compressing tensors is slow. */
-export function answerCoding(acceptEncoding = ''): Coding | undefined {
-  const name = acceptEncoding.toLowerCase();
-  return isCoding(name) ? name : undefined;
+/**
+ * Compressing tensors more than doubles a call's time, and HTTP libraries accept it unasked: Go's and OkHttp name gzip
+ * alone. So a client must refuse `identity`, name deflate alone, or name gzip alone and compress its own request.
+ */
+export function answerCoding(request: FastifyRequest): Coding | undefined {
+  const { 'accept-encoding': accepted, 'content-encoding': sent } = request.headers;
+  const name = accepted?.toString().toLowerCase() ?? '';
+  if (name === 'deflate' || (name === 'gzip' && requestCoding(sent))) return name;
+  if (!name.includes(';') || request.accepts().encodings(['identity'])) return undefined;
+  return (request.accepts().encodings(Object.keys(codings)) || undefined) as Coding | undefined;
 }
 
 /** zlib gets copies, since after a fault its thread may still be reading when the leases go back. */

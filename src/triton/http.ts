@@ -1,5 +1,5 @@
 // An inference request as HTTP carries it: JSON, and then the binary tensors.
-import type { IncomingMessage } from 'node:http';
+import type { FastifyRequest } from 'fastify';
 import type { Addon } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 import type { PipelineVersion } from '../engine/compile.js';
@@ -54,16 +54,16 @@ async function renderAnswer(addon: Addon, { head, outputs, lease }: InferRespons
 export async function inferOverHttp(
   { triton, settings }: { triton: TritonService; settings: Settings },
   pipeline: Pipeline,
-  raw: IncomingMessage,
+  sent: FastifyRequest,
   call: Call<PipelineVersion>,
 ): Promise<Representation> {
   const answer = await triton.infer(pipeline, call, {
     async read() {
-      const { request, binary } = await readRequest(raw, call, settings);
+      const { request, binary } = await readRequest(sent.raw, call, settings);
       return { request, attached: splitBinary(request.inputs, binary) };
     },
     render: (response) => renderAnswer(triton.addon, response),
   });
-  const coding = answerCoding(raw.headers['accept-encoding']);
+  const coding = answerCoding(sent);
   return coding ? compress(call, coding, answer) : answer;
 }

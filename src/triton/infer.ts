@@ -8,7 +8,7 @@ import { Problem } from '../errors/problem.js';
 import { readRequestOf, refuseReaderQuery } from '../http/reader-query.js';
 import type { BatchInfo } from '../readers/batches/messages.js';
 import { gatherInputs } from './inputs.js';
-import type { InferRequest } from './messages.js';
+import { type InferRequest, pipelineParameters } from './messages.js';
 import { type Lap, MODEL_VERSION } from './model.js';
 import { directSpans, spanOf, stack, type Stacked, wantedOutputs } from './outputs.js';
 import { type Regions, Spans } from './regions.js';
@@ -46,6 +46,7 @@ export async function infer<Answer>(
 ): Promise<Answer> {
   const { plan } = call.version;
   const { request, attached } = await encoding.read();
+  call.setParameters(pipelineParameters(request, call.version.parameters?.map(({ name }) => name) ?? []));
   const spans = new Spans(addon, regions);
   let answer: Answer;
   try {
@@ -59,7 +60,7 @@ export async function infer<Answer>(
     const answerOf = async (outcome: Outcome) => {
       const { lease } = outcome;
       const outputs = wanted.map((output) => stack(plan, outcome, output));
-      lap('compute_infer', outputs[0]?.shape[0]);
+      lap('compute_infer', outcome.outputs[0]?.shapes.length);
       for (const output of outputs) {
         const span = spanOf(output);
         if (lease && span) await spans.write(span, new Uint8Array(lease.bytes, output.offset, output.byteLength));

@@ -5,39 +5,9 @@ import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import { tooManySamples, unstack } from '../frames/frame.js';
 import { byteLengthOf, type DType, dtypes, elementCount, tensorOfBytes, typedArrays } from '../frames/tensor.js';
+import { conversionTo } from '../http/numbers.js';
 import { dtypeByDatatype, type RequestInput } from './messages.js';
 import type { Spans } from './regions.js';
-
-/** The bits of the nearest float16, ties to even. */
-function toHalf(value: number): number {
-  const sign = value < 0 || Object.is(value, -0) ? 0x8000 : 0;
-  const size = Math.abs(value);
-  if (size >= 65520) return sign | 0x7c00;
-  const exponent = Math.max(-14, Math.floor(Math.log2(size)));
-  // Adding 2^52 leaves no bits for a fraction, so it rounds as the hardware does.
-  const steps = size * 2 ** (10 - exponent) + 2 ** 52 - 2 ** 52;
-  return sign | ((exponent + 14) * 1024 + steps);
-}
-
-/** What a value must be, and the element for it, or undefined if it is something else. */
-function conversionTo(dtype: DType): [expected: string, convert: (value: unknown) => number | bigint | undefined] {
-  if (dtype === 'bool') return ['true or false', (value) => (typeof value === 'boolean' ? Number(value) : undefined)];
-  if (dtype.startsWith('float')) {
-    const round = dtype === 'float16' ? toHalf : Number;
-    return ['a number', (value) => (typeof value === 'number' ? round(value) : undefined)];
-  }
-  const bits = dtypes[dtype].size * 8;
-  const signed = dtype.startsWith('int');
-  const max = Math.min(2 ** (bits - Number(signed)) - 1, Number.MAX_SAFE_INTEGER);
-  const min = signed ? Math.max(-max - 1, Number.MIN_SAFE_INTEGER) : 0;
-  const widen = bits === 64 ? BigInt : Number;
-  const fits = (value: number) => Number.isInteger(value) && value >= min && value <= max;
-  const beyond = bits === 64 ? ' (send others as binary data)' : '';
-  return [
-    `a whole number from ${min} to ${max}${beyond}`,
-    (value) => (typeof value === 'number' && fits(value) ? widen(value) : undefined),
-  ];
-}
 
 /** Flat, or nested no deeper than the shape. */
 function valuesOf({ name, shape }: RequestInput, data: unknown[]): unknown[] {

@@ -1,10 +1,12 @@
 import { z } from 'zod';
+import { parametersIn } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
+import { isSlipFor } from '../errors/wording.js';
 import { type DType, dtypeNames, isShape } from '../frames/tensor.js';
 import { readerQuery } from '../http/reader-query.js';
 
 /** The protocol's name, such as `FP16` or `UINT8`. */
-export const datatypeOf = (dtype: DType) => dtype.replace('float', 'fp').toUpperCase();
+export const datatypeOf = (dtype: DType) => dtype.replace('bfloat', 'bf').replace('float', 'fp').toUpperCase();
 
 /** Every datatype but `BYTES`. */
 export const dtypeByDatatype = new Map(dtypeNames.map((dtype) => [datatypeOf(dtype), dtype]));
@@ -50,7 +52,7 @@ export const inferRequest = z.object({
   inputs: tensors(input).default([]),
   outputs: tensors(output).default([]),
   parameters: z
-    .object({
+    .looseObject({
       binary_data_output: z.boolean().default(false),
       seed: z.union([z.string(), count.transform(String)], 'expected a whole number, or a string of one').optional(),
       shard_id: count.pipe(readerQuery.shape.shard_id.unwrap() as z.ZodNumber).optional(),
@@ -62,6 +64,24 @@ export const inferRequest = z.object({
 });
 
 export const regionName = z.string().min(1).max(256);
+/** Those that Triton and its clients give a meaning. */
+const OWN_PARAMETERS = [
+  ...Object.keys(inferRequest.shape.parameters.unwrap().shape),
+  ...['priority', 'timeout', 'sequence_id', 'sequence_start', 'sequence_end'],
+];
+
+/**
+ * The request's parameters that are meant for the pipeline: `p.NAME`, and a declared name or a slip of the pen for one,
+ * which is then refused. Others pass, as they do in Triton.
+ */
+export function pipelineParameters({ parameters }: InferRequest, declared: string[]): [string, unknown][] {
+  const isDeclared = (key: string) => declared.some((name) => name === key || isSlipFor(key, name));
+  const plain = Object.entries(parameters).filter(
+    ([key]) => !/^(p\.|triton_)/.test(key) && !OWN_PARAMETERS.includes(key) && isDeclared(key),
+  );
+  return [...parametersIn(parameters), ...plain];
+}
+
 const byteSize = z.int().min(1).max(MAX_REGION_BYTES);
 
 export const systemRegistration = z.object({

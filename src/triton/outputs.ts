@@ -1,4 +1,5 @@
 import type { OutputBatch, Plan, RunOutputs } from '../addon/types.js';
+import { batchShape } from '../engine/frames.js';
 import { Problem, unknownName } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import type { InferRequest } from './messages.js';
@@ -57,7 +58,8 @@ export function stack(plan: Plan, { outputs }: RunOutputs, wanted: Wanted): Stac
   const { shapes, dtype, offset, byteLength } = outputs[index] as OutputBatch;
   const [first] = shapes;
   if (!first) return { ...wanted, dtype: plan.outputs[index]?.dtype ?? dtype, shape: [0], offset, byteLength };
-  const other = shapes.find((shape) => shape !== first && shape.join() !== first.join());
+  const concat = plan.outputs[index]?.concat;
+  const other = !concat && shapes.find((shape) => shape !== first && shape.join() !== first.join());
   if (other) {
     const cause = `Output ${quote(name)} has samples of ${quote(first)} and ${quote(other)}, and a tensor has one shape`;
     throw new Problem('ragged_output', `${cause}. Send one sample a call, resize or pad them, or use /v1/pipelines.`);
@@ -67,7 +69,7 @@ export function stack(plan: Plan, { outputs }: RunOutputs, wanted: Wanted): Stac
     const cause = `Output ${quote(name)} takes ${byteLength} bytes, but its shared_memory_byte_size is ${room}`;
     throw new Problem('too_large', `${cause}. Raise that, or send fewer samples.`);
   }
-  return { ...wanted, dtype, shape: [shapes.length, ...first], offset, byteLength };
+  return { ...wanted, dtype, shape: batchShape(shapes, concat), offset, byteLength };
 }
 
 export function outputParameters({ place, byteLength }: Stacked): object | undefined {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import t from 'tap';
 import { batchesOf, decodeFrame, encodeFrame, looksLikeFrame } from '../../src/frames/frame.js';
-import { decodeNpy, encodeNpyHeader } from '../../src/frames/npy.js';
+import { decodeNpy, encodeNpyHeader, npyDtypes } from '../../src/frames/npy.js';
 import { byteLengthOf, dtypeNames, FrameError } from '../../src/frames/tensor.js';
 import { file, filled, frameOf, png, valuesOf } from '../support/inputs.js';
 
@@ -21,10 +21,12 @@ const tensor = fc
     return fc.uint8Array({ minLength: length, maxLength: length }).map((data) => ({ dtype, shape, data }));
   });
 const named = fc.uniqueArray(fc.tuple(fc.string({ unit: 'binary' }), tensor), { selector: ([name]) => name });
-const npy = tensor.map((value) => ({
-  value,
-  bytes: Uint8Array.of(...encodeNpyHeader(value.dtype, value.shape), ...value.data),
-}));
+const npy = tensor
+  .filter(({ dtype }) => npyDtypes.includes(dtype))
+  .map((value) => ({
+    value,
+    bytes: Uint8Array.of(...encodeNpyHeader(value.dtype, value.shape), ...value.data),
+  }));
 
 t.test('what is encoded decodes to the same, as views', async (t) => {
   const frames = fc.property(named, fc.string({ unit: 'binary' }), (tensors, id) => {
@@ -72,7 +74,7 @@ t.test('each malformation is named', async (t) => {
     [rawFrame('{"x":'), /not JSON/],
     [rawFrame([]), /must be a JSON object/],
     [rawFrame({ __metadata__: { seed: 1 } }), /"seed" in __metadata__ must be a string/],
-    [rawFrame({ x: { ...u8([1], 0, 2), dtype: 'BF16' } }, 2), /"BF16"/],
+    [rawFrame({ x: { ...u8([1], 0, 2), dtype: 'F8_E4M3' } }, 2), /"F8_E4M3"/],
     [rawFrame({ x: u8([-1], 0, 0) }), /needs a shape/],
     [
       Buffer.from(

@@ -27,8 +27,10 @@ t.test('a body may be a frame, a form, a .npy array or a bare file', async (t) =
   const form = new FormData();
   const files = [Buffer.from('\r\n--\r\n\r\n\xff', 'latin1'), Buffer.of()];
   for (const bytes of files) form.append('x', new Blob([bytes]), 'a; name="y".bin');
-  form.append('x', 'A');
-  t.same(valuesIn(await service.post('p/run', form)), [...files.map((bytes) => [...bytes]), [65]]);
+  t.same(
+    valuesIn(await service.post('p/run', form)),
+    files.map((bytes) => [...bytes]),
+  );
 
   const chunked = service.rawPost('p/run', 'Transfer-Encoding: chunked\r\nConnection: close');
   chunked.write('1\r\na\r\n2\r\nbc\r\n5\r\ndefgh\r\n0\r\n\r\n');

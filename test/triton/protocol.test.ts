@@ -55,6 +55,7 @@ t.test('every datatype goes from JSON to binary and back', async (t) => {
     ['INT32', [-(2 ** 31), 7], Int32Array.of(-(2 ** 31), 7)],
     ['UINT64', [1, most], BigUint64Array.of(1n, BigInt(most))],
     ['INT64', [-most, 7], BigInt64Array.of(-BigInt(most), 7n)],
+    ['BF16', [-(2 ** 127), 1.0078125], Uint16Array.of(0xff00, 0x3f81)],
     ['FP16', [-65504, 2 ** -24], Uint16Array.of(0xfbff, 1)],
     ['FP32', [-1.5, 2 ** 100], Float32Array.of(-1.5, 2 ** 100)],
     ['FP64', [0.1, 1e300], Float64Array.of(0.1, 1e300)],
@@ -133,7 +134,16 @@ t.test('bodies may be compressed, within the limits', async (t) => {
     t.equal(answer.headers.get('content-encoding'), coding);
     t.ok(answer.binary.equals(data));
   }
-  t.equal((await post(body, { 'accept-encoding': 'gzip, deflate' })).headers.get('content-encoding'), null);
+  const codings = {
+    'gzip, deflate': null,
+    gzip: null,
+    'gzip;q=1, identity;q=0.5': null,
+    'gzip, identity;q=0': 'gzip',
+    deflate: 'deflate',
+  };
+  for (const [accepted, coding] of Object.entries(codings)) {
+    t.equal((await post(body, { 'accept-encoding': accepted })).headers.get('content-encoding'), coding, accepted);
+  }
   const gzip = { 'content-encoding': 'gzip' };
   t.match((await post(gzipSync(Buffer.alloc(5 << 20)), gzip)).json, { status: 413, error: /MAX_FRAME_BYTES/ });
   t.match((await post(gzipSync(body).subarray(0, 200), gzip)).json, { status: 400, error: /not valid gzip/ });
@@ -150,7 +160,7 @@ t.test('mistakes are named', async (t) => {
     [/given twice/, { inputs: [...one({}).inputs, ...one({}).inputs] }],
     [/at most 4096/, { inputs: Array(5000).fill({}) }],
     [/No input named "y"/, requestOf('UINT8', [1], { name: 'y', data: [1] })],
-    [/inputs\/0\/datatype/, requestOf('BF16', [1], { data: [1] })],
+    [/inputs\/0\/datatype/, requestOf('FP8', [1], { data: [1] })],
     [/inputs\/0\/shape/, requestOf('UINT8', [-1], { data: [1] })],
     [/has no samples/, requestOf('UINT8', [], { data: [1] })],
     [/batch_size of 4/, requestOf('UINT8', [2 ** 40, 0], { data: [] })],

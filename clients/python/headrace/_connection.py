@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import httpx
-import numpy as np
 from numpy.typing import NDArray
 
 from . import _frames
@@ -113,7 +112,7 @@ class Stream:
     def _views(self, result: Mapping[str, Any]) -> dict[str, Any]:
         slot = self._slots[result["output"]]
         return {
-            name: slot(place["offset"], tuple(place["shape"]), np.dtype(place["dtype"]))
+            name: slot(place["offset"], tuple(place["shape"]), _frames.dtype_named(place["dtype"]))
             for name, place in result["tensors"].items()
         }
 

@@ -10,6 +10,7 @@ INT16: Final = "int16"
 INT32: Final = "int32"
 INT64: Final = "int64"
 FLOAT16: Final = "float16"
+BFLOAT16: Final = "bfloat16"
 FLOAT: Final = "float32"
 FLOAT64: Final = "float64"
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,11 +19,25 @@ Copy: TypeAlias = Callable[[NDArray[Any]], NDArray[Any]]
 
 _FILES = (bytes, bytearray, memoryview, str, os.PathLike)
 _BITS = {"u": (8, 16, 32, 64), "i": (8, 16, 32, 64), "f": (16, 32, 64)}
+#: NumPy has no such type, so its bits travel under this name.
+BFLOAT16 = np.dtype([("bfloat16", "<u2")])
 _DTYPES: dict[str, np.dtype[Any]] = {
+    "BF16": BFLOAT16,
     "BOOL": np.dtype(bool),
     **{f"{kind.upper()}{bits}": np.dtype(f"<{kind}{bits // 8}") for kind, each in _BITS.items() for bits in each},
 }
 _NAMES = {dtype: name for name, dtype in _DTYPES.items()}
+
+
+def dtype_named(name: str) -> np.dtype[Any]:
+    return BFLOAT16 if name == "bfloat16" else np.dtype(name)
+
+
+def widened(array: NDArray[Any]) -> NDArray[np.float32]:
+    """The values of a bfloat16 array, exactly."""
+    wide = array.view(np.uint16).astype(np.uint32)
+    wide <<= 16
+    return wide.view(np.float32)
 
 
 def _on_host(sample: Any) -> Any:
@@ -30,6 +45,8 @@ def _on_host(sample: Any) -> Any:
     if isinstance(sample, np.ndarray) or not hasattr(sample, "__dlpack__"):
         return sample
     # PyTorch and CuPy download only when asked, and JAX and our own arrays whenever NumPy takes them.
+    if str(getattr(sample, "dtype", "")) == "torch.bfloat16":
+        return sample.detach().cpu().view(sys.modules["torch"].int16).numpy().view(BFLOAT16)
     if hasattr(sample, "detach"):
         return sample.detach().cpu()
     if hasattr(sample, "get"):
@@ -42,6 +59,9 @@ def _array_of(subject: str, sample: Any, copy: Copy | None) -> NDArray[Any]:
         return np.frombuffer(sample if isinstance(sample, bytes) else Path(sample).read_bytes(), np.uint8)
     is_file = isinstance(sample, (bytearray, memoryview))
     array = np.frombuffer(sample, np.uint8) if is_file else np.asarray(_on_host(sample))
+    if array.dtype.kind == "V" and array.dtype.name == "bfloat16":
+        # The type of ml_dtypes, which JAX uses.
+        array = array.view(BFLOAT16)
     dtype = array.dtype.newbyteorder("<")
     if dtype not in _NAMES:
         raise TypeError(

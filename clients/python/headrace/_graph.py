@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
+from typing import Any, Literal, NoReturn, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -41,7 +41,8 @@ class Node:
 
     operation: Operation
     index: int = 0
-    is_ragged: bool = False
+    #: As an output.
+    form: Literal["ragged", "concat"] | None = None
 
     # Makes `array * node` our operation, not NumPy's.
     __array_ufunc__ = None
@@ -105,7 +106,11 @@ class Node:
 
     def ragged(self) -> Node:
         """As an output of the pipeline: a list of samples, whose shapes may differ."""
-        return replace(self, is_ragged=True)
+        return replace(self, form="ragged")
+
+    def concat(self) -> Node:
+        """As an output of the pipeline: the samples joined along their first axis, whose extents are `NAME.counts`."""
+        return replace(self, form="concat")
 
 
 def constant(value: Any, dtype: str | None = None) -> Node:

@@ -14,7 +14,7 @@ from ._graph import Node, Operation
 def dtype_name(dtype: Any) -> str:
     """Of a NumPy or PyTorch type, or of its name."""
     text = str(dtype)
-    return text.removeprefix("torch.") if text.startswith("torch.") else str(np.dtype(dtype).name)
+    return text.removeprefix("torch.") if text.startswith(("torch.", "bfloat16")) else str(np.dtype(dtype).name)
 
 
 def _operations(node: Node, found: dict[Operation, None]) -> None:
@@ -98,7 +98,7 @@ def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
     return {
         "nodes": [entry(each) for each in found],
         "outputs": [
-            {"name": name, "from": reference(node)} | ({"ragged": True} if node.is_ragged else {})
+            {"name": name, "from": reference(node)} | ({node.form: True} if node.form else {})
             for name, node in outputs.items()
         ],
     }

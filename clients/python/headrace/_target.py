@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from ._batch import Batch, assemble
 from ._dlpack import CudaArray
 from ._driver import Gpu
+from ._frames import BFLOAT16, widened
 
 #: Below this, malloc reuses memory by itself.
 _RECYCLED_BYTES = 512 * 1024
@@ -52,7 +53,7 @@ def _give_back(spares: "weakref.ref[_Spares]", block: NDArray[np.uint8]) -> None
 
 
 class Target:
-    """What kind of arrays a loader or a client gives, and where. This one gives NumPy's."""
+    """What kind of arrays a loader or a client gives, and where. This one gives NumPy's, with bfloat16 as float32."""
 
     #: With one, the server may leave batches on it.
     gpu: Gpu | None = None
@@ -87,7 +88,11 @@ class Target:
 
     def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
         """On a receiving thread. A borrowed array lies in a slot, and must have been read when `settle` returns."""
-        return self.spares.copy_of(np.asarray(array)) if is_borrowed else array
+        kept = self._owned(array, is_borrowed=is_borrowed)
+        return widened(kept) if kept.dtype == BFLOAT16 else kept
+
+    def _owned(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> NDArray[Any]:
+        return self.spares.copy_of(np.asarray(array)) if is_borrowed else np.asarray(array)
 
     def settle(self) -> None:
         """After a batch's arrays."""

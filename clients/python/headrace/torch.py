@@ -15,6 +15,7 @@ from . import _client, _loader
 from ._batch import Batch
 from ._dlpack import CudaArray
 from ._driver import CudaError, gpu_numbered
+from ._frames import BFLOAT16
 from ._target import Target
 from .pipeline import Pipeline, PipelineLike
 
@@ -26,13 +27,19 @@ __all__ = ["AsyncClient", "Client", "Loader"]
 Device: TypeAlias = torch.device | str | int | None
 
 
+def _tensor_of(array: NDArray[Any]) -> torch.Tensor:
+    if array.dtype == BFLOAT16:
+        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    return torch.from_numpy(array)
+
+
 class _Tensors(Target):
     def __init__(self, device: torch.device) -> None:
         super().__init__()
         self._device = device
 
     def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
-        return torch.from_numpy(super().keep(array, is_borrowed=is_borrowed)).to(self._device)
+        return _tensor_of(self._owned(array, is_borrowed=is_borrowed)).to(self._device)
 
 
 class _CudaTensors(Target):
@@ -52,12 +59,13 @@ class _CudaTensors(Target):
 
     def empty(self, shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
         """PyTorch reuses its pinned blocks, which spares a fault for each page and a copy on the way up."""
-        pinned: NDArray[Any] = torch.empty(shape, dtype=getattr(torch, dtype.name), pin_memory=True).numpy()
+        stored = torch.int16 if dtype == BFLOAT16 else getattr(torch, dtype.name)
+        pinned: NDArray[Any] = torch.empty(shape, dtype=stored, pin_memory=True).numpy().view(dtype)
         return pinned
 
     def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
         with torch.cuda.stream(self._stream):
-            source = from_dlpack(array) if isinstance(array, CudaArray) else torch.from_numpy(array)
+            source = from_dlpack(array) if isinstance(array, CudaArray) else _tensor_of(array)
             return source.to(self._device, copy=True)
 
     def settle(self) -> None:

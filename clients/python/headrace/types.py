@@ -24,5 +24,7 @@ def Constant(
     """The same value for every sample. The planner chooses its device."""
     if shape is not None:
         value = np.broadcast_to(value, shape) if np.size(value) == 1 else np.reshape(value, shape)
+    if dtype is not None and dtype_name(dtype) == "bfloat16":
+        return operator("cast", Constant(value, "float32", layout=layout), dtype="bfloat16")
     node = constant(value, None if dtype is None else dtype_name(dtype))
     return operator("constant", **node.operation.args, layout=layout) if layout else node

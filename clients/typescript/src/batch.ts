@@ -1,8 +1,22 @@
 import { batchesOf, decodeFrame, unstack } from '../../../src/frames/frame.js';
+import { byteLengthOf, type Tensor as Bytes } from '../../../src/frames/tensor.js';
 import type { SampleError } from './errors.js';
 import { type DType, type Tensor, typed, untyped } from './tensors.js';
 
 const parsed = <T>(text: string | undefined) => (text === undefined ? undefined : (JSON.parse(text) as T));
+
+/** The samples of a stacked output, or of a `concat` one by its counts. */
+function split(name: string, whole: Bytes, counts: Tensor | Tensor[] | undefined): Bytes[] {
+  const [rows = 0, ...row] = whole.shape;
+  const extents = counts && !Array.isArray(counts) && counts.dtype === 'int64' ? Array.from(counts.data, Number) : [];
+  if (extents.length === 0 || extents.reduce((sum, each) => sum + each) !== rows) return unstack(name, whole, Infinity);
+  const { dtype, data } = whole;
+  let end = 0;
+  return extents.map((extent) => {
+    const shape = [extent, ...row];
+    return { dtype, shape, data: data.subarray(end, (end += byteLengthOf(dtype, shape))) };
+  });
+}
 
 /** One answer of a pipeline. Its memory is its own, so it never changes. */
 export class Batch {
@@ -39,7 +53,7 @@ export class Batch {
       const stacked = tensors.get(name);
       return [name, stacked ? typed(stacked) : (ragged.get(name) ?? []).map(typed)] as const;
     });
-    const first = outputs[0]?.[1] ?? [];
+    const first = outputs.find(([name]) => !names.has(`${name}.counts`))?.[1] ?? [];
     this.outputs = Object.fromEntries(outputs);
     this.size = Array.isArray(first) ? first.length : (first.shape[0] ?? 0);
     this.errors = parsed(metadata.errors) ?? [];
@@ -60,11 +74,12 @@ export class Batch {
     return output as Tensor<D>;
   }
 
-  /** An output of either form, as a tensor for each sample. */
+  /** An output of any form, as a tensor for each sample. */
   samples<D extends DType = DType>(name: string, dtype?: D): Tensor<D>[] {
     if (this.size === 0) return [];
     const output = this.#output(name, dtype);
-    return (Array.isArray(output) ? output : unstack(name, untyped(output), Infinity).map(typed)) as Tensor<D>[];
+    if (Array.isArray(output)) return output as Tensor<D>[];
+    return split(name, untyped(output), this.outputs[`${name}.counts`]).map(typed) as Tensor<D>[];
   }
 
   #output(name: string, dtype: DType | undefined): Tensor | Tensor[] {

@@ -9,7 +9,7 @@ import {
 
 export type DType = keyof typeof typedArrays;
 
-/** Dense and row-major. `bool` is bytes of 0 or 1, and `float16` is its bits, which `toFloat32` turns into numbers. */
+/** Dense and row-major. `bool` is bytes of 0 or 1, and the 16-bit floats are their bits, which `toFloat32` reads. */
 export type Tensor<D extends DType = DType> = {
   [Each in D]: { dtype: Each; shape: number[]; data: (typeof typedArrays)[Each]['prototype'] };
 }[D];
@@ -43,6 +43,7 @@ let halves: Float32Array | undefined;
 export function toFloat32(tensor: Tensor): Float32Array<ArrayBuffer> {
   const { dtype, data } = typed(untyped(tensor));
   if (dtype === 'int64' || dtype === 'uint64') return Float32Array.from(data, Number);
+  if (dtype === 'bfloat16') return new Float32Array(Uint32Array.from(data, (bits) => bits << 16).buffer);
   const values = new Float32Array(data);
   if (dtype === 'float16') {
     const table = (halves ??= Float32Array.from({ length: 2 ** 16 }, (_, bits) => fromHalf(bits)));

@@ -18,7 +18,7 @@ struct Expression {
 
 // Kernels exist for five types. A narrower one gives the same result when computed wide and then wrapped.
 inline DType working_type(DType dtype) {
-  if (dtype == DType::kFloat16) return DType::kFloat32;
+  if (dtype == DType::kFloat16 || dtype == DType::kBFloat16) return DType::kFloat32;
   if (dtype == DType::kUInt32) return DType::kInt64;
   return size_of(dtype) < 4 ? DType::kInt32 : dtype;
 }
@@ -48,9 +48,6 @@ HR_HD To wrap_to(From value) {
     return convert<To>(value);
   }
 }
-
-template <class T>
-inline constexpr bool kIsReal = std::is_floating_point_v<T> || std::is_same_v<T, Half>;
 
 // Promotion never leads from a floating type to an integer, so kernels leave those conversions out.
 template <class From, class To>

@@ -8,6 +8,7 @@ namespace {
 DType common_type(DType a, DType b) {
   // DType lists bool, then integers by width, then floating types by width.
   if (a > b) std::swap(a, b);
+  if (a == DType::kFloat16 && b == DType::kBFloat16) return DType::kFloat32;
   if (a == DType::kBool || is_floating(b) || is_signed_integer(a) == is_signed_integer(b) ||
       (is_signed_integer(b) && size_of(b) > size_of(a)))
     return b;

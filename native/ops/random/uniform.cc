@@ -12,14 +12,19 @@ const Arg<Floats> kRange("range",
 const Arg<Floats> kValues("values", "Picks among these, each as likely, in place of `range`.", {.per_sample = true});
 const Arg<DType> kDType("dtype", "The output's element type.", {.fallback = DType::kFloat32});
 
+template <class Narrow>
+double greatest_narrow_below(double limit) {
+  const Narrow nearest = convert<Narrow>(limit);
+  if (to_float(nearest) < limit) return to_float(nearest);
+  const int bits = to_float(nearest) > 0 ? nearest.bits - 1 : (nearest.bits | 0x8000) + 1;
+  return to_float(Narrow{static_cast<uint16_t>(bits)});
+}
+
 // The greatest number of a floating type below `limit`: no draw up to it rounds to the range's open end.
 double greatest_below(double limit, DType dtype) {
   if (dtype == DType::kFloat64) return std::nextafter(limit, -INFINITY);
   if (dtype == DType::kFloat32) return std::nextafter(static_cast<float>(limit), -INFINITY);
-  const Half nearest = convert<Half>(limit);
-  if (to_float(nearest) < limit) return to_float(nearest);
-  const int bits = to_float(nearest) > 0 ? nearest.bits - 1 : (nearest.bits | 0x8000) + 1;
-  return to_float({static_cast<uint16_t>(bits)});
+  return dtype == DType::kFloat16 ? greatest_narrow_below<Half>(limit) : greatest_narrow_below<BFloat16>(limit);
 }
 
 Distribution range_of(const Args& args, DType dtype) {

@@ -51,6 +51,8 @@ class RemapTask {
       convert_known<uint8_t, float, uint32_t>(place);
     } else if (in_dtype_ == DType::kFloat32 && out_dtype_ == DType::kFloat16) {
       convert_known<float, Half, uint16_t>(place);
+    } else if (in_dtype_ == DType::kFloat32 && out_dtype_ == DType::kBFloat16) {
+      convert_known<float, BFloat16, uint16_t>(place);
     } else if (in_dtype_ == DType::kFloat32 && out_dtype_ == DType::kFloat32) {
       convert_known<float, float, uint32_t>(place);
     } else if (in_dtype_ == DType::kFloat32 && out_dtype_ == DType::kUInt8) {

@@ -5,7 +5,7 @@
 
 namespace headrace {
 
-// The commonest work on the GPU: uint8 pixels of three channels into planes of float16 or float32, normalized or
+// The commonest work on the GPU: uint8 pixels of three channels into planes of floats of up to 32 bits, normalized or
 // looked up, or into planes of uint8. Each index stands for four neighbouring pixels, which cost one division, and one
 // store for each plane.
 class PlanarTask {
@@ -14,7 +14,7 @@ class PlanarTask {
   static bool takes(const Walk& walk) {
     const auto& axes = walk.axes;
     const bool computes = walk.change == ValueChange::kNormalize || walk.change == ValueChange::kLookUp;
-    const bool to_floats = walk.out_dtype == DType::kFloat16 || walk.out_dtype == DType::kFloat32;
+    const bool to_floats = is_floating(walk.out_dtype) && walk.out_dtype != DType::kFloat64;
     const bool to_bytes = walk.out_dtype == DType::kUInt8 && walk.change != ValueChange::kNormalize;
     return (to_bytes || (computes && to_floats)) && walk.in_dtype == DType::kUInt8 &&
            (axes.size() == 2 || axes.size() == 3) && axes[0].extent == kChannels &&
@@ -45,6 +45,8 @@ class PlanarTask {
   HR_HD void operator()(int64_t index) const {
     if (out_dtype_ == DType::kFloat16) {
       write<Half>(static_cast<uint32_t>(index));
+    } else if (out_dtype_ == DType::kBFloat16) {
+      write<BFloat16>(static_cast<uint32_t>(index));
     } else if (out_dtype_ == DType::kUInt8) {
       write<uint8_t>(static_cast<uint32_t>(index));
     } else {

@@ -6,12 +6,13 @@ namespace {
 TEST_CASE("every float16 survives a round trip, and ties round to even") {
   int wrong = 0;
   for (uint16_t bits = 0; bits < 0x7c00; ++bits) {
-    const float value = to_float({bits}), next = bits == 0x7bff ? 65536.f : to_float({static_cast<uint16_t>(bits + 1)});
+    const float value = to_float(Half{bits}),
+                next = bits == 0x7bff ? 65536.f : to_float(Half{static_cast<uint16_t>(bits + 1)});
     wrong += to_half(value).bits != bits || to_half(-value).bits != (bits | 0x8000) ||
              to_half((value + next) / 2).bits != bits + bits % 2;
   }
   CHECK(wrong == 0);
-  CHECK(to_float({0x3c00}) == 1);
+  CHECK(to_float(Half{0x3c00}) == 1);
   CHECK(std::isinf(to_float(to_half(1e9f))));
   CHECK(std::isnan(to_float(to_half(NAN))));
 }

@@ -31,7 +31,9 @@ class GraphMaker : Dice {
     Layout layout;
   };
 
-  DType any_dtype() { return one_in(2) ? any({DType::kUInt8, DType::kFloat16, DType::kFloat32}) : dtype(); }
+  DType any_dtype() {
+    return one_in(2) ? any({DType::kUInt8, DType::kFloat16, DType::kBFloat16, DType::kFloat32}) : dtype();
+  }
   static Argument named(DType type) { return std::string(name_of(type)).c_str(); }
 
   std::vector<double> numbers(int count, int low, int high) {

@@ -23,10 +23,11 @@ double broadcast_at(const Array& operand, const Shape& shape, int64_t index) {
 DEVICE_TEST("math promotes types as DALI does") {
   using enum DType;
   const std::vector<std::array<DType, 3>> rules = {
-      {kUInt8, kUInt8, kUInt8},     {kUInt8, kInt8, kInt16},        {kUInt8, kInt32, kInt32},
-      {kUInt16, kInt8, kInt32},     {kUInt32, kInt32, kInt64},      {kUInt64, kInt8, kInt64},
-      {kUInt8, kUInt64, kUInt64},   {kBool, kInt8, kInt8},          {kInt64, kFloat32, kFloat32},
-      {kFloat16, kInt32, kFloat16}, {kFloat16, kFloat32, kFloat32}, {kFloat32, kFloat64, kFloat64}};
+      {kUInt8, kUInt8, kUInt8},       {kUInt8, kInt8, kInt16},         {kUInt8, kInt32, kInt32},
+      {kUInt16, kInt8, kInt32},       {kUInt32, kInt32, kInt64},       {kUInt64, kInt8, kInt64},
+      {kUInt8, kUInt64, kUInt64},     {kBool, kInt8, kInt8},           {kInt64, kFloat32, kFloat32},
+      {kFloat16, kInt32, kFloat16},   {kFloat16, kFloat32, kFloat32},  {kFloat32, kFloat64, kFloat64},
+      {kBFloat16, kInt64, kBFloat16}, {kBFloat16, kFloat16, kFloat32}, {kBFloat16, kFloat32, kFloat32}};
   for (const auto& [a, b, common] : rules) {
     CAPTURE(text(name_of(a), ' ', name_of(b)));
     CHECK(max_difference(binary(device, "add", list(a, {1}), list(b, {2})), list(common, {3})) == 0);

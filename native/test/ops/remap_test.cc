@@ -60,6 +60,13 @@ DEVICE_TEST("cast rounds half away from zero and saturates") {
   CHECK(apply(device, {{"cast", {{"dtype", "uint16"}}}}, values).values() == Floats{1, 0, 3, 0, 65535, 0, 0});
 }
 
+DEVICE_TEST("cast to bfloat16 rounds ties to even, and keeps float32's range and NaN") {
+  const Array values = Array::of(DType::kFloat32, {7}, {257, 259, 257.01, -0x1p127, 0x1p-133, 3.4e38, NAN});
+  const Array cast = apply(device, {{"cast", {{"dtype", "bfloat16"}}}}, values);
+  CHECK(
+      (cast.bytes == array_of<uint16_t>(DType::kBFloat16, {0x4380, 0x4382, 0x4381, 0xff00, 1, 0x7f80, 0x7fc0}).bytes));
+}
+
 DEVICE_TEST("cast is exact for 64-bit integers") {
   constexpr int64_t kOdd = (int64_t{1} << 62) + 1;
   const Array cast = apply(device, {{"cast", {{"dtype", "uint64"}}}}, array_of<int64_t>(DType::kInt64, {kOdd, -1}));

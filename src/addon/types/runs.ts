@@ -24,6 +24,8 @@ export interface Constant {
   dtype: DType;
   shape: number[];
   values: number[];
+  /** A run may give other values under this name. */
+  parameter?: string;
 }
 
 /** `auto`, `cpu`, `gpu` or `gpu:N`. */
@@ -36,9 +38,9 @@ export interface GraphNode {
   inputs: (ValueRef | Constant)[];
   /**
    * Only supported arguments that the user gave. Numbers and booleans (0 or 1) are always lists,
-   * and an enum is its plain name.
+   * and an enum is its plain name. A constant is a parameter.
    */
-  args: Record<string, number[] | string | ValueRef>;
+  args: Record<string, number[] | string | ValueRef | Constant>;
   /** It is a source that gives one output of the reader `op`. Bad samples of such a pipeline never fail a run. */
   fromReader?: boolean;
 }
@@ -53,7 +55,7 @@ export interface Graph {
   /** The most CPU threads that work on this pipeline's samples at once; 0 for all. */
   threads: number;
   nodes: GraphNode[];
-  outputs: { name: string; from: ValueRef; ragged: boolean }[];
+  outputs: { name: string; from: ValueRef; ragged: boolean; concat?: boolean }[];
 }
 
 export interface Plan {
@@ -66,8 +68,8 @@ export interface Plan {
   steps: { nodes: string[]; op: string; device: 'cpu' | 'gpu' }[];
   /** Every `external_source`, in the order that `RunRequest.inputs` takes. With readers, that takes their sources. */
   inputs: { name: string; dtype?: DType; ndim?: number; layout?: string }[];
-  /** `dtype` is there where it does not depend on the inputs. */
-  outputs: { name: string; ragged: boolean; dtype?: DType }[];
+  /** `dtype` is there where it does not depend on the inputs. After the graph's come the `.counts` of each `concat`. */
+  outputs: { name: string; ragged: boolean; concat?: boolean; dtype?: DType }[];
 }
 
 export interface PipelineStats {
@@ -118,6 +120,10 @@ export interface RunRequest {
   patienceMs?: number;
   /** After this, it counts as cancelled. */
   timeoutMs?: number;
+  /** Each replaces the graph's constants of its `parameter`, and takes their types. */
+  parameters?: Constant[];
+  /** Samples that could not be had. They fail as bad ones do, and their inputs are not read. */
+  failures?: SampleFailure[];
 }
 
 export interface SampleFailure {
@@ -132,7 +138,7 @@ export interface SampleFailure {
 export interface OutputBatch {
   dtype: DType;
   layout: string;
-  /** One for each sample that was not skipped; all equal unless the output is ragged. */
+  /** One for each sample that was not skipped; all equal unless the output is ragged or `concat`. */
   shapes: number[][];
   /** Where the samples lie in the lease or the destination, back to back. */
   offset: number;
@@ -140,7 +146,7 @@ export interface OutputBatch {
 }
 
 export interface RunOutputs {
-  /** In the order of `Graph.outputs`. */
+  /** In the order of `Plan.outputs`. */
   outputs: OutputBatch[];
   /** The samples left out under `onError: 'skip'`. */
   failures: SampleFailure[];

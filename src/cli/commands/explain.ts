@@ -52,8 +52,8 @@ function planLines({ name, batch_size, plan }: Pipeline, stages: Stats['stages']
     const step = op.includes('+') ? `fused: ${op.replaceAll('+', ' + ')}` : op;
     return [TRANSFERS[op] ?? device, step, nodes.join(', '), ...time];
   });
-  const outputs = plan.outputs.map(({ name, dtype, ragged }) => {
-    return `${name} (${dtype ? `${dtype}, ` : ''}${ragged ? 'ragged' : 'stacked'})`;
+  const outputs = plan.outputs.map(({ name, dtype, ragged, concat }) => {
+    return `${name} (${dtype ? `${dtype}, ` : ''}${ragged ? 'ragged' : concat ? 'concat' : 'stacked'})`;
   });
   const fused = plan.steps.filter(({ op }) => op.includes('+')).length;
   const transfers = plan.steps.filter(({ op }) => op in TRANSFERS).length;
@@ -119,9 +119,9 @@ export async function explain(context: Context, target: string, options: ImportO
   const source = await specNamedBy(target, context.host, options);
   if (source) {
     return withServer(context, undefined, async (client, signal) => {
-      const rehearse = async (listsFiles?: boolean) =>
+      const rehearse = async (listsFiles: boolean) =>
         (await sendSpec(client, source, { ...options, dryRun: true, listsFiles, signal })).pipeline;
-      const { pipeline, lines } = await withDataset(await rehearse(), () => rehearse(true));
+      const { pipeline, lines } = await withDataset(await rehearse(false), () => rehearse(true));
       return { document: { pipeline }, lines: [...planLines(pipeline), ...lines] };
     });
   }

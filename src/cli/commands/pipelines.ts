@@ -41,7 +41,11 @@ async function storedEtag(client: Client, name: string): Promise<string | null> 
 
 /** A spec that is stored already is not put again, which would start its statistics and its default stream over. */
 async function store(client: Client, source: SpecSource, options: Options): Promise<string> {
-  const { pipeline, etag, isNew } = await sendSpec(client, source, { ...options, dryRun: true });
+  const { pipeline, etag, isNew } = await sendSpec(client, source, {
+    ...options,
+    dryRun: true,
+    listsFiles: options.dryRun === true,
+  });
   const isSame = !isNew && etag !== null && etag === (await storedEtag(client, pipeline.name));
   if (!options.dryRun)
     await (isSame ? located(source, client.build(pipeline.name)) : sendSpec(client, source, options));
@@ -58,7 +62,9 @@ export async function apply(context: Context, paths: string[], options: Options)
   const sources: SpecSource[] = [];
   for (const path of paths) {
     for (const file of (await faults.attempt(() => specFilesAt(path))) ?? []) {
-      sources.push(...((await faults.attempt(() => readSpecs(file, host, { warn, isOneOfMany: file !== path }))) ?? []));
+      sources.push(
+        ...((await faults.attempt(() => readSpecs(file, host, { warn, isOneOfMany: file !== path }))) ?? []),
+      );
     }
   }
   if (options.name !== undefined && sources.length > 1)

@@ -51,7 +51,7 @@ const QUICK_TO_COUNT = ['readers.file', 'readers.numpy', 'readers.parquet', 'rea
 
 /** A copy under a name of its own, in which neither a bad sample nor an odd shape fails its neighbours. */
 function copyOf(pipeline: Pipeline, { batchSize = pipeline.batch_size, seed = pipeline.seed }: Options): Pipeline {
-  const outputs = pipeline.outputs.map((output) => ({ ...output, ragged: true }));
+  const outputs = pipeline.outputs.map((output) => ({ ...output, ragged: !output.concat }));
   return { ...pipeline, name: temporaryName(), batch_size: batchSize, seed, on_error: 'skip', outputs };
 }
 
@@ -137,7 +137,7 @@ export async function run(context: Context, target: string, paths: string[], opt
   const source = await specNamedBy(target, context.host, options);
   return withServer(context, source ? undefined : target, async (client, signal) => {
     const pipeline = source
-      ? (await sendSpec(client, source, { ...options, dryRun: true, signal })).pipeline
+      ? (await sendSpec(client, source, { ...options, dryRun: true, listsFiles: false, signal })).pipeline
       : await orFileHint(target, client.get(target, { signal }));
     const { batchSize, seed } = options;
     return runOn(context, { client, pipeline, signal, batchSize, seed }, source, paths, options);

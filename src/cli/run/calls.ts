@@ -1,6 +1,14 @@
 import { readFile } from 'node:fs/promises';
-import { Batch, type Client, HeadraceError, type Pipeline, type Sample as Input, type SampleError } from '#client';
-import { batchesOf, decodeFrame, encodeFrame } from '../../frames/frame.js';
+import {
+  Batch,
+  type Client,
+  HeadraceError,
+  type Pipeline,
+  type Sample as Input,
+  type SampleError,
+  type Tensor as ClientTensor,
+} from '#client';
+import { encodeFrame } from '../../frames/frame.js';
 import { decodeNpy, looksLikeNpy } from '../../frames/npy.js';
 import { FrameError, type Tensor } from '../../frames/tensor.js';
 import { Failure, type Fault, faultOf, unreadable } from '../failure.js';
@@ -21,9 +29,17 @@ export interface Answer {
   faults: Fault[];
 }
 
-export function samplesOf({ bytes, size }: Batch): Tensors[] {
-  const outputs = [...batchesOf(decodeFrame(bytes))];
-  return Array.from({ length: size }, (_, at) => new Map(outputs.map(([name, all]) => [name, all[at] as Tensor])));
+const asBytes = ({ data, ...form }: ClientTensor): Tensor => ({
+  ...form,
+  data: new Uint8Array(data.buffer, data.byteOffset, data.byteLength),
+});
+
+export function samplesOf(batch: Batch): Tensors[] {
+  const outputs = Object.keys(batch.outputs).map((name) => [name, batch.samples(name).map(asBytes)] as const);
+  return Array.from(
+    { length: batch.size },
+    (_, at) => new Map(outputs.map(([name, all]) => [name, all[at] as Tensor])),
+  );
 }
 
 const CALLS_IN_FLIGHT = 4;

@@ -4,6 +4,7 @@ import { loadAddon } from '../../addon/load.js';
 import { draftFor, replaceFile } from '../../base/files.js';
 import { quote } from '../../errors/wording.js';
 import { encodeFrame, encodeHeader, type Entry } from '../../frames/frame.js';
+import { batchShape } from '../../engine/frames.js';
 import { encodeNpyHeader } from '../../frames/npy.js';
 import { byteLengthOf, dtypes, type Tensor } from '../../frames/tensor.js';
 import { mostPngBytes, pictureOf } from '../../http/answers/png.js';
@@ -87,6 +88,7 @@ export class SampleFiles implements Sink {
 interface Output {
   name: string;
   ragged: boolean;
+  concat?: boolean;
 }
 
 /** An output's samples so far, whose bytes wait on disk until the header is known. */
@@ -117,12 +119,13 @@ export class BatchFile implements Sink {
       const spool = this.spools.get(output.name) ?? (await this.open(output, dtype));
       const [first = shape] = spool.shapes;
       const isStacked = this.isNpy || !output.ragged;
-      if (dtype !== spool.dtype || (isStacked && shape.join() !== first.join())) {
+      const from = output.concat ? 1 : 0;
+      if (dtype !== spool.dtype || (isStacked && shape.slice(from).join() !== first.slice(from).join())) {
         const detail = `Output ${quote(output.name)} is ${dtype} ${quote(shape)}, but ${spool.dtype} ${quote(first)} for`;
         const remedy = 'Name a folder as the output, or declare it ragged and write safetensors.';
         throw new Failure('ragged_output', `${detail} ${this.keys[0]}. ${remedy}`, { file: key });
       }
-      spool.shapes.push(isStacked ? first : shape);
+      spool.shapes.push(isStacked && !output.concat ? first : shape);
       await spool.file.appendFile(data).catch((error: unknown) => Promise.reject(unwritable(this.path, error)));
     }
     this.keys.push(key);
@@ -135,7 +138,7 @@ export class BatchFile implements Sink {
     if (!first) return;
     const [keys, [, keyFile]] = [JSON.stringify(this.keys), this.filesOf()];
     const header = this.isNpy
-      ? encodeNpyHeader(first.dtype, this.stackedShape(first))
+      ? encodeNpyHeader(first.dtype, batchShape(first.shapes, first.concat))
       : encodeHeader(this.entriesOf(spools), { keys });
     await writeWhole(this.path, this.contents(header, spools));
     if (keyFile !== undefined) await writeWhole(keyFile, [Buffer.from(`${keys}\n`)]);
@@ -158,15 +161,11 @@ export class BatchFile implements Sink {
     }
   }
 
-  private stackedShape({ shapes: [shape = []] }: Spool): number[] {
-    return [this.keys.length, ...shape];
-  }
-
   private entriesOf(spools: Spool[]): Entry[] {
     let end = 0;
     return spools.flatMap((spool) => {
       const { name, dtype, ragged } = spool;
-      return (ragged ? spool.shapes : [this.stackedShape(spool)]).map((shape, at) => {
+      return (ragged ? spool.shapes : [batchShape(spool.shapes, spool.concat)]).map((shape, at) => {
         const offset = end;
         end += byteLengthOf(dtype, shape);
         return { name: ragged ? `${name}/${at}` : name, dtype, shape, offset };

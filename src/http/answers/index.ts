@@ -1,7 +1,7 @@
 import type { FastifyRequest } from 'fastify';
 import type { Addon, Plan, RunResult } from '../../addon/types.js';
 import type { Call } from '../../engine/call.js';
-import { answerFrame, type Metadata, type Output, outputsOf } from '../../engine/frames.js';
+import { answerFrame, batchShape, type Metadata, type Output, outputsOf } from '../../engine/frames.js';
 import { Problem, unknownName } from '../../errors/problem.js';
 import { listOf, quote } from '../../errors/wording.js';
 import { FRAME_TYPE } from '../../frames/frame.js';
@@ -37,13 +37,13 @@ function chooseOutput(plan: Plan, type: string, wanted: string | undefined): str
 }
 
 /** The batch as one array, its first axis the samples. */
-function toNpy({ name, dtype, samples, data }: Output): Uint8Array[] {
-  const shape = samples[0]?.shape ?? [];
-  if (samples.some((sample) => sample.shape.join() !== shape.join())) {
+function toNpy({ name, concat, dtype, samples, data }: Output): Uint8Array[] {
+  const shapes = samples.map(({ shape }) => shape);
+  if (!concat && shapes.some((shape) => shape.join() !== shapes[0]?.join())) {
     const remedy = 'Ask for a frame, or resize, crop or pad them to one shape.';
     throw new Problem('ragged_output', `The samples of ${quote(name)} differ in shape, unlike a .npy array. ${remedy}`);
   }
-  return [encodeNpyHeader(dtype, [samples.length, ...shape]), data];
+  return [encodeNpyHeader(dtype, batchShape(shapes, concat)), data];
 }
 
 function pictureAt({ samples, layout }: Output, index: number) {

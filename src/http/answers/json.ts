@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import type { Addon, SampleFailure } from '../../addon/types.js';
 import { oneAtATime } from '../../base/promises.js';
-import type { Metadata, Output } from '../../engine/frames.js';
+import { batchShape, type Metadata, type Output } from '../../engine/frames.js';
 import { Problem } from '../../errors/problem.js';
 import { dtypes, elementCount, type Tensor } from '../../frames/tensor.js';
 import type { Representation } from '../exchange.js';
@@ -69,11 +69,15 @@ export function toJson(
 ): Representation['chunks'] {
   const partsOf = (tensor: Tensor, layout: string) =>
     withData({ dtype: tensor.dtype, shape: tensor.shape, layout }, tensor);
-  const members = outputs.flatMap(({ name, ragged, dtype, layout, samples, data }) => {
+  const members = outputs.flatMap(({ name, ragged, concat, dtype, layout, samples, data }) => {
     if (!samples[0]) return [];
+    const shape = batchShape(
+      samples.map((sample) => sample.shape),
+      concat,
+    );
     const value = ragged
       ? ['[', ...withCommas(samples.map((sample) => partsOf(sample, layout))), ']']
-      : partsOf({ dtype, shape: [samples.length, ...samples[0].shape], data }, layout && `N${layout}`);
+      : partsOf({ dtype, shape, data }, concat ? layout : layout && `N${layout}`);
     return [[`${JSON.stringify(name)}:`, ...value]];
   });
   const parts = [`${JSON.stringify({ ...about, errors }).slice(0, -1)},"outputs":{`, ...withCommas(members), '}}'];

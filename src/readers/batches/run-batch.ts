@@ -22,10 +22,11 @@ interface Trait {
 const areEqual = (a: number[], b: number[] = []) => a.length === b.length && a.every((size, axis) => size === b[axis]);
 
 /** Only the first `count` samples are distinct, and the rest are repeats. */
-function shapeTrait(name: string, { shapes }: OutputBatch, count: number): Trait {
+function shapeTrait({ name, concat }: ReaderOutput, output: OutputBatch, count: number): Trait {
+  const shapes = concat ? output.shapes.map((shape) => shape.slice(1)) : output.shapes;
   const distinct = shapes.every((shape) => areEqual(shape, shapes[0])) ? shapes.slice(0, 1) : shapes.slice(0, count);
   return {
-    name: `the shape of output ${quote(name)}`,
+    name: `the shape of ${concat ? 'a row of ' : ''}output ${quote(name)}`,
     values: distinct.map((shape) => `[${shape.join(', ')}]`),
     remedy: 'Declare the output `ragged`, or make the shapes equal with `resize`, `crop` or `pad`',
   };
@@ -181,10 +182,13 @@ export async function runBatch(
       for (const { index, code, detail } of result.failures) leaveOut(all[index], code, detail);
       const [good, given] = [[...members], all.filter((sample) => members.has(sample))];
       const values = valuesOf(given, context);
-      for (const [index, { name, stacked }] of hasFailed() ? [] : outputs.entries()) {
+      for (const [index, { name, stacked, concat }] of hasFailed() ? [] : outputs.entries()) {
         const output = result.outputs[index];
         if (!stacked || !output || (values && Object.hasOwn(values, name))) continue;
-        for (const [sample, detail] of oddSamples.among(good, shapeTrait(name, output, good.length)))
+        for (const [sample, detail] of oddSamples.among(
+          good,
+          shapeTrait({ name, stacked, concat }, output, good.length),
+        ))
           leaveOut(sample, 'invalid_sample', detail);
       }
       if (!hasFailed() && (members.size < good.length || given.length < fillTo)) return undefined;

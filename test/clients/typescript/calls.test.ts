@@ -44,6 +44,7 @@ t.test('every dtype comes back as it went', async (t) => {
     uint64: BigUint64Array.of(0n, 2n ** 64n - 1n),
     int64: BigInt64Array.of(-(2n ** 63n), 2n ** 53n + 1n),
     float16: Uint16Array.of(0xc100, 0x0001),
+    bfloat16: Uint16Array.of(0xc020, 0x3380),
     float32: Float32Array.of(-0.5, Infinity),
     float64: Float64Array.of(Math.PI, -1),
   };
@@ -51,7 +52,7 @@ t.test('every dtype comes back as it went', async (t) => {
     const tensor = { dtype, shape: [2, 1], data } as Tensor;
     const out = (await client.run('echo', tensor)).tensor('out');
     t.strictSame(out, tensor, dtype);
-    const values = dtype === 'float16' ? [-2.5, 2 ** -24] : [...data].map(Number);
+    const values = dtype.endsWith('float16') ? [-2.5, 2 ** -24] : [...data].map(Number);
     t.strictSame(toFloat32(out), Float32Array.from(values));
   }
 });

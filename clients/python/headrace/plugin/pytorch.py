@@ -144,7 +144,10 @@ class DALIGenericIterator:
         names = zip(self.output_map, loader.output_names, strict=True)
         renamed = with_outputs(batch, {new: batch[old] for new, old in names if batch})
         if self._policy is LastBatchPolicy.PARTIAL and batch.padded:
-            renamed.update({name: output[: -batch.padded] for name, output in renamed.items()})
+            for new, old in zip(self.output_map, loader.output_names, strict=True):
+                counts = batch.get(f"{old}.counts")
+                end = -batch.padded if counts is None else int(counts[: -batch.padded].sum())
+                renamed[new] = renamed[new][:end]
             renamed.sample_keys, renamed.padded = batch.sample_keys[: -batch.padded], 0
         return renamed
 

@@ -2,8 +2,8 @@ import type { Spec } from '../api.js';
 import { DataNode, type Operation } from './nodes.js';
 
 interface Definition extends Omit<Spec, 'nodes' | 'outputs'> {
-  /** By name. An output whose samples differ in shape must be ragged. */
-  outputs: Record<string, DataNode | { from: DataNode; ragged?: boolean }>;
+  /** By name. An output whose samples differ in shape must be `ragged` or `concat`. */
+  outputs: Record<string, DataNode | { from: DataNode; ragged?: boolean; concat?: boolean }>;
 }
 
 /** The operations that these values depend on, each after those that it reads. */

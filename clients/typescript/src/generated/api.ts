@@ -106,7 +106,7 @@ export interface paths {
         put?: never;
         /**
          * One batch out
-         * @description With a body, runs on those inputs; without, on the oldest batch fed to each input, or on the next of the readers.
+         * @description With a body, runs on those inputs; without, on the oldest batch fed to each input, or on the next of the readers. `p.NAME` in the query sets a parameter.
          */
         post: operations["run"];
         delete?: never;
@@ -402,7 +402,7 @@ export interface components {
                 /** @description Empty if the node did not run */
                 outputs: {
                     /** @enum {string} */
-                    dtype: "bool" | "uint8" | "int8" | "uint16" | "int16" | "uint32" | "int32" | "uint64" | "int64" | "float16" | "float32" | "float64";
+                    dtype: "bool" | "uint8" | "int8" | "uint16" | "int16" | "uint32" | "int32" | "uint64" | "int64" | "float16" | "bfloat16" | "float32" | "float64";
                     shape: number[];
                     layout: string;
                     /** @description Of the finite values, if there are any */
@@ -485,10 +485,19 @@ export interface components {
              * @enum {string}
              */
             compat?: "dali" | "torchvision" | "transformers" | "opencv";
+            /** @description Values that each call may set. An argument or an input takes one as {"parameter": "name"} */
+            parameters?: {
+                [key: string]: {
+                    default: number | boolean | number[];
+                    minimum?: number;
+                    maximum?: number;
+                    description?: string;
+                };
+            };
             nodes: {
                 id: string;
                 op: string;
-                /** @description Each is "id", "id:1", a bare number, or {"value": …, "dtype": …} */
+                /** @description Each is "id", "id:1", a bare number, {"value": …, "dtype": …} or {"parameter": "name"} */
                 inputs?: unknown[];
                 args?: {
                     [key: string]: unknown;
@@ -502,6 +511,8 @@ export interface components {
                 name: string;
                 from: string;
                 ragged?: boolean | (0 | 1);
+                /** @description Joins the samples along their first axis, and adds the output NAME.counts */
+                concat?: boolean | (0 | 1);
             }[];
         };
         /** @description The spec, with state, inputs and plan added. PUT takes it back as it is. */
@@ -528,10 +539,19 @@ export interface components {
              * @enum {string}
              */
             compat: "dali" | "torchvision" | "transformers" | "opencv";
+            /** @description Values that each call may set. An argument or an input takes one as {"parameter": "name"} */
+            parameters?: {
+                [key: string]: {
+                    default: number | boolean | number[];
+                    minimum?: number;
+                    maximum?: number;
+                    description?: string;
+                };
+            };
             nodes: {
                 id: string;
                 op: string;
-                /** @description Each is "id", "id:1", a bare number, or {"value": …, "dtype": …} */
+                /** @description Each is "id", "id:1", a bare number, {"value": …, "dtype": …} or {"parameter": "name"} */
                 inputs?: unknown[];
                 args?: {
                     [key: string]: unknown;
@@ -545,13 +565,15 @@ export interface components {
                 name: string;
                 from: string;
                 ragged?: boolean | (0 | 1);
+                /** @description Joins the samples along their first axis, and adds the output NAME.counts */
+                concat?: boolean | (0 | 1);
             }[];
             /** @enum {string} */
             state: "created" | "ready";
             inputs: {
                 name: string;
                 /** @enum {string} */
-                dtype?: "bool" | "uint8" | "int8" | "uint16" | "int16" | "uint32" | "int32" | "uint64" | "int64" | "float16" | "float32" | "float64";
+                dtype?: "bool" | "uint8" | "int8" | "uint16" | "int16" | "uint32" | "int32" | "uint64" | "int64" | "float16" | "bfloat16" | "float32" | "float64";
                 ndim?: number;
                 layout?: string;
             }[];
@@ -568,8 +590,9 @@ export interface components {
                 outputs: {
                     name: string;
                     ragged: boolean;
+                    concat?: boolean;
                     /** @enum {string} */
-                    dtype?: "bool" | "uint8" | "int8" | "uint16" | "int16" | "uint32" | "int32" | "uint64" | "int64" | "float16" | "float32" | "float64";
+                    dtype?: "bool" | "uint8" | "int8" | "uint16" | "int16" | "uint32" | "int32" | "uint64" | "int64" | "float16" | "bfloat16" | "float32" | "float64";
                 }[];
             };
             /** @description What the readers found, once it is built. The list leaves it out */
@@ -726,9 +749,9 @@ export interface operations {
                 ragged?: string;
                 /** @description Of an imported pipeline: the outputs whose samples are joined, or * for all */
                 concat?: string;
-                /** @description Only check and plan: the same answer, with nothing built or stored */
+                /** @description The same answer, with nothing stored */
                 dry_run?: string;
-                /** @description In a dry run, also list the readers' files */
+                /** @description With false, a dry run does not look at the readers' files */
                 list_files?: string;
             };
             header?: {

@@ -2,7 +2,7 @@
 
 import type { DataNode, InputsThen, List, ListsThen, NodeForEach, NodeOptions, Operand } from '../builder/nodes.js';
 
-type Dtype = "bool" | "BOOL" | "uint8" | "UINT8" | "int8" | "INT8" | "uint16" | "UINT16" | "int16" | "INT16" | "uint32" | "UINT32" | "int32" | "INT32" | "uint64" | "UINT64" | "int64" | "INT64" | "float16" | "FLOAT16" | "float32" | "FLOAT" | "float" | "float64" | "FLOAT64";
+type Dtype = "bool" | "BOOL" | "uint8" | "UINT8" | "int8" | "INT8" | "uint16" | "UINT16" | "int16" | "INT16" | "uint32" | "UINT32" | "int32" | "INT32" | "uint64" | "UINT64" | "int64" | "INT64" | "float16" | "FLOAT16" | "bfloat16" | "BFLOAT16" | "float32" | "FLOAT" | "float" | "float64" | "FLOAT64";
 type ImageType = "rgb" | "RGB" | "bgr" | "BGR" | "gray" | "GRAY" | "ycbcr" | "YCbCr";
 type Rounding = "round" | "truncate";
 type OutOfBoundsPolicy = "error" | "pad" | "trim_to_shape";
@@ -566,7 +566,6 @@ export interface Operators {
     /** The element type that every sample must have. */ dtype?: Dtype;
     /** A letter for each axis of a sample, such as `HWC`. */ layout?: string;
     /** The number of axes that every sample must have. */ ndim?: number;
-    /** A call may leave this input out, and then gets the batch that was last given for it. Default: `false`. */ repeat_last?: boolean;
   }): DataNode;
   /** Mirrors an image, each frame of a sequence, or a volume. It flips horizontally unless told not to. */
   flip(input: Operand, args?: FlipArgs): DataNode;
