@@ -74,8 +74,9 @@ function read(file: string): Buffer {
 }
 
 /** Triton needs none for a DALI model. */
-function configIn(file: string): Config {
+function configIn(file: string, warn: (text: string) => void): Config {
   const text = existsSync(file) ? decodeText(read(file)).replace(/\r\n?/g, '\n') : '';
+  if (existsSync(file) && text.trim() === '') warn(`${file} is empty, so the names are the folder's and the pipeline's.`);
   try {
     const message = textformat.fromText(configType, text);
     return configType.toObject(message, { enums: String, arrays: true, objects: true }) as Config;
@@ -125,10 +126,10 @@ export interface TritonModel {
   query: Record<string, string | number | undefined>;
 }
 
-/** Of another back end's model, it gives only that. `warn` is told of versions that are left out. */
+/** Of another back end's model, it gives only that. `warn` is told of what its author may not expect. */
 export function readModel(folder: string, warn: (text: string) => void): TritonModel | { backend: string } {
   const file = join(folder, CONFIG);
-  const config = configIn(file);
+  const config = configIn(file, warn);
   const refuse = (detail: string, at = file) => new Failure('invalid_spec', detail, { file: at });
   const name = config.name || basename(resolve(folder));
   const policy = config.version_policy;

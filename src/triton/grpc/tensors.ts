@@ -35,6 +35,7 @@ export function addressIn(head: Buffer, isCompressed: boolean): Address {
     for (const reader = protobuf.Reader.create(bytes.subarray(0, HEAD_BYTES)); reader.pos < reader.len;) {
       const tag = reader.uint32();
       const index = ADDRESS_FIELDS.get(tag);
+      if (index === undefined && fields[0] !== '') break;
       if (index === undefined) reader.skipType(tag & 7);
       else fields[index] = Buffer.from(reader.bytes()).toString();
     }

@@ -3,7 +3,7 @@
 import { constants, type IncomingHttpHeaders, type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { Addon } from '../../addon/types.js';
-import { endsWithin, unlessAborted } from '../../base/promises.js';
+import { endsWithin } from '../../base/promises.js';
 import type { Call } from '../../engine/call.js';
 import { type ErrorCode, Problem } from '../../errors/problem.js';
 import { quote } from '../../errors/wording.js';
@@ -91,6 +91,7 @@ export class Rpc {
   private reason: Problem | undefined;
   private readonly chunks: Buffer[] = [];
   private buffered = 0;
+  private spent: ArrayBuffer | undefined;
   /** Of the message that is being read. */
   private unread = 0;
   private hasInputEnded = false;
@@ -180,19 +181,22 @@ export class Rpc {
   async read(into: Uint8Array | number, call?: Call): Promise<void> {
     const length = typeof into === 'number' ? into : into.length;
     let paceWatch: NodeJS.Timeout | undefined;
+    const wake = () => this.wake?.();
     try {
       for (let at = 0; at < length;) {
         this.throwIfStopped();
         const chunk = this.chunks[0];
         if (!chunk) {
           if (this.hasInputEnded) throw new Problem('bad_request', 'The request ended before its message did.');
+          if (!paceWatch) call?.signal.addEventListener('abort', wake);
           paceWatch ??= this.watchPace(length, call);
-          await (call ? unlessAborted(call.signal, this.arrival()) : this.arrival());
+          call?.signal.throwIfAborted();
+          await this.arrival();
           continue;
         }
         const count = Math.min(chunk.length, length - at);
         if (typeof into !== 'number') chunk.copy(into, at, 0, count);
-        if (count === chunk.length) this.chunks.shift();
+        if (count === chunk.length) this.retire(this.chunks.shift() as Buffer);
         else this.chunks[0] = chunk.subarray(count);
         at += count;
         this.unread -= count;
@@ -200,6 +204,7 @@ export class Rpc {
       }
     } finally {
       clearInterval(paceWatch);
+      if (paceWatch) call?.signal.removeEventListener('abort', wake);
     }
   }
 
@@ -242,6 +247,15 @@ export class Rpc {
     if (this.hasInputEnded) return;
     stream.resume();
     this.deadline = setTimeout(() => stream.close(), this.services.settings.stallSeconds * 1000);
+  }
+
+  /**
+   * Frees a chunk that is the whole of one read from the socket, once the next shows that Node is done with it.
+   * Left to the collector, these would take more time than copying them does.
+   */
+  private retire({ buffer, length }: Buffer): void {
+    if (this.spent) this.services.addon.discard(this.spent);
+    this.spent = length === buffer.byteLength ? (buffer as ArrayBuffer) : undefined;
   }
 
   private arrival(): Promise<void> {
