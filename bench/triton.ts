@@ -50,7 +50,7 @@ await runTool(async (args) => {
     for (const { name, spec, photos = [] } of workloads) {
       await server.put(spec);
       const addresses = { http: new URL(server.origin).host, grpc: new URL(server.grpcOrigin).host };
-      const job = { ...load, ...addresses, photos, model: name, input: inputName(spec), output: spec.outputs[0]?.name };
+      const job = { ...load, ...addresses, photos, model: name, input: inputName(spec) };
       const printed = await runPythonAside(values.python, [benchFile('triton/measure.py'), JSON.stringify(job)], {});
       const { http, grpc } = ratesSchema.parse(printed);
       const ratios = grpc.map((rate, round) => (rate / (http[round] ?? NaN)).toFixed(2));

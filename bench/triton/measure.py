@@ -29,7 +29,7 @@ def samples() -> list[np.ndarray]:
 def call(protocol: str, client: Any, sample: np.ndarray) -> np.ndarray:
     tensor = PROTOCOLS[protocol].InferInput(JOB["input"], list(sample.shape), "UINT8")
     tensor.set_data_from_numpy(sample)
-    return client.infer(JOB["model"], [tensor]).as_numpy(JOB["output"])
+    return client.infer(JOB["model"], [tensor]).as_numpy("out")
 
 
 def caller(index: int, start: Any, results: Any) -> None:

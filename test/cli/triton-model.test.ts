@@ -30,7 +30,8 @@ enter(t, {
   'models/pre/9/model.dali': unsupported,
   'models/pre/10/model.dali': inception,
   'models/bare.dali/1/model.dali': inception,
-  'models/pinned/config.pbtxt': 'backend: "dali" version_policy { specific { versions: 1 } } default_model_filename: "p"',
+  'models/pinned/config.pbtxt':
+    'backend: "dali" version_policy { specific { versions: 1 } } default_model_filename: "p"',
   'models/pinned/1/p': inception,
   'models/pinned/2/p': unsupported,
   'models/net/config.pbtxt': 'platform: "onnxruntime_onnx"',
@@ -55,6 +56,10 @@ t.test("a repository's DALI models are stored with their names, and the others a
   for (const path of ['models/pre', 'models/pre/config.pbtxt']) {
     t.match(await cli(`apply ${path}`), { stdout: 'dali-pre-v2 unchanged' }, 'also as Notepad saves it');
   }
+  const split = CONFIG.replace('num_threads', 'split_along_outer_axis').replace('"4"', '"pixels"');
+  write({ 'split/config.pbtxt': split, 'split/1/model.dali': inception });
+  await cli('apply split --name split');
+  t.match((await service.get('/v2/models/split')).json, { outputs: [{ name: 'pixels', shape: [-1, 299, 3] }] });
   t.match(await cli('explain models/pre'), { code: 0, stdout: /decoders.image/ });
 });
 
@@ -68,7 +73,11 @@ t.test('a model that cannot be stored says why', async (t) => {
     ['# Preprocessing', 'version_policy { specific { versions: 3 } }', /no version folder/],
     ['# Preprocessing', 'default_model_filename: "dali.py"', /runs no Python/],
   ] as const) {
-    write({ 'bad/config.pbtxt': CONFIG.replace(from, to), 'bad/1/model.dali': inception, 'bad/1/dali.py': 'import os' });
+    write({
+      'bad/config.pbtxt': CONFIG.replace(from, to),
+      'bad/1/model.dali': inception,
+      'bad/1/dali.py': 'import os',
+    });
     t.match(await cli('apply bad'), { code: 1, stderr: cause }, to);
   }
   t.match(await cli('apply models/net'), { code: 1, stderr: /onnxruntime_onnx/ });

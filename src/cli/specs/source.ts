@@ -80,7 +80,9 @@ function specsOfModel(folder: string, { warn = () => undefined, isOneOfMany }: R
     return [];
   }
   const name = pipelineNameOf(model.name);
-  return [{ ...model, name: isName(name) ? name : undefined, file: folder, isYaml: false, placeOf: () => ({ file: folder }) }];
+  return [
+    { ...model, name: isName(name) ? name : undefined, file: folder, isYaml: false, placeOf: () => ({ file: folder }) },
+  ];
 }
 
 /** The specs in a file, in a Triton model's folder, or with `-` on stdin. */
@@ -125,7 +127,9 @@ export async function specFilesAt(path: string): Promise<string[]> {
   if (models[0] === path) return models;
   const files = specs.map((name) => join(path, name)).filter((file) => !statusOf(file)?.isDirectory());
   if (files.length + models.length > 0) return [...files, ...models];
-  throw new Failure('no_files', 'It has no .json, .jsonc, .yaml, .yml or .dali file, and no Triton model.', { file: path });
+  throw new Failure('no_files', 'It has no .json, .jsonc, .yaml, .yml or .dali file, and no Triton model.', {
+    file: path,
+  });
 }
 
 export interface ImportOptions {

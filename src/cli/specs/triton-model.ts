@@ -76,13 +76,17 @@ function read(file: string): Buffer {
 /** Triton needs none for a DALI model. */
 function configIn(file: string, warn: (text: string) => void): Config {
   const text = existsSync(file) ? decodeText(read(file)).replace(/\r\n?/g, '\n') : '';
-  if (existsSync(file) && text.trim() === '') warn(`${file} is empty, so the names are the folder's and the pipeline's.`);
+  if (existsSync(file) && text.trim() === '')
+    warn(`${file} is empty, so the names are the folder's and the pipeline's.`);
   try {
     const message = textformat.fromText(configType, text);
     return configType.toObject(message, { enums: String, arrays: true, objects: true }) as Config;
   } catch (error) {
     const [, fault = '', line] = /^(?:\.[\w.]+: )?(.*?)(?: \(line (\d+)\))?$/s.exec(messageOf(error)) ?? [];
-    const shown = fault.replace(/[^ -~]/gu, (odd) => `U+${odd.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`);
+    const shown = fault.replace(
+      /[^ -~]/gu,
+      (odd) => `U+${odd.codePointAt(0)?.toString(16).toUpperCase().padStart(4, '0')}`,
+    );
     const place = { file, ...(line && { line: Number(line) }) };
     throw new Failure('malformed_spec', `It is no valid model config: ${shown}.`, place);
   }
@@ -136,7 +140,8 @@ export function readModel(folder: string, warn: (text: string) => void): TritonM
   const versions = versionsIn(folder).filter((version) => policy?.specific?.versions.includes(version) ?? true);
   const modelFile = join(folder, `${versions[0]}`, config.default_model_filename || MODEL);
   const scriptFile = join(folder, `${versions[0]}`, 'dali.py');
-  const isUnnamedDali = name.endsWith('.dali') || existsSync(scriptFile) || (modelFile.endsWith('.dali') && existsSync(modelFile));
+  const isUnnamedDali =
+    name.endsWith('.dali') || existsSync(scriptFile) || (modelFile.endsWith('.dali') && existsSync(modelFile));
   const backend = config.backend || config.platform || (isUnnamedDali ? 'dali' : 'unknown');
   if (backend !== 'dali') return { backend };
   if (versions.length === 0) {
@@ -163,7 +168,9 @@ export function readModel(folder: string, warn: (text: string) => void): TritonM
     throw refuse(`It has ${config.output.length} outputs, but the pipeline has ${tensors.length}.`);
   }
   // As in Triton, the config names outputs by their position, and the pipeline names the rest.
-  const outputs = tensors.map((own, index) => config.output[index]?.name || (/^__|[:/]/.test(own) ? `DALI_OUTPUT_${index}` : own));
+  const outputs = tensors.map(
+    (own, index) => config.output[index]?.name || (/^__|[:/]/.test(own) ? `DALI_OUTPUT_${index}` : own),
+  );
   const reshaped = [...config.input, ...config.output].filter(({ reshape }) => reshape).map(({ name = '' }) => name);
   if (reshaped.length > 0) {
     throw refuse(`"reshape" is not applied, and ${listOf(reshaped)} has it. Use fn.reshape in the pipeline instead.`);
