@@ -32,7 +32,7 @@ class Batch {
       const std::optional<jpeg::Image> image = jpeg::describe_image(job.file, job.info, job.target);
       if (!image) return;
       baseline_.emplace_back(*image).verdict = &verdict;
-      baseline_jobs_.push_back(&job);
+      scan_offsets_.push_back(files_.add(std::as_bytes(job.file), job.pinned) + job.file.size() - image->scan_bytes);
     } else if (const auto* image = std::get_if<jpeg::Progressive>(&job.handover->form)) {
       progressive_.emplace_back(*image).verdict = &verdict;
       progressive_.back().target = job.target;
@@ -51,7 +51,7 @@ class Batch {
     const Buffer memory = gpu.scratch(place(0));
     place(reinterpret_cast<uintptr_t>(memory.data()));
     gpu.copy(pinned_);
-    stage_and_upload(pageable_, gpu);
+    files_.queue(memory.data(), gpu);
     if constexpr (kHasCuda) {
       if (!baseline_.empty()) jpeg::queue_decoding(baseline_, gpu);
       if (!progressive_.empty()) jpeg::queue_decoding(progressive_, gpu);
@@ -63,7 +63,6 @@ class Batch {
   // Gives all that the kernels use an address from `next` on, lists the uploads, and returns where it ended.
   uintptr_t place(uintptr_t next) {
     pinned_.clear();
-    pageable_.clear();
     const auto take = [&](size_t bytes) {
       return reinterpret_cast<uint8_t*>(std::exchange(next, next + round_up<size_t>(bytes, 16)));
     };
@@ -73,6 +72,8 @@ class Batch {
     };
     const auto take_handover = [&](const GpuJob& job) { return upload(job, take(job.handover->memory.size())); };
 
+    const uint8_t* files = take(files_.bytes());
+    for (size_t index = 0; index < baseline_.size(); ++index) baseline_[index].scan = files + scan_offsets_[index];
     for (const GpuJob* job : pixel_jobs_) upload(*job, job->target.pixels);
     for (size_t index = 0; index < webp_.size(); ++index) webp_[index].samples = take_handover(*webp_jobs_[index]);
     for (size_t index = 0; index < progressive_.size(); ++index) {
@@ -80,22 +81,17 @@ class Batch {
       for (jpeg::Plane& plane : progressive_[index].planes) plane.samples = take(size_t{plane.block_count()} * 64);
     }
     for (jpeg::Image& image : baseline_) jpeg::place_arrays(image, take);
-    // Whole files, back to back as in the frame, so that their uploads merge into one.
-    for (size_t index = 0; index < baseline_.size(); ++index) {
-      const GpuJob& job = *baseline_jobs_[index];
-      (job.pinned ? pinned_ : pageable_)
-          .push_back({reinterpret_cast<std::byte*>(next), std::as_bytes(job.file).data(), job.file.size()});
-      next += job.file.size();
-      baseline_[index].scan = reinterpret_cast<uint8_t*>(next - baseline_[index].scan_bytes);
-    }
     return next;
   }
 
   std::vector<jpeg::Image> baseline_;
   std::vector<jpeg::Progressive> progressive_;
   std::vector<WebpPlanes> webp_;
-  std::vector<const GpuJob*> baseline_jobs_, progressive_jobs_, webp_jobs_, pixel_jobs_;
-  std::vector<Copy> pinned_, pageable_;
+  std::vector<const GpuJob*> progressive_jobs_, webp_jobs_, pixel_jobs_;
+  std::vector<Copy> pinned_;
+  // The baseline files, which come first in the memory.
+  FileUploads files_;
+  std::vector<size_t> scan_offsets_;
 };
 
 }  // namespace

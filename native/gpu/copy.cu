@@ -11,8 +11,7 @@ constexpr size_t kWorthAnEngine = 192 << 10;
 constexpr size_t kBytesPerBlock = 16 << 10;
 
 // Aligned words on both sides, since every load or store may cross PCIe.
-__global__ void __launch_bounds__(256) copy_kernel(const Copy* __restrict__ pieces) {
-  const Copy piece = pieces[blockIdx.x];
+__device__ void copy_piece(const Copy piece) {
   const auto from = reinterpret_cast<uintptr_t>(piece.from), to = reinterpret_cast<uintptr_t>(piece.to);
   const unsigned bytes = static_cast<unsigned>(piece.bytes);
   unsigned head, body;
@@ -39,6 +38,13 @@ __global__ void __launch_bounds__(256) copy_kernel(const Copy* __restrict__ piec
   if (const unsigned at = head + body + threadIdx.x; at < bytes) piece.to[at] = piece.from[at];
 }
 
+__global__ void __launch_bounds__(256) copy_kernel(const Copy* __restrict__ pieces) { copy_piece(pieces[blockIdx.x]); }
+
+__global__ void __launch_bounds__(256) copy_one_kernel(const Copy whole) {
+  const size_t at = blockIdx.x * kBytesPerBlock;
+  copy_piece({whole.to + at, whole.from + at, min(kBytesPerBlock, whole.bytes - at)});
+}
+
 std::vector<Copy> merge_neighbours(std::span<const Copy> copies) {
   std::vector<Copy> merged;
   for (const Copy& copy : copies) {
@@ -57,6 +63,12 @@ std::vector<Copy> merge_neighbours(std::span<const Copy> copies) {
 
 void queue_copies(GpuContext& gpu, std::span<const Copy> copies) {
   const std::vector<Copy> merged = merge_neighbours(copies);
+  // Even a lone small copy is a kernel. A stream that waits for a copy engine loses its turn on a card that it shares
+  // with a trainer, and each change of turns costs both.
+  if (merged.size() == 1 && merged[0].bytes < kWorthAnEngine) {
+    copy_one_kernel<<<static_cast<unsigned>(ceil_div(merged[0].bytes, kBytesPerBlock)), 256, 0, gpu.stream()>>>(merged[0]);
+    return check_launch("copying");
+  }
   std::vector<Copy> pieces;
   for (const Copy& copy : merged) {
     if (merged.size() == 1 || copy.bytes >= kWorthAnEngine) {

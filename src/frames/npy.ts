@@ -18,14 +18,8 @@ export function looksLikeNpy(bytes: Uint8Array): boolean {
   return MAGIC.every((byte, index) => bytes[index] === byte);
 }
 
-/** From the beginning of a file of `size` bytes. Its data begins at `start`. Throws only `FrameError`. */
-export function parseNpyHeader(bytes: Uint8Array, size: number) {
-  if (!looksLikeNpy(bytes) || bytes.length < 12) throw invalid('does not begin as one. Write it with numpy.save');
-  const view = new DataView(bytes.buffer, bytes.byteOffset, 12);
-  const [start, length] = bytes[6] === 1 ? [10, view.getUint16(8, true)] : [12, view.getUint32(8, true)];
-  if (length > MAX_HEADER_BYTES || start + length > bytes.length) throw invalid('has a damaged header');
-  const header = new TextDecoder().decode(bytes.subarray(start, start + length));
-
+function parseFields(bytes: Uint8Array) {
+  const header = new TextDecoder().decode(bytes);
   const [, order = '', code = ''] = /['"]descr['"]\s*:\s*['"]([<>|=]?)([^'"]*)['"]/.exec(header) ?? [];
   const dtype = npyDtypes.find((name) => dtypes[name].numpy === code);
   if (dtype === undefined) throw invalid(`has dtype ${quote(order + code)}. Use one of ${npyDtypes.join(', ')}`);
@@ -33,22 +27,35 @@ export function parseNpyHeader(bytes: Uint8Array, size: number) {
   const extents = /['"]shape['"]\s*:\s*\(([\d\s,L]*)\)/.exec(header)?.[1];
   const shape = extents === undefined ? undefined : (extents.match(/\d+/g) ?? []).map(Number);
   if (!isShape(shape)) throw invalid('has no valid shape');
+  const bigEndian = order === '>' && dtypes[dtype].size > 1;
+  const columnMajor = /['"]fortran_order['"]\s*:\s*True/.test(header) && shape.length > 1;
+  return { bytes: Array.from(bytes), dtype, shape, bigEndian, columnMajor };
+}
 
-  const [given, expected] = [size - start - length, byteLengthOf(dtype, shape)];
+/** A dataset's files mostly have one header, and parsing it is a tenth of what a small sample costs its reader. */
+let lastFields: ReturnType<typeof parseFields> | undefined;
+
+/** From the beginning of a file of `size` bytes. Its data begins at `start`. Throws only `FrameError`. */
+export function parseNpyHeader(bytes: Uint8Array, size: number) {
+  if (!looksLikeNpy(bytes) || bytes.length < 12) throw invalid('does not begin as one. Write it with numpy.save');
+  const first = bytes[6] === 1 ? 10 : 12;
+  let length = 0;
+  for (let at = first - 1; at >= 8; at--) length = length * 256 + (bytes[at] ?? 0);
+  const start = first + length;
+  if (length > MAX_HEADER_BYTES || start > bytes.length) throw invalid('has a damaged header');
+  if (lastFields?.bytes.length !== length || lastFields.bytes.some((byte, at) => byte !== bytes[first + at]))
+    lastFields = parseFields(bytes.subarray(first, start));
+
+  const { dtype, shape, bigEndian, columnMajor } = lastFields;
+  const [given, expected] = [size - start, byteLengthOf(dtype, shape)];
   if (given !== expected) throw invalid(`has ${given} bytes of data, but its shape takes ${expected}`);
-  return {
-    dtype,
-    shape,
-    start: start + length,
-    bigEndian: order === '>' && dtypes[dtype].size > 1,
-    columnMajor: /['"]fortran_order['"]\s*:\s*True/.test(header) && shape.length > 1,
-  };
+  return { dtype, shape: [...shape], start, bigEndian, columnMajor };
 }
 
 /** Parses a .npy file without copying its data, which is as the file has it. */
 export function parseNpy(bytes: Uint8Array): { tensor: Tensor; bigEndian: boolean; columnMajor: boolean } {
-  const { dtype, shape, start, ...order } = parseNpyHeader(bytes, bytes.length);
-  return { tensor: { dtype, shape, data: bytes.subarray(start) }, ...order };
+  const { dtype, shape, start, bigEndian, columnMajor } = parseNpyHeader(bytes, bytes.length);
+  return { tensor: { dtype, shape, data: bytes.subarray(start) }, bigEndian, columnMajor };
 }
 
 /** For a file whose data can be used where it lies. */

@@ -14,6 +14,18 @@ HR_HD constexpr int zigzag_index(int y, int x) {
   return far ? 63 - index : index;
 }
 
+// Four levels, each clamped to a byte, with the first lowest.
+HR_HD uint32_t clamped_bytes(const int32_t* levels) {
+  uint32_t bytes = 0;
+#ifdef __CUDA_ARCH__
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, 0;" : "=r"(bytes) : "r"(levels[3]), "r"(levels[2]));
+  asm("cvt.pack.sat.u8.s32.b32 %0, %1, %2, %0;" : "+r"(bytes) : "r"(levels[1]), "r"(levels[0]));
+#else
+  for (int at = 0; at < 4; ++at) bytes |= static_cast<uint32_t>(clamp_to(levels[at], 0, 255)) << 8 * at;
+#endif
+  return bytes;
+}
+
 // The decoded blocks of one component.
 struct Plane {
   // In blocks.
@@ -46,6 +58,8 @@ struct Frame {
   uint32_t doubtful;
   // In pinned memory. The GPU's last stage notes there whether the target holds its pixels.
   uint8_t* verdict;
+  // Its first thread block in the last two kernels, whose grids run through all of a launch's frames.
+  uint32_t first_run, first_tile;
 
   HR_HD uint32_t luma_blocks() const { return static_cast<uint32_t>(across * down); }
   HR_HD uint32_t wanted_blocks() const {

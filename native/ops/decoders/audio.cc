@@ -172,27 +172,25 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
 
   // Plain 16-bit files cross to a GPU as they are, at half the size of their floats, and cost the CPU nothing.
   void widen_samples(std::span<const Work<SoundPlan>> batch, Device device) const {
-    std::vector<Copy> pinned, pageable;
+    FileUploads files;
+    std::vector<size_t> offsets;
+    std::byte* uploaded = nullptr;
+    if (device.is_gpu() && !batch.empty()) {
+      for (const Work<SoundPlan>& work : batch)
+        offsets.push_back(files.add(std::as_bytes(work.input().bytes()), work.input().pinned));
+      files.queue(uploaded = device.scratch<std::byte>(files.bytes()), device.gpu());
+    }
     std::vector<WidenSamples> kernels;
     std::vector<Resampling> resamplings;
     for (const Work<SoundPlan>& work : batch) {
       const SoundPlan& plan = work.plan;
-      const std::byte* file = work.input().data;
-      const int64_t start = reinterpret_cast<const std::byte*>(plan.plain->interleaved) - file;
-      if (device.is_gpu()) {
-        const int64_t bytes = start + bytes_in(plan.stored, DType::kInt16);
-        const Copy upload = {device.scratch<std::byte>(bytes), file, static_cast<size_t>(bytes)};
-        file = (work.input().pinned ? pinned : pageable).emplace_back(upload).to;
-      }
+      const std::byte* file = uploaded ? uploaded + offsets[kernels.size()] : work.input().data;
+      const int64_t start = reinterpret_cast<const std::byte*>(plan.plain->interleaved) - work.input().data;
       const int mixed = downmix_ ? static_cast<int>(plan.stored[1]) : 1;
       const int64_t count = plan.stored.volume() / mixed;
       float* samples = plan.resamples() ? device.scratch<float>(count) : work.output().as<float>();
       kernels.push_back({1, count, reinterpret_cast<const uint8_t*>(file) + start, samples, mixed});
       if (plan.resamples()) resamplings.push_back(resampling_of(work, samples, work.output().data));
-    }
-    if (device.is_gpu()) {
-      device.gpu().copy(pinned);
-      stage_and_upload(pageable, device.gpu());
     }
     run_rows(kernels, device, 8);
     if (!resamplings.empty()) resampler_.run(resamplings, device);

@@ -2,7 +2,7 @@
 
 #include "gpu/for_each.cuh"
 #include "ops/remap/gpu_task.h"
-#include "ops/remap/planar_task.h"
+#include "ops/remap/pixel_task.h"
 
 namespace headrace {
 namespace {
@@ -86,31 +86,31 @@ struct RunCopy {
 template <class Index>
 void launch(std::span<const RemapJob> batch, GpuContext& gpu) {
   const std::vector<Walk> walks(batch.begin(), batch.end());
-  const auto is_planar = [](const Walk& walk) { return std::is_same_v<Index, int32_t> && PlanarTask::takes(walk); };
+  const auto is_of_pixels = [](const Walk& walk) { return std::is_same_v<Index, int32_t> && PixelTask::takes(walk); };
   std::vector<WalkChannel> all_channels;
   for (const Walk& walk : walks) {
-    if (!is_planar(walk) && !RunCopy::takes(walk))
+    if (!is_of_pixels(walk) && !RunCopy::takes(walk))
       all_channels.insert(all_channels.end(), walk.channels.begin(), walk.channels.end());
   }
   const WalkChannel* channels = all_channels.empty() ? nullptr : gpu.upload(all_channels);
   const DeviceTables tables(batch, gpu);
 
   std::vector<RemapTask<Index>> tasks;
-  std::vector<PlanarTask> planar_tasks;
+  std::vector<PixelTask> pixel_tasks;
   std::vector<RunCopy> copies;
   for (size_t sample = 0; sample < batch.size(); ++sample) {
     const std::byte* table = tables.of(batch[sample].remap);
     if (RunCopy::takes(walks[sample])) {
       copies.emplace_back(walks[sample]);
-    } else if (is_planar(walks[sample])) {
-      planar_tasks.emplace_back(walks[sample], table);
+    } else if (is_of_pixels(walks[sample])) {
+      pixel_tasks.emplace_back(walks[sample], table);
     } else {
       tasks.emplace_back(walks[sample], channels, table);
       channels += walks[sample].channels.size();
     }
   }
   for_each_index(gpu, copies, "cropping");
-  for_each_index(gpu, planar_tasks, "splitting pixels into planes");
+  for_each_index(gpu, pixel_tasks, "remapping pixels");
   for_each_index(gpu, tasks, "remapping");
 }
 

@@ -15,10 +15,8 @@ using namespace jpeg;
 
 void unstuff(Image& image) {
   uint32_t kept = 0, restarts = 0;
-  for (int64_t first = 0; first < image.scan_bytes; first += kStripBytes) {
-    Strip strip;
-    for (uint32_t index = 0; index < kStripBytes + 2; ++index)
-      strip.bytes[index] = Strip::byte_at(image, first + index - 1);
+  for (uint32_t first = 0; first < image.scan_bytes; first += kStripBytes) {
+    const Strip strip(image, first);
     const ChunkTally tally = strip.tally();
     uint8_t out[kStripBytes];
     strip.unstuff(image, kept, restarts, out);
@@ -98,9 +96,9 @@ bool decode_in_parallel_stages(Bytes file, const ImageInfo& info, const DecodeTa
 
   uint64_t sums = 0;
   for (uint32_t mcu = 0; mcu < image.mcus; ++mcu) {
-    const uint64_t own = DcSums::through_mcu<false>(image, mcu, 0);
-    DcSums::through_mcu<true>(image, mcu, sums);
-    sums = DcSums::then(sums, own);
+    const DcSums own(image, mcu);
+    own.store(sums);
+    sums = DcSums::then(sums, own.total());
   }
   return make_pixels(image);
 }

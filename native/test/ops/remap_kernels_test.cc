@@ -1,6 +1,6 @@
 #include "core/memory/host_pool.h"
 #include "ops/remap/gpu_task.h"
-#include "ops/remap/planar_task.h"
+#include "ops/remap/pixel_task.h"
 #include "test/dice.h"
 #include "test/harness.h"
 
@@ -63,10 +63,10 @@ void run_gpu_task(const RemapJob& job) {
   for (int64_t index = 0; index < task.count(); ++index) task(index);
 }
 
-void run_planar_task(const RemapJob& job) {
+void run_pixel_task(const RemapJob& job) {
   const Walk walk(job);
-  REQUIRE(PlanarTask::takes(walk));
-  const PlanarTask task(walk, job.remap.table ? job.remap.table->entries.data() : nullptr);
+  REQUIRE(PixelTask::takes(walk));
+  const PixelTask task(walk, job.remap.table ? job.remap.table->entries.data() : nullptr);
   for (int64_t index = 0; index < task.count(); ++index) task(index);
 }
 
@@ -226,7 +226,7 @@ TEST_CASE("the GPU's task for planes of floats matches the reference") {
     Bytes bytes = dice.bytes(type.shape.volume());
     const Tensor input = tensor_over(bytes, type, Box::whole(type.shape));
     const Box held = Box::whole(remap.output.shape);
-    CHECK((result_of(run_planar_task, remap, input, held) == result_of(run_reference, remap, input, held)));
+    CHECK((result_of(run_pixel_task, remap, input, held) == result_of(run_reference, remap, input, held)));
   }
 }
 

@@ -5,13 +5,13 @@
 namespace headrace::jpeg {
 
 // The 8-point inverse DCT of Loeffler, Ligtenberg and Moschytz, in place, with 13-bit constants.
-// Inputs within ±16384 cannot overflow.
-template <int kStride, int kShift>
+// Inputs within ±16384 cannot overflow. It adds kBias to each result.
+template <int kStride, int kShift, int kBias = 0>
 HR_HD void inverse_dct(int32_t* v) {
   const int32_t c0 = v[0], c1 = v[kStride], c2 = v[2 * kStride], c3 = v[3 * kStride];
   const int32_t c4 = v[4 * kStride], c5 = v[5 * kStride], c6 = v[6 * kStride], c7 = v[7 * kStride];
 
-  constexpr int32_t kHalf = 1 << (kShift - 1);
+  constexpr int32_t kHalf = (2 * kBias + 1) << (kShift - 1);
   const int32_t sum = (c0 + c4) * 8192 + kHalf, difference = (c0 - c4) * 8192 + kHalf;
   const int32_t outer = c2 * 10703 + c6 * 4433, inner = c2 * 4433 - c6 * 10704;
   const int32_t even[4] = {sum + outer, difference + inner, difference - inner, sum - outer};
@@ -45,22 +45,22 @@ HR_HD bool read_block(const Image& image, uint32_t block, uint32_t phase, const 
   for (int k = 1; k < 64; ++k) coefficients[k * kStride] = 0;
   RangeCheck<8192> range;
   const auto put = [&](uint32_t k, int32_t value) {
-    range.see(value * quantization[k]);
-    coefficients[k * kStride] = static_cast<int16_t>(value * quantization[k]);
+    range.see(value *= quantization[k]);
+    coefficients[k * kStride] = static_cast<int16_t>(value);
   };
-  put(0, image.dc[block]);
+  const BlockIndex found = image.blocks[block];
+  put(0, static_cast<int16_t>(found.dc));
 
-  const uint16_t* lookup = image.lookup;
-  const uint32_t ac_code = code_at(image.code_order, 2 * phase + 1);
-  const uint32_t start = image.block_starts[block];
-  BitReader reader(image.stream + start / 32, start);
-  reader.skip(decode_symbol(lookup, image.codes, code_at(image.code_order, 2 * phase), reader.window()).bits());
+  const uint32_t code = code_at(image.code_order, 2 * phase + 1);
+  const uint16_t* table = image.lookup + code * kLookupSize;
+  BitReader reader(image.stream + found.ac_start / 32, found.ac_start);
   for (uint32_t k = 0; k < 63;) {
     const uint32_t window = reader.window();
-    const Symbol symbol = decode_symbol(lookup, image.codes, ac_code, window);
+    const Symbol symbol = symbol_or_search(table[slot_of(window)], image.codes, code, window);
     reader.skip(symbol.bits());
-    k += symbol.advance();
-    if (k < 64) put(k, symbol.value(window));
+    // Only an end of block goes further, and its value is 0.
+    k = k + symbol.advance() < 63 ? k + symbol.advance() : 63;
+    put(k, symbol.value(symbol.last_bits(window)));
   }
   return range.holds();
 }
@@ -80,14 +80,11 @@ HR_HD bool transform_block(const int16_t* coefficients, uint8_t* out, int64_t pi
   RangeCheck<512> after;
   HR_UNROLL_ON_GPU
   for (int y = 0; y < 8; ++y) {
-    inverse_dct<1, 18>(values + 8 * y);
-    uint64_t row = 0;
+    int32_t* row = values + 8 * y;
+    inverse_dct<1, 18, 128>(row);
     HR_UNROLL_ON_GPU
-    for (int x = 0; x < 8; ++x) {
-      after.see(values[8 * y + x]);
-      row |= static_cast<uint64_t>(clamp_to(values[8 * y + x] + 128, 0, 255)) << 8 * x;
-    }
-    *reinterpret_cast<uint64_t*>(out + y * pitch) = row;
+    for (int x = 0; x < 8; ++x) after.see(row[x] - 128);
+    *reinterpret_cast<uint64_t*>(out + y * pitch) = uint64_t{clamped_bytes(row + 4)} << 32 | clamped_bytes(row);
   }
   return after.holds();
 }

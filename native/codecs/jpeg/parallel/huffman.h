@@ -21,11 +21,14 @@ struct Symbol {
   // How far it moves along the zigzag.
   HR_HD uint32_t advance() const { return packed >> 9; }
 
-  // `window` is the stream from the symbol's first bit on.
-  HR_HD int32_t value(uint32_t window) const {
-    const int32_t range = 1 << value_bits(), raw = static_cast<int32_t>(window >> (32 - bits())) & (range - 1);
-    return 2 * raw < range ? raw - range + 1 : raw;
+  // `last_bits` ends with the symbol's last bit.
+  HR_HD int32_t value(uint32_t last_bits) const {
+    const uint32_t most = ~(~0u << value_bits()), raw = last_bits & most;
+    return static_cast<int32_t>(2 * raw > most ? raw : raw - most);
   }
+
+  // `window` is the stream from the symbol's first bit on.
+  HR_HD uint32_t last_bits(uint32_t window) const { return static_cast<uint32_t>(uint64_t{window} << bits() >> 32); }
 
   uint32_t packed;
 };
@@ -96,24 +99,19 @@ HR_HD uint16_t lookup_entry(const HuffmanCode* codes, uint32_t index) {
   return is_short && Symbol{entry}.bits() - Symbol{entry}.value_bits() > 10 ? 0 : entry;
 }
 
-// 0 where the table does not tell.
-HR_HD Symbol look_up(const uint16_t* lookup, uint32_t code, uint32_t window) {
+HR_HD_OUT_OF_LINE uint32_t search_rarely(const HuffmanCode& code, uint32_t window16, bool ac) {
+  return code.search(window16, ac);
+}
+
+HR_HD uint32_t slot_of(uint32_t window) {
   const auto as_short = static_cast<int32_t>(window >> 22);
   const int32_t as_long = static_cast<int32_t>(window >> 16) - (kFirstLongWindow - kFirstLongSlot);
-  return {(lookup + code * kLookupSize)[as_long > as_short ? as_long : as_short]};
+  return static_cast<uint32_t>(as_long > as_short ? as_long : as_short);
 }
 
-// As `look_up`, but a leap where one is safe. `zigzag` is that of the next coefficient.
-HR_HD Symbol look_up_leap(const uint16_t* lookup, uint32_t code, uint32_t window, uint32_t zigzag) {
-  const uint32_t plain = code * kLookupSize;
-  const uint32_t table = zigzag - 1 < 63 - kLeapLead ? kFirstLeap + ((code - 2) << kLeapBits) : plain;
-  const bool is_long = window >= uint32_t{kFirstLongWindow} << 16;
-  return {lookup[is_long ? plain + (window >> 16) - (kFirstLongWindow - kFirstLongSlot) : table + (window >> 22)]};
-}
-
-HR_HD Symbol decode_symbol(const uint16_t* lookup, const HuffmanCode* codes, uint32_t code, uint32_t window) {
-  const Symbol symbol = look_up(lookup, code, window);
-  return symbol.packed ? symbol : Symbol{codes[code].search(window >> 16, code >= 2)};
+// `entry` is what the code's table has in the window's slot.
+HR_HD Symbol symbol_or_search(uint32_t entry, const HuffmanCode* codes, uint32_t code, uint32_t window) {
+  return {entry ? entry : search_rarely(codes[code], window >> 16, code >= 2)};
 }
 
 // Reads a big-endian bit stream. It loads a word before it is needed, to hide the latency.

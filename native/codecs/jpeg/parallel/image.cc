@@ -40,7 +40,7 @@ std::optional<Image> describe_image(Bytes file, const ImageInfo& info, const Dec
   image.segments = ceil_div(image.mcus, image.mcus_per_segment);
   // With one set of codes, a block's place in its MCU neither shows in the stream nor matters to reading it.
   constexpr uint32_t kSecondCodes = 0x55555555;
-  image.turns = 2 * (image.code_order & kSecondCodes ? image.blocks_per_mcu : 1);
+  image.phases = image.code_order & kSecondCodes ? image.blocks_per_mcu : 1;
   // A block takes at least two bits.
   if (scan.size() * 4 < size_t{image.mcus} * image.blocks_per_mcu) return std::nullopt;
   return image;
@@ -56,8 +56,7 @@ void place_arrays(Image& image, const std::function<void*(size_t)>& take) {
   place(image.entries, image.most_pieces());
   place(image.exits, image.most_pieces());
   place(image.group_blocks, ceil_div(image.most_pieces(), kGroupPieces));
-  place(image.block_starts, blocks);
-  place(image.dc, blocks);
+  place(image.blocks, blocks);
   for (Plane& plane : image.planes) place(plane.samples, size_t{plane.block_count()} * 64);
 }
 

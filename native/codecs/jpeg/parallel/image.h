@@ -20,6 +20,7 @@ inline constexpr uint32_t kChunkBytes = 4096;
 inline constexpr uint32_t kPieceBits = 1024;
 inline constexpr uint32_t kPieceWords = kPieceBits / 32;
 inline constexpr uint32_t kGroupPieces = 256;
+inline constexpr uint32_t kMostBlocksInMcu = 6;
 // The first pass settles each group alone, and each further one carries a correction over one group's border.
 inline constexpr int kSettlingPasses = 3;
 
@@ -31,6 +32,13 @@ struct ChunkTally {
 };
 
 HR_HD uint32_t code_at(uint32_t code_order, uint32_t turn) { return code_order >> 2 * turn & 3; }
+
+// Where a block's AC symbols start in the stream, and its DC.
+struct alignas(8) BlockIndex {
+  uint32_t ac_start;
+  // At first the DC symbol, under its last 16 bits. Summing makes it the value, in the lower half.
+  uint32_t dc;
+};
 
 // One file's parameters and working memory.
 struct Image : Frame {
@@ -44,8 +52,8 @@ struct Image : Frame {
 
   // Two bits a turn name the code in use: turn 2i is the DC of an MCU's block i, and turn 2i + 1 its AC.
   uint32_t code_order;
-  // After how many turns the order repeats.
-  uint32_t turns;
+  // After how many blocks the order repeats.
+  uint32_t phases;
   HuffmanCode codes[kCodes];
 
   ChunkTally* tallies;
@@ -57,9 +65,7 @@ struct Image : Frame {
   uint32_t* entries;
   uint32_t* exits;
   uint32_t* group_blocks;
-  // For each block: its first bit, and its DC difference, which summing turns into its DC.
-  uint32_t* block_starts;
-  int16_t* dc;
+  BlockIndex* blocks;
 
   // Unstuffing sets this if the scan ends properly; it stays 0 otherwise.
   uint32_t pieces;

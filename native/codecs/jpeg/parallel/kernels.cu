@@ -6,7 +6,7 @@
 #include "codecs/jpeg/progressive/blocks.h"
 #include "gpu/check.h"
 
-// Each kernel's grid has a row for each image, as long as the largest image needs.
+// The grids of the stages that read the whole scan have a row for each image, as long as the largest image needs.
 namespace headrace::jpeg {
 namespace {
 
@@ -19,65 +19,61 @@ constexpr int32_t kTileCells = PixelMaker::kLineCells, kTileRows = 64;
 static_assert(2 * kTileCells == 32);
 static_assert(kThreads == kGroupPieces && kThreads * kStripBytes == kChunkBytes);
 
+template <class Value>
 struct Prefix {
   // Over the threads before this one, and over all.
-  uint64_t before;
-  uint64_t total;
+  Value before;
+  Value total;
 };
 
-// A scan over the thread block, for an associative `combine` whose identity is 0. All threads must call it.
-template <class Combine>
-__device__ Prefix scan_block(uint64_t value, Combine combine) {
-  __shared__ uint64_t warp_totals[32];
-  const uint32_t lane = threadIdx.x % 32, warp = threadIdx.x / 32;
-  const auto scan_warp = [&](uint64_t mine) {
+// Over the lanes up to this one, for an associative `combine`. All of a warp must call it.
+template <class Value, class Combine>
+__device__ Value scan_warp(Value mine, Combine combine) {
 #pragma unroll
-    for (uint32_t distance = 1; distance < 32; distance *= 2) {
-      const uint64_t earlier = __shfl_up_sync(~0u, mine, distance);
-      if (lane >= distance) mine = combine(earlier, mine);
-    }
-    return mine;
-  };
-  const uint64_t inclusive = scan_warp(value), neighbour = __shfl_up_sync(~0u, inclusive, 1);
+  for (uint32_t distance = 1; distance < 32; distance *= 2) {
+    const Value earlier = __shfl_up_sync(~0u, mine, distance);
+    if (threadIdx.x % 32 >= distance) mine = combine(earlier, mine);
+  }
+  return mine;
+}
+
+// A scan over the thread block, for an associative `combine` whose identity is 0. All threads must call it.
+template <class Value, class Combine>
+__device__ Prefix<Value> scan_block(Value value, Combine combine) {
+  __shared__ Value warp_totals[32];
+  const uint32_t lane = threadIdx.x % 32, warp = threadIdx.x / 32;
+  const Value inclusive = scan_warp(value, combine), neighbour = __shfl_up_sync(~0u, inclusive, 1);
   __syncthreads();
   if (lane == 31) warp_totals[warp] = inclusive;
   __syncthreads();
-  const uint64_t warps = scan_warp(lane < blockDim.x / 32 ? warp_totals[lane] : 0);
-  const uint64_t earlier_warps = __shfl_sync(~0u, warps, (warp + 31) % 32);
+  const Value warps = scan_warp<Value>(lane < blockDim.x / 32 ? warp_totals[lane] : 0, combine);
+  const Value earlier_warps = __shfl_sync(~0u, warps, (warp + 31) % 32);
   return {combine(warp ? earlier_warps : 0, lane ? neighbour : 0), __shfl_sync(~0u, warps, 31)};
 }
 
-__device__ Prefix sum_block(uint64_t value) {
+__device__ Prefix<uint64_t> sum_block(uint64_t value) {
   return scan_block(value, [](uint64_t a, uint64_t b) { return a + b; });
 }
 
-// Kept bytes and restart markers as one number, whose top bit stops the count at the scan's end.
-constexpr uint64_t kEnded = uint64_t{1} << 63;
-__device__ uint64_t packed(ChunkTally tally) {
-  return tally.kept | uint64_t{tally.restarts} << 32 | (tally.ends ? kEnded : 0);
-}
-__device__ uint32_t kept_of(uint64_t tally) { return static_cast<uint32_t>(tally); }
-__device__ uint32_t restarts_of(uint64_t tally) { return static_cast<uint32_t>((tally & ~kEnded) >> 32); }
-
+// Kept bytes and restart markers as the halves of one number, whose top bit stops the count at the scan's end.
+template <class Word>
 struct UntilEnded {
-  __device__ uint64_t operator()(uint64_t earlier, uint64_t later) const {
-    return earlier & kEnded ? earlier : earlier + later;
-  }
-};
+  static constexpr int kHalf = 4 * sizeof(Word);
+  static constexpr Word kEnded = Word{1} << (2 * kHalf - 1);
 
-// Scans have any alignment, so a chunk comes in through shared memory, a byte a thread.
-__device__ Strip load_strip(const Image& image, uint32_t chunk) {
-  __shared__ alignas(16) uint8_t staged[kChunkBytes + 16];
-  for (uint32_t at = threadIdx.x; at < kChunkBytes + 2; at += kThreads) {
-    staged[at] = Strip::byte_at(image, int64_t{chunk} * kChunkBytes + at - 1);
+  __device__ static Word packed(ChunkTally tally) {
+    return tally.kept | Word{tally.restarts} << kHalf | (tally.ends ? kEnded : 0);
   }
-  __syncthreads();
-  Strip strip;
-  const uint4 body = reinterpret_cast<const uint4*>(staged)[threadIdx.x];
-  memcpy(strip.bytes, &body, kStripBytes);
-  strip.bytes[kStripBytes] = staged[(threadIdx.x + 1) * kStripBytes];
-  strip.bytes[kStripBytes + 1] = staged[(threadIdx.x + 1) * kStripBytes + 1];
-  return strip;
+  __device__ static uint32_t kept(Word tally) { return static_cast<uint32_t>(tally << kHalf >> kHalf); }
+  __device__ static uint32_t restarts(Word tally) { return static_cast<uint32_t>((tally & ~kEnded) >> kHalf); }
+
+  __device__ Word operator()(Word earlier, Word later) const { return earlier & kEnded ? earlier : earlier + later; }
+};
+using InChunk = UntilEnded<uint32_t>;
+using InScan = UntilEnded<uint64_t>;
+
+__device__ Strip own_strip(const Image& image, uint32_t chunk) {
+  return {image, chunk * kChunkBytes + threadIdx.x * kStripBytes};
 }
 
 // The first few thread blocks of each row fill in the image's lookup tables instead.
@@ -96,34 +92,45 @@ __global__ void __launch_bounds__(kThreads) jpeg_tally_kernel(Image* images) {
   if (const uint32_t border = (chunk + 1) * kGroupPieces; threadIdx.x == 0 && border <= image.most_pieces()) {
     image.exits[border - 1] = 0;
   }
-  const uint64_t total = scan_block(packed(load_strip(image, chunk).tally()), UntilEnded{}).total;
-  if (threadIdx.x == 0)
-    image.tallies[chunk] = {kept_of(total), static_cast<uint16_t>(restarts_of(total)), (total & kEnded) != 0};
+  const uint32_t total = scan_block(InChunk::packed(own_strip(image, chunk).tally()), InChunk{}).total;
+  if (threadIdx.x > 0) return;
+  image.tallies[chunk] = {InChunk::kept(total), static_cast<uint16_t>(InChunk::restarts(total)),
+                          (total & InChunk::kEnded) != 0};
 }
 
 __global__ void __launch_bounds__(kThreads) jpeg_unstuff_kernel(Image* images) {
-  __shared__ uint8_t kept[kChunkBytes];
+  __shared__ alignas(16) uint8_t kept[kChunkBytes + 16];
+  __shared__ uint64_t earlier;
   Image& image = images[blockIdx.y];
   const uint32_t chunk = blockIdx.x;
   if (chunk >= image.chunks()) return;
-  // The order is of no account here: either an earlier chunk ended the scan, or all of them count.
-  uint64_t earlier = 0;
-  for (uint32_t other = threadIdx.x; other < chunk; other += kThreads)
-    earlier = UntilEnded{}(earlier, packed(image.tallies[other]));
-  earlier = scan_block(earlier, UntilEnded{}).total;
-  if (earlier & kEnded) return;
+  const Strip strip = own_strip(image, chunk);
+  if (threadIdx.x < 32) {
+    // The order is of no account here: either an earlier chunk ended the scan, or all of them count.
+    uint64_t sum = 0;
+    for (uint32_t other = threadIdx.x; other < chunk; other += 32)
+      sum = InScan{}(sum, InScan::packed(image.tallies[other]));
+    sum = scan_warp(sum, InScan{});
+    if (threadIdx.x == 31) earlier = sum;
+  }
+  const auto [before, total] = scan_block(InChunk::packed(strip.tally()), InChunk{});
+  if (earlier & InScan::kEnded) return;
 
-  const Strip strip = load_strip(image, chunk);
-  const Prefix within = scan_block(packed(strip.tally()), UntilEnded{});
-  if (!(within.before & kEnded)) {
-    strip.unstuff(image, kept_of(earlier + within.before), restarts_of(earlier + within.before),
-                  kept + kept_of(within.before));
+  // The bytes are staged with the alignment that they will have, and so go out 16 at a time.
+  const uint32_t first = InScan::kept(earlier), skew = first % 16;
+  if (!(before & InChunk::kEnded)) {
+    strip.unstuff(image, first + InChunk::kept(before), InScan::restarts(earlier) + InChunk::restarts(before),
+                  kept + skew + InChunk::kept(before));
   }
   __syncthreads();
   // The zeros that stand in for bytes past the file's end have no room in the stream.
-  const uint32_t first = kept_of(earlier), count = min(kept_of(within.total), image.scan_bytes - first);
-  uint8_t* stream = reinterpret_cast<uint8_t*>(image.stream) + first;
-  for (uint32_t at = threadIdx.x; at < count; at += kThreads) stream[at] = kept[at];
+  const uint32_t end = skew + min(InChunk::kept(total), image.scan_bytes - first);
+  uint8_t* stream = reinterpret_cast<uint8_t*>(image.stream) + first - skew;
+  const uint32_t body = round_up(skew, 16u), tail = max(body, end / 16 * 16);
+  if (const uint32_t at = body + 16 * threadIdx.x; at < tail)
+    *reinterpret_cast<uint4*>(stream + at) = *reinterpret_cast<const uint4*>(kept + at);
+  if (const uint32_t at = threadIdx.x < body ? threadIdx.x : tail + threadIdx.x - body; at >= skew && at < end)
+    stream[at] = kept[at];
 }
 
 // A group's tables and bits, in shared memory. A warp waits for any of its lanes' loads, and at every symbol some
@@ -208,7 +215,7 @@ __global__ void __launch_bounds__(kThreads) jpeg_index_kernel(Image* images) {
   uint64_t blocks = real ? Border{image.exits[piece]}.blocks() : 0;
   for (uint32_t group = threadIdx.x; group < blockIdx.x; group += kThreads)
     blocks += uint64_t{image.group_blocks[group]} << 32;
-  const Prefix prefix = sum_block(blocks);
+  const auto prefix = sum_block(blocks);
   const StagedGroup& staged = StagedGroup::load(image, base);
   if (real)
     index_piece(image, staged.of(threadIdx.x), piece,
@@ -222,36 +229,45 @@ __global__ void __launch_bounds__(kDcThreads) jpeg_dc_kernel(Image* images) {
   uint64_t carried = 0;
   for (uint32_t base = 0; base < mcus; base += kDcThreads) {
     const uint32_t mcu = base + threadIdx.x;
-    const Prefix prefix = scan_block(mcu < mcus ? DcSums::through_mcu<false>(image, mcu, 0) : 0,
-                                     [](uint64_t a, uint64_t b) { return DcSums::then(a, b); });
-    if (mcu < mcus) DcSums::through_mcu<true>(image, mcu, DcSums::then(carried, prefix.before));
+    const DcSums own(image, min(mcu, mcus - 1));
+    const auto prefix = scan_block(own.total(), [](uint64_t a, uint64_t b) { return DcSums::then(a, b); });
+    if (mcu < mcus) own.store(DcSums::then(carried, prefix.before));
     carried = DcSums::then(carried, prefix.total);
   }
 }
 
+// The image that this thread block is for. Regions differ too much for a row of the grid each.
+template <class AnyImage>
+__device__ AnyImage& own_image(AnyImage* images, uint32_t count, uint32_t Frame::* first) {
+  uint32_t low = 0;
+  // A warp narrows it down 32 ways at a time.
+  for (uint32_t step = 1u << (31 - __clz(max(count, 2u) - 1)) / 5 * 5; step > 0; step /= 32) {
+    const uint32_t tried = low + threadIdx.x % 32 * step;
+    low += step * (__popc(__ballot_sync(~0u, tried < count && images[tried].*first <= blockIdx.x)) - 1);
+  }
+  return images[low];
+}
+
 // A thread takes a block from its bits to its samples, so coefficients never reach device memory.
 template <class AnyImage>
-__global__ void __launch_bounds__(kBlockThreads) jpeg_blocks_kernel(AnyImage* images) {
+__global__ void __launch_bounds__(kBlockThreads, 6) jpeg_blocks_kernel(AnyImage* images, uint32_t count) {
   __shared__ int16_t coefficients[64 * kBlockThreads];
-  AnyImage& image = images[blockIdx.y];
-  const uint32_t index = blockIdx.x * kBlockThreads + threadIdx.x;
+  AnyImage& image = own_image(images, count, &Frame::first_run);
+  const uint32_t index = (blockIdx.x - image.first_run) * kBlockThreads + threadIdx.x;
   // Threads of different warps pair up in a word, which gives each lane a bank of its own.
   const uint32_t column = threadIdx.x / 64 * 64 + threadIdx.x % 32 * 2 + threadIdx.x / 32 % 2;
   if (index < image.wanted_blocks() && image.sound()) decode_block<kBlockThreads>(image, index, coefficients + column);
 }
 
-HR_HD uint32_t tiles_of(const Rect& cells) {
-  return ceil_div(cells.width, kTileCells) * ceil_div(cells.height, kTileRows);
-}
-
 template <class AnyImage>
-__global__ void __launch_bounds__(kThreads) jpeg_pixels_kernel(const AnyImage* __restrict__ images) {
-  const AnyImage& image = images[blockIdx.y];
-  if (blockIdx.x == 0 && threadIdx.x == 0) *image.verdict = image.sound();
+__global__ void __launch_bounds__(kThreads) jpeg_pixels_kernel(const AnyImage* __restrict__ images, uint32_t count) {
+  const AnyImage& image = own_image(images, count, &Frame::first_tile);
+  const uint32_t tile = blockIdx.x - image.first_tile;
+  if (tile == 0 && threadIdx.x == 0) *image.verdict = image.sound();
+  if (!image.sound()) return;
   const Rect cells = PixelMaker::cells_of(image.target.region);
-  if (blockIdx.x >= tiles_of(cells) || !image.sound()) return;
-  const int32_t across = ceil_div(cells.width, kTileCells), tile_y = blockIdx.x / across;
-  const int32_t left = cells.x + (blockIdx.x - tile_y * across) * kTileCells, top = cells.y + tile_y * kTileRows;
+  const int32_t across = ceil_div(cells.width, kTileCells), tile_y = tile / across;
+  const int32_t left = cells.x + (tile - tile_y * across) * kTileCells, top = cells.y + tile_y * kTileRows;
   const int32_t warp = threadIdx.x / 32, lane = threadIdx.x % 32, place = lane % kTileCells, half = lane / kTileCells;
   __shared__ PixelMaker::Line lines[kThreads / 32][4];
   const PixelMaker maker(image);
@@ -268,32 +284,43 @@ __global__ void __launch_bounds__(kThreads) jpeg_pixels_kernel(const AnyImage* _
 
 // The stages that baseline and progressive files share.
 template <class AnyImage>
-void queue_blocks_and_pixels(const std::vector<AnyImage>& images, AnyImage* uploaded, GpuContext& gpu) {
-  uint32_t block_runs = 0, tiles = 0;
-  for (const Frame& frame : images) {
-    block_runs = std::max(block_runs, ceil_div(frame.wanted_blocks(), kBlockThreads));
-    tiles = std::max(tiles, tiles_of(PixelMaker::cells_of(frame.target.region)));
+class LastStages {
+ public:
+  LastStages(std::vector<AnyImage>& images, GpuContext& gpu) : count_(static_cast<uint32_t>(images.size())) {
+    for (Frame& frame : images) {
+      const Rect cells = PixelMaker::cells_of(frame.target.region);
+      frame.first_run = std::exchange(runs_, runs_ + ceil_div(frame.wanted_blocks(), kBlockThreads));
+      frame.first_tile = tiles_;
+      tiles_ += ceil_div(cells.width, kTileCells) * ceil_div(cells.height, kTileRows);
+    }
+    uploaded = const_cast<AnyImage*>(gpu.upload(images));
   }
-  const auto count = static_cast<uint32_t>(images.size());
-  jpeg_blocks_kernel<<<dim3(block_runs, count), kBlockThreads, 0, gpu.stream()>>>(uploaded);
-  jpeg_pixels_kernel<AnyImage><<<dim3(tiles, count), kThreads, 0, gpu.stream()>>>(uploaded);
-  check_launch("decoding JPEGs");
-}
+
+  void queue(cudaStream_t stream) const {
+    jpeg_blocks_kernel<<<runs_, kBlockThreads, 0, stream>>>(uploaded, count_);
+    jpeg_pixels_kernel<AnyImage><<<tiles_, kThreads, 0, stream>>>(uploaded, count_);
+    check_launch("decoding JPEGs");
+  }
+
+  // The stages leave their findings in this copy.
+  AnyImage* uploaded;
+
+ private:
+  uint32_t count_, runs_ = 0, tiles_ = 0;
+};
 
 }  // namespace
 
-void queue_decoding(const std::vector<Progressive>& images, GpuContext& gpu) {
-  queue_blocks_and_pixels(images, const_cast<Progressive*>(gpu.upload(images)), gpu);
-}
+void queue_decoding(std::vector<Progressive>& images, GpuContext& gpu) { LastStages(images, gpu).queue(gpu.stream()); }
 
-void queue_decoding(const std::vector<Image>& images, GpuContext& gpu) {
+void queue_decoding(std::vector<Image>& images, GpuContext& gpu) {
   uint32_t chunks = 0, groups = 0;
   for (const Image& image : images) {
     chunks = std::max(chunks, image.chunks());
     groups = std::max(groups, ceil_div(image.most_pieces(), kGroupPieces));
   }
-  // The stages leave their findings in the uploaded copy.
-  Image* uploaded = const_cast<Image*>(gpu.upload(images));
+  const LastStages last_stages(images, gpu);
+  Image* uploaded = last_stages.uploaded;
   const auto grid = [&](uint32_t width) { return dim3(width, static_cast<uint32_t>(images.size())); };
   const cudaStream_t stream = gpu.stream();
   constexpr int kStagedBytes = sizeof(StagedGroup);
@@ -310,7 +337,7 @@ void queue_decoding(const std::vector<Image>& images, GpuContext& gpu) {
   }
   jpeg_index_kernel<<<grid(groups), kThreads, kStagedBytes, stream>>>(uploaded);
   jpeg_dc_kernel<<<grid(1), kDcThreads, 0, stream>>>(uploaded);
-  queue_blocks_and_pixels(images, uploaded, gpu);
+  last_stages.queue(stream);
 }
 
 }  // namespace headrace::jpeg

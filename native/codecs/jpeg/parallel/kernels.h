@@ -7,7 +7,7 @@
 namespace headrace::jpeg {
 
 // Queues every stage for images whose bits and arrays are in device memory.
-void queue_decoding(const std::vector<Image>& images, GpuContext& gpu);
-void queue_decoding(const std::vector<Progressive>& images, GpuContext& gpu);
+void queue_decoding(std::vector<Image>& images, GpuContext& gpu);
+void queue_decoding(std::vector<Progressive>& images, GpuContext& gpu);
 
 }  // namespace headrace::jpeg

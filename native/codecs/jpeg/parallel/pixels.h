@@ -135,22 +135,19 @@ class PixelMaker {
 
   // JFIF's matrix, with 16 fractional bits.
   HR_HD static void convert(uint64_t lumas, const uint32_t* tints, uint32_t* out) {
-    uint32_t levels[24];
+    int32_t levels[24];
     HR_UNROLL_ON_GPU
     for (int at = 0; at < 8; ++at) {
       const auto luma = static_cast<int32_t>((lumas >> 8 * at & 255) << 16 | 32768);
       const int32_t blue = static_cast<int32_t>(tints[at] >> 4 & 255) - 128,
                     red = static_cast<int32_t>(tints[at] >> 20) - 128;
-      const auto with = [&](int32_t tint) { return static_cast<uint32_t>(clamp_to((luma + tint) >> 16, 0, 255)); };
+      const auto with = [&](int32_t tint) { return (luma + tint) >> 16; };
       levels[3 * at] = with(91881 * red);
       levels[3 * at + 1] = with(-22554 * blue - 46802 * red);
       levels[3 * at + 2] = with(116130 * blue);
     }
     HR_UNROLL_ON_GPU
-    for (int word = 0; word < 6; ++word) {
-      const uint32_t* four = levels + 4 * word;
-      out[word] = four[0] + (four[1] << 8) + (four[2] << 16) + (four[3] << 24);
-    }
+    for (int word = 0; word < 6; ++word) out[word] = clamped_bytes(levels + 4 * word);
   }
 
   const DecodeTarget target_;

@@ -9,15 +9,15 @@ namespace headrace::jpeg {
 
 // The decoder's state at a piece's border, and how many blocks began in the piece before it. A guess is 0.
 struct Border {
-  HR_HD static uint32_t pack(uint32_t overshoot, uint32_t zigzag, uint32_t turn, uint32_t blocks) {
-    return overshoot | zigzag << 5 | turn << 11 | blocks << 16;
+  HR_HD static uint32_t pack(uint32_t overshoot, uint32_t zigzag, uint32_t phase, uint32_t blocks) {
+    return overshoot | zigzag << 5 | phase << 11 | blocks << 16;
   }
 
   // Bits past the border at which the next symbol starts.
   HR_HD uint32_t overshoot() const { return packed & 31; }
   HR_HD uint32_t zigzag() const { return packed >> 5 & 63; }
-  // In the image's order of codes.
-  HR_HD uint32_t turn() const { return packed >> 11 & 15; }
+  // The block's place in the image's order of codes.
+  HR_HD uint32_t phase() const { return packed >> 11 & 15; }
   HR_HD uint32_t state() const { return packed & 0xffff; }
   HR_HD uint32_t blocks() const { return packed >> 16; }
 
@@ -45,22 +45,61 @@ struct HotData {
   const uint32_t* words;
 };
 
+// A byte for each phase, which a GPU picks in one instruction.
+class ByPhase {
+ public:
+  template <class Of>
+  HR_HD explicit ByPhase(Of&& of) {
+    HR_UNROLL_ON_GPU
+    for (uint32_t phase = 0; phase < kMostBlocksInMcu; ++phase) bytes_ |= uint64_t{of(phase)} << 8 * phase;
+  }
+
+  // Phases carry this, which picks the last byte, a zero, for the rest of the word.
+  static constexpr uint32_t kZeros = 0x7770;
+
+  HR_HD uint32_t operator[](uint32_t picker) const {
+#ifdef __CUDA_ARCH__
+    uint32_t byte;
+    asm("prmt.b32 %0, %1, %2, %3;"
+        : "=r"(byte)
+        : "r"(static_cast<uint32_t>(bytes_)), "r"(static_cast<uint32_t>(bytes_ >> 32)), "r"(picker));
+    return byte;
+#else
+    return bytes_ >> picker % 8 * 8 & 255;
+#endif
+  }
+
+ private:
+  uint64_t bytes_ = 0;
+};
+
 // Decodes the symbols that start in one piece, and returns the border after it.
 template <class Observer>
 HR_HD uint32_t walk_piece(const Image& image, HotData hot, uint32_t piece, Border entry, Observer&& observer) {
-  const uint32_t code_order = image.code_order, last_turn = image.turns - 1, end = (piece + 1) * kPieceBits;
+  // Tables are named by where they start, in units of a table of leaps.
+  constexpr uint32_t kUnit = 1 << kLeapBits, kPlain = kLookupSize / kUnit;
+  const uint32_t code_order = image.code_order, phases = image.phases, end = (piece + 1) * kPieceBits;
+  const ByPhase successors([&](uint32_t at) { return at + 1 < phases ? at + 1 : 0; });
+  const ByPhase dc_tables([&](uint32_t at) { return code_at(code_order, 2 * at) * kPlain; });
+  const ByPhase ac_tables([&](uint32_t at) { return code_at(code_order, 2 * at + 1) * kPlain; });
+  const ByPhase leap_tables([&](uint32_t at) { return (code_at(code_order, 2 * at + 1) & 1) + kFirstLeap / kUnit; });
+
   BitReader reader(hot.words, piece * kPieceBits + entry.overshoot());
   uint32_t segment = segment_at(image, reader.position());
-  uint32_t zigzag = entry.zigzag(), turn = entry.turn(), blocks = 0;
+  uint32_t zigzag = entry.zigzag(), phase = entry.phase() | ByPhase::kZeros;
+  // Those that began in this piece, before the present one.
+  uint32_t blocks = zigzag ? ~0u : 0;
 
+  const auto plain_table = [&] { return zigzag ? ac_tables[phase] : dc_tables[phase]; };
+  // Taking the symbol 0 changes nothing.
   const auto take = [&](Symbol symbol) {
     observer.on_symbol(symbol, reader.window(), reader.position(), blocks, zigzag);
     reader.skip(symbol.bits());
-    blocks += ~turn & 1;
-    const uint32_t ac_turn = turn | 1, next_block = ac_turn == last_turn ? 0 : ac_turn + 1;
     zigzag += symbol.advance();
-    turn = zigzag >= 64 ? next_block : ac_turn;
-    zigzag = zigzag >= 64 ? 0 : zigzag;
+    const bool ends_block = zigzag >= 64;
+    phase = ends_block ? successors[phase] | ByPhase::kZeros : phase;
+    blocks += ends_block;
+    zigzag = ends_block ? 0 : zigzag;
   };
 
   while (reader.position() < end) {
@@ -69,25 +108,28 @@ HR_HD uint32_t walk_piece(const Image& image, HotData hot, uint32_t piece, Borde
     // It stays clear of the segment's end, and leaps over no symbol that starts in the next piece.
     const uint32_t last_leap = end - (kLeapBits - 1);
     const uint32_t clear = segment_end < last_leap + 32 ? (segment_end < 32 ? 0 : segment_end - 32) : last_leap;
-    Symbol symbol = look_up_leap(hot.lookup, code_at(code_order, turn), reader.window(), zigzag);
-    while ((reader.position() < clear) & (symbol.packed != 0)) {
-      take(symbol);
-      symbol = look_up_leap(hot.lookup, code_at(code_order, turn), reader.window(), zigzag);
+    for (Symbol symbol{1}; (reader.position() < clear) & (symbol.packed != 0);) {
+      const uint32_t window = reader.window();
+      const bool is_long = window >= uint32_t{kFirstLongWindow} << 16;
+      const uint32_t table = (zigzag - 1 < 63 - kLeapLead) & !is_long ? leap_tables[phase] : plain_table();
+      const uint32_t slot = is_long ? (window >> 16) - (kFirstLongWindow - kFirstLongSlot) : window >> 22;
+      take(symbol = {hot.lookup[table * kUnit + slot]});
     }
     if (reader.position() >= end) break;
 
-    symbol = decode_symbol(hot.lookup, image.codes, code_at(code_order, turn), reader.window());
+    const uint32_t code = plain_table() / kPlain, window = reader.window();
+    const Symbol symbol = symbol_or_search(hot.lookup[code * kLookupSize + slot_of(window)], image.codes, code, window);
     if (reader.position() + symbol.bits() <= segment_end) {
       take(symbol);
       continue;
     }
     // Only padding runs over a segment's end, and the next segment starts in a known state.
-    observer.on_segment_end(segment, blocks, zigzag, segment_end - reader.position());
+    observer.on_segment_end(segment, blocks += zigzag != 0, zigzag, segment_end - reader.position());
     reader.skip(segment_end - reader.position());
-    zigzag = turn = 0;
+    zigzag = 0, phase = ByPhase::kZeros;
     if (++segment == image.segments) break;
   }
-  return Border::pack(reader.position() < end ? 0 : reader.position() - end, zigzag, turn, blocks);
+  return Border::pack(reader.position() < end ? 0 : reader.position() - end, zigzag, phase % 8, blocks + (zigzag != 0));
 }
 
 // While guessing, nonsense is expected and nothing is kept.
@@ -99,11 +141,10 @@ struct Guessing {
 // Notes where each block starts, and checks all that a valid scan must satisfy.
 struct Indexing {
   HR_HD void on_symbol(Symbol symbol, uint32_t window, uint32_t position, uint32_t blocks, uint32_t zigzag) {
-    faulty |= symbol.advance() != Symbol::kEndOfBlock && zigzag + symbol.advance() > 64;
-    const uint32_t block = first_block + blocks;
-    if (zigzag != 0 || block >= total_blocks) return;
-    block_starts[block] = position;
-    dc[block] = static_cast<int16_t>(symbol.value(window));
+    const uint32_t reached = symbol.advance() == Symbol::kEndOfBlock ? 0 : zigzag + symbol.advance();
+    farthest = reached > farthest ? reached : farthest;
+    const BlockIndex found = {position + symbol.bits(), symbol.last_bits(window) << 16 | symbol.packed};
+    if (const uint32_t block = first_block + blocks; (zigzag == 0) & (block < total_blocks)) index[block] = found;
   }
 
   HR_HD void on_segment_end(uint32_t segment, uint32_t blocks, uint32_t zigzag, uint32_t spare_bits) {
@@ -111,49 +152,67 @@ struct Indexing {
     faulty |= zigzag != 0 || spare_bits >= 8 || first_block + blocks != (due < total_blocks ? due : total_blocks);
   }
 
-  uint32_t* block_starts;
-  int16_t* dc;
+  BlockIndex* index;
   uint32_t first_block;
   uint32_t total_blocks;
   uint32_t blocks_per_segment;
-  bool faulty;
+  // Along the zigzag.
+  uint32_t farthest = 0;
+  bool faulty = false;
 };
 
 // The last walk over a piece. It also proves the settling right: if every piece ends as it was said to, starting
 // from where its predecessor ended, the whole is the sequential decode.
 HR_HD void index_piece(Image& image, HotData hot, uint32_t piece, uint32_t first_block) {
-  Indexing indexing{image.block_starts,
-                    image.dc,
-                    first_block,
-                    image.mcus * image.blocks_per_mcu,
-                    image.mcus_per_segment * image.blocks_per_mcu,
-                    false};
+  Indexing indexing{image.blocks, first_block, image.mcus * image.blocks_per_mcu,
+                    image.mcus_per_segment * image.blocks_per_mcu};
   const uint32_t exit = walk_piece(image, hot, piece, {piece ? image.exits[piece - 1] : 0}, indexing);
-  if (indexing.faulty || exit != image.exits[piece]) image.doubtful = 1;
+  if (indexing.faulty || indexing.farthest > 64 || exit != image.exits[piece]) image.doubtful = 1;
 }
 
-// Three components' DC predictions, 16 wrapping bits each, under a flag that says a restart has reset them.
-struct DcSums {
-  static constexpr uint64_t kReset = uint64_t{1} << 63;
-
+// One MCU's DC differences. Sums of them are three components' predictions, 16 wrapping bits each, under a flag that
+// says a restart has reset them.
+class DcSums {
+ public:
   // Associative, so that a parallel scan can use it.
   HR_HD static uint64_t then(uint64_t earlier, uint64_t later) {
     constexpr uint64_t kTops = 0x800080008000 | kReset;
     return later & kReset ? later : ((earlier & ~kTops) + (later & ~kTops)) ^ ((earlier ^ later) & kTops);
   }
 
-  // Adds an MCU's differences to the sums before it. With kStore, its blocks get their DC values.
-  template <bool kStore>
-  HR_HD static uint64_t through_mcu(const Image& image, uint32_t mcu, uint64_t sums) {
-    if (mcu % image.mcus_per_segment == 0) sums = kReset;
-    int16_t* dc = image.dc + size_t{mcu} * image.blocks_per_mcu;
-    for (uint32_t block = 0; block < image.blocks_per_mcu; ++block) {
-      const uint32_t shift = block < image.luma_blocks() ? 0 : 16 * (block - image.luma_blocks() + 1);
-      sums = then(sums, uint64_t{static_cast<uint16_t>(dc[block])} << shift);
-      if (kStore) dc[block] = static_cast<int16_t>(sums >> shift);
+  HR_HD DcSums(const Image& image, uint32_t mcu)
+      : blocks_(image.blocks + size_t{mcu} * image.blocks_per_mcu),
+        count_(image.blocks_per_mcu),
+        lumas_(image.luma_blocks()) {
+    uint64_t sums = mcu % image.mcus_per_segment == 0 ? kReset : 0;
+    HR_UNROLL_ON_GPU
+    for (uint32_t block = 0; block < kMostBlocksInMcu; ++block) {
+      const uint32_t found = block < count_ ? blocks_[block].dc : 0;
+      const auto difference = static_cast<uint16_t>(Symbol{found & 0xffff}.value(found >> 16));
+      through_[block] = sums = then(sums, uint64_t{difference} << shift_of(block));
     }
-    return sums;
   }
+
+  HR_HD uint64_t total() const { return through_[kMostBlocksInMcu - 1]; }
+
+  // Gives the blocks their DC values, from the sum over all earlier MCUs.
+  HR_HD void store(uint64_t before) const {
+    HR_UNROLL_ON_GPU
+    for (uint32_t block = 0; block < kMostBlocksInMcu; ++block) {
+      if (block < count_) blocks_[block].dc = static_cast<uint16_t>(then(before, through_[block]) >> shift_of(block));
+    }
+  }
+
+ private:
+  static constexpr uint64_t kReset = uint64_t{1} << 63;
+
+  HR_HD uint32_t shift_of(uint32_t block) const {
+    return block < lumas_ || block >= count_ ? 0 : 16 * (block - lumas_ + 1);
+  }
+
+  BlockIndex* blocks_;
+  uint32_t count_, lumas_;
+  uint64_t through_[kMostBlocksInMcu];
 };
 
 }  // namespace headrace::jpeg
