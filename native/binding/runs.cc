@@ -4,15 +4,33 @@
 namespace headrace::binding {
 namespace {
 
-InputSample sample_of(const Napi::Object given) {
-  const std::span<std::byte> data = bytes_of(given["data"]);
-  const InputSample sample{dtype_of(given["dtype"]), shape_of(given["shape"]), data.data()};
-  if (bytes_in(sample.shape, sample.dtype) != std::ssize(data)) {
-    fail(code::kInvalidInput, "a sample of ", name_of(sample.dtype), sample.shape, " cannot have ", data.size(),
-         " bytes");
+// Neighbours often share their type and shape, and each read of a JavaScript value is dear.
+class SampleReader {
+ public:
+  explicit SampleReader(Napi::Env env)
+      : data_key_(to_js(env, "data")), dtype_key_(to_js(env, "dtype")), shape_key_(to_js(env, "shape")) {}
+
+  InputSample operator()(const Napi::Object given) {
+    const auto is_new = [&](Napi::Value key, Napi::Value& last) {
+      const Napi::Value before = std::exchange(last, given.Get(key));
+      return before.IsEmpty() || !before.StrictEquals(last);
+    };
+    if (is_new(dtype_key_, dtype_)) sample_.dtype = dtype_of(dtype_);
+    if (is_new(shape_key_, shape_)) sample_.shape = shape_of(shape_);
+    const std::span<std::byte> data = bytes_of(given.Get(data_key_));
+    sample_.data = data.data();
+    if (bytes_in(sample_.shape, sample_.dtype) != std::ssize(data)) {
+      fail(code::kInvalidInput, "a sample of ", name_of(sample_.dtype), sample_.shape, " cannot have ", data.size(),
+           " bytes");
+    }
+    return sample_;
   }
-  return sample;
-}
+
+ private:
+  const Napi::Value data_key_, dtype_key_, shape_key_;
+  Napi::Value dtype_, shape_;
+  InputSample sample_{};
+};
 
 SampleFailure failure_of(const Napi::Object given) {
   return {static_cast<int>(int_of(given["index"])), string_of(given["code"]), string_of(given["detail"])};
@@ -35,6 +53,7 @@ Request request_of(const Napi::Object given) {
   }
   request.patience = duration_of(given["patienceMs"]);
   if (const auto timeout = duration_of(given["timeoutMs"])) request.deadline = Clock::now() + *timeout;
+  SampleReader sample_of(given.Env());
   each_item(given["inputs"], [&](Napi::Value batch) {
     auto& samples = request.inputs.emplace_back();
     each_item(batch, [&](Napi::Value sample) { samples.push_back(sample_of(sample.As<Napi::Object>())); });

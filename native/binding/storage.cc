@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "binding/background.h"
 #include "binding/exports.h"
 #include "codecs/compression.h"
@@ -10,21 +12,28 @@ namespace {
 
 RangeRequest range_request_of(const Napi::Object given) {
   RangeRequest request{{}, paths_of(given["roots"]), given["direct"].ToBoolean(), int_of(given["maxLength"])};
-  each_item(given["ranges"], [&](Napi::Value item) {
-    const auto range = item.As<Napi::Object>();
-    request.ranges.push_back({path_of(range["path"]), int_of(range["offset"]), int_of(range["length"])});
-  });
+  const int64_t offset = int_of(given["offset"]), length = int_of(given["length"]);
+  const std::string paths = path_of(given["paths"]);
+  for (const auto path : std::views::split(paths, '\0'))
+    request.ranges.push_back({{path.begin(), path.end()}, offset, length});
   return request;
 }
 
-Napi::Value range_to_js(Napi::Env env, const RangeRead& range) {
-  if (range.error) return Record(env).set("code", range.error->code).set("detail", range.error->what()).done();
-  return Record(env)
-      .set("start", range.start)
-      .set("length", range.length)
-      .set("fileSize", range.file_size)
-      .set("version", range.version)
-      .done();
+// V8 parses these several times as fast as Node-API sets their fields, and a reader's thread bounds its rate.
+Napi::Value ranges_to_js(Napi::Env env, const std::vector<RangeRead>& ranges) {
+  std::string json;
+  for (const RangeRead& range : ranges) {
+    json += std::string(json.empty() ? "[" : ",") + R"({"start":)" + std::to_string(range.start) + R"(,"length":)" +
+            std::to_string(range.length) + R"(,"fileSize":)" + std::to_string(range.file_size) + R"(,"version":")" +
+            range.version + R"("})";
+  }
+  const auto parse = env.Global().Get("JSON").As<Napi::Object>().Get("parse").As<Napi::Function>();
+  auto array = parse({to_js(env, json + ']')}).As<Napi::Array>();
+  for (uint32_t index = 0; index < ranges.size(); ++index) {
+    if (const auto& error = ranges[index].error)
+      array.Set(index, Record(env).set("code", error->code).set("detail", error->what()).done());
+  }
+  return array;
 }
 
 Napi::Value read_file_ranges(const Napi::CallbackInfo& info) {
@@ -56,7 +65,7 @@ Napi::Value read_file_ranges(const Napi::CallbackInfo& info) {
     const size_t bytes = result.data.size();
     return Record(env)
         .set("lease", lease_to_js(env, std::move(result.data), bytes, caller, purpose, std::move(outcome.memory.claim)))
-        .set("ranges", map_to_js(env, result.ranges, [&](const RangeRead& range) { return range_to_js(env, range); }))
+        .set("ranges", ranges_to_js(env, result.ranges))
         .set("storageBytes", result.storage_bytes)
         .done();
   };

@@ -66,7 +66,8 @@ void queue_copies(GpuContext& gpu, std::span<const Copy> copies) {
   // Even a lone small copy is a kernel. A stream that waits for a copy engine loses its turn on a card that it shares
   // with a trainer, and each change of turns costs both.
   if (merged.size() == 1 && merged[0].bytes < kWorthAnEngine) {
-    copy_one_kernel<<<static_cast<unsigned>(ceil_div(merged[0].bytes, kBytesPerBlock)), 256, 0, gpu.stream()>>>(merged[0]);
+    copy_one_kernel<<<static_cast<unsigned>(ceil_div(merged[0].bytes, kBytesPerBlock)), 256, 0, gpu.stream()>>>(
+        merged[0]);
     return check_launch("copying");
   }
   std::vector<Copy> pieces;

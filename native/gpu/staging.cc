@@ -62,7 +62,8 @@ size_t FileUploads::add(std::span<const std::byte> file, bool pinned) {
   const auto start = reinterpret_cast<uintptr_t>(file.data());
   const uintptr_t end = runs_.empty() ? 0 : reinterpret_cast<uintptr_t>(runs_.back().from) + runs_.back().bytes;
   // Within one page, the bytes between two files are pinned together with them.
-  const bool joins = pinned && end > 0 && runs_.back().pinned && start >= end && start / kPageBytes == (end - 1) / kPageBytes;
+  const bool joins =
+      pinned && end > 0 && runs_.back().pinned && start >= end && start / kPageBytes == (end - 1) / kPageBytes;
   const size_t offset = bytes_ + (joins ? start - end : (start - bytes_) % 16);
   if (!joins) runs_.push_back({file.data(), offset, 0, pinned});
   bytes_ = offset + file.size();

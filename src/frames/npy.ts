@@ -49,7 +49,7 @@ export function parseNpyHeader(bytes: Uint8Array, size: number) {
   const { dtype, shape, bigEndian, columnMajor } = lastFields;
   const [given, expected] = [size - start, byteLengthOf(dtype, shape)];
   if (given !== expected) throw invalid(`has ${given} bytes of data, but its shape takes ${expected}`);
-  return { dtype, shape: [...shape], start, bigEndian, columnMajor };
+  return { dtype, shape, start, bigEndian, columnMajor };
 }
 
 /** Parses a .npy file without copying its data, which is as the file has it. */

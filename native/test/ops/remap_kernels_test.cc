@@ -203,14 +203,15 @@ TEST_CASE("bytes go between pixels and planes, whole or cropped") {
   }
 }
 
-TEST_CASE("the GPU's task for planes of floats matches the reference") {
+TEST_CASE("the GPU's task for pixels matches the reference") {
   for (uint64_t seed = 0; seed < 200; ++seed) {
     CAPTURE(seed);
     RemapDice dice(seed);
     const TensorType type{DType::kUInt8, {dice.between(2, 9), 12, 3}, "HWC"};
     Remap remap = Remap::identity({dice.one_in(2) ? DType::kFloat16 : DType::kFloat32, type.shape, "HWC"});
     remap.channel_axis = 2;
-    const int64_t channels = dice.one_in(2) ? 1 : 3;
+    const bool planar = dice.one_in(2);
+    const int64_t channels = planar && dice.one_in(2) ? 1 : 3;
     if (dice.one_in(2)) {
       remap.table = std::make_shared<ChannelTable>(
           ChannelTable{channels, dice.bytes(channels * 256 * size_of(remap.output.dtype))});
@@ -222,7 +223,7 @@ TEST_CASE("the GPU's task for planes of floats matches the reference") {
     for (int axis : {0, 1}) {
       if (dice.one_in(2)) remap.reverse(axis);
     }
-    remap.permute({2, 0, 1});
+    if (planar) remap.permute({2, 0, 1});
     Bytes bytes = dice.bytes(type.shape.volume());
     const Tensor input = tensor_over(bytes, type, Box::whole(type.shape));
     const Box held = Box::whole(remap.output.shape);

@@ -6,8 +6,11 @@ import type { EngineError } from './runs.js';
 export type SystemPath = string | Uint8Array;
 
 export interface RangeRequest {
-  /** Each is cut short at the end of its file. All their files are open at once. */
-  ranges: { path: SystemPath; offset: number; length: number }[];
+  /** One or more, with a NUL between each two. All their files are open at once. */
+  paths: SystemPath;
+  offset: number;
+  /** It is cut short at the end of each file. */
+  length: number;
   /** Real paths. A file that turns out to lie under none of them fails. */
   roots: SystemPath[];
   direct: boolean;

@@ -14,6 +14,7 @@ const EXTENSIONS = [
   ...'wav flac ogg oga opus mp3 m4a aac aif aiff au caf wma m4b mp2 ac3 amr sph w64 wv weba mka'.split(' '),
 ];
 const INT32 = { minimum: -(2 ** 31), maximum: 2 ** 31 - 1 };
+const LABEL_SHAPE = [1];
 
 export const labelsArgument = (names: string) =>
   argument('labels', 'int', `One for each of \`${names}\`; by default their indexes.`, { list: true, ...INT32 });
@@ -21,7 +22,7 @@ export const labelsArgument = (names: string) =>
 export function labelTensor(label: number): Tensor {
   const data = Buffer.allocUnsafe(Int32Array.BYTES_PER_ELEMENT);
   data.writeInt32LE(label);
-  return { dtype: 'int32', shape: [1], data };
+  return { dtype: 'int32', shape: LABEL_SHAPE, data };
 }
 
 export const fileReader: FileReader = {

@@ -210,7 +210,9 @@ export class Files {
   private async readLocal(names: string[], paths: string[], offset: number, length: number, options: ReadOptions) {
     const { memory, direct } = this;
     const request = {
-      ranges: paths.map((path) => ({ path: systemPath(path), offset, length })),
+      paths: systemPath(paths.join('\0')),
+      offset,
+      length,
       roots: this.roots.system,
       direct,
       maxLength: memory.maxBlockBytes,

@@ -6,6 +6,7 @@ import { nameOfBytes, systemPath } from './names.js';
 const URL_PARTS = /^([a-z][a-z\d+.-]*:\/\/[^/]*)(.*)$/is;
 /** What a URL parser or a server may read as a step up, or as the end of the path. */
 const UNSAFE_IN_URL = /(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\;?#]|%2f|%5c)|[\p{Cc}\\]/iu;
+const TIDY_LOCAL = /^(?:\/[^/.][^/]*)+$/;
 const LEADING_STEP = /^(\.\.?)(?:\/+|$)/;
 
 export const isUrl = (path: string) => URL_PARTS.test(path);
@@ -14,6 +15,7 @@ export const isS3Url = (path: string) => /^s3:\/\//i.test(path);
 
 /** Without a slash at the end, and without "." or ".." except in an S3 key, where they are names like any other. */
 function normalize(path: string): string {
+  if (TIDY_LOCAL.test(path)) return path;
   const [, origin = '', rest = path] = URL_PARTS.exec(path) ?? [];
   if (isS3Url(path)) return origin.toLowerCase() + rest.replace(/\/$/, '');
   const tidy = posix.resolve('/', rest);

@@ -23,6 +23,21 @@ bool choose_codes(const Header& header, bool ac, Image& image) {
   return true;
 }
 
+Phases phases_of(const Image& image) {
+  // With one set of codes, a block's place in its MCU neither shows in the stream nor matters to reading it.
+  constexpr uint32_t kSecondCodes = 0x55555555;
+  const uint32_t count = image.code_order & kSecondCodes ? image.blocks_per_mcu : 1;
+  Phases phases = {};
+  for (uint32_t phase = 1; phase <= count; ++phase) {
+    const uint32_t dc = code_at(image.code_order, 2 * phase - 2), ac = code_at(image.code_order, 2 * phase - 1);
+    phases.next.set(phase, phase % count + 1);
+    phases.dc_table.set(phase, dc * kLookupSize / Phases::kUnit);
+    phases.ac_table.set(phase, ac * kLookupSize / Phases::kUnit);
+    phases.leap_table.set(phase, kFirstLeap / Phases::kUnit + ac - 2);
+  }
+  return phases;
+}
+
 }  // namespace
 
 std::optional<Image> describe_image(Bytes file, const ImageInfo& info, const DecodeTarget& target) {
@@ -38,9 +53,7 @@ std::optional<Image> describe_image(Bytes file, const ImageInfo& info, const Dec
   image.scan_bytes = static_cast<uint32_t>(scan.size());
   image.mcus_per_segment = header->restart_interval ? header->restart_interval : image.mcus;
   image.segments = ceil_div(image.mcus, image.mcus_per_segment);
-  // With one set of codes, a block's place in its MCU neither shows in the stream nor matters to reading it.
-  constexpr uint32_t kSecondCodes = 0x55555555;
-  image.phases = image.code_order & kSecondCodes ? image.blocks_per_mcu : 1;
+  image.phases = phases_of(image);
   // A block takes at least two bits.
   if (scan.size() * 4 < size_t{image.mcus} * image.blocks_per_mcu) return std::nullopt;
   return image;

@@ -33,6 +33,34 @@ struct ChunkTally {
 
 HR_HD uint32_t code_at(uint32_t code_order, uint32_t turn) { return code_order >> 2 * turn & 3; }
 
+// A byte for each phase, which a GPU picks in one instruction.
+struct ByPhase {
+  void set(uint32_t phase, uint32_t byte) { bytes |= uint64_t{byte} << 8 * phase; }
+
+  HR_HD uint32_t operator[](uint32_t phase) const {
+#ifdef __CUDA_ARCH__
+    // Byte 0, which is 0, fills the rest. Being volatile keeps this out of branches, where a warp's lanes would part.
+    uint32_t byte;
+    asm volatile("prmt.b32 %0, %1, %2, %3;"
+                 : "=r"(byte)
+                 : "r"(static_cast<uint32_t>(bytes)), "r"(static_cast<uint32_t>(bytes >> 32)), "r"(phase));
+    return byte;
+#else
+    return bytes >> 8 * phase & 255;
+#endif
+  }
+
+  uint64_t bytes;
+};
+
+// A block's phase is its place, from 1, in the order in which the codes repeat.
+struct Phases {
+  // Tables go by where they start in the lookup, in this many entries.
+  static constexpr uint32_t kUnit = 1 << kLeapBits;
+
+  ByPhase next, dc_table, ac_table, leap_table;
+};
+
 // Where a block's AC symbols start in the stream, and its DC.
 struct alignas(8) BlockIndex {
   uint32_t ac_start;
@@ -52,8 +80,7 @@ struct Image : Frame {
 
   // Two bits a turn name the code in use: turn 2i is the DC of an MCU's block i, and turn 2i + 1 its AC.
   uint32_t code_order;
-  // After how many blocks the order repeats.
-  uint32_t phases;
+  Phases phases;
   HuffmanCode codes[kCodes];
 
   ChunkTally* tallies;

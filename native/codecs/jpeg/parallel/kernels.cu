@@ -163,7 +163,7 @@ struct StagedGroup {
 
 // Walks a group's pieces until each starts as its predecessor ends. Fewer are out of step each round, and those are
 // dealt to the first threads, so that warps stay full.
-__global__ void __launch_bounds__(kThreads) jpeg_settle_kernel(Image* images, bool first_pass) {
+__global__ void __launch_bounds__(kThreads, 4) jpeg_settle_kernel(Image* images, bool first_pass) {
   // borders[i] comes before the group's piece i.
   __shared__ uint32_t borders[kGroupPieces + 1];
   __shared__ uint32_t queue[kGroupPieces];
@@ -206,7 +206,7 @@ __global__ void __launch_bounds__(kThreads) jpeg_settle_kernel(Image* images, bo
   if (mine == 0) image.group_blocks[blockIdx.x] = static_cast<uint32_t>(blocks);
 }
 
-__global__ void __launch_bounds__(kThreads) jpeg_index_kernel(Image* images) {
+__global__ void __launch_bounds__(kThreads, 4) jpeg_index_kernel(Image* images) {
   Image& image = images[blockIdx.y];
   const uint32_t base = blockIdx.x * kGroupPieces, piece = base + threadIdx.x;
   if (base >= image.pieces) return;
@@ -238,7 +238,7 @@ __global__ void __launch_bounds__(kDcThreads) jpeg_dc_kernel(Image* images) {
 
 // The image that this thread block is for. Regions differ too much for a row of the grid each.
 template <class AnyImage>
-__device__ AnyImage& own_image(AnyImage* images, uint32_t count, uint32_t Frame::* first) {
+__device__ AnyImage& own_image(AnyImage* images, uint32_t count, uint32_t Frame::*first) {
   uint32_t low = 0;
   // A warp narrows it down 32 ways at a time.
   for (uint32_t step = 1u << (31 - __clz(max(count, 2u) - 1)) / 5 * 5; step > 0; step /= 32) {

@@ -16,7 +16,7 @@ struct Border {
   // Bits past the border at which the next symbol starts.
   HR_HD uint32_t overshoot() const { return packed & 31; }
   HR_HD uint32_t zigzag() const { return packed >> 5 & 63; }
-  // The block's place in the image's order of codes.
+  // Counted from 0.
   HR_HD uint32_t phase() const { return packed >> 11 & 15; }
   HR_HD uint32_t state() const { return packed & 0xffff; }
   HR_HD uint32_t blocks() const { return packed >> 16; }
@@ -45,59 +45,29 @@ struct HotData {
   const uint32_t* words;
 };
 
-// A byte for each phase, which a GPU picks in one instruction.
-class ByPhase {
- public:
-  template <class Of>
-  HR_HD explicit ByPhase(Of&& of) {
-    HR_UNROLL_ON_GPU
-    for (uint32_t phase = 0; phase < kMostBlocksInMcu; ++phase) bytes_ |= uint64_t{of(phase)} << 8 * phase;
-  }
-
-  // Phases carry this, which picks the last byte, a zero, for the rest of the word.
-  static constexpr uint32_t kZeros = 0x7770;
-
-  HR_HD uint32_t operator[](uint32_t picker) const {
-#ifdef __CUDA_ARCH__
-    uint32_t byte;
-    asm("prmt.b32 %0, %1, %2, %3;"
-        : "=r"(byte)
-        : "r"(static_cast<uint32_t>(bytes_)), "r"(static_cast<uint32_t>(bytes_ >> 32)), "r"(picker));
-    return byte;
-#else
-    return bytes_ >> picker % 8 * 8 & 255;
-#endif
-  }
-
- private:
-  uint64_t bytes_ = 0;
-};
-
 // Decodes the symbols that start in one piece, and returns the border after it.
 template <class Observer>
 HR_HD uint32_t walk_piece(const Image& image, HotData hot, uint32_t piece, Border entry, Observer&& observer) {
-  // Tables are named by where they start, in units of a table of leaps.
-  constexpr uint32_t kUnit = 1 << kLeapBits, kPlain = kLookupSize / kUnit;
-  const uint32_t code_order = image.code_order, phases = image.phases, end = (piece + 1) * kPieceBits;
-  const ByPhase successors([&](uint32_t at) { return at + 1 < phases ? at + 1 : 0; });
-  const ByPhase dc_tables([&](uint32_t at) { return code_at(code_order, 2 * at) * kPlain; });
-  const ByPhase ac_tables([&](uint32_t at) { return code_at(code_order, 2 * at + 1) * kPlain; });
-  const ByPhase leap_tables([&](uint32_t at) { return (code_at(code_order, 2 * at + 1) & 1) + kFirstLeap / kUnit; });
-
+  const Phases phases = image.phases;
+  const uint32_t end = (piece + 1) * kPieceBits;
   BitReader reader(hot.words, piece * kPieceBits + entry.overshoot());
   uint32_t segment = segment_at(image, reader.position());
-  uint32_t zigzag = entry.zigzag(), phase = entry.phase() | ByPhase::kZeros;
+  uint32_t zigzag = entry.zigzag(), phase = entry.phase() + 1;
   // Those that began in this piece, before the present one.
   uint32_t blocks = zigzag ? ~0u : 0;
 
-  const auto plain_table = [&] { return zigzag ? ac_tables[phase] : dc_tables[phase]; };
+  const auto plain_table = [&] {
+    const uint32_t ac = phases.ac_table[phase], dc = phases.dc_table[phase];
+    return zigzag ? ac : dc;
+  };
   // Taking the symbol 0 changes nothing.
   const auto take = [&](Symbol symbol) {
     observer.on_symbol(symbol, reader.window(), reader.position(), blocks, zigzag);
     reader.skip(symbol.bits());
     zigzag += symbol.advance();
     const bool ends_block = zigzag >= 64;
-    phase = ends_block ? successors[phase] | ByPhase::kZeros : phase;
+    const uint32_t next = phases.next[phase];
+    phase = ends_block ? next : phase;
     blocks += ends_block;
     zigzag = ends_block ? 0 : zigzag;
   };
@@ -110,14 +80,14 @@ HR_HD uint32_t walk_piece(const Image& image, HotData hot, uint32_t piece, Borde
     const uint32_t clear = segment_end < last_leap + 32 ? (segment_end < 32 ? 0 : segment_end - 32) : last_leap;
     for (Symbol symbol{1}; (reader.position() < clear) & (symbol.packed != 0);) {
       const uint32_t window = reader.window();
-      const bool is_long = window >= uint32_t{kFirstLongWindow} << 16;
-      const uint32_t table = (zigzag - 1 < 63 - kLeapLead) & !is_long ? leap_tables[phase] : plain_table();
-      const uint32_t slot = is_long ? (window >> 16) - (kFirstLongWindow - kFirstLongSlot) : window >> 22;
-      take(symbol = {hot.lookup[table * kUnit + slot]});
+      const uint32_t plain = plain_table(), leaps = phases.leap_table[phase];
+      const uint32_t as_short = (zigzag - 1 < 63 - kLeapLead ? leaps : plain) * Phases::kUnit + (window >> 22);
+      const uint32_t as_long = plain * Phases::kUnit - (kFirstLongWindow - kFirstLongSlot) + (window >> 16);
+      take(symbol = {hot.lookup[window >= uint32_t{kFirstLongWindow} << 16 ? as_long : as_short]});
     }
     if (reader.position() >= end) break;
 
-    const uint32_t code = plain_table() / kPlain, window = reader.window();
+    const uint32_t code = plain_table() / (kLookupSize / Phases::kUnit), window = reader.window();
     const Symbol symbol = symbol_or_search(hot.lookup[code * kLookupSize + slot_of(window)], image.codes, code, window);
     if (reader.position() + symbol.bits() <= segment_end) {
       take(symbol);
@@ -126,10 +96,10 @@ HR_HD uint32_t walk_piece(const Image& image, HotData hot, uint32_t piece, Borde
     // Only padding runs over a segment's end, and the next segment starts in a known state.
     observer.on_segment_end(segment, blocks += zigzag != 0, zigzag, segment_end - reader.position());
     reader.skip(segment_end - reader.position());
-    zigzag = 0, phase = ByPhase::kZeros;
+    zigzag = 0, phase = 1;
     if (++segment == image.segments) break;
   }
-  return Border::pack(reader.position() < end ? 0 : reader.position() - end, zigzag, phase % 8, blocks + (zigzag != 0));
+  return Border::pack(reader.position() < end ? 0 : reader.position() - end, zigzag, phase - 1, blocks + (zigzag != 0));
 }
 
 // While guessing, nonsense is expected and nothing is kept.
