@@ -40,6 +40,9 @@ function shareBeginnings({ fields, text }: Segment): Buffer {
   return packed.subarray(0, used);
 }
 
+/** Names are put together here. While batches are in leases, V8 collects garbage before it makes any new buffer. */
+let entry = Buffer.alloc(0);
+
 /** File names and labels in pool memory. No name is a string until it is needed. */
 export class NameTable {
   count = 0;
@@ -113,24 +116,25 @@ export class NameTable {
   }
 
   nameAt(index: number): string {
-    const entry = this.entryAt(index);
-    const end = entry.indexOf(0);
-    return this.decode(end < 0 ? entry : entry.subarray(0, end));
+    const bytes = this.entryAt(index);
+    const end = bytes.indexOf(0);
+    return this.decode(end < 0 ? bytes : bytes.subarray(0, end));
   }
 
   rangeAt(index: number): string {
     return this.entryAt(index).toString().split('\0')[1] ?? '';
   }
 
+  /** It is valid until the next call. */
   private entryAt(index: number): Buffer {
     const { fields, text } = this.segmentOf(index);
     const position = index % NAMES_A_SEGMENT;
     const [start, end] = [startOf(fields, position), startOf(fields, position + 1)];
     const [leader, shared] = [startOf(fields, position - (position % NAMES_A_GROUP)) + 1, text[start] ?? 0];
-    const bytes = Buffer.allocUnsafe(shared + end - start - 1);
-    for (let at = 0; at < bytes.length; at++)
-      bytes[at] = text[at < shared ? leader + at : start + 1 + at - shared] ?? 0;
-    return bytes;
+    const length = shared + end - start - 1;
+    if (entry.length < length) entry = Buffer.alloc(2 * length);
+    for (let at = 0; at < length; at++) entry[at] = text[at < shared ? leader + at : start + 1 + at - shared] ?? 0;
+    return entry.subarray(0, length);
   }
 
   labelAt(index: number): number {
