@@ -32,13 +32,19 @@ function commonFindings(run: Awaited<ReturnType<typeof runRounds>>): Finding[] {
 type Connect = (server: Server, spec: Spec) => Promise<Connection> | Connection;
 
 export const soakStream = (engine: LocalEngine, iterations: number) =>
-  soakSmallCalls(engine, iterations, (server, spec) => connectWebSocket(server.origin, spec));
+  soakSmallCalls(engine, iterations, 4, (server, spec) => connectWebSocket(server.origin, spec));
 
+/** RSS wanders by 2 MiB, so a fifth of the stream's calls show the same 4 MB only as five times the slope. */
 export const soakGrpc = (engine: LocalEngine, iterations: number) =>
-  soakSmallCalls(engine, iterations, (server, spec) => connectGrpc(server.grpcOrigin, spec));
+  soakSmallCalls(engine, iterations, 20, (server, spec) => connectGrpc(server.grpcOrigin, spec));
 
 /** Small frames, where a cost for each call shows most. */
-function soakSmallCalls({ device }: LocalEngine, iterations: number, connect: Connect): Promise<Outcome> {
+function soakSmallCalls(
+  { device }: LocalEngine,
+  iterations: number,
+  mostSlope: number,
+  connect: Connect,
+): Promise<Outcome> {
   return Server.with(device, async (server) => {
     const targets = [];
     for (const { spec, frame, verify } of separateCases({ height: 18, width: 32, resized: 8 }, device)) {
@@ -51,7 +57,7 @@ function soakSmallCalls({ device }: LocalEngine, iterations: number, connect: Co
     const { verdict } = await server.leaks();
     const findings = [
       ...commonFindings(run),
-      under('RSS slope after warm-up, bytes an iteration', run.rssSlope, 4),
+      under('RSS slope after warm-up, bytes an iteration', run.rssSlope, mostSlope),
       {
         what: "the server's leak report",
         value: verdict,
