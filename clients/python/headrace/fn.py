@@ -222,12 +222,13 @@ def expand_dims(_input0: _Input, /, *, axes: int | _ArrayLike | _Node, new_axis_
     """
     return _cast("_Node", _call("expand_dims", locals(), 1))
 
-def external_source(*, dtype: object | None = None, layout: _Text | None = None, ndim: int | None = None, batch: object = None, blocking: object = None, cuda_stream: object = None, no_copy: object = None, parallel: object = None, prefetch_queue_depth: object = None, use_copy_kernel: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, batch_info: object = None, cycle: object = None, num_outputs: object = None, repeat_last: object = None, source: object = None, name: str | None = None, device: str | None = None) -> _Node:
+def external_source(*, dtype: object | None = None, layout: _Text | None = None, ndim: int | None = None, repeat_last: bool | int | None = None, batch: object = None, blocking: object = None, cuda_stream: object = None, no_copy: object = None, parallel: object = None, prefetch_queue_depth: object = None, use_copy_kernel: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, batch_info: object = None, cycle: object = None, num_outputs: object = None, source: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """An input of the pipeline, named by the node's id.
 
     dtype: The element type that every sample must have.
     layout: A letter for each axis of a sample, such as `HWC`.
     ndim: The number of axes that every sample must have.
+    repeat_last: A call may leave this input out, and then gets the batch that was last given for it. Default: false.
     """
     return _cast("_Node", _call("external_source", locals(), 1))
 

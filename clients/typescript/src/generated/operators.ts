@@ -566,6 +566,7 @@ export interface Operators {
     /** The element type that every sample must have. */ dtype?: Dtype;
     /** A letter for each axis of a sample, such as `HWC`. */ layout?: string;
     /** The number of axes that every sample must have. */ ndim?: number;
+    /** A call may leave this input out, and then gets the batch that was last given for it. Default: `false`. */ repeat_last?: boolean;
   }): DataNode;
   /** Mirrors an image, each frame of a sequence, or a volume. It flips horizontally unless told not to. */
   flip(input: Operand, args?: FlipArgs): DataNode;
