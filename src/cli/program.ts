@@ -25,6 +25,11 @@ const whole = (least: number) => (text: string) => {
   throw new InvalidArgumentError(`It must be a whole number from ${least}.`);
 };
 
+function seconds(text: string): number {
+  if (Number(text) > 0 && Number.isFinite(Number(text))) return Number(text);
+  throw new InvalidArgumentError('It must be a number of seconds above 0.');
+}
+
 const pairs = (flags: string, doc: string) =>
   new Option(flags, doc).argParser((text, earlier: string[][] = []) => {
     const [, key, value] = /^([^=]+)=(.+)$/s.exec(text) ?? [];
@@ -59,6 +64,8 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
     .option('--skip-existing', 'keep results that exist, and make the rest')
     .option('--batch-size <count>', 'the samples in each call', whole(1))
     .option('--seed <number>', 'make random results repeatable', whole(0))
+    .addOption(pairs('-p, --parameter <name=value>', 'set a parameter that the pipeline declares'))
+    .option('--timeout <seconds>', 'fail the samples of a call that takes longer', seconds)
     .addOption(importOption())
     .addHelpText('after', '\nUnless a server is named, it starts one of its own.')
     .addHelpText(
@@ -75,7 +82,10 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
     .option('--name <name>', "in place of the spec's name, or the file's")
     .option('--dry-run', 'check and say what would change, but store nothing')
     .addOption(importOption())
-    .addHelpText('after', examples('apply pipelines/', 'apply model_repository/', 'apply model.dali --name resnet --import outputs=pixels'));
+    .addHelpText(
+      'after',
+      examples('apply pipelines/', 'apply model_repository/', 'apply model.dali --name resnet --import outputs=pixels'),
+    );
 
   command('list', 'list the pipelines', async () => (await pipelines()).list);
 

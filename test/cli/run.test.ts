@@ -42,6 +42,24 @@ const names = async () =>
   ((await service.get('/v1/pipelines')).json.pipelines as { name: string }[]).map(({ name }) => name);
 t.afterEach(() => rmSync('out', { recursive: true, force: true }));
 
+t.test('--parameter sets one for every call, and a concat output stays joined', async (t) => {
+  const resize = chain([['decoders.image'], ['resize', { resize_x: 1, resize_y: { parameter: 'rows' } }]]);
+  const outputs = [{ name: 'out', from: 'n2', concat: true }];
+  await service.put('joined', { ...resize, outputs, parameters: { rows: { default: 1, maximum: 9 } } });
+  const command = 'run joined in/a/x.png in/b/x.PNG -o out/all.safetensors --timeout 60';
+  t.match(await cli(`${command} -p rows=10`), { stderr: /"rows" must be a number/ });
+  await cli(`${command} -p rows=3`);
+  const { tensors } = frameAt('out/all.safetensors');
+  t.same(
+    [gist(tensors.get('out')), gist(tensors.get('out.counts'))],
+    [
+      [6, 1, 3, 10],
+      [2, 3],
+    ],
+  );
+  await service.request('DELETE', 'joined');
+});
+
 for (const [how, command, run] of [
   ['a spec, embedded', 'decode.json', headrace],
   ['a stored pipeline, embedded', 'decode', headrace],

@@ -4,7 +4,7 @@ from . import fn, math, tfrecord, types
 from ._batch import Batch, SampleError
 from ._client import AsyncClient, Client
 from ._errors import HeadraceError
-from ._graph import Node, operator
+from ._graph import Node, operator, parameter
 from ._loader import Loader
 from .pipeline import Pipeline, pipeline_def
 
@@ -20,6 +20,7 @@ __all__ = [
     "fn",
     "math",
     "operator",
+    "parameter",
     "pipeline_def",
     "tfrecord",
     "types",

@@ -1,6 +1,7 @@
 """Each REST call, once for both clients: it yields requests, and is sent their answers or thrown their refusals."""
 
 import json
+import math
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar, cast
@@ -11,6 +12,7 @@ import httpx
 from . import _frames
 from ._errors import HeadraceError
 from ._frames import Samples
+from ._spec import plain
 from .pipeline import Pipeline, PipelineLike, named_spec
 
 
@@ -27,8 +29,26 @@ class Request:
     is_quick: bool = False
     #: Whether it does no harm if a replica that gave no answer has done the work.
     is_repeatable: bool = True
+    #: When to stop waiting for the answer, by `time.monotonic`.
+    deadline: float = math.inf
     #: What the other replicas are sent once it has succeeded, since the next call may go to any of them.
     for_others: "Request | None" = None
+
+
+class RunOptions:
+    """What a call brings beside its inputs."""
+
+    def __init__(
+        self, seed: int | None = None, parameters: Mapping[str, Any] | None = None, timeout_seconds: float | None = None
+    ) -> None:
+        if timeout_seconds is not None and not 0 < timeout_seconds < math.inf:
+            raise ValueError(f"timeout_seconds must be a number above 0, or None, not {timeout_seconds!r}.")
+        self.seed, self.timeout_seconds = seed, timeout_seconds
+        self.parameters: dict[str, Any] = plain(parameters) if parameters else {}
+
+
+def milliseconds(seconds: float) -> str:
+    return f"{max(seconds * 1000, 0.001):.3f}"
 
 
 T = TypeVar("T")
@@ -39,7 +59,14 @@ Inputs: TypeAlias = Mapping[str, Samples] | Samples
 
 _JSON = {"content-type": "application/json"}
 _FRAME = {"content-type": "application/x-safetensors"}
-_DEFAULTS = {"device": "auto", "on_error": "fail", "compat": "dali", "num_threads": None, "prefetch_queue_depth": None}
+_DEFAULTS = {
+    "device": "auto",
+    "on_error": "fail",
+    "compat": "dali",
+    "num_threads": None,
+    "prefetch_queue_depth": None,
+    "parameters": None,
+}
 
 
 def path_of(name: str, *rest: str) -> str:
@@ -147,10 +174,12 @@ def run_request(name: str, frame: bytes) -> Request:
     return Request("POST", path_of(name, "run"), frame, headers=_FRAME)
 
 
-def draw(pipeline: PipelineLike, seed: int | None) -> Steps[bytes]:
+def draw(pipeline: PipelineLike, options: RunOptions) -> Steps[bytes]:
     """A run without inputs. It is not tried again, since the server drops a fed batch that it has refused thrice."""
     name = pipeline if isinstance(pipeline, str) else (yield from stored(pipeline))["name"]
-    return (yield Request("POST", path_of(name, "run"), query={"seed": seed}, waits=False, is_repeatable=False)).content
+    query = {"seed": options.seed, **{f"p.{key}": json.dumps(each) for key, each in options.parameters.items()}}
+    headers = {} if options.timeout_seconds is None else {"headrace-timeout": milliseconds(options.timeout_seconds)}
+    return (yield Request("POST", path_of(name, "run"), None, query, headers, waits=False, is_repeatable=False)).content
 
 
 def operators() -> Steps[Json]:

@@ -22,6 +22,7 @@ from ._connection import Stream, Transport, Unavailable
 from ._endpoint import Server
 from ._errors import HeadraceError, log
 from ._frames import Frame
+from ._slots import InputSlot
 from ._socket import BINARY
 from ._target import Target
 
@@ -37,8 +38,10 @@ _SLOT_GROWTH = 1.5
 _MOST_FRAME_BYTES = 2**28
 #: Before an input buffer, for its frame's header.
 _HEADER_BYTES = 4096
-#: Faults of the samples, which no other try would mend.
-_FINAL = ("bad_samples", "ragged_output")
+#: Faults that no other try would mend, with their statuses.
+_FINAL = {"bad_samples": 422, "ragged_output": 422, "invalid_parameter": 422, "deadline_exceeded": 504}
+#: After a call that took less, the next one polls for that long, unless the server or other threads need the core.
+_POLL_SECONDS = 0.001 if (os.cpu_count() or 1) >= 4 else 0
 
 
 class Room:
@@ -80,31 +83,34 @@ class Channel(Stream):
     ) -> None:
         self.sizes, self.used_at = sizes, time.monotonic()
         self.answer_bytes = 0
-        self.input: NDArray[np.uint8] | None = None
+        self.input: InputSlot | None = None
         #: The user's array, if this channel's input slot has been handed out.
         self.buffer: weakref.ref[NDArray[Any]] | None = None
         self.buffer_address = 0
         self._timeout = http.timeout.read or math.inf
-        self._holds_output = True
+        self._holds_output, self._seconds = True, math.inf
         with ExitStack() as stack:
             super().__init__(stack, http, name, {}, transport, target, timeout=self._timeout)
             if transport != "socket":
                 [self.input] = self._open_slots(1, sizes[1], input_bytes=sizes[0])
             self._stack = stack.pop_all()
 
-    def call(self, frame: Frame) -> Batch | dict[str, Any]:
+    def call(self, frame: Frame, deadline: float, *, may_poll: bool) -> Batch | dict[str, Any]:
         """Gives the batch, or the server's error."""
         if self.input is None:
             self._socket.send_binary(frame.pieces)
         else:
             offset = _HEADER_BYTES - frame.pieces[0].nbytes if self.buffer else 0
             pieces = frame.pieces[:1] if self.buffer else frame.pieces
-            np.concatenate(pieces, out=self.input[offset : _HEADER_BYTES if self.buffer else frame.nbytes])
-            release = [0] if self._holds_output else []
-            self._socket.send({"type": "run", "input": 0, "offset": offset, "bytes": frame.nbytes, "release": release})
-        deadline = time.monotonic() + self._timeout
-        while (kind := self._socket.next_message(deadline)) is None:
+            self.input.write(pieces, offset, _HEADER_BYTES - offset if self.buffer else frame.nbytes)
+            run = b'{"type":"run","input":0,"offset":%d,"bytes":%d,"release":[%b]}'
+            self._socket.send_text(run % (offset, frame.nbytes, b"0" if self._holds_output else b""))
+        sent_at = time.monotonic()
+        if may_poll and self._seconds < _POLL_SECONDS:
+            self._socket.poll(_POLL_SECONDS)
+        while (kind := self._socket.next_message(min(deadline, sent_at + self._timeout))) is None:
             pass
+        self._seconds = time.monotonic() - sent_at
         if kind == BINARY:
             return self._read(self._socket)
         message = self._socket.read_json()
@@ -175,7 +181,7 @@ class Channels:
             known.spec, known.input_names, known.used_at = spec or known.spec, input_names, time.monotonic()
         return known
 
-    def run(self, known: Known, frame: Frame, cancel: Cancel | None) -> tuple[Batch, Transport] | None:
+    def run(self, known: Known, frame: Frame, cancel: Cancel | None, deadline: float) -> tuple[Batch, Transport] | None:
         """None if the call should go over HTTP. It raises OSError if the stream broke."""
         known.used_at = now = time.monotonic()
         if frame.nbytes > _MOST_FRAME_BYTES:
@@ -190,7 +196,7 @@ class Channels:
         try:
             if cancel:
                 cancel.follow(channel)
-            answer = channel.call(frame)
+            answer = channel.call(frame, deadline, may_poll=cancel is None and len(self._server.calls) == 1)
         except BaseException:
             channel.close()
             raise
@@ -207,7 +213,7 @@ class Channels:
             return answer, channel.transport
         if code in _FINAL:
             del answer["type"]
-            raise HeadraceError({**answer, "status": 422})
+            raise HeadraceError({**answer, "status": _FINAL[code]})
         return None
 
     def lend(self, known: Known, shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any] | None:
@@ -219,7 +225,7 @@ class Channels:
                 channel.close()
             return None
         # Through a memoryview, so that every view of `array` has it as its base.
-        array = np.frombuffer(channel.input.data, dtype, count, _HEADER_BYTES)
+        array = np.frombuffer(channel.input.memory.data, dtype, count, _HEADER_BYTES)
         channel.buffer, channel.buffer_address = weakref.ref(array), array.ctypes.data
         self._put_back(known, channel)
         return array.reshape(shape)

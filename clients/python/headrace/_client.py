@@ -1,4 +1,5 @@
 import asyncio
+import copy
 import functools
 import inspect
 import itertools
@@ -7,7 +8,7 @@ import ssl
 import time
 import weakref
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable, Iterator, Sequence
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
@@ -15,11 +16,11 @@ from typing import Any, Concatenate, ParamSpec, TypeAlias, TypedDict, TypeVar, c
 
 import httpx
 import numpy as np
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _calls
 from ._batch import Batch
-from ._calls import Inputs, Json, Request, Steps
+from ._calls import Inputs, Json, Request, RunOptions, Steps
 from ._channels import Cancel
 from ._endpoint import Server, Servers, Tries, urls_in
 from ._errors import HeadraceError, log
@@ -31,6 +32,8 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Self = TypeVar("Self", bound="BaseClient")
 Urls: TypeAlias = str | Sequence[str] | None
+#: Values for those that the pipeline declares.
+Parameters: TypeAlias = Mapping[str, ArrayLike] | None
 
 RETRY_SECONDS = 60.0
 _IN_FLIGHT = 8
@@ -106,9 +109,11 @@ class BaseClient:
     def _tries(self, request: Request) -> Tries:
         return Tries(self._servers, self._retry_seconds if request.waits else 0, is_repeatable=request.is_repeatable)
 
-    def _call_of_map(self, pipeline: PipelineLike, inputs: Inputs, seed: int | None, index: int) -> Call:
+    def _call_of_map(self, pipeline: PipelineLike, inputs: Inputs, options: RunOptions, index: int) -> Call:
         """Its arrays are copied before the next batch is asked for, since a source may fill one buffer again."""
-        call = self._runner.prepare(pipeline, inputs, None if seed is None else seed + index, copies="all")
+        own = copy.copy(options)
+        own.seed = None if options.seed is None else options.seed + index
+        call = self._runner.prepare(pipeline, inputs, own, copies="all")
         call.checks_spec, call.outlasts_outage, call.cancel = False, True, Cancel()
         return call
 
@@ -154,16 +159,33 @@ class Client(BaseClient):
     memory = _blocking(_calls.memory)
     leaks = _blocking(_calls.leaks)
 
-    def run(self, pipeline: PipelineLike, inputs: Inputs | None = None, *, seed: int | None = None) -> Batch:
+    def run(
+        self,
+        pipeline: PipelineLike,
+        inputs: Inputs | None = None,
+        *,
+        seed: int | None = None,
+        parameters: Parameters = None,
+        timeout_seconds: float | None = None,
+    ) -> Batch:
         """One batch: from `inputs`, or else from what was fed or from the readers. `seed` makes it repeatable."""
+        options = RunOptions(seed, parameters, timeout_seconds)
         if inputs is None:
-            return self._handed_over(self._runner.batch_of(self._perform(_calls.draw(pipeline, seed))))
-        return self._handed_over(self._runner.run(self._runner.prepare(pipeline, inputs, seed)))
+            return self._handed_over(self._runner.batch_of(self._perform(_calls.draw(pipeline, options))))
+        return self._handed_over(self._runner.run(self._runner.prepare(pipeline, inputs, options)))
 
     def map(
-        self, pipeline: PipelineLike, batches: Iterable[Inputs], *, in_flight: int = _IN_FLIGHT, seed: int | None = None
+        self,
+        pipeline: PipelineLike,
+        batches: Iterable[Inputs],
+        *,
+        in_flight: int = _IN_FLIGHT,
+        seed: int | None = None,
+        parameters: Parameters = None,
+        timeout_seconds: float | None = None,
     ) -> Iterator[Batch]:
         """Runs each of `batches`, several at once, and gives the answers in order. Batch n gets `seed` plus n."""
+        options = RunOptions(seed, parameters, timeout_seconds)
         self._perform(_calls.stored(pipeline))
         running: deque[tuple[Future[Batch], Call]] = deque()
 
@@ -175,7 +197,7 @@ class Client(BaseClient):
         with self._threads(in_flight) as threads:
             try:
                 for index, inputs in enumerate(batches):
-                    call = self._call_of_map(pipeline, inputs, seed, index)
+                    call = self._call_of_map(pipeline, inputs, options, index)
                     running.append((threads.submit(self._runner.run, call), call))
                     while running and (len(running) >= in_flight or running[0][0].done()):
                         yield take()
@@ -260,11 +282,20 @@ class AsyncClient(BaseClient):
 
     _pool: tuple[int, ThreadPoolExecutor] | None = None
 
-    async def run(self, pipeline: PipelineLike, inputs: Inputs | None = None, *, seed: int | None = None) -> Batch:
+    async def run(
+        self,
+        pipeline: PipelineLike,
+        inputs: Inputs | None = None,
+        *,
+        seed: int | None = None,
+        parameters: Parameters = None,
+        timeout_seconds: float | None = None,
+    ) -> Batch:
         """One batch: from `inputs`, or else from what was fed or from the readers. `seed` makes it repeatable."""
+        options = RunOptions(seed, parameters, timeout_seconds)
         if inputs is None:
-            return self._handed_over(self._runner.batch_of(await self._perform(_calls.draw(pipeline, seed))))
-        return self._handed_over(await self._run(self._runner.prepare(pipeline, inputs, seed, copies="unlent")))
+            return self._handed_over(self._runner.batch_of(await self._perform(_calls.draw(pipeline, options))))
+        return self._handed_over(await self._run(self._runner.prepare(pipeline, inputs, options, copies="unlent")))
 
     async def map(
         self,
@@ -273,14 +304,19 @@ class AsyncClient(BaseClient):
         *,
         in_flight: int = _IN_FLIGHT,
         seed: int | None = None,
+        parameters: Parameters = None,
+        timeout_seconds: float | None = None,
     ) -> AsyncIterator[Batch]:
         """Runs each of `batches`, several at once, and gives the answers in order. Batch n gets `seed` plus n."""
+        options = RunOptions(seed, parameters, timeout_seconds)
         await self._perform(_calls.stored(pipeline))
         running: deque[asyncio.Task[Batch]] = deque()
         indices = itertools.count()
         try:
             async for inputs in batches if isinstance(batches, AsyncIterable) else _each(batches):
-                running.append(asyncio.create_task(self._run(self._call_of_map(pipeline, inputs, seed, next(indices)))))
+                running.append(
+                    asyncio.create_task(self._run(self._call_of_map(pipeline, inputs, options, next(indices))))
+                )
                 while running and (len(running) >= in_flight or running[0].done()):
                     yield self._handed_over(await running.popleft())
             while running:

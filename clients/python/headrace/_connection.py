@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any, Literal, TypeAlias
 
 import httpx
-from numpy.typing import NDArray
 
 from . import _frames
 from ._batch import Batch
@@ -18,7 +17,7 @@ from ._calls import path_of
 from ._driver import CudaError
 from ._errors import HeadraceError
 from ._sides import SideSocket
-from ._slots import Slot, map_shared, open_slot
+from ._slots import InputSlot, Slot, open_slot
 from ._socket import BINARY, Closed, WebSocket
 from ._target import Target
 
@@ -89,7 +88,7 @@ class Stream:
             raise
         stack.callback(self._socket.close)
 
-    def _open_slots(self, count: int, length: int, input_bytes: int = 0) -> list[NDArray[Any]]:
+    def _open_slots(self, count: int, length: int, input_bytes: int = 0) -> list[InputSlot]:
         """Opens `count` output slots, which the client then holds. Gives the input slot, if one was asked for."""
         inputs = {"inputs": {"count": 1, "bytes": input_bytes}} if input_bytes else {}
         self._socket.send(
@@ -102,7 +101,7 @@ class Stream:
             raise Unavailable from HeadraceError(reply)
         try:
             self._slots = [open_slot(slot, self._target.gpu, self._stack) for slot in reply["outputs"]]
-            return [map_shared(slot) for slot in reply["inputs"]]
+            return [InputSlot(slot, self._stack) for slot in reply["inputs"]]
         except (OSError, CudaError) as error:
             raise Unavailable from error
 

@@ -1,5 +1,6 @@
 """A client's replicas: where each is, which one gets a call, and which failures are tried again."""
 
+import math
 import os
 import random
 import ssl
@@ -43,6 +44,9 @@ def http_request(http: httpx.Client | httpx.AsyncClient, request: Request, **opt
     query = {key: value for key, value in request.query.items() if value is not None}
     if request.is_quick and http.timeout.read is None:
         options["timeout"] = httpx.Timeout(_QUICK_SECONDS, connect=_CONNECT_SECONDS)
+    if request.deadline < math.inf:
+        left = max(request.deadline - time.monotonic(), 0.001)
+        options["timeout"] = httpx.Timeout(min(left, http.timeout.read or left), connect=min(left, _CONNECT_SECONDS))
     return http.build_request(
         request.method, request.path, content=request.body, params=query, headers=request.headers, **options
     )

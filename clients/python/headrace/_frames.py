@@ -55,6 +55,8 @@ def _on_host(sample: Any) -> Any:
 
 
 def _array_of(subject: str, sample: Any, copy: Copy | None) -> NDArray[Any]:
+    if type(sample) is np.ndarray and sample.dtype in _NAMES:
+        return copy(sample) if copy else sample
     if isinstance(sample, (bytes, str, os.PathLike)):
         return np.frombuffer(sample if isinstance(sample, bytes) else Path(sample).read_bytes(), np.uint8)
     is_file = isinstance(sample, (bytearray, memoryview))
@@ -74,6 +76,8 @@ def _array_of(subject: str, sample: Any, copy: Copy | None) -> NDArray[Any]:
 
 def arrays_of(subject: str, given: Samples, copy: Copy | None = None) -> Arrays:
     """`copy` is applied to all but files' bytes, which cannot change."""
+    if isinstance(given, np.ndarray):
+        return _array_of(subject, given, copy)
     samples = [given] if isinstance(given, _FILES) else given
     if isinstance(samples, Sequence):
         return [_array_of(subject, sample, copy) for sample in samples]
@@ -88,24 +92,20 @@ class Frame:
     """A request as its header and then each tensor's bytes, which are views of the inputs."""
 
     def __init__(self, inputs: Mapping[str, Arrays], metadata: Mapping[str, str]) -> None:
-        arrays: dict[str, NDArray[Any]] = {}
+        members = [f'"__metadata__":{json.dumps(metadata)}'] if metadata else []
+        data, offset = [], 0
         for name, given in inputs.items():
-            arrays |= (
-                {f"{name}/{at}": each for at, each in enumerate(given)} if isinstance(given, list) else {name: given}
-            )
-        header: dict[str, object] = {"__metadata__": metadata} if metadata else {}
-        offset = 0
-        for name, array in arrays.items():
-            end = offset + array.nbytes
-            header[name] = {"dtype": _NAMES[array.dtype], "shape": array.shape, "data_offsets": [offset, end]}
-            offset = end
-        text = json.dumps(header).encode()
+            key = json.dumps(str(name))[:-1]
+            for suffix, array in enumerate(given) if isinstance(given, list) else [(None, given)]:
+                start, offset = offset, offset + array.nbytes
+                place = f'"shape":{list(array.shape)},"data_offsets":[{start},{offset}]'
+                label = key if suffix is None else f"{key}/{suffix}"
+                members.append(f'{label}":{{"dtype":"{_NAMES[array.dtype]}",{place}}}')
+                data.append(_bytes_of(array))
+        text = f"{{{','.join(members)}}}".encode()
         # The data begins at a multiple of 16, which a GPU reads in its widest words.
         text += b" " * (-(8 + len(text)) % 16)
-        self.pieces = [
-            np.frombuffer(len(text).to_bytes(8, "little") + text, np.uint8),
-            *map(_bytes_of, arrays.values()),
-        ]
+        self.pieces = [np.frombuffer(len(text).to_bytes(8, "little") + text, np.uint8), *data]
         self.nbytes = 8 + len(text) + offset
 
     def joined(self) -> bytes:
@@ -113,7 +113,7 @@ class Frame:
 
 
 def _bytes_of(array: NDArray[Any]) -> NDArray[np.uint8]:
-    return np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return array.ravel().view(np.uint8)
 
 
 def decode(

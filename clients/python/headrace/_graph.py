@@ -13,6 +13,9 @@ Input: TypeAlias = "Node | ArrayLike"
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
+#: No operator: the spec declares it, and its uses name it.
+PARAMETER = "parameter"
+
 
 @dataclass(frozen=True, eq=False)
 class Operation:
@@ -123,6 +126,19 @@ def constant(value: Any, dtype: str | None = None) -> Node:
     array = array.astype(dtype or ("float32" if array.dtype == np.float64 else array.dtype))
     data = {"fdata": array.ravel()} if array.dtype.kind == "f" else {"idata": array.ravel().astype(np.int64)}
     return Node(Operation("constant", [], {**data, "shape": array.shape, "dtype": array.dtype}, literal=array))
+
+
+def parameter(
+    name: str,
+    default: ArrayLike,
+    *,
+    minimum: float | None = None,
+    maximum: float | None = None,
+    description: str | None = None,
+) -> Node:
+    """A value that each call may set. It stands for an argument that can vary by sample, or for an operator's input."""
+    fields = {"default": default, "minimum": minimum, "maximum": maximum, "description": description}
+    return Node(Operation(PARAMETER, [], {key: value for key, value in fields.items() if value is not None}, name))
 
 
 def operator(

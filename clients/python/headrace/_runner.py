@@ -4,19 +4,22 @@
 from __future__ import annotations
 
 import io
+import json
+import math
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
+import httpx
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _calls, _frames
 from ._batch import Batch
-from ._calls import Inputs, perform
+from ._calls import Inputs, Request, RunOptions, milliseconds, perform
 from ._channels import Cancel, Channels, Known
 from ._connection import Transport
 from ._endpoint import Server, Servers, Tries
@@ -27,6 +30,9 @@ from .pipeline import PipelineLike, named_spec, spec_of
 
 CallTransport: TypeAlias = Transport | Literal["http"]
 
+#: The server's own word that a call is late keeps the stream, so the client waits this much longer for it.
+_GRACE_SECONDS = 0.1
+
 
 @dataclass
 class Call:
@@ -34,7 +40,9 @@ class Call:
     #: To store where it is missing.
     spec: Mapping[str, Any] | None
     inputs: dict[str, Arrays] | Arrays
-    seed: int | None = None
+    options: RunOptions
+    #: By `time.monotonic`.
+    deadline: float = math.inf
     #: Another spec may have taken a name that the user chose, which only asking the server tells.
     checks_spec: bool = False
     outlasts_outage: bool = False
@@ -47,7 +55,19 @@ class Call:
                 names = list(input_names)
                 raise TypeError(f"Pipeline {self.name!r} has the inputs {names}. Give a dict with a batch for each.")
             inputs = {input_names[0]: inputs}
-        return Frame(inputs, {} if self.seed is None else {"seed": str(self.seed)})
+        metadata = {} if self.options.seed is None else {"seed": str(self.options.seed)}
+        if self.options.parameters:
+            metadata["parameters"] = json.dumps(self.options.parameters)
+        if self.deadline < math.inf:
+            metadata["timeout"] = milliseconds(self.deadline - time.monotonic())
+        return Frame(inputs, metadata)
+
+    def sender(self, server: Server) -> Callable[[Request], httpx.Response]:
+        return lambda request: server.send(replace(request, deadline=self.deadline + _GRACE_SECONDS))
+
+    def ran_out_of_time(self) -> HeadraceError:
+        detail = f"The call did not finish within its timeout of {self.options.timeout_seconds:g} s."
+        return HeadraceError({"code": "deadline_exceeded", "status": 504, "detail": detail})
 
 
 class Runner:
@@ -63,7 +83,7 @@ class Runner:
         self.transport: CallTransport | None = None
 
     def prepare(
-        self, pipeline: PipelineLike, inputs: Inputs, seed: int | None, copies: Literal["no", "all", "unlent"] = "no"
+        self, pipeline: PipelineLike, inputs: Inputs, options: RunOptions, copies: Literal["no", "all", "unlent"] = "no"
     ) -> Call:
         """On the caller's thread. A call that runs later copies the arrays that the caller could change meanwhile."""
         spec = None if isinstance(pipeline, str) else named_spec(pipeline)
@@ -76,11 +96,12 @@ class Runner:
         def arrays_of(subject: str, samples: Any) -> Arrays:
             return _frames.arrays_of(subject, samples, None if copies == "no" else copy)
 
-        if isinstance(inputs, Mapping):
-            call = Call(name, spec, {key: arrays_of(f"Input {key!r}", each) for key, each in inputs.items()}, seed)
+        if not isinstance(inputs, np.ndarray) and isinstance(inputs, Mapping):
+            call = Call(name, spec, {key: arrays_of(f"Input {key!r}", each) for key, each in inputs.items()}, options)
         else:
-            call = Call(name, spec, arrays_of("The input", inputs), seed)
+            call = Call(name, spec, arrays_of("The input", inputs), options)
         call.checks_spec = not isinstance(pipeline, str) and "name" in spec_of(pipeline)
+        call.deadline = time.monotonic() + (options.timeout_seconds or math.inf)
         return call
 
     def run(self, call: Call) -> Batch:
@@ -94,15 +115,20 @@ class Runner:
             except HeadraceError as error:
                 if call.cancel and call.cancel.is_set():
                     raise
-                if (call.cancel or Cancel()).wait(tries.pause_after(error)):
+                if error.code == "deadline_exceeded" or time.monotonic() >= call.deadline:
+                    raise call.ran_out_of_time() from None
+                pause = min(tries.pause_after(error), call.deadline - time.monotonic())
+                if (call.cancel or Cancel()).wait(pause):
                     raise
+                if time.monotonic() >= call.deadline:
+                    raise call.ran_out_of_time() from error
             finally:
                 server.calls.discard(tries)
 
     def input_buffer(self, pipeline: PipelineLike, shape: Sequence[int], dtype: np.dtype[Any]) -> NDArray[Any]:
         """A run on zeros tells how large the output slot must be."""
         zeros = np.zeros(shape, dtype)
-        call = self.prepare(pipeline, zeros, None)
+        call = self.prepare(pipeline, zeros, RunOptions())
         answer_bytes = 0
         try:
             outputs = self.run(call).values()
@@ -154,12 +180,12 @@ class Runner:
             began = time.monotonic()
             try:
                 if call.checks_spec and call.spec:
-                    perform(_calls.stored(call.spec), server.send)
+                    perform(_calls.stored(call.spec), call.sender(server))
                 frame = call.frame(known.input_names)
-                if answer := channels.run(known, frame, call.cancel):
+                if answer := channels.run(known, frame, call.cancel, call.deadline + _GRACE_SECONDS):
                     batch, self.transport = answer
                     return batch
-                return self._post(server, known, frame)
+                return self._note(known, self._post(server, call, known.input_names))
             except HeadraceError as error:
                 # The pipeline may have been replaced or deleted, or the server be a new one.
                 if error.code in ("unreachable", "pipeline_not_found"):
@@ -171,17 +197,16 @@ class Runner:
                 if not is_cancelled:
                     channels.forget(call.name)
                 # A lone server that is silent may only be too busy to read, which the next request tells.
-                is_late = time.monotonic() - began >= (server.http.timeout.read or np.inf)
+                is_late = time.monotonic() >= min(call.deadline, began + (server.http.timeout.read or math.inf))
                 if is_cancelled or is_late or (isinstance(error, TimeoutError) and len(self._channels) > 1):
                     with reaching(server.url):
                         raise
-        view = perform(_calls.stored(call.spec or call.name), server.send)
-        frame = call.frame([each["name"] for each in view["inputs"]])
-        body = server.send(_calls.run_request(call.name, frame.joined())).content
+        view = perform(_calls.stored(call.spec or call.name), call.sender(server))
+        body = self._post(server, call, [each["name"] for each in view["inputs"]])
         return self._note(channels.learn(view, call.spec), body)
 
-    def _post(self, server: Server, known: Known, frame: Frame) -> Batch:
-        return self._note(known, server.send(_calls.run_request(known.name, frame.joined())).content)
+    def _post(self, server: Server, call: Call, input_names: Sequence[str]) -> bytes:
+        return call.sender(server)(_calls.run_request(call.name, call.frame(input_names).joined())).content
 
     def _note(self, known: Known, body: bytes) -> Batch:
         known.answer.fit(len(body), time.monotonic())

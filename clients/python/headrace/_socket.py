@@ -28,7 +28,9 @@ TEXT, BINARY, _CLOSE, _PING, _PONG = 1, 2, 8, 9, 10
 #: A silence this long gets a ping, and one three times as long means that the server is gone.
 PING_SECONDS = 10.0
 #: Linux's IOV_MAX.
-_MOST_PIECES = 1024
+MOST_PIECES = 1024
+#: A frame's head and a short message then take one system call.
+_AHEAD_BYTES = 4096
 
 
 class Closed(ConnectionError):
@@ -89,17 +91,21 @@ class WebSocket:
             self._selector.register(each, selectors.EVENT_READ)
         self._heard_at, self._pings = time.monotonic(), 0
         self._left, self._is_last = 0, True
+        self._ahead = b""
 
     def send(self, message: Mapping[str, Any]) -> None:
-        self._send_frame(TEXT, json.dumps(message).encode())
+        self.send_text(json.dumps(message).encode())
+
+    def send_text(self, text: bytes) -> None:
+        self._send_frame(TEXT, text)
         self._heard_at = time.monotonic()
 
     def send_binary(self, pieces: Sequence[Any]) -> None:
         """One message, from buffers of bytes that are not copied."""
         views = [memoryview(piece) for piece in pieces]
         views.insert(0, memoryview(_frame_head(BINARY, sum(map(len, views)))))
-        for start in range(0, len(views), _MOST_PIECES):
-            group = views[start : start + _MOST_PIECES]
+        for start in range(0, len(views), MOST_PIECES):
+            group = views[start : start + MOST_PIECES]
             sent = self._socket.sendmsg(group) if self._flags else 0
             for view in group:
                 if sent < len(view):
@@ -108,7 +114,17 @@ class WebSocket:
         self._heard_at = time.monotonic()
 
     def has_news(self) -> bool:
-        return bool(self._selector.select(0))
+        return bool(self._ahead or self._selector.select(0))
+
+    def poll(self, seconds: float) -> None:
+        """Waits for bytes without sleeping, since waking takes up to 0.1 ms."""
+        end = time.monotonic() + seconds
+        while self._flags and not self._ahead and time.monotonic() < end:
+            try:
+                self._ahead = self._socket.recv(_AHEAD_BYTES, socket.MSG_DONTWAIT)
+                return
+            except BlockingIOError:
+                pass
 
     def next_message(self, deadline: float = math.inf) -> int | None:
         """TEXT or BINARY, which the caller must then read whole. None if it was woken, or only a pong came."""
@@ -121,7 +137,8 @@ class WebSocket:
             if self._begin_frame() is not None:
                 text += self._read(self._left)
         self._left = 0
-        return dict(json.loads(text))
+        message: dict[str, Any] = json.loads(text.decode())
+        return message
 
     def fill(self, buffer: memoryview) -> None:
         """With the next bytes of the message."""
@@ -156,7 +173,7 @@ class WebSocket:
         )
 
     def _is_readable(self, deadline: float) -> bool:
-        if isinstance(self._socket, ssl.SSLSocket) and self._socket.pending():
+        if self._ahead or (isinstance(self._socket, ssl.SSLSocket) and self._socket.pending()):
             return True
         due = min(self._heard_at + PING_SECONDS, deadline) - time.monotonic()
         ready = [key.fileobj for key, _ in self._selector.select(max(0, due))]
@@ -188,20 +205,28 @@ class WebSocket:
         return None
 
     def _read(self, length: int) -> bytes:
-        buffer = bytearray(length)
-        self._receive(memoryview(buffer))
-        return bytes(buffer)
+        while (lacking := length - len(self._ahead)) > 0:
+            room = memoryview(bytearray(max(lacking, _AHEAD_BYTES)))
+            self._ahead += room[: self._receive_some(room, self._flags if lacking > _AHEAD_BYTES else 0)]
+        taken, self._ahead = self._ahead[:length], self._ahead[length:]
+        self._heard_at, self._pings = time.monotonic(), 0
+        return taken
 
     def _receive(self, buffer: memoryview) -> None:
-        while len(buffer) > 0:
-            try:
-                count = self._socket.recv_into(buffer, 0, self._flags)
-            except BlockingIOError:
-                raise TimeoutError(f"it has been silent for {self._patience:g} s") from None
-            if count == 0:
-                raise ConnectionError("the connection was cut")
-            buffer = buffer[count:]
+        count = min(len(self._ahead), len(buffer))
+        buffer[:count], self._ahead = self._ahead[:count], self._ahead[count:]
+        while count < len(buffer):
+            count += self._receive_some(buffer[count:], self._flags)
         self._heard_at, self._pings = time.monotonic(), 0
+
+    def _receive_some(self, buffer: memoryview, flags: int) -> int:
+        try:
+            count = self._socket.recv_into(buffer, 0, flags)
+        except BlockingIOError:
+            raise TimeoutError(f"it has been silent for {self._patience:g} s") from None
+        if count == 0:
+            raise ConnectionError("the connection was cut")
+        return count
 
     def _send_frame(self, opcode: int, payload: bytes) -> None:
         self._socket.sendall(_frame_head(opcode, len(payload)) + payload)

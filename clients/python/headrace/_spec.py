@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._graph import Node, Operation
+from ._graph import PARAMETER, Node, Operation, operator
 
 
 def dtype_name(dtype: Any) -> str:
@@ -66,10 +66,23 @@ def plain(value: Any) -> Any:
     raise TypeError(f"An argument is a number, a string, a list or a node, not {value!r}.")
 
 
+def _declared(parameters: Sequence[Operation]) -> dict[str | None, Any]:
+    declared: dict[str | None, Any] = {}
+    for each in parameters:
+        if declared.setdefault(each.name, plain(each.args)) != plain(each.args):
+            raise ValueError(f"Two parameters named {each.name!r} differ. Rename one, or use one node twice.")
+    return declared
+
+
 def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
     found: dict[Operation, None] = {}
+    # An output must be a node.
+    copies = {name: operator("copy", node) for name, node in outputs.items() if node.operation.op == PARAMETER}
+    outputs = {**outputs, **copies}
     for node in outputs.values():
         _operations(node, found)
+    parameters = _declared([each for each in found if each.op == PARAMETER])
+    found = {each: None for each in found if each.op != PARAMETER}
     ids = _ids(list(found))
     # Shared draws are named after the first node that has them.
     draws = {each.draws: ids[each] for each in reversed(found) if each.draws}
@@ -78,12 +91,16 @@ def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
         return ids[node.operation] + (f":{node.index}" if node.index else "")
 
     def as_input(node: Node) -> Any:
+        if node.operation.op == PARAMETER:
+            return {PARAMETER: node.operation.name}
         literal = node.operation.literal
         return reference(node) if literal is None else {"value": plain(literal), "dtype": literal.dtype.name}
 
     def as_argument(value: Any) -> Any:
         if not isinstance(value, Node):
             return plain(value)
+        if value.operation.op == PARAMETER:
+            return as_input(value)
         return plain(value.operation.literal) if _is_plain_argument(value) else {"from": reference(value)}
 
     def entry(operation: Operation) -> dict[str, Any]:
@@ -96,6 +113,7 @@ def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
         return {"id": ids[operation], "op": operation.op} | {key: value for key, value in fields.items() if value}
 
     return {
+        **({"parameters": parameters} if parameters else {}),
         "nodes": [entry(each) for each in found],
         "outputs": [
             {"name": name, "from": reference(node)} | ({node.form: True} if node.form else {})

@@ -15,7 +15,8 @@ import numpy as np
 import pytest
 from conftest import png, until
 
-from headrace import AsyncClient, Client, HeadraceError, Pipeline, _channels, _socket, fn
+from headrace import AsyncClient, Client, HeadraceError, Pipeline, _channels, _socket, fn, parameter, types
+from headrace._calls import RunOptions
 
 each_transport = pytest.mark.parametrize("transport", ["shared", "socket", "http"])
 
@@ -46,7 +47,8 @@ def test_held_results_never_change_while_calls_grow_and_shrink(transport):
 
 
 @each_transport
-def test_errors_and_seeds_are_the_same_by_every_transport(transport):
+def test_errors_and_seeds_are_the_same_by_every_transport(transport, monkeypatch):
+    monkeypatch.setattr(_channels, "_POLL_SECONDS", 0.05)
     dice = Pipeline(fn.external_source() * fn.random.uniform(), batch_size=1)
     with Client(transport=transport) as client:
         for _ in range(2):
@@ -58,6 +60,44 @@ def test_errors_and_seeds_are_the_same_by_every_transport(transport):
         ran = [client.run(dice, [1], seed=seed)["out"].item() for seed in (5, 5, 6, 7)]
         assert [batch["out"].item() for batch in client.map(dice, [[1]] * 3, seed=5)] == ran[1:]
         assert ran[0] == ran[1] != ran[2]
+
+
+@each_transport
+def test_parameters_and_timeouts_hold_for_one_call(transport):
+    gain = parameter("gain", 2, minimum=0, maximum=9)
+    padded = fn.pad(fn.external_source(), shape=parameter("length", [1]))
+    pipeline = Pipeline({"out": padded * gain, "gain": gain}, batch_size=1)
+    slow = fn.external_source(layout="HWC")
+    for _ in range(20):
+        slow = fn.gaussian_blur(slow, sigma=60)
+    slow = Pipeline(slow, batch_size=1, device="cpu")
+    with Client(transport=transport) as client:
+        for _ in range(2):
+            assert client.run(pipeline, [[3]], parameters={"gain": np.int64(5), "length": (2,)})["out"].tolist() == [
+                [15, 0]
+            ]
+            assert client.run(pipeline, [[3]], timeout_seconds=60)["out"].tolist() == [[6]]
+            with pytest.raises(HeadraceError, match='"gain" must be a number from 0 up to 9') as refusal:
+                client.run(pipeline, [[3]], parameters={"gain": 10})
+            assert refusal.value.status == 422
+        assert [each["gain"].item() for each in client.map(pipeline, [[[1]]] * 2, parameters={"gain": 7})] == [7, 7]
+        client.feed(client._runner.prepare(pipeline, [], RunOptions()).name, "input", [[1]])
+        assert client.run(pipeline, parameters={"gain": 4}, timeout_seconds=60)["gain"].item() == 4
+        client.run(slow, np.zeros((1, 1, 1, 1), np.uint8))
+        with pytest.raises(HeadraceError, match="deadline_exceeded"):
+            client.run(slow, np.zeros((1, 512, 512, 3), np.uint8), timeout_seconds=0.02)
+    with pytest.raises(ValueError, match="Two parameters"):
+        Pipeline(gain + parameter("gain", 3), batch_size=1)
+
+
+@each_transport
+def test_bfloat16_comes_as_float32_and_concat_with_its_counts(transport):
+    pipeline = Pipeline(fn.cast(fn.external_source(), dtype=types.BFLOAT16).concat(), batch_size=12)
+    with Client(transport=transport) as client:
+        for _ in range(2):
+            batch = client.run(pipeline, [[257.0, -2.5], [], *[[259.0]] * 10])
+            assert batch["out"].dtype == np.float32 and batch["out"].tolist() == [256, -2.5, *[260] * 10]
+            assert batch["out.counts"].tolist() == [2, 0, *[1] * 10]
 
 
 def test_a_message_of_more_pieces_than_one_system_call_takes():
@@ -76,7 +116,7 @@ def test_calls_follow_a_pipeline_that_others_replace_or_delete(server):
         for own in (times(5, name="moving"), times(5)):
             for disturb in (server.client.delete, lambda name: server.client.put(times(9, name="moving"))):
                 assert [value_of(client.run(own, filled(1))) for _ in range(3)] == [5] * 3
-                disturb(client._runner.prepare(own, [], None).name)
+                disturb(client._runner.prepare(own, [], RunOptions()).name)
             assert value_of(client.run(own, filled(1))) == 5
         client.run("moving", filled(1))
         server.client.delete("moving")
@@ -193,6 +233,9 @@ def test_map_outlasts_a_restart_and_a_timeout_ends_a_call(start_server):
     server.process.send_signal(signal.SIGSTOP)
     with pytest.raises(HeadraceError, match="timed out"):
         hasty.run(times(2), [1])
+    for each in (client, Client(server.url)):
+        with pytest.raises(HeadraceError, match="deadline_exceeded"):
+            each.run(times(2), [1], timeout_seconds=0.1)
 
 
 def test_a_cancelled_call_leaves_no_answer_for_the_next(start_server):

@@ -42,6 +42,18 @@ def test_ragged_empty_and_odd_outputs(device, transport):
 
 
 @pytest.mark.parametrize(("device", "transport"), ROUTES)
+def test_bfloat16_goes_both_ways_and_rounds_as_pytorch_does(device, transport):
+    x = fn.external_source()
+    pipeline = Pipeline(fn.cast(fn.cast(x, dtype=torch.float32) * 3, dtype=torch.bfloat16).concat(), batch_size=2)
+    values = torch.randn(2, 1000, generator=torch.Generator().manual_seed(1)).to(device)
+    with Client(device=device, transport=transport) as client:
+        for given in (values, values, values.bfloat16()):
+            batch = client.run(pipeline, given)
+            assert batch["out"].dtype == torch.bfloat16 and batch["out.counts"].tolist() == [1000, 1000]
+            assert torch.equal(batch["out"], (given.float() * 3).bfloat16().flatten())
+
+
+@pytest.mark.parametrize(("device", "transport"), ROUTES)
 def test_calls_take_and_give_tensors(device, transport):
     pipeline = Pipeline(fn.external_source() * 2, batch_size=2)
     sent = [torch.full((2, 50_000 * 2 ** (n // 3)), float(n), device=device, requires_grad=True) for n in range(12)]

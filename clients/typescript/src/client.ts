@@ -1,5 +1,6 @@
 import { platform } from '#platform';
 import { Batch } from './batch.js';
+import { type BatchOptions, metadataOf, withinTime } from './batch-options.js';
 import { HeadraceError } from './errors.js';
 import type * as api from './api.js';
 import { frameOf, type Input, type Inputs, isBare } from './inputs.js';
@@ -15,7 +16,7 @@ export interface ClientOptions extends Pick<CallOptions, 'retry_seconds'> {
   token?: string;
 }
 
-export interface RunOptions extends ConnectionOptions, Omit<api.RunQuery, 'seed' | 'output' | 'sample'> {
+export interface RunOptions extends ConnectionOptions, BatchOptions, Omit<api.RunQuery, 'seed' | 'output' | 'sample'> {
   /** Makes random results repeatable. */
   seed?: number | bigint;
 }
@@ -141,17 +142,11 @@ export class Client {
   async run(name: string, inputs?: Inputs, options: RunOptions = {}): Promise<Batch> {
     checkOptions('run', options);
     checkBounds(options);
-    if (inputs === undefined || !isBare(inputs)) return this.#run(name, inputs, options);
-    const known = this.#inputNames.get(name);
-    try {
-      return await this.#run(name, { [known ?? (await this.#onlyInput(name, options))]: inputs }, options);
-    } catch (error) {
-      if (known === undefined || (error as HeadraceError).code !== 'invalid_input') throw error;
-      // Someone may have replaced the pipeline.
-      const current = await this.#onlyInput(name, options);
-      if (current === known) throw error;
-      return this.#run(name, { [current]: inputs }, options);
-    }
+    return withinTime(options, (signal) =>
+      inputs === undefined || !isBare(inputs)
+        ? this.#run(name, inputs, { ...options, signal })
+        : this.#runBare(name, inputs, { ...options, signal }),
+    );
   }
 
   /** A batch for each item of `source`, in order, with several in flight. */
@@ -196,20 +191,35 @@ export class Client {
     return this.#servers.request(method, path, options, method.toUpperCase() === 'GET');
   }
 
+  async #runBare(name: string, inputs: Input, options: RunOptions): Promise<Batch> {
+    const known = this.#inputNames.get(name);
+    try {
+      return await this.#run(name, { [known ?? (await this.#onlyInput(name, options))]: inputs }, options);
+    } catch (error) {
+      if (known === undefined || (error as HeadraceError).code !== 'invalid_input') throw error;
+      // Someone may have replaced the pipeline.
+      const current = await this.#onlyInput(name, options);
+      if (current === known) throw error;
+      return this.#run(name, { [current]: inputs }, options);
+    }
+  }
+
   async #run(name: string, inputs: Record<string, Input> | undefined, options: RunOptions): Promise<Batch> {
-    const { signal, retry_seconds, probe_seconds, id, seed, ...ofReaders } = options;
+    const { signal, retry_seconds, probe_seconds, id, seed, parameters, timeout_seconds, ...ofReaders } = options;
+    const own = metadataOf({ parameters, timeout_seconds });
     if (inputs) {
-      const metadata = { ...(id !== undefined && { id }), ...(seed !== undefined && { seed: `${seed}` }) };
+      const metadata = { ...own, ...(id !== undefined && { id }), ...(seed !== undefined && { seed: `${seed}` }) };
       const query = Object.keys(ofReaders).length > 0 ? ofReaders : undefined;
       const frame = await this.#channels.frameOf(inputs, metadata);
       return this.#channels.run(pathOf(name), frame, { signal, retry_seconds, probe_seconds, query });
     }
     // The server drops a fed batch that it has refused three times, and a retry would then give the next in its place.
+    const set = Object.entries(parameters ?? {}).map(([key, value]) => [`p.${key}`, String(value)] as const);
     const call = {
       signal,
       retry_seconds: retry_seconds ?? 0,
-      query: { ...ofReaders, id, seed },
-      headers: { accept: FRAME },
+      query: { ...ofReaders, ...Object.fromEntries(set), id, seed },
+      headers: { accept: FRAME, ...(own.timeout && { 'headrace-timeout': own.timeout }) },
     };
     const response = await this.#servers.request('POST', pathOf(name, 'run'), call, false);
     return new Batch(new Uint8Array(await this.#servers.bodyOf(response, FRAME, signal)));

@@ -39,7 +39,7 @@ export class HeadraceError extends Error {
 
 /** Whether the same call may succeed later. 502 and 504 are a proxy's words for a server that is away. */
 export function isPassing(error: unknown): error is HeadraceError {
-  if (!(error instanceof HeadraceError)) return false;
+  if (!(error instanceof HeadraceError) || error.code === 'deadline_exceeded') return false;
   return error.code === 'unreachable' || [429, 502, 503, 504].includes(error.status ?? 0);
 }
 

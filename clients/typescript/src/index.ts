@@ -1,7 +1,8 @@
 export { Batch } from './batch.js';
 export { fn, math } from './builder/fn.js';
-export type { DataNode } from './builder/nodes.js';
+export { type DataNode, parameter } from './builder/nodes.js';
 export { defineSpec } from './builder/spec.js';
+export type { BatchOptions } from './batch-options.js';
 export { Client, type ClientOptions, type RunOptions } from './client.js';
 export { HeadraceError, type SampleError } from './errors.js';
 export type {

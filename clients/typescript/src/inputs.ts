@@ -1,3 +1,4 @@
+import { platform } from '#platform';
 import { encodeHeader } from '../../../src/frames/frame.js';
 import { type Tensor as Bytes, dtypes, tensorOfBytes } from '../../../src/frames/tensor.js';
 import { type Tensor, untyped } from './tensors.js';
@@ -52,6 +53,6 @@ export async function frameOf(
   const header = encodeHeader(entries, metadata);
   const frame = new Uint8Array(allocate(header.length + end), 0, header.length + end);
   frame.set(header);
-  for (const { data, offset } of entries) frame.set(data, header.length + offset);
+  for (const { data, offset } of entries) platform.copy(data, frame, header.length + offset);
   return frame;
 }

@@ -3,12 +3,14 @@ const LINK = [...CALL, 'prefetch', 'probe_seconds', 'on_failure', 'device'];
 const SHARD = ['shard_id', 'num_shards', 'last_batch'];
 const EPOCH = [...SHARD, 'first_epoch', 'listing', 'order_version'];
 
+const BATCH = ['seed', 'parameters', 'timeout_seconds'];
+
 const OPTIONS = {
   put: CALL,
   index: [...CALL, ...EPOCH],
-  run: [...CALL, ...SHARD, 'checkpoint', 'id', 'seed', 'probe_seconds'],
-  map: [...CALL, 'in_flight', 'probe_seconds', 'on_failure', 'device', 'seed'],
-  stream: [...LINK, 'seed'],
+  run: [...CALL, ...SHARD, 'checkpoint', 'id', ...BATCH, 'probe_seconds'],
+  map: [...CALL, 'in_flight', 'probe_seconds', 'on_failure', 'device', ...BATCH],
+  stream: [...LINK, ...BATCH],
   read: [...LINK, ...EPOCH, 'checkpoint', 'epochs', 'first_batch', 'earlier_ranks', 'counts', 'text'],
 };
 
@@ -19,10 +21,17 @@ export function checkOptions(method: keyof typeof OPTIONS, options: object = {})
   if (stray !== undefined) throw new TypeError(`${method}() has no option "${stray}". It takes ${known.join(', ')}.`);
 }
 
-export function checkBounds(options: { prefetch?: number; in_flight?: number; probe_seconds?: number }): void {
-  const { prefetch, in_flight, probe_seconds = 1 } = options;
+export function checkBounds(options: {
+  prefetch?: number;
+  in_flight?: number;
+  probe_seconds?: number;
+  timeout_seconds?: number;
+}): void {
+  const { prefetch, in_flight, probe_seconds = 1, timeout_seconds = 1 } = options;
   for (const [name, count = 1] of Object.entries({ prefetch, in_flight })) {
     if (!Number.isInteger(count) || count < 1) throw new TypeError(`${name} must be a whole number from 1.`);
   }
   if (!(probe_seconds > 0)) throw new TypeError('probe_seconds must be above 0.');
+  if (!(timeout_seconds > 0 && timeout_seconds < Infinity))
+    throw new TypeError('timeout_seconds must be a number above 0.');
 }

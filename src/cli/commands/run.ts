@@ -43,6 +43,8 @@ export async function removeAbandoned(client: Client, signal: AbortSignal): Prom
 }
 
 interface Options extends ImportOptions, WriteOptions, Pick<Job, 'batchSize' | 'seed'> {
+  parameter?: [name: string, value: string][];
+  timeout?: number;
   input?: [name: string, path: string][];
 }
 
@@ -73,6 +75,9 @@ async function runOn(
   const hasInputs = pipeline.inputs.length > 0;
   if (!hasInputs && (paths.length > 0 || options.input)) {
     throw usageError('This pipeline has no inputs: it finds its own samples. Name no files.');
+  }
+  if (readersOf(pipeline).length > 0 && (options.parameter || options.timeout)) {
+    throw usageError('--parameter and --timeout are for calls, and this pipeline has readers.');
   }
   // A stored pipeline with inputs runs as it is, and so shows the work in its statistics.
   const used = source || !hasInputs ? copyOf(pipeline, options) : pipeline;
@@ -140,6 +145,10 @@ export async function run(context: Context, target: string, paths: string[], opt
       ? (await sendSpec(client, source, { ...options, dryRun: true, listsFiles: false, signal })).pipeline
       : await orFileHint(target, client.get(target, { signal }));
     const { batchSize, seed } = options;
-    return runOn(context, { client, pipeline, signal, batchSize, seed }, source, paths, options);
+    const each = {
+      parameters: options.parameter && Object.fromEntries(options.parameter),
+      timeout_seconds: options.timeout,
+    };
+    return runOn(context, { client, pipeline, signal, batchSize, seed, each }, source, paths, options);
   });
 }

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import {
   Batch,
+  type BatchOptions,
   type Client,
   HeadraceError,
   type Pipeline,
@@ -47,7 +48,7 @@ const SAMPLES_A_CALL = 32;
 /** The most bytes in a call's request, and in its response. A larger sample goes alone. */
 const BYTES_A_CALL = 16 * 2 ** 20;
 /** Refusals of a call whose samples may pass one by one. */
-const OF_THE_BATCH = ['ragged_output', 'too_large', 'invalid_input'];
+const OF_THE_BATCH = ['ragged_output', 'too_large', 'invalid_input', 'deadline_exceeded'];
 
 export interface Job {
   client: Client;
@@ -55,6 +56,8 @@ export interface Job {
   signal: AbortSignal;
   batchSize?: number;
   seed?: number;
+  /** For every call. */
+  each?: BatchOptions;
 }
 
 type Loaded = Sample & { inputs: Input[] };
@@ -83,11 +86,11 @@ function split(samples: Loaded[], errors: SampleError[]): { good: Loaded[]; faul
   return { good: samples.filter((_, index) => !bad.has(index)), faults };
 }
 
-function post({ client, pipeline, signal, seed }: Job, samples: Loaded[]): Promise<Batch> {
+function post({ client, pipeline, signal, seed, each }: Job, samples: Loaded[]): Promise<Batch> {
   const inputs = pipeline.inputs.map(
     ({ name }, at) => [name, samples.map(({ inputs }) => inputs[at] as Input)] as const,
   );
-  return client.run(pipeline.name, Object.fromEntries(inputs), { seed, signal });
+  return client.run(pipeline.name, Object.fromEntries(inputs), { ...each, seed, signal });
 }
 
 /** Whatever the pipeline's `on_error`, a bad sample fails alone. */
@@ -195,12 +198,12 @@ function namer(): (key: string) => string {
 }
 
 /** For a pipeline without inputs: an epoch of its readers, or without any, one batch. */
-export async function* runPipeline({ client, pipeline, signal, seed }: Job): AsyncGenerator<Answer> {
+export async function* runPipeline({ client, pipeline, signal, seed, each }: Job): AsyncGenerator<Answer> {
   const nameOf = namer();
   const batches: AsyncIterable<Batch> | Batch[] =
     readersOf(pipeline).length > 0
       ? client.read(pipeline.name, { epochs: 1, last_batch: 'partial', signal, retry_seconds: 10 })
-      : [await client.run(pipeline.name, {}, { seed, signal })];
+      : [await client.run(pipeline.name, {}, { ...each, seed, signal })];
   for await (const batch of batches) {
     const results = samplesOf(batch).map((tensors, at) => {
       const key = batch.keys?.[at] ?? String(at);

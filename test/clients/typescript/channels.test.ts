@@ -1,6 +1,6 @@
 import os from 'node:os';
 import t from 'tap';
-import { type Batch, Client, defineSpec, fn, math, type Tensor } from '#client';
+import { type Batch, Client, defineSpec, fn, math, parameter, type Tensor } from '#client';
 import { dataFolder, range, serveData } from '../../support/readers.js';
 import { spawnServer } from '../../support/process.js';
 import { until } from '../../support/service.js';
@@ -35,7 +35,35 @@ t.test('calls after the first share a stream, which follows the pipeline and end
   await t.rejects(client.run('moving', numbers(1)), { code: 'pipeline_not_found' });
 });
 
-for (const cpus of [1, 8]) {
+t.test('parameters and timeouts hold for one call', async (t) => {
+  const gain = parameter('gain', { default: 2, maximum: 9 });
+  const padded = fn.pad(fn.external_source({ name: 'x' }), { shape: parameter('length', { default: [1] }) });
+  const outputs = { out: { from: math.mul(padded, gain), concat: true }, gain };
+  const relay = await relayTo(t, service.port);
+  const client = new Client(relay.url);
+  await client.put(defineSpec({ name: 'tuned', batch_size: 2, outputs }));
+  const x = [numbers(1, 2, 3), numbers(4)];
+  const valuesOf = (batch: Batch) => [batch.size, ...batch.samples('out', 'float32').map(({ data }) => [...data])];
+  for (const way of ['HTTP', 'a stream']) {
+    t.same(
+      valuesOf(await client.run('tuned', x, { parameters: { gain: 1, length: [2] } })),
+      [2, [1, 2, 3], [4, 0]],
+      way,
+    );
+  }
+  t.same(valuesOf(await client.run('tuned', x, { timeout_seconds: 60 })), [2, [2, 4, 6], [8]]);
+  await t.rejects(client.run('tuned', x, { parameters: { gain: 10 } }), { status: 422, message: /"gain"/ });
+  const mapped = await collect(client.map('tuned', [x], { parameters: { gain: 0 } }));
+  t.same(mapped.map(valuesOf), [[2, [0, 0, 0], [0]]]);
+  await client.feed('tuned', 'x', x);
+  t.same(valuesOf(await client.run('tuned', undefined, { parameters: { gain: 3 } })), [2, [3, 6, 9], [12]]);
+  relay.isSilent = true;
+  for (const each of [client, new Client(relay.url)]) {
+    await t.rejects(each.run('tuned', x, { timeout_seconds: 0.05 }), { code: 'deadline_exceeded', status: 504 });
+  }
+});
+
+for (const cpus of [1, 4]) {
   t.test(`with ${cpus} CPUs, large results never change, though frames reuse their memory`, async (t) => {
     t.intercept(os, 'availableParallelism', { value: () => cpus });
     let threads = 0;
@@ -56,7 +84,8 @@ for (const cpus of [1, 8]) {
       range(16).map((value) => [`${value}`, value]),
     );
     process.off('worker', count);
-    t.equal(threads > 0, cpus > 1);
+    await t.rejects(client.run('echo', { y: tensor }), { code: 'invalid_input' });
+    t.equal(threads > 0, cpus > 1, 'three sockets share two threads, where there are cores for them');
     await client.run('echo', tensor);
     relay.silenceOpenOnes(relay.streams);
     t.equal(

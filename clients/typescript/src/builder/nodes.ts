@@ -1,3 +1,4 @@
+import type { Spec } from '../api.js';
 import type { DType } from '../tensors.js';
 
 export interface NodeOptions {
@@ -30,6 +31,13 @@ export class DataNode {
     return [node.#operation, node.#output];
   }
 }
+
+/** No operator: the spec declares it, and its uses name it. */
+export const PARAMETER = 'parameter';
+
+/** A value that each call may set. It stands for an argument that can vary by sample, or for an operator's input. */
+export const parameter = (name: string, declaration: NonNullable<Spec['parameters']>[string]): DataNode =>
+  new DataNode({ op: PARAMETER, name, inputs: [], args: structuredClone(declaration) }, 0);
 
 type Values = number | boolean | readonly Values[];
 

@@ -1,7 +1,7 @@
 import type { Spec } from '../api.js';
-import { DataNode, type Operation } from './nodes.js';
+import { DataNode, type Operation, PARAMETER } from './nodes.js';
 
-interface Definition extends Omit<Spec, 'nodes' | 'outputs'> {
+interface Definition extends Omit<Spec, 'nodes' | 'outputs' | 'parameters'> {
   /** By name. An output whose samples differ in shape must be `ragged` or `concat`. */
   outputs: Record<string, DataNode | { from: DataNode; ragged?: boolean; concat?: boolean }>;
 }
@@ -31,14 +31,29 @@ function idsOf(operations: Operation[]): Map<Operation, string> {
   return new Map(operations.map((each) => [each, each.name ?? freeId(each.op.replace(/.*\./, ''))]));
 }
 
+const isParameter = (value: unknown) => value instanceof DataNode && DataNode.sourceOf(value)[0].op === PARAMETER;
+
+const useOf = (parameter: unknown) => ({ parameter: DataNode.sourceOf(parameter as DataNode)[0].name });
+
+function declared(parameters: Operation[]): NonNullable<Spec['parameters']> {
+  const all: Record<string, object> = Object.fromEntries(parameters.map(({ name = '', args }) => [name, args]));
+  const odd = parameters.find(({ name = '', args }) => JSON.stringify(args) !== JSON.stringify(all[name]));
+  if (odd) throw new TypeError(`Two parameters named "${odd.name}" differ. Rename one, or use one node twice.`);
+  return all as NonNullable<Spec['parameters']>;
+}
+
 /** The spec of the pipeline that computes `outputs`, as plain JSON. Nodes that they do not need are left out. */
 export function defineSpec({ outputs, ...fields }: Definition): Spec {
   const wanted = Object.entries(outputs).map(([name, output]) => {
     const { from, ...form } = output instanceof DataNode ? { from: output } : { ...output };
+    // An output must be a node.
+    if (isParameter(from)) return { name, from: new DataNode({ op: 'copy', inputs: [from], args: {} }, 0), ...form };
     if (from instanceof DataNode) return { name, from, ...form };
     throw new TypeError(`Output "${name}" must be one node, or {from: node, ragged: true}.`);
   });
-  const ids = idsOf([...operationsBehind(wanted.map(({ from }) => from))]);
+  const operations = [...operationsBehind(wanted.map(({ from }) => from))];
+  const parameters = declared(operations.filter(({ op }) => op === PARAMETER));
+  const ids = idsOf(operations.filter(({ op }) => op !== PARAMETER));
   const reference = (node: DataNode) => {
     const [operation, output] = DataNode.sourceOf(node);
     return `${ids.get(operation)}${output > 0 ? `:${output}` : ''}`;
@@ -48,9 +63,15 @@ export function defineSpec({ outputs, ...fields }: Definition): Spec {
   const drawNames = new Map([...ids].reverse().map(([{ draws }, id]) => [draws, id]));
 
   const nodes = [...ids].map(([{ op, device, draws, ...operation }, id]) => {
-    const inputs = operation.inputs.map((input) => (input instanceof DataNode ? reference(input) : input));
+    const inputs = operation.inputs.map((input) =>
+      isParameter(input) ? useOf(input) : input instanceof DataNode ? reference(input) : input,
+    );
     const args = Object.entries(operation.args).map(
-      ([name, value]) => [name, value instanceof DataNode ? { from: reference(value) } : value] as const,
+      ([name, value]) =>
+        [
+          name,
+          isParameter(value) ? useOf(value) : value instanceof DataNode ? { from: reference(value) } : value,
+        ] as const,
     );
     return {
       id,
@@ -64,6 +85,7 @@ export function defineSpec({ outputs, ...fields }: Definition): Spec {
   // A copy, so that editing the spec changes no node.
   return structuredClone({
     ...fields,
+    ...(Object.keys(parameters).length > 0 && { parameters }),
     nodes,
     outputs: wanted.map((each) => ({ ...each, from: reference(each.from) })),
   });

@@ -11,6 +11,7 @@ export const platform: Platform = {
     "Check the URL, that the server is running, and that HEADRACE_ALLOWED_ORIGINS has this page's origin.",
   defaults: () => ({ url: globalThis.location?.protocol.startsWith('http') ? location.origin : DEFAULT_URL }),
   allocate: (length) => new ArrayBuffer(length),
+  copy: (from, to, offset) => to.set(from, offset),
   setIdleTimer: (work, milliseconds) => setTimeout(work, milliseconds),
 
   openSocket(url, token, events) {

@@ -10,13 +10,17 @@ export const platform: Platform = {
   unreachableHint: 'Check the URL, and that the server is running.',
   defaults: () => ({ url: process.env.HEADRACE_URL || DEFAULT_URL, token: process.env.HEADRACE_TOKEN }),
   allocate: (length) => new SharedArrayBuffer(length),
+  copy(from, { buffer, byteOffset }, offset) {
+    // `set` fills shared memory a byte at a time unless both sides are aligned, and `fill` is a memcpy.
+    if (from.length > 0) Buffer.from(buffer, byteOffset + offset, from.length).fill(from);
+  },
   setIdleTimer: (work, milliseconds) => setTimeout(work, milliseconds).unref(),
 
   openSocket(url, token, events, isHeavy) {
     const headers = token ? { authorization: `Bearer ${token}` } : {};
-    const options = { ...UNLIMITED, headers, perMessageDeflate: false };
-    const onThread = isHeavy && openOnThread(url, options, events);
+    const onThread = isHeavy && openOnThread(url, headers, events);
     if (onThread) return onThread;
+    const options = { ...UNLIMITED, headers, perMessageDeflate: false };
     // A mask of zeros spares a copy of each frame. Masks guard proxies against scripts in browsers.
     const socket = new WebSocket(url, { ...options, generateMask: (mask) => void mask.fill(0) });
     // Each message then has memory of its own, which is also aligned.

@@ -7,6 +7,8 @@ export interface Platform {
   openSocket(url: string, token: string | undefined, events: SocketEvents, isHeavy: boolean): Socket;
   /** Memory that a heavy socket sends without a copy. */
   allocate(length: number): ArrayBufferLike;
+  /** Into memory from `allocate`, or any other. */
+  copy(from: Uint8Array, to: Uint8Array, offset: number): void;
   /** A timer that does not keep a program running. */
   setIdleTimer(work: () => void, milliseconds: number): ReturnType<typeof setTimeout>;
 }

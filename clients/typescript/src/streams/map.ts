@@ -1,4 +1,5 @@
 import type { Batch } from '../batch.js';
+import { type BatchOptions, metadataOf, withinTime } from '../batch-options.js';
 import { HeadraceError, isPassing } from '../errors.js';
 import type { StreamQuery } from '../api.js';
 import { type Input, type Inputs, isBare } from '../inputs.js';
@@ -8,7 +9,7 @@ import type { Channels } from './channels.js';
 import type { LinkOptions } from './link.js';
 import { Window } from './window.js';
 
-export interface MapOptions extends Omit<LinkOptions, 'prefetch'>, Pick<StreamQuery, 'device'> {
+export interface MapOptions extends BatchOptions, Omit<LinkOptions, 'prefetch'>, Pick<StreamQuery, 'device'> {
   /** The most batches that are under way or waiting, ahead of the loop. 8 by default. */
   in_flight?: number;
   /** Makes random results repeatable. Batch n gets this seed plus n. */
@@ -32,7 +33,8 @@ export async function* map(
   onlyInput: (options: CallOptions) => Promise<string>,
 ): AsyncGenerator<Batch, void, void> {
   checkBounds(options);
-  const { prefetch = 8, in_flight = prefetch, seed, on_failure, ...call } = options;
+  const { prefetch = 8, in_flight = prefetch, seed, on_failure, parameters, timeout_seconds, ...call } = options;
+  const shared = metadataOf({ parameters, timeout_seconds });
   const ended = new AbortController();
   const abort = () => ended.abort(call.signal?.reason);
   const each = { ...call, signal: ended.signal };
@@ -42,9 +44,12 @@ export async function* map(
     let name: string | undefined;
     for await (const inputs of source) {
       const id = `${index}`;
-      const metadata = { id, ...(seed !== undefined && { seed: `${BigInt(seed) + index}` }) };
+      const metadata = { ...shared, id, ...(seed !== undefined && { seed: `${BigInt(seed) + index}` }) };
       const named: Record<string, Input> = isBare(inputs) ? { [(name ??= await onlyInput(each))]: inputs } : inputs;
-      const outcome = channels.run(path, await channels.frameOf(named, metadata), each, true);
+      const frame = await channels.frameOf(named, metadata);
+      const outcome = withinTime({ ...each, timeout_seconds }, (signal) =>
+        channels.run(path, frame, { ...each, signal }, true),
+      );
       // Its failure is for the loop, in its turn.
       outcome.catch(() => undefined);
       yield { id, outcome };
