@@ -8,11 +8,11 @@ export const CHART_PATH = join(PACKAGE_ROOT, 'docs/speed.svg');
 /** @type {Record<string, [label: string, section: string, row: string, unit?: string][]>} */
 const GROUPS = {
   'NVIDIA H200': [
-    ['Baseline JPEG, shared memory', 'NVIDIA H200', '| `classify` | Shared memory in'],
-    ['Baseline JPEG, eight WebSockets', 'NVIDIA H200', '| WebSocket | 8×2×32'],
+    ["Baseline JPEG, Python's map", 'NVIDIA H200', '`Client.map`, by shared memory'],
+    ['The same by sockets', 'NVIDIA H200', '`Client.map`, by sockets'],
+    ["The same by TypeScript's map", 'NVIDIA H200', "| TypeScript's `map` |"],
     ['A web mix of JPEG, PNG and WebP', 'NVIDIA H200', '| `format-web` |'],
     ['WebP alone', 'NVIDIA H200', '| `format-webp` |'],
-    ["Baseline JPEG, TypeScript's map", 'NVIDIA H200', "| TypeScript's `map` |"],
     ['Training from image files', 'Datasets', '| `readers.file` |'],
     ['The same, through the PyTorch loader', 'Datasets', '| With its defaults'],
     ['ResNet-18 training on the same GPU', 'NVIDIA H200', '| ResNet-18 |'],
@@ -21,8 +21,8 @@ const GROUPS = {
     ['Video, against seven DALI pipelines', 'Video', 'in seven', 'frames'],
   ],
   'Two CPU cores': [
-    ['Inference, one WebSocket', 'Two AMD EPYC', '| `classify` | WebSocket'],
-    ['Training, one WebSocket', 'Two AMD EPYC', '| `train` | WebSocket'],
+    ["Inference, Python's map", 'Two AMD EPYC', '| `classify` | Python'],
+    ["Training, Python's map", 'Two AMD EPYC', '| `train` | Python'],
     ['Video, against two DALI pipelines', 'Video', '| Two EPYC cores |', 'frames'],
   ],
 };

@@ -39,7 +39,7 @@ export const catalogue = {
   too_large: { status: 413, title: 'Over a size limit' },
   invalid_spec: { status: 422, title: 'The spec is invalid' },
   no_gpu: { status: 422, title: 'The GPU asked for is not there' },
-  invalid_parameter: { status: 422, title: 'A query parameter is invalid' },
+  invalid_parameter: { status: 422, title: 'A parameter of the query or the call is invalid' },
   malformed_frame: { status: 422, title: 'The frame is not valid safetensors' },
   invalid_input: { status: 422, title: 'The batch does not fit the pipeline' },
   invalid_message: { status: 422, title: 'The stream does not take this message' },
