@@ -96,6 +96,8 @@ export class NamedSamples {
   private async readLocal(name: string, path: string): Promise<Uint8Array> {
     const { addon, call } = this;
     const request = {
+      paths: systemPath(path),
+      length: PIECE_BYTES,
       roots: this.roots.system,
       direct: false,
       maxLength: PIECE_BYTES,
@@ -105,8 +107,7 @@ export class NamedSamples {
     let file: { bytes: Uint8Array; version: string } | undefined;
     for (let offset = 0; !file || offset < file.bytes.length; offset += PIECE_BYTES) {
       call.signal.throwIfAborted();
-      const ranges = [{ path: systemPath(path), offset, length: PIECE_BYTES }];
-      const read = await addon.readRanges(call.version.handle, call.caller, { ...request, ranges });
+      const read = await addon.readRanges(call.version.handle, call.caller, { ...request, offset });
       try {
         const range = read.ranges[0] as (typeof read.ranges)[number];
         if ('code' in range) throw fileError(range.code as DataErrorCode, name, range.detail);
