@@ -11,7 +11,7 @@ export interface Draft {
   seed?: number;
   num_threads?: number;
   prefetch_queue_depth?: number;
-  compat?: 'transformers';
+  compat?: 'transformers' | 'torch';
   nodes: SpecNode[];
-  outputs: { name: string; from: string; ragged?: boolean }[];
+  outputs: { name: string; from: string; ragged?: boolean; concat?: boolean }[];
 }

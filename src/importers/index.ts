@@ -7,8 +7,8 @@ import { mediaTypeOf } from '../http/body.js';
 import { refuseUnknown } from '../http/requests.js';
 import { importDali, type ImportRules } from './dali/pipeline.js';
 import { DALI_TYPE, type Draft, looksLikeDali } from './formats.js';
-import { isProcessorConfig } from './transformers/config.js';
-import { importProcessor } from './transformers/pipeline.js';
+import { BACKENDS, OUTPUT_TYPES } from './transformers/family.js';
+import { importProcessor, isProcessorConfig } from './transformers/index.js';
 
 const count = z.coerce.number().int().min(1).optional();
 
@@ -17,6 +17,11 @@ export const importQuery = z.looseObject({
   batch_size: count.describe('Of an imported pipeline: the largest batch'),
   num_threads: count.describe('Of an imported pipeline: the most CPU threads that work on it at once'),
   processor: z.string().optional().describe('Of a Hugging Face config that names no class: the class, such as ViT'),
+  backend: z.enum(BACKENDS).optional().describe('Of a Hugging Face config: whose pixels; torchvision by default'),
+  dtype: z
+    .enum(OUTPUT_TYPES)
+    .optional()
+    .describe('Of a Hugging Face config: the type of the pixels or features. uint8 is neither rescaled nor normalized'),
   device: z.string().optional().describe('Of an imported pipeline: auto, cpu, gpu or gpu:N'),
   inputs: z.string().optional().describe('Of an imported pipeline: NAME:DTYPE:NDIM for inputs, separated by commas'),
   outputs: z.string().optional().describe('Of an imported pipeline: a name for each output, separated by commas'),
@@ -43,7 +48,8 @@ function outputsOf({ outputs }: Draft, query: ImportQuery): Draft['outputs'] {
   const [ragged, concat] = [chosen('ragged'), chosen('concat')];
   return outputs.map((output, index) => {
     const name = names[index] ?? output.name;
-    return { ...output, name, ...(ragged.includes(name) && { ragged: true }), ...(concat.includes(name) && { concat: true }) };
+    const form = { ...(ragged.includes(name) && { ragged: true }), ...(concat.includes(name) && { concat: true }) };
+    return { ...(Object.keys(form).length > 0 ? { from: output.from, ...form } : output), name };
   });
 }
 
@@ -53,7 +59,8 @@ function withInputs(nodes: Draft['nodes'], text = ''): Draft['nodes'] {
   const declared = new Map<string, Record<string, string | number>>();
   for (const item of text.split(',').filter(Boolean)) {
     const [name = '', dtype, ndim] = item.split(':');
-    if (!names.includes(name)) throw unknownName('invalid_parameter', `The pipeline has no input ${quote(name)}.`, name, names);
+    if (!names.includes(name))
+      throw unknownName('invalid_parameter', `The pipeline has no input ${quote(name)}.`, name, names);
     declared.set(name, { ...(dtype && { dtype }), ...(ndim && { ndim: Number(ndim) }) });
   }
   return nodes.map((node) => {
@@ -69,13 +76,22 @@ function withInputs(nodes: Draft['nodes'], text = ''): Draft['nodes'] {
 
 function completed(draft: Draft, query: ImportQuery): object {
   const { inputs, outputs, ragged, concat, processor, ...fields } = query;
-  return { ...draft, ...fields, nodes: withInputs(draft.nodes, inputs), outputs: outputsOf(draft, { outputs, ragged, concat }) };
+  return {
+    ...draft,
+    ...fields,
+    nodes: withInputs(draft.nodes, inputs),
+    outputs: outputsOf(draft, { outputs, ragged, concat }),
+  };
 }
 
 /** The spec that a request's body is or becomes, not yet checked. */
 export function specIn(body: Buffer, contentType: string | undefined, query: ImportQuery, rules: ImportRules): unknown {
   refuseUnknown(query, PARAMETERS);
-  if (mediaTypeOf(contentType) === DALI_TYPE) return completed(importDali(body, rules), query);
+  if (mediaTypeOf(contentType) === DALI_TYPE) {
+    const stray = ['backend', 'dtype'].find((key) => key in query);
+    if (stray) throw new Problem('invalid_parameter', `${quote(stray)} is only for a Hugging Face config.`);
+    return completed(importDali(body, rules), query);
+  }
   if (looksLikeDali(body)) {
     throw new Problem(
       'malformed_json',
@@ -88,7 +104,8 @@ export function specIn(body: Buffer, contentType: string | undefined, query: Imp
     const named = query.processor && {
       image_processor_type: query.processor.replace(/(ImageProcessor)?$/, 'ImageProcessor'),
     };
-    return completed(importProcessor({ ...config, ...named }), query);
+    const { backend, dtype, ...rest } = query;
+    return completed(importProcessor({ ...config, ...named }, { backend, dtype }), rest);
   }
   const stray = PARAMETERS.find((key) => key in query);
   if (stray !== undefined) {

@@ -10,6 +10,7 @@ import { allOperators } from '../engine/compile.js';
 import { loadSettings } from '../settings.js';
 import { daliMarkdown, operatorsMarkdown } from './markdown.js';
 import type { OpenApiDocument } from './openapi.js';
+import { processorsMarkdown } from './processors-page.js';
 import { pythonBuilder } from './python-builder.js';
 import { specFileSchema } from './spec-schemas.js';
 import { typescriptApi, typescriptOperators } from './typescript-client.js';
@@ -35,6 +36,7 @@ export async function generatedFiles(): Promise<Record<string, string>> {
       'openapi/spec.schema.json': await asJson(specFileSchema(operators)),
       'docs/operators.md': operatorsMarkdown(operators),
       'docs/dali-operators.md': daliMarkdown(operators),
+      'docs/transformers-processors.md': processorsMarkdown(),
     };
   } finally {
     await rm(stateDir, { recursive: true });

@@ -11,7 +11,7 @@ import { NPY_TYPE } from '../frames/npy.js';
 import { ANSWER_TYPES } from '../http/answers/index.js';
 import { PROBLEM_TYPE } from '../http/problems.js';
 import { DALI_TYPE } from '../importers/formats.js';
-import { PROCESSOR_FIELDS } from '../importers/transformers/config.js';
+import { CLASS_FIELDS } from '../importers/transformers/family.js';
 import { specSchemas } from './spec-schemas.js';
 
 interface Operation {
@@ -41,7 +41,7 @@ const answers = (description: string, ...types: string[]) => ({ 200: { descripti
 const processorConfig = {
   type: 'object',
   description: "A Hugging Face model's preprocessor_config.json",
-  anyOf: PROCESSOR_FIELDS.map((field) => ({ required: [field] })),
+  anyOf: CLASS_FIELDS.map((field) => ({ required: [field] })),
 };
 const specBody = {
   required: true,

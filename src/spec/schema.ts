@@ -67,7 +67,7 @@ export const specSchema = z.strictObject(
       .optional()
       .describe('With readers, the batches that wait at each stage; 2 by default'),
     on_error: oneOf('fail', 'skip').default('fail'),
-    compat: oneOf('dali', 'torchvision', 'transformers', 'opencv')
+    compat: oneOf('dali', 'torchvision', 'transformers', 'torch', 'opencv')
       .default('dali')
       .describe('Whose pixels and rounding to follow, in each operator that has an argument of this name'),
     parameters: z

@@ -4,22 +4,24 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { condaFolder } from '../../scripts/setup/conda.js';
+import { transformersFolder } from '../../scripts/setup/python.js';
 import { packageRoot } from '../../src/base/files.js';
 import { Service } from '../support/service.js';
 
 const BASE = ['python=3.11', 'numpy', 'pillow', 'safetensors'];
 /** `HEADRACE_DALI_PYTHON` and the like name an interpreter that has the library already. */
-const PACKAGES = {
-  dali: [...BASE, 'nvidia-dali-python=1.53'],
-  pillow: [...BASE, 'transformers', 'py-opencv=*=headless*'],
+const FOLDERS = {
+  dali: () => condaFolder('peer-dali', [...BASE, 'nvidia-dali-python=1.53']),
+  pillow: () => condaFolder('peer-pillow', [...BASE, 'transformers', 'py-opencv=*=headless*']),
+  transformers: transformersFolder,
 };
 
 const folder = join(packageRoot, 'test/deep/peers');
 const service = await Service.start(t, { device: 'auto' });
 
-for (const [peer, packages] of Object.entries(PACKAGES)) {
+for (const [peer, folderOf] of Object.entries(FOLDERS)) {
   const given = process.env[`HEADRACE_${peer.toUpperCase()}_PYTHON`];
-  const python = given ?? (await condaFolder(`peer-${peer}`, packages))?.concat('/bin/python');
+  const python = given ?? (await folderOf())?.concat('/bin/python');
   for (const file of readdirSync(folder).filter((name) => name.startsWith(`${peer}_`))) {
     t.test(file, { skip: python === undefined && `needs ${peer} from conda-forge` }, async (t) => {
       const error = await new Promise((resolve) => {

@@ -25,7 +25,7 @@ export function makeInputs(folder: string): void {
   copy('clip.mp4', 'data/clip.mp4');
   writeFileSync(join(folder, 'data/clips.txt'), 'clip.mp4 0\n');
   cpSync(join(packageRoot, 'test/fixtures/imports/resnet50.body'), join(folder, 'model.dali'));
-  cpSync(join(packageRoot, 'test/fixtures/imports/clip.body'), join(folder, 'preprocessor_config.json'));
+  writeFileSync(join(folder, 'preprocessor_config.json'), '{ "image_processor_type": "CLIPImageProcessor" }');
 }
 
 /** Makes `folder` afresh as a user's checkout, with the inputs in it and the TypeScript client installed. */

@@ -24,7 +24,7 @@ interface Case {
   results: { dtype: string; shape: number[]; step: number; values: (number | boolean)[] }[][];
 }
 
-/** Written by test/deep/peers/dali_pipelines.py and pillow_processors.py. */
+/** Written by test/deep/peers/dali_pipelines.py. */
 const FIXTURES = join(packageRoot, 'test/fixtures/imports');
 const fixture = (name: string) => readFileSync(join(FIXTURES, name));
 
@@ -173,8 +173,8 @@ t.test('a config of the first releases, posted', async (t) => {
   const config = { feature_extractor_type: 'CLIPFeatureExtractor', size: 32, crop_size: 24, use_square_size: false };
   const { status, json } = await service.post('/v1/pipelines?name=clip&batch_size=3', config);
   t.equal(status, 201);
-  t.match(json, { batch_size: 3, compat: 'transformers', inputs: [{ name: 'images' }] });
-  t.match(json.plan, { steps: { 3: { op: 'crop+transpose+math.mul+cast+math.sub+math.div' } } }, 'one pass normalizes');
+  t.match(json, { batch_size: 3, compat: 'torch', inputs: [{ name: 'images' }] });
+  t.match(json.plan, { steps: { 3: { op: 'crop+transpose+cast+math.sub+math.div' } } }, 'one pass normalizes');
   const { bytes } = await service.post('clip/run', png(50, 40, 0));
   t.match(samplesIn(bytes, 'pixel_values'), [{ dtype: 'float32', shape: [3, 24, 24] }]);
 });
@@ -191,7 +191,11 @@ t.test('a setting that would be ignored is refused by name', async (t) => {
     ['ViT', { data_format: 'channels_last' }, 'data_format', /must be "channels_first"/],
     ['ViT', { do_convert_rgb: false, image_mean: 0.5 }, 'do_convert_rgb', /decoded to RGB/],
     ['Qwen2VL', { image_std: [1, 0, 1] }, 'image_std', /positive/],
-    ['Donut', {}, 'image_processor_type', /only these can be imported: "ViTImageProcessor"/],
+    ['Gemma3', { do_pan_and_scan: true }, 'pan_and_scan_max_num_crops', /is missing/],
+    ['LlavaNext', { crop_size: 336 }, 'size', /equal to "crop_size"/],
+    ['LayoutLMv3', {}, 'apply_ocr', /reads no text/],
+    ['Donut', {}, 'image_processor_type', /is not supported/],
+    ['Unheard', {}, 'image_processor_type', /does not have/],
   ];
   for (const [stem, settings, name, detail] of cases) {
     const config = { image_processor_type: `${stem}ImageProcessor`, ...settings };

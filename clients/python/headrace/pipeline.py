@@ -48,7 +48,7 @@ class Pipeline:
         num_threads: int | None = None,
         prefetch_queue_depth: int | None = None,
         on_error: Literal["fail", "skip"] | None = None,
-        compat: Literal["dali", "torchvision", "transformers", "opencv"] | None = None,
+        compat: Literal["dali", "torchvision", "transformers", "torch", "opencv"] | None = None,
     ) -> None:
         fields = {
             "name": name,

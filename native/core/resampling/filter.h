@@ -54,6 +54,11 @@ struct AxisFilter {
   int32_t taps = 1;
   // Windows lie where Pillow puts them, and pillow_filter.h weighs them.
   bool like_pillow = false;
+  // They are PyTorch's variant of Pillow's. For uint8 its weights then have `torch_bits` fractional bits, and for other
+  // types it works in float32 throughout.
+  bool like_torch = false;
+  bool in_float32 = false;
+  int32_t torch_bits = kWeightBits;
   // The whole output is shorter than the input.
   bool shortens = false;
   // The filter sees only `input_extent` pixels from here on, as if they were cropped out.
@@ -92,6 +97,9 @@ struct AxisFilter {
 
   HR_HD int32_t resized(int32_t position) const { return shift + direction * position; }
   HR_HD double middle(int32_t position) const { return origin + (resized(position) + 0.5) * step; }
+  HR_HD float float_middle(int32_t position) const {
+    return static_cast<float>((resized(position) + 0.5) * static_cast<float>(step));
+  }
   HR_HD double leading_pixel(int32_t position) const { return std::floor(resized(position) * step); }
 
   // Counted from the middle of the input's first pixel.
@@ -106,9 +114,11 @@ struct AxisFilter {
     if (filter == Filter::kOpenCvNearest || filter == Filter::kOpenCvGrowingArea)
       return static_cast<int64_t>(leading_pixel(position));
     if (filter != Filter::kNearest) {
+      if (in_float32) return static_cast<int64_t>(float_middle(position) - static_cast<float>(radius()) + 0.5);
       return static_cast<int64_t>(like_pillow ? middle(position) - radius() + 0.5
                                               : std::ceil(centre(position) - radius()));
     }
+    if (like_torch && step != 1) return static_cast<int64_t>(float_middle(position));
     // Pillow adds step after step, which decides on which side of a pixel's edge a position falls.
     if (like_pillow && step > 0) return floor_of_repeated_sum(origin + step * 0.5, step, resized(position));
     return static_cast<int64_t>(std::floor(middle(position)));

@@ -43,7 +43,7 @@ double whole_start(const Args& args, double start) {
   const Compat compat = args.has(kRounding) ? Compat::kDali : args.get(kCompat);
   if (compat == Compat::kDali)
     return args.get(kRounding) == AnchorRounding::kTruncate ? std::trunc(start) : std::round(start);
-  if (compat != Compat::kTorchvision) return std::floor(start);
+  if (!sizes_like_torchvision(compat)) return std::floor(start);
   // Python rounds half to even, and torchvision puts an odd pixel of padding at the end.
   return start < 0 ? std::trunc(start) : std::nearbyint(start);
 }

@@ -10,7 +10,7 @@ namespace {
 const Arg<OutOfBounds> kPolicy(
     "out_of_bounds_policy",
     "Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` "
-    "`torchvision` or `transformers` it is `pad` unless given.",
+    "`torchvision`, `transformers` or `torch` it is `pad` unless given.",
     {.fallback = OutOfBounds::kError});
 const Arg<Floats> kFill(
     "fill_values",

@@ -1,6 +1,7 @@
 #include "ops/resize/filter_choice.h"
 
 #include "ops/compat.h"
+#include "ops/resize/pillow_filter.h"
 
 namespace headrace {
 
@@ -28,16 +29,21 @@ const Arg<Filter> kInterpType("interp_type", "The filter for both directions.", 
 const Arg<Filter> kMinFilter("min_filter", "The filter for an axis that shrinks.", kAnyFilter);
 const Arg<Filter> kMagFilter("mag_filter", "The filter for an axis that does not shrink.", kAnyFilter);
 const Arg<bool> kAntialias("antialias",
-                           "Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given.",
+                           "Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, "
+                           "and with `torch` it must be on.",
                            {.fallback = true});
 
 Filter filter_from(const Args& args, const Arg<Filter>& arg) {
   using enum Filter;
   static const std::vector<Filter> of_dali = {kNearest, kLinear, kCubic, kLanczos3, kTriangular, kGaussian, kArea},
                                    of_pillow = {kNearest, kLinear, kCubic, kLanczos3, kTriangular, kBox, kHamming},
-                                   of_opencv = {kNearest, kLinear, kCubic, kArea};
+                                   of_opencv = {kNearest, kLinear, kCubic, kArea},
+                                   of_torch = {kNearest, kLinear, kCubic};
   const Compat compat = args.get(kCompat);
-  const auto& known = compat == Compat::kDali ? of_dali : compat == Compat::kOpenCv ? of_opencv : of_pillow;
+  const auto& known = compat == Compat::kDali     ? of_dali
+                      : compat == Compat::kOpenCv ? of_opencv
+                      : compat == Compat::kTorch  ? of_torch
+                                                  : of_pillow;
   const Filter filter = args.get(arg);
   if (std::ranges::count(known, filter)) return filter;
   const auto name = [](auto value) { return EnumWords<decltype(value)>::words()[static_cast<size_t>(value)].name; };
@@ -51,7 +57,7 @@ Filter filter_for(const Args& args, double step) {
   return filter_from(args, args.has(specific) ? specific : kInterpType);
 }
 
-// Neither library flips or leaves the image, and OpenCV takes a region only as a slice of whole pixels.
+// No library flips or leaves the image, and OpenCV and PyTorch take a region only as a slice of whole pixels.
 struct LibraryAxis {
   LibraryAxis(const AxisSpan& span, int64_t input_extent, bool cropped)
       : extent(static_cast<double>(input_extent)),
@@ -80,6 +86,44 @@ AxisFilter like_pillow(const Args& args, const LibraryAxis& axis, double outputs
                           static_cast<float>(axis.from), step, true);
 }
 
+// PyTorch gives an axis's weights as many fractional bits as let the largest of them fit in 16.
+int32_t torch_bits_for(const AxisFilter& axis, int32_t outputs) {
+  const auto bits_for = [](double weight) {
+    int32_t bits = 0;
+    while (bits < kPillowBits && to_fixed_point(weight, bits + 1) <= INT16_MAX) ++bits;
+    return bits;
+  };
+  // A window that no border cuts adds up to more than 0.85 of the filter's width. So the windows at the borders, whose
+  // weights are the larger, mostly settle it.
+  const int32_t fewest_inside = bits_for(1 / (0.85 * axis.width));
+  const double at_border = (axis.radius() + 1) / axis.step;
+  double largest = 0;
+  Pace pace;
+  for (int32_t inward = 0; 2 * inward < outputs; ++inward) {
+    if (inward > at_border && bits_for(largest) <= fewest_inside) break;
+    pace.step(32 * axis.taps);
+    for (int32_t position : {inward, outputs - 1 - inward}) {
+      weigh_like_pillow(axis, position, axis.taps,
+                        [&](int32_t, double weight) { largest = std::max(largest, weight); });
+    }
+  }
+  return bits_for(largest);
+}
+
+AxisFilter like_torch(const Args& args, const LibraryAxis& axis, double outputs, DType dtype) {
+  const bool in_float32 = dtype != DType::kUInt8 && dtype != DType::kFloat64;
+  const double exact = axis.extent / outputs, step = in_float32 ? static_cast<float>(exact) : exact;
+  const auto extent = static_cast<int32_t>(axis.extent);
+  AxisFilter filter = AxisFilter::make(filter_for(args, step), true, extent, 0, step, true);
+  filter.like_torch = true;
+  filter.in_float32 = in_float32;
+  if (filter.filter == Filter::kNearest) return filter;
+  // Its ends are rounded apart, which may add a pixel to a window.
+  if (in_float32) filter.taps = std::min(++filter.span, extent);
+  if (dtype == DType::kUInt8) filter.torch_bits = torch_bits_for(filter, static_cast<int32_t>(outputs));
+  return filter;
+}
+
 AxisFilter like_opencv(const Args& args, const LibraryAxis& axis, double outputs, bool any_grows) {
   const double step = 1 / (outputs / axis.extent);
   Filter filter = filter_for(args, step);
@@ -98,6 +142,10 @@ std::vector<const ArgSpec*> with_filter_arguments(std::vector<const ArgSpec*> ow
 }
 
 void check_filter_arguments(const Args& args) {
+  if (args.get(kCompat) == Compat::kTorch && !args.get(kAntialias)) {
+    fail_argument(kAntialias,
+                  "must be true with `compat` torch; `opencv` has the filters that PyTorch uses without it");
+  }
   for (const Arg<Filter>* arg : {&kInterpType, &kMinFilter, &kMagFilter}) {
     if (!args.varies(*arg)) filter_from(args, *arg);
   }
@@ -118,14 +166,15 @@ void choose_filters(const Args& args, const Shape& input, std::span<const AxisSp
     return;
   }
 
-  const bool cropped = beyond == Beyond::kCropped || compat == Compat::kOpenCv;
+  const bool cropped = beyond == Beyond::kCropped || compat == Compat::kOpenCv || compat == Compat::kTorch;
   const LibraryAxis axes[] = {{spans[0], input[first], cropped}, {spans[1], input[first + 1], cropped}};
   const double outputs[] = {static_cast<double>(spans[0].extent), static_cast<double>(spans[1].extent)};
   const bool any_grows = outputs[0] > axes[0].extent || outputs[1] > axes[1].extent;
   for (int axis = 0; axis < 2; ++axis) {
     AxisFilter& filter = resampling.axes[axis + 1];
-    filter = follows_pillow(compat) ? like_pillow(args, axes[axis], outputs[axis])
-                                    : like_opencv(args, axes[axis], outputs[axis], any_grows);
+    filter = compat == Compat::kTorch ? like_torch(args, axes[axis], outputs[axis], resampling.source_dtype)
+             : follows_pillow(compat) ? like_pillow(args, axes[axis], outputs[axis])
+                                      : like_opencv(args, axes[axis], outputs[axis], any_grows);
     filter.input_start = static_cast<int32_t>(axes[axis].start);
     filter.shortens = outputs[axis] < axes[axis].extent;
     if (spans[axis].to < spans[axis].from) filter.reverse(spans[axis].extent);

@@ -1,7 +1,8 @@
 #include "ops/resize/geometry.h"
 
 #include "ops/axes.h"
-#include "ops/resize/library_size.h"
+#include "ops/layouts.h"
+#include "ops/resize/size_rules.h"
 
 namespace headrace {
 
@@ -44,15 +45,9 @@ const Arg<bool> kRoiRelative("roi_relative", "The corners are fractions of the i
                              {.fallback = false});
 const Arg<bool> kSubpixel("subpixel_scale", "Keeps a fractional size's exact scale, by adjusting the region.",
                           {.fallback = true});
-const Arg<int64_t> kSizeMultiple("size_multiple",
-                                 "In place of a size: each side becomes the nearest multiple of this, as in Qwen2-VL.",
-                                 {.fallback = 1, .minimum = 1, .maximum = kLargestResized});
-const Arg<int64_t> kMinPixels("min_pixels", "In place of a size: a smaller image grows to at least this many pixels.",
-                              {.minimum = 0});
-const Arg<int64_t> kMaxPixels("max_pixels", "In place of a size: a larger image shrinks to at most this many pixels.",
-                              {.minimum = 1});
 
 bool has_budget(const Args& args) { return args.has(kSizeMultiple) || args.has(kMinPixels) || args.has(kMaxPixels); }
+bool has_own_rule(const Args& args) { return has_budget(args) || args.has(kSizeRule); }
 
 // A number for each spatial axis. Sizes are worked out in float32, since DALI's round that way.
 using Extents = std::vector<float>;
@@ -106,9 +101,9 @@ void complete_size(Extents& size, const Extents& region, ResizeMode mode, const 
 // As `complete_size`, but in whole pixels, by the rules of another library.
 library_size::Size size_in_library(const Args& args, const Extents& size, const library_size::Size& region,
                                    ResizeMode mode, const library_size::Size& caps) {
-  const Compat compat = args.get(kCompat);
+  const Compat compat = args.has(kSizeRule) ? Compat::kTransformers : args.get(kCompat);
   library_size::Size wanted = {std::abs(size[0]), std::abs(size[1])};
-  if (has_budget(args)) {
+  if (has_budget(args) && !args.has(kSizeRule)) {
     return library_size::within_budget(region, args.get(kSizeMultiple), args.given(kMinPixels).value_or(0),
                                        args.given(kMaxPixels).value_or(INT64_MAX));
   }
@@ -132,15 +127,20 @@ library_size::Size size_in_library(const Args& args, const Extents& size, const 
 std::vector<const ArgSpec*> resize_arguments() {
   return with_filter_arguments({&kSize, &kResizeX, &kResizeY, &kResizeZ, &kShorter, &kLonger, &kMode, &kMaxSize,
                                 &kRoiStart, &kRoiEnd, &kRoiRelative, &kSubpixel, &kMinPixels, &kMaxPixels,
-                                &kSizeMultiple});
+                                &kSizeMultiple, &kSizeRule, &kSizeRounding, &kMinSize, &kFrameMultiple});
 }
 
 void check_resize_arguments(const Args& args) {
   check_filter_arguments(args);
+  check_size_rule(args, args.has(kSize));
+  if (args.has(kSizeRule) && args.get(kSizeRule) != SizeRule::kTransformers) {
+    args.exclusive(kSizeRule, {&kResizeX, &kResizeY, &kResizeZ, &kShorter, &kLonger, &kMode, &kMaxSize});
+  }
   for (const ArgSpec* arg : {&kSizeMultiple, &kMinPixels, &kMaxPixels}) {
+    if (args.has(kSizeRule)) break;
     args.exclusive(*arg, {&kSize, &kResizeX, &kResizeY, &kResizeZ, &kShorter, &kLonger, &kMode, &kMaxSize});
   }
-  if (args.given(kMinPixels).value_or(0) > args.given(kMaxPixels).value_or(INT64_MAX)) {
+  if (!args.varies(kMaxPixels) && args.given(kMinPixels).value_or(0) > args.given(kMaxPixels).value_or(INT64_MAX)) {
     fail_argument(kMinPixels, "must not be more than `max_pixels`");
   }
   args.exclusive(kSize, {&kResizeX, &kResizeY, &kResizeZ});
@@ -166,14 +166,14 @@ Resampling find_spatial_axes(const Args& args, const TensorType& input, TensorTy
   output.layout = resolve_layout(
       input, {"HWC", "FHWC", "CHW", "FCHW", "CFHW", "DHWC", "FDHWC", "CDHW", "FCDHW", "CFDHW", "HW", "FHW", "DHW"});
   const int rank = axis_of(output.layout, 'D') >= 0 ? 3 : 2;
-  Resampling resampling{axis_of(output.layout, rank == 3 ? 'D' : 'H'), rank};
+  Resampling resampling{axis_of(output.layout, rank == 3 ? 'D' : 'H'), rank, {}, input.dtype};
   const int64_t* extents = input.shape.begin() + resampling.first_spatial_axis;
   if (*std::max_element(input.shape.begin(), input.shape.end()) > kLargestResized ||
       std::count(extents, extents + rank, 0)) {
     fail(code::kInvalidSample, "it takes extents from 1 to ", static_cast<int64_t>(kLargestResized), ", not shape ",
          input.shape);
   }
-  if (rank == 3 && (args.get(kCompat) != Compat::kDali || has_budget(args))) {
+  if (rank == 3 && (args.get(kCompat) != Compat::kDali || has_own_rule(args))) {
     fail(code::kInvalidSample, "a volume, such as ", output.layout, input.shape,
          ", takes a plain size and `compat` dali");
   }
@@ -207,10 +207,13 @@ Resampling plan_resize(const Args& args, const TensorType& input, TensorType& ou
                                               : args.get(kMode);
   const Extents caps = args.has(kMaxSize) ? per_axis(args, kMaxSize, rank) : Extents(rank, 0);
   const bool like_dali = args.get(kCompat) == Compat::kDali;
-  if (like_dali && !has_budget(args)) {
+  if (like_dali && !has_own_rule(args)) {
     complete_size(size, region, mode, caps);
   } else {
-    const auto whole = size_in_library(args, size, {region[0], region[1]}, mode, {caps[0], caps[1]});
+    auto whole = size_in_library(args, size, {region[0], region[1]}, mode, {caps[0], caps[1]});
+    const int frame_axis = axis_of(output.layout, 'F');
+    const auto frames = frame_axis < 0 ? std::nullopt : std::optional(input.shape[frame_axis]);
+    if (args.has(kSizeRule)) whole = size_by_rule(args, {region[0], region[1]}, whole, frames);
     for (int axis = 0; axis < 2; ++axis) size[axis] = std::copysign(static_cast<float>(whole[axis]), size[axis]);
   }
 

@@ -28,7 +28,7 @@ inline Size by_shorter_side(Compat compat, const Size& region, double shorter, d
   const double least = region[1 - longer], most = region[longer];
   const Size size = scaled(compat, region, shorter, least);
   if (cap <= 0) return size;
-  if (compat == Compat::kTorchvision) return size[longer] > cap ? scaled(compat, size, cap, size[longer]) : size;
+  if (sizes_like_torchvision(compat)) return size[longer] > cap ? scaled(compat, size, cap, size[longer]) : size;
   if (most / least * shorter <= cap) return size;
   if (compat == Compat::kOpenCv) return scaled(compat, region, cap, most);
 
@@ -57,11 +57,13 @@ inline Size proportional(Compat compat, const Size& region, const Size& size, co
                                                  : scaled(compat, region, wanted, given);
 }
 
-// Qwen2-VL's rule: multiples near `region`, scaled where their product leaves the range.
-inline Size within_budget(const Size& region, double multiple, double least, double most) {
+// Qwen2-VL's rule: multiples near `region`, scaled where their product leaves the range. The range may be that of
+// several `frames`, which count as `whole_frames` in deciding whether to scale.
+inline Size within_budget(const Size& region, double multiple, double least, double most, double frames = 1,
+                          double whole_frames = 1) {
   const auto each = [&](auto count_of) { return Size{count_of(region[0]) * multiple, count_of(region[1]) * multiple}; };
   const Size nearest = each([&](double side) { return std::nearbyint(side / multiple); });
-  const double area = region[0] * region[1], pixels = nearest[0] * nearest[1];
+  const double area = frames * region[0] * region[1], pixels = whole_frames * nearest[0] * nearest[1];
   Size size = nearest;
   if (pixels > most) {
     size = each([&](double side) { return std::floor(side / std::sqrt(area / most) / multiple); });

@@ -8,7 +8,8 @@ namespace {
 
 // Pillow 12.3 goes down first in a very tall image that shrinks.
 bool goes_down_first(const ResampleTask& task) {
-  return task.axes[1].input_extent > int64_t{100} * task.axes[2].input_extent && task.axes[1].shortens;
+  const AxisFilter& down = task.axes[1];
+  return !down.like_torch && down.input_extent > int64_t{100} * task.axes[2].input_extent && down.shortens;
 }
 
 // Whether the fast kernels take it. They count and add in 32 bits.
@@ -18,6 +19,65 @@ bool is_plain(const ResampleTask& task) {
   return task.source_dtype == DType::kUInt8 && task.target_dtype == DType::kUInt8 && !goes_down_first(task) &&
          (task.channels == 1 || task.channels == 3) && std::max(task.axes[1].taps, task.axes[2].taps) <= kMostTaps &&
          lines * task.count[2] <= INT32_MAX;
+}
+
+HR_VECTOR_CLONES void blend_floats_across(const float* row, const int32_t* firsts, const float* weights, int32_t taps,
+                                          int32_t pixels, float* target) {
+  for (int32_t pixel = 0; pixel < pixels; ++pixel, target += 3, weights += taps) {
+    const float* window = row + int64_t{firsts[pixel]} * 3;
+    float red = 0, green = 0, blue = 0;
+    for (int32_t tap = 0; tap < taps; ++tap, window += 3) {
+      const float weight = weights[tap];
+      if (weight == 0) continue;
+      red = fmaf(window[0], weight, red), green = fmaf(window[1], weight, green), blue = fmaf(window[2], weight, blue);
+    }
+    target[0] = red, target[1] = green, target[2] = blue;
+  }
+}
+
+HR_VECTOR_CLONES void add_float_row(const float* __restrict row, float weight, int64_t length, float* __restrict sums) {
+  for (int64_t at = 0; at < length; ++at) sums[at] = fmaf(row[at], weight, sums[at]);
+}
+
+// What `PillowPass` gives for PyTorch's float32 images of three channels, a row at a time.
+void resample_torch_floats(const ResampleTask& task, CpuContext& cpu) {
+  Device memory(cpu);
+  const auto table_of = [&](int axis) {
+    const int64_t taps = task.axes[axis].taps;
+    auto* firsts = memory.scratch<int32_t>(task.count[axis]);
+    auto* weights = memory.scratch<float>(task.count[axis] * taps);
+    Pace pace;
+    for (int32_t index = 0; index < task.count[axis]; ++index) {
+      pace.step(16 * taps);
+      firsts[index] = task.first(axis, index);
+      weigh_like_pillow(task.axes[axis], task.begin[axis] + index, task.axes[axis].taps,
+                        [&](int32_t tap, double weight) { weights[index * taps + tap] = static_cast<float>(weight); });
+    }
+    return std::pair(firsts, weights);
+  };
+  const auto down = table_of(1), across = table_of(2);
+  const int32_t taps_down = task.axes[1].taps, taps_across = task.axes[2].taps;
+  const int64_t length = task.target_row_length();
+  float* between = memory.scratch<float>(task.source_count[1] * length);
+  for (int64_t plane = 0; plane < task.planes.count(); ++plane) {
+    const float* source = reinterpret_cast<const float*>(task.source) + task.planes.of(plane);
+    cpu.for_ranges(task.source_count[1], 4 * length * taps_across, [&](int64_t first, int64_t last) {
+      for (int64_t row = first; row < last; ++row) {
+        blend_floats_across(source + row * task.stride[1], across.first, across.second, taps_across, task.count[2],
+                            between + row * length);
+      }
+    });
+    cpu.for_ranges(task.count[1], 4 * length * taps_down, [&](int64_t first, int64_t last) {
+      for (int64_t row = first; row < last; ++row) {
+        float* sums = reinterpret_cast<float*>(task.target) + (plane * task.count[1] + row) * length;
+        std::fill_n(sums, length, 0.f);
+        for (int32_t tap = 0; tap < taps_down; ++tap) {
+          const float weight = down.second[row * taps_down + tap];
+          if (weight != 0) add_float_row(between + (down.first[row] + tap) * length, weight, length, sums);
+        }
+      }
+    });
+  }
 }
 
 // The tasks for a batch, with their tables and intermediate images in one block from `base` on.
@@ -62,15 +122,17 @@ class Passes {
     const bool across = !goes_down_first(task);
     const DType dtype = task.source_dtype;
     const int32_t channels = task.channels;
-    const bool has_alpha = dtype == DType::kUInt8 && (channels == 2 || channels == 4);
+    const bool has_alpha = !task.axes[1].like_torch && dtype == DType::kUInt8 && (channels == 2 || channels == 4);
     const int64_t rows = across ? task.source_count[1] : task.count[1];
     const int64_t columns = across ? task.count[2] : task.source_count[2];
     const PlaneOffsets dense{{task.planes.count(), 1}, {rows * columns * channels, 0}};
-    auto* between = take<std::byte>(dense.count() * dense.stride[0] * size_of(dtype));
+    const DType carried = task.axes[1].in_float32 ? DType::kFloat32 : dtype;
+    auto* between = take<std::byte>(dense.count() * dense.stride[0] * size_of(carried));
     first_.push_back({add_table(task, across ? 2 : 1), across, task.source, task.planes, task.stride[1], dtype, between,
-                      dtype, rows, columns, channels, has_alpha, false});
-    second_.push_back({add_table(task, across ? 1 : 2), !across, between, dense, columns * channels, dtype, task.target,
-                       task.target_dtype, task.count[1], task.count[2], channels, false, has_alpha});
+                      carried, rows, columns, channels, has_alpha, false, carried});
+    second_.push_back({add_table(task, across ? 1 : 2), !across, between, dense, columns * channels, carried,
+                       task.target, task.target_dtype, task.count[1], task.count[2], channels, false, has_alpha,
+                       dtype});
   }
 
   const uintptr_t base_;
@@ -85,6 +147,8 @@ class Passes {
 
 void resample_like_pillow(const ResampleTask& task, CpuContext& cpu) {
   if (is_plain(task)) return resample_pillow_bytes(task, cpu);
+  const bool of_floats = task.source_dtype == DType::kFloat32 && task.target_dtype == DType::kFloat32;
+  if (task.axes[1].in_float32 && of_floats && task.channels == 3) return resample_torch_floats(task, cpu);
   Device device(cpu);
   Passes::run({&task, 1}, device);
 }

@@ -2,7 +2,7 @@
 
 #include "ops/resize/resampling.h"
 
-// Resampling to Pillow's bits: across and then down, rounding to the image's type after each pass.
+// Resampling to Pillow's bits, or PyTorch's: across and then down, rounding to the image's type after each pass.
 namespace headrace {
 
 void resample_like_pillow(const ResampleTask& task, CpuContext& cpu);

@@ -8,7 +8,7 @@
 namespace headrace {
 
 // Each position's window along one axis. Vectors multiply 16-bit numbers, so a weight is split into a high and a low
-// part. For each pair of taps, both high parts come first.
+// part. For each pair of taps, both high parts come first. PyTorch's weights fit the high part, which halves the work.
 class SplitWeights {
  public:
   static constexpr int kLowBits = 11;
@@ -17,13 +17,15 @@ class SplitWeights {
       : taps(task.axes[axis].taps),
         pairs(ceil_div(taps, 2)),
         positions(task.count[axis]),
+        low_bits(task.axes[axis].like_torch ? kPillowBits - task.axes[axis].torch_bits : kLowBits),
+        is_split(!task.axes[axis].like_torch),
         memory_(cpu.scratch(int64_t{positions} * (1 + 2 * pairs) * sizeof(int32_t))) {
     for (int32_t index = 0; index < positions; ++index) {
       firsts()[index] = task.first(axis, index);
       weigh_like_pillow(task.axes[axis], task.begin[axis] + index, 2 * pairs, [&](int32_t tap, double weight) {
-        const int32_t fixed = pillow_fixed(weight);
-        parts(index)[place(tap)] = static_cast<int16_t>(fixed >> kLowBits);
-        parts(index)[place(tap) + 2] = static_cast<int16_t>(fixed & ((1 << kLowBits) - 1));
+        const int32_t fixed = pillow_fixed(task.axes[axis], weight);
+        parts(index)[place(tap)] = static_cast<int16_t>(fixed >> low_bits);
+        parts(index)[place(tap) + 2] = static_cast<int16_t>(fixed & ((1 << low_bits) - 1));
       });
     }
   }
@@ -36,7 +38,7 @@ class SplitWeights {
     int32_t sum = kPillowHalf;
     for (int32_t tap = 0; tap < taps; ++tap) {
       const int16_t* high = parts(index) + place(tap);
-      sum += (high[0] * (1 << kLowBits) + high[2]) * window[tap * stride];
+      sum += (high[0] * (1 << low_bits) + high[2]) * window[tap * stride];
     }
     return pillow_byte(sum);
   }
@@ -44,6 +46,8 @@ class SplitWeights {
   const int32_t taps;
   const int32_t pairs;
   const int32_t positions;
+  const int32_t low_bits;
+  const bool is_split;
 
  private:
   static int32_t place(int32_t tap) { return 2 * tap - tap % 2; }
@@ -86,7 +90,7 @@ using HalfBytes = hn::Half<Bytes>;
 struct SplitSum {
   hn::Vec<Wide> high, low;
 
-  static HWY_INLINE SplitSum start() { return {hn::Zero(Wide()), hn::Set(Wide(), kPillowHalf)}; }
+  static HWY_INLINE SplitSum start(int /*low_bits*/) { return {hn::Zero(Wide()), hn::Set(Wide(), kPillowHalf)}; }
 
   static HWY_INLINE hn::Vec<Wide> products(hn::Vec<Shorts> pairs, const int16_t* factors) {
     int32_t word;
@@ -108,8 +112,23 @@ struct SplitSum {
   }
 };
 
+// For weights that have no low part.
+struct ShortSum {
+  hn::Vec<Wide> sum;
+  int bits;
+
+  static HWY_INLINE ShortSum start(int low_bits) {
+    return {hn::Set(Wide(), kPillowHalf >> low_bits), kPillowBits - low_bits};
+  }
+  HWY_INLINE void add(hn::Vec<Shorts> pairs, const int16_t* parts) {
+    sum = hn::Add(sum, SplitSum::products(pairs, parts));
+  }
+  HWY_INLINE hn::Vec<Wide> whole() const { return hn::ShiftRightSame(sum, bits); }
+};
+
 // Block by block, four bytes of `first` and then four of `second`.
-HWY_INLINE void store_sums(const SplitSum& first, const SplitSum& second, uint8_t* target) {
+template <class Sum>
+HWY_INLINE void store_sums(const Sum& first, const Sum& second, uint8_t* target) {
   hn::StoreU(hn::DemoteTo(HalfBytes(), hn::ReorderDemote2To(Shorts(), first.whole(), second.whole())), HalfBytes(),
              target);
 }
@@ -132,18 +151,20 @@ HWY_INLINE hn::Vec<Bytes> pairing(int32_t channels, int32_t first) {
 }
 
 // A block holds a window of one row, and several rows share each weight. It returns how many rows it did.
-int64_t pillow_across(const SplitWeights& table, const uint8_t* source, int64_t stride, int32_t channels, int64_t rows,
-                      uint8_t* target, int64_t pitch) {
+template <class Sum>
+int64_t blend_across(const SplitWeights& table, const uint8_t* source, int64_t stride, int32_t channels, int64_t rows,
+                     uint8_t* target, int64_t pitch) {
   const auto near = pairing(channels, 0), far = pairing(channels, 2);
   const int32_t pairs = table.pairs, positions = table.positions;
   const int32_t* firsts = table.firsts();
+  const Sum nothing = Sum::start(table.low_bits);
   int64_t row = 0;
   for (; row + 2 * kBlocks <= rows; row += 2 * kBlocks) {
     const int16_t* parts = table.parts(0);
     uint8_t* out = target + row * pitch;
     for (int32_t pixel = 0; pixel < positions; ++pixel, out += channels) {
       const uint8_t* window = source + row * stride + int64_t{firsts[pixel]} * channels;
-      SplitSum even = SplitSum::start(), odd = even;
+      Sum even = nothing, odd = nothing;
       for (int32_t left = pairs; left > 0; left -= 2, window += 4 * channels) {
         const auto upper = load_blocks(window, 2 * stride), lower = load_blocks(window + stride, 2 * stride);
         even.add(hn::BitCast(Shorts(), hn::TableLookupBytesOr0(upper, near)), parts);
@@ -163,15 +184,17 @@ int64_t pillow_across(const SplitWeights& table, const uint8_t* source, int64_t 
 }
 
 // Output row `index`. It returns how many elements it did.
-int64_t pillow_down(const SplitWeights& table, int32_t index, const uint8_t* window, int64_t pitch, int64_t length,
-                    uint8_t* target) {
+template <class Sum>
+int64_t blend_down(const SplitWeights& table, int32_t index, const uint8_t* window, int64_t pitch, int64_t length,
+                   uint8_t* target) {
   constexpr int64_t kLanes = 8 * kBlocks;
   if (length < kLanes) return 0;
   const int32_t taps = table.taps;
   const int16_t* parts = table.parts(index);
+  const Sum nothing = Sum::start(table.low_bits);
   for (int64_t next = 0; next < length; next += kLanes) {
     const int64_t at = std::min(next, length - kLanes);
-    SplitSum left = SplitSum::start(), right = left;
+    Sum left = nothing, right = nothing;
     for (int32_t tap = 0; tap < taps; tap += 2) {
       const auto upper = hn::PromoteTo(Shorts(), hn::LoadU(HalfBytes(), window + tap * pitch + at));
       const auto lower =
@@ -182,6 +205,17 @@ int64_t pillow_down(const SplitWeights& table, int32_t index, const uint8_t* win
     store_sums(left, right, target + at);
   }
   return length;
+}
+
+int64_t pillow_across(const SplitWeights& table, const uint8_t* source, int64_t stride, int32_t channels, int64_t rows,
+                      uint8_t* target, int64_t pitch) {
+  const auto blend = table.is_split ? blend_across<SplitSum> : blend_across<ShortSum>;
+  return blend(table, source, stride, channels, rows, target, pitch);
+}
+
+int64_t pillow_down(const SplitWeights& table, int32_t index, const uint8_t* window, int64_t pitch, int64_t length,
+                    uint8_t* target) {
+  return (table.is_split ? blend_down<SplitSum> : blend_down<ShortSum>)(table, index, window, pitch, length, target);
 }
 
 #endif

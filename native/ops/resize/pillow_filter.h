@@ -9,8 +9,14 @@ namespace headrace {
 inline constexpr int kPillowBits = 22;
 inline constexpr int32_t kPillowHalf = 1 << (kPillowBits - 1);
 
-HR_HD int32_t pillow_fixed(double weight) {
-  return static_cast<int32_t>((weight < 0 ? -0.5 : 0.5) + weight * (1 << kPillowBits));
+HR_HD int32_t to_fixed_point(double weight, int32_t bits) {
+  return static_cast<int32_t>((weight < 0 ? -0.5 : 0.5) + weight * (1 << bits));
+}
+
+// PyTorch's weights have fewer bits. Padded with zeros, they give its results in Pillow's arithmetic.
+HR_HD int32_t pillow_fixed(const AxisFilter& axis, double weight) {
+  const int32_t bits = axis.like_torch ? axis.torch_bits : kPillowBits;
+  return to_fixed_point(weight, bits) * (1 << (kPillowBits - bits));
 }
 
 // `sum` began at kPillowHalf.
@@ -33,6 +39,29 @@ HR_HD double pillow_response(Filter filter, double distance) {
   }
 }
 
+// As `weigh_like_pillow`, with the roundings and fused multiplications of PyTorch's float32 kernel.
+template <class Keep>
+HR_HD void weigh_in_float32(const AxisFilter& axis, int32_t position, int32_t slots, Keep&& keep) {
+  const float middle = axis.float_middle(position), radius = static_cast<float>(axis.radius());
+  const auto scale = static_cast<float>(1.0 / static_cast<float>(axis.width));
+  const auto bound = [&](float edge) { return clamp_to(static_cast<int32_t>(edge + 0.5), 0, axis.input_extent); };
+  const int32_t low = bound(middle - radius), high = bound(middle + radius);
+  const auto response = [&](int32_t pixel) {
+    const float x = std::fabs(static_cast<float>((static_cast<float>(pixel) - middle + 0.5) * scale));
+    if (axis.filter != Filter::kCubic) return x < 1 ? 1 - x : 0.f;
+    if (x < 1) return fmaf(fmaf(1.5f, x, -2.5f) * x, x, 1);
+    return x < 2 ? fmaf(fmaf(fmaf(-0.5f, x, 2.5f), x, -4), x, 2) : 0.f;
+  };
+  float total = 0;
+  for (int32_t pixel = low; pixel < high; ++pixel) total += response(pixel);
+  if (total == 0) total = 1;
+  const int32_t first = axis.first(position) - axis.input_start;
+  for (int32_t slot = 0; slot < slots; ++slot) {
+    const int32_t pixel = first + slot;
+    keep(slot, slot < axis.taps && pixel >= low && pixel < high ? response(pixel) / total : 0.0);
+  }
+}
+
 // Calls `keep(slot, weight)` for `slots` inputs from `axis.first(position)` on. Those past a border are dropped, and
 // the rest make up for them.
 template <class Keep>
@@ -41,6 +70,7 @@ HR_HD void weigh_like_pillow(const AxisFilter& axis, int32_t position, int32_t s
     for (int32_t slot = 0; slot < slots; ++slot) keep(slot, slot == 0 ? 1.0 : 0.0);
     return;
   }
+  if (axis.in_float32) return weigh_in_float32(axis, position, slots, keep);
   const double middle = axis.middle(position), scale = 1 / axis.width;
   const auto bound = [&](double reach) {
     return clamp_to(static_cast<int32_t>(middle + reach + 0.5), 0, axis.input_extent);

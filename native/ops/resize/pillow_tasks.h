@@ -33,13 +33,13 @@ struct PillowTable {
     const int32_t position = begin + static_cast<int32_t>(index);
     firsts[index] = filter.first(position) - source_begin;
     weigh_like_pillow(filter, position, slots, [&](int64_t slot, double weight) {
-      if (fixed) static_cast<int32_t*>(weights)[slot * positions + index] = pillow_fixed(weight);
+      if (fixed) static_cast<int32_t*>(weights)[slot * positions + index] = pillow_fixed(filter, weight);
       if (!fixed) static_cast<double*>(weights)[slot * positions + index] = weight;
     });
   }
 };
 
-// One pass over an image of any type, an output element to an index. The result is rounded to the source's type.
+// One pass over an image of any type, an output element to an index.
 struct PillowPass {
   PillowTable table;
   bool across;
@@ -56,6 +56,8 @@ struct PillowPass {
   // Pillow filters colours multiplied by their alpha: the first pass multiplies, and the second divides.
   bool multiplies;
   bool divides;
+  // What each result is rounded to, before it is converted to `target_dtype`.
+  DType rounded_dtype;
 
   HR_HD int64_t count() const { return planes.count() * rows * columns * channels; }
 
@@ -72,14 +74,23 @@ struct PillowPass {
       if (alpha) value = clamp_to(255 * value / alpha, 0, 255);
       return store_as(target, target_dtype, index, value);
     }
-    const double value = visit_dtype(source_dtype, [&](auto zero) {
+    const bool in_float32 = table.filter.in_float32;
+    const double exact = visit_dtype(source_dtype, [&](auto zero) {
       const auto* window = reinterpret_cast<const decltype(zero)*>(source) + at + channel;
       double sum = 0;
       for (int64_t tap = 0; tap < table.filter.taps; ++tap) {
         const double weight = static_cast<const double*>(table.weights)[tap * table.positions + position];
-        if (weight != 0) sum += convert<double>(window[tap * stride]) * weight;
+        if (weight == 0) continue;
+        const double element = convert<double>(window[tap * stride]);
+        sum = in_float32 ? fmaf(static_cast<float>(element), static_cast<float>(weight), static_cast<float>(sum))
+                         : sum + element * weight;
       }
-      return convert<double>(convert<decltype(zero)>(sum));
+      return sum;
+    });
+    const double value = visit_dtype(rounded_dtype, [&](auto zero) {
+      // PyTorch rounds half to even.
+      const bool to_even = in_float32 && std::is_integral_v<decltype(zero)>;
+      return convert<double>(convert<decltype(zero)>(to_even ? rint(exact) : exact));
     });
     store_as(target, target_dtype, index, value);
   }

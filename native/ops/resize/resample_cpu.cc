@@ -125,9 +125,22 @@ void pick_pixels(const ResampleTask& given, CpuContext& cpu) {
   });
 }
 
+void copy_rows(const ResampleTask& task, CpuContext& cpu) {
+  const int64_t size = size_of(task.source_dtype), bytes = task.target_row_length() * size;
+  cpu.for_ranges(task.rows(), 2 * bytes, [&](int64_t first, int64_t last) {
+    for (int64_t index = first; index < last; ++index) {
+      const ResampleTask::Row row = task.locate(index);
+      const int64_t from =
+          row.plane_offset + task.first(0, row.z) * task.stride[0] + task.first(1, row.y) * task.stride[1];
+      std::copy_n(task.source + from * size, bytes, task.target + index * bytes);
+    }
+  });
+}
+
 }  // namespace
 
 void resample_on_cpu(const ResampleTask& task, CpuContext& cpu) {
+  if (task.copies()) return copy_rows(task, cpu);
   // Fixed point holds every uint8 value, so it picks exactly too.
   if (task.fixed_point) return resample_fixed(task, cpu);
   task.picks() ? pick_pixels(task, cpu) : resample_float(task, cpu);

@@ -14,6 +14,9 @@ struct Resampling {
   int spatial_rank = 2;
   // Depth, height, width. An image has one slice of depth.
   AxisFilter axes[3] = {};
+  DType source_dtype = DType::kUInt8;
+  // Which of the operator's inputs it reads.
+  int input = 0;
 
   // Where depth (0), height (1) or width (2) lies in the tensor.
   int tensor_axis(int axis) const { return first_spatial_axis + axis + spatial_rank - 3; }
@@ -65,6 +68,11 @@ struct ResampleTask {
     return std::ranges::all_of(axes, [](const AxisFilter& axis) {
       return axis.filter == Filter::kNearest || axis.filter == Filter::kOpenCvNearest;
     });
+  }
+  // Each output row is a run of the input's bytes.
+  bool copies() const {
+    return picks() && source_dtype == target_dtype && axes[2].step == 1 && axes[2].direction == 1 &&
+           first(2, count[2] - 1) - first(2, 0) == count[2] - 1;
   }
   bool like_pillow() const { return axes[1].like_pillow && !picks(); }
 

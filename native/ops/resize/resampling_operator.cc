@@ -38,7 +38,7 @@ std::span<const Resampling> parts_of(const Work<ResizePlan>& work, const Tensor&
 template <class Use>
 void for_each_task(const Work<ResizePlan>& work, Tensor target, Use&& use) {
   for (const Resampling& part : parts_of(work, target)) {
-    use(ResampleTask(part, work.input(), target));
+    use(ResampleTask(part, work.input(part.input), target));
     target.data += target.held_bytes();
   }
 }
@@ -62,10 +62,12 @@ void ResamplingOperator::widen(const TensorType& output, Box& held) const {
 }
 
 Box ResamplingOperator::needs(const Work<ResizePlan>& work, int input) const {
-  if (input > 0) return Box::whole(work.input(input).shape);
+  if (!resamples(input)) return Box::whole(work.input(input).shape);
   const Tensor target = target_of(work);
-  Box all = Box::none(work.input().rank());
-  for (const Resampling& part : parts_of(work, target)) all = all.joined(source_box(part, target.held));
+  Box all = Box::none(work.input(input).rank());
+  for (const Resampling& part : parts_of(work, target)) {
+    if (part.input == input) all = all.joined(source_box(part, target.held));
+  }
   return all;
 }
 

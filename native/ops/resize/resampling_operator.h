@@ -15,6 +15,8 @@ struct ResizePlan {
   // Where the output reaches outside the resized image: that image's type, and how it becomes the output.
   TensorType resized = {};
   std::optional<Remap> placing = {};
+  // Of stacked tiles: their rows and columns.
+  std::array<int64_t, 2> grid = {};
 };
 
 // An operator whose first output is its first input, resampled.
@@ -30,6 +32,9 @@ class ResamplingOperator : public OperatorOf<ResizePlan> {
 
   // The output's element type, with no shape yet.
   TensorType output_for(const Planning& sample) const { return {dtype_for(sample), {}, {}}; }
+
+  // Whether parts may read this input.
+  virtual bool resamples(int input) const { return input == 0; }
 
   void run_cpu(const Work<ResizePlan>& work, CpuContext& cpu) const override;
   void run_gpu(std::span<const Work<ResizePlan>> batch, GpuContext& gpu) const override;

@@ -484,7 +484,7 @@ export interface components {
              * @default dali
              * @enum {string}
              */
-            compat?: "dali" | "torchvision" | "transformers" | "opencv";
+            compat?: "dali" | "torchvision" | "transformers" | "torch" | "opencv";
             /** @description Values that each call may set. An argument or an input takes one as {"parameter": "name"} */
             parameters?: {
                 [key: string]: {
@@ -538,7 +538,7 @@ export interface components {
              * @default dali
              * @enum {string}
              */
-            compat: "dali" | "torchvision" | "transformers" | "opencv";
+            compat: "dali" | "torchvision" | "transformers" | "torch" | "opencv";
             /** @description Values that each call may set. An argument or an input takes one as {"parameter": "name"} */
             parameters?: {
                 [key: string]: {
@@ -670,6 +670,10 @@ export interface operations {
                 num_threads?: number;
                 /** @description Of a Hugging Face config that names no class: the class, such as ViT */
                 processor?: string;
+                /** @description Of a Hugging Face config: whose pixels; torchvision by default */
+                backend?: "torchvision" | "pil";
+                /** @description Of a Hugging Face config: the type of the pixels or features. uint8 is neither rescaled nor normalized */
+                dtype?: "float32" | "float16" | "bfloat16" | "uint8";
                 /** @description Of an imported pipeline: auto, cpu, gpu or gpu:N */
                 device?: string;
                 /** @description Of an imported pipeline: NAME:DTYPE:NDIM for inputs, separated by commas */
@@ -739,6 +743,10 @@ export interface operations {
                 num_threads?: number;
                 /** @description Of a Hugging Face config that names no class: the class, such as ViT */
                 processor?: string;
+                /** @description Of a Hugging Face config: whose pixels; torchvision by default */
+                backend?: "torchvision" | "pil";
+                /** @description Of a Hugging Face config: the type of the pixels or features. uint8 is neither rescaled nor normalized */
+                dtype?: "float32" | "float16" | "bfloat16" | "uint8";
                 /** @description Of an imported pipeline: auto, cpu, gpu or gpu:N */
                 device?: string;
                 /** @description Of an imported pipeline: NAME:DTYPE:NDIM for inputs, separated by commas */

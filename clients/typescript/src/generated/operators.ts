@@ -6,19 +6,24 @@ type Dtype = "bool" | "BOOL" | "uint8" | "UINT8" | "int8" | "INT8" | "uint16" | 
 type ImageType = "rgb" | "RGB" | "bgr" | "BGR" | "gray" | "GRAY" | "ycbcr" | "YCbCr";
 type Rounding = "round" | "truncate";
 type OutOfBoundsPolicy = "error" | "pad" | "trim_to_shape";
-type Compat = "dali" | "torchvision" | "transformers" | "opencv";
+type Compat = "dali" | "torchvision" | "transformers" | "opencv" | "torch";
 type InterpType = "nearest" | "INTERP_NN" | "nn" | "linear" | "INTERP_LINEAR" | "cubic" | "INTERP_CUBIC" | "lanczos3" | "INTERP_LANCZOS3" | "triangular" | "INTERP_TRIANGULAR" | "gaussian" | "INTERP_GAUSSIAN" | "area" | "INTERP_AREA" | "box" | "INTERP_BOX" | "hamming" | "INTERP_HAMMING";
 type OutputType = "rgb" | "RGB" | "bgr" | "BGR" | "gray" | "GRAY" | "ycbcr" | "YCbCr" | "any_data" | "ANY_DATA" | "index";
 type PadMode = "none" | "constant" | "edge" | "repeat" | "reflect_101" | "reflect" | "reflect_1001" | "symmetric";
 type Mode = "default" | "stretch" | "not_larger" | "not_smaller";
+type SizeRule = "transformers" | "sam" | "janus" | "idefics3" | "pixtral" | "dpt" | "vilt" | "yolos" | "qwen2_vl" | "qwen3_vl" | "siglip2" | "gemma4";
+type SizeRounding = "nearest" | "up" | "down";
 type MelFormula = "slaney" | "htk";
+type PatchLayout = "cfhw" | "fchw" | "fhwc";
 type Border = "zero" | "clamp" | "reflect";
 type OnNull = "fail" | "empty";
 type PairBy = "name" | "position";
 type ImageType2 = "rgb" | "ycbcr";
 type Dtype2 = "uint8" | "float32" | "float";
 type MissingComponentBehavior = "empty" | "" | "skip" | "error";
+type Rule = "internvl" | "cohere2" | "llava_next" | "llama4" | "idefics3";
 type InterpType2 = "nearest" | "INTERP_NN" | "nn" | "linear" | "INTERP_LINEAR";
+type Thumbnail = "none" | "first" | "last";
 type WithDtype = {
   /** The output's element type, by default the input's. Values are not scaled. */ dtype?: Dtype;
 };
@@ -44,7 +49,7 @@ type WithInterpType = {
   /** The filter for an axis that shrinks. Default: `"linear"`. */ min_filter?: InterpType | DataNode;
 };
 type WithAntialias = {
-  /** Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given. Default: `true`. */ antialias?: boolean;
+  /** Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, and with `torch` it must be on. Default: `true`. */ antialias?: boolean;
 };
 type WithDtype3 = {
   /** The output's element type; by default the input's. */ dtype?: Dtype;
@@ -73,7 +78,8 @@ type WithAxes = {
   /** The slice's extent. */ shape?: List<number> | DataNode;
   /** The first position: one for all sliced axes, or one for each. */ start?: List<number> | DataNode;
 };
-type WithResizeLonger = {
+type WithMaxPixels = {
+  /** In place of a size: a larger image shrinks to at most this many pixels. */ max_pixels?: number | DataNode;
   /** The longest side; proportions are kept. */ resize_longer?: number | DataNode;
   /** The shortest side; proportions are kept. */ resize_shorter?: number | DataNode;
   /** The width, as in `size`. */ resize_x?: number | DataNode;
@@ -83,13 +89,16 @@ type WithResizeLonger = {
   /** One corner of the input region, ordered as `size`. */ roi_start?: List<number> | DataNode;
   /** An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips. */ size?: List<number> | DataNode;
 };
-type WithMaxPixels = {
-  /** In place of a size: a larger image shrinks to at most this many pixels. */ max_pixels?: number;
+type WithFrameMultiple = {
+  /** With `size_rule` `qwen3_vl`: the frames in a patch. An image counts as that many. Default: `1`. */ frame_multiple?: number;
   /** A cap for each spatial axis, or one for all. 0 is no cap. */ max_size?: List<number>;
   /** In place of a size: a smaller image grows to at least this many pixels. */ min_pixels?: number;
+  /** With a `size_rule` that takes a size: the least extent of a side. Default: `0`. */ min_size?: number;
   /** `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: `"default"`. */ mode?: Mode;
   /** The corners are fractions of the input, not pixels. Default: `false`. */ roi_relative?: boolean;
-  /** In place of a size: each side becomes the nearest multiple of this, as in Qwen2-VL. Default: `1`. */ size_multiple?: number;
+  /** In place of a size, or with `size_rule`: each side becomes a multiple of this, as in Qwen2-VL. Default: `1`. */ size_multiple?: number;
+  /** With a `size_rule` that takes a size: which multiple a side becomes. Default: `"nearest"`. */ size_rounding?: SizeRounding;
+  /** Works the size out [as a model's own processor does](images.md#sizes-that-models-choose). */ size_rule?: SizeRule;
   /** Keeps a fractional size's exact scale, by adjusting the region. Default: `true`. */ subpixel_scale?: boolean;
 };
 type WithNumShards = {
@@ -212,7 +221,7 @@ type CoordTransformArgs = NodeOptions & WithDtype2 & {
   };
 type CropArgs = NodeOptions & WithCrop & WithCompat & {
     /** The output's element type; the input's unless given. */ dtype?: Dtype;
-    /** Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` `torchvision` or `transformers` it is `pad` unless given. Default: `"error"`. */ out_of_bounds_policy?: OutOfBoundsPolicy;
+    /** Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` `torchvision`, `transformers` or `torch` it is `pad` unless given. Default: `"error"`. */ out_of_bounds_policy?: OutOfBoundsPolicy;
     /** What the `pad` policy writes: one value, or one for each channel of the output. An integer type drops the fraction and saturates. Default: `[0]`. */ fill_values?: List<number>;
   };
 type CropBoxesArgs = NodeOptions & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
@@ -227,7 +236,7 @@ type CropMirrorNormalizeArgs = NodeOptions & WithCrop & WithDtype2 & WithCompat 
     /** Is added last. Default: `0`. */ shift?: number;
     /** The input's axes in the order wanted, or empty to keep the order. Unless given it is `CHW`, and likewise `FCHW`, `CDHW` or `FCDHW`. */ output_layout?: string;
     /** Adds channels up to a power of two. They hold `fill_values` under the `pad` policy, else 0. Default: `false`. */ pad_output?: boolean;
-    /** Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` `torchvision` or `transformers` it is `pad` unless given. Default: `"error"`. */ out_of_bounds_policy?: OutOfBoundsPolicy;
+    /** Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` `torchvision`, `transformers` or `torch` it is `pad` unless given. Default: `"error"`. */ out_of_bounds_policy?: OutOfBoundsPolicy;
     /** What the `pad` policy writes: one value, or one for each channel of the output. An integer type drops the fraction and saturates. Default: `[0]`. */ fill_values?: List<number>;
   };
 type DecodersAudioArgs = NodeOptions & {
@@ -245,7 +254,7 @@ type DecodersImageRandomCropArgs = NodeOptions & WithAcceptTruncated & WithAdjus
     /** The least and the most width over height, drawn evenly in its logarithm. Default: `[0.75,1.3333333333333333]`. */ random_aspect_ratio?: List<number>;
     /** Draws to try before taking the largest window that the ranges allow. Default: `10`. */ num_attempts?: number;
   };
-type DecodersVideoArgs = NodeOptions & WithResizeLonger & WithMaxPixels & WithInterpType & WithAntialias & {
+type DecodersVideoArgs = NodeOptions & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & {
     /** This many frames, evenly spaced by index from the first to the last. */ num_frames?: number | DataNode;
     /** The frame on show at each of this many moments a second. */ fps?: number | DataNode;
     /** Where more would be chosen, this many of them, evenly spaced. */ max_frames?: number | DataNode;
@@ -349,6 +358,17 @@ type PasteArgs = NodeOptions & {
     /** The canvas's colour: one value, or one for each channel. It saturates. */ fill_value: List<number>;
     /** If given, the count of a `fill_value` that has several values. */ n_channels?: number;
   };
+type PatchifyArgs = NodeOptions & {
+    /** A patch's height and width. */ patch_size: number;
+    /** The frames in a patch. An image, or a clip's last frame, is repeated to fill them. Default: `1`. */ temporal_patch_size?: number;
+    /** The patches of a block of this many rows and columns come together. Default: `1`. */ merge_size?: number;
+    /** The order of a patch's channels, frames, rows and columns. Default: `"cfhw"`. */ patch_layout?: PatchLayout;
+    /** Pads with zeros to this many patches. A sample with more fails. */ max_patches?: number;
+    /** What each value is multiplied by. Default: `1`. */ scale?: number;
+    /** Subtracted after that: one value, or one for each channel. Default: `[0]`. */ mean?: List<number>;
+    /** What it is then divided by: one value, or one for each channel. Default: `[1]`. */ std?: List<number>;
+    /** The patches' element type. Default: `"float32"`. */ dtype?: Dtype;
+  };
 type PeekImageShapeArgs = NodeOptions & WithAdjustOrientation & WithCompat & {
     /** The output's element type. Sizes beyond its range saturate. Default: `"int64"`. */ dtype?: Dtype;
   };
@@ -388,8 +408,16 @@ type ReductionsStdDevArgs = NodeOptions & WithAxes2 & {
 type ReinterpretArgs = NodeOptions & WithLayout & {
     /** The type to read the bytes as. With no new shape, the last axis grows or shrinks to suit. */ dtype?: Dtype;
   };
-type ResizeCropMirrorArgs = NodeOptions & WithCrop & WithResizeLonger & WithMaxPixels & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
+type ResizeCropMirrorArgs = NodeOptions & WithCrop & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
     /** The sum of 1 to flip left and right, 2 for top and bottom, and 4 for depth. Default: `0`. */ mirror?: number | DataNode;
+  };
+type ResizeToGridArgs = NodeOptions & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
+    /** [Whose way](images.md#tiles) of choosing the grid, and of filling it. */ rule: Rule;
+    /** A tile's `[height, width]`, or one number for both. Not for `llava_next`. */ tile_size?: List<number>;
+    /** For `internvl`: the fewest tiles. Default: `1`. */ min_tiles?: number;
+    /** For `internvl`, `cohere2` and `llama4`: the most tiles. Default: `12`. */ max_tiles?: number;
+    /** For `llava_next`: the sizes to choose from, as height, width, height, width, …. */ canvases?: List<number>;
+    /** For `llama4`: enlarges the image as far as any grid allows. Default: `false`. */ largest_canvas?: boolean;
   };
 type RotateArgs = NodeOptions & WithDtype4 & {
     /** In degrees: counter-clockwise for an image, right-handed about `axis` for a volume. A sequence may have one for each frame. */ angle: number | DataNode;
@@ -463,6 +491,14 @@ type TensorSubscriptArgs = NodeOptions & {
     /** Where a range on that axis starts. */ lo_7?: number | DataNode;
     /** Where it stops, exclusively. */ hi_7?: number | DataNode;
     /** Its stride, which may be negative. Default: `1`. */ step_7?: number | DataNode;
+  };
+type TilesArgs = NodeOptions & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
+    /** A tile's `[height, width]`, or one number for both. */ size: List<number>;
+    /** Where to add the whole image, resized to `size`. `last` adds none to a single tile. It is made from the second input, if there is one. Default: `"none"`. */ thumbnail?: Thumbnail;
+    /** A piece of another shape than `size` is resized to cover it and cropped, not stretched. Default: `false`. */ keep_aspect_ratio?: boolean;
+    /** Pans and scans as Gemma 3 does, in place of a grid: the longer side is cut into up to this many pieces, each about square. */ max_crops?: number;
+    /** With `max_crops`: there are no pieces if a side would be shorter. Default: `1`. */ min_crop_size?: number;
+    /** With `max_crops`: a squarer image gives no pieces. Default: `1`. */ min_aspect_ratio?: number;
   };
 type ToDecibelsArgs = NodeOptions & {
     /** 10 for power, 20 for amplitude. Default: `10`. */ multiplier?: number;
@@ -601,6 +637,9 @@ export interface Operators {
   /** Puts an image on a larger canvas. The canvas's size and the image's place are rounded down. Unlike DALI's, it takes any element type, and also runs on the CPU. */
   paste(input: Operand, args: PasteArgs): DataNode;
   paste(...params: ListsThen<PasteArgs>): DataNode[];
+  /** Cuts a uint8 image or clip, HWC or FHWC, into a row for each patch, and normalizes it in the same pass. A value is multiplied by `scale` in float64, and the rest is float32. The other outputs are the grid's int64 `[frames, rows, columns]`; an int32 mask, which is 0 for padding; and each patch's int64 `[column, row]`, which is -1 for padding. */
+  patchify(input: Operand, args: PatchifyArgs): [DataNode, DataNode, DataNode, DataNode];
+  patchify(...params: ListsThen<PatchifyArgs>): [DataNode, DataNode, DataNode, DataNode][];
   /** Reads from a file's header the `[height, width, channels]` that `decoders.image` gives with `any_data`. Unlike DALI's, it is the upright image's, transparency counts as a channel, and CMYK as three. */
   peek_image_shape(input: Operand, args?: PeekImageShapeArgs): DataNode;
   peek_image_shape(...params: ListsThen<PeekImageShapeArgs>): DataNode[];
@@ -617,11 +656,14 @@ export interface Operators {
   reshape(...params: InputsThen<[Operand] | [Operand, Operand], NodeOptions & WithLayout>): DataNode;
   reshape(...params: ListsThen<NodeOptions & WithLayout>): DataNode[];
   /** Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end. `nearest` copies values exactly, in any type. With `compat`, sizes and pixels are [that library's](images.md#matching-another-librarys-pixels). */
-  resize(input: Operand, args?: NodeOptions & WithResizeLonger & WithMaxPixels & WithInterpType & WithAntialias & WithDtype3 & WithCompat): DataNode;
-  resize(...params: ListsThen<NodeOptions & WithResizeLonger & WithMaxPixels & WithInterpType & WithAntialias & WithDtype3 & WithCompat>): DataNode[];
+  resize(input: Operand, args?: NodeOptions & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat): DataNode;
+  resize(...params: ListsThen<NodeOptions & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat>): DataNode[];
   /** Gives what `resize`, `crop` and `flip` give in turn. A window larger than the resized image reaches into the repeated border; with another `compat` than `dali`, it is padded with 0. Unlike DALI's, `mirror` means the same axes in every layout. */
   resize_crop_mirror(input: Operand, args?: ResizeCropMirrorArgs): DataNode;
   resize_crop_mirror(...params: ListsThen<ResizeCropMirrorArgs>): DataNode[];
+  /** Chooses a grid of tiles that suits an image or a clip, and resizes it to that grid, as a vision-language model's processor does. What the image leaves free is black. `tiles` then cuts it up. */
+  resize_to_grid(input: Operand, args: ResizeToGridArgs): DataNode;
+  resize_to_grid(...params: ListsThen<ResizeToGridArgs>): DataNode[];
   /** Rotates an image, a volume or a sequence of them about its centre. Quarter turns that put pixels on pixels are exact. Otherwise integers are rounded once, half away from zero; uint8 is blended with 12-bit weights. */
   rotate(input: Operand, args: RotateArgs): DataNode;
   rotate(...params: ListsThen<RotateArgs>): DataNode[];
@@ -649,6 +691,9 @@ export interface Operators {
   /** Indexes as NumPy does: `x[2:9:3, -1]` is `lo_0: 2, hi_0: 9, step_0: 3, at_1: -1`. Negative positions count from the end, and a range stops at the edge. Where DALI departs from NumPy, as for a start past the end, it follows NumPy. */
   tensor_subscript(input: Operand, args?: TensorSubscriptArgs): DataNode;
   tensor_subscript(...params: ListsThen<TensorSubscriptArgs>): DataNode[];
+  /** Cuts an image into tiles of `size`, row by row, and stacks them along a new first axis: `F`, or `N` for a clip. A piece of another size, as at the end of a row, is resized. The second output is the grid's int64 `[rows, columns]`. */
+  tiles(...params: InputsThen<[Operand] | [Operand, Operand], TilesArgs>): [DataNode, DataNode];
+  tiles(...params: ListsThen<TilesArgs>): [DataNode, DataNode][];
   /** Gives `multiplier * log10(input / reference)` for float32, and at least `cutoff_db`. Within 1e-4 of DALI. */
   to_decibels(input: Operand, args?: ToDecibelsArgs): DataNode;
   to_decibels(...params: ListsThen<ToDecibelsArgs>): DataNode[];
@@ -874,7 +919,7 @@ export interface Operators {
     /** Gives sequences of frames as FHWC. Then come the label as int32 [1], unless `filenames` has no `labels`; and if they are enabled, the first frame's number as int32 [1] and each frame's time as float32. With `file_root` alone, each folder in it is a class. */
     video(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithNumShards & WithInitialFill): [DataNode, DataNode, DataNode, DataNode];
     /** `readers.video` and `resize` in one pass, so that no frame exists in RGB at its full size. */
-    video_resize(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithNumShards & WithMaxPixels & WithAntialias & WithInitialFill & {
+    video_resize(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithNumShards & WithFrameMultiple & WithAntialias & WithInitialFill & {
       /** An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips. */ size?: List<number>;
       /** The width, as in `size`. */ resize_x?: number;
       /** The height, as in `size`. */ resize_y?: number;
@@ -883,6 +928,7 @@ export interface Operators {
       /** The longest side; proportions are kept. */ resize_longer?: number;
       /** One corner of the input region, ordered as `size`. */ roi_start?: List<number>;
       /** The opposite corner; an axis flips where this is the lesser. */ roi_end?: List<number>;
+      /** In place of a size: a larger image shrinks to at most this many pixels. */ max_pixels?: number;
       /** The filter for both directions. Default: `"linear"`. */ interp_type?: InterpType;
       /** The filter for an axis that shrinks. Default: `"linear"`. */ min_filter?: InterpType;
       /** The filter for an axis that does not shrink. Default: `"linear"`. */ mag_filter?: InterpType;
@@ -944,7 +990,7 @@ export interface Operators {
   };
 }
 
-export const MAX_INPUTS: Record<string, number> = {"audio_resample":1,"bb_flip":1,"brightness":1,"brightness_contrast":1,"cast":1,"cat":999,"color_space_conversion":1,"color_twist":1,"constant":0,"contrast":1,"coord_transform":1,"copy":1,"crop":1,"crop_boxes":2,"crop_mirror_normalize":1,"decoders.audio":1,"decoders.image":1,"decoders.image_crop":1,"decoders.image_random_crop":1,"decoders.image_slice":3,"decoders.video":1,"erase":1,"expand_dims":1,"external_source":0,"flip":1,"gaussian_blur":1,"hsv":1,"hue":1,"letterbox":1,"lookup_table":1,"math.abs":1,"math.acos":1,"math.acosh":1,"math.add":2,"math.asin":1,"math.asinh":1,"math.atan":1,"math.atan2":2,"math.atanh":1,"math.bitand":2,"math.bitor":2,"math.bitxor":2,"math.cbrt":1,"math.ceil":1,"math.clamp":3,"math.cos":1,"math.cosh":1,"math.div":2,"math.eq":2,"math.exp":1,"math.fabs":1,"math.fdiv":2,"math.floor":1,"math.floordiv":2,"math.fpow":2,"math.geq":2,"math.gt":2,"math.leq":2,"math.log":1,"math.log10":1,"math.log2":1,"math.lt":2,"math.max":2,"math.min":2,"math.mod":2,"math.mul":2,"math.neg":1,"math.neq":2,"math.plus":1,"math.pow":2,"math.rsqrt":1,"math.sin":1,"math.sinh":1,"math.sqrt":1,"math.sub":2,"math.tan":1,"math.tanh":1,"mel_filter_bank":1,"noise.gaussian":1,"normalize":1,"one_hot":1,"pad":1,"paste":1,"peek_image_shape":1,"preemphasis_filter":1,"random.coin_flip":1,"random.normal":1,"random.uniform":1,"random_resized_crop":1,"readers.arrow":0,"readers.file":0,"readers.numpy":0,"readers.parquet":0,"readers.tfrecord":0,"readers.video":0,"readers.video_resize":0,"readers.webdataset":0,"reductions.max":1,"reductions.mean":1,"reductions.mean_square":1,"reductions.min":1,"reductions.rms":1,"reductions.std_dev":2,"reductions.sum":1,"reductions.variance":2,"reinterpret":2,"reshape":2,"resize":1,"resize_crop_mirror":1,"rotate":1,"saturation":1,"shapes":1,"slice":3,"spectrogram":1,"squeeze":1,"stack":999,"subscript_dim_check":1,"tensor_subscript":1,"to_decibels":1,"transforms.combine":99,"transforms.crop":1,"transforms.rotation":1,"transforms.scale":1,"transforms.shear":1,"transforms.translation":1,"transpose":1,"warp_affine":2};
+export const MAX_INPUTS: Record<string, number> = {"audio_resample":1,"bb_flip":1,"brightness":1,"brightness_contrast":1,"cast":1,"cat":999,"color_space_conversion":1,"color_twist":1,"constant":0,"contrast":1,"coord_transform":1,"copy":1,"crop":1,"crop_boxes":2,"crop_mirror_normalize":1,"decoders.audio":1,"decoders.image":1,"decoders.image_crop":1,"decoders.image_random_crop":1,"decoders.image_slice":3,"decoders.video":1,"erase":1,"expand_dims":1,"external_source":0,"flip":1,"gaussian_blur":1,"hsv":1,"hue":1,"letterbox":1,"lookup_table":1,"math.abs":1,"math.acos":1,"math.acosh":1,"math.add":2,"math.asin":1,"math.asinh":1,"math.atan":1,"math.atan2":2,"math.atanh":1,"math.bitand":2,"math.bitor":2,"math.bitxor":2,"math.cbrt":1,"math.ceil":1,"math.clamp":3,"math.cos":1,"math.cosh":1,"math.div":2,"math.eq":2,"math.exp":1,"math.fabs":1,"math.fdiv":2,"math.floor":1,"math.floordiv":2,"math.fpow":2,"math.geq":2,"math.gt":2,"math.leq":2,"math.log":1,"math.log10":1,"math.log2":1,"math.lt":2,"math.max":2,"math.min":2,"math.mod":2,"math.mul":2,"math.neg":1,"math.neq":2,"math.plus":1,"math.pow":2,"math.rsqrt":1,"math.sin":1,"math.sinh":1,"math.sqrt":1,"math.sub":2,"math.tan":1,"math.tanh":1,"mel_filter_bank":1,"noise.gaussian":1,"normalize":1,"one_hot":1,"pad":1,"paste":1,"patchify":1,"peek_image_shape":1,"preemphasis_filter":1,"random.coin_flip":1,"random.normal":1,"random.uniform":1,"random_resized_crop":1,"readers.arrow":0,"readers.file":0,"readers.numpy":0,"readers.parquet":0,"readers.tfrecord":0,"readers.video":0,"readers.video_resize":0,"readers.webdataset":0,"reductions.max":1,"reductions.mean":1,"reductions.mean_square":1,"reductions.min":1,"reductions.rms":1,"reductions.std_dev":2,"reductions.sum":1,"reductions.variance":2,"reinterpret":2,"reshape":2,"resize":1,"resize_crop_mirror":1,"resize_to_grid":1,"rotate":1,"saturation":1,"shapes":1,"slice":3,"spectrogram":1,"squeeze":1,"stack":999,"subscript_dim_check":1,"tensor_subscript":1,"tiles":2,"to_decibels":1,"transforms.combine":99,"transforms.crop":1,"transforms.rotation":1,"transforms.scale":1,"transforms.shear":1,"transforms.translation":1,"transpose":1,"warp_affine":2};
 
 /** Where there are several: their number, or the argument that has an item for each. */
-export const OUTPUTS: Partial<Record<string, number | string>> = {"decoders.audio":2,"decoders.video":3,"letterbox":3,"readers.arrow":"columns","readers.file":2,"readers.parquet":"columns","readers.tfrecord":"features","readers.video":4,"readers.video_resize":4,"readers.webdataset":"ext"};
+export const OUTPUTS: Partial<Record<string, number | string>> = {"decoders.audio":2,"decoders.video":3,"letterbox":3,"patchify":4,"readers.arrow":"columns","readers.file":2,"readers.parquet":"columns","readers.tfrecord":"features","readers.video":4,"readers.video_resize":4,"readers.webdataset":"ext","tiles":2};
