@@ -33,7 +33,6 @@ def defaults_of(kind: type) -> dict[str, Any]:
 
 
 def backends_of(name: str) -> list[str]:
-    # transformers makes up a class for some names that it lacks, so only its own list tells.
     kinds = [getattr(transformers, each) for each in (name, f"{name}Pil") if each in transformers.__all__]
     return ["torchvision" if issubclass(kind, TorchvisionBackend) else "pil" for kind in kinds]
 

@@ -20,11 +20,12 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-import headrace.torch
 import numpy as np
 import torch
 import transformers
 from torchvision.io import ImageReadMode, decode_jpeg
+
+import headrace.torch
 
 SAMPLING_RATE = 16000
 CORES = len(os.sched_getaffinity(0))
@@ -91,7 +92,9 @@ def in_transformers(model: str, way: Way, files: list[bytes]) -> Any:
     return processor(decode_jpeg(encoded, ImageReadMode.RGB, way.decoder), return_tensors="pt", device=way.device)
 
 
-def timed(results: Callable[[Iterator[list[bytes]]], Iterator[Any]], batches: Iterator[list[bytes]], way: Way, seconds: float) -> list[float]:
+def timed(
+    results: Callable[[Iterator[list[bytes]]], Iterator[Any]], batches: Iterator[list[bytes]], way: Way, seconds: float
+) -> list[float]:
     """The time from each result to the next."""
     stamps = [time.perf_counter()]
     for _ in results(itertools.takewhile(lambda _: time.perf_counter() < stamps[0] + seconds, batches)):
@@ -103,7 +106,7 @@ def timed(results: Callable[[Iterator[list[bytes]]], Iterator[Any]], batches: It
 
 def work_on(pipe: Connection, model: str, way: Way, is_single: bool, skip: int) -> None:
     is_ours = way.side == "headrace"
-    torch.set_num_threads(1 if is_ours else way.width)
+    torch.set_num_threads((min(4, CORES) if is_single else 1) if is_ours else way.width)
     files = files_of(model, is_single)
     endless = itertools.islice(itertools.cycle(files), skip, None)
     batches = (list(itertools.islice(endless, way.batch)) for _ in itertools.count())
@@ -168,13 +171,17 @@ def ways_for(model: str, is_single: bool) -> dict[str, list[Way]]:
         on_gpu, to_gpu, to_host = [Way(peer, "cuda", decoder=decoder)], [Way(ours, "cuda")], [Way(ours, "cpu")]
     elif options.device == "cpu":
         on_cpu, on_gpu, to_gpu = [Way(peer, "cpu", CORES), Way(peer, "cpu", CORES, 4)], [], []
-        to_host = [Way(ours, "cpu", 1, 1, 2 * CORES), Way(ours, "cpu", 1, 4, CORES + 1)]
+        to_host = [Way(ours, "cpu", CORES, 1, 2), Way(ours, "cpu", CORES, 4, 2)]
     else:
         on_cpu, to_host = [Way(peer, "cpu", CORES)], [Way(ours, "cpu", CORES // 2, 4, 2)]
-        on_gpu = [Way(peer, "cuda", count, 16, 1, decoder) for count in (1, 4, CORES)] + [Way(peer, "cuda", CORES, 4)]
-        to_gpu = [Way(ours, "cuda", 1, 16, 6), Way(ours, "cuda", 2, 32, 4)]
+        # A call's result is then a few hundred megabytes.
+        batch = {"qwen2-vl": 32, "gemma3": 48}.get(model, 128)
+        on_gpu = [Way(peer, "cuda", count, size, 1, decoder) for count, size in ((CORES // 2, batch), (CORES, 16))]
+        to_gpu = [Way(ours, "cuda", 2, batch, 4), Way(ours, "cuda", 4, batch // 2, 2)]
     ways = {"transformers on the CPU": on_cpu, "Headrace to the host": to_host}
-    return ways | ({"transformers on the GPU": on_gpu, "Headrace on the GPU": to_gpu} if options.device == "gpu" else {})
+    return ways | (
+        {"transformers on the GPU": on_gpu, "Headrace on the GPU": to_gpu} if options.device == "gpu" else {}
+    )
 
 
 def main() -> None:

@@ -81,9 +81,9 @@ export const definitions = {
   ),
   pollMicroseconds: setting(
     whole(0, 10_000),
-    '1000, or 0 under 8 CPUs',
+    '2000, or 0 under 8 CPUs',
     "How long a stream's thread polls around a lone call before it sleeps",
-    () => (cpuCount() < 8 ? 0 : 1000),
+    () => (cpuCount() < 8 ? 0 : 2000),
   ),
   hostMemoryLimit: setting(size(), "60% of the cgroup's limit", 'The budget of the host and pinned pools', () =>
     Math.floor(memoryLimitBytes() * HOST_BUDGET_SHARE),

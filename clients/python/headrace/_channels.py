@@ -41,7 +41,7 @@ _HEADER_BYTES = 4096
 #: Faults that no other try would mend, with their statuses.
 _FINAL = {"bad_samples": 422, "ragged_output": 422, "invalid_parameter": 422, "deadline_exceeded": 504}
 #: After a call that took less, the next one polls for that long, unless the server or other threads need the core.
-_POLL_SECONDS = 0.001 if (os.cpu_count() or 1) >= 4 else 0
+_POLL_SECONDS = 0.002 if (os.cpu_count() or 1) >= 4 else 0
 
 
 class Room:

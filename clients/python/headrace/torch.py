@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -26,6 +27,9 @@ __all__ = ["AsyncClient", "Client", "Loader"]
 
 Device: TypeAlias = torch.device | str | int | None
 
+_PARALLEL_COPY_BYTES = 4 * 2**20
+_this_thread = threading.local()
+
 
 def _tensor_of(array: NDArray[Any]) -> torch.Tensor:
     if array.dtype == BFLOAT16:
@@ -38,7 +42,14 @@ class _Tensors(Target):
         super().__init__()
         self._device = device
 
+    def enter_thread(self) -> None:
+        _this_thread.is_ours = True
+
     def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
+        """PyTorch's threads copy a large result for a caller who waits. Our own threads already run side by side."""
+        if is_borrowed and array.nbytes >= _PARALLEL_COPY_BYTES and not hasattr(_this_thread, "is_ours"):
+            kept = _tensor_of(self.empty(array.shape, array.dtype))
+            return kept.copy_(_tensor_of(np.asarray(array))).to(self._device)
         return _tensor_of(self._owned(array, is_borrowed=is_borrowed)).to(self._device)
 
 

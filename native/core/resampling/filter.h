@@ -58,6 +58,8 @@ struct AxisFilter {
   // types it works in float32 throughout.
   bool like_torch = false;
   bool in_float32 = false;
+  // Its nearest filter for all but small outputs, which goes by way of the pixels' middles.
+  bool rounds_twice = false;
   int32_t torch_bits = kWeightBits;
   // The whole output is shorter than the input.
   bool shortens = false;
@@ -118,7 +120,10 @@ struct AxisFilter {
       return static_cast<int64_t>(like_pillow ? middle(position) - radius() + 0.5
                                               : std::ceil(centre(position) - radius()));
     }
-    if (like_torch && step != 1) return static_cast<int64_t>(float_middle(position));
+    if (like_torch && step != 1 && !rounds_twice) return static_cast<int64_t>(float_middle(position));
+    if (like_torch && step != 1) {
+      return static_cast<int64_t>(fmaf(static_cast<float>(step), resized(position) + 0.5f, -0.5f) + 0.5f);
+    }
     // Pillow adds step after step, which decides on which side of a pixel's edge a position falls.
     if (like_pillow && step > 0) return floor_of_repeated_sum(origin + step * 0.5, step, resized(position));
     return static_cast<int64_t>(std::floor(middle(position)));

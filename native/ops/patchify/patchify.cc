@@ -1,5 +1,8 @@
 #include "ops/patchify/patchify.h"
 
+#include <hwy/cache_control.h>
+#include <hwy/highway.h>
+
 #include "core/convert.h"
 #include "ops/layouts.h"
 #include "ops/task_operator.h"
@@ -17,6 +20,8 @@ struct EnumWords<PatchLayout> {
 namespace {
 
 constexpr int64_t kMostChannels = 16;
+// A larger result would not stay in the caches. Its patches are put together on the stack, and then streamed out.
+constexpr int64_t kMostCachedBytes = 4 << 20, kMostStagedBytes = 16 << 10, kStreamedBytes = 16;
 
 const Arg<int64_t> kPatchSize("patch_size", "A patch's height and width.",
                               {.required = true, .minimum = 1, .maximum = 1024});
@@ -75,15 +80,31 @@ void write_patch(const Patches& patches, const Patches::Place& place, Bits* __re
   }
 }
 
+// Past the caches, which spares reading each line before it is written.
+void stream_out(const std::byte* source, int64_t bytes, std::byte* target) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::CappedTag<uint32_t, kStreamedBytes / 4> words;
+  for (int64_t at = 0; at < bytes; at += 4 * hn::Lanes(words)) {
+    hn::Stream(hn::LoadU(words, reinterpret_cast<const uint32_t*>(source + at)), words,
+               reinterpret_cast<uint32_t*>(target + at));
+  }
+}
+
 void write_on_cpu(const Patches& patches, CpuContext& cpu) {
   const int64_t bytes = int64_t{patches.length()} * patches.element_size;
+  const bool streams = patches.count() * bytes > kMostCachedBytes && bytes <= kMostStagedBytes &&
+                       (reinterpret_cast<uintptr_t>(patches.target) | bytes) % kStreamedBytes == 0;
   cpu.for_ranges(patches.count(), 2 * bytes, [&](int64_t first, int64_t last) {
-    visit_size(patches.element_size, [&](auto zero) {
-      for (int64_t patch = first; patch < last; ++patch) {
+    alignas(64) std::byte staged[kMostStagedBytes];
+    for (int64_t patch = first; patch < last; ++patch) {
+      std::byte* target = patches.target + patch * bytes;
+      visit_size(patches.element_size, [&](auto zero) {
         write_patch(patches, patches.place_of(static_cast<uint32_t>(patch)),
-                    reinterpret_cast<decltype(zero)*>(patches.target + patch * bytes));
-      }
-    });
+                    reinterpret_cast<decltype(zero)*>(streams ? staged : target));
+      });
+      if (streams) stream_out(staged, bytes, target);
+    }
+    if (streams) hwy::FlushStream();
   });
   cpu.clear(patches.target + patches.count() * bytes, (patches.padded_count - patches.count()) * bytes);
 }

@@ -23,6 +23,9 @@ struct EnumWords<Filter> {
 
 namespace {
 
+// PyTorch has another kernel for `nearest` where the output's height and width add up to at most this.
+constexpr double kLargestSmallOutput = 128;
+
 const ArgOptions<Filter> kAnyFilter = {.fallback = Filter::kLinear, .per_sample = true};
 
 const Arg<Filter> kInterpType("interp_type", "The filter for both directions.", kAnyFilter);
@@ -88,26 +91,23 @@ AxisFilter like_pillow(const Args& args, const LibraryAxis& axis, double outputs
 
 // PyTorch gives an axis's weights as many fractional bits as let the largest of them fit in 16.
 int32_t torch_bits_for(const AxisFilter& axis, int32_t outputs) {
-  const auto bits_for = [](double weight) {
-    int32_t bits = 0;
-    while (bits < kPillowBits && to_fixed_point(weight, bits + 1) <= INT16_MAX) ++bits;
-    return bits;
-  };
-  // A window that no border cuts adds up to more than 0.85 of the filter's width. So the windows at the borders, whose
-  // weights are the larger, mostly settle it.
-  const int32_t fewest_inside = bits_for(1 / (0.85 * axis.width));
-  const double at_border = (axis.radius() + 1) / axis.step;
-  double largest = 0;
+  const auto fits = [](double weight, int32_t bits) { return to_fixed_point(weight, bits) <= INT16_MAX; };
+  // A window that no border cuts adds up to at least this, so its nearest pixel's response bounds its weights. Most
+  // windows are then too far from the largest to be worth weighing.
+  const double least_total = (axis.filter == Filter::kCubic ? 0.97 : 0.88) * axis.width;
+  int32_t bits = kPillowBits;
   Pace pace;
-  for (int32_t inward = 0; 2 * inward < outputs; ++inward) {
-    if (inward > at_border && bits_for(largest) <= fewest_inside) break;
-    pace.step(32 * axis.taps);
-    for (int32_t position : {inward, outputs - 1 - inward}) {
-      weigh_like_pillow(axis, position, axis.taps,
-                        [&](int32_t, double weight) { largest = std::max(largest, weight); });
-    }
+  for (int32_t position = 0; position < outputs; ++position) {
+    pace.step(16 * axis.taps);
+    const double middle = axis.middle(position), nearest = std::floor(middle) + 0.5;
+    const bool is_cut = middle < axis.radius() || middle + axis.radius() > axis.input_extent;
+    const double bound = pillow_response(axis.filter, (nearest - middle) / axis.width) / least_total;
+    if (!is_cut && fits(bound, bits)) continue;
+    weigh_like_pillow(axis, position, axis.taps, [&](int32_t, double weight) {
+      while (!fits(weight, bits)) --bits;
+    });
   }
-  return bits_for(largest);
+  return bits;
 }
 
 AxisFilter like_torch(const Args& args, const LibraryAxis& axis, double outputs, DType dtype) {
@@ -176,6 +176,7 @@ void choose_filters(const Args& args, const Shape& input, std::span<const AxisSp
              : follows_pillow(compat) ? like_pillow(args, axes[axis], outputs[axis])
                                       : like_opencv(args, axes[axis], outputs[axis], any_grows);
     filter.input_start = static_cast<int32_t>(axes[axis].start);
+    filter.rounds_twice = outputs[0] + outputs[1] > kLargestSmallOutput;
     filter.shortens = outputs[axis] < axes[axis].extent;
     if (spans[axis].to < spans[axis].from) filter.reverse(spans[axis].extent);
   }

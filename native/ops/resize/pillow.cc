@@ -21,61 +21,70 @@ bool is_plain(const ResampleTask& task) {
          lines * task.count[2] <= INT32_MAX;
 }
 
-HR_VECTOR_CLONES void blend_floats_across(const float* row, const int32_t* firsts, const float* weights, int32_t taps,
-                                          int32_t pixels, float* target) {
-  for (int32_t pixel = 0; pixel < pixels; ++pixel, target += 3, weights += taps) {
-    const float* window = row + int64_t{firsts[pixel]} * 3;
-    float red = 0, green = 0, blue = 0;
-    for (int32_t tap = 0; tap < taps; ++tap, window += 3) {
-      const float weight = weights[tap];
-      if (weight == 0) continue;
-      red = fmaf(window[0], weight, red), green = fmaf(window[1], weight, green), blue = fmaf(window[2], weight, blue);
+// The windows of one axis, for PyTorch's float32 kernel.
+struct FloatTable {
+  FloatTable(const ResampleTask& task, int axis, Device& memory)
+      : positions(task.count[axis]),
+        taps(task.axes[axis].taps),
+        firsts(memory.scratch<int32_t>(positions)),
+        first_fused(memory.scratch<int32_t>(positions)),
+        weights(memory.scratch<float>(positions * taps)) {
+    Pace pace;
+    for (int32_t index = 0; index < positions; ++index) {
+      pace.step(16 * taps);
+      firsts[index] = task.first(axis, index);
+      first_fused[index] = FloatWindow(task.axes[axis], task.begin[axis] + index).first_fused;
+      weigh_like_pillow(task.axes[axis], task.begin[axis] + index, task.axes[axis].taps,
+                        [&](int32_t tap, double weight) { weights[index * taps + tap] = static_cast<float>(weight); });
     }
-    target[0] = red, target[1] = green, target[2] = blue;
+  }
+
+  const int64_t positions, taps;
+  int32_t* const firsts;
+  int32_t* const first_fused;
+  float* const weights;
+};
+
+HR_VECTOR_CLONES void blend_floats_across(const FloatTable& table, const float* row, float* target) {
+  for (int64_t pixel = 0; pixel < table.positions; ++pixel) {
+    const float* window = row + int64_t{table.firsts[pixel]} * 3;
+    float sums[3] = {};
+    for (int64_t tap = 0; tap < table.taps; ++tap, window += 3) {
+      const float weight = table.weights[pixel * table.taps + tap];
+      if (weight == 0) continue;
+      const bool is_fused = tap >= table.first_fused[pixel];
+      for (int at = 0; at < 3; ++at) sums[at] = add_product(sums[at], window[at], weight, is_fused);
+    }
+    std::copy_n(sums, 3, target + 3 * pixel);
   }
 }
 
-HR_VECTOR_CLONES void add_float_row(const float* __restrict row, float weight, int64_t length, float* __restrict sums) {
-  for (int64_t at = 0; at < length; ++at) sums[at] = fmaf(row[at], weight, sums[at]);
+HR_VECTOR_CLONES void blend_floats_down(const FloatTable& table, int64_t index, const float* rows, int64_t length,
+                                        float* __restrict sums) {
+  std::fill_n(sums, length, 0.f);
+  for (int64_t tap = 0; tap < table.taps; ++tap) {
+    const float weight = table.weights[index * table.taps + tap], *row = rows + (table.firsts[index] + tap) * length;
+    if (weight == 0) continue;
+    const bool is_fused = tap >= table.first_fused[index];
+    for (int64_t at = 0; at < length; ++at) sums[at] = add_product(sums[at], row[at], weight, is_fused);
+  }
 }
 
 // What `PillowPass` gives for PyTorch's float32 images of three channels, a row at a time.
 void resample_torch_floats(const ResampleTask& task, CpuContext& cpu) {
   Device memory(cpu);
-  const auto table_of = [&](int axis) {
-    const int64_t taps = task.axes[axis].taps;
-    auto* firsts = memory.scratch<int32_t>(task.count[axis]);
-    auto* weights = memory.scratch<float>(task.count[axis] * taps);
-    Pace pace;
-    for (int32_t index = 0; index < task.count[axis]; ++index) {
-      pace.step(16 * taps);
-      firsts[index] = task.first(axis, index);
-      weigh_like_pillow(task.axes[axis], task.begin[axis] + index, task.axes[axis].taps,
-                        [&](int32_t tap, double weight) { weights[index * taps + tap] = static_cast<float>(weight); });
-    }
-    return std::pair(firsts, weights);
-  };
-  const auto down = table_of(1), across = table_of(2);
-  const int32_t taps_down = task.axes[1].taps, taps_across = task.axes[2].taps;
+  const FloatTable down(task, 1, memory), across(task, 2, memory);
   const int64_t length = task.target_row_length();
   float* between = memory.scratch<float>(task.source_count[1] * length);
   for (int64_t plane = 0; plane < task.planes.count(); ++plane) {
     const float* source = reinterpret_cast<const float*>(task.source) + task.planes.of(plane);
-    cpu.for_ranges(task.source_count[1], 4 * length * taps_across, [&](int64_t first, int64_t last) {
-      for (int64_t row = first; row < last; ++row) {
-        blend_floats_across(source + row * task.stride[1], across.first, across.second, taps_across, task.count[2],
-                            between + row * length);
-      }
+    float* target = reinterpret_cast<float*>(task.target) + plane * down.positions * length;
+    cpu.for_ranges(task.source_count[1], 4 * length * across.taps, [&](int64_t first, int64_t last) {
+      for (int64_t row = first; row < last; ++row)
+        blend_floats_across(across, source + row * task.stride[1], between + row * length);
     });
-    cpu.for_ranges(task.count[1], 4 * length * taps_down, [&](int64_t first, int64_t last) {
-      for (int64_t row = first; row < last; ++row) {
-        float* sums = reinterpret_cast<float*>(task.target) + (plane * task.count[1] + row) * length;
-        std::fill_n(sums, length, 0.f);
-        for (int32_t tap = 0; tap < taps_down; ++tap) {
-          const float weight = down.second[row * taps_down + tap];
-          if (weight != 0) add_float_row(between + (down.first[row] + tap) * length, weight, length, sums);
-        }
-      }
+    cpu.for_ranges(down.positions, 4 * length * down.taps, [&](int64_t first, int64_t last) {
+      for (int64_t row = first; row < last; ++row) blend_floats_down(down, row, between, length, target + row * length);
     });
   }
 }

@@ -39,13 +39,31 @@ HR_HD double pillow_response(Filter filter, double distance) {
   }
 }
 
+// The inputs that PyTorch's float32 kernel reads for one position.
+struct FloatWindow {
+  HR_HD FloatWindow(const AxisFilter& axis, int32_t position) {
+    const float middle = axis.float_middle(position), radius = static_cast<float>(axis.radius());
+    low = clamp_to(static_cast<int32_t>(middle - radius + 0.5), 0, axis.input_extent);
+    high = clamp_to(static_cast<int32_t>(middle + radius + 0.5), 0, axis.input_extent);
+    first_fused = low - (axis.first(position) - axis.input_start) + 1 + (high - low - 1) / 4 * 4;
+  }
+
+  int32_t low, high;
+  // After the first tap it multiplies four at a time, and only the taps that are left over have their sums fused.
+  int32_t first_fused;
+};
+
+HR_HD float add_product(float sum, float element, float weight, bool is_fused) {
+  return is_fused ? fmaf(element, weight, sum) : sum + element * weight;
+}
+
 // As `weigh_like_pillow`, with the roundings and fused multiplications of PyTorch's float32 kernel.
 template <class Keep>
 HR_HD void weigh_in_float32(const AxisFilter& axis, int32_t position, int32_t slots, Keep&& keep) {
-  const float middle = axis.float_middle(position), radius = static_cast<float>(axis.radius());
+  const FloatWindow window(axis, position);
+  const float middle = axis.float_middle(position);
   const auto scale = static_cast<float>(1.0 / static_cast<float>(axis.width));
-  const auto bound = [&](float edge) { return clamp_to(static_cast<int32_t>(edge + 0.5), 0, axis.input_extent); };
-  const int32_t low = bound(middle - radius), high = bound(middle + radius);
+  const int32_t low = window.low, high = window.high;
   const auto response = [&](int32_t pixel) {
     const float x = std::fabs(static_cast<float>((static_cast<float>(pixel) - middle + 0.5) * scale));
     if (axis.filter != Filter::kCubic) return x < 1 ? 1 - x : 0.f;

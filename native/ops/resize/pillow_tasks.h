@@ -75,6 +75,8 @@ struct PillowPass {
       return store_as(target, target_dtype, index, value);
     }
     const bool in_float32 = table.filter.in_float32;
+    const int32_t first_fused =
+        in_float32 ? FloatWindow(table.filter, table.begin + static_cast<int32_t>(position)).first_fused : 0;
     const double exact = visit_dtype(source_dtype, [&](auto zero) {
       const auto* window = reinterpret_cast<const decltype(zero)*>(source) + at + channel;
       double sum = 0;
@@ -82,7 +84,8 @@ struct PillowPass {
         const double weight = static_cast<const double*>(table.weights)[tap * table.positions + position];
         if (weight == 0) continue;
         const double element = convert<double>(window[tap * stride]);
-        sum = in_float32 ? fmaf(static_cast<float>(element), static_cast<float>(weight), static_cast<float>(sum))
+        sum = in_float32 ? add_product(static_cast<float>(sum), static_cast<float>(element), static_cast<float>(weight),
+                                       tap >= first_fused)
                          : sum + element * weight;
       }
       return sum;

@@ -36,6 +36,17 @@ DEVICE_TEST("patchify orders blocks, repeats the last frame, normalizes and pads
   CHECK(contains(complaint(device, {{"patchify", {{"patch_size", 1}, {"max_patches", 7}}}}, image), "has 8 patches"));
 }
 
+DEVICE_TEST("patchify gives the same values in a result too large for the caches") {
+  const Array image = Array::noise(DType::kUInt8, {448, 420, 3}, 4);
+  const auto as = [&](const char* dtype) {
+    return apply(device,
+                 {{"patchify", {{"patch_size", 14}, {"temporal_patch_size", 2}, {"dtype", dtype}}},
+                  {"cast", {{"dtype", "uint8"}}}},
+                 image);
+  };
+  CHECK((as("float32").bytes == as("uint8").bytes));
+}
+
 TEST_CASE("patchify: what the GPU's threads do gives the CPU's bytes") {
   std::vector<uint32_t> table(3 * Patches::kLevels);
   for (uint32_t at = 0; at < table.size(); ++at) table[at] = at % Patches::kLevels + 1000 * (at / Patches::kLevels);
@@ -83,7 +94,8 @@ DEVICE_TEST("tiles cuts images and clips, and adds a thumbnail") {
 
 DEVICE_TEST("resize_to_grid chooses a canvas for a clip, and fills what is left with black") {
   const Arguments args = {{"rule", "llava_next"}, {"canvases", {1, 1, 3, 2, 9, 9}}};
-  const Array canvas = apply(device, {{"resize_to_grid", args}}, Array::of(DType::kUInt8, {2, 1, 2, 1}, {1, 2, 3, 4}, "FHWC"));
+  const Array canvas =
+      apply(device, {{"resize_to_grid", args}}, Array::of(DType::kUInt8, {2, 1, 2, 1}, {1, 2, 3, 4}, "FHWC"));
   CHECK(canvas.values() == Floats{0, 0, 1, 2, 0, 0, 0, 0, 3, 4, 0, 0});
 }
 

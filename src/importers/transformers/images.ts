@@ -376,8 +376,8 @@ const likeGlm = (image: Pixels, settings: Settings & Own<typeof PATCHES>) =>
   }));
 
 function gemma4(image: Pixels, settings: Settings, patch: number, pooled: number, max_patches: number): Output[] {
-  if (settings.resample === 1 && settings.backend !== 'pil' && settings.do_resize) {
-    throw settingFault('resample', 'is 1 (Lanczos), which this class takes only with ?backend=pil.');
+  if ((settings.resample ?? 2) < 2 && settings.backend !== 'pil' && settings.do_resize) {
+    throw settingFault('resample', 'must be 2 (bilinear) or 3 (bicubic) for this class, except with ?backend=pil.');
   }
   const args = () => ({ size_rule: 'gemma4', size_multiple: patch * pooled, max_pixels: max_patches * patch ** 2 });
   const rows = patches(resizedBy(image, settings, args), settings, {

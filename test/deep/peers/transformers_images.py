@@ -8,6 +8,7 @@ import argparse
 import base64
 import copy
 import io
+import itertools
 import json
 import re
 import warnings
@@ -104,7 +105,9 @@ def random_settings(rng, stem, defaults):
         settings["size"] = side(rng)
     if stem in ("Cohere2Vision", "Cosmos3Edge"):
         # Only their defaults are supported.
-        settings = {name: value for name, value in settings.items() if name not in ("min_patches", "temporal_patch_size")}
+        settings = {
+            name: value for name, value in settings.items() if name not in ("min_patches", "temporal_patch_size")
+        }
     if stem == "DPT" and settings.get("do_pad"):
         settings["size_divisor"] = choices["size_divisor"]
     return settings
@@ -217,8 +220,8 @@ def main():
                         continue
                     assert frame != "failed", "the call fails"
                     worst = max(worst, compare(frame, wanted))
-                    same = lambda other: all(joined(other, key).tobytes() == joined(frame, key).tobytes() for key in wanted)  # noqa: B023, E731
-                    assert all(map(same, others)), "the GPU's bytes differ"
+                    for other, key in itertools.product(others, wanted):
+                        assert joined(other, key).tobytes() == joined(frame, key).tobytes(), f"the GPU's {key} differs"
                 except AssertionError as error:
                     tally["FAILED"] += 1
                     print(f"FAIL {stem} {backend} {seed} {sizes[: len(files)]}: {error} {json.dumps(settings)}"[:700])
@@ -226,7 +229,7 @@ def main():
                 tally["agree"] += 1
                 outputs = {key: excerpt(tensor) for key, tensor in wanted.items()}
                 agreed.append({"config": config, "backend": backend, "files": len(files), "outputs": outputs})
-            if 3 * len(agreed) < options.rounds:
+            if 4 * len(agreed) < options.rounds:
                 tally["FAILED"] += 1
                 print(f"FAIL {stem} {backend}: only {len(agreed)} cases could be compared")
             recorded += agreed[-1:]

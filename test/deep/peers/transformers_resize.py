@@ -1,4 +1,7 @@
-"""`compat: torch` against torchvision's resize of tensors: uint8 to the bit, and the rest but for float32's rounding."""
+"""`compat: torch` against torchvision's resize of tensors: uint8 to the bit.
+
+Other types are equal too in the builds tried, but depend on where PyTorch's compiler fused a multiplication.
+"""
 
 import numpy as np
 import torch
@@ -44,7 +47,9 @@ def of_clips(rng):
 
 
 def of_floats(rng):
-    return case_of(rng, [image / np.float32(255) for image in noise(rng, channels=rng.choice([1, 3, 3]))], tolerance=4e-7)
+    return case_of(
+        rng, [image / np.float32(255) for image in noise(rng, channels=rng.choice([1, 3, 3]))], tolerance=4e-7
+    )
 
 
 def of_other_integers(rng):
