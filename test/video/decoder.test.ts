@@ -22,6 +22,15 @@ t.test('the arguments choose frames, which come with their times and indices', {
     [{ fps: 0.01 }, [0]],
     [{ fps: 5, max_frames: 2 }, [0, 45]],
     [{ max_frames: 3 }, [0, 24, 47]],
+    [{ spacing: 'starts', num_frames: 5 }, [0, 9, 19, 28, 38]],
+    [{ spacing: 'middles', num_frames: 5 }, [4, 14, 24, 33, 43]],
+    [{ spacing: 'linspace', num_frames: 3 }, [0, 24, 47]],
+    [{ spacing: 'linspace', num_frames: 1 }, [0]],
+    [{ spacing: 'starts', fps: 2 }, [0, 16, 32]],
+    [{ spacing: 'starts', fps: 2, count_multiple: 2 }, [0, 24]],
+    [{ spacing: 'linspace', fps: 0.1, min_frames: 4 }, [0, 16, 31, 47]],
+    [{ spacing: 'starts', fps: 99, min_frames: 1 }, range(48)],
+    [{ spacing: 'starts', fps: 99, max_frames: 2 }, [0, 24]],
     [{ frames: [40, 3, 3, 11] }, [40, 3, 3, 11]],
     [{ start_frame: 5, end_frame: 14, stride: 4 }, [5, 9, 13]],
     [{ start_frame: 22, sequence_length: 3, stride: 2 }, [22, 24, 26]],
@@ -66,6 +75,8 @@ t.test('choices that cannot be met are refused', { skip }, async (t) => {
     { num_frames: 2, stride: 2 },
     { fill_value: [1, 2] },
     { num_frames: 0 },
+    { min_frames: 4 },
+    { spacing: 'starts', stride: 2 },
   ]) {
     t.equal((await service.request('PUT', 'bad', decoderSpec(args))).status, 422, JSON.stringify(args));
   }
@@ -73,6 +84,8 @@ t.test('choices that cannot be met are refused', { skip }, async (t) => {
     [{ start_frame: 48 }, /48 frames/],
     [{ start_frame: 9, end_frame: 9 }, /below `end_frame`/],
     [{ frames: [48], pad_mode: 'none' }, /has 48, but the clip has 48 frames/],
+    [{ spacing: 'starts', num_frames: 49 }, /has 48 frames in 1.92 s, which is too short to sample 49/],
+    [{ spacing: 'linspace', fps: 0.1 }, /too short to sample 1/],
     [{ end_frame: 2 ** 31 - 1 }, /set `max_frames`/],
   ] as const) {
     t.match((await decode(clip('h264.mp4'), args)).problem, { detail }, JSON.stringify(args));

@@ -1,3 +1,4 @@
+#include <cstring>
 #include <latch>
 
 #include "ops/decoders/video_frames.h"
@@ -40,6 +41,19 @@ Error about_the_clip(const Error& error) {
   return {error.code == code::kTooLarge ? code::kTooManyPixels : error.code, text("the clip ", error.what())};
 }
 
+video::FrameTable scan(const Planning& sample) {
+  const std::span<const uint8_t> clip = encoded_file(sample.input());
+  try {
+    video::Source source;
+    describe(source, clip, sample.limits, *sample.cpu);
+    video::FrameTable table = video::scan(source, true);
+    if (table.info.truncated) fail(code::kCorruptFile, "is truncated after ", table.count(), " frames");
+    return table;
+  } catch (const Error& error) {
+    throw about_the_clip(error);
+  }
+}
+
 class VideoDecoder : public OperatorOf<ClipPlan> {
  public:
   explicit VideoDecoder(const Args& args) : fill_(args.given(kFillValue).value_or(Ints{0})) {
@@ -53,19 +67,6 @@ class VideoDecoder : public OperatorOf<ClipPlan> {
   }
 
  private:
-  static video::FrameTable scan(const Planning& sample) {
-    const std::span<const uint8_t> clip = encoded_file(sample.input());
-    try {
-      video::Source source;
-      describe(source, clip, sample.limits, *sample.cpu);
-      video::FrameTable table = video::scan(source, true);
-      if (table.info.truncated) fail(code::kCorruptFile, "is truncated after ", table.count(), " frames");
-      return table;
-    } catch (const Error& error) {
-      throw about_the_clip(error);
-    }
-  }
-
   ClipPlan plan(const Planning& sample) const override {
     video::FrameTable table = scan(sample);
     const video::Conversion conversion = video::plan_conversion(table, sample.args, true);
@@ -130,6 +131,44 @@ class VideoDecoder : public OperatorOf<ClipPlan> {
   const Ints fill_;
 };
 
+struct ClipFacts {
+  std::array<int64_t, 4> shape;
+  double rate;
+};
+
+class PeekVideoShape : public OperatorOf<ClipFacts> {
+ public:
+  explicit PeekVideoShape(const Args&) {}
+
+  std::optional<DType> output_dtype(std::span<const std::optional<DType>>, int output) const override {
+    return output == 0 ? DType::kInt64 : DType::kFloat64;
+  }
+
+ private:
+  ClipFacts plan(const Planning& sample) const override {
+    const video::FrameTable table = scan(sample);
+    sample.set_output({DType::kInt64, {4}, ""});
+    sample.set_output({DType::kFloat64, {}, ""}, 1);
+    return {{table.count(), table.shown_height(), table.shown_width(), 3}, mean_frame_rate(table)};
+  }
+
+  static void write(const ClipFacts& facts, std::byte* shape, std::byte* rate) {
+    std::memcpy(shape, facts.shape.data(), sizeof facts.shape);
+    std::memcpy(rate, &facts.rate, sizeof facts.rate);
+  }
+
+  void run_cpu(const Work<ClipFacts>& work, CpuContext&) const override {
+    write(work.plan, work.output(0).data, work.output(1).data);
+  }
+
+  void run_gpu(std::span<const Work<ClipFacts>> batch, GpuContext& gpu) const override {
+    StagedOutputs outputs(gpu);
+    for (const auto& work : batch)
+      write(work.plan, outputs.place_for(work.output(0)), outputs.place_for(work.output(1)));
+    outputs.upload();
+  }
+};
+
 std::vector<const ArgSpec*> arguments() {
   std::vector<const ArgSpec*> all = frame_arguments();
   all.push_back(&kFillValue);
@@ -147,6 +186,15 @@ const Registration kRegistration({
     .ignored = {"affine", "build_index"},
     .reads_input_to_plan = true,
     .create = create<VideoDecoder>,
+});
+
+const Registration kPeekRegistration({
+    .name = "peek_video_shape",
+    .doc = "Gives the `[frames, height, width, 3]` of a whole clip, as `decoders.video` would, from its packets. The "
+           "second output is its mean number of frames a second.",
+    .outputs = 2,
+    .reads_input_to_plan = true,
+    .create = create<PeekVideoShape>,
 });
 
 }  // namespace

@@ -19,11 +19,23 @@ struct EnumWords<PadMode> {
   }
 };
 
+enum class Spacing { kLinspace, kStarts, kMiddles };
+
+template <>
+struct EnumWords<Spacing> {
+  static std::span<const EnumWord> words() {
+    static const std::vector<EnumWord> all = {{0, "linspace"}, {1, "starts"}, {2, "middles"}};
+    return all;
+  }
+};
+
 namespace {
 
 constexpr int64_t kMostFrames = 1 << 20;
 // Containers round times to a millisecond.
 constexpr double kTimeSlack = 0.0006;
+// For a lone frame without a duration.
+constexpr double kAssumedRate = 25;
 const ArgOptions<int64_t> kIndex = {.per_sample = true, .minimum = 0, .maximum = INT32_MAX};
 const ArgOptions<int64_t> kCount = {.per_sample = true, .minimum = 1, .maximum = kMostFrames};
 
@@ -38,6 +50,16 @@ const Arg<int64_t> kNumFrames("num_frames", "This many frames, evenly spaced by 
 const Arg<double> kFps("fps", "The frame on show at each of this many moments a second.",
                        {.per_sample = true, .minimum = 1e-6, .maximum = 1e4});
 const Arg<int64_t> kMaxFrames("max_frames", "Where more would be chosen, this many of them, evenly spaced.", kCount);
+const Arg<Spacing> kSpacing(
+    "spacing",
+    "Samples the whole clip as transformers does. The count is `num_frames`, or the duration times `fps` rounded down, "
+    "or all. `linspace` goes from the first frame to the last. `starts` and `middles` take a frame from each of that "
+    "many equal parts, and refuse a clip with fewer frames.");
+const Arg<int64_t> kMinFrames("min_frames",
+                              "With `spacing`: the least count. One from `fps` then stops at the clip's length.",
+                              kCount);
+const Arg<int64_t> kCountMultiple("count_multiple", "With `spacing`: rounds the count down to a multiple of this.",
+                                  {.fallback = 1, .minimum = 1, .maximum = kMostFrames});
 const Arg<PadMode> kPadMode("pad_mode",
                             "What stands for frames beyond the end. `none` leaves them out, and refuses such `frames`.",
                             {.fallback = PadMode::kConstant});
@@ -60,7 +82,41 @@ Ints at_most_allowed(const Args& args, double count, At at) {
   return evenly(std::min(all, most), all, at);
 }
 
+int64_t count_to_sample(const Args& args, const video::FrameTable& table) {
+  const auto total = static_cast<double>(table.count());
+  double count = args.has(kFps) ? total / mean_frame_rate(table) * args.get(kFps)
+                                : static_cast<double>(args.given(kNumFrames).value_or(table.count()));
+  if (args.has(kMinFrames)) {
+    count = std::max(count, static_cast<double>(args.get(kMinFrames)));
+    if (args.has(kFps)) count = std::min(count, total);
+  }
+  if (args.has(kMaxFrames)) count = std::min(count, static_cast<double>(args.get(kMaxFrames)));
+  if (count > kMostFrames) fail(code::kTooLarge, "over ", kMostFrames, " frames are chosen; set `max_frames`");
+  return static_cast<int64_t>(count) / args.get(kCountMultiple) * args.get(kCountMultiple);
+}
+
+// The order and the types of the operations are NumPy's and PyTorch's, since they decide which way a tie falls.
+Ints sampled_frames(const Args& args, const video::FrameTable& table) {
+  const Spacing spacing = args.get(kSpacing);
+  const int64_t count = count_to_sample(args, table), total = table.count();
+  if (count == 0 || (count > total && spacing != Spacing::kLinspace)) {
+    fail(code::kInvalidSample, "the clip has ", total, " frames in ", table.info.duration, " s, which is too short",
+         count == 0 ? text(" to sample ", args.get(kCountMultiple)) : text(" to sample ", count), " of them");
+  }
+  const double part = static_cast<double>(total) / static_cast<double>(count);
+  const double step = static_cast<double>(total - 1) / static_cast<double>(std::max<int64_t>(1, count - 1));
+  Ints frames;
+  for (double index = 0; index < static_cast<double>(count); ++index) {
+    const double frame = spacing == Spacing::kLinspace
+                             ? std::nearbyint(index * step)
+                             : static_cast<float>((spacing == Spacing::kMiddles ? part / 2 : 0) + index * part);
+    frames.push_back(std::min(static_cast<int64_t>(frame), total - 1));
+  }
+  return frames;
+}
+
 Ints wanted_frames(const Args& args, const video::FrameTable& table) {
+  if (args.has(kSpacing)) return sampled_frames(args, table);
   if (args.has(kFrames)) return args.get(kFrames);
   const int64_t start = args.given(kStart).value_or(0), stride = args.given(kStride).value_or(1);
   const int64_t end = args.has(kLength) ? start + args.get(kLength) * stride : args.given(kEnd).value_or(table.count());
@@ -93,7 +149,16 @@ int64_t stand_in(PadMode mode, int64_t frame, int64_t count) {
 }  // namespace
 
 std::vector<const ArgSpec*> frame_arguments() {
-  return {&kNumFrames, &kFps, &kMaxFrames, &kFrames, &kStart, &kEnd, &kLength, &kStride, &kPadMode};
+  return {&kNumFrames, &kFps,    &kMaxFrames, &kFrames,  &kStart,     &kEnd,
+          &kLength,    &kStride, &kPadMode,   &kSpacing, &kMinFrames, &kCountMultiple};
+}
+
+double mean_frame_rate(const video::FrameTable& table) {
+  const double count = table.count(), duration = table.info.duration;
+  if (!(duration > 0)) return kAssumedRate;
+  const double rate = count / duration, whole = std::round(rate), ntsc = std::round(rate * 1.001) * 1000 / 1001;
+  const double usual = std::abs(whole - rate) <= std::abs(ntsc - rate) ? whole : ntsc;
+  return std::abs(count / usual - duration) <= 3 * kTimeSlack ? usual : rate;
 }
 
 void check_frame_arguments(const Args& args) {
@@ -101,6 +166,10 @@ void check_frame_arguments(const Args& args) {
   args.exclusive(kNumFrames, {&kLength, &kStride, &kFps, &kMaxFrames});
   args.exclusive(kFps, {&kLength, &kStride});
   args.exclusive(kLength, {&kEnd});
+  args.exclusive(kSpacing, {&kFrames, &kStart, &kEnd, &kLength, &kStride});
+  for (const ArgSpec* arg : {&kMinFrames, &kCountMultiple}) {
+    if (args.has(*arg) && !args.has(kSpacing)) fail_argument(*arg, "needs `spacing`");
+  }
 }
 
 std::vector<int32_t> choose_frames(const Args& args, const video::FrameTable& table) {

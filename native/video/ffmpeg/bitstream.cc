@@ -43,4 +43,20 @@ void read_bitstream(const Job& job, const Run& run,
   }
 }
 
+bool is_idr_picture(const AVCodecParameters& parameters, const AVPacket& packet) {
+  const bool is_hevc = parameters.codec_id == AV_CODEC_ID_HEVC;
+  // The codec's record says how many bytes give each unit's length.
+  const int field = is_hevc ? 21 : 4;
+  if (!is_hevc && parameters.codec_id != AV_CODEC_ID_H264) return false;
+  if (parameters.extradata_size <= field || parameters.extradata[0] != 1) return false;
+  const int length_bytes = (parameters.extradata[field] & 3) + 1;
+  for (int64_t at = 0, length = 0; at + length_bytes < packet.size; at += length) {
+    length = 0;
+    for (int byte = 0; byte < length_bytes; ++byte) length = length << 8 | packet.data[at++];
+    const int type = is_hevc ? packet.data[at] >> 1 & 63 : packet.data[at] & 31;
+    if (is_hevc ? type == 19 || type == 20 : type == 5) return true;
+  }
+  return false;
+}
+
 }  // namespace headrace::video::ffmpeg

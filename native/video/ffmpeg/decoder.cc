@@ -105,6 +105,14 @@ bool Decoder::send(const AVPacket* packet, const Receive& receive) {
   return taken && (status == AVERROR(EAGAIN) || status == AVERROR_EOF);
 }
 
+// A codec asks for a picture's memory once it has read the headers, and gives up if it gets none.
+void Decoder::announce(const AVPacket& packet, const Receive& receive) {
+  announce_ = &receive;
+  av().avcodec_send_packet(codec_.get(), &packet);
+  announce_ = nullptr;
+  if (fault_) throw *fault_;
+}
+
 // A codec keeps tables for each block of the picture that it is decoding.
 void Decoder::cover_state(int64_t pixels, int64_t picture_bytes) {
   const auto bytes = static_cast<size_t>(pixels + kOwnPictures * picture_bytes);
@@ -116,6 +124,14 @@ void Decoder::cover_state(int64_t pixels, int64_t picture_bytes) {
 int Decoder::allocate(AVCodecContext* codec, AVFrame* frame, int) {
   auto& self = *static_cast<Decoder*>(codec->opaque);
   try {
+    check_pixels(codec->width, codec->height, self.source_);
+    if (self.announce_) {
+      AVFrame shown = *frame;
+      shown.width = codec->width;
+      shown.height = codec->height;
+      (*self.announce_)(shown);
+      return AVERROR_EXIT;
+    }
     self.lay_out(*frame);
     return 0;
   } catch (...) {
@@ -125,7 +141,6 @@ int Decoder::allocate(AVCodecContext* codec, AVFrame* frame, int) {
 }
 
 void Decoder::lay_out(AVFrame& frame) {
-  check_pixels(codec_->width, codec_->height, source_);
   const auto format = static_cast<AVPixelFormat>(frame.format);
   int width = frame.width, height = frame.height, alignments[AV_NUM_DATA_POINTERS];
   av().avcodec_align_dimensions2(codec_.get(), &width, &height, alignments);

@@ -20,6 +20,9 @@ class Decoder {
   // Hands over the pictures that are then ready; all of them, if `packet` is null. False if the packet is damaged.
   bool send(const AVPacket* packet, const Receive& receive);
 
+  // In place of `send`: hands over the size and format of the packet's picture, with no pixels, and decodes nothing.
+  void announce(const AVPacket& packet, const Receive& receive);
+
  private:
   static int allocate(AVCodecContext* codec, AVFrame* frame, int);
   void lay_out(AVFrame& frame);
@@ -27,6 +30,7 @@ class Decoder {
 
   const Source& source_;
   std::optional<Error> fault_;
+  const Receive* announce_ = nullptr;
   Buffer state_;
   Owned<AVCodecContext> codec_;
   Owned<AVFrame> frame_;

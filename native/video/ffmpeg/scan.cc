@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "video/decode.h"
+#include "video/ffmpeg/bitstream.h"
 #include "video/ffmpeg/decoder.h"
 #include "video/ffmpeg/demuxer.h"
 #include "video/ffmpeg/pictures.h"
@@ -107,6 +108,8 @@ class Scanner {
     AVPacket shown = packet;
     shown.flags &= ~AV_PKT_FLAG_DISCARD;
     const auto note = [&](const AVFrame& frame) { note_picture(frame); };
+    // A key frame is slow to decode even without its pixels. Only a picture that may not be shown needs that.
+    if (is_idr_picture(parameters, packet)) return decoder.announce(shown, note);
     decoder.send(&shown, note);
     decoder.send(nullptr, note);
   }

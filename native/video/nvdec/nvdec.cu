@@ -1,3 +1,4 @@
+#include <bitset>
 #include <deque>
 #include <set>
 
@@ -94,6 +95,7 @@ class Session {
   bool decode() {
     ffmpeg::read_bitstream(job_, run_, [&](std::span<const uint8_t> bytes, int32_t rank) {
       unshown_.insert(rank);
+      uncoded_.push_back(rank);
       parse({0, bytes.size(), bytes.data(), 0});
     });
     parse({CUVID_PKT_ENDOFSTREAM, 0, nullptr, 0});
@@ -131,7 +133,15 @@ class Session {
     return static_cast<int>(decoder_->settings().ulNumDecodeSurfaces);
   }
 
+  // As on the CPU, an H.264 picture is passed over if nothing wants it or refers to it. In HEVC a higher temporal layer
+  // may refer to a picture that is not marked.
   int on_coded(CUVIDPICPARAMS& picture) {
+    expect(!uncoded_.empty(), "more pictures than packets");
+    const bool is_needed =
+        job_.table.info.codec != Codec::kH264 || picture.ref_pic_flag || run_.wanted.contains(uncoded_.front());
+    uncoded_.pop_front();
+    passed_over_.set(picture.CurrPicIdx, !is_needed);
+    if (!is_needed) return 1;
     expect(decoder_ && cuvid().DecodePicture(decoder_->handle(), &picture) == CUDA_SUCCESS, "decoding");
     ++job_.decoded_on_gpu;
     return 1;
@@ -141,6 +151,7 @@ class Session {
   int on_decoded(CUVIDPARSERDISPINFO& picture) {
     expect(!unshown_.empty(), "more pictures than packets");
     const int32_t rank = unshown_.extract(unshown_.begin()).value();
+    if (passed_over_.test(picture.picture_index)) return 1;
     if (mapped_.size() == kMappedPictures) unmap_oldest();
     CUVIDPROCPARAMS processing = {};
     processing.progressive_frame = 1;
@@ -194,6 +205,10 @@ class Session {
   size_t unmapped_ = 0;
   // Pictures come in the order of their ranks. The parser's own timestamps go astray with VP9.
   std::set<int32_t> unshown_;
+  // The ranks of the packets that the parser holds, in the order of decoding.
+  std::deque<int32_t> uncoded_;
+  // By the decoder's surface.
+  std::bitset<64> passed_over_;
   size_t delivered_ = 0;
   bool failed_ = false;
 };
