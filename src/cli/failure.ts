@@ -41,7 +41,7 @@ export function unreadable(file: string, error: unknown): Failure {
 const REMEDIES: [RegExp, string][] = [
   [/Send one as "Authorization.*/, 'Give one with --token or HEADRACE_TOKEN.'],
   [/GET \/v1\/pipelines lists them\./, '"headrace list" lists them.'],
-  [/in the query, as \?processor=/, 'as --import processor='],
+  [/in the query, as \?(?=\w+=)/, 'as --import '],
   [/Check the URL, and that the server is running\./, 'Start a server with "headrace serve", or name one with --url.'],
 ];
 

@@ -16,7 +16,7 @@ Examples:
 Exit codes: 0 done, 1 failed, 2 wrong usage, 3 some items failed, 4 no server answers, 5 a leak or a fault was found.
 "headrace COMMAND --help" tells more.`;
 
-const SPEC_OR_NAME = 'a spec file, - for stdin, or the name of a stored pipeline';
+const SPEC_OR_NAME = "a spec file, - for stdin, hf://ORG/MODEL, a model's folder, or the name of a stored pipeline";
 
 const examples = (...lines: string[]) => ['', 'Examples:', ...lines.map((line) => `  headrace ${line}`)].join('\n');
 
@@ -78,13 +78,21 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
     );
 
   command('apply', 'create or replace pipelines', async () => (await pipelines()).apply)
-    .argument('<paths...>', 'JSON or YAML specs, DALI pipelines, Hugging Face configs, folders of them, or - for stdin')
+    .argument(
+      '<paths...>',
+      "JSON or YAML specs, DALI pipelines, Hugging Face configs, folders of them, - for stdin, hf://ORG/MODEL, or a model's folder",
+    )
     .option('--name <name>', "in place of the spec's name, or the file's")
     .option('--dry-run', 'check and say what would change, but store nothing')
     .addOption(importOption())
     .addHelpText(
       'after',
-      examples('apply pipelines/', 'apply model_repository/', 'apply model.dali --name resnet --import outputs=pixels'),
+      examples(
+        'apply pipelines/',
+        'apply model_repository/',
+        'apply hf://openai/whisper-small',
+        'apply model.dali --name resnet --import outputs=pixels',
+      ),
     );
 
   command('list', 'list the pipelines', async () => (await pipelines()).list);

@@ -15,3 +15,9 @@ export interface Draft {
   nodes: SpecNode[];
   outputs: { name: string; from: string; ragged?: boolean; concat?: boolean }[];
 }
+
+/** A body of `{ "model_files": { "config.json": {…}, … } }` has these of a model's files, as far as they exist. */
+export const PROCESSOR_FILES = ['processor_config.json', 'preprocessor_config.json', 'video_preprocessor_config.json'];
+export const MODEL_CONFIG = 'config.json';
+/** All that is read of the model's own config. */
+export const MODEL_FIELDS = ['model_type', 'architecture', 'pretrained_cfg'];

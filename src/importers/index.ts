@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { isRecord } from '../base/records.js';
 import { parseJson } from '../base/text.js';
 import { Problem, unknownName } from '../errors/problem.js';
 import { listOf, quote } from '../errors/wording.js';
@@ -7,8 +6,9 @@ import { mediaTypeOf } from '../http/body.js';
 import { refuseUnknown } from '../http/requests.js';
 import { importDali, type ImportRules } from './dali/pipeline.js';
 import { DALI_TYPE, type Draft, looksLikeDali } from './formats.js';
-import { BACKENDS, OUTPUT_TYPES } from './transformers/family.js';
-import { importProcessor, isProcessorConfig } from './transformers/index.js';
+import { BACKENDS, INPUT_FORMS, OUTPUT_TYPES } from './transformers/family.js';
+import { importProcessor } from './transformers/index.js';
+import { isProcessorConfig, MODALITIES, processorIn } from './transformers/model.js';
 
 const count = z.coerce.number().int().min(1).optional();
 
@@ -17,6 +17,11 @@ export const importQuery = z.looseObject({
   batch_size: count.describe('Of an imported pipeline: the largest batch'),
   num_threads: count.describe('Of an imported pipeline: the most CPU threads that work on it at once'),
   processor: z.string().optional().describe('Of a Hugging Face config that names no class: the class, such as ViT'),
+  modality: z.enum(MODALITIES).optional().describe("Of a Hugging Face config: which of the model's processors"),
+  takes: z
+    .enum(INPUT_FORMS)
+    .optional()
+    .describe('Of a Hugging Face config: encoded files, the default, or decoded arrays'),
   backend: z.enum(BACKENDS).optional().describe('Of a Hugging Face config: whose pixels; torchvision by default'),
   dtype: z
     .enum(OUTPUT_TYPES)
@@ -88,7 +93,7 @@ function completed(draft: Draft, query: ImportQuery): object {
 export function specIn(body: Buffer, contentType: string | undefined, query: ImportQuery, rules: ImportRules): unknown {
   refuseUnknown(query, PARAMETERS);
   if (mediaTypeOf(contentType) === DALI_TYPE) {
-    const stray = ['backend', 'dtype'].find((key) => key in query);
+    const stray = ['modality', 'takes', 'backend', 'dtype'].find((key) => key in query);
     if (stray) throw new Problem('invalid_parameter', `${quote(stray)} is only for a Hugging Face config.`);
     return completed(importDali(body, rules), query);
   }
@@ -100,12 +105,9 @@ export function specIn(body: Buffer, contentType: string | undefined, query: Imp
   }
   const json = parseJson(body);
   if (isProcessorConfig(json)) {
-    const config = isRecord(json.image_processor) ? json.image_processor : json;
-    const named = query.processor && {
-      image_processor_type: query.processor.replace(/(ImageProcessor)?$/, 'ImageProcessor'),
-    };
-    const { backend, dtype, ...rest } = query;
-    return completed(importProcessor({ ...config, ...named }, { backend, dtype }), rest);
+    const { modality, takes, backend, dtype, ...rest } = query;
+    const config = processorIn(json, { modality, processor: query.processor });
+    return completed(importProcessor(config, { takes, backend, dtype }), rest);
   }
   const stray = PARAMETERS.find((key) => key in query);
   if (stray !== undefined) {

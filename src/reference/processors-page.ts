@@ -29,7 +29,7 @@ export const processorsMarkdown = () => `# The processors of transformers
 
 <!-- Written by "npm run generate" from src/importers/transformers/. -->
 
-These are the image, video and audio processors of transformers ${TRANSFORMERS_VERSION}. The config of a supported one [imports as a pipeline](images.md#hugging-face-processors).
+These are the image, video and audio processors of transformers ${TRANSFORMERS_VERSION}. The config of a supported one [imports as a pipeline](processors.md).
 Beside their own settings, image and video classes take ${Object.keys(shared.shape).map(code).join(', ')}.
 
 ${Object.entries(TITLES).map(section).join('\n')}`;

@@ -12,6 +12,7 @@ const PIP = { PIP_TARGET: '.packages', PIP_NO_INDEX: '1', PIP_NO_DEPS: '1', PIP_
 
 const client = await clientPython({ torch: true });
 const torch = { ...client, env: { ...client.env, ...PIP, PYTHONPATH: `${PIP.PIP_TARGET}:${client.env.PYTHONPATH}` } };
+const transformers = await clientPython({ transformers: true });
 const triton = { ...(await tritonPython()), env: {} };
 
 await runExamples(
@@ -19,7 +20,8 @@ await runExamples(
   pages.filter(({ blocks }) => blocks.some(({ markers }) => markers.deep !== undefined)),
   {
     deep: true,
-    pythonFor: ({ code }) => (code.includes('tritonclient') ? triton : torch),
+    pythonFor: ({ code }) =>
+      code.includes('tritonclient') ? triton : code.includes('from transformers') ? transformers : torch,
     serverEnv: { HEADRACE_ADDON: resolve(testingAddonPath()) },
   },
 );

@@ -66,6 +66,7 @@ async function runPage(t: Test, page: Page, server: ServerProcess, checkout: str
     const own = {
       PATH: path.join(':'),
       HEADRACE_URL: `http://${server.address}`,
+      HF_HUB_OFFLINE: '1',
       XDG_STATE_HOME: join(checkout, '.state'),
     };
     const key = `${language.extension} ${python}`;

@@ -24,7 +24,7 @@ interface Case {
   results: { dtype: string; shape: number[]; step: number; values: (number | boolean)[] }[][];
 }
 
-/** Written by test/deep/peers/dali_pipelines.py. */
+/** Written by test/deep/peers/dali_pipelines.py and transformers_media.py. */
 const FIXTURES = join(packageRoot, 'test/fixtures/imports');
 const fixture = (name: string) => readFileSync(join(FIXTURES, name));
 

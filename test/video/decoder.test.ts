@@ -1,6 +1,6 @@
 import t from 'tap';
 import { clip, truncated, withoutClips as skip } from '../support/clips.js';
-import { file, frameOf, samplesIn } from '../support/inputs.js';
+import { file, frameOf, samplesIn, valuesOf } from '../support/inputs.js';
 import { range } from '../support/readers.js';
 import { decoderSpec, frameAt, serveVideo } from './rig.js';
 
@@ -67,6 +67,23 @@ t.test('fps follows the times of a clip with a variable rate', { skip }, async (
     indices,
     range(7).map((second) => times.findLastIndex((time) => time <= second)),
   );
+});
+
+t.test("a clip's shape and rate come without its frames", { skip }, async (t) => {
+  await service.put('peek', {
+    ...decoderSpec({}),
+    nodes: [
+      { id: 'x', op: 'external_source' },
+      { id: 'peek', op: 'peek_video_shape', inputs: ['x'] },
+    ],
+    outputs: ['shape', 'rate'].map((name, at) => ({ name, from: `peek:${at}` })),
+  });
+  const { bytes } = await service.post('peek/run', frameOf([clip('turned-90.mp4'), clip('vp9.webm')].map(file)));
+  t.same(samplesIn(bytes, 'shape').map(valuesOf), [
+    [48, 192, 160, 3],
+    [48, 160, 192, 3],
+  ]);
+  t.same(samplesIn(bytes, 'rate').flatMap(valuesOf), [25, 25]);
 });
 
 t.test('choices that cannot be met are refused', { skip }, async (t) => {

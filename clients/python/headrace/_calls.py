@@ -109,6 +109,13 @@ def create(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
     return _json(replace(request, method="POST", path="/v1/pipelines", is_repeatable=False, for_others=request))
 
 
+def imported(config: Mapping[str, Any], query: Mapping[str, Any]) -> Steps[Json]:
+    """The spec that a processor's config becomes. Nothing is stored."""
+    body = json.dumps(config).encode()
+    view = yield from _json(Request("PUT", path_of("imported"), body, {**query, "dry_run": "true"}, _JSON))
+    return {key: value for key, value in view.items() if key not in ("name", "state", "inputs", "plan")}
+
+
 def get(name: str) -> Steps[Json]:
     """The spec, with `state`, `inputs` and `plan`."""
     return _json(Request("GET", path_of(name), is_quick=True))

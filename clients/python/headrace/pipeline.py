@@ -4,12 +4,19 @@ import functools
 import hashlib
 import inspect
 import json
+import os
 import re
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias, overload
+from contextlib import nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from ._graph import Node
+from ._hub import model_files
 from ._spec import graph_spec, plain
+
+if TYPE_CHECKING:
+    from ._client import Client
 
 __all__ = ["Pipeline", "pipeline_def"]
 
@@ -66,6 +73,51 @@ class Pipeline:
         #: The GPU on which PyTorch's loaders leave the batches.
         self.device_id = device_id
         self.label = "pipeline"
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        model: str | os.PathLike[str],
+        *,
+        modality: Literal["image", "video", "audio"] | None = None,
+        revision: str | None = None,
+        token: str | None = None,
+        client: "Client | None" = None,
+        backend: Literal["torchvision", "pil"] | None = None,
+        dtype: Any = None,
+        takes: Literal["files", "arrays"] | None = None,
+        processor: str | None = None,
+        batch_size: int | None = None,
+        device: str | None = None,
+        **settings: Any,
+    ) -> "Pipeline":
+        """The preprocessing of a Hugging Face or timm model.
+
+        Args:
+            model: `ORG/MODEL` on the Hub, which needs `huggingface_hub`, or a model's folder.
+            modality: Which of its processors. By default the first that it has.
+            token: For the Hub.
+            client: Its server turns the configs into a spec. By default the one at HEADRACE_URL.
+            dtype: Of the pixels or features.
+            takes: `arrays` are decoded pixels or samples in place of files.
+            processor: The class, where the configs name none.
+            settings: In place of the config's, such as `max_pixels`.
+        """
+        from ._client import Client
+
+        config = {"model_files": model_files(model, revision, token), **plain(settings)}
+        query = {"modality": modality, "backend": backend, "dtype": plain(dtype), "takes": takes}
+        query |= {"processor": processor, "batch_size": batch_size, "device": device}
+        with nullcontext(client) if client else Client() as server:
+            return cls._imported(server, config, query, Path(model).name)
+
+    @classmethod
+    def _imported(cls, client: "Client", config: Mapping[str, Any], query: Mapping[str, Any], label: str) -> "Pipeline":
+        from ._calls import imported
+
+        pipeline = cls.__new__(cls)
+        pipeline.spec, pipeline.device_id, pipeline.label = client._perform(imported(config, query)), None, label
+        return pipeline
 
     def build(self) -> None:
         """For DALI's sake. The server builds a pipeline when it is stored."""

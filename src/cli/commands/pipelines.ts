@@ -10,6 +10,7 @@ import {
   type ImportOptions,
   isName,
   located,
+  modelAt,
   readSpecs,
   sendSpec,
   specFilesAt,
@@ -61,11 +62,15 @@ export async function apply(context: Context, paths: string[], options: Options)
   const warn = (text: string) => terminal.warn(text);
   const sources: SpecSource[] = [];
   for (const path of paths) {
-    for (const file of (await faults.attempt(() => specFilesAt(path))) ?? []) {
-      sources.push(
-        ...((await faults.attempt(() => readSpecs(file, host, { warn, isOneOfMany: file !== path }))) ?? []),
-      );
-    }
+    await faults.attempt(async () => {
+      const model = await modelAt(path, host);
+      if (model) return sources.push(model);
+      for (const file of await specFilesAt(path)) {
+        sources.push(
+          ...((await faults.attempt(() => readSpecs(file, host, { warn, isOneOfMany: file !== path }))) ?? []),
+        );
+      }
+    });
   }
   if (options.name !== undefined && sources.length > 1)
     throw usageError('--name is for one spec, and these are several.');

@@ -1,5 +1,5 @@
 import { createReadStream, statSync } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { readdir } from 'node:fs/promises';
 import { basename, dirname, extname, join, parse } from 'node:path';
 import type { Client, Pipeline } from '#client';
 import { isRecord } from '../../base/records.js';
@@ -11,12 +11,16 @@ import { DALI_TYPE, looksLikeDali } from '../../importers/formats.js';
 import { endsCommand, Failure, type Fault, faultOf, unreadable, usageError } from '../failure.js';
 import { isData } from '../run/samples.js';
 import type { Host } from '../terminal.js';
+import { isHubName, type ModelFiles, modelFilesIn, modelFilesOnHub, modelNameOf } from './models.js';
 import { readJson, readYaml, TextError } from './parse.js';
 import { CONFIG, modelsAt, readModel, type TritonModel } from './triton-model.js';
 import { pipelineNameOf } from '../../triton/model.js';
 
 /** Far over what a server takes by default. It stops a video that was named by mistake. */
 const MAX_BYTES = 16 * 2 ** 20;
+
+/** What a server takes by default. A tokenizer's vocabulary is larger, and slow to parse. */
+const LARGEST_SPEC_BYTES = 2 ** 20;
 
 export interface SpecSource {
   file: string;
@@ -33,8 +37,8 @@ export interface SpecSource {
 /** A pipeline's name has no dot and no slash, so anything else is a file. */
 export const isName = (text: unknown): text is string => typeof text === 'string' && DNS_LABEL.test(text);
 
-function nameOfFile(path: string): string | undefined {
-  const plain = parse(path).name.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+function nameFrom(words: string): string | undefined {
+  const plain = words.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
   const name = plain.replace(/[^a-z\d]+/g, '-').slice(0, 63);
   return name.replace(/^-|-$/g, '') || undefined;
 }
@@ -87,12 +91,12 @@ function specsOfModel(folder: string, { warn = () => undefined, isOneOfMany }: R
 
 /** The specs in a file, in a Triton model's folder, or with `-` on stdin. */
 export async function readSpecs(path: string, host: Host, reading: Reading = {}): Promise<SpecSource[]> {
-  if (basename(path) === CONFIG || (path !== '-' && statusOf(path)?.isDirectory())) {
+  if (basename(path) === CONFIG || isFolder(path)) {
     return specsOfModel(basename(path) === CONFIG ? dirname(path) : path, reading);
   }
   const file = path === '-' ? '<stdin>' : path;
   const bytes = await bytesOf(file, path === '-' ? host.stdin : createReadStream(path));
-  const name = nameOfFile(path);
+  const name = nameFrom(parse(path).name);
   if (looksLikeDali(bytes)) return [{ file, name, body: bytes, isYaml: false, placeOf: () => ({ file }) }];
 
   let text = '';
@@ -117,10 +121,11 @@ export async function readSpecs(path: string, host: Host, reading: Reading = {})
   }
 }
 
+const isFolder = (path: string) => path !== '-' && statusOf(path)?.isDirectory() === true;
+
 /** A folder stands for the specs that lie directly in it, and for the Triton models that it is or holds. */
 export async function specFilesAt(path: string): Promise<string[]> {
-  const status = path === '-' ? undefined : await stat(path).catch(() => undefined);
-  if (!status?.isDirectory()) return [path];
+  if (!isFolder(path)) return [path];
   const names = await readdir(path).catch((error: unknown) => Promise.reject(unreadable(path, error)));
   const specs = names.filter((name) => /^[^.].*(?<!\.schema)\.(jsonc?|ya?ml|dali)$/is.test(name)).sort();
   const models = modelsAt(path);
@@ -130,6 +135,25 @@ export async function specFilesAt(path: string): Promise<string[]> {
   throw new Failure('no_files', 'It has no .json, .jsonc, .yaml, .yml or .dali file, and no Triton model.', {
     file: path,
   });
+}
+
+/** A folder of specs may hold a processor's config among them. */
+async function holdsSpecs(folder: string, host: Host): Promise<boolean> {
+  for (const file of await specFilesAt(folder).catch(() => [])) {
+    if ((statusOf(file)?.size ?? 0) > LARGEST_SPEC_BYTES) continue;
+    const sources = await readSpecs(file, host).catch(() => []);
+    if (sources.some(({ body }) => body instanceof Uint8Array || Array.isArray(body.nodes))) return true;
+  }
+  return false;
+}
+
+/** The processor of a model on the Hub or in a folder, or undefined if the path is neither. */
+export async function modelAt(path: string, host: Host): Promise<SpecSource | undefined> {
+  let files: ModelFiles | undefined;
+  if (isHubName(path)) files = await modelFilesOnHub(path, host.env);
+  else if (isFolder(path) && !(await holdsSpecs(path, host))) files = await modelFilesIn(path);
+  const [name, body] = [nameFrom(modelNameOf(path)), { model_files: files }];
+  return files && { file: path, name, body, isYaml: false, placeOf: () => ({ file: path }) };
 }
 
 export interface ImportOptions {
@@ -208,8 +232,10 @@ export async function specNamedBy(target: string, host: Host, options: ImportOpt
     if (options.import) throw usageError(`--import is for a file, and ${quote(target)} names a stored pipeline.`);
     return undefined;
   }
-  const isOtherFolder = statusOf(target)?.isDirectory() && modelsAt(target)[0] !== target;
-  if (isData(target) || isOtherFolder) throw usageError(`${quote(target)} is no spec. ${ORDER}`);
+  const model = await modelAt(target, host);
+  if (model) return model;
+  if (isData(target) || (isFolder(target) && modelsAt(target)[0] !== target))
+    throw usageError(`${quote(target)} is no spec. ${ORDER}`);
   const [source, ...others] = await readSpecs(target, host);
   if (source && others.length === 0) return source;
   throw usageError(`${quote(target)} holds ${others.length + 1} specs. Apply it, and then name one of them.`);

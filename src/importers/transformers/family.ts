@@ -7,12 +7,14 @@ import { quote, someOf } from '../../errors/wording.js';
 import type { Draft } from '../formats.js';
 
 export const BACKENDS = ['torchvision', 'pil'] as const;
+export const INPUT_FORMS = ['files', 'arrays'] as const;
 export const OUTPUT_TYPES = ['float32', 'float16', 'bfloat16', 'uint8'] as const;
 
 /** What an import's query chooses. */
 export interface Choices {
   backend: (typeof BACKENDS)[number];
   dtype?: (typeof OUTPUT_TYPES)[number];
+  takes?: (typeof INPUT_FORMS)[number];
 }
 
 /** Classes of transformers that one function turns into specs. Their defaults are in classes.ts. */
@@ -30,7 +32,10 @@ export interface Family {
 export const flag = z.boolean().describe('true or false');
 export const upTo = (most: number) => z.int().min(1).max(most).describe(`a whole number from 1 to ${most}`);
 
-export const CLASS_FIELDS = ['image_processor_type', 'feature_extractor_type'];
+/** As Python's `round`. */
+export const roundHalfEven = (value: number) => (value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value));
+
+export const CLASS_FIELDS = ['image_processor_type', 'video_processor_type', 'feature_extractor_type'];
 
 /** These fields bear on the text, or on how transformers runs, and on no pixel. */
 const WITHOUT_BEARING = [
@@ -40,7 +45,7 @@ const WITHOUT_BEARING = [
 ];
 
 /** Null takes their defaults away. It leaves those of other settings, without which transformers would fail. */
-const UNSET_BY_NULL = ['resample', 'size_divisor', 'crop_pct', 'pad_size'];
+const UNSET_BY_NULL = ['resample', 'size_divisor', 'crop_pct', 'pad_size', 'fps'];
 
 export const settingFault = (name: string, fault: string): Problem =>
   new Place([name]).fault(`${quote(name)} ${fault}`);

@@ -8,6 +8,7 @@ import {
   centred,
   compatOf,
   converted,
+  decodedImages,
   EXACT,
   type Extents,
   extentsOf,
@@ -59,7 +60,7 @@ function family<Shape extends Record<string, z.ZodType>>(
           'is false, but every image is decoded to RGB. Take it out, or write a spec.',
         );
       }
-      const step = Step.source('images').add('decoded', 'decoders.image');
+      const step = decodedImages(settings);
       const outputs = build({ step, leading: 0, isFixed: false }, settings, given as Own<Shape>);
       return { batch_size: BATCH_SIZE, compat: compatOf(settings), nodes: step.nodes, outputs };
     },

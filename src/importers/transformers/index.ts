@@ -1,29 +1,25 @@
-import { isRecord } from '../../base/records.js';
 import { quote } from '../../errors/wording.js';
 import type { Draft } from '../formats.js';
+import { AUDIO_FAMILIES } from './audio.js';
 import { CLASSES, TRANSFORMERS_VERSION } from './classes.js';
 import { type Choices, CLASS_FIELDS, type Family, givenIn, settingFault } from './family.js';
 import { IMAGE_FAMILIES } from './images.js';
+import { TIMM_FAMILY } from './timm.js';
+import { VIDEO_FAMILIES } from './videos.js';
 
-const FAMILIES: Family[] = [...IMAGE_FAMILIES];
+const FAMILIES: Family[] = [...IMAGE_FAMILIES, TIMM_FAMILY, ...VIDEO_FAMILIES, ...AUDIO_FAMILIES];
 
 export const familyOf = (name: string): Family | undefined => FAMILIES.find(({ classes }) => classes.includes(name));
 
-/** An old config leaves its class to the model's config.json, and a processor_config.json nests it. */
-const TELLTALES = [...CLASS_FIELDS, 'image_processor', 'do_resize', 'do_normalize', 'image_mean'];
 const LIST = 'docs/transformers-processors.md lists those that can be imported';
 
-export function isProcessorConfig(json: unknown): json is Record<string, unknown> {
-  return isRecord(json) && !('nodes' in json) && TELLTALES.some((field) => field in json);
-}
-
 /** Also finds a class by the names that earlier releases of transformers wrote into configs. */
-function currentName(type: string): string | undefined {
+export function currentName(type: string): string | undefined {
   const name = type.replace(/(Fast|Pil)$/, '').replace('Qwen2_5_VL', 'Qwen2VL');
   return [name, name.replace(/FeatureExtractor$/, 'ImageProcessor')].find((each) => Object.hasOwn(CLASSES, each));
 }
 
-/** The spec for a processor's config. Its one input takes encoded files. */
+/** The spec for a processor's config. */
 export function importProcessor(json: Record<string, unknown>, choices: Partial<Choices> = {}): Draft {
   const field = CLASS_FIELDS.find((each) => json[each]) ?? 'image_processor_type';
   const type = json[field];
@@ -37,5 +33,5 @@ export function importProcessor(json: Record<string, unknown>, choices: Partial<
   }
   const given = givenIn(json, name, family, facts.defaults);
   const backend = facts.backends.find((each) => each === choices.backend) ?? facts.backends[0] ?? 'torchvision';
-  return family.build({ ...facts.defaults, ...given, backend, dtype: choices.dtype }, given);
+  return family.build({ ...facts.defaults, ...given, ...choices, backend }, given);
 }

@@ -56,8 +56,15 @@ export class Step {
     readonly id: string,
   ) {}
 
-  static source(id: string): Step {
-    return new Step([{ id, op: 'external_source' }], id);
+  /** Encoded files, or else arrays with this layout: RGB pixels, or a sound's samples. */
+  static source(id: string, { takes }: Choices, layout: string): Step {
+    if (takes !== 'arrays') return new Step([{ id, op: 'external_source' }], id);
+    const isPixels = layout.endsWith('C');
+    const args = { dtype: isPixels ? 'uint8' : 'float32', ndim: layout.length, layout };
+    const arrays = new Step([{ id, op: 'external_source', args }], id);
+    const axes = [...Array(layout.length - 1).keys()];
+    const shape = { src_dims: [...axes, -1], rel_shape: [...axes.map(() => 1), CHANNELS] };
+    return isPixels ? arrays.add('three_channels', 'reshape', shape) : arrays;
   }
 
   /** An id that is taken gets a number. */
@@ -95,6 +102,11 @@ export class Step {
     this.nodes.push({ id, ...node });
     return new Step(this.nodes, id);
   }
+}
+
+export function decodedImages(choices: Choices): Step {
+  const source = Step.source('images', choices, 'HWC');
+  return choices.takes === 'arrays' ? source : source.add('decoded', 'decoders.image');
 }
 
 /** An image, or a stack of frames or tiles. */

@@ -670,6 +670,10 @@ export interface operations {
                 num_threads?: number;
                 /** @description Of a Hugging Face config that names no class: the class, such as ViT */
                 processor?: string;
+                /** @description Of a Hugging Face config: which of the model's processors */
+                modality?: "image" | "video" | "audio";
+                /** @description Of a Hugging Face config: encoded files, the default, or decoded arrays */
+                takes?: "files" | "arrays";
                 /** @description Of a Hugging Face config: whose pixels; torchvision by default */
                 backend?: "torchvision" | "pil";
                 /** @description Of a Hugging Face config: the type of the pixels or features. uint8 is neither rescaled nor normalized */
@@ -691,7 +695,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Spec"] | (unknown | unknown);
+                "application/json": components["schemas"]["Spec"] | (unknown | unknown | unknown);
                 "application/x-dali": unknown;
             };
         };
@@ -743,6 +747,10 @@ export interface operations {
                 num_threads?: number;
                 /** @description Of a Hugging Face config that names no class: the class, such as ViT */
                 processor?: string;
+                /** @description Of a Hugging Face config: which of the model's processors */
+                modality?: "image" | "video" | "audio";
+                /** @description Of a Hugging Face config: encoded files, the default, or decoded arrays */
+                takes?: "files" | "arrays";
                 /** @description Of a Hugging Face config: whose pixels; torchvision by default */
                 backend?: "torchvision" | "pil";
                 /** @description Of a Hugging Face config: the type of the pixels or features. uint8 is neither rescaled nor normalized */
@@ -776,7 +784,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Spec"] | (unknown | unknown);
+                "application/json": components["schemas"]["Spec"] | (unknown | unknown | unknown);
                 "application/x-dali": unknown;
             };
         };

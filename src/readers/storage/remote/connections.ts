@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 import type { Readable } from 'node:stream';
-import { Agent, type Dispatcher, ProxyAgent } from 'undici';
+import { Agent, type Dispatcher, fetch as undiciFetch, ProxyAgent, type RequestInit } from 'undici';
 import { inSubnets, isLoopback } from './addresses.js';
 import { LastingFault } from './requests.js';
 
@@ -45,8 +45,16 @@ export function proxyFor(url: URL, env: Env): URL | undefined {
 
 /** Kept-alive connections, direct or through the proxy that the environment names. `Requests` bounds their number. */
 export class Connections {
-  private readonly env: Env = { ...process.env };
   private readonly byProxy = new Map<string | undefined, Dispatcher>();
+
+  constructor(private readonly env: Env = { ...process.env }) {}
+
+  /** For a library that takes a `fetch`. */
+  fetchWithin(signal: AbortSignal): typeof fetch {
+    const send = (url: string | URL, init?: RequestInit) =>
+      undiciFetch(url, { ...init, signal, dispatcher: this.dispatcherFor(new URL(url)) });
+    return send as unknown as typeof fetch;
+  }
 
   /** The path goes out as it is, so that a key such as "a/./b" stays that key. */
   async request(origin: string, options: Omit<Dispatcher.RequestOptions, 'origin'>): Promise<Response> {
