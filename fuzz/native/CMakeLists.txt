@@ -21,7 +21,7 @@ add_executable(seeds seeds.cc)
 target_link_libraries(seeds support)
 
 set(codecs aside.cc avif.cc bmp.cc exif.cc gif.cc heic.cc image.cc jpeg2000.cc pnm.cc tga.cc
-           png/plain.cc png/png.cc png/unfilter.cc tiff.cc webp.cc
+           png/plain.cc png/png.cc png/unfilter.cc tiff.cc webp.cc webp_groups.cc
            jpeg/cpu_decoder.cc jpeg/frame.cc jpeg/header.cc jpeg/scan_reader.cc jpeg/parallel/image.cc
            jpeg/progressive/script.cc jpeg/progressive/walker.cc)
 list(TRANSFORM codecs PREPEND ${native}/codecs/)

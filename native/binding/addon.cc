@@ -5,8 +5,9 @@ namespace headrace::binding {
 namespace {
 
 ShareLimits share_limits_of(const Napi::Object given) {
-  ShareLimits limits;
-  std::ranges::transform(kShareNames, limits.begin(), [&](const char* name) { return int_of(given[name]); });
+  ShareLimits limits{.modest_part = number_of(given["modestPart"])};
+  const auto shares = given.Get("shares").As<Napi::Object>();
+  std::ranges::transform(kShareNames, limits.bytes.begin(), [&](const char* name) { return int_of(shares[name]); });
   return limits;
 }
 
@@ -17,7 +18,7 @@ Napi::Value start(const Napi::CallbackInfo& info) {
       .host_memory_limit = count_of(given["hostMemoryLimit"]),
       .gpu_memory_limit = count_of(given["gpuMemoryLimit"]),
       .threads = static_cast<int>(int_of(given["threads"])),
-      .shares = share_limits_of(given.Get("shares").As<Napi::Object>()),
+      .shares = share_limits_of(given),
       .limits = {int_of(given["maxPixels"]), int_of(given["maxOutputBytes"]), number_of(given["videoDeadlineSeconds"])},
   });
 
@@ -46,6 +47,7 @@ Napi::Object initialize(Napi::Env, Napi::Object exports) {
   export_memory(exports);
   export_mappings(exports);
   export_storage(exports);
+  export_folders(exports);
   export_json(exports);
   export_video(exports);
   return exports;

@@ -41,13 +41,14 @@ Napi::Value in_background(Napi::Env env, Job work, Convert convert) {
   return worker.release()->deferred.Promise();
 }
 
-// Runs `work` on a storage thread, with `inputs` kept alive, and resolves with `convert(env, its result)`. Pipelines
+// Runs `work` on one of `threads`, with `inputs` kept alive, and resolves with `convert(env, its result)`. Pipelines
 // share the threads fairly, and work without a handle takes its turns as one more.
 template <class Job, class Convert>
-Napi::Value on_storage_thread(Napi::Object inputs, Job work, Convert convert, int64_t pipeline = 0) {
+Napi::Value on_storage_thread(Napi::Object inputs, Job work, Convert convert, int64_t pipeline = 0,
+                              TaskThreads& threads = process().storage_threads) {
   const Napi::Promise::Deferred deferred(inputs.Env());
   const auto post = Mailbox::of(inputs.Env()).expect(deferred, inputs, nullptr);
-  process().storage_threads.post(static_cast<uint64_t>(pipeline), [=] {
+  threads.post(static_cast<uint64_t>(pipeline), [=] {
     try {
       post(outcome_of(work(), convert));
     } catch (...) {

@@ -13,6 +13,7 @@ void export_memory(Napi::Object exports);
 void export_sockets(Napi::Object exports);
 void export_mappings(Napi::Object exports);
 void export_storage(Napi::Object exports);
+void export_folders(Napi::Object exports);
 void export_json(Napi::Object exports);
 void export_video(Napi::Object exports);
 

@@ -58,6 +58,10 @@ class Record {
   Napi::Object object_;
 };
 
+inline Napi::Value buffer_to_js(Napi::Env env, const std::string& bytes) {
+  return Napi::Buffer<char>::Copy(env, bytes.data(), bytes.size());
+}
+
 inline int64_t int_of(Napi::Value value) { return value.As<Napi::Number>().Int64Value(); }
 inline size_t count_of(Napi::Value value) { return static_cast<size_t>(int_of(value)); }
 inline double number_of(Napi::Value value) { return value.As<Napi::Number>().DoubleValue(); }

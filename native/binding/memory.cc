@@ -47,18 +47,18 @@ Share share_of(Napi::Value name) {
 
 LeaseRequest lease_request_of(const Napi::Object given) {
   return {share_of(given["share"]), count_of(given["bytes"]), given["mayPin"].ToBoolean(),
-          given["completes"].ToBoolean()};
+          given["completes"].ToBoolean(), given["standsIn"].ToBoolean()};
 }
 
 Napi::Value allocate_lease(const Napi::CallbackInfo& info) {
   const auto given = info[2].As<Napi::Object>();
-  const auto [share, bytes, may_pin, completes] = lease_request_of(given);
+  const LeaseRequest lease = lease_request_of(given);
   const auto pipeline = process().pipeline(int_of(info[0]));
   const auto caller = process().caller(int_of(info[1]));
   Engine& engine = process().engine;
-  const Shares::Want want{share, pipeline->owner, caller, bytes, completes};
+  const Shares::Want want{lease.share, pipeline->owner, caller, lease.bytes, lease.completes};
   Shares::Claim claim = given["overShare"].ToBoolean() ? engine.shares().take_anyway(want) : engine.shares().take(want);
-  return lease_to_js(info.Env(), engine.allocate(*pipeline, bytes, may_pin), bytes, caller, string_of(given["purpose"]),
+  return lease_to_js(info.Env(), engine.allocate(*pipeline, lease), lease.bytes, caller, string_of(given["purpose"]),
                      std::move(claim));
 }
 
@@ -178,7 +178,9 @@ Napi::Value memory(const Napi::CallbackInfo& info) {
 Napi::Value trim(const Napi::CallbackInfo& info) {
   const auto work = [idle = std::chrono::milliseconds(int_of(info[0]))] {
     const size_t bytes = process().engine.trim(idle);
-    if (idle.count() == 0) malloc_trim(0);
+    // malloc keeps the pages that lie free between its blocks, and they are in no budget.
+    constexpr size_t kMostFreeBytes = 32 << 20;
+    if (idle.count() == 0 || mallinfo2().fordblks > kMostFreeBytes) malloc_trim(0);
     return bytes;
   };
   return in_background(info.Env(), work, to_js<size_t>);

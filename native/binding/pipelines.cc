@@ -6,6 +6,10 @@ namespace headrace::binding {
 namespace {
 
 std::vector<double> numbers_of(Napi::Value array) {
+  if (array.IsTypedArray()) {
+    const auto given = array.As<Napi::Float64Array>();
+    return {given.Data(), given.Data() + given.ElementLength()};
+  }
   std::vector<double> numbers;
   each_item(array, [&](Napi::Value item) { numbers.push_back(number_of(item)); });
   return numbers;

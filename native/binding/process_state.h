@@ -80,7 +80,9 @@ struct ProcessState {
   explicit ProcessState(const EngineOptions& options)
       : engine(options),
         storage_threads(
-            {.name = "headrace-io", .most = static_cast<size_t>(std::clamp(options.threads, 8, 32)), .spare = 16}) {}
+            {.name = "headrace-io", .most = static_cast<size_t>(std::clamp(options.threads, 8, 32)), .spare = 16}),
+        json_threads(
+            {.name = "headrace-json", .most = static_cast<size_t>(1 + options.threads / 4), .computes = true}) {}
 
   // These throw for a handle that is closed.
   std::shared_ptr<Pipeline> pipeline(int64_t handle) const;
@@ -90,6 +92,10 @@ struct ProcessState {
   Engine engine;
   // More than a small machine has cores, since they mostly wait for storage.
   TaskThreads storage_threads;
+  TaskThreads json_threads;
+  // Apart from the storage threads and libuv's, so that a mount that hangs in a listing holds up no read and no stored
+  // spec.
+  TaskThreads folder_threads{{.name = "headrace-list", .most = 8, .spare = 32}};
   Handles<Pipeline> pipelines;
   Handles<Caller> callers;
   Handles<Lease> leases;

@@ -51,6 +51,10 @@ Request request_of(const Napi::Object given) {
     each_item(failures,
               [&](Napi::Value failure) { request.failures.push_back(failure_of(failure.As<Napi::Object>())); });
   }
+  if (const Napi::Value reader = given["reader"]; !reader.IsUndefined()) {
+    request.reader = process().caller(int_of(reader.As<Napi::Object>()["caller"]));
+    request.reader_is_lean = reader.As<Napi::Object>().Get("isLean").ToBoolean();
+  }
   request.patience = duration_of(given["patienceMs"]);
   if (const auto timeout = duration_of(given["timeoutMs"])) request.deadline = Clock::now() + *timeout;
   SampleReader sample_of(given.Env());

@@ -52,7 +52,7 @@ Napi::Value read_file_ranges(const Napi::CallbackInfo& info) {
         const auto pipeline = process().pipeline(handle);
         outcome.memory.needed_bytes = bytes;
         outcome.memory.claim = process().engine.shares().take({Share::kAhead, pipeline->owner, caller, bytes});
-        return process().engine.allocate(*pipeline, bytes, may_pin);
+        return process().engine.allocate(*pipeline, {Share::kAhead, bytes, may_pin});
       });
     } catch (const Error& error) {
       outcome.memory.error = error;

@@ -6,6 +6,16 @@
 
 namespace headrace {
 
+using Decode = std::function<void(Bytes, const DecodeTarget&, const CpuContext&)>;
+
+// For a decoder with long library calls, which nothing can stop. It gets copies of the file and the target, and a
+// thread of its own, so a caller who leaves frees the lane at once. The decoder then stops at its next yield point, and
+// its memory stays charged until it has. So `decode` must own all else that it uses.
+void decode_aside(Bytes file, Decode decode, const DecodeTarget& target, const CpuContext& cpu);
+
+// Whether AVIF, HEIC or JPEG 2000 may take over a twentieth of a second. Their time follows both numbers.
+inline bool is_slow_to_decode(Bytes file, int64_t pixels) { return pixels > (512 << 10) || file.size() > (128 << 10); }
+
 // Rows of an image that a library decoded whole. `owner` keeps them.
 struct WholeImage {
   const uint8_t* pixels;
@@ -14,10 +24,8 @@ struct WholeImage {
   std::shared_ptr<void> owner;
 };
 
-// For a library that decodes in one call, which nothing can stop. With more than a megapixel that call gets a copy
-// of the file and a thread of its own, so a caller who leaves frees the lane at once. The library then runs to its end,
-// and its `working_bytes` stay charged until it has. So `decode` must own all that it uses.
-void decode_aside(Bytes file, int64_t pixels, size_t working_bytes, std::function<WholeImage(Bytes)> decode,
+// For a library that decodes in one call, and takes `working_bytes` for it. A slow one runs aside.
+void decode_whole(Bytes file, int64_t pixels, size_t working_bytes, std::function<WholeImage(Bytes)> decode,
                   const DecodeTarget& target, const CpuContext& cpu);
 
 }  // namespace headrace

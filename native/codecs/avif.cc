@@ -100,7 +100,7 @@ void decode_avif(Bytes file, const ImageInfo& info, const DecodeTarget& target, 
     check_unchanged(info, avif.info);
     return avif.decode(sample_bytes);
   };
-  decode_aside(file, pixels, (pixels + kSparePixels) * bytes_a_pixel, decode, target, cpu);
+  decode_whole(file, pixels, (pixels + kSparePixels) * bytes_a_pixel, decode, target, cpu);
 }
 
 }  // namespace headrace

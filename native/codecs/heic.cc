@@ -190,7 +190,7 @@ void decode_heic(Bytes file, const ImageInfo& info, const DecodeTarget& target, 
       return heic.decode(sample_bytes, most);
     });
   };
-  decode_aside(file, std::max(pixels, coded), bytes + 2 * file.size(), decode, target, cpu);
+  decode_whole(file, std::max(pixels, coded), bytes + 2 * file.size(), decode, target, cpu);
 }
 
 }  // namespace headrace

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "codecs/formats.h"
+#include "codecs/aside.h"
 #include "codecs/optional_library.h"
 #include "core/convert.h"
 
@@ -303,11 +303,7 @@ class Decoder {
   std::unique_ptr<opj_image_t, void (*)(opj_image_t*)> image_{nullptr, openjpeg().opj_image_destroy};
 };
 
-}  // namespace
-
-ImageInfo read_jpeg2000_info(Bytes file) { return Header(file).info; }
-
-void decode_jpeg2000(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
+void decode_here(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
   const Header header(file);
   check_unchanged(info, header.info);
   // OpenJPEG reads all the packets' headers for each band, so a huge image has larger ones.
@@ -319,6 +315,18 @@ void decode_jpeg2000(Bytes file, const ImageInfo& info, const DecodeTarget& targ
   const Buffer own_memory = cpu.stand_in(header.working_bytes(rows_at_work * info.width));
   const Buffer row = cpu.scratch(size_t{8} * region.width);
   Decoder(header, info.may_be_truncated).decode(target, band_rows, row.as<uint8_t>());
+}
+
+}  // namespace
+
+ImageInfo read_jpeg2000_info(Bytes file) { return Header(file).info; }
+
+void decode_jpeg2000(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
+  if (!is_slow_to_decode(file, int64_t{info.width} * info.height)) return decode_here(file, info, target, cpu);
+  const auto decode = [info](Bytes own, const DecodeTarget& to, const CpuContext& context) {
+    decode_here(own, info, to, context);
+  };
+  decode_aside(file, decode, target, cpu);
 }
 
 }  // namespace headrace

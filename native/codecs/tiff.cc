@@ -1,5 +1,5 @@
+#include "codecs/aside.h"
 #include "codecs/exif.h"
-#include "codecs/formats.h"
 #include "codecs/tiff_file.h"
 #include "core/convert.h"
 
@@ -57,9 +57,24 @@ class Tiff {
     model_ == PHOTOMETRIC_YCBCR ? decode_ycbcr(target, whole, cpu) : decode_blocks(target, cpu);
   }
 
+  // Whether libtiff would decode a large strip or tile in one call.
+  bool has_slow_blocks() const {
+    return block_bytes() > kMostBytesAtOnce && (model_ == PHOTOMETRIC_YCBCR || !has_rows());
+  }
+
   ImageInfo info;
 
  private:
+  int64_t block_pitch() const { return ceil_div<int64_t>(block_width_ * (planar_ ? 1 : samples_) * bits_, 8); }
+  // Of one plane.
+  int64_t block_bytes() const { return block_pitch() * block_height_; }
+
+  // Whether libtiff can decode a block a row at a time.
+  bool has_rows() const {
+    return !TIFFIsTiled(file_) && TIFFScanlineSize(file_) == block_pitch() &&
+           !is_compressed_as({COMPRESSION_JBIG, COMPRESSION_OJPEG, COMPRESSION_WEBP, COMPRESSION_PIXARLOG});
+  }
+
   bool is_compressed_as(std::initializer_list<int> kinds) const { return std::ranges::count(kinds, compression_) > 0; }
 
   // What libtiff takes from malloc: the tags, the blocks' places, and a codec's state.
@@ -136,8 +151,7 @@ class Tiff {
   // Only the strips or tiles under the region.
   void decode_blocks(const DecodeTarget& target, const CpuContext& cpu) {
     const int planes = !planar_ ? 1 : stored_type_ ? samples_ : colours_ + alpha_;
-    const int64_t pitch = ceil_div<int64_t>(block_width_ * (planar_ ? 1 : samples_) * bits_, 8);
-    const int64_t plane_bytes = pitch * block_height_;
+    const int64_t pitch = block_pitch(), plane_bytes = block_bytes();
     const Buffer block = cpu.scratch(plane_bytes * planes),
                  row = cpu.scratch(size_t{8} * (stored_type_ ? samples_ : 1) * target.region.width);
     const bool is_plain = bits_ == 8 * target.sample_bytes && !planar_ && samples_ == info.channels &&
@@ -181,9 +195,7 @@ class Tiff {
     const bool tiled = TIFFIsTiled(file_);
     const int64_t plane_bytes = pitch * block_height_;
     // Rows are slower than a whole strip, but leave room for yield points.
-    const bool by_rows =
-        !tiled && plane_bytes > kMostBytesAtOnce && TIFFScanlineSize(file_) == pitch &&
-        !is_compressed_as({COMPRESSION_JBIG, COMPRESSION_OJPEG, COMPRESSION_WEBP, COMPRESSION_PIXARLOG});
+    const bool by_rows = plane_bytes > kMostBytesAtOnce && has_rows();
     // Some of libtiff's decoders leave what a short block lacks unwritten.
     cpu.clear(into, plane_bytes * planes);
     for (int plane = 0; plane < planes; ++plane, into += plane_bytes) {
@@ -278,11 +290,18 @@ class Tiff {
 ImageInfo read_tiff_info(Bytes file) { return Tiff(file, 0).info; }
 
 void decode_tiff(Bytes file, const ImageInfo& info, const DecodeTarget& target, const CpuContext& cpu) {
-  Tiff tiff(file, int64_t{8} * info.width * info.height);
-  check_unchanged(info, tiff.info);
-  tiff.info.number_type = info.number_type;
-  tiff.info.clips_numbers = info.clips_numbers;
-  tiff.decode(target, info.may_be_truncated, cpu);
+  const auto open = [info](Bytes own) {
+    auto tiff = std::make_unique<Tiff>(own, int64_t{8} * info.width * info.height);
+    check_unchanged(info, tiff->info);
+    tiff->info.number_type = info.number_type;
+    tiff->info.clips_numbers = info.clips_numbers;
+    return tiff;
+  };
+  if (const auto tiff = open(file); !tiff->has_slow_blocks()) return tiff->decode(target, info.may_be_truncated, cpu);
+  const auto decode = [open, info](Bytes own, const DecodeTarget& to, const CpuContext& context) {
+    open(own)->decode(to, info.may_be_truncated, context);
+  };
+  decode_aside(file, decode, target, cpu);
 }
 
 }  // namespace headrace

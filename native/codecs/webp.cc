@@ -4,13 +4,16 @@
 
 #include "codecs/exif.h"
 #include "codecs/formats.h"
+#include "codecs/webp_groups.h"
 #include "codecs/webp_planes.h"
 
 namespace headrace {
 namespace {
 
 constexpr int kLossless = 2;
-constexpr size_t kRiffHeader = 12, kChunkHeader = 8, kCanvasHeader = 10, kFrameHeader = 16;
+constexpr size_t kRiffHeader = 12, kChunkHeader = 8, kCanvasHeader = 10, kFrameHeader = 16, kLosslessHeader = 5;
+// libwebp's tables for five prefix codes, with the largest colour cache.
+constexpr size_t kBytesInAGroup = 21 << 10;
 
 // The only picture of a WebP, or the first. libwebp gets that alone, so no fault of the other chunks can stop it.
 struct Webp {
@@ -47,9 +50,12 @@ struct Webp {
           read_chunks(body.subspan(kFrameHeader), false);
         } else if (is("ALPH")) {
           alpha_chunk = rest.data();
+          // Its first byte says whether the plane is compressed.
+          lossless_stream = !body.empty() && body[0] % 4 == 1 ? body.subspan(1) : Bytes{};
         } else if (is("VP8 ") || is("VP8L")) {
           picture = {alpha_chunk ? alpha_chunk : rest.data(), body.data() + body.size()};
           cut = body.size() < length;
+          if (is("VP8L")) lossless_stream = body.subspan(std::min(body.size(), kLosslessHeader));
           // A simple file has no more chunks, whatever bytes trail it.
           if (!canvas) return;
         }
@@ -63,6 +69,8 @@ struct Webp {
 
   ImageInfo info;
   Bytes picture;
+  // Of the picture, or of a lossy one's alpha.
+  Bytes lossless_stream;
   bool cut = false;
   WebPBitstreamFeatures features = {};
   Rect frame;
@@ -165,7 +173,9 @@ void decode_webp(Bytes file, const ImageInfo& info, const DecodeTarget& target, 
   // libwebp keeps a lossless picture whole, with its transforms. A lossy one's alpha is such a picture, and then a
   // plane.
   const size_t bytes_a_pixel = webp.is_yuv_alone() ? 0 : webp.features.format == kLossless ? 5 : 6;
-  const Buffer whole_picture = cpu.stand_in(bytes_a_pixel * frame.width * frame.height);
+  const size_t groups =
+      webp.lossless_stream.empty() ? 0 : count_code_groups(webp.lossless_stream, frame.width, frame.height);
+  const Buffer own_memory = cpu.stand_in(bytes_a_pixel * frame.width * frame.height + groups * kBytesInAGroup);
 
   if (!webp.fills_canvas()) cpu.clear(target.pixels, target.bytes());
   // Where the rows of a cut file end must not depend on the region.

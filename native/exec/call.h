@@ -25,8 +25,6 @@ struct Sample {
   int64_t transfer_bytes = 0;
   // Its inputs and outputs on the host.
   int64_t own_bytes = 0;
-  // Since when a full budget has refused it, though it needs over half of that.
-  std::optional<Clock::time_point> refused_since;
   // Set once a launch that it shared has failed, so that the fault finds its owner.
   bool runs_alone = false;
   // It must go to the CPU's lanes before it is launched; and it has gone there since its last launch.
@@ -104,8 +102,6 @@ struct Lane {
   int width;
   // No other lane of its device is at work.
   bool alone;
-  // Empty while another turn of the pipeline is under way, whose end may make room.
-  std::optional<Clock::duration> longest_wait_of_large_sample = {};
 };
 
 // Gives a new call its samples. Throws `invalid_input` if the request does not fit the pipeline.
@@ -131,6 +127,8 @@ void launch(std::span<Sample* const> samples, size_t first, size_t last, const L
 
 // Takes the output's memory, if it needs any, and gives each good sample its places in it.
 void lay_out_outputs(Call& call, Pool& pool);
+
+Buffer block_for(const LeaseRequest& lease, const Pipeline& pipeline, Pool& host, Pool& pinned);
 
 // Takes the memory that the request's `lease` asks for.
 void take_lease(Call& call, const Lane& lane);

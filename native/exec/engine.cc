@@ -147,8 +147,8 @@ void Engine::lend(Buffer& buffer, std::shared_ptr<const Caller> caller, std::str
   buffer.recharge(ledger_.open(buffer.account()->owner, {"", "", std::move(purpose)}, std::move(caller)));
 }
 
-Buffer Engine::allocate(const Pipeline& pipeline, size_t bytes, bool may_pin) {
-  return (may_pin && pipeline.plan.uses_gpu ? pinned_ : host_).allocate(bytes, pipeline.output_account);
+Buffer Engine::allocate(const Pipeline& pipeline, const LeaseRequest& lease) {
+  return block_for(lease, pipeline, host_, pinned_);
 }
 
 void Engine::take_back(Buffer buffer) {

@@ -13,7 +13,7 @@ struct EngineOptions {
   // For each GPU; 0 for nine tenths of it.
   size_t gpu_memory_limit = 0;
   int threads = 1;
-  ShareLimits shares = {kNoShareLimit, kNoShareLimit, kNoShareLimit};
+  ShareLimits shares = {};
   Limits limits = {};
   // How long a call waits for room in a full pool.
   Clock::duration memory_wait = std::chrono::seconds(3);
@@ -61,7 +61,7 @@ class Engine {
   // Charges a buffer to a caller, which must give it back before it ends.
   void lend(Buffer& buffer, std::shared_ptr<const Caller> caller, std::string purpose);
   // Never waits. A request with a `lease` does.
-  Buffer allocate(const Pipeline& pipeline, size_t bytes, bool may_pin = false);
+  Buffer allocate(const Pipeline& pipeline, const LeaseRequest& lease);
   Shares& shares() { return shares_; }
   // Frees a buffer. If its pipeline is gone, the pages follow soon, from another thread.
   void take_back(Buffer buffer);

@@ -231,31 +231,58 @@ class Launch {
   std::vector<Buffer> buffers_;
 };
 
+// What a call's own reader and stream keep until it ends, beyond its inputs. Waiting frees none of that.
+int64_t kept_by_reader(const Call& call) {
+  const Request& request = call.request;
+  if (!request.reader) return 0;
+  const int64_t loaded = call.shares->held_by(*request.reader, Share::kAhead);
+  // Its blocks do not fill their chunks.
+  constexpr int64_t kPartsForOneSpare = 16;
+  return std::max<int64_t>(0, loaded + loaded / kPartsForOneSpare - call.input_bytes) +
+         call.shares->held_by(*request.caller, Share::kSlots);
+}
+
+// A stream sends its batches in order, so those that were made after this one wait for it, and keep their memory.
+bool waits_for_later_batches(const Call& call, int64_t room) {
+  constexpr auto kTimeToSendEarlierOnes = std::chrono::seconds(1);
+  return call.request.reader && !call.request.reader_is_lean &&
+         Clock::now() - call.submitted_at > kTimeToSendEarlierOnes &&
+         call.shares->held_by(*call.request.caller, Share::kAnswers) - std::ssize(call.output) > room;
+}
+
 }  // namespace
 
+// The verdict rests on what the sample, its call and a lean reader hold, and never on time or on others' memory.
 std::optional<Error> work_alone(Sample& sample, const Lane& lane, const std::function<void()>& work) {
+  const Call& call = *sample.call;
+  const int64_t by_call = call.held_bytes(), by_reader = kept_by_reader(call);
   const Activity activity(
-      {.is_one_sample = true, .held_before = sample.call->held_bytes(), .held_before_by_sample = sample.own_bytes});
+      {.is_one_sample = true, .held_before = by_call + by_reader, .held_before_by_sample = sample.own_bytes});
   try {
     work();
-  } catch (const TooLargeTogether&) {
-    throw;
+    return std::nullopt;
   } catch (const Error& error) {
-    if (error.code == code::kTooLarge) return error;
-    const size_t needed = static_cast<size_t>(activity.refused_bytes()), budget = lane.host.stats().limit_bytes;
-    if (error.code != code::kOutOfMemory || needed <= budget / 4) throw;
-    // Its first blocks may have kept larger cached chunks from the budget, and would again at the next try.
-    lane.host.trim({});
-    if (needed <= budget / 2) throw;
-    // Its own reader may hold the rest, and would then wait for this very sample for ever.
-    if (!sample.refused_since) sample.refused_since = Clock::now();
-    const auto longest = lane.longest_wait_of_large_sample;
-    if (!longest || Clock::now() - *sample.refused_since < *longest) throw;
-    return Error(code::kTooLarge,
-                 text("needs at least ", needed, " bytes of memory at once, and that much of the budget of ", budget,
-                      " did not come free; make it smaller, or raise HEADRACE_HOST_MEMORY_LIMIT"));
+    if (!error.is_about_memory()) throw;
+    const auto budget = static_cast<int64_t>(lane.host.stats().limit_bytes);
+    const int64_t own = activity.refused_bytes(), by_others_in_call = by_call - sample.own_bytes;
+    const int64_t needed = own + by_others_in_call;
+    if (error.code == code::kOutOfMemory) {
+      if (waits_for_later_batches(call, budget - needed - by_reader)) fail(kCrowded, "later batches hold its memory");
+      // Its first blocks may have kept larger cached chunks from the budget, and would again at the next try.
+      if (own > budget / 4) lane.host.trim({});
+      throw;
+    }
+    if (own == 0 || by_reader == 0) {
+      if (dynamic_cast<const TooLargeTogether*>(&error)) throw;
+      return error;
+    }
+    if (!call.request.reader_is_lean && needed <= budget) fail(kCrowded, "what is loaded ahead holds its memory");
+    const std::string cause = text("needs at least ", needed, " bytes of memory at once beside the ", by_reader,
+                                   " that its reader holds, but the whole budget is ", budget, "; ");
+    constexpr const char* kRemedy = ", or raise HEADRACE_HOST_MEMORY_LIMIT";
+    if (own > by_others_in_call) return Error(code::kTooLarge, text(cause, "make it smaller", kRemedy));
+    throw TooLargeTogether(text("this batch ", cause, "lower `batch_size` or `window_bytes`", kRemedy));
   }
-  return std::nullopt;
 }
 
 void launch(std::span<Sample* const> samples, size_t first, size_t last, const Lane& lane, std::vector<Buffer>* keep) {

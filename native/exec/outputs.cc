@@ -149,13 +149,19 @@ void lay_out_outputs(Call& call, Pool& pool) {
   });
 }
 
+Buffer block_for(const LeaseRequest& lease, const Pipeline& pipeline, Pool& host, Pool& pinned) {
+  if (lease.stands_in) return host.stand_in(lease.bytes, pipeline.output_account);
+  return (lease.may_pin && pipeline.plan.uses_gpu ? pinned : host).allocate(lease.bytes, pipeline.output_account);
+}
+
 void take_lease(Call& call, const Lane& lane) {
   const Pipeline& pipeline = *call.pipeline;
-  const auto [share, bytes, may_pin, completes] = *call.request.lease;
-  call.waits_behind_requests = share == Share::kRequests;
-  Shares::Claim claim = call.shares->take({share, pipeline.owner, call.request.caller, bytes, completes}, true);
+  const LeaseRequest& lease = *call.request.lease;
+  call.waits_behind_requests = lease.share == Share::kRequests;
+  Shares::Claim claim =
+      call.shares->take({lease.share, pipeline.owner, call.request.caller, lease.bytes, lease.completes}, true);
   call.waits_behind_requests = false;
-  call.output = (may_pin && pipeline.plan.uses_gpu ? lane.pinned : lane.host).allocate(bytes, pipeline.output_account);
+  call.output = block_for(lease, pipeline, lane.host, lane.pinned);
   call.claim = std::move(claim);
 }
 

@@ -62,7 +62,13 @@ struct LeaseRequest {
   bool may_pin = false;
   // The caller needs it to finish with what it holds.
   bool completes = false;
+  // It is never touched, and stands in the budget for memory outside the pools.
+  bool stands_in = false;
 };
+
+// Of a reader's call that cannot fit beside what the reader has loaded ahead. The reader then makes the batch again,
+// lean.
+inline constexpr std::string_view kCrowded = "crowded";
 
 struct Request {
   std::shared_ptr<Caller> caller;
@@ -81,6 +87,10 @@ struct Request {
   std::optional<Clock::duration> patience = {};
   // From then on it counts as cancelled.
   std::optional<Clock::time_point> deadline = {};
+  // For a reader's batch: the holder of what the reader has loaded, which stays until the call ends.
+  std::shared_ptr<const Caller> reader = {};
+  // The reader has loaded only what it cannot do without.
+  bool reader_is_lean = false;
   // Runs nothing, and answers with this memory once there is room.
   std::optional<LeaseRequest> lease = {};
   // Each replaces the plan's constants of its `parameter`, and takes their types.

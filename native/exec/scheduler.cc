@@ -16,12 +16,20 @@ constexpr int kLeastThreadsToLinger = 4;
 constexpr size_t kEnoughForGpu = 64;
 // A turn runs this long before it may be paused, and a paused one looks this often whether it is still wanted.
 constexpr auto kTimeSlice = std::chrono::milliseconds(3), kPauseCheck = std::chrono::milliseconds(20);
+// What a pipeline may use on quick threads before it is idle again: a few photos. A turn that sleeps has a limit too.
+constexpr double kQuickSeconds = 0.025;
+constexpr auto kLongestQuickTurn = std::chrono::milliseconds(150);
+constexpr int kMostQuickThreads = 2;
 // Each keeps a thread, and its sample's memory.
 constexpr int kMostPausedTurns = 64;
-// Longer than a usual call waits for memory, so that only a reader's sample gets there.
-constexpr int kWaitsOfLargeSample = 3;
 // What one pipeline may hold for calls that wait on the CPU's lanes, in outputs and again in handovers.
 constexpr size_t kSharesOfBudget = 8;
+
+double cpu_seconds_of_thread() {
+  timespec used;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
 
 // The one wait for memory: whatever finds none is tried again at its pipeline's turns, until its patience ends.
 bool may_wait_for_memory(Call& call, const Error& error, Clock::duration usual_patience) {
@@ -43,7 +51,9 @@ bool must_run_again(const Call& call) {
 }  // namespace
 
 Scheduler::Scheduler(Setup setup) : setup_(std::move(setup)) {
-  for (int lane = 0; lane < setup_.lanes; ++lane) lanes_.emplace_back([this] { serve(); });
+  for (int lane = 0; lane < setup_.lanes; ++lane) lanes_.emplace_back([this] { serve(false); });
+  std::lock_guard lock(mutex_);
+  for (int count = setup_.gpu ? 0 : std::min(setup_.lanes, kMostQuickThreads); count > 0; --count) start_quick_thread();
 }
 
 void Scheduler::stop() {
@@ -52,8 +62,11 @@ void Scheduler::stop() {
     stopping_ = true;
   }
   changed_.notify_all();
+  fresh_work_.notify_all();
   for (auto& lane : lanes_) lane.join();
   lanes_.clear();
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return quick_threads_ == 0; });
 }
 
 Scheduler::Queue& Scheduler::queue_of(const Pipeline& pipeline) {
@@ -65,14 +78,18 @@ Scheduler::Queue& Scheduler::queue_of(const Pipeline& pipeline) {
 }
 
 void Scheduler::submit(std::unique_ptr<Call> call) {
-  {
-    std::lock_guard lock(mutex_);
-    Queue& queue = queue_of(*call->pipeline);
-    (call->request.lease ? queue.borrowers : queue.unplanned).push_back(call.get());
-    queue.calls.emplace(call.get(), std::move(call));
-    if (lingering_.exchange(false)) return;
-  }
-  changed_.notify_one();
+  std::unique_lock lock(mutex_);
+  Queue& queue = queue_of(*call->pipeline);
+  (call->request.lease ? queue.borrowers : queue.unplanned).push_back(call.get());
+  queue.calls.emplace(call.get(), std::move(call));
+  if (lingering_.exchange(false)) return;
+  std::condition_variable& threads = threads_for(queue);
+  lock.unlock();
+  threads.notify_one();
+}
+
+std::condition_variable& Scheduler::threads_for(const Queue& queue) {
+  return idle_quick_threads_ > 0 && is_fresh(queue) ? fresh_work_ : changed_;
 }
 
 int64_t Scheduler::share_of_budget() const {
@@ -106,12 +123,13 @@ void Scheduler::send_to_cpu(Queue& queue, Clock::time_point now) {
 }
 
 void Scheduler::receive(Visitor visitor) {
-  {
-    std::lock_guard lock(mutex_);
-    queue_of(*visitor.sample->call->pipeline).visitors.push_back(visitor);
-    if (lingering_.exchange(false)) return;
-  }
-  changed_.notify_one();
+  std::unique_lock lock(mutex_);
+  Queue& queue = queue_of(*visitor.sample->call->pipeline);
+  queue.visitors.push_back(visitor);
+  if (lingering_.exchange(false)) return;
+  std::condition_variable& threads = threads_for(queue);
+  lock.unlock();
+  threads.notify_one();
 }
 
 // Samples come back one by one, and a launch for each would cost more than it does. So they gather until that would
@@ -142,6 +160,24 @@ void Scheduler::take_back(Sample& sample, const std::optional<Error>& error) {
   changed_.notify_one();
 }
 
+bool Scheduler::has_work(const Queue& queue, Clock::time_point now) const {
+  return can_lend(queue, now) || can_plan(queue, now) || !queue.visitors.empty() ||
+         (!queue.ready.empty() && now >= queue.launch_after);
+}
+
+bool Scheduler::is_fresh(const Queue& queue) {
+  return queue.seconds_used < kQuickSeconds && queue.lanes == 0 && queue.paused.empty();
+}
+
+Scheduler::Queue* Scheduler::next_fresh_queue(Clock::time_point now) {
+  Queue* next = nullptr;
+  for (Queue& queue : queues_) {
+    if (is_fresh(queue) && has_work(queue, now) && (!next || queue.seconds_used < next->seconds_used)) next = &queue;
+  }
+  return next;
+}
+
+// For a lane, which leaves a fresh queue to a quick thread if one is idle.
 Scheduler::Queue* Scheduler::next_queue(Clock::time_point now, const Queue* except) {
   Queue* next = nullptr;
   for (Queue& queue : queues_) {
@@ -153,10 +189,7 @@ Scheduler::Queue* Scheduler::next_queue(Clock::time_point now, const Queue* exce
     // A GPU's launches are long, so one lane is kept for whichever other pipeline comes.
     const int most_lanes = setup_.gpu ? setup_.lanes - 1 : queue.pipeline->threads;
     if (most_lanes > 0 && queue.lanes >= most_lanes) continue;
-    if (!can_lend(queue, now) && !can_plan(queue, now) && queue.visitors.empty() &&
-        (queue.ready.empty() || now < queue.launch_after))
-      continue;
-    next = &queue;
+    if (has_work(queue, now) && &threads_for(queue) == &changed_) next = &queue;
   }
   return next;
 }
@@ -169,26 +202,49 @@ bool Scheduler::Turn::is_unwanted() const {
 void Scheduler::give_way(Turn& turn) {
   const auto now = Clock::now();
   if (setup_.gpu || now - turn.counted_until < kTimeSlice) return;
+  if (turn.quick_since) return slow_down(turn, now);
   Queue& queue = *turn.queue;
   std::unique_lock lock(mutex_);
-  queue.seconds_served += seconds_between(std::exchange(turn.counted_until, now), now);
+  const double seconds = seconds_between(std::exchange(turn.counted_until, now), now);
+  queue.seconds_served += seconds;
+  queue.seconds_used += seconds;
   Queue* other = busy_lanes_ < setup_.lanes ? nullptr : next_queue(now, &queue);
   // Two pipelines with about as many lanes would only trade them back and forth.
   if (!other || other->seconds_served >= queue.seconds_served || (other->lanes > 0 && other->lanes + 1 >= queue.lanes))
     return;
   if (other->paused.empty() && !start_thread_for_pause()) return;
+  pause(turn, lock, other);
+}
 
-  Pause pause;
-  queue.paused.push_back(&pause);
+void Scheduler::slow_down(Turn& turn, Clock::time_point now) {
+  if (cpu_seconds_of_thread() - *turn.quick_since < kQuickSeconds && now - turn.counted_until < kLongestQuickTurn)
+    return;
+  std::unique_lock lock(mutex_);
+  // Its successor must start first, since a thread inherits its priority.
+  if (stopping_ || paused_turns_ >= kMostPausedTurns || !start_quick_thread()) return;
+  turn.quick_since.reset();
+  turn.queue->seconds_used = kQuickSeconds;
+  turn.queue->seconds_served += seconds_between(std::exchange(turn.counted_until, now), now);
+  if (busy_lanes_ > setup_.lanes) pause(turn, lock, nullptr);
+  // Not under the lock, which others would then wait for at a lane's priority.
+  lock.unlock();
+  become_compute_thread("headrace-cpu");
+}
+
+// `heir` gets its lane, unless it had none.
+void Scheduler::pause(Turn& turn, std::unique_lock<std::mutex>& lock, Queue* heir) {
+  Queue& queue = *turn.queue;
+  Pause own;
+  queue.paused.push_back(&own);
   ++paused_turns_;
   --queue.lanes;
   --busy_lanes_;
-  other->paused.empty() ? changed_.notify_one() : resume(*other);
-  while (!pause.ended.wait_for(lock, kPauseCheck, [&] { return pause.is_over; })) {
+  if (heir) heir->paused.empty() ? changed_.notify_one() : resume(*heir);
+  while (!own.ended.wait_for(lock, kPauseCheck, [&] { return own.is_over; })) {
     health::note_progress();
     if (!turn.is_unwanted()) continue;
     // It only has to unwind, so it need not wait for a lane.
-    std::iter_swap(queue.paused.begin(), std::ranges::find(queue.paused, &pause));
+    std::iter_swap(queue.paused.begin(), std::ranges::find(queue.paused, &own));
     resume(queue);
   }
   turn.counted_until = Clock::now();
@@ -204,12 +260,24 @@ void Scheduler::resume(Queue& queue) {
   pause.ended.notify_one();
 }
 
+bool Scheduler::start_quick_thread() try {
+  std::thread([this] {
+    serve(true);
+    std::lock_guard lock(mutex_);
+    if (--quick_threads_ == 0) changed_.notify_all();
+  }).detach();
+  ++quick_threads_;
+  return true;
+} catch (const std::exception&) {
+  return false;
+}
+
 // Whether there is a thread for the lane that one more paused turn would leave.
 bool Scheduler::start_thread_for_pause() {
   if (std::ssize(lanes_) > setup_.lanes + paused_turns_) return true;
   if (stopping_ || paused_turns_ >= kMostPausedTurns) return false;
   try {
-    lanes_.emplace_back([this] { serve(); });
+    lanes_.emplace_back([this] { serve(false); });
     return true;
   } catch (const std::system_error&) {
     return false;
@@ -378,9 +446,31 @@ void Scheduler::linger(std::unique_lock<std::mutex>& lock) {
   lingering_ = false;
 }
 
-void Scheduler::serve() {
-  if (setup_.gpu) {
-    pthread_setname_np(pthread_self(), "headrace-gpu");
+bool Scheduler::is_retrying(Clock::time_point now) const {
+  return std::ranges::any_of(queues_, [&](const Queue& queue) {
+    return now < std::max({queue.plan_after, queue.launch_after, queue.send_after, queue.lend_after});
+  });
+}
+
+// Gives whether work waits for a lane.
+bool Scheduler::wake_others(Clock::time_point now) {
+  if (idle_quick_threads_ > 0 && next_fresh_queue(now)) fresh_work_.notify_one();
+  const bool more = next_queue(now) != nullptr;
+  if (more && busy_lanes_ < setup_.lanes) changed_.notify_one();
+  return more;
+}
+
+void Scheduler::wait_for_work(std::unique_lock<std::mutex>& lock, bool is_quick, Clock::time_point now) {
+  wake_others(now);
+  std::condition_variable& news = is_quick ? fresh_work_ : changed_;
+  idle_quick_threads_ += is_quick;
+  is_retrying(now) || stopping_ ? void(news.wait_for(lock, kRetryPause)) : news.wait(lock);
+  idle_quick_threads_ -= is_quick;
+}
+
+void Scheduler::serve(bool is_quick) {
+  if (setup_.gpu || is_quick) {
+    pthread_setname_np(pthread_self(), is_quick ? "headrace-quick" : "headrace-gpu");
   } else {
     become_compute_thread("headrace-cpu");
   }
@@ -395,16 +485,9 @@ void Scheduler::serve() {
   while (!stopping_ || !queues_.empty()) {
     const auto start = Clock::now();
     for (Queue& each : queues_) send_to_cpu(each, start);
-    Queue* queue = busy_lanes_ < setup_.lanes ? next_queue(start) : nullptr;
+    Queue* queue = is_quick ? next_fresh_queue(start) : busy_lanes_ < setup_.lanes ? next_queue(start) : nullptr;
     if (!queue) {
-      const bool retrying = std::any_of(queues_.begin(), queues_.end(), [&](const Queue& paused) {
-        return start < std::max({paused.plan_after, paused.launch_after, paused.send_after, paused.lend_after});
-      });
-      if (retrying || stopping_) {
-        changed_.wait_for(lock, kRetryPause);
-      } else {
-        changed_.wait(lock);
-      }
+      wait_for_work(lock, is_quick, start);
       continue;
     }
 
@@ -414,8 +497,7 @@ void Scheduler::serve() {
     }
 
     Turn turn = take_turn(*queue, start);
-    const bool more = next_queue(start) != nullptr;
-    if (more) changed_.notify_one();
+    const bool more = wake_others(start);
     // Threads inside a sample pay only while cores would otherwise idle.
     int width = setup_.threads.widest();
     if (!setup_.gpu) width = std::max(1, width / (busy_lanes_ + static_cast<int>(more ? queue->ready.size() + 1 : 0)));
@@ -423,22 +505,29 @@ void Scheduler::serve() {
     const bool alone =
         busy_lanes_ == 1 && !more && std::ranges::none_of(queues_, [](const Queue& each) { return each.away > 0; });
     Lane lane{setup_.host, setup_.pinned, setup_.threads, nullptr, width, alone};
-    if (queue->lanes == 1) lane.longest_wait_of_large_sample = kWaitsOfLargeSample * setup_.memory_wait;
 
     lock.unlock();
+    if (is_quick) turn.quick_since = cpu_seconds_of_thread();
     const std::optional<Error> error = [&] {
       const Activity activity({[&turn] { return turn.is_unwanted(); }, [this, &turn] { give_way(turn); }});
       return work(turn, lane, gpu_lane);
     }();
+    const double seconds = seconds_since(turn.counted_until);
+    const double used = turn.quick_since ? cpu_seconds_of_thread() - *turn.quick_since : seconds;
+    const bool has_slowed_down = is_quick && !turn.quick_since;
     lock.lock();
 
-    queue->seconds_served += seconds_since(turn.counted_until);
+    queue->seconds_served += seconds;
+    queue->seconds_used += used;
     auto ended = end_turn(turn, error);
-    if (ended.empty() && !turn.visitor.sample) continue;
-    if (!ended.empty() && next_queue(Clock::now())) changed_.notify_one();
+    if (ended.empty() && !turn.visitor.sample && !has_slowed_down) continue;
+    if (!ended.empty() || has_slowed_down) wake_others(Clock::now());
+    // An idle lane must take over the timer of a retry.
+    if (has_slowed_down) changed_.notify_one();
     lock.unlock();
     if (turn.visitor.sample) turn.visitor.home->take_back(*turn.visitor.sample, error);
     for (auto& call : ended) setup_.finish(std::move(call));
+    if (has_slowed_down) return;
     lock.lock();
     if (lane.alone) linger(lock);
   }

@@ -22,7 +22,12 @@ struct LaunchSize {
 // themselves under load. On a GPU each lane has a stream, and one lane's copies overlap another's kernels.
 //
 // On the CPU a long turn is paused at a yield point if another pipeline is owed its lane. Its thread then sleeps, and
-// another takes the lane, so no more threads compute at once than there are lanes.
+// another takes the lane, so no more long turns compute at once than there are lanes.
+//
+// The CPU's lanes have a low priority, so on a busy machine they wait long for a core. A pipeline that was idle
+// therefore gets its first milliseconds on a *quick* thread, of normal priority, which needs no free lane. If the turn
+// lasts, that thread becomes a lane until the turn ends, and a new one takes its place: no thread can regain a
+// priority.
 //
 // A GPU's scheduler sends the samples that await a CpuStage to the CPU's, where they take their pipeline's turns. It
 // launches the others meanwhile. Its lock is taken before the CPU's, never after.
@@ -63,6 +68,8 @@ class Scheduler {
   struct Queue {
     const Pipeline* pipeline;
     double seconds_served;
+    // Since it was last idle. A quick turn counts by its CPU time.
+    double seconds_used = 0;
     std::deque<Call*> unplanned = {};
     std::deque<Sample*> ready = {};
     std::unordered_map<Call*, std::unique_ptr<Call>> calls = {};
@@ -98,18 +105,30 @@ class Scheduler {
     Visitor visitor = {};
     // How far its time is in the queue's `seconds_served`.
     Clock::time_point counted_until = {};
+    // While it is quick: its thread's CPU time at its start.
+    std::optional<double> quick_since = {};
 
     bool is_unwanted() const;
   };
 
   Queue& queue_of(const Pipeline& pipeline);
   int64_t share_of_budget() const;
-  void serve();
+  void serve(bool is_quick);
+  void wait_for_work(std::unique_lock<std::mutex>& lock, bool is_quick, Clock::time_point now);
+  std::condition_variable& threads_for(const Queue& queue);
+  bool wake_others(Clock::time_point now);
+  bool is_retrying(Clock::time_point now) const;
   void linger(std::unique_lock<std::mutex>& lock);
   bool can_plan(const Queue& queue, Clock::time_point now) const;
+  bool has_work(const Queue& queue, Clock::time_point now) const;
+  static bool is_fresh(const Queue& queue);
+  Queue* next_fresh_queue(Clock::time_point now);
   Queue* next_queue(Clock::time_point now, const Queue* except = nullptr);
   void give_way(Turn& turn);
+  void slow_down(Turn& turn, Clock::time_point now);
+  void pause(Turn& turn, std::unique_lock<std::mutex>& lock, Queue* heir);
   void resume(Queue& queue);
+  bool start_quick_thread();
   bool start_thread_for_pause();
   static bool can_lend(const Queue& queue, Clock::time_point now) {
     return !queue.borrowers.empty() && now >= queue.lend_after;
@@ -128,7 +147,11 @@ class Scheduler {
   const Setup setup_;
   std::mutex mutex_;
   std::condition_variable changed_;
+  std::condition_variable fresh_work_;
   std::list<Queue> queues_;
+  // They are detached, and count until they end, also as lanes.
+  int quick_threads_ = 0;
+  int idle_quick_threads_ = 0;
   int busy_lanes_ = 0;
   int paused_turns_ = 0;
   // A lane is polling for the next call, which clears this instead of waking another.

@@ -8,9 +8,6 @@
 namespace headrace {
 namespace {
 
-// A pipeline that holds less than this part of a share always gets in, so that no other's flood keeps it waiting.
-constexpr int64_t kModestParts = 16;
-
 using Amounts = std::unordered_map<const Lifetime*, int64_t>;
 
 int64_t amount_of(const Amounts& amounts, const Lifetime* holder) {
@@ -44,7 +41,10 @@ void Shares::Claim::reset() noexcept {
 
 void Shares::set_limits(const ShareLimits& limits) {
   std::lock_guard lock(mutex_);
-  for (size_t share = 0; share < limits.size(); ++share) tallies_[share].limit = limits[share];
+  for (size_t share = 0; share < limits.bytes.size(); ++share) {
+    tallies_[share].limit = limits.bytes[share];
+    tallies_[share].modest_bytes = static_cast<int64_t>(static_cast<double>(limits.bytes[share]) * limits.modest_part);
+  }
 }
 
 bool Shares::has_room(const Want& want, bool has_waited) const {
@@ -57,7 +57,7 @@ bool Shares::has_room(const Want& want, bool has_waited) const {
   if (want.share == Share::kSlots)
     return own.bytes == by_caller || (lasting_fits && own.bytes + bytes <= requests.limit + answers.limit);
 
-  if (bytes == 0 || held + bytes <= own.limit / kModestParts) return true;
+  if (bytes == 0 || held + bytes <= own.modest_bytes) return true;
   // One block may be larger than its whole share, and would then never find the share empty enough.
   const int64_t after = own.bytes + std::min(bytes, own.limit / 2);
   const bool completes = want.completes && by_caller > 0;
@@ -99,6 +99,11 @@ Shares::Claim Shares::wait_for(const Want& want) {
 int64_t Shares::bytes_in(Share share) const {
   std::lock_guard lock(mutex_);
   return tally(share).bytes;
+}
+
+int64_t Shares::held_by(const Lifetime& caller, Share share) const {
+  std::lock_guard lock(mutex_);
+  return amount_of(tally(share).held, &caller);
 }
 
 bool Shares::was_refused(Share share, Clock::duration within) const {

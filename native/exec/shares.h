@@ -15,8 +15,13 @@ enum class Share { kRequests, kAhead, kAnswers, kSlots };
 // Slots have no limit of their own, since they take the place of requests and answers.
 inline constexpr std::array<const char*, 3> kShareNames = {"requests", "ahead", "answers"};
 
-using ShareLimits = std::array<int64_t, kShareNames.size()>;
 inline constexpr int64_t kNoShareLimit = std::numeric_limits<int64_t>::max() / 4;
+
+struct ShareLimits {
+  std::array<int64_t, kShareNames.size()> bytes = {kNoShareLimit, kNoShareLimit, kNoShareLimit};
+  // A pipeline that holds less than this part of a share always gets in, so that no other's flood keeps it waiting.
+  double modest_part = 0;
+};
 
 // The one tally of the shares, over all threads, and the rule for who may take more. It must outlast its claims.
 class Shares {
@@ -62,6 +67,7 @@ class Shares {
   Claim wait_for(const Want& want);
 
   int64_t bytes_in(Share share) const;
+  int64_t held_by(const Lifetime& caller, Share share) const;
 
   // Whether anyone has found no room in the share within that time.
   bool was_refused(Share share, Clock::duration within) const;
@@ -73,6 +79,7 @@ class Shares {
  private:
   struct Tally {
     int64_t limit = kNoShareLimit;
+    int64_t modest_bytes = 0;
     int64_t bytes = 0;
     Clock::time_point refused_at = {};
     // By pipeline and by caller.

@@ -16,7 +16,7 @@ export function loadAddon(path = process.env.HEADRACE_ADDON): Addon {
 export function startEngine(addon: Addon, options: EngineOptions): EngineInfo {
   const { device } = options;
   try {
-    const info = addon.start({ ...options, shares: budgetOf(options).shares });
+    const info = addon.start({ ...options, ...budgetOf(options) });
     if (device === 'gpu' && info.gpus.length === 0) throw new Error(info.noGpuReason ?? 'There is no GPU.');
     return info;
   } catch (error) {

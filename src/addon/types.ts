@@ -78,7 +78,7 @@ export interface EngineHealth {
 export interface Addon extends PipelineAddon, RunAddon, MemoryAddon, MappingAddon, StorageAddon, VideoAddon {
   operators(): OperatorSchema[];
   /** Starts the process's engine. A later call keeps its threads and GPUs, and takes the new device choice and limits. */
-  start(options: EngineOptions & { shares: Record<Share, number> }): EngineInfo;
+  start(options: EngineOptions & { shares: Record<Share, number>; modestPart: number }): EngineInfo;
   /** Takes no lock that the engine's work can hold. */
   health(): EngineHealth;
 

@@ -30,7 +30,7 @@ export interface VersionSource<Version = Runnable> {
   readonly lastBatches?: Repeater;
 }
 
-export interface CallOptions {
+export interface CallOptions extends Pick<RunRequest, 'reader'> {
   /** The queue that must have room for the call, and the size of its request. A stream holds its client back instead. */
   queue?: { admission: Admission; bytes: number };
   /** A stream's caller, which orders the stream's calls and cancels them all. Without it, the call has its own. */
@@ -122,9 +122,10 @@ export class Call<Version extends Runnable = Runnable> {
   }
 
   /** Pool memory, which waits its turn if there is no room. The call holds it until its run settles, or it ends. */
-  async allocate(bytes: number, purpose: string, share: Share = 'requests'): Promise<Lease> {
+  async allocate(bytes: number, purpose: string, share: Share = 'requests', { standsIn = false } = {}): Promise<Lease> {
     const { addon, caller, version, options } = this;
-    const request = { bytes, purpose, share, completes: true, cancelWith: caller, patienceMs: options.patienceMs };
+    const { patienceMs } = options;
+    const request = { bytes, purpose, share, standsIn, completes: true, cancelWith: caller, patienceMs };
     const lease = await this.explained(() => leaseWhenRoom(addon, version.handle, caller, request));
     if (!this.hasEnded) return this.adopt(lease);
     addon.releaseLease(lease);
@@ -132,8 +133,8 @@ export class Call<Version extends Runnable = Runnable> {
   }
 
   /** For bytes that exist already in another form, so that waiting would save nothing. */
-  allocateNow(bytes: number, purpose: string, share: Share = 'requests'): Lease {
-    const request = { bytes, purpose, share, overShare: true };
+  allocateNow(bytes: number, purpose: string, share: Share = 'requests', { standsIn = false } = {}): Lease {
+    const request = { bytes, purpose, share, standsIn, overShare: true };
     return this.adopt(this.addon.allocateLease(this.version.handle, this.caller, request));
   }
 
@@ -163,9 +164,9 @@ export class Call<Version extends Runnable = Runnable> {
     const result = await this.explained(() => {
       const caller = gpu === undefined ? this.caller : this.openCaller(gpu);
       const timeoutMs = this.deadline && this.deadline.at - startedAt;
-      const { patienceMs } = this.options;
+      const { patienceMs, reader } = this.options;
       const parameters = [...this.parameters].map(([name, value]) => constantOf(name, value));
-      const request = { caller, inputs, seed, source, sampleIds, failures, parameters, timeoutMs, patienceMs };
+      const request = { caller, inputs, seed, source, sampleIds, failures, parameters, timeoutMs, patienceMs, reader };
       return this.addon.run(handle, request, destination);
     }).finally(() => {
       countLatency(latency, startedAt);
@@ -226,7 +227,7 @@ export class Call<Version extends Runnable = Runnable> {
   private reserveFor(inputs: Batch['inputs']): void {
     const bytes = inputs.reduce((sum, { length }) => sum + length * BYTES_ABOUT_A_SAMPLE, 0);
     try {
-      if (bytes > NEGLIGIBLE_BYTES && !this.reason) this.allocateNow(bytes, 'request');
+      if (bytes > NEGLIGIBLE_BYTES && !this.reason) this.allocateNow(bytes, 'request', 'requests', { standsIn: true });
     } catch (error) {
       // With the pool full, the run waits for memory anyway.
       if (!isOutOfMemory(error)) throw error;

@@ -7,7 +7,7 @@ import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Settings } from '../settings.js';
 import { parseSpec } from '../spec/parse.js';
 import { type Spec, specSchema } from '../spec/schema.js';
-import { encode, etagOf, type Log, seedOf, type SpecStore, type Stored } from '../store/spec-store.js';
+import { encode, etagOf, type Log, type SpecStore, type Stored } from '../store/spec-store.js';
 import { allOperators, compile, type Compiled, locateInSpec } from './compile.js';
 import { buildVersion, closeVersion, Pipeline } from './pipeline.js';
 import { Follower } from './registry/follower.js';
@@ -131,8 +131,9 @@ export class Registry {
   ): Promise<{ pipeline: Pipeline; created: boolean }> {
     return this.changeTo(await thenRest(() => parseSpec(json, this.limits, { name })), async (over, interrupted) => {
       await this.require(name, conditions, over);
-      const seed = await thenRest(() => over && seedOf(name, over));
-      const compiled = await thenRest(() => this.compile(json, { name, seed }));
+      const seed = await thenRest(() => over && this.loaded.seedOf(name, over));
+      const spec = await thenRest(() => parseSpec(json, this.limits, { name, seed }));
+      const compiled = await thenRest(() => compile(this.addon, this.operators, spec));
       const build = () => buildVersion(this.addon, this.readers, compiled);
       const pipeline = await this.commit(compiled, over, () => unlessInterrupted(compiled, interrupted, build));
       return pipeline && { pipeline, created: !over };
@@ -143,7 +144,7 @@ export class Registry {
   async rehearse(name: string, json: unknown, conditions: Conditions, listsFiles: boolean) {
     return this.changeTo(parseSpec(json, this.limits, { name }), async (over, interrupted) => {
       await this.require(name, conditions, over);
-      const compiled = this.compile(json, { name, seed: over && seedOf(name, over) });
+      const compiled = this.compile(json, { name, seed: over && this.loaded.seedOf(name, over) });
       const { handle, readers } = compiled.version;
       try {
         if (!over) this.admit(name);

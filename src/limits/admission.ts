@@ -4,8 +4,6 @@ import type { Settings } from '../settings.js';
 import { budgetOf } from './budget.js';
 
 const OVERLOAD_LASTS_MS = 10_000;
-/** A pipeline with less than this part of the queue gets in beyond its bound, up to twice that. */
-const MODEST_PART = 1 / 16;
 
 interface Load {
   calls: number;
@@ -17,10 +15,14 @@ export class Admission {
   readonly load: Load = { calls: 0, bytes: 0 };
   private readonly byPipeline = new WeakMap<object, Load>();
   private readonly bound: Load;
+  /** A pipeline with less than this part of the queue gets in beyond its bound, up to twice that. */
+  private readonly modestPart: number;
   private refusedAt = -Infinity;
 
   constructor(settings: Settings) {
-    this.bound = { calls: settings.maxQueuedCalls, bytes: budgetOf(settings).shares.requests };
+    const { shares, modestPart } = budgetOf(settings);
+    this.bound = { calls: settings.maxQueuedCalls, bytes: shares.requests };
+    this.modestPart = modestPart;
   }
 
   get isOverloaded(): boolean {
@@ -29,12 +31,12 @@ export class Admission {
 
   /** Gives the function by which the call leaves the queue. */
   admit(pipeline: object, bytes: number): () => void {
-    const { load, bound } = this;
+    const { load, bound, modestPart } = this;
     const own = this.byPipeline.get(pipeline) ?? { calls: 0, bytes: 0 };
     const fits = (times: number) =>
       load.calls < bound.calls * times && (bytes === 0 || load.bytes + bytes <= bound.bytes * times);
     const isOnlyBody = load.bytes === 0 && load.calls < bound.calls;
-    const isModest = own.calls + 1 <= bound.calls * MODEST_PART && own.bytes < bound.bytes * MODEST_PART;
+    const isModest = own.calls + 1 <= bound.calls * modestPart && own.bytes < bound.bytes * modestPart;
     if (!fits(isModest ? 2 : 1) && !isOnlyBody) {
       this.refusedAt = performance.now();
       const waiting = `${load.calls} calls (${formatBytes(load.bytes)}) are waiting`;

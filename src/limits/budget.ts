@@ -4,7 +4,7 @@ import type { Addon, Lease, LeaseRequest, Share, Waiting } from '../addon/types.
  * How the host budget is divided. The engine tallies each share over all threads, and lends from it.
  * Streams' slots take the place of requests and answers. The last quarter is in no share, so that there is always room to work.
  */
-export function budgetOf({ hostMemoryLimit }: { hostMemoryLimit: number }) {
+function divide(hostMemoryLimit: number) {
   const part = (parts: number) => Math.floor(hostMemoryLimit / parts);
   return {
     shares: {
@@ -15,6 +15,8 @@ export function budgetOf({ hostMemoryLimit }: { hostMemoryLimit: number }) {
       /** Responses until they are sent, and batches that are made ahead. They may fill what `ahead` leaves. */
       answers: part(4),
     } satisfies Record<Share, number>,
+    /** A pipeline that holds less than this part of a share, or of the queue of calls, gets in though that is full. */
+    modestPart: 1 / 16,
     /** What one reader stream loads ahead, as far as that share has room. */
     aheadOfStream: { least: part(64), most: part(8) },
     /** A reader's largest file or window, which must leave room for the batches around it. */
@@ -22,6 +24,13 @@ export function budgetOf({ hostMemoryLimit }: { hostMemoryLimit: number }) {
     /** A page is held both compressed and plain. */
     largestPage: Math.min(part(3), 2 ** 31 - 1),
   };
+}
+
+const budgets = new Map<number, ReturnType<typeof divide>>();
+
+export function budgetOf({ hostMemoryLimit: limit }: { hostMemoryLimit: number }) {
+  if (!budgets.has(limit)) budgets.set(limit, divide(limit));
+  return budgets.get(limit) as ReturnType<typeof divide>;
 }
 
 /** Negative while the share is overdrawn. */

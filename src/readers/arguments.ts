@@ -64,6 +64,7 @@ export class ReaderArguments {
   }
 
   private list(name: string): unknown[] {
-    return [this.checked[name] ?? []].flat();
+    const value = this.checked[name] ?? [];
+    return Array.isArray(value) ? value.slice() : [value];
   }
 }

@@ -46,8 +46,9 @@ export function argumentSchema(argument: ArgumentSchema): z.ZodType {
 
 /** Brings the accepted spellings to one: booleans to numbers, and an enum to its plain name. */
 function normalized(argument: ArgumentSchema, value: unknown): unknown {
+  if (argument.type === 'string') return value;
   if (Array.isArray(value)) return value.map((item) => normalized(argument, item));
-  if (typeof value === 'boolean' && argument.type !== 'string' && argument.type !== 'enum') return Number(value);
+  if (typeof value === 'boolean' && argument.type !== 'enum') return Number(value);
   if (typeof value !== 'string' || argument.type !== 'enum') return value;
   // Python prints an enum with its class, as in DALIDataType.FLOAT16.
   const word = value.replace(/^(types\.|DALI\w+\.)+/, '').toLowerCase();
@@ -59,7 +60,7 @@ function convert(argument: ArgumentSchema, given: unknown, place: Place, resolve
   const value = normalized(argument, given);
   if (argumentSchema(argument).safeParse(value).success) {
     if (isRecord(value)) return argument.type === 'object' ? value : resolve(value.from as string, place.at('from'));
-    return typeof value === 'string' && !argument.list ? value : [value].flat();
+    return Array.isArray(value) || (typeof value === 'string' && !argument.list) ? value : [value];
   }
   const subject = `Argument ${quote(argument.name)}`;
   if (isRecord(value) && 'from' in value && !argument.perSample) {

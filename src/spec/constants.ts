@@ -23,7 +23,12 @@ function flatten(constant: unknown, place: Place): { shape: number[]; items: (nu
     if ((isRows ? value.length : undefined) !== shape[depth])
       throw place.at(...path.slice(0, depth - 1)).fault('The rows of a constant must have the same length.');
     if (!isRows) return void items.push(value as number | boolean);
-    for (let index = 0; index < value.length; index++) visit(value[(path[depth] = index)], depth + 1);
+    const holdsItems = depth === shape.length - 1;
+    for (let index = 0; index < value.length; index++) {
+      const item: unknown = value[index];
+      if (holdsItems && Number.isFinite(item)) items.push(item as number);
+      else visit(value[(path[depth] = index)], depth + 1);
+    }
   };
   visit(constant, 0);
   return { shape, items };
@@ -39,9 +44,21 @@ function fitterOf(dtype: DType): (value: number) => boolean {
   return (value) => Number.isSafeInteger(value) && value >= min && value < min + span;
 }
 
-function inferDtype(items: (number | boolean)[], values: number[]): DType {
+/** The few of `values` that decide which types hold them all: the least, the greatest, and a fraction. */
+function extremesOf(values: Float64Array): number[] {
+  let [least, greatest, fraction] = [0, 0, 0];
+  for (let at = 0; at < values.length; at++) {
+    const value = values[at] as number;
+    if (value < least) least = value;
+    if (value > greatest) greatest = value;
+    if (!Number.isInteger(value)) fraction ||= value;
+  }
+  return [fraction, least, greatest];
+}
+
+function inferDtype(items: (number | boolean)[], extremes: number[]): DType {
   if (items.length > 0 && items.every((item) => typeof item === 'boolean')) return 'bool';
-  return (['int32', 'int64'] as const).find((dtype) => values.every(fitterOf(dtype))) ?? 'float32';
+  return (['int32', 'int64'] as const).find((dtype) => extremes.every(fitterOf(dtype))) ?? 'float32';
 }
 
 function parseDtype(given: unknown, place: Place): DType {
@@ -62,10 +79,11 @@ export function parseConstant(input: unknown, place: Place): Constant {
 
   const valuePlace = isRecord(input) ? place.at('value') : place;
   const { shape, items } = flatten(value, valuePlace);
-  const values = items.map(Number);
-  const dtype = givenDtype === undefined ? inferDtype(items, values) : parseDtype(givenDtype, place.at('dtype'));
+  const values = new Float64Array(items as number[]);
+  const extremes = extremesOf(values);
+  const dtype = givenDtype === undefined ? inferDtype(items, extremes) : parseDtype(givenDtype, place.at('dtype'));
   const fits = fitterOf(dtype);
-  const misfit = values.find((item) => !fits(item));
+  const misfit = extremes.find((item) => !fits(item));
   if (misfit !== undefined) throw valuePlace.fault(`${misfit} does not fit ${dtype}. Change it, or the "dtype".`);
   return { dtype, shape, values };
 }

@@ -18,7 +18,16 @@ const VIEW_FIELDS = ['state', 'inputs', 'plan', 'dataset'];
 /** `null` means "not given", as Python's `None` does in DALI. The bound on depth keeps later recursion safe. */
 function withoutNulls(value: unknown, depth = 0): unknown {
   if (depth > MAX_DEPTH) throw new Place().fault(`The spec is nested more than ${MAX_DEPTH} deep.`);
-  if (Array.isArray(value)) return value.map((item) => withoutNulls(item, depth + 1));
+  if (Array.isArray(value)) {
+    // A constant may be 100,000 lists, so a list is copied only if it holds an object.
+    let list: unknown[] = value;
+    for (let at = 0; at < value.length; at++) {
+      if (typeof value[at] !== 'object' && depth < MAX_DEPTH) continue;
+      const item = withoutNulls(value[at], depth + 1);
+      if (item !== value[at]) (list = list === value ? [...list] : list)[at] = item;
+    }
+    return list;
+  }
   if (!isRecord(value)) return value;
   const given = Object.entries(value).filter(([, item]) => item !== null);
   return Object.fromEntries(given.map(([key, item]) => [key, withoutNulls(item, depth + 1)]));

@@ -56,7 +56,7 @@ const DEFAULT_DEPTH = 2;
 /** The order of keys counts only below an argument, where it is that of the outputs if `features` is an object. */
 function canonical(value: unknown, depth = 0): unknown {
   const ARGUMENT_DEPTH = 4;
-  if (Array.isArray(value)) return value.map((item) => canonical(item, depth + 1));
+  if (Array.isArray(value) && depth < ARGUMENT_DEPTH) return value.map((item) => canonical(item, depth + 1));
   if (!isRecord(value) || depth >= ARGUMENT_DEPTH) return value;
   const kept = Object.keys(value).filter(
     (key) => key !== 'device' && key !== 'use_o_direct' && value[key] !== undefined,
@@ -145,6 +145,6 @@ export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes']): Reader
     skipsErrors: spec.on_error === 'skip',
     depth: spec.prefetch_queue_depth ?? DEFAULT_DEPTH,
     specHash: hashOf(spec),
-    formerHashes: [spec, ...formerWordings(spec)].flatMap((each) => [hashOf(each), hashOf(each, false)]),
+    formerHashes: [hashOf(spec, false), ...formerWordings(spec).flatMap((each) => [hashOf(each), hashOf(each, false)])],
   };
 }

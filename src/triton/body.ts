@@ -54,7 +54,7 @@ const through = (zlib: Transform, chunks: Representation['chunks']): AsyncIterab
 
 /** Compresses as fast as the client reads. */
 export function compress(call: Call, coding: Coding, { type, chunks, headers }: Representation): Representation {
-  call.allocateNow(ZLIB_BYTES, 'answer', 'answers');
+  call.allocateNow(ZLIB_BYTES, 'answer', 'answers', { standsIn: true });
   async function* packed() {
     yield* through(codings[coding].pack({ level: constants.Z_BEST_SPEED, chunkSize: PIECE_BYTES }), chunks);
   }
@@ -80,7 +80,7 @@ export async function decompress(
       throw new Problem('bad_request', `${cause}. Compress all of it, or send no Content-Encoding.`);
     }
   };
-  await call.allocate(ZLIB_BYTES, 'request');
+  await call.allocate(ZLIB_BYTES, 'request', 'requests', { standsIn: true });
   let length = 0;
   await unpack((piece) => checkLength((length += piece.length)));
   const bytes = new Uint8Array((await call.allocate(length, 'request')).bytes);

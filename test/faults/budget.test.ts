@@ -3,7 +3,7 @@ import { Readable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { gunzipSync } from 'node:zlib';
 import t from 'tap';
-import { chain, filled, frameOf, samplesIn } from '../support/inputs.js';
+import { chain, filled, frameOf, png, samplesIn } from '../support/inputs.js';
 import { keysOf, parseBatch, range, readAll, readerSpec, serveData, shardOf } from '../support/readers.js';
 import { Service, until } from '../support/service.js';
 
@@ -118,7 +118,7 @@ t.test("Triton's JSON has the right length before binary outputs, also when it i
   const { rawPayload, headers } = await service.app.inject({
     method: 'POST',
     url: '/v2/models/p/infer',
-    headers: { 'accept-encoding': 'gzip' },
+    headers: { 'accept-encoding': 'gzip, identity;q=0' },
     body: request,
   });
   const [plain, split] = [gunzipSync(rawPayload), Number(headers['inference-header-content-length'])];
@@ -228,4 +228,29 @@ t.test('half-sent messages are given up once they fill their room', async (t) =>
   for (const { socket } of streams) socket.send(Buffer.alloc(24 * MIB), { fin: false });
   t.equal(await Promise.race(streams.map(({ closed }) => closed)), 1013);
   for (const { socket } of streams) socket.terminate();
+});
+
+t.test("a reader's sample is too large only if it cannot fit beside the least that its reader holds", async (t) => {
+  const { service, write } = await serveData(t, { 'host-memory-limit': '64Mi', 'stall-seconds': '300' });
+  // An image needs 15 bytes a pixel, so 37 MiB for the larger. PNG allows bytes after its end.
+  const [small, large] = [png(8, 8, 1), png(1600, 1600, 1)];
+  const padded = (image: Uint8Array, mib: number) => Buffer.concat([image, Buffer.alloc(mib * MIB)]);
+  const all = ['0.png', '1.png', '2.png', '3.png'];
+  const read = async (...images: Uint8Array[]) => {
+    for (const [index, image] of images.entries()) write(all[index] ?? '', image);
+    const nodes = [
+      { id: 'read', op: 'readers.file', args: { files: all } },
+      { id: 'image', op: 'decoders.image', inputs: ['read'] },
+      { id: 'floats', op: 'cast', inputs: ['image'], args: { dtype: 'float32' } },
+      { id: 'most', op: 'reductions.max', inputs: ['floats'] },
+    ];
+    const outputs = [{ name: 'out', from: 'most' }];
+    await service.put('data', { batch_size: 1, on_error: 'skip', nodes, outputs });
+    const batches = await readAll(service);
+    return [keysOf(batches), batches.flatMap(({ errors }) => errors.map(({ key, code }) => `${key} ${code}`))];
+  };
+  t.same(await read(small, large, padded(small, 30), small), [all, []], 'what was loaded ahead makes way');
+  t.same(await read(small, padded(large, 30), small, small), [all.toSpliced(1, 1), ['1.png too_large']]);
+  await service.request('DELETE', 'data');
+  await service.drains(t);
 });

@@ -1,6 +1,5 @@
 import fs from 'node:fs/promises';
 import { createServer } from 'node:http';
-import { syncBuiltinESMExports } from 'node:module';
 import t from 'tap';
 import { byCodePoint, withSorted } from '../../src/readers/listing/name-spool.js';
 import { DataServer, listenOnLoopback } from '../support/data-server.js';
@@ -12,10 +11,10 @@ const { files, liveBytes, write, touch, link, list, glob } = listingRig(t);
 
 /** Calls `before` at each opening of a folder. */
 function watchFolders(t: { teardown(undo: () => void): unknown }, before: (path: string) => void): void {
-  const { opendir } = fs;
-  fs.opendir = async (path, options) => (before(String(path)), opendir(path, options));
-  syncBuiltinESMExports();
-  t.teardown(() => ((fs.opendir = opendir), syncBuiltinESMExports()));
+  const { addon } = files.memory;
+  const openFolder = addon.openFolder.bind(addon);
+  addon.openFolder = async (pipeline, path) => (before(String(path)), openFolder(pipeline, path));
+  t.teardown(() => (addon.openFolder = openFolder));
 }
 
 t.test('class folders come in the order of ImageFolder', async (t) => {

@@ -139,3 +139,16 @@ t.test('a folder that was listed and is gone is an outage to a stream, and a fau
   renameSync(`${server.root}/vanished`, `${server.root}/vanishing`);
   t.same(keysOf(await readAll(server)), ['a/1.jpg']);
 });
+
+t.test('a mount that hangs in a listing holds up no DELETE, and no listing of another folder', async (t) => {
+  for (const index of range(20)) write(`hung/class-${index}/0.jpg`);
+  write('sound/class/0.jpg');
+  fail({ on: ['list'], under: 'hung/class' });
+  t.teardown(heal);
+  const listing = server.request('PUT', 'hung', readerSpec('file', { file_root: 'hung' }));
+  await until('more calls hang than libuv has threads', () => failed() > 4);
+  t.equal((await server.request('PUT', 'sound', readerSpec('file', { file_root: 'sound' }))).status, 201);
+  t.equal((await server.request('DELETE', 'sound')).status, 204);
+  t.equal((await server.request('DELETE', 'hung')).status, 404, 'it was never stored');
+  t.match(await listing, { json: { code: 'pipeline_closed' } });
+});

@@ -29,8 +29,10 @@ static int fails(int call, const char* path) {
   if (!plan || !(plan->calls & call) || strncmp(path, plan->prefix, strlen(plan->prefix)) != 0) return 0;
   if (__sync_fetch_and_sub(&plan->to_spare, 1) > 0 || __sync_fetch_and_sub(&plan->to_fail, 1) <= 0) return 0;
   __sync_fetch_and_add(&plan->failed, 1);
+  // Without an errno the call hangs until the mount heals.
+  while (plan->number == 0 && __sync_fetch_and_add(&plan->calls, 0)) usleep(10000);
   errno = plan->number;
-  return 1;
+  return errno != 0;
 }
 
 static int read_fails(int descriptor) {

@@ -12,8 +12,8 @@ const CALLS = { open: 1, read: 2, list: 4 };
 const PLAN = { bytes: 4096, calls: 4, failed: 16, prefix: 20 };
 
 export interface MountFault {
-  /** Such as EIO. On `open`, ENOENT and EACCES play a mount that has gone, or that refuses everything. */
-  errno: keyof typeof constants.errno;
+  /** Such as EIO. On `open`, ENOENT and EACCES play a mount that has gone, or that refuses everything. Without it, the calls hang. */
+  errno?: keyof typeof constants.errno;
   /** By default, all of them. */
   on?: (keyof typeof CALLS)[];
   /** How the paths begin, within the data root. By default, all of it. */
@@ -45,7 +45,7 @@ export async function serveFaultyMount(t: Test, env: Record<string, string> = {}
   /** Takes the place of the fault before it. */
   const fail = ({ errno, on = ['open', 'read', 'list'], under = '', after = 0, times = 2 ** 30 }: MountFault) => {
     const bytes = Buffer.alloc(PLAN.bytes);
-    [constants.errno[errno], 0, after, times].forEach((value, at) => bytes.writeInt32LE(value, 4 * at));
+    [errno ? constants.errno[errno] : 0, 0, after, times].forEach((value, at) => bytes.writeInt32LE(value, 4 * at));
     bytes.write(join(data.root, under), PLAN.prefix);
     heal();
     writeFileSync(plan, bytes, { flag: 'r+' });

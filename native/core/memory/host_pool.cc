@@ -20,6 +20,15 @@ size_t roomy_size(size_t bytes, size_t budget) {
 // A modest block that stays would keep such a chunk from the next large one, and from the system.
 bool dwarfs(size_t chunk, size_t bytes) { return chunk > size_t{32} << 20 && chunk / 16 > bytes; }
 
+// The last of the budget is kept for pipelines that hold little, so that a small call need not wait for large ones. But
+// work that needs most of the budget could then wait in vain, and a small budget has no chunks to spare.
+bool leaves_reserve(const Budget& budget, size_t held_by_owner, size_t bytes) {
+  constexpr size_t kPartsOfBudget = 32, kLeastReserve = 8 << 20;
+  const size_t reserve = budget.limit() / kPartsOfBudget, after = held_by_owner + bytes;
+  return reserve < kLeastReserve || after <= reserve / 2 || after > budget.limit() / 2 ||
+         budget.used() + bytes + reserve <= budget.limit();
+}
+
 void add_gap(std::map<size_t, size_t>& gaps, size_t offset, size_t length) {
   const auto join_with_next = [&](auto left) {
     const auto right = std::next(left);
@@ -41,6 +50,18 @@ Block HostPool::take(size_t bytes, const Account& account, CudaStream) {
   {
     std::lock_guard lock(mutex_);
     if (const Block block = take_cached(bytes, account.owner->id); block.data) return block;
+  }
+  const auto may_grow = [&] {
+    std::lock_guard lock(mutex_);
+    size_t held = 0;
+    if (const auto owned = chunks_by_owner_.find(account.owner->id); owned != chunks_by_owner_.end()) {
+      for (const Chunk& chunk : owned->second) held += chunk.pages.size();
+    }
+    return leaves_reserve(budget_, held, bytes);
+  };
+  if (!may_grow()) {
+    budget_.make_room();
+    if (!may_grow()) fail_full(bytes);
   }
   // Pinning takes milliseconds, so the chunk is made outside the lock.
   const size_t size = reserve_chunk(bytes);

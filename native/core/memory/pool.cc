@@ -7,6 +7,14 @@
 #include "core/memory/pages.h"
 
 namespace headrace {
+namespace {
+
+void note_refusal(PoolKind kind, size_t bytes) {
+  if (Activity* activity = Activity::current(); activity && kind != PoolKind::kDevice)
+    activity->note_refusal(std::max<int64_t>(0, activity->held(false).by_sample) + static_cast<int64_t>(bytes));
+}
+
+}  // namespace
 
 Buffer& Buffer::operator=(Buffer&& other) noexcept {
   reset();
@@ -70,6 +78,7 @@ void Pool::check_could_fit(size_t bytes) const {
   // Work also has its inputs and the ends of its chunks, so it would wait in vain for the last of the budget.
   constexpr size_t kPartsOfBudget = 32;
   if (in_all <= budget - (activity && kind_ != PoolKind::kDevice ? budget / kPartsOfBudget : 0)) return;
+  note_refusal(kind_, bytes);
   // The sample is at fault if it needs more than all else in its call together.
   if (const size_t own = bytes + static_cast<size_t>(held.by_sample); held.by_sample >= 0 && own > in_all - own) {
     fail(code::kTooLarge, "needs at least ", in_all,
@@ -81,8 +90,7 @@ void Pool::check_could_fit(size_t bytes) const {
 }
 
 void Pool::fail_full(size_t bytes) const {
-  if (Activity* activity = Activity::current(); activity && kind_ != PoolKind::kDevice)
-    activity->note_refusal(std::max<int64_t>(0, activity->held(false).by_sample) + static_cast<int64_t>(bytes));
+  note_refusal(kind_, bytes);
   fail(code::kOutOfMemory, "no room for ", bytes, " more bytes of ", kPoolKindNames[static_cast<size_t>(kind_)],
        " memory within the budget of ", limit(), "; try again, or raise ", setting());
 }

@@ -35,14 +35,16 @@ void describe(video::Source& source, std::span<const uint8_t> clip, const Limits
   source.cancelled = [activity = Activity::current()] { return activity && activity->is_unwanted(); };
 }
 
-// The decoder's errors complete a sentence, and its `too_large` is about one sample.
+// The decoder's errors complete a sentence.
 Error about_the_clip(const Error& error) {
   if (error.code == code::kOutOfMemory || error.code == code::kInternal) return error;
-  return {error.code == code::kTooLarge ? code::kTooManyPixels : error.code, text("the clip ", error.what())};
+  return {error.code, text("the clip ", error.what())};
 }
 
 video::FrameTable scan(const Planning& sample) {
   const std::span<const uint8_t> clip = encoded_file(sample.input());
+  // What a scan holds is this clip's alone.
+  const Activity activity({.is_one_sample = true});
   try {
     video::Source source;
     describe(source, clip, sample.limits, *sample.cpu);

@@ -1,7 +1,11 @@
 #include <sys/mman.h>
 #include <tiffio.h>
 
+#include <future>
+
+#include "codecs/aside.h"
 #include "codecs/jpeg/cpu_decoder.h"
+#include "codecs/webp_groups.h"
 #include "test/codecs/decoding.h"
 #include "test/small_images.h"
 
@@ -89,6 +93,89 @@ TEST_CASE("a large image of any format has the right pixels, and its decoder can
   Array converted;
   const auto ycbcr = large_tiff(COMPRESSION_NONE, PHOTOMETRIC_YCBCR, 48, &converted);
   check_stops_halfway(ycbcr, converted);
+}
+
+TEST_CASE("a decoder that runs aside lets its lane go in the middle of a library call, and stays charged until it ends") {
+  std::promise<void> library_returns;
+  std::atomic<bool> is_in_library = false, went_on = false;
+  const auto decode = [&, returned = library_returns.get_future().share()](Bytes, const DecodeTarget&,
+                                                                           const CpuContext& cpu) {
+    const Buffer own_memory = cpu.stand_in(1 << 20);
+    is_in_library = true;
+    returned.wait();
+    yield_point();
+    went_on = true;
+  };
+  const Activity activity({.is_unwanted = [&] { return is_in_library.load(); }});
+  CHECK_THROWS_WITH(
+      region_by({0, 0, 8, 8}, 3, [&](const DecodeTarget& to) { decode_aside({}, decode, to, codec_context()); }),
+      "is not needed any more");
+  CHECK(live_bytes(engine()) >= 1 << 20);
+  library_returns.set_value();
+  while (live_bytes(engine()) > 0) std::this_thread::yield();
+  CHECK(!went_on);
+}
+
+TEST_CASE("a TIFF's large strip that libtiff converts in one call has the right pixels") {
+  Array converted;
+  const auto file = large_tiff(COMPRESSION_NONE, PHOTOMETRIC_YCBCR, kLargeHeight, &converted);
+  const Rect region{8, 700, 16, 40};
+  CHECK((decoded_region(file, region, 3).bytes == part_of(converted, region).bytes));
+  CHECK(live_bytes(engine()) == 0);
+}
+
+// A blank lossless WebP of 256 by 256, whose blocks of 4 by 4 use so many groups of codes.
+std::string webp_with_groups(int groups) {
+  std::string stream;
+  size_t at = 0;
+  const auto put = [&](int value, int bits) {
+    for (int bit = 0; bit < bits; ++bit, ++at) {
+      stream.resize(at / 8 + 1);
+      stream.back() = static_cast<char>(stream.back() | (value >> bit & 1) << at % 8);
+    }
+  };
+  const auto put_codes_of_zero = [&](int count) {
+    while (count-- > 0) put(1, 4);
+  };
+  // The signature and the size. Then no transform, no cache, and an image of groups without a cache.
+  put(0x2f, 8), put(255, 14), put(255, 14), put(0, 4), put(0, 2), put(1, 1), put(0, 3), put(0, 1);
+  // For green and for red, 256 codes of 8 bits.
+  for (int code = 0; code < 2; ++code)
+    put(0, 1), put(8, 4), put(0, 18), put(0, 15), put(1, 3), put(1, 1), put(3, 3), put(254, 8);
+  put_codes_of_zero(3);
+  for (int block = 0; block < 64 * 64; ++block) {
+    for (const int bit : {7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8}) put(block % groups >> bit, 1);
+  }
+  put_codes_of_zero(5 * groups);
+  stream.resize(round_up<size_t>(stream.size() + 8, 2));
+  return "RIFF" + fields(4, {12 + std::ssize(stream)}) + "WEBPVP8L" + fields(4, {std::ssize(stream)}) + stream;
+}
+
+TEST_CASE("a lossless WebP's Huffman tables count against the budget") {
+  const auto groups_in = [](const auto& file, int32_t width, int32_t height) {
+    constexpr size_t kHeaders = 25;
+    return count_code_groups(Bytes(reinterpret_cast<const uint8_t*>(file.data()), file.size()).subspan(kHeaders), width,
+                             height);
+  };
+  Engine on({.device = "cpu", .host_memory_limit = 32 << 20});
+  const auto pipeline = on.create_pipeline(chain("cpu", {{"decoders.image"}}));
+  for (const int groups : {1, 300, 4096}) {
+    const std::string file = webp_with_groups(groups);
+    CHECK(groups_in(file, 256, 256) == groups);
+    const Result result = run(on, pipeline, {{Array::file({file.begin(), file.end()})}});
+    CHECK((groups == 4096 ? result.failures.at(0).code == code::kTooLarge : !result.error));
+  }
+
+  // libwebp's own files have transforms before their groups. With few colours, that is a palette.
+  for (const std::byte mask : {std::byte{0xff}, std::byte{0x80}}) {
+    Array source = picture(120, 160, 3, 1);
+    for (std::byte& sample : source.bytes) sample &= mask;
+    uint8_t* bytes = nullptr;
+    const size_t size = WebPEncodeLosslessRGB(reinterpret_cast<uint8_t*>(source.bytes.data()), 160, 120, 480, &bytes);
+    const int64_t groups = groups_in(Bytes(bytes, size), 160, 120);
+    CHECK((groups >= 1 && groups < 100));
+    WebPFree(bytes);
+  }
 }
 
 TEST_CASE("a TIFF whose tags all point to the same values is refused before libtiff copies them for each") {

@@ -133,7 +133,7 @@ DEVICE_TEST("destroying a pipeline, or leaving, in mid-run ends the calls and fr
 DEVICE_TEST("a frame in lent memory, pinned for a GPU, gives the same result") {
   const Array file = Array::file(encode_jpeg(picture(300, 400, 3, 1)));
   const auto pipeline = engine().create_pipeline(chain(device, {{"decoders.image"}}));
-  const Buffer lent = engine().allocate(*pipeline, file.bytes.size() + 3, true);
+  const Buffer lent = engine().allocate(*pipeline, {Share::kRequests, file.bytes.size() + 3, true});
   CHECK(engine().memory().owners.at(0).kind == (device == "gpu" ? PoolKind::kPinned : PoolKind::kHost));
   std::ranges::copy(file.bytes, lent.data() + 3);
   std::promise<Answer> promise;

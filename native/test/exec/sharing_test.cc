@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <latch>
 
 #include "core/health.h"
@@ -9,6 +11,29 @@ namespace headrace::test {
 namespace {
 
 std::atomic<int> endless_begun;
+
+int niceness_of(pid_t thread) { return getpriority(PRIO_PROCESS, thread); }
+
+// Gives its thread's niceness: at once for an input of 0, and otherwise as soon as that differs from the process's.
+class Niceness : public OperatorOf<std::nullptr_t> {
+ public:
+  explicit Niceness(const Args&) {}
+
+ private:
+  std::nullptr_t plan(const Planning& sample) const override {
+    sample.set_output({DType::kInt8, {1}, ""});
+    return nullptr;
+  }
+
+  void run_cpu(const Work<std::nullptr_t>& work, CpuContext&) const override {
+    while (work.input().bytes()[0] && niceness_of(gettid()) == niceness_of(getpid())) yield_point();
+    *work.output().data = static_cast<std::byte>(niceness_of(gettid()));
+  }
+
+  void run_gpu(std::span<const Work<std::nullptr_t>>, GpuContext&) const override {}
+};
+
+const Registration kNiceness({.name = "test.niceness", .doc = "Tells.", .args = {}, .create = create<Niceness>});
 
 // It knows nothing of cancelling or of giving way, and only loops as any operator does.
 class Endless : public OperatorOf<std::nullptr_t> {
@@ -74,6 +99,34 @@ TEST_CASE("costly calls share a lane with each other and with small calls, and c
   for (int call = 0; call < 20; ++call) CHECK(run(on, small, kOneByte).outputs.at(0)[0].values() == Floats{1});
   while (health::longest_step_seconds() > seconds_since(began) / 4) usleep(1000);
   for (EndlessCall* call : {&second, &first, &third}) CHECK(call->code_after_leaving() == code::kCancelled);
+}
+
+TEST_CASE("a small call runs at the process's priority though every lane is busy, and a long turn loses that" *
+          doctest::skip(niceness_of(getpid()) == 19)) {
+  Engine on({.device = "cpu", .threads = 1});
+  const auto pipeline = on.create_pipeline(chain("cpu", {{"test.niceness"}}));
+  const auto niceness = [&](uint8_t lasts) {
+    return run(on, pipeline, {{Array::file({lasts})}}).outputs.at(0)[0].values()[0];
+  };
+  CHECK(niceness(1) > niceness_of(getpid()));
+  EndlessCall costly(on);
+  // Until the costly call has left the one quick thread, a lane takes the small ones.
+  while (niceness(0) != niceness_of(getpid())) usleep(1000);
+  CHECK(costly.code_after_leaving() == code::kCancelled);
+}
+
+TEST_CASE("the last of the budget is kept for pipelines that hold little") {
+  constexpr size_t kBudget = 256 << 20;
+  Engine on({.device = "cpu", .host_memory_limit = kBudget});
+  std::vector<std::shared_ptr<Pipeline>> pipelines;
+  std::vector<Buffer> held;
+  const auto take = [&](size_t bytes) {
+    held.push_back(on.allocate(*pipelines.emplace_back(on.create_pipeline(chain("cpu", {}))), {Share::kAhead, bytes}));
+  };
+  for (int quarter = 0; quarter < 3; ++quarter) take(kBudget / 4);
+  CHECK_THROWS(take(kBudget / 4));
+  take(kBudget / 4 - kBudget / 32);
+  CHECK_NOTHROW(take(kBudget / 128));
 }
 
 TEST_CASE("task threads take owners in turn, and keep spare ones for an owner that has none") {
@@ -151,23 +204,35 @@ TEST_CASE("samples that fit only one at a time all run, and a call that cannot h
   CHECK(run(on, on.create_pipeline(graph), {Batch(6, black(1000, 1))}).error.value().code == code::kTooLarge);
 }
 
-TEST_CASE("a patient call's sample that needs most of the budget fails alone if what is held beside it stays") {
-  Engine on({.device = "cpu", .host_memory_limit = kSmallBudget, .memory_wait = std::chrono::milliseconds(10)});
+TEST_CASE("a reader's sample fails if it cannot fit beside what its reader holds, and waits if others hold as much") {
+  Engine on({.device = "cpu", .host_memory_limit = kSmallBudget, .memory_wait = std::chrono::milliseconds(1)});
   const auto pipeline = on.create_pipeline(chain("cpu", {{"cast", {{"dtype", "float32"}}}, {"reductions.max"}}));
   const Array image = black(2100, 1);
-  CHECK(!run(on, pipeline, {{image}}).error);
-  on.trim({});
-  const Buffer window = on.allocate(*pipeline, kSmallBudget / 2);
-  CHECK(run(on, pipeline, {{image}}).error.value().code == code::kOutOfMemory);
+  const auto holder = std::make_shared<Caller>(), other = std::make_shared<Caller>();
+  const LeaseRequest half{Share::kAhead, kSmallBudget / 2};
+  Buffer window = on.allocate(*pipeline, half);
+  const Shares::Claim claim = on.shares().take({half.share, pipeline->owner, holder, half.bytes});
+  const auto submit = [&](std::shared_ptr<Caller> reader, bool is_lean) {
+    const auto ending = std::make_shared<std::promise<std::string_view>>();
+    Request request{
+        std::make_shared<Caller>(), {{{image.dtype, image.shape, image.bytes.data()}}}, 0, [ending](Answer answer) {
+          ending->set_value(!answer.failures.empty() ? answer.failures[0].code
+                            : answer.error           ? answer.error->code
+                                                     : "");
+        }};
+    request.patience = std::chrono::hours(1);
+    request.reader = std::move(reader);
+    request.reader_is_lean = is_lean;
+    on.submit(pipeline, std::move(request));
+    return ending->get_future();
+  };
+  CHECK(submit(holder, false).get() == kCrowded);
+  CHECK(submit(holder, true).get() == code::kTooLarge);
 
-  std::promise<std::vector<SampleFailure>> failures;
-  Request request{
-      std::make_shared<Caller>(), {{{image.dtype, image.shape, image.bytes.data()}}}, 0, [&](Answer answer) {
-        failures.set_value(std::move(answer.failures));
-      }};
-  request.patience = std::chrono::hours(1);
-  on.submit(pipeline, std::move(request));
-  CHECK(failures.get_future().get().at(0).code == code::kTooLarge);
+  auto waiting = submit(other, true);
+  CHECK(waiting.wait_for(std::chrono::milliseconds(100)) == std::future_status::timeout);
+  window.reset();
+  CHECK(waiting.get() == "");
 }
 
 TEST_CASE("what samples' plans keep of their arguments counts against the budget") {

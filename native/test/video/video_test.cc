@@ -1,3 +1,5 @@
+#include <malloc.h>
+
 #include "ops/decoders/video_output.h"
 #include "test/harness.h"
 #include "video/convert_cpu.h"
@@ -38,6 +40,41 @@ TEST_CASE("a scan ends at its deadline, and when it is cancelled") {
   CHECK((fault_of_scan(bench.source) == code::kDeadlineExceeded));
   bench.source.cancelled = [] { return true; };
   CHECK((fault_of_scan(bench.source) == code::kCancelled));
+}
+
+std::string mp4_box(const char* name, const std::vector<uint32_t>& words, const std::string& children = "") {
+  const auto big = [](size_t number) {
+    const uint32_t word = __builtin_bswap32(static_cast<uint32_t>(number));
+    return std::string(reinterpret_cast<const char*>(&word), 4);
+  };
+  std::string box = big(8 + 4 * words.size() + children.size()) + name;
+  for (const uint32_t word : words) box += big(word);
+  return box + children;
+}
+
+TEST_CASE("an MP4's index is charged track by track, and a clip whose index can never fit is too large") {
+  constexpr uint32_t kSamples = 200'000;
+  constexpr size_t kBudget = 32 << 20;
+  const std::string tables = mp4_box("stts", {0, 1, kSamples, 2}) + mp4_box("stsc", {0, 1, 1, kSamples, 1}) +
+                             mp4_box("stsz", {0, 1, kSamples}) + mp4_box("stco", {0, 1, 0});
+  std::string tracks;
+  for (int track = 0; track < 100; ++track) tracks += mp4_box("trak", {}, mp4_box("stbl", {}, tables));
+  const std::string file = mp4_box("moov", {}, tracks) + mp4_box("free", {0});
+
+  Engine on({.device = "cpu", .host_memory_limit = kBudget});
+  Bench bench;
+  bench.source.pool = &on.host_pool();
+  bench.source.memory = std::as_bytes(std::span(file));
+  const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const size_t before = heap_bytes();
+  size_t most = before;
+  bench.source.cancelled = [&] { return most = std::max(most, heap_bytes()), false; };
+  CHECK((fault_of_scan(bench.source) == code::kOutOfMemory));
+  CHECK(most - before < 2 * kBudget);
+
+  const auto pipeline = on.create_pipeline(test::chain("cpu", {{"decoders.video"}}));
+  const test::Result result = test::run(on, pipeline, {{test::Array::file({file.begin(), file.end()})}});
+  CHECK((result.failures.at(0).code == code::kTooLarge));
 }
 
 TEST_CASE("a picture of odd size is turned and flipped as it is converted") {

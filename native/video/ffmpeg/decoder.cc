@@ -32,7 +32,7 @@ bool is_offered(AVCodecID id) {
 
 void check_pixels(int64_t width, int64_t height, const Source& source) {
   if (width * height <= source.max_pixels) return;
-  fail(code::kTooLarge, "has frames of ", width, "x", height, " pixels, over HEADRACE_MAX_PIXELS, which is ",
+  fail(code::kTooManyPixels, "has frames of ", width, "x", height, " pixels, over HEADRACE_MAX_PIXELS, which is ",
        source.max_pixels);
 }
 

@@ -1,6 +1,7 @@
 #include "video/ffmpeg/demuxer.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace headrace::video::ffmpeg {
 namespace {
@@ -14,7 +15,7 @@ int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictiona
 }  // namespace
 
 Demuxer::Demuxer(const Source& source, AVMediaType type, std::span<const uint8_t> part)
-    : type_(type), reader_(source, std::as_bytes(part)), packet_(own(av().av_packet_alloc())) {
+    : type_(type), reader_(source, std::as_bytes(part)), source_(source), packet_(own(av().av_packet_alloc())) {
   if (reader_.size() == 0) fail(code::kCorruptFile, "is empty");
   auto* buffer = static_cast<uint8_t*>(av().av_malloc(kBufferBytes));
   if (buffer) io_.reset(av().avio_alloc_context(buffer, kBufferBytes, 0, this, read, nullptr, move));
@@ -23,12 +24,47 @@ Demuxer::Demuxer(const Source& source, AVMediaType type, std::span<const uint8_t
     throw std::bad_alloc();
   }
   open();
-  // An MP4 keeps each sample's size and times beside its entry.
-  size_t index_bytes = 0;
-  for (const AVStream* each : std::span(format_->streams, format_->nb_streams))
-    index_bytes += 2 * sizeof(AVIndexEntry) * av().avformat_index_get_entries_count(each);
-  index_ = source.pool->stand_in(index_bytes, source.account);
+  charge_index();
   choose_stream();
+}
+
+void Demuxer::charge_index() {
+  // What an HEVC track with sync groups may have in two more tables, of which FFmpeg tells nothing. Files have few.
+  constexpr size_t kUnseenBytes = 256 << 20, kUsualHevcTracks = 2, kLeastBlock = 64 << 10;
+  size_t bytes = 0, hevc_tracks = 0;
+  for (const AVStream* each : std::span(indexing_->streams, indexing_->nb_streams)) {
+    // An MP4 keeps each sample's size and times beside its entry.
+    bytes += 2 * sizeof(AVIndexEntry) * av().avformat_index_get_entries_count(each);
+    if (has_sync_groups_ && each->codecpar->codec_id == AV_CODEC_ID_HEVC && ++hevc_tracks > kUsualHevcTracks)
+      bytes += kUnseenBytes;
+  }
+  if (bytes < index_bytes_ + kLeastBlock) return;
+  index_.push_back(source_.pool->stand_in(bytes - index_bytes_, source_.account));
+  index_bytes_ = bytes;
+}
+
+// A few bytes of an MP4's track, or of a fragment's run, can make FFmpeg build an index of 128 MiB. So each read ends
+// before the next such box, and what FFmpeg has built is charged before it gets more. Bytes that only look like the
+// box's name cost one more read.
+size_t Demuxer::up_to_next_table(std::string_view bytes) {
+  // A compressed header is parsed with no read at all, so it may have only so many tracks.
+  constexpr std::string_view kCompressedHeader = "dcomzlib";
+  constexpr int kMostCompressedTracks = 3;
+  const auto find = [&](std::string_view name, size_t from = 0) {
+    const void* found =
+        from < bytes.size() ? memmem(&bytes[from], bytes.size() - from, name.data(), name.size()) : nullptr;
+    return found ? static_cast<size_t>(static_cast<const char*>(found) - bytes.data()) : bytes.size();
+  };
+  // The next read has the last bytes again, so that no name is cut in two.
+  size_t length = bytes.size() > 2 * kCompressedHeader.size() ? bytes.size() - kCompressedHeader.size() : bytes.size();
+  for (const char* name : {"trak", "trun"}) length = std::min(length, find(name, 1));
+  bytes = bytes.substr(0, length + kCompressedHeader.size());
+  has_sync_groups_ |= find("sync") < bytes.size();
+  if (find(kCompressedHeader) < bytes.size()) {
+    if (indexing_->nb_streams > kMostCompressedTracks) fail(code::kCorruptFile, "has a second, compressed header");
+    indexing_->max_streams = kMostCompressedTracks;
+  }
+  return length;
 }
 
 void Demuxer::open() {
@@ -42,8 +78,10 @@ void Demuxer::open() {
   AVFormatContext* format = own(av().avformat_alloc_context()).release();
   format->pb = io_.get();
   format->io_open = refuse_to_open;
+  indexing_ = format;
+  is_mp4_ = std::string_view(name) == "mov";
   const int status = av().avformat_open_input(&format, "", kind, nullptr);
-  format_.reset(format);
+  format_.reset(indexing_ = format);
   rethrow();
   if (status < 0) fail(code::kCorruptFile, "is truncated or damaged: its header cannot be read (", reason(status), ")");
 }
@@ -135,8 +173,9 @@ int Demuxer::read(void* opaque, uint8_t* into, int count) {
   auto& self = *static_cast<Demuxer*>(opaque);
   try {
     self.reader_.check_time();
-    const int64_t got =
-        self.reader_.read(self.offset_, std::as_writable_bytes(std::span(into, static_cast<size_t>(count))));
+    self.charge_index();
+    int64_t got = self.reader_.read(self.offset_, std::as_writable_bytes(std::span(into, static_cast<size_t>(count))));
+    if (self.is_mp4_) got = self.up_to_next_table({reinterpret_cast<const char*>(into), static_cast<size_t>(got)});
     self.offset_ += got;
     return got > 0 ? static_cast<int>(got) : AVERROR_EOF;
   } catch (...) {

@@ -36,6 +36,8 @@ class Demuxer {
   static int64_t move(void* self, int64_t offset, int whence);
   void open();
   void choose_stream();
+  void charge_index();
+  size_t up_to_next_table(std::string_view bytes);
   bool read_packet();
   // An exception cannot pass through FFmpeg, so it waits here.
   void rethrow() const;
@@ -44,8 +46,14 @@ class Demuxer {
   SourceReader reader_;
   int64_t offset_ = 0;
   std::optional<Error> fault_;
-  // Stands in the budget for the index that FFmpeg has made of the header.
-  Buffer index_;
+  const Source& source_;
+  // These stand in the budget for the index that FFmpeg has made so far.
+  std::vector<Buffer> index_;
+  size_t index_bytes_ = 0;
+  // Also while its header is read, when `format_` does not own it yet.
+  AVFormatContext* indexing_ = nullptr;
+  bool is_mp4_ = false;
+  bool has_sync_groups_ = false;
   Owned<AVIOContext> io_;
   Owned<AVFormatContext> format_;
   Owned<AVPacket> packet_;

@@ -15,6 +15,8 @@ export interface LeaseRequest {
   mayPin?: boolean;
   /** The caller needs it to finish with what it holds, so that does not count against it. */
   completes?: boolean;
+  /** It is never touched, and stands in the budget for memory outside the pools. */
+  standsIn?: boolean;
   /** Takes it even if the share is full. */
   overShare?: boolean;
 }
@@ -84,7 +86,7 @@ export interface MemoryAddon {
   discard(bytes: ArrayBuffer): void;
 
   memory(): Promise<MemoryReport>;
-  /** Returns pool memory unused for `idleMs` to the system, and gives the bytes. With 0 it also trims malloc's heap. */
+  /** Returns pool memory unused for `idleMs` to the system, and gives the bytes. With 0, or with much free there, it also trims malloc's heap. */
   trim(idleMs: number): Promise<number>;
 }
 

@@ -23,7 +23,7 @@ export interface ValueRef {
 export interface Constant {
   dtype: DType;
   shape: number[];
-  values: number[];
+  values: Float64Array | number[];
   /** A run may give other values under this name. */
   parameter?: string;
 }
@@ -118,6 +118,11 @@ export interface RunRequest {
   sampleIds?: number[];
   /** How long it waits for memory; 3 s by default. */
   patienceMs?: number;
+  /**
+   * The caller that holds what a reader has loaded. A sample that cannot fit beside that fails at once with `too_large`
+   * if the reader `isLean`, which is to have nothing loaded ahead. Otherwise the run rejects with `crowded`.
+   */
+  reader?: { caller: number; isLean: boolean };
   /** After this, it counts as cancelled. */
   timeoutMs?: number;
   /** Each replaces the graph's constants of its `parameter`, and takes their types. */

@@ -50,11 +50,20 @@ export interface StorageAddon {
   readRanges(pipeline: number, caller: number, request: RangeRequest): Promise<RangesRead>;
   /** Fills `to` exactly on one of those threads, or rejects with `corrupt_file`. Both must last until then. */
   decompress(job: { codec: Codec; from: Uint8Array; to: Uint8Array }): Promise<void>;
+  /** These follow links, and reject as `node:fs` does. Pipelines share their threads fairly, even if a mount hangs. */
+  statusOf(pipeline: number, path: string | Buffer): Promise<{ isFolder: boolean; stamp: string }>;
+  realPathOf(pipeline: number, path: string | Buffer): Promise<Buffer>;
+  openFolder(pipeline: number, path: string | Buffer): Promise<object>;
+  /** More entries, or none at the end. Each is `d` for a folder, `l` for a link or else `f`, its name, and a zero. */
+  readFolder(pipeline: number, folder: object): Promise<Buffer>;
+  closeFolder(pipeline: number, folder: object): Promise<void>;
   /** Writes a PNG off the event loop, and gives its length. It needs no `start`. */
   encodePng(picture: Picture, into: Uint8Array): Promise<number>;
   crc32c(bytes: Uint8Array): number;
-  /** The values as JSON, with commas between them. What is not finite becomes `null`. */
-  formatValues(dtype: DType, bytes: Uint8Array): string;
+  /** Joins text and tensors' values, which get commas between them. What is not finite becomes `null`. */
+  formatJson(parts: (string | { dtype: DType; data: Uint8Array })[]): Buffer;
+  /** The same from a copy of the parts, on a thread that has the lanes' priority. */
+  formatJsonAside(parts: (string | { dtype: DType; data: Uint8Array })[]): Promise<Buffer>;
 }
 
 /** Bytes that stay untouched until the call settles, or one version of a local file. */

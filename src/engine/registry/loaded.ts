@@ -17,7 +17,10 @@ function bytesOfValue(value: unknown): number {
   if (typeof value === 'string') return BYTES.scalar + BYTES.character * value.length;
   if (typeof value !== 'object' || value === null) return BYTES.scalar;
   const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
-  return parts.reduce((sum: number, part) => sum + bytesOfValue(part), BYTES.container);
+  let bytes = BYTES.container;
+  for (let at = 0; at < parts.length; at++)
+    bytes += typeof parts[at] === 'number' ? BYTES.scalar : bytesOfValue(parts[at]);
+  return bytes;
 }
 
 export const bytesOfSpec = (spec: Spec) => BYTES.pipeline + BYTES.node * spec.nodes.length + bytesOfValue(spec);
@@ -82,6 +85,12 @@ export class Loaded {
 
   reflects(name: string, stored: Stored | undefined): boolean {
     return stored ? this.etags.get(name) === etagOf(stored) : !this.pipelines.has(name) && !this.reasons.has(name);
+  }
+
+  /** Spares parsing a stored spec that is loaded. */
+  seedOf(name: string, stored: Stored): number {
+    const loaded = this.reflects(name, stored) ? this.pipelines.get(name) : undefined;
+    return loaded?.current.spec.seed ?? seedOf(name, stored);
   }
 
   /** A spec that does not load takes the old version away too, or replicas would answer differently for one name. */

@@ -1,6 +1,4 @@
-import { setTimeout } from 'node:timers/promises';
 import type { Addon, SampleFailure } from '../../addon/types.js';
-import { oneAtATime } from '../../base/promises.js';
 import { batchShape, type Metadata, type Output } from '../../engine/frames.js';
 import { Problem } from '../../errors/problem.js';
 import { dtypes, elementCount, type Tensor } from '../../frames/tensor.js';
@@ -8,9 +6,9 @@ import type { Representation } from '../exchange.js';
 
 /** They take about half a second to write. */
 const MAX_VALUES = 2 ** 21;
-/** Under a millisecond of the event loop. */
+/** Under a millisecond's work, and some 100 KiB of text. */
 const VALUES_A_PIECE = 8192;
-const PIECE_BYTES = 64 * 1024;
+const CHARACTERS_A_VALUE = 8;
 
 /** JSON text, in which a tensor stands for its values with commas between them. */
 export type JsonParts = (string | Tensor)[];
@@ -24,39 +22,30 @@ export const withData = (fields: object, tensor: Tensor): JsonParts => [
 
 export const withCommas = (items: JsonParts[]) => items.flatMap((item, index) => (index > 0 ? [',', ...item] : item));
 
-function* piecesOf(addon: Addon, parts: JsonParts): Generator<Buffer, void> {
-  let text = '';
+async function* piecesOf(addon: Addon, parts: JsonParts): AsyncGenerator<Buffer> {
+  let [piece, values]: [JsonParts, number] = [[], 0];
   for (const part of parts) {
     if (typeof part === 'string') {
-      text += part;
+      piece.push(part);
+      values += part.length / CHARACTERS_A_VALUE;
       continue;
     }
-    const step = VALUES_A_PIECE * dtypes[part.dtype].size;
-    for (let at = 0; at < part.data.length; at += step) {
-      text += (at > 0 ? ',' : '') + addon.formatValues(part.dtype, part.data.subarray(at, at + step));
-      if (text.length < PIECE_BYTES) continue;
-      yield Buffer.from(text);
-      text = '';
+    const { size } = dtypes[part.dtype];
+    for (let at = 0; at < part.data.length; at += VALUES_A_PIECE * size) {
+      const data = part.data.subarray(at, at + VALUES_A_PIECE * size);
+      piece.push(at > 0 ? ',' : '', { ...part, data });
+      if ((values += data.length / size) < VALUES_A_PIECE) continue;
+      yield await addon.formatJsonAside(piece);
+      [piece, values] = [[], 0];
     }
   }
-  yield Buffer.from(text);
-}
-
-/** All responses together get one piece in a millisecond, which leaves most of the event loop to other calls. */
-const inTurn = oneAtATime();
-
-async function* takingTurns(pieces: Iterable<Buffer>): AsyncGenerator<Buffer> {
-  for (const piece of pieces) {
-    yield piece;
-    await inTurn(() => setTimeout(1));
-  }
+  yield addon.formatJson(piece);
 }
 
 /** Long text is several times the size of its tensors, so it is made only as fast as the client reads it. */
 export function jsonChunks(addon: Addon, parts: JsonParts, remedy: string): Representation['chunks'] {
   const values = parts.reduce((sum, part) => sum + (typeof part === 'string' ? 0 : elementCount(part.shape)), 0);
-  if (values <= MAX_VALUES)
-    return values < VALUES_A_PIECE ? [...piecesOf(addon, parts)] : takingTurns(piecesOf(addon, parts));
+  if (values <= MAX_VALUES) return values < VALUES_A_PIECE ? [addon.formatJson(parts)] : piecesOf(addon, parts);
   throw new Problem('too_large', `The answer has ${values} values, and JSON takes ${MAX_VALUES}. ${remedy}`);
 }
 

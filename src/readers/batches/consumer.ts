@@ -51,7 +51,10 @@ export class BatchConsumer extends EventEmitter<{ change: [] }> {
   private taken = 0;
   private received = 0;
   private ending: { batches: number; problem?: Problem } | undefined;
-  private state: 'making' | 'resting' | 'closed' = 'making';
+  /** Until so many batches are taken, each is made only when it is awaited, and with nothing loaded ahead. */
+  private leanUntil = 0;
+  /** While it is `crowded`, it drops the batches that are still under way, and then rewinds. */
+  private state: 'making' | 'resting' | 'crowded' | 'closed' = 'making';
 
   constructor(
     private readonly addon: Addon,
@@ -120,9 +123,9 @@ export class BatchConsumer extends EventEmitter<{ change: [] }> {
     const { batches, isWaiting, slots } = this.demand;
     const { ready, underWay } = this;
     for (let count; (count = ready.length + underWay.length) < batches && this.isStarted;) {
-      if (this.taken + count >= (this.ending?.batches ?? Infinity)) break;
+      if (this.taken + count >= (this.ending?.batches ?? Infinity) || this.state === 'crowded') break;
       const isAwaited = isWaiting && count === 0;
-      if (!isAwaited && (this.state === 'resting' || !(slots ?? this.hasRoom()))) break;
+      if (!isAwaited && (this.state === 'resting' || this.taken < this.leanUntil || !(slots ?? this.hasRoom()))) break;
       const slot = slots?.take();
       if (slots && !slot) break;
       this.state = 'making';
@@ -143,10 +146,14 @@ export class BatchConsumer extends EventEmitter<{ change: [] }> {
   private takeBack(): void {
     // A stream that is about to stop holds little, and has left its place among the ranks.
     const isStopping = this.ready.some(({ type }) => type === 'stop');
-    if (this.state !== 'making' || !this.isStarted || this.underWay.length > 0 || isStopping) return;
+    if (this.state === 'making' && this.isStarted && this.underWay.length === 0 && !isStopping) this.rewind();
+  }
+
+  private rewind(): void {
+    const { checkpoint, taken } = this;
     this.state = 'resting';
     this.discardReady();
-    this.post({ type: 'rewind', checkpoint: this.checkpoint, batches: this.taken });
+    this.post({ type: 'rewind', checkpoint, batches: taken, lean: Math.max(0, this.leanUntil - taken) });
     this.askAhead();
   }
 
@@ -174,14 +181,18 @@ export class BatchConsumer extends EventEmitter<{ change: [] }> {
     } else {
       this.received++;
       this.watch.progress();
-      this.ready.push(this.deliveryOf(message, this.underWay.shift()));
+      const slot = this.underWay.shift();
+      if (message.type !== 'batch' && slot) this.demand.slots?.putBack(slot);
+      if (message.type !== 'crowded') this.ready.push(this.deliveryOf(message, slot));
+      else if (this.state !== 'crowded') [this.state, this.leanUntil] = ['crowded', this.taken + this.ready.length + 1];
     }
+    if (this.state === 'crowded') this.discardReady();
+    if (this.state === 'crowded' && this.underWay.length === 0) this.rewind();
     this.askAhead();
     this.emit('change');
   }
 
-  private deliveryOf(outcome: Outcome, slot: Slot | undefined): Delivery {
-    if (outcome.type !== 'batch' && slot) this.demand.slots?.putBack(slot);
+  private deliveryOf(outcome: Exclude<Outcome, { type: 'crowded' }>, slot: Slot | undefined): Delivery {
     if (outcome.type === 'failed') return { ...outcome, problem: Problem.from(outcome.problem) };
     if (outcome.type === 'stop')
       return { type: 'stop', problem: outcome.problem ? Problem.from(outcome.problem) : this.ending?.problem };

@@ -21,8 +21,11 @@ export type FailureInfo = Pick<BatchInfo, 'epoch' | 'checkpoint' | 'listing' | '
 export type ToProducer =
   /** Comes once, and first. */
   | { type: 'start'; caller: number; request: ReadRequest }
-  /** Frees all that is loaded. The next batch is the one after `checkpoint`, and `batches` have come before it. */
-  | { type: 'rewind'; checkpoint: string | undefined; batches: number }
+  /**
+   * Frees all that is loaded. The next batch is the one after `checkpoint`, and `batches` have come before it. For the
+   * first `lean` of them, nothing is loaded ahead.
+   */
+  | { type: 'rewind'; checkpoint: string | undefined; batches: number; lean: number }
   /** Each gets one `Outcome`, in order. `received` counts those that have arrived, whose leases are claimed. */
   | { type: 'next'; destination?: number; received: number };
 
@@ -30,6 +33,8 @@ export type Outcome =
   | { type: 'batch'; info: BatchInfo; result: RunOutputs; lease?: { id: number; byteLength: number } }
   /** The stream goes on after it. */
   | { type: 'failed'; problem: PlainProblem; info: FailureInfo }
+  /** The batch has no room beside what is loaded and made ahead, so the stream must rewind and ask for it lean. */
+  | { type: 'crowded' }
   /** Nothing follows. With a problem, the stream broke, and a checkpoint can take it up. */
   | { type: 'stop'; problem?: PlainProblem };
 

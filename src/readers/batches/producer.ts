@@ -16,6 +16,7 @@ import { endOf, type PlannedBatch, Schedule, settleRequest } from './schedule.js
 interface PrefetchOptions {
   depth: number;
   bytes: () => number;
+  isLean: () => boolean;
   counters: Counters;
   /** Told how many batches there are in all, and the error if that is what ended them. */
   onEnd(batches: number, error?: unknown): void;
@@ -58,12 +59,12 @@ class Prefetch {
     await (await this.schedule.catch(() => undefined))?.close();
   }
 
-  private topUp(): void {
-    const { depth, bytes } = this.options;
+  topUp(): void {
+    const { depth, bytes, isLean } = this.options;
     // One is always under way, or the end could not be told without a request.
     const room =
       this.batchBytes === undefined ? 1 : Math.max(1, Math.min(depth, Math.floor(bytes() / this.batchBytes)));
-    while (!this.ended && this.queue.length < room) this.queue.push(this.load());
+    while (!this.ended && !isLean() && this.queue.length < room) this.queue.push(this.load());
   }
 
   private load(): Promise<LoadedBatch | undefined> {
@@ -153,6 +154,8 @@ export class Producer {
   private readonly oddSamples: OddSamples;
   private posting: Promise<void> = Promise.resolve();
   private posted = 0;
+  /** How many more batches are made with nothing loaded ahead. */
+  private lean = 0;
   /** Of the last batch that was posted. */
   private lastEpoch: number | undefined;
   /** Calls whose leases were posted, by the count of outcomes up to each. The stream may close before it claims them. */
@@ -175,12 +178,15 @@ export class Producer {
       return;
     }
     const { checkpoint, batches } = message;
+    this.lean = message.lean;
     this.stream = { ...this.stream, request: { ...this.stream.request, checkpoint }, batches };
     this.unload();
   }
 
   private load(): Loading {
-    const { addon, version, program, counters, aheadBytes } = this.options;
+    const { addon, version, program, counters } = this.options;
+    const isLean = () => this.lean > 0;
+    const aheadBytes = () => (isLean() ? 0 : this.options.aheadBytes());
     const { caller, request, batches: before } = this.stream;
     const files = this.options.openFiles();
     const open = async () => {
@@ -199,7 +205,7 @@ export class Producer {
       this.post({ type: 'ending', batches, problem: error === undefined ? undefined : plainProblemOf(error) });
     };
     const schedule = open();
-    const prefetch = new Prefetch(schedule, { depth: program.depth, bytes: aheadBytes, counters, onEnd });
+    const prefetch = new Prefetch(schedule, { depth: program.depth, bytes: aheadBytes, isLean, counters, onEnd });
     return { files, schedule, prefetch };
   }
 
@@ -217,7 +223,8 @@ export class Producer {
     this.endCalls(received);
     const { addon, version } = this.options;
     const loading = (this.loading ??= this.load());
-    const options = { caller: this.stream.caller, patienceMs: loading.files.memory.patienceMs };
+    const { caller, patienceMs } = loading.files.memory;
+    const options = { caller: this.stream.caller, patienceMs, reader: { caller, isLean: this.lean > 0 } };
     const call = new Call(addon, { acquire: () => version, release: () => undefined }, options);
     const making = this.make(loading, call, destination).catch((error: unknown): [Outcome] => [
       { type: 'stop', problem: plainProblemOf(error) },
@@ -226,7 +233,7 @@ export class Producer {
       const [outcome, lease] = await making;
       // Its client may come back before this producer has closed.
       if (outcome.type === 'stop') this.hold?.leave(this.lastEpoch);
-      else this.lastEpoch = outcome.info.epoch;
+      else if (outcome.type !== 'crowded') this.lastEpoch = outcome.info.epoch;
       if (lease) addon.offerLease(lease);
       else call.end();
       this.unclaimed.set(++this.posted, call);
@@ -256,12 +263,14 @@ export class Producer {
       const offered = lease && { id: lease.id, byteLength: lease.bytes.byteLength };
       return [{ type: 'batch', info: { ...ran, ...place }, result: { outputs, failures }, lease: offered }, lease];
     } catch (error) {
+      if ((error as { code?: string }).code === 'crowded') return [{ type: 'crowded' }];
       const problem = plainProblemOf(error);
       if (!BATCH_FAULTS.includes(problem.code)) throw error;
       const fields = { ...problem.fields, lost_keys: samples.map(({ key }) => key) };
       return [{ type: 'failed', problem: { ...problem, fields }, info: place }];
     } finally {
       releaseSamples(samples);
+      if (this.lean > 0 && --this.lean === 0) loading.prefetch.topUp();
       counters.add('engineWaitMicros', (performance.now() - loadedAt) * 1000);
     }
   }

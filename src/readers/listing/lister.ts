@@ -1,8 +1,6 @@
-import type { Dirent } from 'node:fs';
-import { opendir, realpath, stat } from 'node:fs/promises';
 import { allOrUndo, yieldIfDue } from '../../base/promises.js';
 import { asDataError, DataError, fileError } from '../errors.js';
-import { prepared } from '../memory.js';
+import { prepared, type ReaderMemory } from '../memory.js';
 import type { DataFile, Files } from '../storage/files.js';
 import { nameOfBytes, systemPath } from '../storage/names.js';
 import { isLocalOutage } from '../storage/outages.js';
@@ -12,49 +10,40 @@ import { NameSpool, withSorted } from './name-spool.js';
 import { hasExtension } from './patterns.js';
 import { type ListingReport, passOver } from './report.js';
 
-const ENTRIES_A_READ = 1024;
 const STAMPS_AT_ONCE = 64;
 
 /** The first character of an entry, which its name follows. A link to a file counts as a file. */
 const KIND = { file: 'f', folder: 'd', linkedFolder: 'l', deadLink: 'x' } as const;
 
 /** Undefined where the name is at fault. An outage is passed on. */
-const statusOf = (path: string) =>
-  stat(systemPath(path), { bigint: true }).catch((error: unknown) => {
+const statusOf = ({ addon, pipeline }: ReaderMemory, path: string) =>
+  addon.statusOf(pipeline, systemPath(path)).catch((error: unknown) => {
     if (isLocalOutage(error)) throw error;
   });
 
-const realPathOf = async (path: string) => nameOfBytes(await realpath(systemPath(path), 'buffer'));
+const realPathOf = async ({ addon, pipeline }: ReaderMemory, path: string) =>
+  nameOfBytes(await addon.realPathOf(pipeline, systemPath(path)));
 
-async function linkEntry(folder: string, name: string): Promise<string> {
-  const target = await statusOf(`${folder}/${name}`);
-  return (!target ? KIND.deadLink : target.isDirectory() ? KIND.linkedFolder : KIND.file) + name;
+async function linkEntry(memory: ReaderMemory, folder: string, name: string): Promise<string> {
+  const target = await statusOf(memory, `${folder}/${name}`);
+  return (!target ? KIND.deadLink : target.isFolder ? KIND.linkedFolder : KIND.file) + name;
 }
 
-/** Adds a folder's entries. Node gives names as text much faster than as bytes, but false if that has spoilt one. */
-async function readFolder(path: string, form: 'utf8' | 'buffer', entries: NameSpool): Promise<boolean> {
-  const options = { encoding: form as BufferEncoding, bufferSize: ENTRIES_A_READ };
-  const folder = await opendir(systemPath(path), options);
+async function readFolder(memory: ReaderMemory, path: string, entries: NameSpool): Promise<void> {
+  const { addon, pipeline } = memory;
+  const folder = await addon.openFolder(pipeline, systemPath(path));
   try {
-    for (let entry: Dirent<string | Buffer> | null; (entry = await folder.read());) {
-      const links: string[] = [];
-      // That read has buffered the entries that follow, and a promise for each would cost more than the listing.
-      for (let left = ENTRIES_A_READ; entry; entry = --left > 0 ? folder.readSync() : null) {
-        if (typeof entry.name === 'string' && entry.name.includes('\ufffd')) return false;
-        const name = typeof entry.name === 'string' ? entry.name : nameOfBytes(entry.name);
-        if (entry.isSymbolicLink()) links.push(name);
-        else entries.add((entry.isDirectory() ? KIND.folder : KIND.file) + name);
+    for (let page; (page = await addon.readFolder(pipeline, folder)).length > 0;) {
+      const links: Promise<string>[] = [];
+      for (const entry of nameOfBytes(page.subarray(0, -1)).split('\0')) {
+        if (entry.startsWith(KIND.linkedFolder)) links.push(linkEntry(memory, path, entry.slice(1)));
+        else entries.add(entry);
       }
-      for (const link of await allOrUndo(links.map((name) => linkEntry(path, name)))) entries.add(link);
+      for (const link of await allOrUndo(links)) entries.add(link);
       if (entries.full) await entries.spill();
     }
-    return true;
-  } catch (error) {
-    // Where a file system gives no types, Node asks for each by name, and does not find one that it has spoilt.
-    if (form === 'utf8' && (error as NodeJS.ErrnoException).code === 'ENOENT') return false;
-    throw error;
   } finally {
-    await folder.close();
+    await addon.closeFolder(pipeline, folder);
   }
 }
 
@@ -74,15 +63,13 @@ export class Lister {
   async isStale(): Promise<boolean> {
     const stamps = this.stamps[Symbol.iterator]();
     let isStale = false;
-    const compare = async (most: number) => {
-      for (let next; most-- > 0 && !isStale && !(next = stamps.next()).done;) {
+    const compare = async () => {
+      for (let next; !isStale && !(next = stamps.next()).done;) {
         const [path = '', stamp] = next.value.split('\0');
         if (stamp !== (await this.stampOf(path))) isStale = true;
       }
     };
-    // One goes first, or a hung mount would take all of libuv's threads, which the spec store needs too.
-    await compare(1);
-    await allOrUndo(Array.from({ length: STAMPS_AT_ONCE }, () => compare(Infinity)));
+    await allOrUndo(Array.from({ length: STAMPS_AT_ONCE }, compare));
     return isStale;
   }
 
@@ -122,20 +109,18 @@ export class Lister {
   /** Of a local folder, with links followed. */
   realPathOf(folder: string): Promise<string> {
     const path = this.files.roots.resolve(folder);
-    return this.onMount(folder, () => realPathOf(path));
+    return this.onMount(folder, () => realPathOf(this.files.memory, path));
   }
 
   private listLocal(name: string, path: string, entries: NameSpool): Promise<void> {
     return this.onMount(name, async () => {
-      const real = await realPathOf(path);
+      const real = await realPathOf(this.files.memory, path);
       if (!this.files.roots.holdsReal(real)) {
         const what = 'leads outside HEADRACE_DATA_ROOTS through a link; add its target to that setting';
         throw fileError('outside_data_roots', name, what);
       }
-      for (const form of ['utf8', 'buffer'] as const) {
-        entries.close();
-        if (await readFolder(real, form, entries)) return;
-      }
+      entries.close();
+      await readFolder(this.files.memory, real, entries);
     });
   }
 
@@ -150,8 +135,8 @@ export class Lister {
   }
 
   private async stampOf(path: string): Promise<string> {
-    const status = await this.files.retryLocal(path, () => statusOf(path));
-    return status ? `${status.ino}-${status.size}-${status.mtimeNs}` : 'missing';
+    const status = await this.files.retryLocal(path, () => statusOf(this.files.memory, path));
+    return status?.stamp ?? 'missing';
   }
 
   private async watch(path: string): Promise<void> {

@@ -8,7 +8,8 @@ import type { Deferred, StreamContext } from '../format.js';
 
 /** The engine's faults about a video complete a sentence that begins with its name. Any other stays as it is. */
 function aboutFile(error: unknown, name: string): unknown {
-  const code = dataErrorCodes.find((each) => each === (error as EngineError).code);
+  const given: string = (error as EngineError).code;
+  const code = given === 'too_many_pixels' ? 'too_large' : dataErrorCodes.find((each) => each === given);
   return code ? fileError(code, name, (error as Error).message) : error;
 }
 
