@@ -1,5 +1,6 @@
 import { parseArgs } from 'node:util';
 import { soakDamaged } from './soak/damaged.js';
+import { soakLive } from './soak/live.js';
 import { soakMixed } from './soak/mixed.js';
 import { type Outcome, soakCycles, soakFrames, soakGrpc, soakStream } from './soak/parts.js';
 import { allHold, formatFinding } from './support/findings.js';
@@ -12,18 +13,20 @@ const PARTS = {
   frames: soakFrames,
   cycles: soakCycles,
   damaged: soakDamaged,
+  live: soakLive,
   mixed: soakMixed,
 };
 
 const USAGE = `Usage: npm run soak -- [options]
 
   --device cpu|gpu   Default: the GPU, if there is one
-  --parts A,B        Of stream, grpc, frames, cycles, damaged, mixed. Default: all but mixed
+  --parts A,B        Of stream, grpc, frames, cycles, damaged, live, mixed. Default: all but mixed
   --stream N         Small frames over WebSocket. Default: 1000000
   --grpc N           The same, each a call over gRPC. Default: 200000
   --frames N         1440×2560 frames at the engine. Default: 20000
   --cycles N         Cycles of create, run and destroy. Default: 1000
   --damaged N        Passes over cut and changed files of each format, made by ffmpeg. Default: 200
+  --live N           Small live frames, with reconnects and changes of size. Needs ffmpeg. Default: 1000000
   --mixed N          Seconds of hard inputs beside a well-behaved caller. Needs ffmpeg. Default: 600
   --json             One JSON document on stdout, with every reading`;
 
@@ -32,12 +35,13 @@ await runTool(async (args) => {
     args,
     options: {
       device: { type: 'string' },
-      parts: { type: 'string', default: 'stream,grpc,frames,cycles,damaged' },
+      parts: { type: 'string', default: 'stream,grpc,frames,cycles,damaged,live' },
       stream: { type: 'string', default: '1000000' },
       grpc: { type: 'string', default: '200000' },
       frames: { type: 'string', default: '20000' },
       cycles: { type: 'string', default: '1000' },
       damaged: { type: 'string', default: '200' },
+      live: { type: 'string', default: '1000000' },
       mixed: { type: 'string', default: '600' },
       json: { type: 'boolean' },
       help: { type: 'boolean' },

@@ -30,7 +30,7 @@ export function loadSettings(env: Env, flags: Env = {}): Settings {
 
   const entries = settingList.map((definition) => {
     const { source, text } = given(definition);
-    const shown = definition.key.endsWith('Tokens') ? '' : `, not ${quote(text)}`;
+    const shown = definition.key.endsWith('Tokens') ? '' : `, not ${quote(text.replace(/(?<=:\/\/)[^,]*@/g, '…@'))}`;
     if (text === '' && definition.computed) return [definition.key, definition.computed(env)];
     const result = definition.schema.safeParse(text === '' ? definition.fallback : text);
     if (result.success) return [definition.key, result.data];

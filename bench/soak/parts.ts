@@ -17,8 +17,8 @@ export interface Outcome {
 
 const MIB = 2 ** 20;
 const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
-const poolBytesOf = ({ pools }: MemoryView) => sum(pools.map((pool) => pool.live_bytes + pool.cached_bytes));
-const gpuBytesOf = ({ gpus }: MemoryView) => sum(gpus.map((gpu) => gpu.used_bytes));
+export const poolBytesOf = ({ pools }: MemoryView) => sum(pools.map((pool) => pool.live_bytes + pool.cached_bytes));
+export const gpuBytesOf = ({ gpus }: MemoryView) => sum(gpus.map((gpu) => gpu.used_bytes));
 
 function commonFindings(run: Awaited<ReturnType<typeof runRounds>>): Finding[] {
   return [

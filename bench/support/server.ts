@@ -1,6 +1,6 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -149,6 +149,10 @@ export class Server {
   #statusBytes(field: string): number {
     const status = readFileSync(`/proc/${this.#process.pid}/status`, 'utf8');
     return 1024 * Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(status)?.[1]);
+  }
+
+  descriptors(): number {
+    return readdirSync(`/proc/${this.#process.pid}/fd`).length;
   }
 
   cpuSeconds(): number {

@@ -50,6 +50,7 @@ Napi::Object initialize(Napi::Env, Napi::Object exports) {
   export_folders(exports);
   export_json(exports);
   export_video(exports);
+  export_live(exports);
   return exports;
 }
 

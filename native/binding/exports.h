@@ -16,6 +16,13 @@ void export_storage(Napi::Object exports);
 void export_folders(Napi::Object exports);
 void export_json(Napi::Object exports);
 void export_video(Napi::Object exports);
+void export_live(Napi::Object exports);
+
+// Those that the calling thread has opened.
+void close_own_media();
+
+// The arguments of `resize`, checked as a node's are; none if `given` is undefined.
+std::vector<GivenArg> resize_arguments_of(Napi::Value given);
 
 std::map<std::string, NodeArgument> arguments_of(Napi::Value args);
 Constant constant_of(Napi::Value value);

@@ -17,6 +17,7 @@ Napi::Value duplicate_descriptor(const Napi::CallbackInfo& info) {
 Napi::Value reclaim_on_exit(const Napi::CallbackInfo& info) {
   info.Env().AddCleanupHook([&state = process()] {
     for (const auto& caller : state.callers.remove_own()) caller->end();
+    close_own_media();
     for (const auto& lease : state.leases.remove_own()) state.engine.take_back(std::move(lease->buffer));
     state.mappings.remove_own();
   });

@@ -28,15 +28,6 @@ Record with_bytes(Record record, int64_t read, int64_t from_storage) {
   return record.set("bytesRead", read).set("storageBytes", from_storage);
 }
 
-// The arguments of `resize`, checked as a node's are; none if `given` is undefined.
-std::vector<GivenArg> resize_arguments_of(Napi::Value given) {
-  if (given.IsUndefined()) return {};
-  Graph graph;
-  graph.nodes = {{.id = "frames", .op = "external_source"},
-                 {.id = "resize", .op = "resize", .inputs = {ValueRef{}}, .args = arguments_of(given)}};
-  return std::move(check_nodes(graph).back().args);
-}
-
 struct Scanned {
   Buffer table;
   int32_t frames;
@@ -151,6 +142,14 @@ Napi::Value gpu_load(const Napi::CallbackInfo& info) {
 }
 
 }  // namespace
+
+std::vector<GivenArg> resize_arguments_of(Napi::Value given) {
+  if (given.IsUndefined()) return {};
+  Graph graph;
+  graph.nodes = {{.id = "frames", .op = "external_source"},
+                 {.id = "resize", .op = "resize", .inputs = {ValueRef{}}, .args = arguments_of(given)}};
+  return std::move(check_nodes(graph).back().args);
+}
 
 void export_video(Napi::Object exports) {
   export_function<scan_video>(exports, "scanVideo");

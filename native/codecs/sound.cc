@@ -12,8 +12,6 @@ namespace {
 constexpr size_t kChunkHeader = 8;
 constexpr int kSampleBytes[] = {1, 2, 3, 4, 4, 8};
 
-int bytes_of(SampleType type) { return kSampleBytes[static_cast<int>(type)]; }
-
 std::optional<SoundRun> read_wav_format(Bytes chunk) {
   constexpr uint32_t kIntegers = 1, kFloats = 3, kExtensible = 0xfffe;
   if (chunk.size() < 16) return std::nullopt;
@@ -101,6 +99,8 @@ void store_as_type(const SoundRun& run, bool downmix, std::byte* to) {
 
 }  // namespace
 
+int bytes_of(SampleType type) { return kSampleBytes[static_cast<int>(type)]; }
+
 std::optional<SoundRun> find_wav_samples(Bytes file) {
   if (!(has_text_at(file, 0, "RIFF") || has_text_at(file, 0, "RF64")) || !has_text_at(file, 8, "WAVE"))
     return std::nullopt;
@@ -132,14 +132,17 @@ void store_samples(const SoundRun& run, bool downmix, DType dtype, std::byte* to
                             : store_as_type<float>)(run, downmix, to);
 }
 
-Bytes after_id3_tags(Bytes file) {
+size_t id3_tag_bytes(Bytes file) {
   constexpr size_t kHeader = 10;
   constexpr uint8_t kHasFooter = 0x10;
-  while (file.size() >= kHeader && has_text_at(file, 0, "ID3")) {
-    size_t size = 0;
-    for (uint8_t byte : file.subspan(6, 4)) size = size << 7 | (byte & 0x7f);
-    file = file.subspan(std::min(file.size(), size + (file[5] & kHasFooter ? 2 : 1) * kHeader));
-  }
+  if (file.size() < kHeader || !has_text_at(file, 0, "ID3")) return 0;
+  size_t size = 0;
+  for (uint8_t byte : file.subspan(6, 4)) size = size << 7 | (byte & 0x7f);
+  return size + (file[5] & kHasFooter ? 2 : 1) * kHeader;
+}
+
+Bytes after_id3_tags(Bytes file) {
+  while (const size_t size = id3_tag_bytes(file)) file = file.subspan(std::min(file.size(), size));
   return file;
 }
 

@@ -10,6 +10,8 @@ namespace headrace {
 // All are little-endian.
 enum class SampleType { kUInt8, kInt16, kInt24, kInt32, kFloat32, kFloat64 };
 
+int bytes_of(SampleType type);
+
 // A stretch of sound, as a file or a decoder lays it out. Its samples may lie at any address.
 struct SoundRun {
   SampleType type;
@@ -29,5 +31,7 @@ void store_samples(const SoundRun& run, bool downmix, DType dtype, std::byte* to
 
 // What follows any ID3v2 tags, which programs put before files of every format.
 Bytes after_id3_tags(Bytes file);
+// Of the tag that the file begins with, or 0.
+size_t id3_tag_bytes(Bytes file);
 
 }  // namespace headrace

@@ -73,6 +73,10 @@ class Engine {
 
   // For work that readers do outside a plan.
   Pool& host_pool() { return host_; }
+  Pool& pinned_pool() { return pinned_; }
+  AccountRef account_for(const Pipeline& pipeline, std::shared_ptr<const Caller> caller, std::string purpose) {
+    return ledger_.open(pipeline.owner, {"", "", std::move(purpose)}, std::move(caller));
+  }
   int threads() const { return threads_.widest(); }
   // The card that this caller's calls go to, or null if the engine uses none.
   Gpu* gpu_for(const Pipeline& pipeline, Caller& caller);

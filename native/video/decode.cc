@@ -1,5 +1,7 @@
 #include "video/decode.h"
 
+#include <future>
+
 #include "core/task_threads.h"
 #include "video/ffmpeg/software.h"
 #include "video/nvdec/nvdec.h"
@@ -9,6 +11,13 @@ namespace {
 
 // A run cannot be put aside, and may take seconds.
 constexpr size_t kSpareThreads = 8;
+
+// Never destroyed, like the engine that outlives every caller.
+TaskThreads& cpu_decoders(int count) {
+  static TaskThreads& threads = *new TaskThreads(
+      {.name = "headrace-video", .most = static_cast<size_t>(count), .spare = kSpareThreads, .computes = true});
+  return threads;
+}
 
 // Its last holder says that the job is done.
 struct Progress {
@@ -49,9 +58,7 @@ void finish_on_cpu(Job& job, Run& run) {
 }  // namespace
 
 void decode(std::shared_ptr<Job> job, int cpu_threads, std::function<void()> done) {
-  // Never destroyed, like the engine that outlives every caller.
-  static TaskThreads& threads = *new TaskThreads(
-      {.name = "headrace-video", .most = static_cast<size_t>(cpu_threads), .spare = kSpareThreads, .computes = true});
+  TaskThreads& threads = cpu_decoders(cpu_threads);
   const uint64_t owner = job->source.account->owner->id;
   std::vector<Run> runs = plan_runs(*job);
   const auto progress = std::make_shared<Progress>();
@@ -63,7 +70,7 @@ void decode(std::shared_ptr<Job> job, int cpu_threads, std::function<void()> don
     const auto on_cpu = [progress, run] { finish_on_cpu(*progress->job, *run); };
     if constexpr (kHasCuda) {
       if (shared.card && suits_the_gpu(shared.table.info)) {
-        nvdec::post(shared.card->index, owner, [progress, run, on_cpu, owner] {
+        nvdec::post(shared.card->index, owner, [progress, run, on_cpu, owner, &threads] {
           nvdec::decode(*progress->job, *run);
           // The CPU then gives the same frames, or the same errors, as it would have by itself.
           if (!run->wanted.empty()) threads.post(owner, on_cpu);
@@ -78,6 +85,13 @@ void decode(std::shared_ptr<Job> job, int cpu_threads, std::function<void()> don
 void decode_here(Job& job, const CpuContext& cpu) {
   std::vector<Run> runs = plan_runs(job);
   cpu.threads.for_each(std::ssize(runs), cpu.width, [&](int64_t index) { finish_on_cpu(job, runs[index]); });
+}
+
+void decode_in_turn(uint64_t owner, int cpu_threads, const std::function<void()>& work) {
+  const auto task = std::make_shared<std::packaged_task<void()>>(std::cref(work));
+  std::future<void> done = task->get_future();
+  cpu_decoders(cpu_threads).post(owner, [task] { (*task)(); });
+  done.get();
 }
 
 void trim_decoders(Clock::duration idle) {

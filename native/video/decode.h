@@ -18,6 +18,9 @@ void decode(std::shared_ptr<Job> job, int cpu_threads, std::function<void()> don
 // Decodes on the calling thread and its free helpers, so the job takes its pipeline's turns on the CPU's lanes.
 void decode_here(Job& job, const CpuContext& cpu);
 
+// Runs `work` on one of the CPU's decoder threads, at its owner's turn, and waits for it.
+void decode_in_turn(uint64_t owner, int cpu_threads, const std::function<void()>& work);
+
 // Destroys the GPUs' decoders that have been unused for `idle`.
 void trim_decoders(Clock::duration idle);
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "core/error.h"
 #include "core/memory/pool.h"
 #include "storage/local_file.h"
 
@@ -31,7 +32,25 @@ struct Source {
   double deadline_seconds = 0;
   std::function<bool()> cancelled;
 
+  // For work that cannot start over. It pauses, and says whether to ask the pool again.
+  std::function<bool(Clock::time_point since)> waits_for_memory;
+
   bool is_unwanted() const { return cancelled && cancelled(); }
+
+  template <class Allocate>
+  auto patiently(Allocate allocate) const {
+    for (const auto since = Clock::now();;) {
+      try {
+        return allocate();
+      } catch (const Error& error) {
+        if (error.code != code::kOutOfMemory || !waits_for_memory || !waits_for_memory(since)) throw;
+      }
+    }
+  }
+
+  Buffer stand_in(size_t bytes) const {
+    return patiently([&] { return pool->stand_in(bytes, account); });
+  }
 
   mutable std::atomic<int64_t> bytes_read{0};
   mutable std::atomic<int64_t> storage_bytes{0};

@@ -2,11 +2,13 @@
  * The native addon's contract, which native/binding implements. There is one engine a process, and
  * its handles are plain numbers, so any worker thread may use them.
  */
+import type { LiveAddon } from './types/live.js';
 import type { MemoryAddon, MappingAddon, Share } from './types/memory.js';
 import type { PipelineAddon, RunAddon } from './types/runs.js';
 import type { StorageAddon, VideoAddon } from './types/storage.js';
 
 export type { DType } from '../frames/tensor.js';
+export type * from './types/live.js';
 export type * from './types/memory.js';
 export type * from './types/runs.js';
 export type * from './types/storage.js';
@@ -75,7 +77,7 @@ export interface EngineHealth {
   longestStepSeconds: number;
 }
 
-export interface Addon extends PipelineAddon, RunAddon, MemoryAddon, MappingAddon, StorageAddon, VideoAddon {
+export interface Addon extends PipelineAddon, RunAddon, MemoryAddon, MappingAddon, StorageAddon, VideoAddon, LiveAddon {
   operators(): OperatorSchema[];
   /** Starts the process's engine. A later call keeps its threads and GPUs, and takes the new device choice and limits. */
   start(options: EngineOptions & { shares: Record<Share, number>; modestPart: number }): EngineInfo;

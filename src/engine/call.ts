@@ -1,9 +1,19 @@
-import type { Addon, Lease, Plan, MappingSpan, RunOutputs, RunRequest, RunResult, Share } from '../addon/types.js';
+import type {
+  Addon,
+  Lease,
+  Plan,
+  MappingSpan,
+  RunOutputs,
+  RunRequest,
+  RunResult,
+  Sampling,
+  Share,
+} from '../addon/types.js';
 import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import type { Admission } from '../limits/admission.js';
 import { isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
-import { countLatency, type LatencyCells } from '../stats/counters.js';
+import { type CounterCells, countLatency, type LatencyCells } from '../stats/counters.js';
 import { checkParameter, constantOf, type ParameterRule, type ParameterValue } from './parameters.js';
 
 /** One version of a pipeline, as the engine knows it. It is plain data, so it can be posted to a worker thread. */
@@ -16,6 +26,8 @@ export interface Runnable {
   latency: LatencyCells;
   /** Those that a call may set. */
   parameters?: ParameterRule[];
+  /** With a live input, which only a live stream can fill. */
+  live?: { sampling: Sampling; counters: CounterCells };
 }
 
 /** Fills in the empty batches of the inputs that have `repeat_last`, and remembers the others. */
@@ -39,6 +51,8 @@ export interface CallOptions extends Pick<RunRequest, 'reader'> {
   lastBatches?: Repeater;
   /** How long it waits for memory, if not for the engine's 3 s. */
   patienceMs?: number;
+  /** It runs the samples of a live stream. */
+  isLive?: boolean;
 }
 
 export type Batch = Pick<RunRequest, 'inputs' | 'seed' | 'source' | 'sampleIds' | 'failures'> & { id?: string };
@@ -76,6 +90,11 @@ export class Call<Version extends Runnable = Runnable> {
     this.leaveQueue = options.queue?.admission.admit(source, options.queue.bytes);
     try {
       this.version = source.acquire();
+      if (this.version.live && !options.isLive) {
+        source.release(this.version);
+        const remedy = 'Send its media over a WebSocket to /stream, or use decoders.video or decoders.audio for a file';
+        throw new Problem('invalid_input', `This pipeline has a live input. ${remedy}.`);
+      }
     } catch (error) {
       this.leaveQueue?.();
       throw error;

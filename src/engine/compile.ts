@@ -7,6 +7,7 @@ import type { ReaderOutput } from '../readers/program.js';
 import type { Readers } from '../readers/threads/reader-threads.js';
 import { fixedShapes } from '../spec/fixed-shapes.js';
 import { buildGraph } from '../spec/graph.js';
+import { liveSchemas } from '../spec/live.js';
 import type { Spec } from '../spec/schema.js';
 import { Counters, newLatencyCells } from '../stats/counters.js';
 import type { Runnable } from './call.js';
@@ -20,9 +21,11 @@ export interface PipelineVersion extends Runnable {
 /** How long a client has to take what is being sent to it, once its pipeline or the server is going away. */
 export const CLOSE_GRACE_MS = 500;
 
-/** The engine's operators and the readers, by name. */
+/** The engine's operators, the readers and the live inputs, by name. */
 export const allOperators = (addon: Addon): OperatorSchema[] =>
-  [...addon.operators(), ...readerSchemas(addon.operators())].sort((a, b) => (a.name < b.name ? -1 : 1));
+  [...addon.operators(), ...readerSchemas(addon.operators()), ...liveSchemas(addon.operators())].sort((a, b) =>
+    a.name < b.name ? -1 : 1,
+  );
 
 /** A spec and what the engine made of it. */
 export interface Compiled {
@@ -61,13 +64,15 @@ export function runnableOf(addon: Addon, { parameters, ...graph }: Graph & Pick<
 }
 
 export function compile(addon: Addon, operators: readonly OperatorSchema[], spec: Spec): Compiled {
-  const { program, ...graph } = buildGraph(spec, operators);
+  const { program, live, ...graph } = buildGraph(spec, operators);
   const readers = program && { program: { ...program, outputs: readerOutputs(graph) }, counters: new Counters().cells };
   const fromGraph = { repeated: repeatedInputs(graph), outputShapes: fixedShapes(graph) };
   // A reader's batch is a function of its checkpoint alone.
   if (program) delete graph.parameters;
   try {
-    return { spec, version: { ...runnableOf(addon, graph), readers, ...fromGraph }, built: false };
+    const version: PipelineVersion = { ...runnableOf(addon, graph), readers, ...fromGraph };
+    if (live) [version.live, version.plan.inputs] = [{ sampling: live, counters: new Counters().cells }, []];
+    return { spec, version, built: false };
   } catch (error) {
     throw locateInSpec(error, spec);
   }

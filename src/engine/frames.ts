@@ -114,8 +114,15 @@ export interface AnswerFrame {
   data: Uint8Array;
 }
 
-/** What goes with an answer: the request's `id`, or what a reader says of its batch. */
-export type Metadata = { id?: string } | BatchInfo;
+/** What has happened on a live stream since its last answer. */
+export interface LiveInfo {
+  dropped: number;
+  skipped: number;
+  reconnects: number;
+}
+
+/** What goes with an answer: the request's `id`, or what a reader or a live stream says of its batch. */
+export type Metadata = { id?: string } | BatchInfo | LiveInfo;
 
 function entriesOf(plan: Plan, { outputs }: RunOutputs, about: Metadata): Entry[] {
   const entries: Entry[] = [];

@@ -44,6 +44,8 @@ export const catalogue = {
   invalid_input: { status: 422, title: 'The batch does not fit the pipeline' },
   invalid_message: { status: 422, title: 'The stream does not take this message' },
   invalid_checkpoint: { status: 422, title: 'The checkpoint cannot be read' },
+  invalid_media: { status: 422, title: 'The live media cannot be decoded' },
+  source_refused: { status: 422, title: 'The live source turned the server away' },
   bad_samples: { status: 422, title: 'Some samples failed' },
   ragged_output: { status: 422, title: 'The samples of an output differ in shape or type' },
   upgrade_required: { status: 426, title: 'This route is a WebSocket' },
@@ -58,6 +60,7 @@ export const catalogue = {
   unhealthy: { status: 503, title: 'The engine has failed, and the server needs a restart' },
   store_unavailable: { status: 503, title: 'The store of specs did not take the change' },
   storage_failed: { status: 503, title: 'A store or mount could not be read' },
+  source_unreachable: { status: 503, title: 'The live source could not be read' },
   deadline_exceeded: { status: 504, title: 'The call ran out of time' },
   store_failed: { status: 507, title: 'The state folder could not be written' },
 } as const satisfies Record<string, { status: number; title: string }>;

@@ -63,6 +63,6 @@ export function useProblems(app: FastifyInstance): void {
     // Fastify's types omit that it answers null.
     const others = METHODS.filter((other) => (app.findRoute({ method: other, url }) as unknown) !== null);
     const remedy = others.length > 0 ? `This path takes ${others.join(', ')}.` : 'See /docs.';
-    throw new Problem('not_found', `There is no route ${method} ${quote(url)}. ${remedy}`);
+    throw new Problem('not_found', `There is no route ${method} ${quote(pathToLog(url))}. ${remedy}`);
   });
 }

@@ -22,7 +22,7 @@ export const PROBE = { isPublic: true, isProbe: true };
 
 const HEADER = 'x-request-id';
 
-/** A query may hold a checkpoint, or a token that was put there by mistake. */
+/** A query may hold a checkpoint, a camera's password, or a token that was put there by mistake. */
 export const pathToLog = (url: string) => url.split('?', 1)[0];
 
 /** The caller's own id, where it is plain enough for a header and a log. */

@@ -28,7 +28,7 @@ from ._graph import Input as _Input, Node as _Node, call as _call, takes_lists a
 /** Beyond this, inputs are a list. */
 const NAMED_INPUTS = 3;
 /** DALI's gives the frames alone; `Node.output` reaches the rest. */
-const FIRST_OUTPUT_ONLY = ['decoders.video'];
+const FIRST_OUTPUT_ONLY = ['decoders.video', 'experimental.inputs.video'];
 
 function typeOf(argument: ArgumentSchema): string {
   const { type, list, perSample, support } = argument;
@@ -96,13 +96,21 @@ const indented = (lines: string[]) => lines.map((line) => line && `    ${line}`)
 export function pythonBuilder(operators: readonly OperatorSchema[]): Record<'fn' | 'math', string> {
   const familyOf = ({ name }: OperatorSchema) => name.split('.').slice(0, -1).join('.');
   const definitionsIn = (family: string) => operators.filter((each) => familyOf(each) === family).map(definition);
-  const families = [...new Set(operators.map(familyOf))].filter((family) => family && family !== 'math');
+  const families = [...new Set(operators.map(familyOf))].filter(
+    (family) => family && family !== 'math' && !family.startsWith('experimental.'),
+  );
   const classes = families.map((family) => [
     `class ${family}:`,
     ...indented(definitionsIn(family).flatMap((lines) => ['@staticmethod', ...lines])),
   ]);
   // DALI has two sets of decoders, and one serves for both here.
-  const experimental = ['class experimental:', '    decoders = decoders'];
+  const experimental = [
+    'class experimental:',
+    '    decoders = decoders',
+    '',
+    '    class inputs:',
+    ...indented(indented(definitionsIn('experimental.inputs').flatMap((lines) => ['@staticmethod', ...lines]))),
+  ];
   const file = (top: string, blocks: string[][]) =>
     `${[top, ...blocks.map((lines) => lines.join('\n'))].join('\n\n')}\n`;
   return {

@@ -125,7 +125,9 @@ function signatureOf(operator: OperatorSchema, args: string): string {
 }
 
 /** `fn` and `math`: a signature for each operator, and what the builder must know at run time. */
-export function typescriptOperators(operators: readonly OperatorSchema[]): string {
+export function typescriptOperators(all: readonly OperatorSchema[]): string {
+  // These are only DALI's names for other operators.
+  const operators = all.filter(({ name }) => !name.startsWith('experimental.'));
   const declarations = new Declarations();
   const args = argumentTypes(operators, declarations);
   const modules = new Map<string, string[]>([['', []]]);

@@ -59,8 +59,13 @@ function addPipelines(snapshot: Snapshot, { registry }: Services): void {
     (s) => s.reader?.seconds.producer_blocked,
   );
   add('reader_files_to_index', 'Files still to be counted', (s) => s.reader?.files_to_index);
-  add('gpu_decoded_frames_total', 'Video frames that the GPU decoded', (s) => s.reader?.decoded_frames.gpu);
-  add('cpu_decoded_frames_total', 'Video frames that the CPU decoded', (s) => s.reader?.decoded_frames.cpu);
+  add('gpu_decoded_frames_total', 'Video frames that the GPU decoded', (s) => (s.reader ?? s.live)?.decoded_frames.gpu);
+  add('cpu_decoded_frames_total', 'Video frames that the CPU decoded', (s) => (s.reader ?? s.live)?.decoded_frames.cpu);
+  add('live_bytes_total', 'Bytes of live media', (s) => s.live?.bytes);
+  add('live_dropped_samples_total', 'Live samples that made way for newer ones', (s) => s.live?.dropped);
+  add('live_skipped_frames_total', 'Live frames that were not decoded', (s) => s.live?.skipped);
+  add('live_reconnects_total', 'Connections made again to live sources', (s) => s.live?.reconnects);
+  add('live_sources_away', 'Live sources that are being tried again', (s) => s.live?.sources_away);
   const stages = all.flatMap(({ pipeline, stages }) =>
     stages.map(({ op, device, seconds }): Series => [{ pipeline, op, device }, seconds]),
   );

@@ -12,8 +12,11 @@ import { STREAM_ROUTE, takeOver } from '../http/node-internals.js';
 import { readRequestOf, refuseReaderQuery, streamQuery } from '../http/reader-query.js';
 import { settleRequest } from '../readers/batches/schedule.js';
 import type { ReadRequest } from '../readers/program.js';
+import type { Settings } from '../settings.js';
+import type { LiveRequest } from '../streams/live-stream.js';
 import type { ProducerHandle } from '../streams/reader-stream.js';
 import type { SideHandle } from '../streams/side-sockets.js';
+import { Source } from '../streams/sources/source.js';
 import { nameParams, type Routes } from './services.js';
 
 /** nvidia-smi writes a UUID with "GPU-" before it, and PyTorch without. */
@@ -42,12 +45,23 @@ export function gpuNamed(
 
 const schema = {
   operationId: 'stream',
-  summary: "A WebSocket: each frame sent gets one answer, in order; or a reader's batches come as credit is given",
+  summary:
+    "A WebSocket: each frame sent gets one answer, in order; or a reader's batches come as credit is given; or live media becomes batches",
   description: 'An answer is a frame, or a text message {"type": "error", id?, code, detail}.',
   params: nameParams,
   querystring: streamQuery
     .extend({
       device: z.string().optional().describe('The UUID of the GPU to run on'),
+      source: z
+        .string()
+        .optional()
+        .describe('With a live input: an RTSP or HTTP URL under a data root, to fetch it from'),
+      late: z
+        .enum(['wait', 'drop'])
+        .optional()
+        .describe(
+          'With a live input: wait holds the sender back, and drop keeps the newest, as with a source by default',
+        ),
       join_key: z
         .string()
         .min(16)
@@ -83,6 +97,21 @@ function requestOf({ current }: Pipeline, query: z.infer<typeof schema.querystri
   return request;
 }
 
+/** Refuses a source that is not allowed. */
+function liveRequestOf(
+  { current }: Pipeline,
+  { source, late }: LiveRequest,
+  settings: Settings,
+): LiveRequest | undefined {
+  if (!current.version.live) {
+    if ((source ?? late) === undefined) return undefined;
+    const name = source === undefined ? 'late' : 'source';
+    throw new Problem('invalid_parameter', `"${name}" is for a pipeline with a live input, and this one has none.`);
+  }
+  if (source !== undefined) new Source(source, settings);
+  return { source, late };
+}
+
 const producerOf = (pipeline: Pipeline, request: ReadRequest, joins?: MessagePort): ProducerHandle | undefined =>
   pipeline.current.version.readers && { port: pipeline.openProducer(), request, joins };
 
@@ -108,6 +137,7 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
       const readRequest = requestOf(pipeline, request.query);
       const parameters = parametersIn(request.query);
       for (const [name, value] of parameters) checkParameter(pipeline.current.version.parameters ?? [], name, value);
+      const live = liveRequestOf(pipeline, request.query, settings);
       const head = heads.get(request.raw);
       if (!head || request.method !== 'GET') return;
       shutdown.refuseIfBegun();
@@ -125,6 +155,7 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
       const upgrade = {
         ...taken,
         gpu,
+        live,
         parameters,
         producer: joined ?? producerOf(pipeline, readRequest, joins?.port2),
       };

@@ -113,6 +113,28 @@ function readerStatsView(readers: Readers): z.infer<typeof readerStatsSchema> {
   };
 }
 
+const liveStatsSchema = z
+  .object({
+    bytes: z.int().describe('Of media, from clients and sources'),
+    decoded_frames: z.object({ gpu: z.int(), cpu: z.int() }).describe('Of video'),
+    dropped: z.int().describe('Samples that made way for newer ones'),
+    skipped: z.int().describe('Frames that were damaged, came before a key frame, or were passed over to catch up'),
+    reconnects: z.int(),
+    sources_away: z.int().describe('Sources that are being tried again just now'),
+  })
+  .describe('For a pipeline with a live input');
+
+function liveStatsView(counters: Counters): z.infer<typeof liveStatsSchema> {
+  return {
+    bytes: counters.get('mediaBytes'),
+    decoded_frames: { gpu: counters.get('framesOnGpu'), cpu: counters.get('framesOnCpu') },
+    dropped: counters.get('droppedSamples'),
+    skipped: counters.get('skippedFrames'),
+    reconnects: counters.get('reconnects'),
+    sources_away: counters.get('sourcesAway'),
+  };
+}
+
 export const depthSchema = z.object({ input: z.string(), batches: z.int(), bytes: z.int() });
 
 export const statsViewSchema = z
@@ -139,6 +161,7 @@ export const statsViewSchema = z
       unsent_answers: z.int().describe('Ready, and waiting for the clients of streams to read'),
     }),
     reader: readerStatsSchema.optional(),
+    live: liveStatsSchema.optional(),
     gpus: z
       .array(z.object({ index: z.int(), compute: z.number(), decoders: z.number() }))
       .describe('How busy each is just now, from 0 to 1, with all its processes'),
@@ -174,6 +197,7 @@ export function statsView(pipeline: Pipeline): StatsView {
       unsent_answers: unsent,
     },
     reader: version.readers && readerStatsView(version.readers),
+    live: version.live && liveStatsView(new Counters(version.live.counters)),
   };
   const verdict = verdictOf({ plan: version.plan, num_threads: spec.num_threads }, counts);
   return { ...counts, bottleneck: verdict.side, advice: sentencesOf(verdict).join(' ') };

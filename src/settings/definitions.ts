@@ -56,7 +56,10 @@ export const definitions = {
   store: setting(oneOf('folder', 'kubernetes'), 'folder', 'Where specs live: the state folder, or ConfigMaps'),
   storeNamespace: setting(dnsLabel(), "the pod's own", 'The namespace of those ConfigMaps', unset),
   storeGroup: setting(dnsLabel(), 'headrace', 'Servers of one group share their pipelines'),
-  dataRoots: list(dataRoot, 'Comma-separated folders, or s3:// and https:// prefixes, that readers may read'),
+  dataRoots: list(
+    dataRoot,
+    'Comma-separated folders, or s3://, https:// and rtsp:// prefixes, that the server may read',
+  ),
   httpsTokens: list(z.string(), 'Bearer tokens for the https:// roots: a token, or comma-separated prefix=token'),
   s3RequesterPays: setting(
     trueOrFalse,

@@ -32,8 +32,8 @@ export const items = () => z.string().transform((text) => text.split(',').flatMa
 export const dataRoot = z
   .string()
   .regex(
-    /^((s3|https?):\/\/[^/@?#]+(\/[^?#]*)?|(?![a-z][a-z\d+.-]*:\/\/).*)$/is,
-    'folders, or s3:// and https:// prefixes',
+    /^((s3|https?|rtsps?):\/\/[^/@?#]+(\/[^?#]*)?|(?![a-z][a-z\d+.-]*:\/\/).*)$/is,
+    'folders, or s3://, https:// and rtsp:// prefixes without a password',
   )
   .transform((root) => (root.includes('://') ? root : resolve(root)));
 

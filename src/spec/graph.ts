@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Graph, GraphNode, OperatorSchema, ValueRef } from '../addon/types.js';
+import type { Graph, GraphNode, OperatorSchema, Sampling, ValueRef } from '../addon/types.js';
 import type { ParameterRule } from '../engine/parameters.js';
 import { Place } from '../errors/place.js';
 import { quote } from '../errors/wording.js';
@@ -8,6 +8,7 @@ import type { Reader } from '../readers/formats/format.js';
 import type { ReaderNode, ReaderProgram } from '../readers/program.js';
 import { checkArguments, namesParameter, type Resolve } from './arguments.js';
 import { parseConstant } from './constants.js';
+import { expandLive, isLiveInput } from './live.js';
 import { Parameters } from './parameters.js';
 import { expandReader, readerProgram } from './readers.js';
 import { nodeDevice, type Spec, type SpecNode } from './schema.js';
@@ -19,7 +20,7 @@ interface Entry {
   operator: OperatorSchema;
   /** In the graph, once the node and all that it reads are there. */
   position?: number;
-  /** For a reader: the node of the graph for each of its outputs. */
+  /** For a reader or a live input: the node of the graph for each of its outputs. */
   readerOutputs?: number[];
 }
 
@@ -72,16 +73,16 @@ function shareDraws(entries: Entry[], graph: GraphNode[], pipelineSeed: number):
 class GraphBuilder {
   readonly nodes: GraphNode[] = [];
   readonly readers: ReaderNode[] = [];
+  live: Sampling | undefined;
   readonly entries = new Map<string, Entry>();
   private readonly trail: string[] = [];
 
   constructor(
-    nodes: SpecNode[],
+    private readonly spec: Spec,
     private readonly operators: readonly OperatorSchema[],
-    private readonly compat: Spec['compat'],
     private readonly parameters: Parameters,
   ) {
-    for (const [index, node] of nodes.entries()) {
+    for (const [index, node] of spec.nodes.entries()) {
       const place = Place.ofNode(index, node.id);
       if (this.entries.has(node.id)) throw place.at('id').fault('An earlier node has the same id. Rename one.');
       const operator = operators.find(({ name }) => name === node.op);
@@ -122,13 +123,21 @@ class GraphBuilder {
     });
     const { device, args: given } = splitDevice(entry);
     const args = checkArguments(operator, given, place.at('args'), this.resolve, this.parameters.asArgument);
-    if (this.compat !== 'dali' && operator.args.some(({ name }) => name === 'compat')) args.compat ??= this.compat;
+    const { compat } = this.spec;
+    if (compat !== 'dali' && operator.args.some(({ name }) => name === 'compat')) args.compat ??= compat;
     this.trail.pop();
     entry.position = this.nodes.length;
     const reader = findReader(node.op);
-    if (reader) this.addReader(entry, reader, { id: node.id, op: node.op, index: entry.index, device, args });
+    const source = { id: node.id, op: node.op, index: entry.index, device, args };
+    if (reader) this.addReader(entry, reader, source);
+    else if (isLiveInput(node.op)) this.addLive(entry, source);
     else this.nodes.push({ id: node.id, op: node.op, device, inputs, args: args as GraphNode['args'] });
     return entry.position;
+  }
+
+  private addLive(entry: Entry, given: ReaderNode): void {
+    const { sampling, outputs } = expandLive(this.spec, { ...entry, given, operators: this.operators }, this.nodes);
+    [this.live, entry.readerOutputs] = [sampling, outputs];
   }
 
   private addReader(entry: Entry, reader: Reader, given: ReaderNode): void {
@@ -138,12 +147,12 @@ class GraphBuilder {
   }
 }
 
-export type CheckedGraph = Graph & { program?: ReaderProgram; parameters?: ParameterRule[] };
+export type CheckedGraph = Graph & { program?: ReaderProgram; live?: Sampling; parameters?: ParameterRule[] };
 
 /** Checks a spec against the operators, and gives the graph that the engine plans. */
 export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): CheckedGraph {
   const parameters = new Parameters(spec.parameters);
-  const { nodes, readers, resolve, entries } = new GraphBuilder(spec.nodes, operators, spec.compat, parameters);
+  const { nodes, readers, live, resolve, entries } = new GraphBuilder(spec, operators, parameters);
   shareDraws([...entries.values()], nodes, spec.seed);
   const outputs = spec.outputs.map(({ name, from, ragged, concat }, index) => {
     const place = new Place(['outputs', index]);
@@ -168,6 +177,7 @@ export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Ch
     nodes,
     outputs,
     ...(spec.parameters && { parameters: parameters.rules }),
+    ...(live && { live }),
     ...(readers[0] && { program: readerProgram(spec, [readers[0], ...readers.slice(1)]) }),
   };
 }

@@ -38,12 +38,17 @@ const NAMES = [
   'producerBlockedMicros',
   'readWaitMicros',
   'engineWaitMicros',
+  'mediaBytes',
+  'droppedSamples',
+  'skippedFrames',
+  'reconnects',
+  'sourcesAway',
 ] as const;
 
 type CounterName = (typeof NAMES)[number];
 export type CounterCells = BigInt64Array<SharedArrayBuffer>;
 
-/** The figures of a pipeline's readers, which any thread may add to. The cells can be posted to a thread. */
+/** The figures of a pipeline's readers or live input, which any thread may add to. The cells can be posted to a thread. */
 export class Counters {
   constructor(readonly cells: CounterCells = new BigInt64Array(new SharedArrayBuffer(NAMES.length * 8))) {}
 

@@ -2,6 +2,7 @@ import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { WebSocket, WebSocketServer } from 'ws';
 import { InputStream } from './input-stream.js';
+import { type LiveRequest, LiveStream } from './live-stream.js';
 import { type ProducerHandle, ReaderStream } from './reader-stream.js';
 import { type SideHandle, SideSocket } from './side-sockets.js';
 import { CLOSE_CODES, type Stream, type StreamOptions } from './stream.js';
@@ -17,6 +18,8 @@ interface Allowed {
   parameters?: StreamOptions['parameters'];
   /** For a pipeline with readers. */
   producer?: ProducerHandle | SideHandle | undefined;
+  /** For a pipeline with a live input. */
+  live?: LiveRequest | undefined;
 }
 
 /** It is plain data, so it can be posted to a thread. */
@@ -48,7 +51,7 @@ function answerPings(socket: WebSocket): void {
 
 /** Answers the upgrade and runs the stream on the calling thread. Undefined if ws refused the handshake. */
 export function openStream(upgrade: Upgrade, options: Omit<StreamOptions, 'store'>): Stream | undefined {
-  const { headers, head, gpu, parameters, producer } = upgrade;
+  const { headers, head, gpu, parameters, producer, live } = upgrade;
   const { loose } = options;
   const maxPayload = options.limits.maxFrameBytes;
   let socket: WebSocket | undefined;
@@ -91,6 +94,7 @@ export function openStream(upgrade: Upgrade, options: Omit<StreamOptions, 'store
   answerPings(socket);
   const own = { ...options, gpu, parameters, store: inbox };
   if (producer && 'side' in producer) stream = new SideSocket(socket, producer.port, own);
+  else if (live) stream = new LiveStream(socket, live, own);
   else stream = producer ? new ReaderStream(socket, producer, own) : new InputStream(socket, own);
   void stream.closed.then(() => inbox.close());
   return stream;

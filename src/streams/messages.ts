@@ -27,16 +27,28 @@ const messageSchema = z.discriminatedUnion('type', [
   release,
 ]);
 
-const readerMessageSchema = z.discriminatedUnion('type', [
-  z.strictObject({ type: z.literal('credit'), batches: index }),
-  z.strictObject({ type: z.literal('resume'), checkpoint: z.string() }),
-  z.strictObject({ type: z.literal('slots'), outputs: outputSlots }),
+const credit = z.strictObject({ type: z.literal('credit'), batches: index });
+const onlyOutputSlots = z.strictObject({ type: z.literal('slots'), outputs: outputSlots });
+
+const liveMessageSchema = z.discriminatedUnion('type', [
+  z.strictObject({ type: z.literal('end') }),
+  z.strictObject({ type: z.literal('source'), url: z.string() }),
+  credit,
+  onlyOutputSlots,
   release,
 ]);
 
-/** A text message from a stream's client. docs/api.md and docs/datasets.md describe each. */
+const readerMessageSchema = z.discriminatedUnion('type', [
+  credit,
+  z.strictObject({ type: z.literal('resume'), checkpoint: z.string() }),
+  onlyOutputSlots,
+  release,
+]);
+
+/** A text message from a stream's client. docs/api.md, docs/datasets.md and docs/live.md describe each. */
 export type Message = z.infer<typeof messageSchema>;
 export type ReaderMessage = z.infer<typeof readerMessageSchema>;
+export type LiveMessage = z.infer<typeof liveMessageSchema>;
 export type SlotsMessage = Extract<Message, { type: 'slots' }>;
 export type RunMessage = Extract<Message, { type: 'run' }>;
 
@@ -67,3 +79,10 @@ export function parseReaderMessage(text: Buffer, isBinary: boolean): ReaderMessa
   if (isBinary) throw new Problem('invalid_message', `This pipeline has no inputs. ${expected}.`);
   return parse(text, readerMessageSchema, expected);
 }
+
+export const parseLiveMessage = (text: Buffer): LiveMessage =>
+  parse(
+    text,
+    liveMessageSchema,
+    'A live stream takes its media as binary messages, and JSON of the type "end", "source", "credit", "slots" or "release" as text',
+  );

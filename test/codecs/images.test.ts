@@ -210,6 +210,51 @@ t.test('the orientation may be in XMP or in text, and torchvision heeds it only 
   t.same((await decode(exif(6), {}, { compat: 'torchvision' })).shape, [2, 1, 3]);
 });
 
+t.test('an AVIF is turned and then mirrored as its properties say', { skip }, async (t) => {
+  const plain = await decode(bytesOf('a.avif'));
+  type Rows = number[][][];
+  const rows: Rows = range(HEIGHT).map((y) =>
+    range(WIDTH).map((x) => plain.values.slice(3 * (y * WIDTH + x), 3 * (y * WIDTH + x + 1))),
+  );
+  const turnedLeft = (image: Rows): Rows => (image[0] ?? []).map((_, x) => image.map((row) => row.at(-1 - x) ?? []));
+  const tagged = (turns: number, mirror: number | undefined) => {
+    const bytes = bytesOf('a.avif');
+    const [list, links] = [bytes.indexOf('ipco'), bytes.indexOf('ipma')];
+    const added = [['irot', turns] as const, ...(mirror === undefined ? [] : [['imir', mirror] as const])];
+    const boxes = Buffer.concat(added.map(([name, value]) => latin1(`\0\0\0\t${name}${String.fromCharCode(value)}`)));
+    // The one item has every property, so the new ones take the next numbers. The top bit marks them essential.
+    const count = bytes.readUInt8(links + 14);
+    const numbers = Uint8Array.from(added, (_, at) => 0x80 | (count + 1 + at));
+    const growth = boxes.length + numbers.length;
+    const grow = (at: number, by: number) => bytes.writeUInt32BE(bytes.readUInt32BE(at) + by, at);
+    const end = links + 15 + count;
+    bytes.writeUInt8(count + added.length, links + 14);
+    for (const name of ['meta', 'iprp']) grow(bytes.indexOf(name) - 4, growth);
+    grow(list - 4, boxes.length);
+    grow(links - 4, numbers.length);
+    grow(bytes.indexOf('iloc') + 18, growth);
+    return Buffer.concat([
+      bytes.subarray(0, links - 4),
+      boxes,
+      bytes.subarray(links - 4, end),
+      numbers,
+      bytes.subarray(end),
+    ]);
+  };
+  for (let [turns, turned] = [0, rows]; turns < 4; [turns, turned] = [turns + 1, turnedLeft(turned)]) {
+    const mirrored = [turned.toReversed(), turned.map((row) => row.toReversed()), turned];
+    for (const [index, wanted] of mirrored.entries()) {
+      const { shape, values } = await decode(tagged(turns, index < 2 ? index : undefined));
+      t.same(
+        [shape, largestGap(wanted.flat(2), values)],
+        [[wanted.length, wanted[0]?.length, 3], 0],
+        `${turns}, ${index}`,
+      );
+    }
+  }
+  t.equal(largestGap(plain.values, (await decode(tagged(1, 1), { adjust_orientation: false })).values), 0);
+});
+
 t.test('truncated and mutated files fail alone, and leak nothing', { skip }, (t) => {
   const made = ALL.filter(([name]) => !name.endsWith('.png')).map(([name]) => bytesOf(name));
   const files = [...made, ...Object.values(NUMBERS), ...Object.values(SMALL).map(([bytes]) => bytes)];

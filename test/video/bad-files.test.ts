@@ -76,7 +76,16 @@ t.test('mutated clips give frames or errors of their own', { skip }, async (t) =
 
 t.test('truncated and mutated clips in the rarer containers leak nothing', { skip }, (t) => {
   const names = videoNames.slice(videoNames.indexOf('h264.flv'));
-  const clips = [...names, 'clean-aperture.mov' as const, 'pixel-crop.mkv' as const].map(clip);
+  const codecs = [
+    'bare.dv',
+    'dnxhr.mov',
+    'huffyuv.avi',
+    'utvideo.avi',
+    'qtrle.mov',
+    'h263.3gp',
+    'cinepak.avi',
+  ] as const;
+  const clips = [...names, ...codecs, ...(['clean-aperture.mov', 'pixel-crop.mkv'] as const)].map(clip);
   return survivesDamage(t, service, ['decoders.video', { frames: [1], ...TINY.resize }], clips);
 });
 

@@ -84,6 +84,30 @@ t.test('an index of format 1 is still read', { skip }, async (t) => {
   t.match(await index(), { ...CENSUS, scanned: false }, 'and is kept in the present format');
 });
 
+t.test("an index of format 1 that counted a video's other track mends itself", { skip }, async (t) => {
+  const { index, indexFile, withServer } = dataset(t);
+  await index();
+  const current = indexFile();
+  /** As if each file's first track had had that many frames. */
+  const miscount = (frames: number) => {
+    const bytes = readFileSync('test/fixtures/index-format-1.index-v1');
+    for (let at = 12; at < bytes.length; at += 16) bytes.writeUInt32LE(2 * frames, at);
+    rmSync(current);
+    writeFileSync(current.replace(/2$/, '1'), bytes);
+  };
+  miscount(1);
+  t.match(await index(), { ...CENSUS, scanned: true }, 'a thumbnail is counted again at once');
+
+  miscount(8);
+  const epoch = async (service: Service) => {
+    await service.post('data/index');
+    const shards = await Promise.all([0, 1].map((shard) => readAll(service, { num_shards: 2, shard_id: shard })));
+    return keysOf(shards.flat()).length;
+  };
+  await t.rejects(withServer(epoch), /files_changed|no longer has the samples/);
+  t.equal(await withServer(epoch), CENSUS.samples, 'one wrong count has all files counted again');
+});
+
 t.test('an index of format 2 is read, and a flipped bit in it is noticed', { skip }, async (t) => {
   const { index, indexFile } = dataset(t);
   await index();

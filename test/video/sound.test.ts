@@ -44,6 +44,7 @@ const FORMATS = {
   'a.aac': '',
   'a.m4a': '-movflags faststart',
   'a.ac3': '',
+  'a.eac3': '',
   'a.wma': '',
   'a.ogg': '-page_duration 50000',
   'flac.oga': '-c:a flac',
@@ -105,10 +106,16 @@ for (const name of names) {
   });
 }
 
-t.test('SPHERE, and a tag before any format', { skip }, async (t) => {
-  const fields = 'channel_count -i 1\nsample_rate -i 8000\nsample_n_bytes -i 2\nsample_byte_format -s2 10\nend_head\n';
-  const sphere = Buffer.from(`NIST_1A\n   1024\n${fields}`.padEnd(1024) + '\0\x01\x01\0', 'latin1');
+const sphereFields =
+  'channel_count -i 1\nsample_rate -i 8000\nsample_n_bytes -i 2\nsample_byte_format -s2 10\nend_head\n';
+const sphere = Buffer.from(`NIST_1A\n   1024\n${sphereFields}`.padEnd(1024) + '\0\x01\x01\0', 'latin1');
+
+/** Five frames of 20 ms at 12.2 kbit/s. FFmpeg often has no encoder for it. */
+const amr = Buffer.from(`#!AMR\n${'\x3c'.padEnd(32, 'U').repeat(5)}`);
+
+t.test('SPHERE, AMR, and a tag before any format', { skip }, async (t) => {
   t.same((await decode([sphere], { dtype: 'int16' })).values, [1, 256]);
+  t.same((await decode([amr])).shape, [800, 1]);
   const tag = Buffer.from('ID3\x03\0\0\0\0\x01\0'.padEnd(138, '\0'), 'latin1');
   for (const name of ['s24.wav', 'a.flac', 'a.mp3'] as const) {
     t.same((await decode([Buffer.concat([tag, bytesOf(name)])])).shape, [LENGTH, 2], name);
@@ -173,5 +180,5 @@ t.test('sounds that planning has no room to keep come out the same', { skip }, a
 });
 
 t.test('truncated and mutated files fail alone, and leak nothing', { skip }, (t) =>
-  survivesDamage(t, service, ['decoders.audio', { downmix: true }], names.map(bytesOf)),
+  survivesDamage(t, service, ['decoders.audio', { downmix: true }], [...names.map(bytesOf), sphere, amr]),
 );

@@ -32,6 +32,12 @@ class Batch(dict[str, Any]):
     listing: str | None = None
     #: A hash of the number of samples in each shard file, once they are counted.
     counts: int | None = None
+    #: From `live`, since the last batch: samples that made way for newer ones.
+    dropped: int = 0
+    #: Likewise: frames that were damaged, came before a key frame, or were passed over to catch up.
+    skipped: int = 0
+    #: Likewise: connections made again to the source.
+    reconnects: int = 0
 
     def __missing__(self, name: str) -> NoReturn:
         if not self and self.errors:
@@ -70,4 +76,6 @@ def assemble(tensors: Mapping[str, Any], about: Mapping[str, Any]) -> Batch:
     batch.epoch, batch.padded = int(about.get("epoch", 0)), int(about.get("padded", 0))
     batch.checkpoint, batch.listing = about.get("checkpoint"), about.get("listing")
     batch.counts = int(about["counts"]) if "counts" in about else None
+    if "dropped" in about:
+        batch.dropped, batch.skipped, batch.reconnects = (int(about[n]) for n in ("dropped", "skipped", "reconnects"))
     return batch

@@ -3,14 +3,25 @@ import copy
 import functools
 import inspect
 import itertools
+import json
 import os
 import ssl
 import time
 import weakref
 from collections import deque
-from collections.abc import AsyncIterable, AsyncIterator, Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Coroutine,
+    Generator,
+    Iterable,
+    Iterator,
+    Mapping,
+    Sequence,
+)
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from typing import Any, Concatenate, ParamSpec, TypeAlias, TypedDict, TypeVar, cast
 
@@ -24,6 +35,7 @@ from ._calls import Inputs, Json, Request, RunOptions, Steps
 from ._channels import Cancel
 from ._endpoint import Server, Servers, Tries, urls_in
 from ._errors import HeadraceError, log
+from ._live import Late, LiveStream, Media
 from ._runner import Call, CallTransport, Runner
 from ._target import Target
 from .pipeline import PipelineLike
@@ -34,6 +46,7 @@ Self = TypeVar("Self", bound="BaseClient")
 Urls: TypeAlias = str | Sequence[str] | None
 #: Values for those that the pipeline declares.
 Parameters: TypeAlias = Mapping[str, ArrayLike] | None
+OnFailure: TypeAlias = Callable[[HeadraceError], object] | None
 
 RETRY_SECONDS = 60.0
 _IN_FLIGHT = 8
@@ -116,6 +129,36 @@ class BaseClient:
         call = self._runner.prepare(pipeline, inputs, own, copies="all")
         call.checks_spec, call.outlasts_outage, call.cancel = False, True, Cancel()
         return call
+
+    def _live(
+        self,
+        name: str,
+        media: Media,
+        late: Late | None,
+        parameters: Parameters,
+        on_failure: OnFailure,
+        opened: Callable[[LiveStream], None],
+    ) -> Generator[Batch, None, None]:
+        """Bytes that were sent cannot be sent again, so only a source outlasts a lost connection."""
+        is_source = isinstance(media, str)
+        if isinstance(media, str) and "://" not in media:
+            raise ValueError("Text is the URL of a source, such as rtsp://10.0.0.7/live. Give a file as a Path.")
+        query = {f"p.{key}": json.dumps(value) for key, value in RunOptions(None, parameters).parameters.items()}
+        query["late"] = late or ("drop" if is_source else "wait")
+        new_tries = functools.partial(Tries, self._servers, self._retry_seconds, outlasts_outage=is_source)
+        tries = new_tries()
+        while True:
+            stream, server = None, tries.next_server()
+            try:
+                opened(stream := LiveStream(server, name, query, self._target))
+                for batch in stream.batches(media, on_failure):
+                    (tries := new_tries()).next_server(server)
+                    yield batch
+                return
+            except HeadraceError as error:
+                if stream and (stream.is_interrupted or not is_source or error.code != "unreachable"):
+                    raise
+                time.sleep(tries.pause_after(error))
 
     def _threads(self, count: int) -> ThreadPoolExecutor:
         return ThreadPoolExecutor(count, "headrace-call", self._target.enter_thread)
@@ -206,6 +249,27 @@ class Client(BaseClient):
             finally:
                 for _, call in running:
                     cast(Cancel, call.cancel).set()
+
+    def live(
+        self,
+        pipeline: PipelineLike,
+        media: Media,
+        *,
+        late: Late | None = None,
+        parameters: Parameters = None,
+        on_failure: OnFailure = None,
+    ) -> Iterator[Batch]:
+        """The batches of a pipeline with a live input, as they come.
+
+        Args:
+            media: The URL of a source for the server to fetch; a `Path`, a file or a pipe; or pieces of bytes.
+            late: For a loop that falls behind. "wait" holds the media back, and "drop" keeps the newest, which is the
+                default for a source.
+            on_failure: Gets each failed batch, and the loop goes on. Without it, the loop raises.
+        """
+        name = self._perform(_calls.stored(pipeline))["name"]
+        with closing(self._live(name, media, late, parameters, on_failure, lambda _: None)) as batches:
+            yield from map(self._handed_over, batches)
 
     def input_buffer(self, pipeline: PipelineLike, shape: Sequence[int], dtype: DTypeLike = np.uint8) -> NDArray[Any]:
         """An array of zeros for a batch of the pipeline's one input, which `run` passes on without a copy.
@@ -326,6 +390,38 @@ class AsyncClient(BaseClient):
                 task.cancel()
             await asyncio.gather(*running, return_exceptions=True)
 
+    async def live(
+        self,
+        pipeline: PipelineLike,
+        media: Media | AsyncIterable[Any],
+        *,
+        late: Late | None = None,
+        parameters: Parameters = None,
+        on_failure: OnFailure = None,
+    ) -> AsyncIterator[Batch]:
+        """As `Client.live`, and the pieces may also come from an asynchronous iterable."""
+        name = (await self._perform(_calls.stored(pipeline)))["name"]
+        loop, latest, has_ended = asyncio.get_running_loop(), deque[LiveStream](maxlen=1), False
+
+        def opened(stream: LiveStream) -> None:
+            latest.append(stream)
+            if has_ended:
+                stream.interrupt()
+
+        pieces = _blocking_items(media, loop) if isinstance(media, AsyncIterable) else media
+        batches = self._live(name, pieces, late, parameters, on_failure, opened)
+        # A thread of its own, since it waits for as long as the stream lasts.
+        thread = self._threads(1)
+        try:
+            while (batch := await loop.run_in_executor(thread, next, batches, None)) is not None:
+                yield self._handed_over(batch)
+        finally:
+            has_ended = True
+            for stream in latest.copy():
+                stream.interrupt()
+            thread.submit(batches.close)
+            thread.shutdown(wait=False)
+
     async def input_buffer(
         self, pipeline: PipelineLike, shape: Sequence[int], dtype: DTypeLike = np.uint8
     ) -> NDArray[Any]:
@@ -398,4 +494,15 @@ class AsyncClient(BaseClient):
 
 async def _each(items: Iterable[T]) -> AsyncIterator[T]:
     for item in items:
+        yield item
+
+
+def _blocking_items(items: AsyncIterable[T], loop: asyncio.AbstractEventLoop) -> Iterator[T]:
+    """For a thread other than the loop's."""
+    iterator = aiter(items)
+
+    async def take() -> T | None:
+        return await anext(iterator, None)
+
+    while (item := asyncio.run_coroutine_threadsafe(take(), loop).result()) is not None:
         yield item

@@ -13,6 +13,7 @@ import socket
 import ssl
 import struct
 import sys
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
@@ -60,7 +61,7 @@ def _frame_head(opcode: int, length: int) -> bytes:
 
 
 class WebSocket:
-    """For one thread. A byte on `wake` ends its wait for a message."""
+    """For one thread, and another that calls `send_patiently`. A byte on `wake` ends its wait for a message."""
 
     def __init__(
         self,
@@ -92,6 +93,7 @@ class WebSocket:
         self._heard_at, self._pings = time.monotonic(), 0
         self._left, self._is_last = 0, True
         self._ahead = b""
+        self._sending = threading.Lock()
 
     def send(self, message: Mapping[str, Any]) -> None:
         self.send_text(json.dumps(message).encode())
@@ -112,6 +114,21 @@ class WebSocket:
                     self._socket.sendall(view[sent:])
                 sent = max(0, sent - len(view))
         self._heard_at = time.monotonic()
+
+    def send_patiently(self, message: memoryview | Mapping[str, Any]) -> bool:
+        """Waits for as long as the server holds it back. False once the connection has ended."""
+        is_binary = isinstance(message, memoryview)
+        payload = message if isinstance(message, memoryview) else json.dumps(message).encode()
+        rest = memoryview(_frame_head(BINARY if is_binary else TEXT, len(payload)) + payload)
+        with self._sending:
+            while rest:
+                try:
+                    rest = rest[self._socket.send(rest) :]
+                except (BlockingIOError, TimeoutError):
+                    continue
+                except (OSError, ValueError):
+                    return False
+        return True
 
     def has_news(self) -> bool:
         return bool(self._ahead or self._selector.select(0))
@@ -157,7 +174,7 @@ class WebSocket:
 
     def close(self) -> None:
         with suppress(OSError):
-            self._send_frame(_CLOSE, (1000).to_bytes(2, "big"))
+            self._send_control(_CLOSE, (1000).to_bytes(2, "big"))
         # A forked child may hold the descriptor too, and would keep the connection open.
         self.interrupt()
         self._selector.close()
@@ -185,7 +202,7 @@ class WebSocket:
             if self._pings == 2:
                 raise TimeoutError(f"it has been silent for {3 * PING_SECONDS:g} s")
             self._heard_at, self._pings = time.monotonic(), self._pings + 1
-            self._send_frame(_PING, b"")
+            self._send_control(_PING, b"")
         return self._socket in ready
 
     def _begin_frame(self) -> int | None:
@@ -201,7 +218,7 @@ class WebSocket:
         if opcode == _CLOSE:
             raise Closed(payload)
         if opcode == _PING:
-            self._send_frame(_PONG, payload)
+            self._send_control(_PONG, payload)
         return None
 
     def _read(self, length: int) -> bytes:
@@ -229,4 +246,13 @@ class WebSocket:
         return count
 
     def _send_frame(self, opcode: int, payload: bytes) -> None:
-        self._socket.sendall(_frame_head(opcode, len(payload)) + payload)
+        with self._sending:
+            self._socket.sendall(_frame_head(opcode, len(payload)) + payload)
+
+    def _send_control(self, opcode: int, payload: bytes) -> None:
+        """It is left out while a sender is held back, which only reading can end."""
+        if self._sending.acquire(blocking=False):
+            try:
+                self._socket.sendall(_frame_head(opcode, len(payload)) + payload)
+            finally:
+                self._sending.release()

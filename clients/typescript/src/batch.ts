@@ -40,6 +40,12 @@ export class Batch {
   readonly counts?: number;
   /** From readers, with `text`: the outputs that are text, as strings or numbers. */
   readonly values?: Record<string, (string | number)[]>;
+  /** From `live`, since the last batch: samples that made way for newer ones. */
+  readonly dropped?: number;
+  /** Likewise: frames that were damaged, came before a key frame, or were passed over to catch up. */
+  readonly skipped?: number;
+  /** Likewise: connections made again to the source. */
+  readonly reconnects?: number;
   /** The batch as a safetensors file, of which the tensors are views. */
   readonly bytes: Uint8Array<ArrayBuffer>;
 
@@ -65,6 +71,9 @@ export class Batch {
     this.listing = metadata.listing;
     this.counts = parsed(metadata.counts);
     this.values = parsed(metadata.values);
+    this.dropped = parsed(metadata.dropped);
+    this.skipped = parsed(metadata.skipped);
+    this.reconnects = parsed(metadata.reconnects);
   }
 
   /** A stacked output. With `dtype`, it throws unless the output is of that type. */

@@ -8,6 +8,7 @@ import { checkBounds, checkOptions } from './options.js';
 import { type CallOptions, type RequestOptions, Servers } from './servers.js';
 import { Channels } from './streams/channels.js';
 import type { ConnectionOptions } from './streams/connection.js';
+import { live, type LiveOptions, type Media } from './streams/live.js';
 import { map, type MapOptions, type StreamOptions } from './streams/map.js';
 import { read, type ReadOptions } from './streams/read.js';
 
@@ -179,6 +180,12 @@ export class Client {
   read(name: string, options: ReadOptions = {}): AsyncGenerator<Batch, void, void> {
     checkOptions('read', options);
     return read(this.#servers, pathOf(name, 'stream'), options);
+  }
+
+  /** The batches of a pipeline with a live input, as they come: from a camera's URL, or from bytes that it sends. */
+  live(name: string, media: Media, options: LiveOptions = {}): AsyncGenerator<Batch, void, void> {
+    checkOptions('live', options);
+    return live(this.#servers, pathOf(name, 'stream'), media, options);
   }
 
   /** Closes the streams that it keeps open between calls. They never keep a program running. */

@@ -21,6 +21,7 @@ export type {
 } from './api.js';
 export type { Input, Inputs, Sample } from './inputs.js';
 export type { CallOptions, RequestOptions } from './servers.js';
+export type { LiveOptions, Media } from './streams/live.js';
 export type { MapOptions, StreamOptions } from './streams/map.js';
 export type { ReadOptions } from './streams/read.js';
 export { type DType, type Tensor, toFloat32 } from './tensors.js';

@@ -11,6 +11,7 @@ const OPTIONS = {
   run: [...CALL, ...SHARD, 'checkpoint', 'id', ...BATCH, 'probe_seconds'],
   map: [...CALL, 'in_flight', 'probe_seconds', 'on_failure', 'device', ...BATCH],
   stream: [...LINK, ...BATCH],
+  live: [...CALL, 'probe_seconds', 'on_failure', 'device', 'late', 'parameters'],
   read: [...LINK, ...EPOCH, 'checkpoint', 'epochs', 'first_batch', 'earlier_ranks', 'counts', 'text'],
 };
 

@@ -20,26 +20,33 @@ Owned<AVBSFContext> start_codes_for(const AVCodecParameters& parameters) {
 
 }  // namespace
 
+StartCodes::StartCodes(const AVCodecParameters& parameters)
+    : filter_(start_codes_for(parameters)), packet_(own(av().av_packet_alloc())) {
+  // The filter adds the parameter sets only before pictures that close a group.
+  if (filter_)
+    first_.assign(filter_->par_out->extradata, filter_->par_out->extradata + filter_->par_out->extradata_size);
+}
+
+std::optional<Bytes> StartCodes::of(const AVPacket& packet) {
+  if (!filter_) return Bytes(packet.data, static_cast<size_t>(packet.size));
+  av().av_packet_unref(packet_.get());
+  if (av().av_packet_ref(packet_.get(), &packet) < 0 || av().av_bsf_send_packet(filter_.get(), packet_.get()) < 0 ||
+      av().av_bsf_receive_packet(filter_.get(), packet_.get()) < 0)
+    return std::nullopt;
+  const Bytes bytes(packet_->data, static_cast<size_t>(packet_->size));
+  if (std::exchange(has_begun_, true)) return bytes;
+  first_.insert(first_.end(), bytes.begin(), bytes.end());
+  return first_;
+}
+
 void read_bitstream(const Job& job, const Run& run,
                     const std::function<void(std::span<const uint8_t>, int32_t)>& take) {
   RunPackets packets(job, run);
-  const Owned<AVBSFContext> filter = start_codes_for(packets.parameters());
-  const AVCodecParameters& parameters = filter ? *filter->par_out : packets.parameters();
-  // The filter adds the parameter sets only before pictures that close a group.
-  std::vector<uint8_t> first;
-  if (filter) first.assign(parameters.extradata, parameters.extradata + parameters.extradata_size);
-  while (AVPacket* packet = packets.next()) {
-    if (filter &&
-        (av().av_bsf_send_packet(filter.get(), packet) < 0 || av().av_bsf_receive_packet(filter.get(), packet) < 0)) {
-      fail(code::kCorruptFile, "has a damaged packet");
-    }
-    std::span<const uint8_t> bytes(packet->data, static_cast<size_t>(packet->size));
-    if (!first.empty()) {
-      first.insert(first.end(), bytes.begin(), bytes.end());
-      bytes = first;
-    }
-    take(bytes, static_cast<int32_t>(packet->pts));
-    first.clear();
+  StartCodes start_codes(packets.parameters());
+  while (const AVPacket* packet = packets.next()) {
+    const std::optional<Bytes> bytes = start_codes.of(*packet);
+    if (!bytes) fail(code::kCorruptFile, "has a damaged packet");
+    take(*bytes, static_cast<int32_t>(packet->pts));
   }
 }
 

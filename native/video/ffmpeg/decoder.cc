@@ -92,6 +92,8 @@ void Decoder::neglect_pixels() { codec_->skip_loop_filter = codec_->skip_idct = 
 
 void Decoder::skip_unreferenced(bool skip) { codec_->skip_frame = skip ? AVDISCARD_NONREF : AVDISCARD_DEFAULT; }
 
+void Decoder::restart() { av().avcodec_flush_buffers(codec_.get()); }
+
 bool Decoder::send(const AVPacket* packet, const Receive& receive) {
   const bool taken = av().avcodec_send_packet(codec_.get(), packet) >= 0;
   int status = 0;
@@ -118,7 +120,7 @@ void Decoder::cover_state(int64_t pixels, int64_t picture_bytes) {
   const auto bytes = static_cast<size_t>(pixels + kOwnPictures * picture_bytes);
   if (bytes <= state_.size()) return;
   state_.reset();
-  state_ = source_.pool->stand_in(bytes, source_.account);
+  state_ = source_.stand_in(bytes);
 }
 
 int Decoder::allocate(AVCodecContext* codec, AVFrame* frame, int) {
@@ -132,7 +134,7 @@ int Decoder::allocate(AVCodecContext* codec, AVFrame* frame, int) {
       (*self.announce_)(shown);
       return AVERROR_EXIT;
     }
-    self.lay_out(*frame);
+    self.source_.patiently([&] { self.lay_out(*frame); });
     return 0;
   } catch (...) {
     self.fault_ = current_error();

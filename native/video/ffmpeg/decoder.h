@@ -19,6 +19,8 @@ class Decoder {
 
   // Hands over the pictures that are then ready; all of them, if `packet` is null. False if the packet is damaged.
   bool send(const AVPacket* packet, const Receive& receive);
+  // After it has handed over all, it can go on at a key frame.
+  void restart();
 
   // In place of `send`: hands over the size and format of the packet's picture, with no pixels, and decodes nothing.
   void announce(const AVPacket& packet, const Receive& receive);

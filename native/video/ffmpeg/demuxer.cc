@@ -10,9 +10,64 @@ constexpr int kBufferBytes = 64 << 10;
 // A seek may land some groups of pictures early, and then it is still quicker than starting over.
 constexpr int kMostPacketsAfterSeek = 2000;
 
-int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); }
+bool is_track_of(const AVStream& stream, AVMediaType type) {
+  return stream.codecpar->codec_type == type && !(stream.disposition & AV_DISPOSITION_ATTACHED_PIC);
+}
 
 }  // namespace
+
+int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); }
+
+// An MP4 keeps each sample's size and times beside its entry.
+size_t index_bytes_of(const AVFormatContext& format) {
+  size_t bytes = 0;
+  for (const AVStream* each : std::span(format.streams, format.nb_streams))
+    bytes += 2 * sizeof(AVIndexEntry) * av().avformat_index_get_entries_count(each);
+  return bytes;
+}
+
+int main_stream(const AVFormatContext& format, AVMediaType type) {
+  // A thumbnail may be a track of its own, and come first.
+  const auto merit = [](const AVStream& stream) {
+    return std::tuple(stream.nb_frames != 1, (stream.disposition & AV_DISPOSITION_DEFAULT) != 0,
+                      int64_t{stream.codecpar->width} * stream.codecpar->height);
+  };
+  int best = -1;
+  for (const AVStream* each : std::span(format.streams, format.nb_streams)) {
+    if (is_track_of(*each, type) && (best < 0 || merit(*each) > merit(*format.streams[best]))) best = each->index;
+  }
+  return best;
+}
+
+void read_orientation(const AVStream& stream, StreamInfo& info) {
+#if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 15, 100)
+  const AVPacketSideData* side = av().av_packet_side_data_get(
+      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
+  const uint8_t* data = side ? side->data : nullptr;
+  const size_t size = side ? side->size : 0;
+#else
+  size_t size = 0;
+  const uint8_t* data = av().av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
+#endif
+  int32_t matrix[9];
+  if (!data || size < sizeof matrix) return;
+  std::memcpy(matrix, data, sizeof matrix);
+  info.transposed = std::abs(int64_t{matrix[1]}) > std::abs(int64_t{matrix[0]});
+  info.flip_x = matrix[info.transposed ? 1 : 0] < 0;
+  info.flip_y = matrix[info.transposed ? 3 : 4] < 0;
+}
+
+Crop crop_of(const AVFormatContext& format, int stream, SourceReader& header) {
+  const std::string_view name = format.iformat->name;
+  const AVCodecParameters& parameters = *format.streams[stream]->codecpar;
+  if (name.starts_with("mov"))
+    return clean_aperture(header, format.streams[stream]->id, parameters.width, parameters.height);
+  if (!name.starts_with("matroska")) return {};
+  const auto is_video = [](const AVStream* each) { return each->codecpar->codec_type == AVMEDIA_TYPE_VIDEO; };
+  const auto before = static_cast<int>(std::count_if(format.streams, format.streams + stream, is_video));
+  const Crop crop = matroska_crop(header, before);
+  return crop[0].both() < parameters.height && crop[1].both() < parameters.width ? crop : Crop{};
+}
 
 Demuxer::Demuxer(const Source& source, AVMediaType type, std::span<const uint8_t> part)
     : type_(type), reader_(source, std::as_bytes(part)), source_(source), packet_(own(av().av_packet_alloc())) {
@@ -31,10 +86,8 @@ Demuxer::Demuxer(const Source& source, AVMediaType type, std::span<const uint8_t
 void Demuxer::charge_index() {
   // What an HEVC track with sync groups may have in two more tables, of which FFmpeg tells nothing. Files have few.
   constexpr size_t kUnseenBytes = 256 << 20, kUsualHevcTracks = 2, kLeastBlock = 64 << 10;
-  size_t bytes = 0, hevc_tracks = 0;
+  size_t bytes = index_bytes_of(*indexing_), hevc_tracks = 0;
   for (const AVStream* each : std::span(indexing_->streams, indexing_->nb_streams)) {
-    // An MP4 keeps each sample's size and times beside its entry.
-    bytes += 2 * sizeof(AVIndexEntry) * av().avformat_index_get_entries_count(each);
     if (has_sync_groups_ && each->codecpar->codec_id == AV_CODEC_ID_HEVC && ++hevc_tracks > kUsualHevcTracks)
       bytes += kUnseenBytes;
   }
@@ -87,20 +140,10 @@ void Demuxer::open() {
 }
 
 void Demuxer::choose_stream() {
-  // A thumbnail may be a track of its own, and come first.
-  const auto merit = [](const AVStream& stream) {
-    return std::tuple(stream.nb_frames != 1, (stream.disposition & AV_DISPOSITION_DEFAULT) != 0,
-                      int64_t{stream.codecpar->width} * stream.codecpar->height);
-  };
-  const auto is_wanted = [&](const AVStream& stream) {
-    return stream.codecpar->codec_type == type_ && !(stream.disposition & AV_DISPOSITION_ATTACHED_PIC);
-  };
-  for (const AVStream* each : std::span(format_->streams, format_->nb_streams)) {
-    if (is_wanted(*each) && (stream_ < 0 || merit(*each) > merit(stream()))) stream_ = each->index;
-  }
+  stream_ = main_stream(*format_, type_);
   // Some containers name a stream only with its first packet.
   while (stream_ < 0 && format_->ctx_flags & AVFMTCTX_NOHEADER && read_packet()) {
-    holds_next_ = packet_->size > 0 && is_wanted(*format_->streams[packet_->stream_index]);
+    holds_next_ = packet_->size > 0 && is_track_of(*format_->streams[packet_->stream_index], type_);
     if (holds_next_) stream_ = packet_->stream_index;
   }
   if (stream_ < 0) fail(code::kUnsupportedFile, "has no ", type_ == AVMEDIA_TYPE_AUDIO ? "audio" : "video", " stream");
@@ -150,16 +193,6 @@ bool Demuxer::seek(const PacketInfo& wanted, const PacketInfo& earlier) {
 
 int64_t Demuxer::seek_time_of(const AVPacket& packet) const {
   return is("avi") || is("asf") || is("flv") || packet.pts == AV_NOPTS_VALUE ? packet.dts : packet.pts;
-}
-
-Crop Demuxer::crop() {
-  const AVCodecParameters& parameters = *stream().codecpar;
-  if (is("mov")) return clean_aperture(reader_, stream().id, parameters.width, parameters.height);
-  if (!is("matroska")) return {};
-  const auto is_video = [](const AVStream* each) { return each->codecpar->codec_type == AVMEDIA_TYPE_VIDEO; };
-  const auto before = static_cast<int>(std::count_if(format_->streams, format_->streams + stream_, is_video));
-  const Crop crop = matroska_crop(reader_, before);
-  return crop[0].both() < parameters.height && crop[1].both() < parameters.width ? crop : Crop{};
 }
 
 bool Demuxer::is_truncated() {

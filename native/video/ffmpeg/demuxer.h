@@ -7,6 +7,16 @@
 
 namespace headrace::video::ffmpeg {
 
+// For `AVFormatContext::io_open`.
+int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**);
+// What FFmpeg keeps of the header.
+size_t index_bytes_of(const AVFormatContext& format);
+// The index of the main video or audio stream, or -1 if the header names none.
+int main_stream(const AVFormatContext& format, AVMediaType type);
+void read_orientation(const AVStream& stream, StreamInfo& info);
+// `header` has the file from its start.
+Crop crop_of(const AVFormatContext& format, int stream, SourceReader& header);
+
 // The packets of a source's main video or audio stream. FFmpeg can reach no byte but the source's.
 class Demuxer {
  public:
@@ -29,7 +39,7 @@ class Demuxer {
   // For `PacketInfo::seek_time`.
   int64_t seek_time_of(const AVPacket& packet) const;
   // Of a picture that has the size which the container names.
-  Crop crop();
+  Crop crop() { return crop_of(*format_, stream_, reader_); }
 
  private:
   static int read(void* self, uint8_t* into, int count);

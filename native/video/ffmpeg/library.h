@@ -36,6 +36,9 @@ namespace headrace::video::ffmpeg {
   each(avformat_index_get_entries_count) each(avformat_index_get_entry) each(avformat_open_input)                      \
   each(av_crc) each(av_crc_get_table) each(av_get_packed_sample_fmt) each(av_probe_input_format3)                      \
   each(avcodec_find_decoder_by_name) each(av_read_image_line2) each(avcodec_descriptor_get) each(av_max_alloc)         \
+  each(av_dict_free) each(av_dict_set) each(av_grow_packet) each(av_packet_free_side_data) each(av_packet_move_ref)    \
+  each(av_packet_get_side_data) each(avcodec_flush_buffers) each(avcodec_parameters_alloc)                             \
+  each(avcodec_parameters_free) each(av_packet_ref)                                                                    \
   each(avio_alloc_context) each(avio_context_free) HR_FFMPEG_SIDE_DATA(each)
 // clang-format on
 
@@ -56,6 +59,7 @@ struct Free {
   void operator()(AVPacket* packet) const { av().av_packet_free(&packet); }
   void operator()(AVFrame* frame) const { av().av_frame_free(&frame); }
   void operator()(AVCodecContext* codec) const { av().avcodec_free_context(&codec); }
+  void operator()(AVCodecParameters* parameters) const { av().avcodec_parameters_free(&parameters); }
   void operator()(AVBSFContext* filter) const { av().av_bsf_free(&filter); }
   void operator()(AVFormatContext* format) const { av().avformat_close_input(&format); }
   void operator()(AVIOContext* io) const {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 #include "video/decode.h"
@@ -30,24 +29,6 @@ struct Stamps {
   // An edit list leaves it out.
   bool hidden;
 };
-
-void read_orientation(const AVStream& stream, StreamInfo& info) {
-#if LIBAVFORMAT_VERSION_INT >= AV_VERSION_INT(60, 15, 100)
-  const AVPacketSideData* side = av().av_packet_side_data_get(
-      stream.codecpar->coded_side_data, stream.codecpar->nb_coded_side_data, AV_PKT_DATA_DISPLAYMATRIX);
-  const uint8_t* data = side ? side->data : nullptr;
-  const size_t size = side ? side->size : 0;
-#else
-  size_t size = 0;
-  const uint8_t* data = av().av_stream_get_side_data(&stream, AV_PKT_DATA_DISPLAYMATRIX, &size);
-#endif
-  int32_t matrix[9];
-  if (!data || size < sizeof matrix) return;
-  std::memcpy(matrix, data, sizeof matrix);
-  info.transposed = std::abs(int64_t{matrix[1]}) > std::abs(int64_t{matrix[0]});
-  info.flip_x = matrix[info.transposed ? 1 : 0] < 0;
-  info.flip_y = matrix[info.transposed ? 3 : 4] < 0;
-}
 
 class Scanner {
  public:

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "video/ffmpeg/demuxer.h"
+#include "video/ffmpeg/live_packets.h"
 
 namespace headrace::video {
 namespace {
@@ -120,6 +122,26 @@ SoundRun run_of(const AVFrame& frame) {
   }
 }
 
+// With `keeps_padding`, it leaves cutting the end to the caller.
+Owned<AVCodecContext> open_decoder(const AVCodecParameters& parameters, AVRational time_base, bool keeps_padding) {
+  const AVCodecID id = parameters.codec_id;
+  // The reference decoder is the faster, and FFmpeg's own differs from it in speech.
+  const AVCodec* kind = id == AV_CODEC_ID_OPUS ? av().avcodec_find_decoder_by_name("libopus") : nullptr;
+  if (!kind && is_offered(id)) kind = av().avcodec_find_decoder(id);
+  if (!kind) fail(code::kUnsupportedFile, "is coded as ", av().avcodec_get_name(id), "; convert it to FLAC");
+  Owned<AVCodecContext> codec = own(av().avcodec_alloc_context3(kind));
+  if (av().avcodec_parameters_to_context(codec.get(), &parameters) < 0) throw std::bad_alloc();
+  codec->thread_count = 1;
+  codec->pkt_timebase = time_base;
+  codec->max_samples = kMostSamplesInAFrame;
+  if (keeps_padding) codec->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL;
+  if (id == AV_CODEC_ID_OPUS) codec->request_sample_fmt = AV_SAMPLE_FMT_FLT;
+  if (id == AV_CODEC_ID_FLAC) codec->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
+  if (const int status = av().avcodec_open2(codec.get(), kind, nullptr); status < 0)
+    fail(code::kCorruptFile, "is damaged: its decoder does not start (", reason(status), ")");
+  return codec;
+}
+
 class Track {
  public:
   Track(const Source& source, const Link& link) : source_(source), demuxer_(source, AVMEDIA_TYPE_AUDIO, link.bytes) {
@@ -146,7 +168,8 @@ class Track {
 
   void decode(const std::function<void(const SoundRun&)>& receive) {
     const Buffer own_memory = source_.pool->stand_in(kDecoderBytes + all_frames_.size(), source_.account);
-    const Owned<AVCodecContext> codec = open_decoder();
+    const Owned<AVCodecContext> codec =
+        open_decoder(*demuxer_.stream().codecpar, demuxer_.stream().time_base, end_.has_value());
     const Owned<AVFrame> frame = own(av().av_frame_alloc());
     int64_t length = 0;
     // The first fault since the last good frame.
@@ -184,26 +207,6 @@ class Track {
     only_packet_->data = const_cast<uint8_t*>(all_frames_.data());
     only_packet_->size = static_cast<int>(all_frames_.size());
     return only_packet_.get();
-  }
-
-  Owned<AVCodecContext> open_decoder() const {
-    const AVStream& stream = demuxer_.stream();
-    const AVCodecID id = stream.codecpar->codec_id;
-    // The reference decoder is the faster, and FFmpeg's own differs from it in speech.
-    const AVCodec* kind = id == AV_CODEC_ID_OPUS ? av().avcodec_find_decoder_by_name("libopus") : nullptr;
-    if (!kind && is_offered(id)) kind = av().avcodec_find_decoder(id);
-    if (!kind) fail(code::kUnsupportedFile, "is coded as ", av().avcodec_get_name(id), "; convert it to FLAC");
-    Owned<AVCodecContext> codec = own(av().avcodec_alloc_context3(kind));
-    if (av().avcodec_parameters_to_context(codec.get(), stream.codecpar) < 0) throw std::bad_alloc();
-    codec->thread_count = 1;
-    codec->pkt_timebase = stream.time_base;
-    codec->max_samples = kMostSamplesInAFrame;
-    if (end_) codec->flags2 |= AV_CODEC_FLAG2_SKIP_MANUAL;
-    if (id == AV_CODEC_ID_OPUS) codec->request_sample_fmt = AV_SAMPLE_FMT_FLT;
-    if (id == AV_CODEC_ID_FLAC) codec->err_recognition = AV_EF_CRCCHECK | AV_EF_EXPLODE;
-    if (const int status = av().avcodec_open2(codec.get(), kind, nullptr); status < 0)
-      fail(code::kCorruptFile, "is damaged: its decoder does not start (", reason(status), ")");
-    return codec;
   }
 
   const Source& source_;
@@ -244,6 +247,45 @@ void decode_sound(const Source& source, const std::function<bool(const SoundHead
     rest = rest.subspan(link.bytes.size());
     // What is left of a cut page begins no link.
   } while (has_text_at(rest, 0, std::string_view("OggS\0\2", 6)));
+}
+
+void decode_live_sound(LiveInput& input, SoundSink& sink) {
+  // A shorter one may be the jitter of a recorder's clock.
+  constexpr double kShortestPause = 0.25;
+  const Buffer own_memory = input.source.stand_in(kDecoderBytes);
+  LivePackets packets(input, AVMEDIA_TYPE_AUDIO);
+  Owned<AVCodecContext> codec;
+  const Owned<AVFrame> frame = own(av().av_frame_alloc());
+  SoundRun last = {};
+  // When the next packet is due, by the stream's clock.
+  double due = NAN;
+  const auto decode = [&](const AVPacket* packet) {
+    int status = av().avcodec_send_packet(codec.get(), packet);
+    while (status >= 0 && (status = av().avcodec_receive_frame(codec.get(), frame.get())) >= 0) {
+      sink.add(last = run_of(*frame));
+      due += static_cast<double>(last.length) / last.rate;
+    }
+    return status == AVERROR(EAGAIN) || status == AVERROR_EOF;
+  };
+  while (const AVPacket* packet = packets.next()) {
+    if (packets.is_of_new_kind) {
+      if (codec) decode(nullptr);
+      codec = open_decoder(packets.parameters(), {1, static_cast<int>(LivePackets::kTicksASecond)}, false);
+    }
+    if (packet->pts != AV_NOPTS_VALUE) {
+      const double seconds = static_cast<double>(packet->pts) / LivePackets::kTicksASecond;
+      if (seconds - due > kShortestPause) sink.pause(seconds - due);
+      due = seconds;
+    }
+    if (decode(packet) || is_tag(*packet)) continue;
+    input.count(LiveInput::kSkipped, 1);
+    if (last.length == 0) continue;
+    // Silence in its place keeps the later samples at their times.
+    const std::vector<uint8_t> silence(static_cast<size_t>(last.length * last.channels), 0x80);
+    sink.add({SampleType::kUInt8, last.channels, last.rate, last.length, silence.data()});
+    due += static_cast<double>(last.length) / last.rate;
+  }
+  if (codec) decode(nullptr);
 }
 
 }  // namespace headrace::video

@@ -77,6 +77,13 @@ void Decoder::resize_for(const CUVIDEOFORMAT& format) {
   set_size(settings_, format);
 }
 
+Surface Decoder::surface_at(unsigned long long address, int64_t pitch, int64_t left, int64_t top) const {
+  const bool wide = settings_.bitDepthMinus8 > 0;
+  const auto* corner = reinterpret_cast<const std::byte*>(address) + left * (wide ? 2 : 1);
+  return {corner + top * pitch, corner + (static_cast<int64_t>(settings_.ulTargetHeight) + top / 2) * pitch, pitch,
+          wide};
+}
+
 std::unique_ptr<Decoder> DecoderPool::take(const CUVIDEOFORMAT& format) {
   expect(format.chroma_format == cudaVideoChromaFormat_420 && format.progressive_sequence, "not progressive 4:2:0");
   expect(format.coded_width % 2 == 0 && format.coded_height % 2 == 0, "an odd size");
@@ -136,6 +143,19 @@ std::list<std::unique_ptr<Decoder>> DecoderPool::take_unused(Clock::duration idl
       std::find_if(idle_.begin(), idle_.end(), [&](const auto& each) { return now - each->idle_since >= idle; });
   unused.splice(unused.end(), idle_, first, idle_.end());
   return unused;
+}
+
+cudaVideoCodec codec_for(Codec codec) {
+  switch (codec) {
+    case Codec::kH264:
+      return cudaVideoCodec_H264;
+    case Codec::kHevc:
+      return cudaVideoCodec_HEVC;
+    case Codec::kVp9:
+      return cudaVideoCodec_VP9;
+    default:
+      return cudaVideoCodec_AV1;
+  }
 }
 
 int count_engines() {

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/clock.h"
+#include "video/nvdec/convert_gpu.h"
 #include "video/nvdec/library.h"
 
 namespace headrace::video::nvdec {
@@ -27,6 +28,8 @@ class Decoder {
   bool can_take(const CUVIDEOFORMAT& format) const;
   bool is_sized_for(const CUVIDEOFORMAT& format) const;
   void resize_for(const CUVIDEOFORMAT& format);
+  // The shown part of a mapped picture, which begins at `left` and `top`.
+  Surface surface_at(unsigned long long address, int64_t pitch, int64_t left, int64_t top) const;
 
   Clock::time_point idle_since;
 
@@ -52,6 +55,8 @@ class DecoderPool {
   // The last used first.
   std::list<std::unique_ptr<Decoder>> idle_;
 };
+
+cudaVideoCodec codec_for(Codec codec);
 
 // The card's video engines, or 0 if they cannot be used.
 int count_engines();

@@ -44,19 +44,6 @@ CardDecoders& decoders_of(int card) {
   return cards.by_index.try_emplace(card, kDecodersForAnEngine * engines + 1).first->second;
 }
 
-cudaVideoCodec codec_for(Codec codec) {
-  switch (codec) {
-    case Codec::kH264:
-      return cudaVideoCodec_H264;
-    case Codec::kHevc:
-      return cudaVideoCodec_HEVC;
-    case Codec::kVp9:
-      return cudaVideoCodec_VP9;
-    default:
-      return cudaVideoCodec_AV1;
-  }
-}
-
 // A decoder thread's, for its life. Blocks of the device pool are freed on the stream, so it is never destroyed.
 struct Queue {
   cudaStream_t stream = make_stream().release();
@@ -170,19 +157,11 @@ class Session {
     const auto found = run_.wanted.find(rank);
     if (found != run_.wanted.end()) {
       ++delivered_;
-      converter_.convert(surface_at(address, pitch), found->second);
+      converter_.convert(decoder_->surface_at(address, pitch, left_, top_), found->second);
     }
     check(cudaEventRecord(queue_.converted[(unmapped_ + mapped_.size() - 1) % kMappedPictures].get(), queue_.stream),
           "converting a picture");
     return 1;
-  }
-
-  Surface surface_at(unsigned long long address, int64_t pitch) const {
-    const CUVIDDECODECREATEINFO& settings = decoder_->settings();
-    const bool wide = settings.bitDepthMinus8 > 0;
-    const auto* corner = reinterpret_cast<const std::byte*>(address) + left_ * (wide ? 2 : 1);
-    return {corner + top_ * pitch, corner + (static_cast<int64_t>(settings.ulTargetHeight) + top_ / 2) * pitch, pitch,
-            wide};
   }
 
   void unmap_oldest() {

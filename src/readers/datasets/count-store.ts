@@ -121,11 +121,21 @@ export class CountStore {
   }
 
   /** `textOf` tells a file from any other, whatever its place in the list. */
-  static async open(count: number, textOf: (index: number) => string, file: IndexFile, memory: ReaderMemory) {
+  static async open(
+    count: number,
+    textOf: (index: number) => string,
+    file: IndexFile,
+    memory: ReaderMemory,
+    samplesIn: (measure: number) => number,
+  ) {
     const store = new CountStore(await memory.allocate(2 * count * WORD_BYTES, 'sample counts'), file, textOf);
     return prepared(store, async () => {
       await store.load(memory);
-      if (file.isOfFormat1) await store.save();
+      if (!file.isOfFormat1) return;
+      // Format 1 counted a video's first track, which may be a thumbnail. A stream notices a wrong count when it reads
+      // the file, but it never opens one that seems to have no sample.
+      store.measures.forEach((measure, index) => samplesIn(measure) === 0 && (store.seals[index] = 0));
+      await store.save();
     });
   }
 
@@ -141,6 +151,12 @@ export class CountStore {
     if (seal === this.seals[index] && measure === this.measures[index]) return;
     [this.seals[index], this.measures[index]] = [seal, measure];
     this.file.add([...keyOf(this.textOf(index)), seal, measure]);
+  }
+
+  async forgetAll(): Promise<void> {
+    this.seals.fill(0);
+    await this.file.flush();
+    await this.file.replace(new Uint32Array());
   }
 
   async save(): Promise<void> {

@@ -77,16 +77,19 @@ export class Tally {
     // Its count is needed when the stream leaves it.
     if (!this.has(index)) return void this.countOnce(index).catch(() => undefined);
     if (version === this.versions[index]) return;
-    await this.checkCount(index, measure.samplesIn(await measure.take(file, memory)));
+    await this.checkCount(index, measure.samplesIn(await measure.take(file, memory)), true);
     this.versions[index] = version;
   }
 
   /** For a stream that has found `samples` samples in a file. */
-  async checkCount(index: number, samples: number): Promise<void> {
+  async checkCount(index: number, samples: number, wasRewritten = false): Promise<void> {
     await this.countOnce(index);
     if (samples === this.samples[index]) return;
     this.isStale = true;
-    (await this.means.store).set(index, 0, 0);
+    const store = await this.means.store;
+    // An index that is wrong about a file that has not changed may be wrong about any.
+    if (wasRewritten) store.set(index, 0, 0);
+    else await store.forgetAll();
     const name = quoteName(this.means.list.table.nameAt(index));
     const remedy = 'Open a new stream, without a checkpoint';
     throw new Problem('files_changed', `${name} no longer has the samples that the shards were cut by. ${remedy}.`);
@@ -279,6 +282,6 @@ export class SampleCounts {
     // Only a video's frames are counted as format 1 counted them. For example, it stopped at the seam of joined tars.
     const takesFormat1 = format.measure !== undefined;
     const file = new IndexFile(stateDir, JSON.stringify([identity, files.roots.first, list.origin]), takesFormat1);
-    return CountStore.open(list.table.count, textOf, file, files.memory);
+    return CountStore.open(list.table.count, textOf, file, files.memory, (each) => measure.samplesIn(each));
   }
 }

@@ -24,6 +24,7 @@ export const platform: Platform = {
       send: (data) => socket.send(data as Uint8Array<ArrayBuffer> | string),
       ping: () => true,
       hold: () => undefined,
+      unsentBytes: () => socket.bufferedAmount,
       drop: () => socket.close(),
     };
   },

@@ -43,6 +43,8 @@ export const platform: Platform = {
         return readAtPing !== before;
       },
       hold: (isNeeded) => void (isNeeded ? wire?.ref() : wire?.unref()),
+      unsentBytes: () => socket.bufferedAmount,
+      pause: (isPaused) => (isPaused ? socket.pause() : socket.resume()),
       drop: () => socket.terminate(),
     };
   },

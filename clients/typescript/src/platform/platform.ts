@@ -26,6 +26,10 @@ export interface Socket {
   ping(): boolean;
   /** Whether it keeps the program running, as it does at first. */
   hold(isNeeded: boolean): void;
+  /** Bytes that have been sent, and wait in this program. */
+  unsentBytes?(): number;
+  /** Stops reading, or goes on. A browser cannot. */
+  pause?(isPaused: boolean): void;
   /** Does not wait for the other side. */
   drop(): void;
 }

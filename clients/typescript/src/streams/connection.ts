@@ -45,6 +45,7 @@ export class Connection {
   readonly #dropped = new AbortController();
   #silenceMs: number;
   #state: 'opening' | 'open' | 'closed' = 'opening';
+  #mostInInbox = Infinity;
   #wasRefused = false;
   #ending: Error | undefined;
   #wake: (() => void) | undefined;
@@ -68,7 +69,7 @@ export class Connection {
           for (const message of this.#outbox.splice(0)) this.send(message);
         },
         message: (data) => {
-          this.#inbox.push(data);
+          if (this.#inbox.push(data) >= this.#mostInInbox) this.#socket.pause?.(true);
           this.#wake?.();
         },
         close: (code, reason) => {
@@ -83,6 +84,17 @@ export class Connection {
 
   get isOpen(): boolean {
     return this.#state === 'open';
+  }
+
+  /** For a stream without credit: the server is held back while this many messages wait. */
+  readAtMost(messages: number): void {
+    this.#mostInInbox = messages;
+  }
+
+  /** Whether a sender should wait. */
+  isBackedUp(mostUnsentBytes: number): boolean {
+    if (this.#state !== 'open') return this.#state === 'opening';
+    return this.#inbox.length >= this.#mostInInbox || (this.#socket.unsentBytes?.() ?? 0) > mostUnsentBytes;
   }
 
   /** Until `wake`, it does not keep the program running. */
@@ -105,6 +117,7 @@ export class Connection {
   async receive(): Promise<Message> {
     for (;;) {
       this.options.signal?.throwIfAborted();
+      if (this.#inbox.length === this.#mostInInbox) this.#socket.pause?.(false);
       const data = this.#inbox.shift();
       if (data instanceof ArrayBuffer) return new Uint8Array(data);
       if (data !== undefined) {

@@ -4,7 +4,7 @@ import { type Servers, withQuery } from '../servers.js';
 import { Connection } from './connection.js';
 import { Link, type LinkOptions } from './link.js';
 
-export interface ReadOptions extends LinkOptions, StreamQuery {}
+export interface ReadOptions extends LinkOptions, Omit<StreamQuery, 'source' | 'late'> {}
 
 /** What any proxy takes in a URL. */
 const MAX_CHECKPOINT_IN_URL = 1024;

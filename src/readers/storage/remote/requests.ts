@@ -22,7 +22,7 @@ const LASTING_CODE = /CERT|^UNABLE_TO_|^ERR_INVALID_|^ERR_SSL_|^EPROTO$|^ENOTFOU
 /** undici has no code of its own for a tunnel that is denied. */
 const PROXY_REFUSAL = /^Proxy response \((40[37])\)/;
 
-function isLasting(error: unknown): boolean {
+export function isLasting(error: unknown): boolean {
   const { code = '', message } = error as NodeJS.ErrnoException;
   return error instanceof LastingFault || LASTING_CODE.test(code) || PROXY_REFUSAL.test(message);
 }
