@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/memory/host_pool.h"
+#include "exec/branches.h"
 #include "exec/pipeline.h"
 #include "exec/request.h"
 #include "exec/shared_memory/mapping.h"
@@ -19,6 +20,7 @@ struct Sample {
   std::vector<Tensor> values;
   std::vector<std::unique_ptr<SamplePlan>> plans;
   std::vector<std::byte*> destinations;
+  Branches branches;
 
   // What the late steps allocate for it, and move between host and GPU.
   int64_t working_bytes = 0;

@@ -9,7 +9,7 @@ namespace {
 void for_each_stage(Sample& sample, size_t first, size_t last, auto visit) {
   const Pipeline& pipeline = *sample.call->pipeline;
   for (const auto& [index, stage] : pipeline.cpu_stages) {
-    if (index < first || index >= last) continue;
+    if (index < first || index >= last || !sample.branches.takes(index)) continue;
     const AnyWork work = sample.work_at(pipeline.plan, index);
     if (work.output().held_bytes() > 0) visit(*stage, work, index);
   }

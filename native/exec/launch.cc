@@ -1,5 +1,6 @@
 #include "exec/call.h"
 #include "exec/transfer.h"
+#include "ops/routing/routing.h"
 
 namespace headrace {
 namespace {
@@ -13,20 +14,20 @@ class Launch {
         lane_(lane),
         keep_(keep),
         running_(running),
-        live_(samples.begin(), samples.end()),
+        samples_(samples),
         cpu_{lane.host, lane.threads, nullptr, lane.width},
-        buffers_(plan_.values.size()) {}
+        buffers_(keep ? 0 : plan_.values.size()) {}
 
   void run(size_t first, size_t last) {
     const auto steps = std::span(plan_.steps).subspan(first, last - first);
-    const bool delivers_to_gpu = !keep_ && std::any_of(live_.begin(), live_.end(),
+    const bool delivers_to_gpu = !keep_ && std::any_of(samples_.begin(), samples_.end(),
                                                        [](Sample* sample) { return sample->call->delivers_to_gpu(); });
     const bool on_gpu = delivers_to_gpu || std::any_of(steps.begin(), steps.end(),
                                                        [](const Step& step) { return step.place == Place::kGpu; });
     const std::vector<double> seconds = on_gpu ? run_on_stream(first, last) : run_on_host(first, last);
     pipeline_.count([&](PipelineStats& stats) {
       stats.launches += !keep_;
-      for (size_t index = first; index < last; ++index) stats.step_seconds[index] += seconds[index - first];
+      for (size_t place = 0; place < ran_.size(); ++place) stats.step_seconds[ran_[place]] += seconds[place];
     });
   }
 
@@ -34,6 +35,7 @@ class Launch {
   std::vector<double> run_on_host(size_t first, size_t last) {
     std::vector<double> seconds;
     for (size_t index = first; index < last; ++index) {
+      if (!begin_step(index)) continue;
       const auto start = Clock::now();
       run_step(index);
       seconds.push_back(seconds_since(start));
@@ -51,6 +53,7 @@ class Launch {
       int queued = 0, most = kMostStepsQueued;
       auto drained_at = Clock::now();
       for (size_t index = first; index < last; ++index) {
+        if (!begin_step(index)) continue;
         const Step& step = plan_.steps[index];
         if (step.kind == StepKind::kCompute && step.place == Place::kGpu && queued++ == most) {
           lane_.gpu->synchronize();
@@ -67,9 +70,24 @@ class Launch {
     }
   }
 
+  // Whether any sample takes the step.
+  bool begin_step(size_t index) {
+    live_.clear();
+    std::ranges::copy_if(samples_, std::back_inserter(live_),
+                         [&](const Sample* sample) { return sample->branches.takes(index) && !sample->failure; });
+    if (live_.empty()) free_after(plan_.steps[index]);
+    return !live_.empty();
+  }
+
+  void free_after(const Step& step) {
+    if (keep_) return;
+    for (int value : step.frees) buffers_[value].reset();
+  }
+
   void run_step(size_t index) {
     const Step& step = plan_.steps[index];
     running_ = &step;
+    ran_.push_back(index);
     yield_point();
     std::erase_if(live_, [](const Sample* sample) { return sample->call->cancelled(); });
     cpu_.account = step.account;
@@ -78,7 +96,7 @@ class Launch {
     }
     switch (step.kind) {
       case StepKind::kView:
-        view(step);
+        view(index);
         break;
       case StepKind::kCompute:
         compute(index);
@@ -93,10 +111,7 @@ class Launch {
         deliver(step);
         break;
     }
-    for (int value : step.inputs) {
-      const int storage = plan_.values[value].storage;
-      if (plan_.values[storage].last_reader == static_cast<int>(index)) buffers_[storage].reset();
-    }
+    free_after(step);
   }
 
   // Where in the call's outputs a value can be computed, or null.
@@ -131,9 +146,12 @@ class Launch {
     (keep_ ? keep_->emplace_back() : buffers_[value]) = std::move(buffer);
   }
 
-  void view(const Step& step) {
+  void view(size_t index) {
+    const Step& step = plan_.steps[index];
+    const bool routes = dynamic_cast<const Router*>(step.op.get()) != nullptr;
     for (Sample* sample : live_) {
-      const Tensor& from = sample->values[step.inputs[0]];
+      const Tensor& from =
+          routes ? *Router::route_of(sample->work_at(plan_, index)).tensor : sample->values[step.inputs[0]];
       Tensor& to = sample->values[step.outputs[0]];
       to.data = from.data;
       to.pinned = from.pinned;
@@ -172,10 +190,9 @@ class Launch {
         }
       });
     }
-    std::erase_if(live_, [&](Sample* sample) {
+    for (Sample* sample : live_) {
       if (sample->failure) fail_sample(*sample, step, Error(*sample->failure));
-      return sample->failure.has_value();
-    });
+    }
   }
 
   void upload(size_t index) {
@@ -187,8 +204,8 @@ class Launch {
       const Tensor& from = sample->values[step.inputs[0]];
       const Tensor& to = sample->values[step.outputs[0]];
       if (to.held.empty()) continue;
-      const auto slices =
-          reader < 0 ? std::nullopt : plan_.steps[reader].op->slices_any(sample->work_at(plan_, reader));
+      const bool is_read = reader >= 0 && sample->branches.takes(reader);
+      const auto slices = is_read ? plan_.steps[reader].op->slices_any(sample->work_at(plan_, reader)) : std::nullopt;
       list_copies(from, to, slices, from.pinned ? pinned : pageable);
     }
     lane_.gpu->copy(pinned);
@@ -225,7 +242,11 @@ class Launch {
   std::vector<Buffer>* const keep_;
   // For the caller, who may have to name the step that threw.
   const Step*& running_;
+  const std::span<Sample* const> samples_;
+  // Those that take the running step.
   std::vector<Sample*> live_;
+  // The steps that some sample took.
+  std::vector<size_t> ran_;
   CpuContext cpu_;
   // By value.
   std::vector<Buffer> buffers_;

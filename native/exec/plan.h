@@ -13,8 +13,6 @@ struct Value {
   std::optional<DType> dtype = {};
   // The value whose bytes it shares: itself, unless it is a view.
   int storage = -1;
-  // The last step that reads it or a view of it.
-  int last_reader = -1;
   // The step that reads it as its first input, if nothing else reads it.
   int only_reader = -1;
   // The output whose memory it is computed straight into, or -1.
@@ -49,6 +47,13 @@ struct Step {
   AccountRef account = {};
   // The nodes of a fused step, in order. Its `node` and `op_name` are theirs, joined by "+".
   std::vector<FusedNode> fused = {};
+
+  // The step that gives each of its inputs, and then each argument that varies; -1 for the caller's or a constant.
+  std::vector<int> sources = {};
+  // Only the samples that take some branch of a `select` need it.
+  bool in_branch = false;
+  // The values whose memory nothing reads after it.
+  std::vector<int> frees = {};
 };
 
 struct PlanInput {
@@ -78,11 +83,13 @@ struct PlanOutput {
   std::optional<int> counts = {};
 };
 
-// The planning of one step.
+// The planning of one step, or the choice of branches.
 struct PlanningTurn {
   // The early steps whose results that takes, in order. They wait until then, so that they can be cut to their regions.
   std::vector<size_t> runs_first;
   size_t step;
+  // If there are any, no step is planned, and these `select` steps choose. They have one selector.
+  std::vector<size_t> decides = {};
 };
 
 // A graph as steps in the order of execution, the early ones first.
@@ -92,6 +99,8 @@ struct Plan {
   size_t early_steps = 0;
   // A turn for each step. A late step's comes before that of an early one that reads its shape.
   std::vector<PlanningTurn> turns;
+  // With `select`: by step, how often it is among the `sources` of others, and once more unless it is `in_branch`.
+  std::vector<int> readers;
   std::vector<PlanInput> inputs;
   std::vector<PlanConstant> constants;
   // One for each use of a parameter.

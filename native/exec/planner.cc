@@ -82,7 +82,7 @@ class Planner {
         Use& source = uses_[ref->node];
         source.needed = true;
         if (reads_only_shape(op)) continue;
-        const bool on_host = reads_to_plan(*nodes_[node].schema, input);
+        const bool on_host = reads_to_plan(*nodes_[node].schema, op, input);
         source.early |= use.early || on_host;
         source.reduced |= use.reduced && !on_host;
       }
@@ -104,6 +104,13 @@ class Planner {
 
   // Early results are read on the host, so only the work that leads to a statistic is worth a GPU and a download.
   Place place_for(const Use& use) const { return !use.early || (use.reduced && use.bulky) ? home_ : Place::kCpu; }
+
+  // A view costs nothing where its input already is. Branches meet on the GPU if any of them is there.
+  Place place_of_view(std::span<const int> inputs, const Operator* op) const {
+    const auto is_on_gpu = [&](int value) { return plan_.values[value].place == Place::kGpu; };
+    return std::ranges::any_of(is_select(op) ? inputs.subspan(1) : inputs.first(1), is_on_gpu) ? Place::kGpu
+                                                                                               : Place::kCpu;
+  }
 
   int add_value(Place place, std::optional<DType> dtype) {
     const int value = static_cast<int>(plan_.values.size());
@@ -149,10 +156,11 @@ class Planner {
     const GraphNode& node = graph_.nodes[index];
     CheckedNode& checked = nodes_[index];
     const bool view = dynamic_cast<const ViewOperator*>(checked.op.get()) != nullptr;
+    const bool routes = dynamic_cast<const Router*>(checked.op.get()) != nullptr;
     const auto* source = dynamic_cast<const ExternalSource*>(checked.op.get());
     const std::optional<Place> asked = place_named(node.device, node.id);
 
-    Step step{view ? StepKind::kView : StepKind::kCompute, Place::kCpu, false, node.id,
+    Step step{view || routes ? StepKind::kView : StepKind::kCompute, Place::kCpu, false, node.id,
               node.reader.empty() ? node.op : node.reader};
     plan_.has_readers |= !node.reader.empty();
     for (const NodeInput& input : node.inputs) step.inputs.push_back(value_of(input));
@@ -160,13 +168,13 @@ class Planner {
       step.inputs.push_back(add_value(Place::kCpu, source->dtype));
       plan_.inputs.push_back({node.id, step.inputs[0], source->dtype, source->ndim, source->layout});
     } else {
-      // A view costs nothing where its input already is.
-      step.place = asked.value_or(view ? plan_.values[step.inputs[0]].place : place_for(uses_[index]));
+      step.place =
+          asked.value_or(view || routes ? place_of_view(step.inputs, checked.op.get()) : place_for(uses_[index]));
     }
 
     std::vector<std::optional<DType>> dtypes;
     for (size_t input = 0; input < step.inputs.size(); ++input) {
-      const bool on_host = reads_to_plan(*checked.schema, input);
+      const bool on_host = reads_to_plan(*checked.schema, checked.op.get(), input);
       int& value = step.inputs[input];
       if (!reads_only_shape(checked.op.get())) value = moved_to(on_host ? Place::kCpu : step.place, value, node.id);
       dtypes.push_back(plan_.values[value].dtype);
@@ -221,7 +229,6 @@ class Planner {
         Value& value = plan_.values[step.inputs[input]];
         const bool alone = ++reads[step.inputs[input]] == 1 && input == 0 && step.kind == StepKind::kCompute;
         value.only_reader = alone ? static_cast<int>(index) : -1;
-        plan_.values[value.storage].last_reader = static_cast<int>(index);
       }
     }
   }

@@ -3,6 +3,7 @@
 #include "exec/cpu_stage.h"
 #include "exec/result_limit.h"
 #include "exec/transfer.h"
+#include "ops/routing/routing.h"
 #include "ops/slow_planning.h"
 
 namespace headrace {
@@ -17,6 +18,7 @@ void bind_sources(Call& call, Sample& sample, const Lane& lane) {
   sample.values.assign(plan.values.size(), {});
   sample.plans.clear();
   sample.plans.resize(plan.steps.size());
+  sample.branches.reset(plan);
   const auto bind = [&](int value, TensorType type, const std::byte* data) -> Tensor& {
     // Steps never write to their inputs.
     return sample.values[value] = {type, Box::whole(type.shape), const_cast<std::byte*>(data)};
@@ -44,12 +46,13 @@ void bind_sources(Call& call, Sample& sample, const Lane& lane) {
 class Bookkeeping {
  public:
   Bookkeeping(Call& call, const Lane& lane) : call_(call), pool_(lane.host) {
-    constexpr size_t kBytesInAPlan = 512;
     const Plan& plan = call.pipeline->plan;
-    size_t plans = 0;
-    for (const Step& step : plan.steps) plans += std::max<size_t>(1, step.fused.size());
-    add(call.samples.size() * (plan.values.size() * sizeof(Tensor) + plans * kBytesInAPlan));
+    size_t bytes = plan.values.size() * sizeof(Tensor);
+    for (const Step& step : plan.steps) bytes += step.in_branch ? 0 : bytes_in_plan_of(step);
+    add(call.samples.size() * bytes);
   }
+
+  static size_t bytes_in_plan_of(const Step& step) { return 512 * std::max<size_t>(1, step.fused.size()); }
 
   // Any thread may call it.
   void add(size_t bytes) {
@@ -81,30 +84,55 @@ std::array<Shape, kMaxRank + 1> largest_extents(std::span<Sample* const> samples
   return largest;
 }
 
+uint64_t random_id_of(const Sample& sample) {
+  const std::vector<uint64_t>& ids = sample.call->request.sample_ids;
+  const auto position = static_cast<size_t>(sample.index);
+  return position < ids.size() ? ids[position] : position;
+}
+
+// What a step that derives from AcrossSamples sees of the call.
+BatchPlanning::Batch batch_at(const Call& call, const Step& step, const AcrossSamples& op) {
+  BatchPlanning::Batch batch;
+  Random random{mix(step.random_key, call.seed)};
+  for (const Sample& sample : call.samples) {
+    const bool has_input = !sample.failure && op.reads_others_input();
+    batch.inputs.push_back(has_input ? &sample.values[step.inputs[0]] : nullptr);
+    if (sample.failure) continue;
+    batch.good.push_back(sample.index);
+    random.sample = mix(random.sample, random_id_of(sample));
+  }
+  batch.shared = op.plan_batch(batch, random);
+  return batch;
+}
+
 // Gives about what the plan keeps on malloc's heap, beyond what any plan does.
-size_t plan_operator(Sample& sample, size_t index, const Shape& batch_extents, const CpuContext& cpu) {
+size_t plan_operator(Sample& sample, size_t index, const Shape& batch_extents, const BatchPlanning::Batch& batch,
+                     const CpuContext& cpu) {
   yield_point();
   const size_t copied_before = numbers_copied;
   const Pipeline& pipeline = *sample.call->pipeline;
   const Step& step = pipeline.plan.steps[index];
-  const std::vector<uint64_t>& ids = sample.call->request.sample_ids;
-  const auto position = static_cast<size_t>(sample.index);
-  const Random random{mix(step.random_key, sample.call->seed), position < ids.size() ? ids[position] : position};
-  sample.plans[index] =
-      step.op->plan_any({Operands(sample.values.data(), step.inputs, step.outputs),
-                         Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents, &cpu});
+  const Random random{mix(step.random_key, sample.call->seed), random_id_of(sample)};
+  const BatchPlanning planning{{Operands(sample.values.data(), step.inputs, step.outputs),
+                                Args(step.args, sample.values.data()), random, pipeline.limits, batch_extents, &cpu},
+                               sample.index,
+                               batch};
+  sample.plans[index] = step.op->plan_any(planning);
   for (int value : step.outputs) check_result_size(sample.values[value], pipeline.limits);
   return (numbers_copied - copied_before) * 2 * sizeof(double) + sample.plans[index]->heap_bytes();
 }
 
-// Sets the step's output types, and drops from `live` the samples that it fails.
-void plan_step(Call& call, size_t index, std::vector<Sample*>& live, const Lane& lane, Bookkeeping& books) {
+// Sets the step's output types, or fails samples.
+void plan_step(Call& call, size_t index, const std::vector<Sample*>& live, const Lane& lane, Bookkeeping& books) {
   const Step& step = call.pipeline->plan.steps[index];
   if (step.kind == StepKind::kDeliver) return;
   const CpuContext cpu{lane.host, lane.threads, step.account};
   const bool across = step.op && step.schema->looks_across_batch;
-  if (across && !call.failures_seen_across_batch) call.failures_seen_across_batch = call.failures();
-  const auto largest = largest_extents(across ? live : std::span<Sample*>(), across ? step.inputs[0] : 0);
+  const auto* mixing = dynamic_cast<const AcrossSamples*>(step.op.get());
+  if ((across || mixing) && !call.failures_seen_across_batch) call.failures_seen_across_batch = call.failures();
+  const auto batch = mixing ? batch_at(call, step, *mixing) : BatchPlanning::Batch();
+  if (step.in_branch) books.add(live.size() * Bookkeeping::bytes_in_plan_of(step));
+  const auto largest = largest_extents(std::span(live).first(across ? live.size() : 0), across ? step.inputs[0] : 0);
 
   const auto* slow = dynamic_cast<const SlowPlanning*>(step.op.get());
   const auto is_slow = [&](const Sample* sample) { return slow->plans_slowly(sample->values[step.inputs[0]]); };
@@ -114,7 +142,8 @@ void plan_step(Call& call, size_t index, std::vector<Sample*>& live, const Lane&
     Sample* sample = live[position];
     try {
       if (step.op) {
-        books.add(plan_operator(*sample, index, largest[across ? sample->values[step.inputs[0]].rank() : 0], cpu));
+        books.add(
+            plan_operator(*sample, index, largest[across ? sample->values[step.inputs[0]].rank() : 0], batch, cpu));
       } else {
         static_cast<TensorType&>(sample->values[step.outputs[0]]) = sample->values[step.inputs[0]];
       }
@@ -126,7 +155,34 @@ void plan_step(Call& call, size_t index, std::vector<Sample*>& live, const Lane&
       fail_sample(*sample, step, error);
     }
   });
-  std::erase_if(live, [](const Sample* sample) { return sample->failure.has_value(); });
+}
+
+// Calls `work` with the samples that take the step, if any do. A failure in a branch is held, and passes to its
+// readers.
+void with_takers(Call& call, size_t index, const std::function<void(const std::vector<Sample*>&)>& work) {
+  const Plan& plan = call.pipeline->plan;
+  const auto hold_failure = [&](Sample& sample) {
+    if (!sample.failure || !plan.steps[index].in_branch) return;
+    sample.branches.hold(plan, index, *std::exchange(sample.failure, std::nullopt));
+  };
+  std::vector<Sample*> takers;
+  for (Sample& sample : call.samples) {
+    if (sample.failure || !sample.branches.takes(index)) continue;
+    if (const Error* held = sample.branches.held_for(plan, index)) {
+      sample.failure = *held;
+      hold_failure(sample);
+    } else {
+      takers.push_back(&sample);
+    }
+  }
+  try {
+    if (!takers.empty()) work(takers);
+  } catch (...) {
+    // The call may be prepared again, and a sample that is marked as failed would stay out.
+    for (Sample* sample : takers) hold_failure(*sample);
+    throw;
+  }
+  for (Sample* sample : takers) hold_failure(*sample);
 }
 
 // Each count is a view of the first extent of the output's own shape.
@@ -146,21 +202,30 @@ void bind_counts(Sample& sample) {
 void narrow_regions(Sample& sample, const auto& steps, std::vector<Box>& needed) {
   const Plan& plan = sample.call->pipeline->plan;
   yield_point();
-  needed.clear();
-  for (const Tensor& value : sample.values)
-    needed.push_back(plan.values[needed.size()].needed_whole ? Box::whole(value.shape) : Box::none(value.rank()));
+  needed.resize(sample.values.size());
+  auto taken = steps | std::views::filter([&](size_t index) { return sample.branches.takes(index); });
+  for (size_t index : taken) {
+    for (const auto* values : {&plan.steps[index].inputs, &plan.steps[index].outputs}) {
+      for (int value : *values) {
+        const Shape& shape = sample.values[value].shape;
+        needed[value] = plan.values[value].needed_whole ? Box::whole(shape) : Box::none(shape.rank());
+      }
+    }
+  }
   const auto need = [&](int value, const Box& box) { needed[value] = needed[value].joined(box); };
 
-  for (size_t index : steps | std::views::reverse) {
+  for (size_t index : taken | std::views::reverse) {
     const Step& step = plan.steps[index];
     if (step.kind != StepKind::kCompute) {
-      const Tensor& input = sample.values[step.inputs[0]];
+      const int source =
+          step.inputs[is_select(step.op.get()) ? Router::route_of(sample.work_at(plan, index)).input : 0];
+      const Tensor& input = sample.values[source];
       Box box = Box::whole(input.shape);
       if (step.kind != StepKind::kDeliver && sample.values[step.outputs[0]].shape == input.shape) {
         box = needed[step.outputs[0]];
         if (step.kind != StepKind::kView) sample.values[step.outputs[0]].held = box = widen_for_transfer(input, box);
       }
-      need(step.inputs[0], box);
+      need(source, box);
       continue;
     }
     bool runs = false;
@@ -180,8 +245,9 @@ void narrow_regions(Sample& sample, const auto& steps, std::vector<Box>& needed)
 void weigh(Sample& sample) {
   const Plan& plan = sample.call->pipeline->plan;
   sample.working_bytes = sample.transfer_bytes = 0;
-  for (const Step& step : std::span(plan.steps).subspan(plan.early_steps)) {
-    if (step.kind == StepKind::kView) continue;
+  for (size_t index = plan.early_steps; index < plan.steps.size(); ++index) {
+    const Step& step = plan.steps[index];
+    if (step.kind == StepKind::kView || !sample.branches.takes(index)) continue;
     for (int value : step.kind == StepKind::kDeliver ? step.inputs : step.outputs) {
       sample.working_bytes += sample.values[value].held_bytes();
       const bool stays_on_gpu =
@@ -221,35 +287,53 @@ void prepare(Call& call, const Lane& lane) {
   const Activity activity({.held_before = call.held_bytes()});
   Bookkeeping books(call, lane);
 
-  std::vector<Sample*> live;
-  for (Sample& sample : call.samples) {
-    if (sample.failure) continue;
-    bind_sources(call, sample, lane);
-    live.push_back(&sample);
-  }
+  const auto for_good = [&](auto visit) {
+    for (Sample& sample : call.samples) {
+      if (!sample.failure) visit(sample);
+    }
+  };
+  for_good([&](Sample& sample) { bind_sources(call, sample, lane); });
+
   std::vector<Box> needed;
+  // By value, its blocks in `call.kept`.
+  std::map<int, std::vector<size_t>> blocks;
   for (const PlanningTurn& turn : plan.turns) {
     // A step by itself is needed whole.
     if (call.pipeline->narrows_regions && turn.runs_first.size() > 1) {
-      for (Sample* sample : live) narrow_regions(*sample, turn.runs_first, needed);
+      for_good([&](Sample& sample) { narrow_regions(sample, turn.runs_first, needed); });
     }
     for (size_t index : turn.runs_first) {
-      if (live.empty()) break;
-      launch_early(live, index, lane, call.kept);
-      std::erase_if(live, [](const Sample* sample) { return sample->failure.has_value(); });
+      const Step& step = plan.steps[index];
+      const size_t kept = call.kept.size();
+      with_takers(call, index, [&](const auto& takers) { launch_early(takers, index, lane, call.kept); });
+      // The blocks of several outputs cannot be told apart, so those stay.
+      for (size_t block = kept; step.outputs.size() == 1 && block < call.kept.size(); ++block)
+        blocks[step.outputs[0]].push_back(block);
+      for (int value : step.frees) {
+        for (size_t block : blocks[value]) call.kept[block].reset();
+      }
     }
-    plan_step(call, turn.step, live, lane, books);
+    for (size_t select : turn.decides)
+      for_good([&](Sample& sample) { sample.branches.decide(plan, select, sample.values); });
+    if (turn.decides.empty())
+      with_takers(call, turn.step, [&](const auto& takers) { plan_step(call, turn.step, takers, lane, books); });
+  }
+  // An early step may have failed after its late readers were planned.
+  if (std::ranges::any_of(call.samples, [](const Sample& sample) { return sample.branches.holds_any(); })) {
+    for (const PlanningTurn& turn : plan.turns) {
+      if (turn.decides.empty()) with_takers(call, turn.step, [](const auto&) {});
+    }
   }
 
   const size_t budget = lane.host.stats().limit_bytes;
   const auto late = std::views::iota(plan.early_steps, plan.steps.size());
-  for (Sample* sample : live) {
-    bind_counts(*sample);
-    if (call.pipeline->narrows_regions) narrow_regions(*sample, late, needed);
-    weigh(*sample);
-    weigh_outputs(*sample, budget);
-    sample->awaits_cpu = awaits_cpu(*sample, plan.early_steps, plan.steps.size());
-  }
+  for_good([&](Sample& sample) {
+    bind_counts(sample);
+    if (call.pipeline->narrows_regions) narrow_regions(sample, late, needed);
+    weigh(sample);
+    weigh_outputs(sample, budget);
+    sample.awaits_cpu = awaits_cpu(sample, plan.early_steps, plan.steps.size());
+  });
   lay_out_outputs(call, plan.uses_gpu ? lane.pinned : lane.host);
 }
 

@@ -37,9 +37,11 @@ export interface OperatorSchema {
   doc: string;
   minInputs: number;
   maxInputs: number;
-  /** The least, where `outputsFrom` names an argument that has an item for each. */
+  /** The least, where `outputsFrom` names an argument that has an item for each, or there are optional ones. */
   outputs: number;
   outputsFrom?: string;
+  /** Each is there if the node has that input, if that argument is true, or unless it has that value. */
+  optionalOutputs?: ({ input: number } | { arg: string; unless?: string })[];
   devices: ('cpu' | 'gpu')[];
   args: ArgumentSchema[];
 }

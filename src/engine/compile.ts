@@ -8,6 +8,7 @@ import type { Readers } from '../readers/threads/reader-threads.js';
 import { fixedShapes } from '../spec/fixed-shapes.js';
 import { buildGraph } from '../spec/graph.js';
 import { liveSchemas } from '../spec/live.js';
+import { withOptionalOutputs } from '../spec/outputs.js';
 import type { Spec } from '../spec/schema.js';
 import { Counters, newLatencyCells } from '../stats/counters.js';
 import type { Runnable } from './call.js';
@@ -23,7 +24,7 @@ export const CLOSE_GRACE_MS = 500;
 
 /** The engine's operators, the readers and the live inputs, by name. */
 export const allOperators = (addon: Addon): OperatorSchema[] =>
-  [...addon.operators(), ...readerSchemas(addon.operators()), ...liveSchemas(addon.operators())].sort((a, b) =>
+  [...addon.operators().map(withOptionalOutputs), ...readerSchemas(addon.operators()), ...liveSchemas(addon.operators())].sort((a, b) =>
     a.name < b.name ? -1 : 1,
   );
 

@@ -2,8 +2,10 @@ import { setMaxListeners } from 'node:events';
 import { toProblem } from '../addon/faults.js';
 import type { Graph, GraphNode, OperatorSchema, Sample, ValueRef } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
+import { elementCount, elementReader } from '../frames/tensor.js';
 import { findReader } from '../readers/catalogue.js';
 import { buildGraph } from '../spec/graph.js';
+import { outputCount } from '../spec/outputs.js';
 import type { Spec } from '../spec/schema.js';
 import { describe, type NodePreview, type Preview, type Value } from './describe.js';
 import { type Means, Trial } from './trial.js';
@@ -36,10 +38,11 @@ function isolate(node: GraphNode, sources: Value[]): GraphNode[] {
 /** The spec's graph, with each output of each node as an output named `id:index`. */
 export function outline(spec: Spec, operators: readonly OperatorSchema[]): ReturnType<typeof buildGraph> {
   const { nodes }: Graph = buildGraph(spec, operators);
-  const outputs = spec.nodes.flatMap(({ id, op }) => {
+  const outputs = spec.nodes.flatMap((node) => {
+    const { id, op } = node;
     const length = findReader(op)
-      ? nodes.filter((node) => node.fromReader && ownerOf(node.id) === id).length
-      : (operators.find(({ name }) => name === op)?.outputs ?? 1);
+      ? nodes.filter((each) => each.fromReader && ownerOf(each.id) === id).length
+      : outputCount(operators.find(({ name }) => name === op) as OperatorSchema, node);
     return Array.from({ length }, (_, index) => ({ name: `${id}:${index}`, from: `${id}:${index}` }));
   });
   return buildGraph({ ...spec, outputs }, operators);
@@ -89,7 +92,7 @@ export class Walk {
     try {
       await this.read();
       for (const [position, node] of this.graph.nodes.entries()) {
-        if (!node.fromReader) await this.step(node, position);
+        if (!node.fromReader) await this.step(this.withChosenBranch(node), position);
         await this.show(position);
         this.freeUpTo(position);
       }
@@ -110,6 +113,15 @@ export class Walk {
     this.key = await trial.read(program, from);
     if (trial.error) for (const { id } of program.nodes) this.viewOf(id).error = trial.error;
     for (const [index, value] of trial.values.entries()) this.values.set(positions[index] ?? 0, [value]);
+  }
+
+  /** A `select` reads its selector in place of the branches that it does not take, which may have failed. */
+  private withChosenBranch(node: GraphNode): GraphNode {
+    const [selector] = node.inputs;
+    const value = node.op === 'select' && isRef(selector) ? this.valueAt(selector) : undefined;
+    if (!selector || !value || elementCount(value.shape) !== 1) return node;
+    const chosen = 1 + Number(elementReader(value)(0));
+    return { ...node, inputs: node.inputs.map((input, index) => (index === chosen ? input : selector)) };
   }
 
   private async step(node: GraphNode, position: number): Promise<void> {

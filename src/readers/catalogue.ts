@@ -1,6 +1,7 @@
 import type { ArgumentSchema, OperatorSchema } from '../addon/types.js';
 import { argument, flag, ignored, type ReaderArguments } from './arguments.js';
 import { argumentError } from './errors.js';
+import { cocoReader } from './formats/coco/reader.js';
 import { arrowReader, parquetReader } from './formats/columns/readers.js';
 import { fileReader, numpyReader } from './formats/sample-files.js';
 import type { Reader } from './formats/format.js';
@@ -11,6 +12,7 @@ import { MAX_SHARDS } from './order/sharding.js';
 
 const READERS: Reader[] = [
   arrowReader,
+  cocoReader,
   fileReader,
   numpyReader,
   parquetReader,
@@ -84,9 +86,9 @@ export function readerSchemas(operators: readonly OperatorSchema[]): OperatorSch
     const { name, doc, outputsFrom } = reader;
     const ofKind = argumentsOfKind(reader, resizeArguments(operators));
     const args = [...reader.args, ...ORDER_ARGUMENTS, ...ofKind, directArgument, ...TUNING_ARGUMENTS];
-    const outputs = reader.kind === 'files' && reader.labelled ? 2 : 1;
+    const { outputs, optionalOutputs } = reader.kind === 'files' ? reader : { outputs: 1, optionalOutputs: undefined };
     const devices: OperatorSchema['devices'] = reader.kind === 'shards' && reader.decodes ? ['cpu', 'gpu'] : ['cpu'];
-    return { name, doc, minInputs: 0, maxInputs: 0, outputs, outputsFrom, devices, args };
+    return { name, doc, minInputs: 0, maxInputs: 0, outputs, outputsFrom, optionalOutputs, devices, args };
   });
 }
 

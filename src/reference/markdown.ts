@@ -20,8 +20,9 @@ const row = (cells: string[]) =>
   `| ${cells.map((cell) => cell.replaceAll('|', '\\|').replaceAll('\n', ' ')).join(' | ')} |`;
 
 function section(operator: OperatorSchema): string[] {
-  const { name, doc, minInputs, maxInputs, outputsFrom, devices, args } = operator;
-  const outputs = outputsFrom === undefined ? operator.outputs : `one for each of ${code(outputsFrom)}`;
+  const { name, doc, minInputs, maxInputs, outputsFrom, optionalOutputs, devices, args } = operator;
+  const counts = operator.outputs + (optionalOutputs ? ` to ${operator.outputs + optionalOutputs.length}` : '');
+  const outputs = outputsFrom === undefined ? counts : `one for each of ${code(outputsFrom)}`;
   const inputs = minInputs === maxInputs ? minInputs : `${minInputs} to ${maxInputs}`;
   const having = (support: string) => args.filter((argument) => argument.support === support);
   const note = (label: string, support: string) => {
@@ -92,7 +93,7 @@ export function daliMarkdown(operators: readonly OperatorSchema[]): string {
 
 Of the ${all.length} operators in DALI ${daliFacts().version}'s \`fn\` and \`math\`, ${count('supported')} are supported, ${count('partly')} partly so, and ${count('absent')} absent.
 A supported operator takes every argument; its reference says which values, and [how results differ](migrating.md#differences-from-dali). Python's arithmetic,
-comparisons and indexing (of up to 8 axes) are supported, and \`enable_conditionals\` is not. A deprecated name [imports](migrating.md#importing-a-serialized-pipeline) as its successor.
+comparisons and indexing (of up to 8 axes) are supported, and so are \`enable_conditionals\` and [automatic augmentation](augmentation.md). A deprecated name [imports](migrating.md#importing-a-serialized-pipeline) as its successor.
 
 | Operator | Here | Arguments that are refused |
 | --- | --- | --- |

@@ -79,11 +79,16 @@ function docstring({ doc, args }: OperatorSchema): string[] {
 }
 
 function definition(operator: OperatorSchema): string[] {
-  const { name, outputsFrom } = operator;
+  const { name, outputsFrom, optionalOutputs = [] } = operator;
   const outputs = FIRST_OUTPUT_ONLY.includes(name) ? 1 : operator.outputs;
-  const varies = outputsFrom !== undefined || name.startsWith('readers.video');
+  const isCountedThere = outputsFrom !== undefined || name.startsWith('readers.video');
+  const varies = isCountedThere || optionalOutputs.length > 0;
+  const more = optionalOutputs.map((output) => {
+    if ('input' in output) return `(_input${output.input} is not None)`;
+    return output.unless === undefined ? `bool(${output.arg})` : `(${output.arg} != "${output.unless}")`;
+  });
   const type = varies ? '_Any' : outputs === 1 ? '_Node' : `tuple[${Array<string>(outputs).fill('_Node').join(', ')}]`;
-  const call = `_call("${name}", locals(), ${varies ? 'None' : outputs})`;
+  const call = `_call("${name}", locals(), ${isCountedThere ? 'None' : [outputs, ...more].join(' + ')})`;
   return [
     ...(operator.maxInputs > 0 ? ['@_takes_lists'] : []),
     `def ${name.split('.').at(-1)}(${parameters(operator)}) -> ${type}:`,
@@ -97,28 +102,23 @@ export function pythonBuilder(operators: readonly OperatorSchema[]): Record<'fn'
   const familyOf = ({ name }: OperatorSchema) => name.split('.').slice(0, -1).join('.');
   const definitionsIn = (family: string) => operators.filter((each) => familyOf(each) === family).map(definition);
   const families = [...new Set(operators.map(familyOf))].filter(
-    (family) => family && family !== 'math' && !family.startsWith('experimental.'),
+    (family) => family && family !== 'math' && !family.startsWith('experimental'),
   );
-  const classes = families.map((family) => [
-    `class ${family}:`,
-    ...indented(definitionsIn(family).flatMap((lines) => ['@staticmethod', ...lines])),
-  ]);
+  const methodsOf = (family: string): string[] =>
+    indented(definitionsIn(family).flatMap((lines) => ['@staticmethod', ...lines]));
+  const classes = families.map((family) => [`class ${family}:`, ...methodsOf(family)]);
   // DALI has two sets of decoders, and one serves for both here.
   const experimental = [
     'class experimental:',
     '    decoders = decoders',
+    ...methodsOf('experimental'),
     '',
-    '    class inputs:',
-    ...indented(indented(definitionsIn('experimental.inputs').flatMap((lines) => ['@staticmethod', ...lines]))),
+    ...indented(['class inputs:', ...methodsOf('experimental.inputs')]),
   ];
   const file = (top: string, blocks: string[][]) =>
     `${[top, ...blocks.map((lines) => lines.join('\n'))].join('\n\n')}\n`;
   return {
-    fn: file(header("The operators, under the names of DALI's `fn`.", FN_IMPORTS), [
-      ...definitionsIn(''),
-      ...classes,
-      experimental,
-    ]),
+    fn: file(header("The operators, under the names of DALI's `fn`.", FN_IMPORTS), [...definitionsIn(''), ...classes]),
     math: file(
       header("Functions of each element, under the names of DALI's `math`.", MATH_IMPORTS),
       definitionsIn('math'),

@@ -35,8 +35,8 @@ const VIDEO_READER_OUTPUTS = 4;
 const MAX_LISTED_INPUTS = 8;
 
 const supported = ({ args }: OperatorSchema) => args.filter(({ support }) => support === 'supported');
-const outputsOf = ({ name, outputs }: OperatorSchema) =>
-  name.startsWith('readers.video') ? VIDEO_READER_OUTPUTS : outputs;
+const outputsOf = ({ name, outputs, optionalOutputs = [] }: OperatorSchema) =>
+  name.startsWith('readers.video') ? VIDEO_READER_OUTPUTS : outputs + optionalOutputs.length;
 const repeated = (count: number, text: string) => Array<string>(count).fill(text);
 
 /** Types that several operators use, each declared once. */

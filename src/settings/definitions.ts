@@ -99,7 +99,7 @@ export const definitions = {
   maxPixels: setting(whole(1, 2 ** 40), '134217728', 'The most pixels in one decoded image'),
   videoDeadlineSeconds: setting(whole(1), '120', 'The time for scanning a video, or decoding one run of its frames'),
   maxSpecBytes: setting(size(), '1Mi', 'The largest spec'),
-  maxNodes: setting(whole(1, 2048), '256', 'The most nodes in a spec'),
+  maxNodes: setting(whole(1, 2048), '512', 'The most nodes in a spec'),
   maxBatchSize: setting(whole(1, 2 ** 20), '8192', 'The largest batch_size'),
   maxFedBatches: setting(whole(1), '16', 'The most batches waiting at one input'),
   maxStreamFrames: setting(whole(1), '32', 'Frames in flight at which a stream stops reading'),

@@ -9,6 +9,7 @@ import type { ReaderNode, ReaderProgram } from '../readers/program.js';
 import { checkArguments, namesParameter, type Resolve } from './arguments.js';
 import { parseConstant } from './constants.js';
 import { expandLive, isLiveInput } from './live.js';
+import { outputCount } from './outputs.js';
 import { Parameters } from './parameters.js';
 import { expandReader, readerProgram } from './readers.js';
 import { nodeDevice, type Spec, type SpecNode } from './schema.js';
@@ -104,7 +105,10 @@ class GraphBuilder {
       throw place.fault(`The nodes form a cycle: ${cycle}.`);
     }
     const [node, output] = [this.add(entry), Number(suffix)];
-    const [{ name }, outputs] = [entry.operator, entry.readerOutputs?.length ?? entry.operator.outputs];
+    const [{ name }, outputs] = [
+      entry.operator,
+      entry.readerOutputs?.length ?? outputCount(entry.operator, entry.node),
+    ];
     if (output >= outputs) {
       throw place.fault(`There is no ${quote(reference)}: the outputs of ${name} are numbered 0 to ${outputs - 1}.`);
     }

@@ -46,8 +46,15 @@ export function expandReader(reader: Reader, { given, operator, operators }: Rea
     // Nothing reads this node, so the engine checks its arguments and never runs it.
     add({ id, op: 'resize', inputs: [frames], args: node.args.resize as GraphNode['args'] });
   }
-  const finish = decodes?.finish(args);
-  if (finish) outputs[0] = add({ ...finish, id: `${id}:${finish.op}`, inputs: [frames, ...finish.inputs] });
+  const finish = reader.kind === 'files' ? reader.finish?.(args) : decodes?.finish(args);
+  if (finish) {
+    const { output, inputs, ...rest } = { output: 0, ...finish };
+    outputs[output] = add({
+      ...rest,
+      id: `${id}:${finish.op}`,
+      inputs: [{ node: outputs[output] ?? 0, output: 0 }, ...inputs],
+    });
+  }
   return { node, outputs };
 }
 
@@ -107,9 +114,9 @@ function checkCompany(spec: Spec, [first, ...others]: ReaderProgram['nodes']): v
   }
   for (const { id, index, op, args } of others) {
     const place = Place.ofNode(index, id);
-    if ([first.op, op].some((name) => findReader(name)?.kind !== 'files')) {
+    if ([first.op, op].some((name) => findReader(name)?.kind !== 'files') || op === 'readers.coco') {
       throw place.fault(
-        'Only readers.file and readers.numpy can go side by side. To mix sources, give one reader several paths and "weights".',
+        'Only readers.file and readers.numpy can go side by side, or after readers.coco. To mix sources, give one reader several paths and "weights".',
       );
     }
     const name = ORDER_ARGUMENTS.find((each) => !isDeepStrictEqual(args[each.name], first.args[each.name]))?.name;

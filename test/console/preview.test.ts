@@ -31,6 +31,21 @@ async function counts(name: string) {
   return { calls, samples, latency, queues, reader };
 }
 
+t.test('a branch that is not taken shows its error, and blocks nothing', async (t) => {
+  const nodes = [
+    { id: 'x', op: 'external_source' },
+    { id: 'coin', op: 'random.coin_flip', args: { probability: 1 } },
+    { id: 'wrong', op: 'flip', inputs: ['x'] },
+    { id: 'chosen', op: 'select', inputs: ['coin', 'wrong', 'x'] },
+    { id: 'window', op: 'random_bbox_crop', inputs: [{ value: [[0.1, 0.1, 0.5, 0.5]] }] },
+  ];
+  await service.put('branches', { batch_size: 1, nodes, outputs: [{ name: 'out', from: 'chosen' }] });
+  const [, , wrong, chosen, window] = (await preview('branches/preview', png(8, 8, 1))).nodes;
+  t.ok(wrong?.error);
+  t.same([chosen?.blocked_by, chosen?.outputs.length, window?.outputs.length], [undefined, 1, 3]);
+  await service.request('DELETE', 'branches');
+});
+
 t.test("it shows each node's output, and leaves the pipeline as it was", async (t) => {
   const steps = chain([['decoders.image'], ['resize', { size: [20, 30] }], ['math.div', {}, 4.5], ['shapes']]);
   await service.put('steps', steps);

@@ -6,18 +6,20 @@ import t from 'tap';
 import { condaFolder } from '../../scripts/setup/conda.js';
 import { transformersFolder } from '../../scripts/setup/python.js';
 import { packageRoot } from '../../src/base/files.js';
-import { Service } from '../support/service.js';
+import { serveData } from '../support/readers.js';
 
 const BASE = ['python=3.11', 'numpy', 'pillow', 'safetensors'];
 /** `HEADRACE_DALI_PYTHON` and the like name an interpreter that has the library already. */
 const FOLDERS = {
-  dali: () => condaFolder('peer-dali', [...BASE, 'nvidia-dali-python=1.53']),
+  dali: () => condaFolder('peer-dali', [...BASE, 'nvidia-dali-python=1.53', 'httpx']),
   pillow: () => condaFolder('peer-pillow', [...BASE, 'transformers', 'py-opencv=*=headless*']),
   transformers: transformersFolder,
 };
 
 const folder = join(packageRoot, 'test/deep/peers');
-const service = await Service.start(t, { device: 'auto' });
+const { service, root } = await serveData(t, { device: 'auto' });
+// The readers' cases write their files there.
+process.env.HEADRACE_DATA_ROOTS = root;
 
 for (const [peer, folderOf] of Object.entries(FOLDERS)) {
   const given = process.env[`HEADRACE_${peer.toUpperCase()}_PYTHON`];

@@ -22,6 +22,19 @@ export function makeInputs(folder: string): void {
   for (const label of CLASSES) {
     for (const name of readdirSync(join(folder, 'photos'))) copy(`photos/${name}`, `data/train/${label}/${name}`);
   }
+  const images = readdirSync(join(folder, 'photos')).map((name, id) => ({
+    id,
+    file_name: name,
+    width: 320,
+    height: 240,
+  }));
+  const object = { category_id: 1, bbox: [80, 60, 160, 120], segmentation: [[80, 60, 240, 60, 160, 180]] };
+  const annotations = images.map(({ id }) => ({ id, image_id: id, ...object }));
+  cpSync(join(folder, 'photos'), join(folder, 'data/coco/train2017'), { recursive: true });
+  writeFileSync(
+    join(folder, 'data/coco/instances.json'),
+    JSON.stringify({ images, annotations, categories: [{ id: 1 }] }),
+  );
   copy('clip.mp4', 'data/clip.mp4');
   writeFileSync(join(folder, 'data/clips.txt'), 'clip.mp4 0\n');
   cpSync(join(packageRoot, 'test/fixtures/imports/resnet50.body'), join(folder, 'model.dali'));

@@ -14,6 +14,7 @@ const IMAGE = png(7, 5, 100);
 /** Where the readers find something, which no schema tells. */
 export const SOURCES: Record<string, object> = {
   'readers.file': { file_root: 'images' },
+  'readers.coco': { annotations_file: 'images/coco.json' },
   'readers.numpy': { file_root: 'arrays' },
   'readers.webdataset': { paths: 'a.tar', ext: 'png' },
   'readers.tfrecord': { path: 'a.tfrecord', features: { image: { dtype: 'string' } } },
@@ -23,6 +24,11 @@ export function writeSources(root: string): void {
   for (const folder of ['images/class', 'arrays']) mkdirSync(join(root, folder), { recursive: true });
   const files = {
     'images/class/a.png': IMAGE,
+    'images/coco.json': JSON.stringify({
+      images: [{ id: 1, file_name: 'class/a.png', width: 7, height: 5 }],
+      annotations: [{ image_id: 1, category_id: 2, bbox: [1, 1, 3, 2], segmentation: [[1, 1, 4, 1, 4, 3]] }],
+      categories: [{ id: 2 }],
+    }),
     'arrays/a.npy': Buffer.concat([encodeNpyHeader('uint8', [2, 2, 3]), Buffer.alloc(12)]),
     'a.tar': tarOf(['a.png', 'b.png', 'c.png'].map((name) => [name, IMAGE])),
     'a.tfrecord': tfrecordOf([{ image: [IMAGE] }, { image: [] }]),

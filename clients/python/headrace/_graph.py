@@ -88,7 +88,8 @@ class Node:
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
-            "A node has no value until the pipeline runs. Choose by arithmetic: `mask * a + (1 - mask) * b`."
+            "A node has no value until the pipeline runs. For `if` on a node, give `pipeline_def` "
+            "`enable_conditionals=True`, and keep the function in a file or a notebook. Or use `fn.select`."
         )
 
     def __iter__(self) -> NoReturn:
@@ -102,6 +103,10 @@ class Node:
         return self
 
     cpu = gpu
+
+    def shape(self, *, dtype: Any = None, device: str | None = None) -> Node:
+        """The extents of each sample. The planner chooses the device."""
+        return operator("shapes", self, dtype=dtype)
 
     def output(self, index: int) -> Node:
         """Another output of the same operator."""

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from ._graph import Node
 from ._hub import model_files
+from ._rewriting import with_conditionals
 from ._spec import graph_spec, plain
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ Outputs: TypeAlias = Node | Sequence[Node] | Mapping[str, Node]
 
 #: DALI's options that only tune or check its own executor.
 _IGNORED = {
-    *("bytes_per_sample", "default_cuda_stream_priority", "enable_checkpointing", "enable_conditionals"),
+    *("bytes_per_sample", "default_cuda_stream_priority", "enable_checkpointing"),
     *("enable_memory_stats", "exec_async", "exec_dynamic", "exec_pipelined", "max_streams", "output_dtype"),
     *("output_layout", "output_ndim", "py_callback_pickler", "py_num_workers", "py_start_method", "set_affinity"),
 }
@@ -159,10 +160,13 @@ def pipeline_def(function: _Definition | None = None, /, **defaults: Any) -> Any
     @functools.wraps(function)
     def define(*args: Any, **given: Any) -> Pipeline:
         merged = {key: value for key, value in (defaults | given).items() if key in own or key not in _IGNORED}
+        graph = with_conditionals(function) if merged.get("enable_conditionals") else function
+        if "enable_conditionals" not in own:
+            merged.pop("enable_conditionals", None)
         passed = {key: value for key, value in merged.items() if key not in options or (key in own and key in given)}
         # A function's own `device` or `name` may mean something else.
         taken = options - ({"device", "name"} & own.keys() & given.keys())
-        pipeline = Pipeline(function(*args, **passed), **{key: merged[key] for key in merged.keys() & taken})
+        pipeline = Pipeline(graph(*args, **passed), **{key: merged[key] for key in merged.keys() & taken})
         pipeline.label = function.__name__
         return pipeline
 

@@ -2,6 +2,7 @@
 
 #include "ops/audio/fft.h"
 #include "ops/audio/kernels.h"
+#include "ops/audio/nonsilent_region.h"
 #include "ops/task_operator.cuh"
 #include "ops/tile_kernel.cuh"
 
@@ -17,6 +18,7 @@ template void launch_tasks(const std::vector<RowTask<audio::Decibels>>&, GpuCont
 template void launch_tasks(const std::vector<RowTask<audio::CutWindows>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<audio::FftPass>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<audio::Magnitudes>>&, GpuContext&);
+template void launch_tasks(const std::vector<audio::SilenceSearch>&, GpuContext&);
 
 namespace audio {
 namespace {

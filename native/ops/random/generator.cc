@@ -21,14 +21,15 @@ RandomGenerator::RandomGenerator(const Args& args, DType dtype) : TaskOperator(d
   if (!args.varies(kDrawnShape)) shape_argument(args);
 }
 
-Draws RandomGenerator::plan(const Planning& sample) const {
-  if (sample.input_count() == 0) {
-    sample.set_output({*dtype_, shape_argument(sample.args), ""});
-  } else if (sample.args.has(kDrawnShape)) {
+Shape drawn_shape(const Planning& sample, int like) {
+  if (sample.input_count() <= like) return shape_argument(sample.args);
+  if (sample.args.has(kDrawnShape))
     fail_argument(kDrawnShape, "cannot be given together with an input, whose shape is taken; drop one");
-  } else {
-    sample.set_output({*dtype_, sample.input().shape, ""});
-  }
+  return sample.input(like).shape;
+}
+
+Draws RandomGenerator::plan(const Planning& sample) const {
+  sample.set_output({*dtype_, drawn_shape(sample, 0), ""});
   return draws_for(sample);
 }
 

@@ -53,6 +53,9 @@ struct DrawTask {
 inline const Arg<Ints> kDrawnShape("shape", "The shape of each sample. Without it or an input, a sample is one number.",
                                    {.per_sample = true, .minimum = 0});
 
+// That of the node's input `like`, if it has so many, and else `shape`.
+Shape drawn_shape(const Planning& sample, int like);
+
 // What the random.* operators share: the output's shape, from `shape` or an input, and the kernels.
 class RandomGenerator : public TaskOperator<Draws> {
  protected:

@@ -1,3 +1,5 @@
+#include "ops/warp/rotate.h"
+
 #include <cmath>
 
 #include "ops/geometry/affine.h"
@@ -129,4 +131,11 @@ const Registration kRegistration({
 });
 
 }  // namespace
+
+std::array<int64_t, 2> rotated_size(int64_t width, int64_t height, double degrees) {
+  const Rotation rotation = rotation_about({0, 0, -1}, degrees);
+  const Extents3 extents = enclosing_extents({&rotation, 1}, {width, height, 1}, false);
+  return {extents[0], extents[1]};
+}
+
 }  // namespace headrace

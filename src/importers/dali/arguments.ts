@@ -29,7 +29,7 @@ function enumWord({ values = [] }: ArgumentSchema, number: number): string | num
 const FEATURE_TYPES = ['int64', 'string', 'float32'];
 
 /** What Python adds for DALI's own use. The planner chooses devices, so that the pipeline runs on any server. */
-const isBookkeeping = (name: string) => name.startsWith('_') || name === 'device' || name === 'preserve_name';
+export const isBookkeeping = (name: string) => name.startsWith('_') || name === 'device' || name === 'preserve_name';
 
 function featureOf(name: Value, feature: Value | undefined): Value {
   if (!isRecord(feature)) throw damaged('a TFRecord feature lacks its description');

@@ -10,12 +10,13 @@ import {
   expressionOf,
   faultOf,
   fixedArguments,
+  isBookkeeping,
   type Literal,
   literalOf,
   MOST_OPERANDS,
   specValue,
 } from './arguments.js';
-import { damaged, decodePipeline, type Op, tooManyOperators } from './messages.js';
+import { damaged, decodePipeline, type Op, tooManyOperators, type Value } from './messages.js';
 import { functionName, operatorName } from './names.js';
 
 /** The most gaps in one error, which is more than DALI has operators. */
@@ -27,8 +28,7 @@ class Gaps {
 
   /** `index` is the operator's position in the pipeline. */
   operator(index: number, name: string): void {
-    const cause = name.startsWith('_conditional.') ? ', which enable_conditionals adds,' : '';
-    this.add(index, 'unsupported_operator', `Operator ${quote(name)}${cause} is absent.`);
+    this.add(index, 'unsupported_operator', `Operator ${quote(name)} is absent.`);
   }
 
   argument(index: number, operator: string, name: string, fault?: string): void {
@@ -58,10 +58,29 @@ export interface ImportRules {
 interface Source {
   reference: () => string;
   literal?: Literal;
+  /** It is known to be 0 or 1. */
+  isBool?: boolean;
 }
 
 /** These operators only move data, which is the planner's job. */
 const COPIES = ['Copy', 'MakeContiguous'];
+/** A branch reads the whole batch here, and `select` leaves out the samples that do not take it. */
+const PASSING = ['_conditional__Split', '_conditional__ValidateLogical'];
+const COMPARISON = /^(n?eq|[lg](t|eq))\(/;
+
+/** An operator of our own making, which compares one of DALI's tensors with 0. */
+const comparedWithZero = (comparison: 'eq' | 'neq', tensor = ''): Op => ({
+  schema: 'ArithmeticGenericOp',
+  instance: '',
+  inputs: [tensor],
+  outputs: [],
+  args: new Map<string, Value>([
+    ['expression_desc', `${comparison}(&0 $0:int32)`],
+    ['integer_constants', [0]],
+  ]),
+  argumentInputs: new Map(),
+});
+
 const LONGEST_ID = 120;
 
 /** DALI's own names for instances begin with two underscores. */
@@ -76,6 +95,8 @@ class Translation {
   private readonly ids = new Set<string>();
   /** The first random node of each logical id. */
   private readonly drawers = new Map<number, SpecNode>();
+  /** For each condition, the same as 0 or 1. The merges of one `if` share it, so the engine decides them together. */
+  private readonly truths = new Map<Source, Source>();
 
   constructor(
     ops: Op[],
@@ -96,9 +117,36 @@ class Translation {
 
   private translate(op: Op, index: number): (output: number) => Source {
     if (COPIES.includes(op.schema)) return (output) => this.source(op.inputs[output]);
+    if (PASSING.includes(op.schema)) return () => this.source(op.inputs[0]);
+    if (op.schema === '_conditional__Not_') return this.translate(comparedWithZero('eq', op.inputs[0]), index);
+    if (op.schema === '_conditional__Merge') return this.translate(this.asSelect(op, index), index);
+    const expression = op.args.get('expression_desc');
+    const isBool = typeof expression === 'string' && COMPARISON.test(expression);
     const literal = op.schema === 'Constant' ? literalOf(op) : undefined;
     let id = literal ? undefined : this.addNode(op, index);
-    return (output) => ({ literal, reference: () => (id ??= this.addNode(op, index)) + (output ? `:${output}` : '') });
+    return (output) => ({
+      literal,
+      isBool,
+      reference: () => (id ??= this.addNode(op, index)) + (output ? `:${output}` : ''),
+    });
+  }
+
+  private asSelect(merge: Op, index: number): Op {
+    const [[ifTrue = '', ifFalse = ''], predicate] = [merge.inputs, merge.argumentInputs.get('predicate')];
+    const condition = this.source(predicate);
+    const truth = condition.isBool
+      ? condition
+      : (this.truths.get(condition) ?? this.translate(comparedWithZero('neq', predicate), index)(0));
+    this.truths.set(condition, truth);
+    const selector = `${predicate} != 0`;
+    this.sources.set(selector, truth);
+    return {
+      ...merge,
+      schema: 'Select',
+      inputs: [selector, ifFalse, ifTrue],
+      args: new Map(),
+      argumentInputs: new Map(),
+    };
   }
 
   private addNode(op: Op, index: number): string {
@@ -141,7 +189,8 @@ class Translation {
 
   private argumentsOf(op: Op, daliName: string, operator: OperatorSchema, index: number): [string, unknown][] {
     const fixed = fixedArguments(op, daliName, operator);
-    return [...new Set([...fixed.keys(), ...op.argumentInputs.keys()])].flatMap((name): [string, unknown][] => {
+    const varying = [...op.argumentInputs.keys()].filter((name) => !isBookkeeping(name));
+    return [...new Set([...fixed.keys(), ...varying])].flatMap((name): [string, unknown][] => {
       const argument = operator.args.find((each) => each.name === name);
       if (!argument) this.gaps.argument(index, operator.name, name);
       if (!argument || argument.support === 'ignored') return [];

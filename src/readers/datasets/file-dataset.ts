@@ -89,7 +89,11 @@ export class FileDataset implements Dataset {
             }
             sample.blocks.push(piece.block);
             sample.values.push(
-              ...reader.decode({ name: names[at] ?? key, bytes: piece.bytes, label: list.table.labelAt(id) }, args),
+              ...reader.decode(
+                { name: names[at] ?? key, bytes: piece.bytes, label: list.table.labelAt(id) },
+                args,
+                list,
+              ),
             );
             return sample;
           } catch (error) {

@@ -43,8 +43,7 @@ async function openDataset({ nodes }: ReaderProgram, lister: Lister): Promise<Da
       const [reader, args] = [findReader(node.op), new ReaderArguments(node.args)];
       if (!reader) throw new Problem('internal', `There is no reader ${node.op}.`);
       if (reader.kind === 'shards') return await openShards(reader, args, lister, lists);
-      const naming = { names: 'files', labelled: reader.labelled, filters: reader.filters(args) };
-      const list = await listFiles(args, naming, lister);
+      const list = await reader.list(args, lister);
       lists.push(list);
       listed.push({ reader, args, list });
       const [first = list] = lists;

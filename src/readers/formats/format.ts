@@ -1,10 +1,11 @@
 // What a file format gives to the readers. Order, shards, windows and checkpoints are none of its business.
-import type { ArgumentSchema, GraphNode } from '../../addon/types.js';
+import type { ArgumentSchema, GraphNode, OperatorSchema } from '../../addon/types.js';
 import type { Tensor } from '../../frames/tensor.js';
 import type { Counters } from '../../stats/counters.js';
 import type { ReaderArguments } from '../arguments.js';
 import type { DataError } from '../errors.js';
-import type { Naming } from '../listing/file-list.js';
+import type { FileList, Naming } from '../listing/file-list.js';
+import type { Lister } from '../listing/lister.js';
 import type { Block, ReaderMemory } from '../memory.js';
 import type { DataFile } from '../storage/files.js';
 
@@ -121,14 +122,13 @@ export interface ShardReader extends Declaration {
 }
 
 /** A reader of files that are one sample each. */
-export interface FileReader extends Declaration {
+export interface FileReader extends Declaration, Pick<OperatorSchema, 'outputs' | 'optionalOutputs'> {
   kind: 'files';
-  /** Whether a list file's lines and class folders give labels. */
-  labelled: boolean;
-  /** Patterns for the names in a folder. */
-  filters(args: ReaderArguments): string[];
+  list(args: ReaderArguments, lister: Lister): Promise<FileList>;
   /** The values may be views of `file.bytes`. Throws `DataError`. */
-  decode(file: { name: string; bytes: Uint8Array; label: number }, args: ReaderArguments): Tensor[];
+  decode(file: { name: string; bytes: Uint8Array; label: number }, args: ReaderArguments, list: FileList): Tensor[];
+  /** A node that the engine puts one of the outputs through. */
+  finish?(args: ReaderArguments): (ExtraNode & { output: number }) | undefined;
 }
 
 export type Reader = ShardReader | FileReader;

@@ -9,6 +9,7 @@ import io
 import json
 import urllib.error
 import urllib.request
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -31,6 +32,13 @@ class Case:
     # For a spec that is imported from bytes.
     headers: dict = field(default_factory=dict)
     query: str = ""
+    # For a random operator: checks one sample's outputs, and gives numbers whose distributions must be the peer's.
+    features: Callable | None = None
+
+
+def same_inputs(*samples):
+    """Batches that are large enough to show a distribution."""
+    return [[sample] * 1000 for sample in samples]
 
 
 def spec_of(op, inputs, args=None, layouts=(), outputs=1, **fields):
@@ -53,7 +61,7 @@ def like_dali(op, inputs, args=None, layouts=(), outputs=1, function=None, **lim
 
     spec, fed = spec_of(op, inputs, args, layouts, outputs)
     *sources, node = spec["nodes"]
-    with Pipeline(spec["batch_size"], 1, None, prefetch_queue_depth=1) as pipeline:
+    with Pipeline(spec["batch_size"], 1, None, prefetch_queue_depth=1, seed=1) as pipeline:
         values = {each["id"]: fn.external_source(name=each["id"], layout=each["args"]["layout"]) for each in sources}
 
         def argument(name, value):
@@ -97,6 +105,23 @@ def frame_of(inputs, metadata=None):
     return save({name: np.array(sample, order="C") for name, sample in samples.items()}, metadata)
 
 
+def distance(case, spec, answer):
+    """The largest of Kolmogorov and Smirnov's, which chance takes past the limit once in a million."""
+    tensors, count = load(answer), len(case.wanted[0])
+    got = [[tensors[f"{output['name']}/{at}"] for at in range(count)] for output in spec["outputs"]]
+    forms = [[(batch[0].dtype, batch[0].ndim) for batch in each] for each in (got, case.wanted)]
+    assert forms[0] == forms[1], f"the outputs are {forms[0]}, not {forms[1]}"
+    tables = [np.array([case.features(*sample) for sample in zip(*each, strict=True)]) for each in (got, case.wanted)]
+    worst = 0.0
+    for index, (ours, theirs) in enumerate(zip(*(np.sort(each.round(5), 0).T for each in tables), strict=True)):
+        steps = np.concatenate([ours, theirs])
+        worst = max(
+            worst, np.abs(ours.searchsorted(steps, "right") - theirs.searchsorted(steps, "right")).max() / count
+        )
+        assert worst < 3.8 / count**0.5, f"feature {index} has mean {ours.mean():.3g}, not {theirs.mean():.3g}"
+    return worst
+
+
 def difference(case, spec, answer):
     """The largest, once shapes, types and the tolerance have held."""
     tensors, worst = load(answer), 0.0
@@ -122,8 +147,8 @@ def run(url, case, device):
         spec = json.loads(request("PUT", f"{url}?{case.query}", case.spec, case.headers))
     else:
         spec = case.spec
-    spec = json.loads(request("PUT", url, json.dumps({**spec, "device": device}).encode()))
-    return spec, request("POST", f"{url}/run", frame_of(case.inputs))
+    spec = json.loads(request("PUT", url, json.dumps({"seed": 1, **spec, "device": device}).encode()))
+    return spec, request("POST", f"{url}/run", frame_of(case.inputs, {"seed": "1"}) if case.inputs else None)
 
 
 def write_fixture(case, path):
@@ -161,7 +186,7 @@ def main(*generators):
             try:
                 for device in devices:
                     spec, answer = run(url, case, device)
-                    worst = max(worst, difference(case, spec, answer))
+                    worst = max(worst, (distance if case.features else difference)(case, spec, answer))
             except AssertionError as error:
                 failures += 1
                 node = case.spec["nodes"][-1] if isinstance(case.spec, dict) else ""

@@ -1,0 +1,70 @@
+#include "ops/audio/nonsilent_region.h"
+
+#include "ops/summary.h"
+#include "ops/task_operator.h"
+
+namespace headrace::audio {
+namespace {
+
+const Arg<double> kCutoff("cutoff_db", "A window is silent if its power is below the reference by more than this.",
+                          {.fallback = -60, .per_sample = true, .minimum = -1000, .maximum = 1000});
+const Arg<double> kReference("reference_power", "The power of 0 dB. With 0, it is that of the loudest window.",
+                             {.fallback = 0, .per_sample = true, .minimum = 0});
+const Arg<int64_t> kWindow("window_length", "The samples in the sliding window.",
+                           {.fallback = 2048, .minimum = 1, .maximum = 1 << 20});
+
+class NonsilentRegion : public TaskOperator<SilenceSearch>, public Summary {
+ public:
+  NonsilentRegion() : TaskOperator(DType::kInt32) {}
+
+  Reads reads() const override { return Reads::kElements; }
+
+ private:
+  SilenceSearch plan(const Planning& sample) const override {
+    const Shape& shape = sample.input().shape;
+    const int64_t length = shape.volume();
+    if (shape.rank() == 0 || (length > 0 && length != std::ranges::max(shape)) || length > INT32_MAX) {
+      fail(code::kInvalidSample, "it takes one channel of under 2^31 samples, but got shape ", shape,
+           "; decode with `downmix`");
+    }
+    for (int output = 0; output < 2; ++output) sample.set_output({*dtype_, {}, ""}, output);
+    SilenceSearch search = {};
+    search.length = length;
+    search.window = std::min(sample.args.get(kWindow), length);
+    search.cutoff = std::pow(10, sample.args.get(kCutoff) / 10);
+    search.reference = sample.args.get(kReference);
+    return search;
+  }
+
+  void run(std::span<const Work<SilenceSearch>> batch, Device& device) const override {
+    std::vector<SilenceSearch> tasks;
+    for (const auto& work : batch) {
+      SilenceSearch& task = tasks.emplace_back(work.plan);
+      task.signal = FloatView::of(work.input());
+      task.sums = device.scratch<double>(2 * task.pieces());
+      task.peaks = task.sums + task.pieces();
+      task.begin = work.output(0).as<int32_t>();
+      task.extent = work.output(1).as<int32_t>();
+    }
+    using enum SilenceSearch::Stage;
+    for (SilenceSearch::Stage stage : {kSums, kPeaks, kEnds}) {
+      for (SilenceSearch& task : tasks) task.stage = stage;
+      device.run(tasks, 16 * SilenceSearch::kPiece);
+    }
+  }
+};
+
+const Registration kRegistration({
+    .name = "nonsilent_region",
+    .doc =
+        "Finds the part of a signal between its leading and trailing silence, and gives its start and its length as "
+        "int32, for `slice`. Both are 0 if all is silent. Power is summed in float64, so where it crosses the cutoff "
+        "slowly, an end may lie 2 samples from DALI's.",
+    .outputs = 2,
+    .args = {&kCutoff, &kReference, &kWindow},
+    .ignored = {"reset_interval"},
+    .create = create<NonsilentRegion>,
+});
+
+}  // namespace
+}  // namespace headrace::audio

@@ -1,0 +1,116 @@
+#include "ops/axes.h"
+#include "ops/experimental/kernels.h"
+
+namespace headrace {
+namespace {
+
+enum class FilterMode { kSame, kValid };
+
+}  // namespace
+
+template <>
+struct EnumWords<experimental::Border> {
+  static std::span<const EnumWord> words() {
+    static const std::vector<EnumWord> words = {
+        {0, "reflect_101"}, {1, "reflect_1001"}, {2, "wrap"}, {3, "clamp"}, {4, "constant"}};
+    return words;
+  }
+};
+
+template <>
+struct EnumWords<FilterMode> {
+  static std::span<const EnumWord> words() {
+    static const std::vector<EnumWord> words = {{0, "same"}, {1, "valid"}};
+    return words;
+  }
+};
+
+namespace experimental {
+namespace {
+
+constexpr int64_t kMostTaps = 1 << 14;
+
+const Arg<Ints> kAnchor("anchor", "The filter's element that lies over the output's, on each axis. -1 is the middle.",
+                        {.fallback = Ints{-1}, .per_sample = true, .minimum = -1});
+const Arg<Border> kBorder("border",
+                          "What lies outside: a mirror image without or with the edge repeated, the other side, the "
+                          "edge, or the third input, which is 0 unless given.",
+                          {.fallback = Border::kReflect101});
+const Arg<FilterMode> kMode("mode", "With `valid`, the output has only the places where the whole filter fits.",
+                            {.fallback = FilterMode::kSame});
+const Arg<DType> kDType("dtype", "The output's element type, by default the input's.");
+
+class Filter : public TaskOperator<Correlating> {
+ public:
+  explicit Filter(const Args& args) : TaskOperator(args.given(kDType)) {}
+
+ private:
+  Correlating plan(const Planning& sample) const override {
+    const Tensor &input = sample.input(), &filter = sample.input(1);
+    const int per_frame = filter.layout.starts_with('F'), axes = filter.rank() - per_frame;
+    const int64_t taps = filter.shape.volume(per_frame, filter.rank());
+    if (axes < 2 || axes > 3 || taps == 0 || taps > kMostTaps) {
+      fail(code::kInvalidSample, "the filter must have 2 or 3 axes and 1 to ", kMostTaps, " elements, not shape ",
+           filter.shape);
+    }
+    const Layout layout = axes == 2 ? resolve_layout(input, {"HW", "HWC", "CHW", "FHW", "FHWC", "FCHW"})
+                                    : resolve_layout(input, {"DHW", "DHWC", "CDHW", "FDHW", "FDHWC", "FCDHW"});
+    if (per_frame && (layout[0] != 'F' || filter.shape[0] != input.shape[0]))
+      fail(code::kInvalidSample, "the filter has ", filter.shape[0], " frames, but the input is ", layout, input.shape);
+    if (sample.input_count() > 2 && sample.input(2).shape.volume() != 1)
+      fail(code::kInvalidSample, "the third input must be one number, not shape ", sample.input(2).shape);
+
+    const int first = axis_of(layout, 'W') + 1 - axes;
+    const bool is_valid = sample.args.get(kMode) == FilterMode::kValid;
+    const Ints anchors = one_for_each_axis(kAnchor, sample.args.get(kAnchor), axes);
+    TensorType output{dtype_for(sample), input.shape, input.layout};
+    Correlating job = {};
+    job.in_extents[0] = job.out_extents[0] = job.taps[0] = 1;
+    for (int axis = 0; axis < axes; ++axis) {
+      const int at = 3 - axes + axis;
+      const int64_t size = job.taps[at] = filter.shape[per_frame + axis];
+      int64_t& extent = output.shape[first + axis];
+      if (is_valid && size > extent)
+        fail(code::kInvalidSample, "the filter, ", filter.shape, ", does not fit into shape ", input.shape);
+      if (!is_valid && anchors[axis] >= size) fail_argument(kAnchor, "lies outside the filter, ", filter.shape);
+      job.anchor[at] = is_valid ? 0 : anchors[axis] < 0 ? size / 2 : anchors[axis];
+      job.in_extents[at] = extent;
+      job.out_extents[at] = extent -= is_valid ? size - 1 : 0;
+    }
+    job.channels = input.shape.volume(first + axes, input.rank());
+    job.rows = output.shape.volume(0, first + axes - 1);
+    job.width = job.out_extents[2] * job.channels;
+    job.volumes_a_filter = input.shape.volume(per_frame, first);
+    job.border = sample.args.get(kBorder);
+    sample.set_output(output);
+    return job;
+  }
+
+  void run(std::span<const Work<Correlating>> batch, Device& device) const override {
+    std::vector<Correlating> jobs;
+    for (const auto& work : batch) {
+      Correlating& job = jobs.emplace_back(work.plan);
+      job.in = FloatView::of(work.input());
+      job.weights = FloatView::of(work.input(1));
+      job.out = FloatView::of(work.output());
+      if (work.input_count() > 2) job.fill = FloatView::of(work.input(2));
+    }
+    run_rows(jobs, device, 1 + jobs[0].taps[0] * jobs[0].taps[1] * jobs[0].taps[2]);
+  }
+};
+
+const Registration kRegistration({
+    .name = "experimental.filter",
+    .doc =
+        "Correlates each channel of an image or a volume with the second input, which has 2 or 3 axes. Under a "
+        "layout that starts with F, there is a filter for each frame. It sums in float32, then rounds and saturates. "
+        "Within 1 level or 1e-5 of the largest value of DALI, whichever is more.",
+    .min_inputs = 2,
+    .max_inputs = 3,
+    .args = {&kAnchor, &kBorder, &kMode, &kDType},
+    .create = create<Filter>,
+});
+
+}  // namespace
+}  // namespace experimental
+}  // namespace headrace

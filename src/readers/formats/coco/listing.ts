@@ -1,0 +1,249 @@
+// Turns COCO's JSON into a list of files whose labels are the addresses of their annotations.
+import { isRecord } from '../../../base/records.js';
+import { quote } from '../../../errors/wording.js';
+import type { ReaderArguments } from '../../arguments.js';
+import { argumentError, fileError, quoteName } from '../../errors.js';
+import type { Lister } from '../../listing/lister.js';
+import { buildTable, NameTable } from '../../listing/name-table.js';
+import { addReport, type ListingReport, passOver } from '../../listing/report.js';
+import type { ReaderMemory } from '../../memory.js';
+import { Annotations, type Piece } from './annotations.js';
+import { JsonLists } from './json-lists.js';
+
+/** It owns the annotations that its labels point into. */
+export class CocoTable extends NameTable {
+  readonly annotations: Annotations;
+  /** By an object's `category`. */
+  labels: number[] = [];
+
+  constructor(memory: ReaderMemory) {
+    super(memory);
+    this.annotations = new Annotations(memory);
+  }
+
+  override close(): void {
+    super.close();
+    this.annotations.close();
+  }
+}
+
+type Id = number | string;
+type Item = Record<string, unknown>;
+
+const isInt32 = (id: unknown): id is number => typeof id === 'number' && (id | 0) === id;
+const isLength = (number: number) => number >>> 0 === number;
+
+/** The run lengths that COCO packs into text: five bits to a character, and from the fourth on as steps. */
+function unpackRuns(text: string): number[] {
+  const runs: number[] = [];
+  for (let at = 0, run = 0, weight = 1; at < text.length; at++) {
+    const bits = text.charCodeAt(at) - 48;
+    run += (bits & 0x1f) * weight;
+    weight *= 32;
+    if (bits & 0x20) continue;
+    runs.push(run - (bits & 0x10 ? weight : 0) + (runs.length > 2 ? (runs.at(-2) as number) : 0));
+    [run, weight] = [0, 1];
+  }
+  return runs;
+}
+
+/** The file's lists may come in any order, so an id gets its record where it is first met. */
+class Parsing {
+  readonly report: ListingReport = { passed_over: [] };
+  private readonly images = new Map<Id, number>();
+  /** The id of each entry of `names`. */
+  private readonly listed = new Set<Id>();
+  private readonly usedCategories = new Map<Id, number>();
+  private readonly categories = new Map<Id, string>();
+  private readonly wantsMasks: boolean;
+  private readonly wantsSize: boolean;
+  private readonly wantsIds: boolean;
+  private readonly wantsCrowds: boolean;
+  private readonly leastSide: number;
+  private readonly counts = { annotations: 0, boxes: 0 };
+
+  constructor(
+    private readonly file: string,
+    private readonly lists: JsonLists,
+    private readonly args: ReaderArguments,
+    private readonly annotations: Annotations,
+    private readonly names: NameTable,
+  ) {
+    this.wantsMasks = args.flag('polygon_masks') || args.flag('pixelwise_masks');
+    this.wantsSize = args.flag('ratio') || args.flag('pixelwise_masks');
+    this.wantsIds = args.flag('image_ids');
+    this.wantsCrowds = args.flag('include_iscrowd');
+    this.leastSide = Math.fround(args.number('size_threshold') ?? 0);
+  }
+
+  async run(): Promise<void> {
+    for await (const [key, items] of this.lists) {
+      for (const item of ['images', 'annotations', 'categories'].includes(key) ? items : []) {
+        if (!isRecord(item)) throw this.fault(`has ${quote(item)} among its ${key}, which must be objects`);
+        if (key === 'categories') this.addCategory(item);
+        else if (key === 'images') await this.addImage(item);
+        else {
+          // Awaiting nothing, a million times, would take longer than the rest.
+          const waiting = this.addAnnotation(item);
+          if (waiting) await waiting;
+        }
+      }
+    }
+    await this.names.seal();
+    if (this.listed.size === 0) throw this.fault('lists no "images"');
+    if (this.counts.annotations > 0 && this.counts.boxes === 0) throw this.fault('has no annotation with a "bbox"');
+    for (const id of this.images.keys()) {
+      if (!this.listed.has(id))
+        passOver(this.report, 'image ids have annotations, but are not among the images', String(id));
+    }
+  }
+
+  /** The entries of `names` to read. */
+  order(): number[] {
+    const { names, args } = this;
+    const ids = [...this.listed];
+    let order = [...ids.keys()];
+    if (args.has('images')) {
+      const wanted = new Map<string, number | undefined>(args.texts('images').map((name) => [name, undefined]));
+      for (const index of order) if (wanted.has(names.nameAt(index))) wanted.set(names.nameAt(index), index);
+      order = args.texts('images').map((name) => {
+        const index = wanted.get(name);
+        if (index === undefined)
+          throw argumentError('images', `has ${quoteName(name)}, which is no "file_name" in ${quoteName(this.file)}`);
+        return index;
+      });
+    } else if (ids.every((id) => typeof id === 'number')) order.sort((a, b) => (ids[a] as number) - (ids[b] as number));
+    return args.flag('skip_empty') ? order.filter((index) => this.annotations.hasObjects(names.labelAt(index))) : order;
+  }
+
+  labels(): number[] {
+    const used = [...this.usedCategories.keys()];
+    if (this.args.flag('avoid_class_remapping')) {
+      const odd = used.find((id) => !isInt32(id));
+      if (odd !== undefined)
+        throw argumentError('avoid_class_remapping', `needs ids that fit int32, unlike category ${quote(odd)}`);
+      return used as number[];
+    }
+    this.report.classes = ['background', ...this.categories.values()];
+    const labels = new Map([...this.categories.keys()].map((id, index) => [id, index + 1]));
+    return used.map((id) => {
+      const label = labels.get(id);
+      if (label === undefined)
+        throw this.fault(`has objects of category ${quote(id)}, which is not among its "categories"`);
+      return label;
+    });
+  }
+
+  private addCategory(item: Item): void {
+    const id = this.idIn(item, 'id', 'a category');
+    if (this.categories.has(id)) throw this.fault(`has two categories with the id ${quote(id)}`);
+    this.categories.set(id, typeof item.name === 'string' ? item.name : String(id));
+  }
+
+  private async addImage(item: Item): Promise<void> {
+    const id = this.idIn(item, 'id', 'an image');
+    const [name, width, height] = [item.file_name, Number(item.width), Number(item.height)];
+    if (typeof name !== 'string' || name === '' || name.includes('\0'))
+      throw this.fault(`has no "file_name" for image ${quote(id)}`);
+    if (this.listed.has(id)) throw this.fault(`has two images with the id ${quote(id)}`);
+    if (this.wantsSize && !(width >= 1 && height >= 1))
+      throw this.fault(`has no "width" and "height" for ${quoteName(name)}`);
+    if (this.wantsIds && !isInt32(id))
+      throw argumentError('image_ids', `needs ids that fit int32, unlike ${quote(id)}`);
+    await this.annotations.makeRoom();
+    const address = this.addressOf(id);
+    this.annotations.describe(address, { id: Number(id), width, height });
+    this.listed.add(id);
+    this.names.add(name, address);
+    if (this.names.full) await this.names.seal();
+  }
+
+  private addAnnotation(item: Item): Promise<void> | undefined {
+    this.counts.annotations++;
+    const box = this.lists.numbersIn(item.bbox ?? []);
+    if (box?.length === 0) return void passOver(this.report, 'annotations have no "bbox"', `id ${quote(item.id)}`);
+    if (box?.length !== 4)
+      throw this.fault(`has the "bbox" ${quote(item.bbox)} in annotation ${quote(item.id)}, and not four numbers`);
+    this.counts.boxes++;
+    if (Math.fround(Math.min(box[2] as number, box[3] as number)) < this.leastSide) return undefined;
+    if (!this.wantsCrowds && Number(item.iscrowd ?? 0) !== 0) return undefined;
+
+    const [image, kind] = [
+      this.idIn(item, 'image_id', 'an annotation'),
+      this.idIn(item, 'category_id', 'an annotation'),
+    ];
+    const category = this.usedCategories.get(kind) ?? this.usedCategories.size;
+    this.usedCategories.set(kind, category);
+    const pieces = this.wantsMasks ? this.piecesOf(item) : [];
+    const count = pieces.reduce((sum, { numbers }) => sum + 1 + numbers.length, 0);
+    if (count > Annotations.MOST_NUMBERS)
+      throw this.fault(
+        `has over ${Annotations.MOST_NUMBERS} numbers in the "segmentation" of annotation ${quote(item.id)}`,
+      );
+    const add = () => this.annotations.addObject(this.addressOf(image), { category, box, pieces });
+    return this.annotations.makeRoom(count)?.then(add) ?? void add();
+  }
+
+  private piecesOf({ id, segmentation }: Item): Piece[] {
+    const fault = (what: string) => this.fault(`has a "segmentation" in annotation ${quote(id)} that ${what}`);
+    if (isRecord(segmentation)) {
+      const { size, counts } = segmentation;
+      const [sides, runs] = [
+        this.lists.numbersIn(size),
+        typeof counts === 'string' ? unpackRuns(counts) : this.lists.numbersIn(counts),
+      ];
+      if (sides?.length !== 2 || !runs?.every(isLength) || !sides.every(isLength))
+        throw fault('lacks a "size", or sound "counts"');
+      return this.args.flag('pixelwise_masks') ? [{ isRuns: true, numbers: sides.concat(runs) }] : [];
+    }
+    const polygons: unknown = segmentation ?? [];
+    if (!Array.isArray(polygons)) throw fault('is neither polygons nor run lengths');
+    // Some tools write a lone polygon without its list.
+    return (typeof polygons[0] === 'number' ? [polygons] : polygons).flatMap((polygon) => {
+      const numbers = this.lists.numbersIn(polygon);
+      if (!numbers || numbers.length % 2 !== 0) throw fault('is not pairs of numbers');
+      return numbers.length > 0 ? { isRuns: false, numbers } : [];
+    });
+  }
+
+  private addressOf(id: Id): number {
+    let address = this.images.get(id);
+    if (address === undefined) this.images.set(id, (address = this.annotations.addImage()));
+    return address;
+  }
+
+  /** Tools differ in whether they put a number in quotes, even within a file. */
+  private idIn(item: Item, field: string, what: string): Id {
+    const id = item[field];
+    if (typeof id === 'number') return id;
+    if (typeof id === 'string') return /^(0|[1-9]\d{0,14})$/.test(id) ? Number(id) : id;
+    throw this.fault(`has ${what} without "${field}": ${quote(item)}`);
+  }
+
+  private fault(what: string) {
+    return fileError('corrupt_file', this.file, what);
+  }
+}
+
+export function listCoco(file: string, args: ReaderArguments, lister: Lister): Promise<NameTable> {
+  const { memory } = lister.files;
+  const [table, names] = [new CocoTable(memory), new NameTable(memory)];
+  const fill = async () => {
+    const parsing = new Parsing(
+      file,
+      new JsonLists(await lister.openList(file), memory),
+      args,
+      table.annotations,
+      names,
+    );
+    await parsing.run();
+    table.labels = parsing.labels();
+    for (const index of parsing.order()) {
+      table.add(names.nameAt(index), names.labelAt(index));
+      if (table.full) await table.seal();
+    }
+    if (table.count === 0) throw argumentError(args.flag('skip_empty') ? 'skip_empty' : 'images', 'leaves no image');
+    addReport(lister.report, parsing.report);
+  };
+  return buildTable(table, fill).finally(() => names.close());
+}

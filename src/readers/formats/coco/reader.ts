@@ -1,0 +1,126 @@
+import { type Tensor, tensorOfBytes, typedArrays } from '../../../frames/tensor.js';
+import { argument, flag, type ReaderArguments, refused } from '../../arguments.js';
+import { argumentError, blaming, fileError } from '../../errors.js';
+import type { FileReader } from '../format.js';
+import type { CocoImage, CocoObject } from './annotations.js';
+import { type CocoTable, listCoco } from './listing.js';
+
+const OPTIONAL_OUTPUTS = ['polygon_masks', 'polygon_masks', 'pixelwise_masks', 'image_ids'];
+const LEAST_OUTPUTS = 3;
+
+function tensorOf(dtype: 'int32' | 'float32' | 'float64', shape: number[], numbers: number[]): Tensor {
+  return { dtype, shape, data: new Uint8Array(new typedArrays[dtype](numbers).buffer) };
+}
+
+/** For a list of x and y in turn. Each step rounds to float32, as in DALI. */
+function scaled(numbers: number[], { width, height }: CocoImage, args: ReaderArguments): number[] {
+  return args.flag('ratio') ? numbers.map((number, at) => Math.fround(number) / (at % 2 ? height : width)) : numbers;
+}
+
+function boxesOf(objects: CocoObject[], image: CocoImage, args: ReaderArguments): Tensor {
+  const ltrb = args.flag('ltrb');
+  const numbers = objects.flatMap(({ box: [x = 0, y = 0, w = 0, h = 0] }) =>
+    ltrb ? [x, y, x + w, y + h] : [x, y, w, h],
+  );
+  return tensorOf('float32', [objects.length, 4], scaled(numbers, image, args));
+}
+
+function polygonsOf(objects: CocoObject[], image: CocoImage, args: ReaderArguments): Tensor[] {
+  const [polygons, vertices]: [number[], number[]] = [[], []];
+  for (const [index, { pieces }] of objects.entries()) {
+    for (const { numbers } of pieces) {
+      polygons.push(index, vertices.length / 2, (vertices.length + numbers.length) / 2);
+      for (const number of numbers) vertices.push(number);
+    }
+  }
+  return [
+    tensorOf('int32', [polygons.length / 3, 3], polygons),
+    tensorOf('float32', [vertices.length / 2, 2], scaled(vertices, image, args)),
+  ];
+}
+
+/** What `segmentation.draw_coco_mask` takes. */
+function drawingOf(objects: CocoObject[], labels: number[], { width, height }: CocoImage, name: string): Tensor {
+  const list = [height, width];
+  for (const [index, { pieces }] of objects.entries()) {
+    for (const { isRuns, numbers } of pieces) {
+      if (isRuns && (numbers[0] !== height || numbers[1] !== width)) {
+        const sizes = `${numbers[1]}×${numbers[0]}, but its "width" and "height" are ${width}×${height}`;
+        throw fileError('invalid_sample', name, `has a mask of ${sizes}`);
+      }
+      const own = isRuns ? numbers.slice(2) : numbers;
+      list.push(labels[index] as number, Number(isRuns), own.length);
+      for (const number of own) list.push(number);
+    }
+  }
+  return tensorOf('float64', [list.length], list);
+}
+
+export const cocoReader: FileReader = {
+  kind: 'files',
+  name: 'readers.coco',
+  doc:
+    "Gives each image's bytes, its boxes as float32 [objects, 4] and their labels as int32 [objects]; then what " +
+    '`polygon_masks`, `pixelwise_masks` and `image_ids` add. Images come in the order of their ids, and labels count ' +
+    'the "categories" from 1. The numbers equal DALI\'s.',
+  args: [
+    argument('annotations_file', 'string', "The JSON file, in COCO's format.", { required: true }),
+    argument('file_root', 'string', "What the images' names are relative to; by default that file's folder."),
+    argument('images', 'string', 'The names of the images to read, in this order; by default all.', { list: true }),
+    flag('ltrb', 'A box is left, top, right and bottom, rather than x, y, width and height.'),
+    flag('ratio', "Boxes and vertices are shares of the image's width and height, and not pixels."),
+    argument('size_threshold', 'float', 'Leaves out objects with a side of fewer pixels.', { default: 0.1 }),
+    argument('include_iscrowd', 'bool', 'Keeps the objects that are marked as crowds.', { default: true }),
+    flag('skip_empty', 'Leaves out images that have no object left.'),
+    flag('avoid_class_remapping', "Labels are the categories' own ids."),
+    flag(
+      'polygon_masks',
+      "Adds the polygons, as int32 [polygons, 3] of an object's position, a first vertex and an end, and their " +
+        'vertices as float32 [vertices, 2]. A mask of run lengths has no polygons.',
+    ),
+    flag('pixelwise_masks', 'Adds a mask of labels, as `segmentation.draw_coco_mask` draws it.'),
+    flag('image_ids', "Adds the image's id, as int32 [1]."),
+    ...refused(
+      'masks',
+      'preprocessed_annotations',
+      'save_preprocessed_annotations',
+      'save_preprocessed_annotations_dir',
+    ),
+    ...refused('dump_meta_files', 'dump_meta_files_path', 'meta_files_path', 'save_img_ids'),
+  ],
+  outputs: LEAST_OUTPUTS,
+  optionalOutputs: OPTIONAL_OUTPUTS.map((arg) => ({ arg })),
+  countOutputs(args) {
+    if (args.flag('polygon_masks') && args.flag('pixelwise_masks'))
+      throw argumentError('pixelwise_masks', 'cannot be true together with "polygon_masks"');
+    return LEAST_OUTPUTS + OPTIONAL_OUTPUTS.filter((name) => args.flag(name)).length;
+  },
+  async list(args, lister) {
+    const file = args.text('annotations_file') ?? '';
+    const folder = args.text('file_root') ?? file.slice(0, file.lastIndexOf('/') + 1);
+    const table = await blaming('annotations_file', listCoco(file, args, lister));
+    return {
+      table,
+      folder,
+      argument: args.has('file_root') ? 'file_root' : 'annotations_file',
+      origin: `${folder}\0${file}`,
+    };
+  },
+  decode({ name, bytes, label }, args, list) {
+    const table = list.table as CocoTable;
+    const { objects, ...image } = table.annotations.imageAt(label);
+    const labels = objects.map(({ category }) => table.labels[category] as number);
+    return [
+      tensorOfBytes(bytes),
+      boxesOf(objects, image, args),
+      tensorOf('int32', [labels.length], labels),
+      ...(args.flag('polygon_masks') ? polygonsOf(objects, image, args) : []),
+      ...(args.flag('pixelwise_masks') ? [drawingOf(objects, labels, image, name)] : []),
+      ...(args.flag('image_ids') ? [tensorOf('int32', [1], [image.id])] : []),
+    ];
+  },
+  finish: (args) =>
+    args.flag('pixelwise_masks')
+      ? { output: LEAST_OUTPUTS, op: 'segmentation.draw_coco_mask', inputs: [], args: {} }
+      : undefined,
+};

@@ -1,0 +1,25 @@
+// Operators whose last outputs depend on the node, as in DALI.
+import type { OperatorSchema } from '../addon/types.js';
+import type { SpecNode } from './schema.js';
+
+/** The engine gives these operators all their outputs, and leaves empty those that a node does not have. */
+const OPTIONAL_OUTPUTS: Record<string, OperatorSchema['optionalOutputs']> = {
+  bbox_rotate: [{ input: 1 }],
+  random_bbox_crop: [{ input: 1 }, { arg: 'output_bbox_indices' }],
+  'segmentation.random_object_bbox': [{ arg: 'format', unless: 'box' }, { arg: 'output_class' }],
+};
+
+export function withOptionalOutputs(operator: OperatorSchema): OperatorSchema {
+  const optionalOutputs = OPTIONAL_OUTPUTS[operator.name];
+  return optionalOutputs
+    ? { ...operator, optionalOutputs, outputs: operator.outputs - optionalOutputs.length }
+    : operator;
+}
+
+export function outputCount({ outputs, optionalOutputs = [] }: OperatorSchema, { inputs = [], args = {} }: SpecNode) {
+  const present = optionalOutputs.filter((output) => {
+    if ('input' in output) return output.input < inputs.length;
+    return output.unless === undefined ? args[output.arg] : String(args[output.arg]).toLowerCase() !== output.unless;
+  });
+  return outputs + present.length;
+}

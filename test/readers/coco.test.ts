@@ -1,0 +1,145 @@
+import t from 'tap';
+import { encodeNpyHeader } from '../../src/frames/npy.js';
+import { valuesOf } from '../support/inputs.js';
+import { range, readAll, serveData } from '../support/readers.js';
+
+const { service, write, read, refusal } = await serveData(t);
+for (const name of ['a', 'b', 'c']) write(`coco/${name}.jpg`);
+
+const SQUARE = [1, 0, 3, 0, 3, 1, 1, 1];
+const coco = {
+  info: { note: 'with "quotes", [brackets] and a \\' },
+  annotations: [
+    {
+      id: 1,
+      image_id: 9,
+      category_id: 18,
+      bbox: [1, 0, 2, 1],
+      segmentation: [SQUARE, [0.25, 1e-3, -1.5, 2, 1 / 3, 0]],
+    },
+    {
+      id: 2,
+      image_id: '3',
+      category_id: 3,
+      bbox: [0, 0, 4, 2],
+      iscrowd: 1,
+      segmentation: { size: [2, 4], counts: '125N' },
+    },
+    { id: 3, image_id: 9, category_id: 3, bbox: [0, 1, 1, 1], segmentation: { size: [2, 4], counts: [1, 1, 6] } },
+    { id: 4, image_id: 9, category_id: 3, bbox: [0, 0, 0.05, 1] },
+    { id: 5, image_id: 77, category_id: 3, bbox: [0, 0, 1, 1] },
+  ],
+  images: Object.entries({ a: 9, b: 3, c: 5 }).map(([name, id]) => ({
+    id,
+    file_name: `${name}.jpg`,
+    width: 4,
+    height: 2,
+  })),
+  categories: [
+    { id: 18, name: 'dog' },
+    { id: 3, name: 'café' },
+  ],
+};
+
+/** By key, the values of each output after the first. */
+async function annotationsOf(content: string | Uint8Array, args: object, count: number) {
+  write('coco/all.json', content);
+  const outputs = range(count).map((index) => ({ name: `out${index}`, from: `read:${index + 1}`, ragged: true }));
+  const nodes = [{ id: 'read', op: 'readers.coco', args: { annotations_file: 'coco/all.json', ...args } }];
+  await service.put('data', { batch_size: 4, nodes, outputs });
+  const [batch] = await readAll(service);
+  return batch?.keys.map((key, at) => [key, ...outputs.map(({ name }) => valuesOf(batch.outputs[name]![at]!))]);
+}
+
+t.test('boxes and labels come in the order of the ids, however the file was saved', async (t) => {
+  const wanted = [
+    ['b.jpg', [0, 0, 1, 1], [2], [3]],
+    ['c.jpg', [], [], [5]],
+    ['a.jpg', [0.25, 0, 0.75, 0.5, 0, 0.5, 0.25, 1], [1, 2], [9]],
+  ];
+  const indented = `\ufeff${JSON.stringify(coco, null, 2).replaceAll('\n', '\r\n')}`;
+  for (const content of [JSON.stringify(coco), indented, Buffer.from(indented, 'utf16le')])
+    t.same(await annotationsOf(content, { ltrb: true, ratio: true, image_ids: true }, 3), wanted);
+  t.match((await service.get('data')).json.dataset, {
+    classes: ['background', 'dog', 'café'],
+    passed_over: [{ count: 1, examples: ['77'] }],
+  });
+  const chosen = { images: ['a.jpg', 'b.jpg'], include_iscrowd: false, skip_empty: true, avoid_class_remapping: true };
+  t.same(await annotationsOf(JSON.stringify(coco), chosen, 2), [['a.jpg', [1, 0, 2, 1, 0, 1, 1, 1], [18, 3]]]);
+});
+
+t.test('masks come as polygons or as pixels', async (t) => {
+  const [, , polygons] = (await annotationsOf(JSON.stringify(coco), { polygon_masks: true }, 4)) ?? [];
+  t.same(polygons?.slice(3), [[0, 0, 4, 0, 4, 7], [...SQUARE, 0.25, 1e-3, -1.5, 2, 1 / 3, 0].map(Math.fround)]);
+  const masks = await annotationsOf(JSON.stringify(coco), { pixelwise_masks: true }, 3);
+  t.same(
+    masks?.map((each) => each[3]),
+    [[0, 2, 0, 0, 2, 0, 0, 0], Array(8).fill(0), [0, 1, 1, 0, 2, 0, 0, 0]],
+  );
+});
+
+t.test('a file of many chunks keeps every coordinate, in a fraction of its size', async (t) => {
+  const polygonOf = (id: number) => range(60).map((at) => ((id * 7 + at * 131) % 64000) / 100);
+  const annotations = range(9000).map((id) => ({
+    id,
+    image_id: id % 900 ? 3 : 9,
+    category_id: 3,
+    bbox: [0, 0, 1, 1],
+    segmentation: [polygonOf(id)],
+  }));
+  const text = JSON.stringify({ ...coco, annotations });
+  const [only] = (await annotationsOf(text, { polygon_masks: true, images: ['a.jpg'] }, 4)) ?? [];
+  t.same(
+    only?.[4],
+    range(10)
+      .flatMap((at) => polygonOf(900 * at))
+      .map(Math.fround),
+  );
+  const { owners } = (await service.get('/v1/memory')).json as { owners: { purpose: string; bytes: number }[] };
+  const held = owners.filter(({ purpose }) => purpose === 'annotations').reduce((sum, { bytes }) => sum + bytes, 0);
+  t.ok(held > 0 && held < text.length / 2, `${held} bytes for ${text.length}`);
+});
+
+t.test('a file that cannot be used is refused with its cause', async (t) => {
+  const changed = (fields: object) => JSON.stringify({ ...coco, ...fields });
+  const faults: [string, RegExp][] = [
+    [JSON.stringify(coco).slice(0, -40), /cut short/],
+    ['[]', /is no JSON object/],
+    [JSON.stringify(coco).replace('"iscrowd":1', '"iscrowd":True'), /is no valid JSON/],
+    [changed({ images: [] }), /lists no "images"/],
+    [changed({ images: [...coco.images, ...coco.images] }), /two images with the id 9/],
+    [changed({ categories: [{ id: 3 }] }), /category 18, which is not among/],
+    [changed({ annotations: [{ id: 1, image_id: 9, caption: 'a dog' }] }), /no annotation with a "bbox"/],
+    [changed({ annotations: [{ id: 6, bbox: [1, 2] }] }), /annotation 6, and not four numbers/],
+  ];
+  for (const [content, detail] of faults) {
+    write('coco/bad.json', content);
+    t.match(await refusal('coco', { annotations_file: 'coco/bad.json' }), {
+      status: 422,
+      argument: 'annotations_file',
+      detail,
+    });
+  }
+});
+
+t.test('readers.numpy cuts out a region, which may differ by sample', async (t) => {
+  write('arrays/a.npy', Buffer.concat([encodeNpyHeader('uint8', [2, 4]), Buffer.from(range(8))]));
+  const region = async (args: object, fields?: object) =>
+    valuesOf((await read('numpy', { file_root: 'arrays', ...args }, fields))[0]!.outputs.out![0]!);
+  t.same(await region({ roi_start: [1, 1], rel_roi_end: [1, 0.75] }), [5, 6]);
+  t.same(
+    await region({ roi_axes: [1], roi_start: [3], roi_shape: [2], out_of_bounds_policy: 'pad', fill_value: 9 }),
+    [3, 9, 7, 9],
+  );
+  const nodes = [
+    { id: 'dice', op: 'random.uniform', args: { values: [1], dtype: 'int32' } },
+    { id: 'read', op: 'readers.numpy', args: { file_root: 'arrays', roi_end: { from: 'dice' } } },
+  ];
+  t.same(await region({}, { nodes }), [0]);
+  t.match(await refusal('numpy', { file_root: 'arrays', roi_end: [1], roi_shape: [1] }), { argument: 'roi_shape' });
+});
+
+t.test('nothing stays behind', async (t) => {
+  await service.request('DELETE', 'data');
+  await service.drains(t);
+});
