@@ -24,9 +24,11 @@ export const CLOSE_GRACE_MS = 500;
 
 /** The engine's operators, the readers and the live inputs, by name. */
 export const allOperators = (addon: Addon): OperatorSchema[] =>
-  [...addon.operators().map(withOptionalOutputs), ...readerSchemas(addon.operators()), ...liveSchemas(addon.operators())].sort((a, b) =>
-    a.name < b.name ? -1 : 1,
-  );
+  [
+    ...addon.operators().map(withOptionalOutputs),
+    ...readerSchemas(addon.operators()),
+    ...liveSchemas(addon.operators()),
+  ].sort((a, b) => (a.name < b.name ? -1 : 1));
 
 /** A spec and what the engine made of it. */
 export interface Compiled {

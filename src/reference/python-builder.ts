@@ -118,7 +118,11 @@ export function pythonBuilder(operators: readonly OperatorSchema[]): Record<'fn'
   const file = (top: string, blocks: string[][]) =>
     `${[top, ...blocks.map((lines) => lines.join('\n'))].join('\n\n')}\n`;
   return {
-    fn: file(header("The operators, under the names of DALI's `fn`.", FN_IMPORTS), [...definitionsIn(''), ...classes]),
+    fn: file(header("The operators, under the names of DALI's `fn`.", FN_IMPORTS), [
+      ...definitionsIn(''),
+      ...classes,
+      experimental,
+    ]),
     math: file(
       header("Functions of each element, under the names of DALI's `math`.", MATH_IMPORTS),
       definitionsIn('math'),

@@ -29,6 +29,15 @@ def audio_resample(_input0: _Input, /, *, in_rate: float | _Node | None = None, 
     """
     return _cast("_Node", _call("audio_resample", locals(), 1))
 
+def batch_permutation(*, allow_repetitions: bool | int | None = None, no_fixed_points: bool | int | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Draws an order of the batch, and gives each sample a position in it as an int32, for `permute_batch`. Samples that fail take no part.
+
+    allow_repetitions: Draws each position by itself, so that some repeat and others are left out. Default: false.
+    no_fixed_points: No sample gets its own position, unless it is the only one. Default: false.
+    seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+    """
+    return _cast("_Node", _call("batch_permutation", locals(), 1))
+
 @_takes_lists
 def bb_flip(_input0: _Input, /, *, horizontal: int | _Node | None = None, vertical: int | _Node | None = None, ltrb: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image. Within 1e-6 of DALI.
@@ -38,6 +47,46 @@ def bb_flip(_input0: _Input, /, *, horizontal: int | _Node | None = None, vertic
     ltrb: A box is left, top, right and bottom, rather than x, y, width and height. Default: false.
     """
     return _cast("_Node", _call("bb_flip", locals(), 1))
+
+@_takes_lists
+def bbox_paste(_input0: _Input, /, *, ratio: float | _Node, paste_x: float | _Node | None = None, paste_y: float | _Node | None = None, ltrb: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Moves boxes whose coordinates run from 0 to 1, as `paste` moves their image. Within 1e-6 of DALI.
+
+    ratio: The canvas's size as a multiple of the image's, as in `paste`.
+    paste_x: Where the image goes, from 0 at the left to 1 at the right. Default: 0.5.
+    paste_y: Where the image goes, from 0 at the top to 1 at the bottom. Default: 0.5.
+    ltrb: A box is left, top, right and bottom, rather than x, y, width and height. Default: false.
+    """
+    return _cast("_Node", _call("bbox_paste", locals(), 1))
+
+@_takes_lists
+def bbox_rotate(_input0: _Input, _input1: _Input | None = None, /, *, angle: float | _Node, input_shape: int | _ArrayLike | _Node, shape_layout: _Text | None = None, bbox_layout: _Text | None = None, bbox_normalized: bool | int | None = None, keep_size: bool | int | None = None, size: float | _ArrayLike | _Node | None = None, mode: _Literal["expand", "halfway", "fixed"] | None = None, remove_threshold: float | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    """Moves boxes as `rotate` moves their image, and cuts them to its canvas. With labels as a second input, it also gives those of the boxes that are kept. Within 1e-5 of the canvas's size of DALI.
+
+    angle: In degrees, counter-clockwise.
+    input_shape: The image's shape before it is rotated.
+    shape_layout: The axes of `input_shape`; by default `HW`, which also fits `HWC`.
+    bbox_layout: `xyXY` for corners, which is the default, or `xyWH`.
+    bbox_normalized: Coordinates run from 0 to 1, and are not pixels. Default: true.
+    keep_size: As in `rotate`. Default: false.
+    size: The height and width that `rotate` was given.
+    mode: A box grows to hold its turned corners, keeps its size, or does half of each. Default: "expand".
+    remove_threshold: A box is dropped if less than this share of it is left on the canvas. Default: 0.1.
+    """
+    return _call("bbox_rotate", locals(), 1 + (_input1 is not None))
+
+@_takes_lists
+def box_encoder(_input0: _Input, _input1: _Input, /, *, anchors: float | _ArrayLike, criteria: float | None = None, offset: bool | int | None = None, scale: float | None = None, means: float | _ArrayLike | None = None, stds: float | _ArrayLike | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+    """Matches boxes, as left, top, right and bottom, and their labels to SSD's anchors. For each anchor it gives the centre and size of its box, and that box's label as int32; or else its own, and 0. Matches equal DALI's, and the numbers are within 1e-5.
+
+    anchors: Left, top, right and bottom of each anchor, in one list.
+    criteria: The IoU above which an anchor matches a box. Default: 0.5.
+    offset: Gives each box as SSD's offsets from its anchor, and 0 where there is no match. Default: false.
+    scale: Multiplies boxes and anchors before the offsets are taken. Default: 1.
+    means: Are taken from the four offsets. Default: [0,0,0,0].
+    stds: Then divide them. Default: [1,1,1,1].
+    """
+    return _cast("tuple[_Node, _Node]", _call("box_encoder", locals(), 2))
 
 @_takes_lists
 def brightness(_input0: _Input, /, *, brightness: float | _Node | None = None, brightness_shift: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -68,6 +117,12 @@ def cast(_input0: _Input, /, *, dtype: object, seed: object = None, bytes_per_sa
     dtype: The output's element type.
     """
     return _cast("_Node", _call("cast", locals(), 1))
+
+@_takes_lists
+def cast_like(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Converts the first input to the element type of the second, as `cast` does.
+    """
+    return _cast("_Node", _call("cast_like", locals(), 1))
 
 @_takes_lists
 def cat(_input0: _Input, /, *_more: _Input, axis: int | None = None, axis_name: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -119,6 +174,20 @@ def contrast(_input0: _Input, /, *, contrast: float | _Node | None = None, contr
     dtype: The output's element type, by default the input's. Values are not scaled.
     """
     return _cast("_Node", _call("contrast", locals(), 1))
+
+@_takes_lists
+def coord_flip(_input0: _Input, /, *, flip_x: int | _Node | None = None, flip_y: int | _Node | None = None, flip_z: int | _Node | None = None, center_x: float | _Node | None = None, center_y: float | _Node | None = None, center_z: float | _Node | None = None, layout: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Mirrors points, such as the vertices of polygons, about a centre. Within 1e-6 of DALI, and that share of the result.
+
+    flip_x: Mirrors x, unless 0. Default: 1.
+    flip_y: Mirrors y, unless 0. Default: 0.
+    flip_z: Mirrors z, unless 0. Default: 0.
+    center_x: The x that stays in place. Default: 0.5.
+    center_y: The y that stays in place. Default: 0.5.
+    center_z: The z that stays in place. Default: 0.5.
+    layout: The order of a point's coordinates, such as `yx`; by default x, y and z.
+    """
+    return _cast("_Node", _call("coord_flip", locals(), 1))
 
 @_takes_lists
 def coord_transform(_input0: _Input, /, *, M: float | _ArrayLike | _Node | None = None, T: float | _ArrayLike | _Node | None = None, MT: float | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -315,6 +384,32 @@ def mel_filter_bank(_input0: _Input, /, *, nfilter: int | None = None, sample_ra
     return _cast("_Node", _call("mel_filter_bank", locals(), 1))
 
 @_takes_lists
+def multi_paste(_input0: _Input, /, *_more: _Input, output_size: int | _ArrayLike | _Node | None = None, in_anchors: int | _ArrayLike | _Node | None = None, in_anchors_rel: float | _ArrayLike | _Node | None = None, out_anchors: int | _ArrayLike | _Node | None = None, out_anchors_rel: float | _ArrayLike | _Node | None = None, shapes: int | _ArrayLike | _Node | None = None, shapes_rel: float | _ArrayLike | _Node | None = None, in_ids: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Pastes a region of each input onto a canvas of zeros, in their order; or, with `in_ids`, regions of other samples of the batch, which it reads as `permute_batch` does. Only what is pasted is computed. The result equals DALI's.
+
+    output_size: The canvas's height and width; by default those that all its sources have.
+    in_anchors: The row and column at which each region begins in its source; by default 0.
+    in_anchors_rel: The same, as shares of the source.
+    out_anchors: The row and column at which each begins on the canvas; by default 0.
+    out_anchors_rel: The same, as shares of the canvas.
+    shapes: The height and width of each; by default as much as fits.
+    shapes_rel: The same, as shares of the source.
+    in_ids: The samples of the batch to paste from. There is then one input.
+    dtype: The output's element type, converted to as by `cast`.
+    """
+    return _cast("_Node", _call("multi_paste", locals(), 1))
+
+@_takes_lists
+def nonsilent_region(_input0: _Input, /, *, cutoff_db: float | _Node | None = None, reference_power: float | _Node | None = None, window_length: int | None = None, reset_interval: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+    """Finds the part of a signal between its leading and trailing silence, and gives its start and its length as int32, for `slice`. Both are 0 if all is silent. Power is summed in float64, so where it crosses the cutoff slowly, an end may lie 2 samples from DALI's.
+
+    cutoff_db: A window is silent if its power is below the reference by more than this. Default: -60.
+    reference_power: The power of 0 dB. With 0, it is that of the loudest window. Default: 0.
+    window_length: The samples in the sliding window. Default: 2048.
+    """
+    return _cast("tuple[_Node, _Node]", _call("nonsilent_region", locals(), 2))
+
+@_takes_lists
 def normalize(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, mean: float | _Node | None = None, stddev: float | _Node | None = None, scale: float | None = None, shift: float | None = None, epsilon: float | None = None, ddof: int | None = None, dtype: object | None = None, batch: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Gives `scale * (input - mean) / stddev + shift`, in float32. A deviation of 0 gives `shift`. Statistics are summed in float64, in the same order on both devices. Within 1e-4 of DALI, in units of `scale`, and within 1 level for integers.
 
@@ -402,6 +497,14 @@ def peek_video_shape(_input0: _Input, /, *, seed: object = None, bytes_per_sampl
     return _cast("tuple[_Node, _Node]", _call("peek_video_shape", locals(), 2))
 
 @_takes_lists
+def permute_batch(_input0: _Input, /, *, indices: int | _ArrayLike | _Node, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives each sample the input of another sample of its batch. The input is computed once for the whole batch, even inside a branch, and is not copied. A sample whose partner has failed keeps its own. The result equals DALI's.
+
+    indices: The position of the sample to take: a list for the batch, or one for each sample.
+    """
+    return _cast("_Node", _call("permute_batch", locals(), 1))
+
+@_takes_lists
 def preemphasis_filter(_input0: _Input, /, *, preemph_coeff: float | _Node | None = None, border: _Literal["zero", "clamp", "reflect"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Subtracts a share of each sample from the next, in float32. As in DALI, all axes count as one, so give it one channel. Within 1 level or 1e-6 of the largest value of DALI, whichever is more.
 
@@ -410,6 +513,40 @@ def preemphasis_filter(_input0: _Input, /, *, preemph_coeff: float | _Node | Non
     dtype: The output's element type. Values are not scaled. Default: "float32".
     """
     return _cast("_Node", _call("preemphasis_filter", locals(), 1))
+
+@_takes_lists
+def random_bbox_crop(_input0: _Input, _input1: _Input | None = None, /, *, thresholds: float | _ArrayLike | None = None, threshold_type: _Literal["iou", "overlap"] | None = None, all_boxes_above_threshold: bool | int | None = None, allow_no_crop: bool | int | None = None, scaling: float | _ArrayLike | None = None, aspect_ratio: float | _ArrayLike | None = None, num_attempts: int | None = None, total_num_attempts: int | None = None, crop_shape: int | _ArrayLike | _Node | None = None, input_shape: int | _ArrayLike | _Node | None = None, shape_layout: _Text | None = None, bbox_layout: _Text | None = None, ltrb: bool | int | None = None, bbox_prune_threshold: float | None = None, output_bbox_indices: bool | int | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    """Draws a window that overlaps an image's boxes and keeps at least one. It takes boxes with coordinates from 0 to 1, and optionally their labels. It gives the window's anchor and shape for `slice`, x first, as shares of the image or, with `crop_shape`, in pixels; then the boxes that are kept, cut to the window and relative to it; then their labels. Windows have DALI's distribution.
+
+    thresholds: The least overlaps of the window with the boxes. Each round draws one. Default: [0].
+    threshold_type: `overlap` is the share of a box that lies in the window. Default: "iou".
+    all_boxes_above_threshold: Every box must reach the threshold, and not just one. Default: true.
+    allow_no_crop: Keeping the whole image is as likely as each threshold. Not with `crop_shape`. Default: true.
+    scaling: The range of each side of the window, as a share of the image's. Default: [1,1].
+    aspect_ratio: The range of width over height, in shares of the image unless `input_shape` is given. A volume may have three ranges, for x/y, x/z and y/z. Default: [1,1].
+    num_attempts: The windows tried in a round. Default: 1.
+    total_num_attempts: After so many windows, the best is taken. -1 stands for 10,000, where DALI has no end. Default: -1.
+    crop_shape: The window's size in pixels, in place of `scaling` and `aspect_ratio`.
+    input_shape: The image's size in pixels, which `crop_shape` needs.
+    shape_layout: The axes of both shapes, such as `HW`; by default `WH` or `WHD`.
+    bbox_layout: A box's numbers: `xyXY` for corners, which is the default, or `xyWH`. They may be in any order, and have z, Z or D too.
+    ltrb: False is an older way to write `bbox_layout: xyWH`. Default: true.
+    bbox_prune_threshold: Keeps the boxes that have this share in the window, and not those whose centre is in it.
+    output_bbox_indices: Adds a last output: the positions of the boxes that are kept. Default: false.
+    seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+    """
+    return _call("random_bbox_crop", locals(), 3 + (_input1 is not None) + bool(output_bbox_indices))
+
+@_takes_lists
+def random_crop_generator(_input0: _Input, /, *, random_area: float | _ArrayLike | None = None, random_aspect_ratio: float | _ArrayLike | None = None, num_attempts: int | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+    """Takes an image's shape, and draws the window of `random_resized_crop`: its start and its shape as int32, rows first. So one window can serve an image and its mask.
+
+    random_area: The least and the most of the image's area to keep. Default: [0.08,1].
+    random_aspect_ratio: The least and the most width over height, drawn evenly in its logarithm. Default: [0.75,1.3333333333333333].
+    num_attempts: Draws to try before taking the largest window that the ranges allow. Default: 10.
+    seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+    """
+    return _cast("tuple[_Node, _Node]", _call("random_crop_generator", locals(), 2))
 
 @_takes_lists
 def random_resized_crop(_input0: _Input, /, *, size: int | _ArrayLike, random_area: float | _ArrayLike | None = None, random_aspect_ratio: float | _ArrayLike | None = None, num_attempts: int | None = None, seed: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, dtype: object | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, minibatch_size: object = None, temp_buffer_hint: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -545,6 +682,19 @@ def resize_to_grid(_input0: _Input, /, *, rule: _Literal["internvl", "cohere2", 
     return _cast("_Node", _call("resize_to_grid", locals(), 1))
 
 @_takes_lists
+def roi_random_crop(_input0: _Input | None = None, /, *, crop_shape: int | _ArrayLike | _Node, roi_start: int | _ArrayLike | _Node, roi_end: int | _ArrayLike | _Node | None = None, roi_shape: int | _ArrayLike | _Node | None = None, in_shape: int | _ArrayLike | _Node | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Draws the start of a window, as int64, that holds as much of a region as it can. It stays within the shape of the input, if there is one. Each such start is as likely, as in DALI.
+
+    crop_shape: The window's extent on each axis.
+    roi_start: The region's first position.
+    roi_end: The position after its last.
+    roi_shape: Its extents, in place of `roi_end`.
+    in_shape: The shape that the window stays within, in place of an input.
+    seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+    """
+    return _cast("_Node", _call("roi_random_crop", locals(), 1))
+
+@_takes_lists
 def rotate(_input0: _Input, /, *, angle: float | _Node, axis: float | _ArrayLike | _Node | None = None, keep_size: bool | int | None = None, size: float | _ArrayLike | _Node | None = None, fill_value: float | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Rotates an image, a volume or a sequence of them about its centre. Quarter turns that put pixels on pixels are exact. Otherwise integers are rounded once, half away from zero; uint8 is blended with 12-bit weights.
 
@@ -566,6 +716,12 @@ def saturation(_input0: _Input, /, *, saturation: float | _Node | None = None, d
     dtype: The output's element type, by default the input's. Values are not scaled.
     """
     return _cast("_Node", _call("saturation", locals(), 1))
+
+@_takes_lists
+def select(_input0: _Input, _input1: _Input, /, *_more: _Input, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """The first input is a number for each sample, from 0 or false, which says which of the other inputs is the result. The others are not computed for that sample, and cannot fail it. Nothing is copied.
+    """
+    return _cast("_Node", _call("select", locals(), 1))
 
 @_takes_lists
 def shapes(_input0: _Input, /, *, dtype: object | None = None, type: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -619,6 +775,15 @@ def squeeze(_input0: _Input, /, *, axes: int | _ArrayLike | _Node | None = None,
     axis_names: The axes to remove, by the layout's letters.
     """
     return _cast("_Node", _call("squeeze", locals(), 1))
+
+@_takes_lists
+def ssd_random_crop(_input0: _Input, _input1: _Input, _input2: _Input, /, *, num_attempts: int | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node, _Node]:
+    """SSD's crop of an image, its boxes and their labels: `random_bbox_crop` and `slice`, with thresholds from 0 to 0.9, sides from 0.3 to 1 and proportions from 0.5 to 2. Windows have DALI's distribution.
+
+    num_attempts: The windows tried in a round. Default: 1.
+    seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+    """
+    return _cast("tuple[_Node, _Node, _Node]", _call("ssd_random_crop", locals(), 3))
 
 @_takes_lists
 def stack(_input0: _Input, /, *_more: _Input, axis: int | None = None, axis_name: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -861,6 +1026,55 @@ class decoders:
         """
         return _cast("_Node", _call("decoders.video", locals(), 1))
 
+class inputs:
+    @staticmethod
+    def audio(*, window_seconds: float | None = None, step_seconds: float | None = None, sample_rate: int | None = None, downmix: bool | int | None = None, last_sequence_policy: _Literal["partial", "pad", "drop"] | None = None, pcm_dtype: object | None = None, pcm_rate: int | None = None, pcm_channels: int | None = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+        """Live sound, whose bytes go on from message to message of a stream. It gives windows of float32 from -1 to 1 as [time, channels], and each window's start in seconds.
+
+        window_seconds: The length of a sample. Default: 1.
+        step_seconds: From one window to the next; `window_seconds` by default.
+        sample_rate: Resamples to this rate in hertz, as `decoders.audio` does.
+        downmix: Averages the channels, and drops their axis. Default: false.
+        last_sequence_policy: What becomes of a window that is left short. `pad` adds zeros. Default: "partial".
+        pcm_dtype: The bytes are little-endian samples of this type, with no header.
+        pcm_rate: The rate of such samples, in hertz.
+        pcm_channels: Their interleaved channels; 1 by default.
+        """
+        return _cast("tuple[_Node, _Node]", _call("inputs.audio", locals(), 2))
+    @staticmethod
+    def video(*, sequence_length: int | None = None, step: int | None = None, fps: float | None = None, last_sequence_policy: _Literal["partial", "pad", "drop"] | None = None, size: float | _ArrayLike | None = None, resize_x: float | None = None, resize_y: float | None = None, resize_z: float | None = None, resize_shorter: float | None = None, resize_longer: float | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | None = None, roi_end: float | _ArrayLike | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, size_rule: _Literal["transformers", "sam", "janus", "idefics3", "pixtral", "dpt", "vilt", "yolos", "qwen2_vl", "qwen3_vl", "siglip2", "gemma4"] | None = None, size_rounding: _Literal["nearest", "up", "down"] | None = None, min_size: int | None = None, frame_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, antialias: bool | int | None = None, affine: object = None, blocking: object = None, no_copy: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+        """A live video, whose bytes go on from message to message of a stream. It gives sequences of frames as uint8 FHWC in RGB, and each frame's time in seconds, which is -1 for padding. With the arguments of `resize`, frames are resized as they are converted.
+
+        sequence_length: The frames in a sample. Default: 1.
+        step: The frames from one sample to the next; `sequence_length` by default.
+        fps: Keeps only the first frame in each of this many parts of a second.
+        last_sequence_policy: What becomes of a sequence that is left short. `pad` adds zeros. Default: "partial".
+        size: An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.
+        resize_x: The width, as in `size`.
+        resize_y: The height, as in `size`.
+        resize_z: A volume's depth, as in `size`.
+        resize_shorter: The shortest side; proportions are kept.
+        resize_longer: The longest side; proportions are kept.
+        mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
+        max_size: A cap for each spatial axis, or one for all. 0 is no cap.
+        roi_start: One corner of the input region, ordered as `size`.
+        roi_end: The opposite corner; an axis flips where this is the lesser.
+        roi_relative: The corners are fractions of the input, not pixels. Default: false.
+        subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
+        min_pixels: In place of a size: a smaller image grows to at least this many pixels.
+        max_pixels: In place of a size: a larger image shrinks to at most this many pixels.
+        size_multiple: In place of a size, or with `size_rule`: each side becomes a multiple of this, as in Qwen2-VL. Default: 1.
+        size_rule: Works the size out [as a model's own processor does](images.md#sizes-that-models-choose).
+        size_rounding: With a `size_rule` that takes a size: which multiple a side becomes. Default: "nearest".
+        min_size: With a `size_rule` that takes a size: the least extent of a side. Default: 0.
+        frame_multiple: With `size_rule` `qwen3_vl`: the frames in a patch. An image counts as that many. Default: 1.
+        interp_type: The filter for both directions. Default: "linear".
+        min_filter: The filter for an axis that shrinks. Default: "linear".
+        mag_filter: The filter for an axis that does not shrink. Default: "linear".
+        antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, and with `torch` it must be on. Default: true.
+        """
+        return _cast("tuple[_Node, _Node]", _call("inputs.video", locals(), 2))
+
 class noise:
     @staticmethod
     @_takes_lists
@@ -874,6 +1088,28 @@ class noise:
         return _cast("_Node", _call("noise.gaussian", locals(), 1))
 
 class random:
+    @staticmethod
+    @_takes_lists
+    def beta(_input0: _Input | None = None, /, *, alpha: float | _Node | None = None, beta: float | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Draws from a beta distribution, as Mixup does, in the shape of the input if there is one. Both devices draw the same.
+
+        alpha: The first parameter. The mean is `alpha / (alpha + beta)`. Default: 1.
+        beta: The second parameter. Default: 1.
+        shape: The shape of each sample. Without it or an input, a sample is one number.
+        dtype: The output's element type, converted to as by `cast`. Default: "float32".
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("random.beta", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def choice(_input0: _Input, _input1: _Input | None = None, /, *, p: float | _ArrayLike | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Draws items along the first axis of the input, or, if that is one whole number, numbers below it. The draws have the shape of the second input if there is one. Both devices draw the same.
+
+        p: The probability of each; by default the same. They must add up to 1.
+        shape: The shape of each sample. Without it or an input, a sample is one number.
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("random.choice", locals(), 1))
     @staticmethod
     @_takes_lists
     def coin_flip(_input0: _Input | None = None, /, *, probability: float | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -933,6 +1169,32 @@ class readers:
         """
         return _call("readers.arrow", locals(), None)
     @staticmethod
+    def coco(*, annotations_file: _Text, file_root: _Text | None = None, images: _Text | _Sequence[_Text] | None = None, ltrb: bool | int | None = None, ratio: bool | int | None = None, size_threshold: float | None = None, include_iscrowd: bool | int | None = None, skip_empty: bool | int | None = None, avoid_class_remapping: bool | int | None = None, polygon_masks: bool | int | None = None, pixelwise_masks: bool | int | None = None, image_ids: bool | int | None = None, masks: object = None, preprocessed_annotations: object = None, save_preprocessed_annotations: object = None, save_preprocessed_annotations_dir: object = None, dump_meta_files: object = None, dump_meta_files_path: object = None, meta_files_path: object = None, save_img_ids: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+        """Gives each image's bytes, its boxes as float32 [objects, 4] and their labels as int32 [objects]; then what `polygon_masks`, `pixelwise_masks` and `image_ids` add. Images come in the order of their ids, and labels count the "categories" from 1. The numbers equal DALI's.
+
+        annotations_file: The JSON file, in COCO's format.
+        file_root: What the images' names are relative to; by default that file's folder.
+        images: The names of the images to read, in this order; by default all.
+        ltrb: A box is left, top, right and bottom, rather than x, y, width and height. Default: false.
+        ratio: Boxes and vertices are shares of the image's width and height, and not pixels. Default: false.
+        size_threshold: Leaves out objects with a side of fewer pixels. Default: 0.1.
+        include_iscrowd: Keeps the objects that are marked as crowds. Default: true.
+        skip_empty: Leaves out images that have no object left. Default: false.
+        avoid_class_remapping: Labels are the categories' own ids. Default: false.
+        polygon_masks: Adds the polygons, as int32 [polygons, 3] of an object's position, a first vertex and an end, and their vertices as float32 [vertices, 2]. A mask of run lengths has no polygons. Default: false.
+        pixelwise_masks: Adds a mask of labels, as `segmentation.draw_coco_mask` draws it. Default: false.
+        image_ids: Adds the image's id, as int32 [1]. Default: false.
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        """
+        return _call("readers.coco", locals(), 3 + bool(polygon_masks) + bool(polygon_masks) + bool(pixelwise_masks) + bool(image_ids))
+    @staticmethod
     def file(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, labels: int | _ArrayLike | None = None, label_column: _Text | None = None, classes: _Text | _Sequence[_Text] | None = None, classes_from: _Text | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, case_sensitive_filter: bool | int | None = None, pair_by: _Literal["name", "position"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
         """Gives each file's bytes, and its label as int32 [1]. With `file_root` alone, each folder in it is a class, numbered and walked as by torchvision's `ImageFolder`.
 
@@ -959,8 +1221,8 @@ class readers:
         """
         return _cast("tuple[_Node, _Node]", _call("readers.file", locals(), 2))
     @staticmethod
-    def numpy(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, file_filter: _Text | None = None, pair_by: _Literal["name", "position"] | None = None, cache_header_information: object = None, register_buffers: object = None, fill_value: object = None, out_of_bounds_policy: object = None, roi_start: object = None, roi_end: object = None, roi_shape: object = None, roi_axes: object = None, rel_roi_start: object = None, rel_roi_end: object = None, rel_roi_shape: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Node:
-        """Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it.
+    def numpy(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, file_filter: _Text | None = None, pair_by: _Literal["name", "position"] | None = None, roi_start: int | _ArrayLike | _Node | None = None, rel_roi_start: float | _ArrayLike | _Node | None = None, roi_end: int | _ArrayLike | _Node | None = None, rel_roi_end: float | _ArrayLike | _Node | None = None, roi_shape: int | _ArrayLike | _Node | None = None, rel_roi_shape: float | _ArrayLike | _Node | None = None, roi_axes: int | _ArrayLike | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_value: float | None = None, cache_header_information: object = None, register_buffers: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. A region is cut out as by `slice`, once the whole file is read.
 
         file_root: The folder to list, or what other names are relative to.
         file_list: A text file with a name on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`.
@@ -968,6 +1230,15 @@ class readers:
         name_column: The column of `file_list` that has the names: its header, or its number from 1.
         file_filter: A glob for the files of a folder, in either case. Default: "*.npy".
         pair_by: How its files meet the first reader's. By default folders pair by name, and lists in an order of your own by position.
+        roi_start: The first position of a region to cut out, on each axis.
+        rel_roi_start: The same, as a share of the array's extent.
+        roi_end: The position after its last, on each axis.
+        rel_roi_end: The same, as a share of the array's extent.
+        roi_shape: Its extent, on each axis.
+        rel_roi_shape: The same, as a share of the array's extent.
+        roi_axes: The axes that the region is given for; by default all.
+        out_of_bounds_policy: Where the region reaches outside the array, as in `slice`.
+        fill_value: What the `pad` policy writes; by default 0.
         random_shuffle: Gives each epoch a fresh order. Default: false.
         shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
@@ -1232,6 +1503,50 @@ class reductions:
         """
         return _cast("_Node", _call("reductions.variance", locals(), 1))
 
+class segmentation:
+    @staticmethod
+    @_takes_lists
+    def draw_coco_mask(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Draws COCO's segmentations as an int32 mask of shape [height, width, 1], as `readers.coco` does for `pixelwise_masks`. It takes a list of float64: the height, the width, and then pieces. A piece is a label, 0 for a polygon or 1 for run lengths, the count of its numbers, and those numbers. A piece's pixels equal DALI's. Where pieces overlap the highest label wins; in DALI either may.
+        """
+        return _cast("_Node", _call("segmentation.draw_coco_mask", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def random_mask_pixel(_input0: _Input, /, *, foreground: int | _Node | None = None, threshold: float | _Node | None = None, value: int | _Node | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Draws the position of one element of a mask, as int64. Each is as likely, as in DALI.
+
+        foreground: Unless 0, only the foreground counts, if the mask has any. Default: 0.
+        threshold: The foreground is what lies above this. Default: 0.
+        value: The foreground is what equals this, in place of `threshold`.
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("segmentation.random_mask_pixel", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def random_object_bbox(_input0: _Input, /, *, foreground_prob: float | _Node | None = None, background: int | _Node | None = None, classes: int | _ArrayLike | _Node | None = None, class_weights: float | _ArrayLike | _Node | None = None, ignore_class: bool | int | None = None, threshold: int | _ArrayLike | _Node | None = None, k_largest: int | None = None, format: _Literal["anchor_shape", "start_end", "box"] | None = None, output_class: bool | int | None = None, seed: int | None = None, cache_objects: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Any:
+        """Draws an object of a mask of labels, and gives its box as int32. An object is a group of equal labels that touch along the axes. Without one, the box is the whole mask. Boxes have DALI's distribution.
+
+        foreground_prob: The chance of an object's box, and not that of the whole mask. Default: 1.
+        background: The label that is no object's. Default: 0.
+        classes: The labels that count; by default all but the background.
+        class_weights: How likely each of `classes` is, which by default count from 1.
+        ignore_class: Makes every object as likely, where otherwise a class is drawn first. Default: false.
+        threshold: The least extent of a box, on each axis.
+        k_largest: Only so many of the largest boxes count.
+        format: Two outputs, or with `box` one, which has the start and then the end. Default: "anchor_shape".
+        output_class: Adds a last output: the object's label, or the background's. Default: false.
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _call("segmentation.random_object_bbox", locals(), 1 + (format != "box") + bool(output_class))
+    @staticmethod
+    @_takes_lists
+    def select_masks(_input0: _Input, _input1: _Input, _input2: _Input, /, *, reindex_masks: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+        """Takes mask ids, and polygons and vertices as `readers.coco` gives them, and keeps the polygons and vertices of those masks, in that order. The result equals DALI's, but an id without polygons, as a crowd's is, adds nothing and is no error.
+
+        reindex_masks: Numbers the masks by their places in the first input. Default: false.
+        """
+        return _cast("tuple[_Node, _Node]", _call("segmentation.select_masks", locals(), 2))
+
 class transforms:
     @staticmethod
     @_takes_lists
@@ -1299,3 +1614,55 @@ class transforms:
 
 class experimental:
     decoders = decoders
+    @staticmethod
+    @_takes_lists
+    def equalize(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Equalizes the histogram of each channel of a uint8 image, or of each frame. A channel of one level stays as it is. The result equals DALI's and OpenCV's.
+        """
+        return _cast("_Node", _call("experimental.equalize", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def filter(_input0: _Input, _input1: _Input, _input2: _Input | None = None, /, *, anchor: int | _ArrayLike | _Node | None = None, border: _Literal["reflect_101", "reflect_1001", "wrap", "clamp", "constant"] | None = None, mode: _Literal["same", "valid"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Correlates each channel of an image or a volume with the second input, which has 2 or 3 axes. Under a layout that starts with F, there is a filter for each frame. It sums in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+        anchor: The filter's element that lies over the output's, on each axis. -1 is the middle. Default: [-1].
+        border: What lies outside: a mirror image without or with the edge repeated, the other side, the edge, or the third input, which is 0 unless given. Default: "reflect_101".
+        mode: With `valid`, the output has only the places where the whole filter fits. Default: "same".
+        dtype: The output's element type, by default the input's.
+        """
+        return _cast("_Node", _call("experimental.filter", locals(), 1))
+
+    class inputs:
+        @staticmethod
+        def video(*, sequence_length: int | None = None, step: int | None = None, fps: float | None = None, last_sequence_policy: _Literal["partial", "pad", "drop"] | None = None, size: float | _ArrayLike | None = None, resize_x: float | None = None, resize_y: float | None = None, resize_z: float | None = None, resize_shorter: float | None = None, resize_longer: float | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | None = None, roi_end: float | _ArrayLike | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, size_rule: _Literal["transformers", "sam", "janus", "idefics3", "pixtral", "dpt", "vilt", "yolos", "qwen2_vl", "qwen3_vl", "siglip2", "gemma4"] | None = None, size_rounding: _Literal["nearest", "up", "down"] | None = None, min_size: int | None = None, frame_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, antialias: bool | int | None = None, affine: object = None, blocking: object = None, no_copy: object = None, name: str | None = None, device: str | None = None) -> _Node:
+            """DALI's name for `inputs.video`.
+
+            sequence_length: The frames in a sample. Default: 1.
+            step: The frames from one sample to the next; `sequence_length` by default.
+            fps: Keeps only the first frame in each of this many parts of a second.
+            last_sequence_policy: What becomes of a sequence that is left short. `pad` adds zeros. Default: "partial".
+            size: An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.
+            resize_x: The width, as in `size`.
+            resize_y: The height, as in `size`.
+            resize_z: A volume's depth, as in `size`.
+            resize_shorter: The shortest side; proportions are kept.
+            resize_longer: The longest side; proportions are kept.
+            mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
+            max_size: A cap for each spatial axis, or one for all. 0 is no cap.
+            roi_start: One corner of the input region, ordered as `size`.
+            roi_end: The opposite corner; an axis flips where this is the lesser.
+            roi_relative: The corners are fractions of the input, not pixels. Default: false.
+            subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
+            min_pixels: In place of a size: a smaller image grows to at least this many pixels.
+            max_pixels: In place of a size: a larger image shrinks to at most this many pixels.
+            size_multiple: In place of a size, or with `size_rule`: each side becomes a multiple of this, as in Qwen2-VL. Default: 1.
+            size_rule: Works the size out [as a model's own processor does](images.md#sizes-that-models-choose).
+            size_rounding: With a `size_rule` that takes a size: which multiple a side becomes. Default: "nearest".
+            min_size: With a `size_rule` that takes a size: the least extent of a side. Default: 0.
+            frame_multiple: With `size_rule` `qwen3_vl`: the frames in a patch. An image counts as that many. Default: 1.
+            interp_type: The filter for both directions. Default: "linear".
+            min_filter: The filter for an axis that shrinks. Default: "linear".
+            mag_filter: The filter for an axis that does not shrink. Default: "linear".
+            antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, and with `torch` it must be on. Default: true.
+            """
+            return _cast("_Node", _call("experimental.inputs.video", locals(), 1))

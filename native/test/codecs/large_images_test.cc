@@ -95,7 +95,8 @@ TEST_CASE("a large image of any format has the right pixels, and its decoder can
   check_stops_halfway(ycbcr, converted);
 }
 
-TEST_CASE("a decoder that runs aside lets its lane go in the middle of a library call, and stays charged until it ends") {
+TEST_CASE(
+    "a decoder that runs aside lets its lane go in the middle of a library call, and stays charged until it ends") {
   std::promise<void> library_returns;
   std::atomic<bool> is_in_library = false, went_on = false;
   const auto decode = [&, returned = library_returns.get_future().share()](Bytes, const DecodeTarget&,

@@ -160,7 +160,7 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * A WebSocket: each frame sent gets one answer, in order; or a reader's batches come as credit is given
+         * A WebSocket: each frame sent gets one answer, in order; or a reader's batches come as credit is given; or live media becomes batches
          * @description An answer is a frame, or a text message {"type": "error", id?, code, detail}.
          */
         get: operations["stream"];
@@ -282,7 +282,7 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "bad_request" | "malformed_json" | "unauthorized" | "forbidden" | "shared_memory_off" | "not_found" | "pipeline_not_found" | "region_not_found" | "input_not_found" | "not_acceptable" | "request_timeout" | "pipeline_exists" | "region_exists" | "nothing_fed" | "nothing_to_read" | "checkpoint_mismatch" | "files_changed" | "pipeline_closed" | "cancelled" | "precondition_failed" | "too_large" | "invalid_spec" | "no_gpu" | "invalid_parameter" | "malformed_frame" | "invalid_input" | "invalid_message" | "invalid_checkpoint" | "bad_samples" | "ragged_output" | "upgrade_required" | "queue_full" | "out_of_memory" | "overloaded" | "too_many_pipelines" | "headers_too_large" | "internal" | "shutting_down" | "too_many_connections" | "unhealthy" | "store_unavailable" | "storage_failed" | "deadline_exceeded" | "store_failed";
+            code: "bad_request" | "malformed_json" | "unauthorized" | "forbidden" | "shared_memory_off" | "not_found" | "pipeline_not_found" | "region_not_found" | "input_not_found" | "not_acceptable" | "request_timeout" | "pipeline_exists" | "region_exists" | "nothing_fed" | "nothing_to_read" | "checkpoint_mismatch" | "files_changed" | "pipeline_closed" | "cancelled" | "precondition_failed" | "too_large" | "invalid_spec" | "no_gpu" | "invalid_parameter" | "malformed_frame" | "invalid_input" | "invalid_message" | "invalid_checkpoint" | "invalid_media" | "source_refused" | "bad_samples" | "ragged_output" | "upgrade_required" | "queue_full" | "out_of_memory" | "overloaded" | "too_many_pipelines" | "headers_too_large" | "internal" | "shutting_down" | "too_many_connections" | "unhealthy" | "store_unavailable" | "storage_failed" | "source_unreachable" | "deadline_exceeded" | "store_failed";
             /** @description The cause and the remedy */
             detail: string;
             /** @description A JSON pointer to the fault in a spec */
@@ -381,6 +381,23 @@ export interface components {
                     /** @description In the engine, summed over batches */
                     computing: number;
                 };
+            };
+            /** @description For a pipeline with a live input */
+            live?: {
+                /** @description Of media, from clients and sources */
+                bytes: number;
+                /** @description Of video */
+                decoded_frames: {
+                    gpu: number;
+                    cpu: number;
+                };
+                /** @description Samples that made way for newer ones */
+                dropped: number;
+                /** @description Frames that were damaged, came before a key frame, or were passed over to catch up */
+                skipped: number;
+                reconnects: number;
+                /** @description Sources that are being tried again just now */
+                sources_away: number;
             };
             /** @description How busy each is just now, from 0 to 1, with all its processes */
             gpus: {
@@ -1091,6 +1108,10 @@ export interface operations {
                 text?: string;
                 /** @description The UUID of the GPU to run on */
                 device?: string;
+                /** @description With a live input: an RTSP or HTTP URL under a data root, to fetch it from */
+                source?: string;
+                /** @description With a live input: wait holds the sender back, and drop keeps the newest, as with a source by default */
+                late?: "wait" | "drop";
                 /** @description With readers: a random key for side sockets to join by */
                 join_key?: string;
                 /** @description Join the stream that has join_key, under this number */
@@ -1389,6 +1410,8 @@ export const STATUSES: Partial<Record<string, number>> = {
   invalid_input: 422,
   invalid_message: 422,
   invalid_checkpoint: 422,
+  invalid_media: 422,
+  source_refused: 422,
   bad_samples: 422,
   ragged_output: 422,
   upgrade_required: 426,
@@ -1403,6 +1426,7 @@ export const STATUSES: Partial<Record<string, number>> = {
   unhealthy: 503,
   store_unavailable: 503,
   storage_failed: 503,
+  source_unreachable: 503,
   deadline_exceeded: 504,
   store_failed: 507,
 };

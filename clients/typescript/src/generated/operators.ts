@@ -3,6 +3,7 @@
 import type { DataNode, InputsThen, List, ListsThen, NodeForEach, NodeOptions, Operand } from '../builder/nodes.js';
 
 type Dtype = "bool" | "BOOL" | "uint8" | "UINT8" | "int8" | "INT8" | "uint16" | "UINT16" | "int16" | "INT16" | "uint32" | "UINT32" | "int32" | "INT32" | "uint64" | "UINT64" | "int64" | "INT64" | "float16" | "FLOAT16" | "bfloat16" | "BFLOAT16" | "float32" | "FLOAT" | "float" | "float64" | "FLOAT64";
+type Mode = "expand" | "halfway" | "fixed";
 type ImageType = "rgb" | "RGB" | "bgr" | "BGR" | "gray" | "GRAY" | "ycbcr" | "YCbCr";
 type Rounding = "round" | "truncate";
 type OutOfBoundsPolicy = "error" | "pad" | "trim_to_shape";
@@ -11,12 +12,15 @@ type InterpType = "nearest" | "INTERP_NN" | "nn" | "linear" | "INTERP_LINEAR" | 
 type OutputType = "rgb" | "RGB" | "bgr" | "BGR" | "gray" | "GRAY" | "ycbcr" | "YCbCr" | "any_data" | "ANY_DATA" | "index";
 type PadMode = "none" | "constant" | "edge" | "repeat" | "reflect_101" | "reflect" | "reflect_1001" | "symmetric";
 type Spacing = "linspace" | "starts" | "middles";
-type Mode = "default" | "stretch" | "not_larger" | "not_smaller";
+type Mode2 = "default" | "stretch" | "not_larger" | "not_smaller";
 type SizeRule = "transformers" | "sam" | "janus" | "idefics3" | "pixtral" | "dpt" | "vilt" | "yolos" | "qwen2_vl" | "qwen3_vl" | "siglip2" | "gemma4";
 type SizeRounding = "nearest" | "up" | "down";
+type LastSequencePolicy = "partial" | "pad" | "drop";
+type PcmDtype = "uint8" | "int16" | "int24" | "int32" | "float32" | "float" | "float64";
 type MelFormula = "slaney" | "htk";
 type PatchLayout = "cfhw" | "fchw" | "fhwc";
 type Border = "zero" | "clamp" | "reflect";
+type ThresholdType = "iou" | "overlap";
 type OnNull = "fail" | "empty";
 type PairBy = "name" | "position";
 type ImageType2 = "rgb" | "ycbcr";
@@ -24,7 +28,11 @@ type Dtype2 = "uint8" | "float32" | "float";
 type MissingComponentBehavior = "empty" | "" | "skip" | "error";
 type Rule = "internvl" | "cohere2" | "llava_next" | "llama4" | "idefics3";
 type InterpType2 = "nearest" | "INTERP_NN" | "nn" | "linear" | "INTERP_LINEAR";
+type Format = "anchor_shape" | "start_end" | "box";
 type Thumbnail = "none" | "first" | "last";
+type WithSeed = {
+  /** Takes the place of the pipeline's seed and the node's id, unless it is negative. */ seed?: number;
+};
 type WithDtype = {
   /** The output's element type, by default the input's. Values are not scaled. */ dtype?: Dtype;
 };
@@ -64,8 +72,10 @@ type WithAcceptTruncated = {
 type WithAdjustOrientation = {
   /** Turns the image upright as its EXIF or XMP data says. It is on by default, but under `compat` torchvision only for a TIFF, as in torchvision itself. */ adjust_orientation?: boolean;
 };
-type WithSeed = {
-  /** Takes the place of the pipeline's seed and the node's id, unless it is negative. */ seed?: number;
+type WithNumAttempts = {
+  /** Draws to try before taking the largest window that the ranges allow. Default: `10`. */ num_attempts?: number;
+  /** The least and the most of the image's area to keep. Default: `[0.08,1]`. */ random_area?: List<number>;
+  /** The least and the most width over height, drawn evenly in its logarithm. Default: `[0.75,1.3333333333333333]`. */ random_aspect_ratio?: List<number>;
 };
 type WithAxes = {
   /** The axes to slice, with -1 as the last; empty means all. Without this or `axis_names`, W and H, or 1 and 0 where there is no layout. */ axes?: List<number> | DataNode;
@@ -95,12 +105,29 @@ type WithFrameMultiple = {
   /** A cap for each spatial axis, or one for all. 0 is no cap. */ max_size?: List<number>;
   /** In place of a size: a smaller image grows to at least this many pixels. */ min_pixels?: number;
   /** With a `size_rule` that takes a size: the least extent of a side. Default: `0`. */ min_size?: number;
-  /** `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: `"default"`. */ mode?: Mode;
+  /** `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: `"default"`. */ mode?: Mode2;
   /** The corners are fractions of the input, not pixels. Default: `false`. */ roi_relative?: boolean;
   /** In place of a size, or with `size_rule`: each side becomes a multiple of this, as in Qwen2-VL. Default: `1`. */ size_multiple?: number;
   /** With a `size_rule` that takes a size: which multiple a side becomes. Default: `"nearest"`. */ size_rounding?: SizeRounding;
   /** Works the size out [as a model's own processor does](images.md#sizes-that-models-choose). */ size_rule?: SizeRule;
   /** Keeps a fractional size's exact scale, by adjusting the region. Default: `true`. */ subpixel_scale?: boolean;
+};
+type WithInterpType2 = {
+  /** The filter for both directions. Default: `"linear"`. */ interp_type?: InterpType;
+  /** The filter for an axis that does not shrink. Default: `"linear"`. */ mag_filter?: InterpType;
+  /** In place of a size: a larger image shrinks to at most this many pixels. */ max_pixels?: number;
+  /** The filter for an axis that shrinks. Default: `"linear"`. */ min_filter?: InterpType;
+  /** The longest side; proportions are kept. */ resize_longer?: number;
+  /** The shortest side; proportions are kept. */ resize_shorter?: number;
+  /** The width, as in `size`. */ resize_x?: number;
+  /** The height, as in `size`. */ resize_y?: number;
+  /** A volume's depth, as in `size`. */ resize_z?: number;
+  /** The opposite corner; an axis flips where this is the lesser. */ roi_end?: List<number>;
+  /** One corner of the input region, ordered as `size`. */ roi_start?: List<number>;
+  /** An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips. */ size?: List<number>;
+};
+type WithShape = {
+  /** The shape of each sample. Without it or an input, a sample is one number. */ shape?: List<number> | DataNode;
 };
 type WithNumShards = {
   /** The default of a stream's `num_shards`. Default: `1`. */ num_shards?: number;
@@ -184,6 +211,31 @@ type BbFlipArgs = NodeOptions & {
     /** Mirrors top and bottom, unless 0. Default: `0`. */ vertical?: number | DataNode;
     /** A box is left, top, right and bottom, rather than x, y, width and height. Default: `false`. */ ltrb?: boolean;
   };
+type BboxPasteArgs = NodeOptions & {
+    /** The canvas's size as a multiple of the image's, as in `paste`. */ ratio: number | DataNode;
+    /** Where the image goes, from 0 at the left to 1 at the right. Default: `0.5`. */ paste_x?: number | DataNode;
+    /** Where the image goes, from 0 at the top to 1 at the bottom. Default: `0.5`. */ paste_y?: number | DataNode;
+    /** A box is left, top, right and bottom, rather than x, y, width and height. Default: `false`. */ ltrb?: boolean;
+  };
+type BboxRotateArgs = NodeOptions & {
+    /** In degrees, counter-clockwise. */ angle: number | DataNode;
+    /** The image's shape before it is rotated. */ input_shape: List<number> | DataNode;
+    /** The axes of `input_shape`; by default `HW`, which also fits `HWC`. */ shape_layout?: string;
+    /** `xyXY` for corners, which is the default, or `xyWH`. */ bbox_layout?: string;
+    /** Coordinates run from 0 to 1, and are not pixels. Default: `true`. */ bbox_normalized?: boolean;
+    /** As in `rotate`. Default: `false`. */ keep_size?: boolean;
+    /** The height and width that `rotate` was given. */ size?: List<number> | DataNode;
+    /** A box grows to hold its turned corners, keeps its size, or does half of each. Default: `"expand"`. */ mode?: Mode;
+    /** A box is dropped if less than this share of it is left on the canvas. Default: `0.1`. */ remove_threshold?: number;
+  };
+type BoxEncoderArgs = NodeOptions & {
+    /** Left, top, right and bottom of each anchor, in one list. */ anchors: List<number>;
+    /** The IoU above which an anchor matches a box. Default: `0.5`. */ criteria?: number;
+    /** Gives each box as SSD's offsets from its anchor, and 0 where there is no match. Default: `false`. */ offset?: boolean;
+    /** Multiplies boxes and anchors before the offsets are taken. Default: `1`. */ scale?: number;
+    /** Are taken from the four offsets. Default: `[0,0,0,0]`. */ means?: List<number>;
+    /** Then divide them. Default: `[1,1,1,1]`. */ stds?: List<number>;
+  };
 type BrightnessArgs = NodeOptions & WithDtype & {
     /** Multiplies every channel. Default: `1`. */ brightness?: number | DataNode;
     /** Is added last. 1 is the output type's full intensity. Default: `0`. */ brightness_shift?: number | DataNode;
@@ -214,6 +266,15 @@ type ColorTwistArgs = NodeOptions & WithDtype & {
 type ContrastArgs = NodeOptions & WithDtype & {
     /** Multiplies the distance from mid-grey. Default: `1`. */ contrast?: number | DataNode;
     /** Mid-grey. By default, half the input type's positive range, or 0.5 for floats. */ contrast_center?: number | DataNode;
+  };
+type CoordFlipArgs = NodeOptions & {
+    /** Mirrors x, unless 0. Default: `1`. */ flip_x?: number | DataNode;
+    /** Mirrors y, unless 0. Default: `0`. */ flip_y?: number | DataNode;
+    /** Mirrors z, unless 0. Default: `0`. */ flip_z?: number | DataNode;
+    /** The x that stays in place. Default: `0.5`. */ center_x?: number | DataNode;
+    /** The y that stays in place. Default: `0.5`. */ center_y?: number | DataNode;
+    /** The z that stays in place. Default: `0.5`. */ center_z?: number | DataNode;
+    /** The order of a point's coordinates, such as `yx`; by default x, y and z. */ layout?: string;
   };
 type CoordTransformArgs = NodeOptions & WithDtype2 & {
     /** A row for each coordinate of the output, or one factor for all coordinates. Default: `[1]`. */ M?: List<number> | DataNode;
@@ -249,11 +310,6 @@ type DecodersAudioArgs = NodeOptions & {
   };
 type DecodersImageArgs = NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & {
     /** Decodes a JPEG at 1/2, 1/4 or 1/8 scale where that leaves its shorter side at least this long. It changes the size and the pixels, and runs on the CPU whatever the device. */ reduce_to?: number;
-  };
-type DecodersImageRandomCropArgs = NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithSeed & {
-    /** The least and the most of the image's area to keep. Default: `[0.08,1]`. */ random_area?: List<number>;
-    /** The least and the most width over height, drawn evenly in its logarithm. Default: `[0.75,1.3333333333333333]`. */ random_aspect_ratio?: List<number>;
-    /** Draws to try before taking the largest window that the ranges allow. Default: `10`. */ num_attempts?: number;
   };
 type DecodersVideoArgs = NodeOptions & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & {
     /** This many frames, evenly spaced by index from the first to the last. */ num_frames?: number | DataNode;
@@ -324,9 +380,25 @@ type MelFilterBankArgs = NodeOptions & {
     /** Gives each filter an area of 1, not a peak of 1. Default: `true`. */ normalize?: boolean;
     /** `slaney` is linear up to 1 kHz, as in librosa. `htk` is never linear. Default: `"slaney"`. */ mel_formula?: MelFormula;
   };
+type MultiPasteArgs = NodeOptions & {
+    /** The canvas's height and width; by default those that all its sources have. */ output_size?: List<number> | DataNode;
+    /** The row and column at which each region begins in its source; by default 0. */ in_anchors?: List<number> | DataNode;
+    /** The same, as shares of the source. */ in_anchors_rel?: List<number> | DataNode;
+    /** The row and column at which each begins on the canvas; by default 0. */ out_anchors?: List<number> | DataNode;
+    /** The same, as shares of the canvas. */ out_anchors_rel?: List<number> | DataNode;
+    /** The height and width of each; by default as much as fits. */ shapes?: List<number> | DataNode;
+    /** The same, as shares of the source. */ shapes_rel?: List<number> | DataNode;
+    /** The samples of the batch to paste from. There is then one input. */ in_ids?: List<number> | DataNode;
+    /** The output's element type, converted to as by `cast`. */ dtype?: Dtype;
+  };
 type NoiseGaussianArgs = NodeOptions & WithSeed & {
     /** The noise's mean. Default: `0`. */ mean?: number | DataNode;
     /** The noise's standard deviation. Default: `1`. */ stddev?: number | DataNode;
+  };
+type NonsilentRegionArgs = NodeOptions & {
+    /** A window is silent if its power is below the reference by more than this. Default: `-60`. */ cutoff_db?: number | DataNode;
+    /** The power of 0 dB. With 0, it is that of the loudest window. Default: `0`. */ reference_power?: number | DataNode;
+    /** The samples in the sliding window. Default: `2048`. */ window_length?: number;
   };
 type NormalizeArgs = NodeOptions & {
     /** The axes that share a mean and a deviation, with -1 as the last. Without this or `axis_names`, those where a `mean` or `stddev` tensor has an extent of 1, or else all. */ axes?: List<number>;
@@ -376,32 +448,54 @@ type PatchifyArgs = NodeOptions & {
 type PeekImageShapeArgs = NodeOptions & WithAdjustOrientation & WithCompat & {
     /** The output's element type. Sizes beyond its range saturate. Default: `"int64"`. */ dtype?: Dtype;
   };
+type PermuteBatchArgs = NodeOptions & {
+    /** The position of the sample to take: a list for the batch, or one for each sample. */ indices: List<number> | DataNode;
+  };
 type PreemphasisFilterArgs = NodeOptions & {
     /** The share of the previous sample to subtract. Default: `0.97`. */ preemph_coeff?: number | DataNode;
     /** What stands before the first sample: 0, itself, or the second. Default: `"clamp"`. */ border?: Border;
     /** The output's element type. Values are not scaled. Default: `"float32"`. */ dtype?: Dtype;
   };
-type RandomCoinFlipArgs = NodeOptions & WithSeed & {
-    /** The chance of a 1: never at 0 or less, always at 1 or more. Default: `0.5`. */ probability?: number | DataNode;
-    /** The shape of each sample. Without it or an input, a sample is one number. */ shape?: List<number> | DataNode;
-    /** The output's element type. Default: `"int32"`. */ dtype?: Dtype;
-  };
-type RandomNormalArgs = NodeOptions & WithSeed & {
-    /** The distribution's centre. Default: `0`. */ mean?: number | DataNode;
-    /** Its standard deviation. Default: `1`. */ stddev?: number | DataNode;
-    /** The shape of each sample. Without it or an input, a sample is one number. */ shape?: List<number> | DataNode;
+type RandomBetaArgs = NodeOptions & WithShape & WithSeed & {
+    /** The first parameter. The mean is `alpha / (alpha + beta)`. Default: `1`. */ alpha?: number | DataNode;
+    /** The second parameter. Default: `1`. */ beta?: number | DataNode;
     /** The output's element type, converted to as by `cast`. Default: `"float32"`. */ dtype?: Dtype;
   };
-type RandomUniformArgs = NodeOptions & WithDtype2 & WithSeed & {
+type RandomChoiceArgs = NodeOptions & WithShape & WithSeed & {
+    /** The probability of each; by default the same. They must add up to 1. */ p?: List<number> | DataNode;
+  };
+type RandomCoinFlipArgs = NodeOptions & WithShape & WithSeed & {
+    /** The chance of a 1: never at 0 or less, always at 1 or more. Default: `0.5`. */ probability?: number | DataNode;
+    /** The output's element type. Default: `"int32"`. */ dtype?: Dtype;
+  };
+type RandomNormalArgs = NodeOptions & WithShape & WithSeed & {
+    /** The distribution's centre. Default: `0`. */ mean?: number | DataNode;
+    /** Its standard deviation. Default: `1`. */ stddev?: number | DataNode;
+    /** The output's element type, converted to as by `cast`. Default: `"float32"`. */ dtype?: Dtype;
+  };
+type RandomUniformArgs = NodeOptions & WithShape & WithDtype2 & WithSeed & {
     /** Draws from `[low, high)`. For an integer `dtype` the ends lose their fractions, and rounding makes each of them half as likely as a number between. Default: `[-1,1]`. */ range?: List<number> | DataNode;
     /** Picks among these, each as likely, in place of `range`. */ values?: List<number> | DataNode;
-    /** The shape of each sample. Without it or an input, a sample is one number. */ shape?: List<number> | DataNode;
   };
-type RandomResizedCropArgs = NodeOptions & WithSeed & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
+type RandomBboxCropArgs = NodeOptions & WithSeed & {
+    /** The least overlaps of the window with the boxes. Each round draws one. Default: `[0]`. */ thresholds?: List<number>;
+    /** `overlap` is the share of a box that lies in the window. Default: `"iou"`. */ threshold_type?: ThresholdType;
+    /** Every box must reach the threshold, and not just one. Default: `true`. */ all_boxes_above_threshold?: boolean;
+    /** Keeping the whole image is as likely as each threshold. Not with `crop_shape`. Default: `true`. */ allow_no_crop?: boolean;
+    /** The range of each side of the window, as a share of the image's. Default: `[1,1]`. */ scaling?: List<number>;
+    /** The range of width over height, in shares of the image unless `input_shape` is given. A volume may have three ranges, for x/y, x/z and y/z. Default: `[1,1]`. */ aspect_ratio?: List<number>;
+    /** The windows tried in a round. Default: `1`. */ num_attempts?: number;
+    /** After so many windows, the best is taken. -1 stands for 10,000, where DALI has no end. Default: `-1`. */ total_num_attempts?: number;
+    /** The window's size in pixels, in place of `scaling` and `aspect_ratio`. */ crop_shape?: List<number> | DataNode;
+    /** The image's size in pixels, which `crop_shape` needs. */ input_shape?: List<number> | DataNode;
+    /** The axes of both shapes, such as `HW`; by default `WH` or `WHD`. */ shape_layout?: string;
+    /** A box's numbers: `xyXY` for corners, which is the default, or `xyWH`. They may be in any order, and have z, Z or D too. */ bbox_layout?: string;
+    /** False is an older way to write `bbox_layout: xyWH`. Default: `true`. */ ltrb?: boolean;
+    /** Keeps the boxes that have this share in the window, and not those whose centre is in it. */ bbox_prune_threshold?: number;
+    /** Adds a last output: the positions of the boxes that are kept. Default: `false`. */ output_bbox_indices?: boolean;
+  };
+type RandomResizedCropArgs = NodeOptions & WithNumAttempts & WithSeed & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
     /** The output's `[height, width]`, or one number for both. */ size: List<number>;
-    /** The least and the most of the image's area to keep. Default: `[0.08,1]`. */ random_area?: List<number>;
-    /** The least and the most width over height, drawn evenly in its logarithm. Default: `[0.75,1.3333333333333333]`. */ random_aspect_ratio?: List<number>;
-    /** Draws to try before taking the largest window that the ranges allow. Default: `10`. */ num_attempts?: number;
   };
 type ReductionsMeanArgs = NodeOptions & WithAxes2 & {
     /** The output's element type. The result is converted as by `cast`, so it saturates where DALI's would overflow on the way. */ dtype?: Dtype;
@@ -423,6 +517,13 @@ type ResizeToGridArgs = NodeOptions & WithInterpType & WithAntialias & WithDtype
     /** For `llava_next`: the sizes to choose from, as height, width, height, width, …. */ canvases?: List<number>;
     /** For `llama4`: enlarges the image as far as any grid allows. Default: `false`. */ largest_canvas?: boolean;
   };
+type RoiRandomCropArgs = NodeOptions & WithSeed & {
+    /** The window's extent on each axis. */ crop_shape: List<number> | DataNode;
+    /** The region's first position. */ roi_start: List<number> | DataNode;
+    /** The position after its last. */ roi_end?: List<number> | DataNode;
+    /** Its extents, in place of `roi_end`. */ roi_shape?: List<number> | DataNode;
+    /** The shape that the window stays within, in place of an input. */ in_shape?: List<number> | DataNode;
+  };
 type RotateArgs = NodeOptions & WithDtype4 & {
     /** In degrees: counter-clockwise for an image, right-handed about `axis` for a volume. A sequence may have one for each frame. */ angle: number | DataNode;
     /** The x, y and z of a volume's axis of rotation, of any length but 0. A sequence may have one for each frame. */ axis?: List<number> | DataNode;
@@ -430,6 +531,25 @@ type RotateArgs = NodeOptions & WithDtype4 & {
   };
 type SaturationArgs = NodeOptions & WithDtype & {
     /** Multiplies the saturation: 0 gives grey. Default: `1`. */ saturation?: number | DataNode;
+  };
+type SegmentationRandomMaskPixelArgs = NodeOptions & WithSeed & {
+    /** Unless 0, only the foreground counts, if the mask has any. Default: `0`. */ foreground?: number | DataNode;
+    /** The foreground is what lies above this. Default: `0`. */ threshold?: number | DataNode;
+    /** The foreground is what equals this, in place of `threshold`. */ value?: number | DataNode;
+  };
+type SegmentationRandomObjectBboxArgs = NodeOptions & WithSeed & {
+    /** The chance of an object's box, and not that of the whole mask. Default: `1`. */ foreground_prob?: number | DataNode;
+    /** The label that is no object's. Default: `0`. */ background?: number | DataNode;
+    /** The labels that count; by default all but the background. */ classes?: List<number> | DataNode;
+    /** How likely each of `classes` is, which by default count from 1. */ class_weights?: List<number> | DataNode;
+    /** Makes every object as likely, where otherwise a class is drawn first. Default: `false`. */ ignore_class?: boolean;
+    /** The least extent of a box, on each axis. */ threshold?: List<number> | DataNode;
+    /** Only so many of the largest boxes count. */ k_largest?: number;
+    /** Two outputs, or with `box` one, which has the start and then the end. Default: `"anchor_shape"`. */ format?: Format;
+    /** Adds a last output: the object's label, or the background's. Default: `false`. */ output_class?: boolean;
+  };
+type SegmentationSelectMasksArgs = NodeOptions & {
+    /** Numbers the masks by their places in the first input. Default: `false`. */ reindex_masks?: boolean;
   };
 type ShapesArgs = NodeOptions & {
     /** The output's element type. Default: `"int64"`. */ dtype?: Dtype;
@@ -453,6 +573,9 @@ type SpectrogramArgs = NodeOptions & {
 type SqueezeArgs = NodeOptions & {
     /** The axes to remove, with -1 as the last. */ axes?: List<number> | DataNode;
     /** The axes to remove, by the layout's letters. */ axis_names?: string;
+  };
+type SsdRandomCropArgs = NodeOptions & WithSeed & {
+    /** The windows tried in a round. Default: `1`. */ num_attempts?: number;
   };
 type StackArgs = NodeOptions & {
     /** Where the new axis is in the output, with -1 as the last. Default: `0`. */ axis?: number;
@@ -548,9 +671,23 @@ export interface Operators {
   /** Resamples [time] or [time, channels] with a sinc filter under a Hann window, in float32. Without `antialias`, it is within 1 level or 1e-4 of full scale of DALI, whichever is more. */
   audio_resample(input: Operand, args?: AudioResampleArgs): DataNode;
   audio_resample(...params: ListsThen<AudioResampleArgs>): DataNode[];
+  /** Draws an order of the batch, and gives each sample a position in it as an int32, for `permute_batch`. Samples that fail take no part. */
+  batch_permutation(args?: NodeOptions & WithSeed & {
+    /** Draws each position by itself, so that some repeat and others are left out. Default: `false`. */ allow_repetitions?: boolean;
+    /** No sample gets its own position, unless it is the only one. Default: `false`. */ no_fixed_points?: boolean;
+  }): DataNode;
   /** Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image. Within 1e-6 of DALI. */
   bb_flip(input: Operand, args?: BbFlipArgs): DataNode;
   bb_flip(...params: ListsThen<BbFlipArgs>): DataNode[];
+  /** Moves boxes whose coordinates run from 0 to 1, as `paste` moves their image. Within 1e-6 of DALI. */
+  bbox_paste(input: Operand, args: BboxPasteArgs): DataNode;
+  bbox_paste(...params: ListsThen<BboxPasteArgs>): DataNode[];
+  /** Moves boxes as `rotate` moves their image, and cuts them to its canvas. With labels as a second input, it also gives those of the boxes that are kept. Within 1e-5 of the canvas's size of DALI. */
+  bbox_rotate(...params: InputsThen<[Operand] | [Operand, Operand], BboxRotateArgs>): [DataNode, DataNode];
+  bbox_rotate(...params: ListsThen<BboxRotateArgs>): [DataNode, DataNode][];
+  /** Matches boxes, as left, top, right and bottom, and their labels to SSD's anchors. For each anchor it gives the centre and size of its box, and that box's label as int32; or else its own, and 0. Matches equal DALI's, and the numbers are within 1e-5. */
+  box_encoder(a: Operand, b: Operand, args: BoxEncoderArgs): [DataNode, DataNode];
+  box_encoder(...params: ListsThen<BoxEncoderArgs>): [DataNode, DataNode][];
   /** Multiplies and shifts every channel. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   brightness(input: Operand, args?: BrightnessArgs): DataNode;
   brightness(...params: ListsThen<BrightnessArgs>): DataNode[];
@@ -560,6 +697,9 @@ export interface Operators {
   /** Converts each element. To an integer it rounds half away from zero and saturates, with NaN as 0; to a floating type it rounds to nearest, ties to even; to bool, all but 0 is true. */
   cast(input: Operand, args: CastArgs): DataNode;
   cast(...params: ListsThen<CastArgs>): DataNode[];
+  /** Converts the first input to the element type of the second, as `cast` does. */
+  cast_like(a: Operand, b: Operand, args?: NodeOptions): DataNode;
+  cast_like(...params: ListsThen<NodeOptions>): DataNode[];
   /** Joins inputs of one type along an axis that they have. Their other extents must be equal. */
   cat(...params: InputsThen<[Operand, ...Operand[]], CatArgs>): DataNode;
   cat(...params: ListsThen<CatArgs>): DataNode[];
@@ -580,6 +720,9 @@ export interface Operators {
   /** Changes the contrast of every channel. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   contrast(input: Operand, args?: ContrastArgs): DataNode;
   contrast(...params: ListsThen<ContrastArgs>): DataNode[];
+  /** Mirrors points, such as the vertices of polygons, about a centre. Within 1e-6 of DALI, and that share of the result. */
+  coord_flip(input: Operand, args?: CoordFlipArgs): DataNode;
+  coord_flip(...params: ListsThen<CoordFlipArgs>): DataNode[];
   /** Gives `M * point + T` for each point or colour along the last axis, with up to 6 coordinates on either side. Under a layout that starts with F, an argument has a value for each frame. Integers are rounded once, half away from zero, and saturate. Floats are within 1e-3 of DALI for terms up to 1,000. */
   coord_transform(input: Operand, args?: CoordTransformArgs): DataNode;
   coord_transform(...params: ListsThen<CoordTransformArgs>): DataNode[];
@@ -629,6 +772,12 @@ export interface Operators {
   /** Sums a float32 spectrogram's bins under triangular filters, evenly spaced on the mel scale. Frequency is the axis `f`, or without a layout the last but one. Within 1e-4 of the largest value of DALI. */
   mel_filter_bank(input: Operand, args?: MelFilterBankArgs): DataNode;
   mel_filter_bank(...params: ListsThen<MelFilterBankArgs>): DataNode[];
+  /** Pastes a region of each input onto a canvas of zeros, in their order; or, with `in_ids`, regions of other samples of the batch, which it reads as `permute_batch` does. Only what is pasted is computed. The result equals DALI's. */
+  multi_paste(...params: InputsThen<[Operand, ...Operand[]], MultiPasteArgs>): DataNode;
+  multi_paste(...params: ListsThen<MultiPasteArgs>): DataNode[];
+  /** Finds the part of a signal between its leading and trailing silence, and gives its start and its length as int32, for `slice`. Both are 0 if all is silent. Power is summed in float64, so where it crosses the cutoff slowly, an end may lie 2 samples from DALI's. */
+  nonsilent_region(input: Operand, args?: NonsilentRegionArgs): [DataNode, DataNode];
+  nonsilent_region(...params: ListsThen<NonsilentRegionArgs>): [DataNode, DataNode][];
   /** Gives `scale * (input - mean) / stddev + shift`, in float32. A deviation of 0 gives `shift`. Statistics are summed in float64, in the same order on both devices. Within 1e-4 of DALI, in units of `scale`, and within 1 level for integers. */
   normalize(input: Operand, args?: NormalizeArgs): DataNode;
   normalize(...params: ListsThen<NormalizeArgs>): DataNode[];
@@ -650,9 +799,18 @@ export interface Operators {
   /** Gives the `[frames, height, width, 3]` of a whole clip, as `decoders.video` would, from its packets. The second output is its mean number of frames a second. */
   peek_video_shape(input: Operand, args?: NodeOptions): [DataNode, DataNode];
   peek_video_shape(...params: ListsThen<NodeOptions>): [DataNode, DataNode][];
+  /** Gives each sample the input of another sample of its batch. The input is computed once for the whole batch, even inside a branch, and is not copied. A sample whose partner has failed keeps its own. The result equals DALI's. */
+  permute_batch(input: Operand, args: PermuteBatchArgs): DataNode;
+  permute_batch(...params: ListsThen<PermuteBatchArgs>): DataNode[];
   /** Subtracts a share of each sample from the next, in float32. As in DALI, all axes count as one, so give it one channel. Within 1 level or 1e-6 of the largest value of DALI, whichever is more. */
   preemphasis_filter(input: Operand, args?: PreemphasisFilterArgs): DataNode;
   preemphasis_filter(...params: ListsThen<PreemphasisFilterArgs>): DataNode[];
+  /** Draws a window that overlaps an image's boxes and keeps at least one. It takes boxes with coordinates from 0 to 1, and optionally their labels. It gives the window's anchor and shape for `slice`, x first, as shares of the image or, with `crop_shape`, in pixels; then the boxes that are kept, cut to the window and relative to it; then their labels. Windows have DALI's distribution. */
+  random_bbox_crop(...params: InputsThen<[Operand] | [Operand, Operand], RandomBboxCropArgs>): [DataNode, DataNode, DataNode, DataNode, DataNode];
+  random_bbox_crop(...params: ListsThen<RandomBboxCropArgs>): [DataNode, DataNode, DataNode, DataNode, DataNode][];
+  /** Takes an image's shape, and draws the window of `random_resized_crop`: its start and its shape as int32, rows first. So one window can serve an image and its mask. */
+  random_crop_generator(input: Operand, args?: NodeOptions & WithNumAttempts & WithSeed): [DataNode, DataNode];
+  random_crop_generator(...params: ListsThen<NodeOptions & WithNumAttempts & WithSeed>): [DataNode, DataNode][];
   /** Resizes a window of random area, proportions and position, as `resize` does a region. The draws have DALI's distribution, not its numbers. With another `compat` than `dali`, the window is cut out first, so the filter reads nothing around it. */
   random_resized_crop(input: Operand, args: RandomResizedCropArgs): DataNode;
   random_resized_crop(...params: ListsThen<RandomResizedCropArgs>): DataNode[];
@@ -671,12 +829,18 @@ export interface Operators {
   /** Chooses a grid of tiles that suits an image or a clip, and resizes it to that grid, as a vision-language model's processor does. What the image leaves free is black. `tiles` then cuts it up. */
   resize_to_grid(input: Operand, args: ResizeToGridArgs): DataNode;
   resize_to_grid(...params: ListsThen<ResizeToGridArgs>): DataNode[];
+  /** Draws the start of a window, as int64, that holds as much of a region as it can. It stays within the shape of the input, if there is one. Each such start is as likely, as in DALI. */
+  roi_random_crop(...params: InputsThen<[] | [Operand], RoiRandomCropArgs>): DataNode;
+  roi_random_crop(...params: ListsThen<RoiRandomCropArgs>): DataNode[];
   /** Rotates an image, a volume or a sequence of them about its centre. Quarter turns that put pixels on pixels are exact. Otherwise integers are rounded once, half away from zero; uint8 is blended with 12-bit weights. */
   rotate(input: Operand, args: RotateArgs): DataNode;
   rotate(...params: ListsThen<RotateArgs>): DataNode[];
   /** Changes the saturation of RGB, as `hsv` does. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   saturation(input: Operand, args?: SaturationArgs): DataNode;
   saturation(...params: ListsThen<SaturationArgs>): DataNode[];
+  /** The first input is a number for each sample, from 0 or false, which says which of the other inputs is the result. The others are not computed for that sample, and cannot fail it. Nothing is copied. */
+  select(...params: InputsThen<[Operand, Operand, ...Operand[]], NodeOptions>): DataNode;
+  select(...params: ListsThen<NodeOptions>): DataNode[];
   /** The input's extents, as a list. It reads no elements, so it costs nothing to compute an argument from it. */
   shapes(input: Operand, args?: ShapesArgs): DataNode;
   shapes(...params: ListsThen<ShapesArgs>): DataNode[];
@@ -689,6 +853,9 @@ export interface Operators {
   /** Removes axes of extent 1. Nothing is copied. */
   squeeze(input: Operand, args?: SqueezeArgs): DataNode;
   squeeze(...params: ListsThen<SqueezeArgs>): DataNode[];
+  /** SSD's crop of an image, its boxes and their labels: `random_bbox_crop` and `slice`, with thresholds from 0 to 0.9, sides from 0.3 to 1 and proportions from 0.5 to 2. Windows have DALI's distribution. */
+  ssd_random_crop(a: Operand, b: Operand, c: Operand, args?: SsdRandomCropArgs): [DataNode, DataNode, DataNode];
+  ssd_random_crop(...params: ListsThen<SsdRandomCropArgs>): [DataNode, DataNode, DataNode][];
   /** Joins inputs of one type and shape along a new axis. */
   stack(...params: InputsThen<[Operand, ...Operand[]], StackArgs>): DataNode;
   stack(...params: ListsThen<StackArgs>): DataNode[];
@@ -721,14 +888,34 @@ export interface Operators {
     image_crop(input: Operand, args?: NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithCrop): DataNode;
     image_crop(...params: ListsThen<NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithCrop>): DataNode[];
     /** As `decoders.image`, but only a window of random area, proportions and position. Its sides round to nearest. */
-    image_random_crop(input: Operand, args?: DecodersImageRandomCropArgs): DataNode;
-    image_random_crop(...params: ListsThen<DecodersImageRandomCropArgs>): DataNode[];
+    image_random_crop(input: Operand, args?: NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithNumAttempts & WithSeed): DataNode;
+    image_random_crop(...params: ListsThen<NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithNumAttempts & WithSeed>): DataNode[];
     /** As `decoders.image`, but only the rows and columns of the upright image that `slice` would cut. */
     image_slice(...params: InputsThen<[Operand] | [Operand, Operand] | [Operand, Operand, Operand], NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithAxes>): DataNode;
     image_slice(...params: ListsThen<NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithAxes>): DataNode[];
     /** Decodes frames of a clip, by default all, as uint8 FHWC in RGB. The second output is each frame's time in seconds since the first, and the third its index; both are -1 for a filled frame. With the arguments of `resize`, frames are resized as they are converted. */
     video(input: Operand, args?: DecodersVideoArgs): [DataNode, DataNode, DataNode];
     video(...params: ListsThen<DecodersVideoArgs>): [DataNode, DataNode, DataNode][];
+  };
+  inputs: {
+    /** Live sound, whose bytes go on from message to message of a stream. It gives windows of float32 from -1 to 1 as [time, channels], and each window's start in seconds. */
+    audio(args?: NodeOptions & {
+      /** The length of a sample. Default: `1`. */ window_seconds?: number;
+      /** From one window to the next; `window_seconds` by default. */ step_seconds?: number;
+      /** Resamples to this rate in hertz, as `decoders.audio` does. */ sample_rate?: number;
+      /** Averages the channels, and drops their axis. Default: `false`. */ downmix?: boolean;
+      /** What becomes of a window that is left short. `pad` adds zeros. Default: `"partial"`. */ last_sequence_policy?: LastSequencePolicy;
+      /** The bytes are little-endian samples of this type, with no header. */ pcm_dtype?: PcmDtype;
+      /** The rate of such samples, in hertz. */ pcm_rate?: number;
+      /** Their interleaved channels; 1 by default. */ pcm_channels?: number;
+    }): [DataNode, DataNode];
+    /** A live video, whose bytes go on from message to message of a stream. It gives sequences of frames as uint8 FHWC in RGB, and each frame's time in seconds, which is -1 for padding. With the arguments of `resize`, frames are resized as they are converted. */
+    video(args?: NodeOptions & WithInterpType2 & WithFrameMultiple & WithAntialias & {
+      /** The frames in a sample. Default: `1`. */ sequence_length?: number;
+      /** The frames from one sample to the next; `sequence_length` by default. */ step?: number;
+      /** Keeps only the first frame in each of this many parts of a second. */ fps?: number;
+      /** What becomes of a sequence that is left short. `pad` adds zeros. Default: `"partial"`. */ last_sequence_policy?: LastSequencePolicy;
+    }): [DataNode, DataNode];
   };
   math: {
     /** The absolute value. Integers wrap on overflow. */
@@ -879,6 +1066,12 @@ export interface Operators {
     gaussian(...params: ListsThen<NoiseGaussianArgs>): DataNode[];
   };
   random: {
+    /** Draws from a beta distribution, as Mixup does, in the shape of the input if there is one. Both devices draw the same. */
+    beta(...params: InputsThen<[] | [Operand], RandomBetaArgs>): DataNode;
+    beta(...params: ListsThen<RandomBetaArgs>): DataNode[];
+    /** Draws items along the first axis of the input, or, if that is one whole number, numbers below it. The draws have the shape of the second input if there is one. Both devices draw the same. */
+    choice(...params: InputsThen<[Operand] | [Operand, Operand], RandomChoiceArgs>): DataNode;
+    choice(...params: ListsThen<RandomChoiceArgs>): DataNode[];
     /** Draws ones and zeros, in the shape of the input if there is one. Both devices draw the same. */
     coin_flip(...params: InputsThen<[] | [Operand], RandomCoinFlipArgs>): DataNode;
     coin_flip(...params: ListsThen<RandomCoinFlipArgs>): DataNode[];
@@ -896,6 +1089,21 @@ export interface Operators {
       /** The columns to read. Dots reach into structs, also through lists: `image.bytes`, `objects.bbox`. A binary or string is uint8 [length]. A number or bool keeps its type and has shape []; a date, time or timestamp is its integer; a decimal is float64, or int64 if it has no decimal places. A tensor keeps its shape. Each level of list adds an axis, and a row whose nested lists differ in length fails. A list of binaries or strings is uint8 [n, longest], padded with zeros. */ columns: Items;
       /** With `fail`, a null fails its row. With `empty`, a null binary, string or list is empty, a null float is NaN, and any other null is 0. Default: `"fail"`. */ on_null?: OnNull;
     }): NodeForEach<Items>;
+    /** Gives each image's bytes, its boxes as float32 [objects, 4] and their labels as int32 [objects]; then what `polygon_masks`, `pixelwise_masks` and `image_ids` add. Images come in the order of their ids, and labels count the "categories" from 1. The numbers equal DALI's. */
+    coco(args: NodeOptions & WithNumShards & {
+      /** The JSON file, in COCO's format. */ annotations_file: string;
+      /** What the images' names are relative to; by default that file's folder. */ file_root?: string;
+      /** The names of the images to read, in this order; by default all. */ images?: List<string>;
+      /** A box is left, top, right and bottom, rather than x, y, width and height. Default: `false`. */ ltrb?: boolean;
+      /** Boxes and vertices are shares of the image's width and height, and not pixels. Default: `false`. */ ratio?: boolean;
+      /** Leaves out objects with a side of fewer pixels. Default: `0.1`. */ size_threshold?: number;
+      /** Keeps the objects that are marked as crowds. Default: `true`. */ include_iscrowd?: boolean;
+      /** Leaves out images that have no object left. Default: `false`. */ skip_empty?: boolean;
+      /** Labels are the categories' own ids. Default: `false`. */ avoid_class_remapping?: boolean;
+      /** Adds the polygons, as int32 [polygons, 3] of an object's position, a first vertex and an end, and their vertices as float32 [vertices, 2]. A mask of run lengths has no polygons. Default: `false`. */ polygon_masks?: boolean;
+      /** Adds a mask of labels, as `segmentation.draw_coco_mask` draws it. Default: `false`. */ pixelwise_masks?: boolean;
+      /** Adds the image's id, as int32 [1]. Default: `false`. */ image_ids?: boolean;
+    }): [DataNode, DataNode, DataNode, DataNode, DataNode, DataNode, DataNode];
     /** Gives each file's bytes, and its label as int32 [1]. With `file_root` alone, each folder in it is a class, numbered and walked as by torchvision's `ImageFolder`. */
     file(args?: NodeOptions & WithFileRoot & WithClasses & WithNumShards & {
       /** A text file with a name and a label on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
@@ -905,12 +1113,21 @@ export interface Operators {
       /** Whether the filters tell upper case from lower. Default: `false`. */ case_sensitive_filter?: boolean;
       /** How its files meet the first reader's. By default folders pair by name, and lists in an order of your own by position. */ pair_by?: PairBy;
     }): [DataNode, DataNode];
-    /** Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. */
+    /** Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. A region is cut out as by `slice`, once the whole file is read. */
     numpy(args?: NodeOptions & WithFileRoot & WithNumShards & {
       /** A text file with a name on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
       /** The names themselves. */ files?: List<string>;
       /** A glob for the files of a folder, in either case. Default: `"*.npy"`. */ file_filter?: string;
       /** How its files meet the first reader's. By default folders pair by name, and lists in an order of your own by position. */ pair_by?: PairBy;
+      /** The first position of a region to cut out, on each axis. */ roi_start?: List<number> | DataNode;
+      /** The same, as a share of the array's extent. */ rel_roi_start?: List<number> | DataNode;
+      /** The position after its last, on each axis. */ roi_end?: List<number> | DataNode;
+      /** The same, as a share of the array's extent. */ rel_roi_end?: List<number> | DataNode;
+      /** Its extent, on each axis. */ roi_shape?: List<number> | DataNode;
+      /** The same, as a share of the array's extent. */ rel_roi_shape?: List<number> | DataNode;
+      /** The axes that the region is given for; by default all. */ roi_axes?: List<number>;
+      /** Where the region reaches outside the array, as in `slice`. */ out_of_bounds_policy?: OutOfBoundsPolicy;
+      /** What the `pad` policy writes; by default 0. */ fill_value?: number;
     }): DataNode;
     /** Reads the rows of Parquet files page by page, and gives one output for each of `columns`. Pages may be uncompressed or use Snappy, Zstandard, gzip, Brotli or LZ4. Encrypted files are refused. */
     parquet<const Items extends List<string>>(args: NodeOptions & WithNumShards & WithInitialFill & WithEpochSize & {
@@ -926,20 +1143,7 @@ export interface Operators {
     /** Gives sequences of frames as FHWC. Then come the label as int32 [1], unless `filenames` has no `labels`; and if they are enabled, the first frame's number as int32 [1] and each frame's time as float32. With `file_root` alone, each folder in it is a class. */
     video(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithNumShards & WithInitialFill): [DataNode, DataNode, DataNode, DataNode];
     /** `readers.video` and `resize` in one pass, so that no frame exists in RGB at its full size. */
-    video_resize(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithNumShards & WithFrameMultiple & WithAntialias & WithInitialFill & {
-      /** An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips. */ size?: List<number>;
-      /** The width, as in `size`. */ resize_x?: number;
-      /** The height, as in `size`. */ resize_y?: number;
-      /** A volume's depth, as in `size`. */ resize_z?: number;
-      /** The shortest side; proportions are kept. */ resize_shorter?: number;
-      /** The longest side; proportions are kept. */ resize_longer?: number;
-      /** One corner of the input region, ordered as `size`. */ roi_start?: List<number>;
-      /** The opposite corner; an axis flips where this is the lesser. */ roi_end?: List<number>;
-      /** In place of a size: a larger image shrinks to at most this many pixels. */ max_pixels?: number;
-      /** The filter for both directions. Default: `"linear"`. */ interp_type?: InterpType;
-      /** The filter for an axis that shrinks. Default: `"linear"`. */ min_filter?: InterpType;
-      /** The filter for an axis that does not shrink. Default: `"linear"`. */ mag_filter?: InterpType;
-    }): [DataNode, DataNode, DataNode, DataNode];
+    video_resize(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithNumShards & WithInterpType2 & WithFrameMultiple & WithAntialias & WithInitialFill): [DataNode, DataNode, DataNode, DataNode];
     /** Reads WebDataset shards: ustar, GNU or PAX tar archives, plain or gzipped, with no index file. The members whose names agree up to the first dot of the last component are a sample. Each item of `ext` gives one output, the member's bytes in one dimension. Directories, and names that begin with a dot or have none, are passed over. A plain archive may be unsorted and hold links. Sparse members are not supported. */
     webdataset<const Items extends List<string>>(args: NodeOptions & WithNumShards & WithInitialFill & WithEpochSize & {
       /** The archives. Globs and braces are expanded. */ paths: List<string>;
@@ -975,6 +1179,20 @@ export interface Operators {
     variance(a: Operand, b: Operand, args?: ReductionsStdDevArgs): DataNode;
     variance(...params: ListsThen<ReductionsStdDevArgs>): DataNode[];
   };
+  segmentation: {
+    /** Draws COCO's segmentations as an int32 mask of shape [height, width, 1], as `readers.coco` does for `pixelwise_masks`. It takes a list of float64: the height, the width, and then pieces. A piece is a label, 0 for a polygon or 1 for run lengths, the count of its numbers, and those numbers. A piece's pixels equal DALI's. Where pieces overlap the highest label wins; in DALI either may. */
+    draw_coco_mask(input: Operand, args?: NodeOptions): DataNode;
+    draw_coco_mask(...params: ListsThen<NodeOptions>): DataNode[];
+    /** Draws the position of one element of a mask, as int64. Each is as likely, as in DALI. */
+    random_mask_pixel(input: Operand, args?: SegmentationRandomMaskPixelArgs): DataNode;
+    random_mask_pixel(...params: ListsThen<SegmentationRandomMaskPixelArgs>): DataNode[];
+    /** Draws an object of a mask of labels, and gives its box as int32. An object is a group of equal labels that touch along the axes. Without one, the box is the whole mask. Boxes have DALI's distribution. */
+    random_object_bbox(input: Operand, args?: SegmentationRandomObjectBboxArgs): [DataNode, DataNode, DataNode];
+    random_object_bbox(...params: ListsThen<SegmentationRandomObjectBboxArgs>): [DataNode, DataNode, DataNode][];
+    /** Takes mask ids, and polygons and vertices as `readers.coco` gives them, and keeps the polygons and vertices of those masks, in that order. The result equals DALI's, but an id without polygons, as a crowd's is, adds nothing and is no error. */
+    select_masks(a: Operand, b: Operand, c: Operand, args?: SegmentationSelectMasksArgs): [DataNode, DataNode];
+    select_masks(...params: ListsThen<SegmentationSelectMasksArgs>): [DataNode, DataNode][];
+  };
   transforms: {
     /** The matrix that applies its inputs in turn. The result is float32, of shape [n, n + 1] for n coordinates, x first. Under a layout that starts with F, an input or argument has a value for each frame. It is worked out in float64: within 1e-4 of DALI, plus as much of each number. */
     combine(...params: InputsThen<[Operand, Operand, ...Operand[]], NodeOptions & WithReverseOrder>): DataNode;
@@ -997,7 +1215,7 @@ export interface Operators {
   };
 }
 
-export const MAX_INPUTS: Record<string, number> = {"audio_resample":1,"bb_flip":1,"brightness":1,"brightness_contrast":1,"cast":1,"cat":999,"color_space_conversion":1,"color_twist":1,"constant":0,"contrast":1,"coord_transform":1,"copy":1,"crop":1,"crop_boxes":2,"crop_mirror_normalize":1,"decoders.audio":1,"decoders.image":1,"decoders.image_crop":1,"decoders.image_random_crop":1,"decoders.image_slice":3,"decoders.video":1,"erase":1,"expand_dims":1,"external_source":0,"flip":1,"gaussian_blur":1,"hsv":1,"hue":1,"letterbox":1,"lookup_table":1,"math.abs":1,"math.acos":1,"math.acosh":1,"math.add":2,"math.asin":1,"math.asinh":1,"math.atan":1,"math.atan2":2,"math.atanh":1,"math.bitand":2,"math.bitor":2,"math.bitxor":2,"math.cbrt":1,"math.ceil":1,"math.clamp":3,"math.cos":1,"math.cosh":1,"math.div":2,"math.eq":2,"math.exp":1,"math.fabs":1,"math.fdiv":2,"math.floor":1,"math.floordiv":2,"math.fpow":2,"math.geq":2,"math.gt":2,"math.leq":2,"math.log":1,"math.log10":1,"math.log2":1,"math.lt":2,"math.max":2,"math.min":2,"math.mod":2,"math.mul":2,"math.neg":1,"math.neq":2,"math.plus":1,"math.pow":2,"math.rsqrt":1,"math.sin":1,"math.sinh":1,"math.sqrt":1,"math.sub":2,"math.tan":1,"math.tanh":1,"mel_filter_bank":1,"noise.gaussian":1,"normalize":1,"one_hot":1,"pad":1,"paste":1,"patchify":1,"peek_image_shape":1,"peek_video_shape":1,"preemphasis_filter":1,"random.coin_flip":1,"random.normal":1,"random.uniform":1,"random_resized_crop":1,"readers.arrow":0,"readers.file":0,"readers.numpy":0,"readers.parquet":0,"readers.tfrecord":0,"readers.video":0,"readers.video_resize":0,"readers.webdataset":0,"reductions.max":1,"reductions.mean":1,"reductions.mean_square":1,"reductions.min":1,"reductions.rms":1,"reductions.std_dev":2,"reductions.sum":1,"reductions.variance":2,"reinterpret":2,"reshape":2,"resize":1,"resize_crop_mirror":1,"resize_to_grid":1,"rotate":1,"saturation":1,"shapes":1,"slice":3,"spectrogram":1,"squeeze":1,"stack":999,"subscript_dim_check":1,"tensor_subscript":1,"tiles":2,"to_decibels":1,"transforms.combine":99,"transforms.crop":1,"transforms.rotation":1,"transforms.scale":1,"transforms.shear":1,"transforms.translation":1,"transpose":1,"warp_affine":2};
+export const MAX_INPUTS: Record<string, number> = {"audio_resample":1,"batch_permutation":0,"bb_flip":1,"bbox_paste":1,"bbox_rotate":2,"box_encoder":2,"brightness":1,"brightness_contrast":1,"cast":1,"cast_like":2,"cat":999,"color_space_conversion":1,"color_twist":1,"constant":0,"contrast":1,"coord_flip":1,"coord_transform":1,"copy":1,"crop":1,"crop_boxes":2,"crop_mirror_normalize":1,"decoders.audio":1,"decoders.image":1,"decoders.image_crop":1,"decoders.image_random_crop":1,"decoders.image_slice":3,"decoders.video":1,"erase":1,"expand_dims":1,"external_source":0,"flip":1,"gaussian_blur":1,"hsv":1,"hue":1,"inputs.audio":0,"inputs.video":0,"letterbox":1,"lookup_table":1,"math.abs":1,"math.acos":1,"math.acosh":1,"math.add":2,"math.asin":1,"math.asinh":1,"math.atan":1,"math.atan2":2,"math.atanh":1,"math.bitand":2,"math.bitor":2,"math.bitxor":2,"math.cbrt":1,"math.ceil":1,"math.clamp":3,"math.cos":1,"math.cosh":1,"math.div":2,"math.eq":2,"math.exp":1,"math.fabs":1,"math.fdiv":2,"math.floor":1,"math.floordiv":2,"math.fpow":2,"math.geq":2,"math.gt":2,"math.leq":2,"math.log":1,"math.log10":1,"math.log2":1,"math.lt":2,"math.max":2,"math.min":2,"math.mod":2,"math.mul":2,"math.neg":1,"math.neq":2,"math.plus":1,"math.pow":2,"math.rsqrt":1,"math.sin":1,"math.sinh":1,"math.sqrt":1,"math.sub":2,"math.tan":1,"math.tanh":1,"mel_filter_bank":1,"multi_paste":64,"noise.gaussian":1,"nonsilent_region":1,"normalize":1,"one_hot":1,"pad":1,"paste":1,"patchify":1,"peek_image_shape":1,"peek_video_shape":1,"permute_batch":1,"preemphasis_filter":1,"random.beta":1,"random.choice":2,"random.coin_flip":1,"random.normal":1,"random.uniform":1,"random_bbox_crop":2,"random_crop_generator":1,"random_resized_crop":1,"readers.arrow":0,"readers.coco":0,"readers.file":0,"readers.numpy":0,"readers.parquet":0,"readers.tfrecord":0,"readers.video":0,"readers.video_resize":0,"readers.webdataset":0,"reductions.max":1,"reductions.mean":1,"reductions.mean_square":1,"reductions.min":1,"reductions.rms":1,"reductions.std_dev":2,"reductions.sum":1,"reductions.variance":2,"reinterpret":2,"reshape":2,"resize":1,"resize_crop_mirror":1,"resize_to_grid":1,"roi_random_crop":1,"rotate":1,"saturation":1,"segmentation.draw_coco_mask":1,"segmentation.random_mask_pixel":1,"segmentation.random_object_bbox":1,"segmentation.select_masks":3,"select":256,"shapes":1,"slice":3,"spectrogram":1,"squeeze":1,"ssd_random_crop":3,"stack":999,"subscript_dim_check":1,"tensor_subscript":1,"tiles":2,"to_decibels":1,"transforms.combine":99,"transforms.crop":1,"transforms.rotation":1,"transforms.scale":1,"transforms.shear":1,"transforms.translation":1,"transpose":1,"warp_affine":2};
 
 /** Where there are several: their number, or the argument that has an item for each. */
-export const OUTPUTS: Partial<Record<string, number | string>> = {"decoders.audio":2,"decoders.video":3,"letterbox":3,"patchify":4,"peek_video_shape":2,"readers.arrow":"columns","readers.file":2,"readers.parquet":"columns","readers.tfrecord":"features","readers.video":4,"readers.video_resize":4,"readers.webdataset":"ext","tiles":2};
+export const OUTPUTS: Partial<Record<string, number | string>> = {"bbox_rotate":2,"box_encoder":2,"decoders.audio":2,"decoders.video":3,"inputs.audio":2,"inputs.video":2,"letterbox":3,"nonsilent_region":2,"patchify":4,"peek_video_shape":2,"random_bbox_crop":5,"random_crop_generator":2,"readers.arrow":"columns","readers.coco":7,"readers.file":2,"readers.parquet":"columns","readers.tfrecord":"features","readers.video":4,"readers.video_resize":4,"readers.webdataset":"ext","segmentation.random_object_bbox":3,"segmentation.select_masks":2,"ssd_random_crop":3,"tiles":2};

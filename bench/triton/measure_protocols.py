@@ -1,6 +1,6 @@
 """Times tritonclient over HTTP and over gRPC, in turns. Each caller is a process that makes one call at a time.
 
-Usage: measure.py JOB, which is JSON. It prints each protocol's calls a second, for each round.
+Usage: measure_protocols.py JOB, which is JSON. It prints each protocol's calls a second, for each round.
 """
 
 import hashlib
