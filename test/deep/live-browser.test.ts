@@ -2,7 +2,6 @@
 import { writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import t from 'tap';
-import type * as headrace from '#client';
 import { packageRoot } from '../../src/base/files.js';
 import { mockServer } from '../clients/typescript/rig.js';
 import { liveSpec } from '../live/rig.js';
@@ -39,13 +38,11 @@ await page.addScriptTag({ content: outputFiles[0]?.text });
 await page.mouse.click(1, 1);
 
 /** Records an orange canvas and a tone, until the server has answered enough of them. */
-async function record({ url, mimeType }: { url: string; mimeType: string }) {
+const RECORD = `async (url, mimeType) => {
   if (!MediaRecorder.isTypeSupported(mimeType)) return undefined;
   const canvas = Object.assign(document.createElement('canvas'), { width: 128, height: 96 });
   const painter = setInterval(() => {
-    const context = Object.assign(canvas.getContext('2d') as CanvasRenderingContext2D, {
-      fillStyle: 'rgb(200 100 50)',
-    });
+    const context = Object.assign(canvas.getContext('2d'), { fillStyle: 'rgb(200 100 50)' });
     context.fillRect(0, 0, 128, 96);
     context.clearRect(performance.now() % 100, 80, 8, 8);
   }, 50);
@@ -60,8 +57,8 @@ async function record({ url, mimeType }: { url: string; mimeType: string }) {
   ];
   const options = { mimeType, videoKeyFrameIntervalDuration: 300, audioBitsPerSecond: 16_000 };
   const recorder = new MediaRecorder(new MediaStream(tracks), options);
-  const chunks: Blob[] = [];
-  const media = new ReadableStream<Blob>({
+  const chunks = [];
+  const media = new ReadableStream({
     start(controller) {
       recorder.ondataavailable = ({ data }) => controller.enqueue(chunks[chunks.push(data) - 1]);
       recorder.onstop = () => controller.close();
@@ -69,21 +66,22 @@ async function record({ url, mimeType }: { url: string; mimeType: string }) {
   });
   recorder.start(100);
 
-  const { Client } = (globalThis as unknown as { headrace: typeof headrace }).headrace;
-  let [count, sample] = [0, [] as number[]];
-  for await (const batch of new Client(url).live(kind, media)) {
-    if (count < 8) sample = Array.from(batch.samples('out').at(-1)?.data as Uint8Array);
+  let [count, sample] = [0, []];
+  for await (const batch of new headrace.Client(url).live(kind, media)) {
+    if (count < 8) sample = Array.from(batch.samples('out').at(-1).data);
     if ((count += batch.size) >= 8 && recorder.state === 'recording') recorder.stop();
   }
   clearInterval(painter);
   await audio.close();
   const bytes = [...new Uint8Array(await new Blob(chunks).arrayBuffer())];
   return { bytes, values: kind === 'video' ? sample.slice(0, 3) : [200 * Math.max(...sample)] };
-}
+}`;
 
 for (const [name, mimeType] of Object.entries(TYPES)) {
   await t.test(`${mimeType} is answered while it is being recorded`, async (t) => {
-    const heard = await page.evaluate(record, { url, mimeType });
+    const heard = await page.evaluate<{ bytes: number[]; values: number[] } | undefined>(
+      `(${RECORD})('${url}', '${mimeType}')`,
+    );
     if (!heard) return void t.pass('it plays', { skip: 'this Chromium does not record it' });
     const isNear = (value: number, at: number) => Math.abs(value - 200 / 2 ** at) < 25;
     t.ok(heard.values.length > 0 && heard.values.every(isNear), heard.values.join());

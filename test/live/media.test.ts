@@ -4,7 +4,6 @@ import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
-import { crc32 } from 'node:zlib';
 import t from 'tap';
 import type { Stats } from '#client';
 import { decodeFrame } from '../../src/frames/frame.js';
@@ -15,23 +14,16 @@ import { assertFlatHeap, mutantsOf } from '../support/mutants.js';
 import { range } from '../support/readers.js';
 import { Service, until } from '../support/service.js';
 import { frameAt, serveVideo } from '../video/rig.js';
-import { joined, liveSpec, openLive, play, rises } from './rig.js';
+import { joined, liveSpec, numbersOf, openLive, play, rises, SMALL } from './rig.js';
 
 const skip = await withoutFfmpeg();
 const { service, root, decode } = await serveVideo(t, { device: 'auto', 'host-memory-limit': '256Mi' });
 const hasGpu = ((await service.get('/readyz')).json.gpus as unknown[]).length > 0;
-const SMALL = { resize_x: 40, resize_y: 30 };
 
 const putVideo = (args: object = {}, fields?: object) => service.put('live', liveSpec('inputs.video', args, fields));
 const putAudio = (args: object) => service.put('live', liveSpec('inputs.audio', args));
 const stats = async () => (await service.get('live/stats')).json as Required<Stats>;
 const fromFile = (bytes: Uint8Array, args: object = SMALL) => decode(bytes, args, { device: 'cpu' });
-/** Which frames of a clip the samples are. */
-async function numbersOf(samples: { data: Uint8Array }[], name: ClipName): Promise<number[]> {
-  const { frames } = await fromFile(clip(name));
-  const sums = range(FRAMES).map((index) => crc32(frameAt(frames, index)));
-  return samples.map(({ data }) => sums.indexOf(crc32(data)));
-}
 
 const CLIPS = [
   ...['bare.h264', 'bare.hevc', 'h264.ts', 'hevc-open-gop.ts', 'h264-open-gop.ts', 'audio-first.ts', 'joined.ts'],
@@ -65,7 +57,7 @@ t.test('a clip that is cut anywhere gives the frames and times of its file', { s
 
 t.test('single bytes and Motion JPEG will do', { skip }, async (t) => {
   await putVideo(SMALL);
-  t.same(await numbersOf((await play(service, clip('no-b.flv'), 3)).samples, 'no-b.flv'), range(FRAMES));
+  t.same(await numbersOf(service, (await play(service, clip('no-b.flv'), 3)).samples, 'no-b.flv'), range(FRAMES));
   const [bare, parts] = [await play(service, clip('camera.mjpeg')), await play(service, clip('camera.mjpg'))];
   t.same([bare.times.length, bare.times.at(-1)?.toFixed(2)], [FRAMES, '1.88']);
   t.ok(joined(bare.samples).equals(joined(parts.samples)));
@@ -111,7 +103,7 @@ t.test('a stream that is joined at any byte begins at its next key frame', { ski
   await putVideo(SMALL);
   for (const name of ['h264.ts', 'bare.h264', 'bare.hevc', 'hevc-open-gop.ts', 'h264-open-gop.ts'] as const) {
     const { samples, times, errors } = await play(service, clip(name).subarray(Math.floor(clip(name).length * 0.35)));
-    t.same([await numbersOf(samples, name), times[0], errors], [range(FRAMES).slice(2 * GOP), 0, []], name);
+    t.same([await numbersOf(service, samples, name), times[0], errors], [range(FRAMES).slice(2 * GOP), 0, []], name);
   }
 });
 
@@ -147,7 +139,7 @@ t.test('after damage it goes on at the next key frame, and at the right time', {
   ];
   for (const [name, bytes] of cases) {
     const { samples, times, errors } = await play(service, bytes);
-    const numbers = await numbersOf(samples, name);
+    const numbers = await numbersOf(service, samples, name);
     const kept = numbers.filter((number) => number >= 0);
     t.same([errors, numbers.slice(0, GOP), numbers.slice(-2 * GOP)], [[], range(GOP), range(FRAMES).slice(2 * GOP)]);
     t.ok(numbers.length < FRAMES && kept.length >= numbers.length - 1, `${name}: ${numbers.join()}`);
@@ -233,12 +225,12 @@ t.test('later nodes run on the samples, and write to slots', { skip }, async (t)
   const slot = await open(join('/dev/shm', outputs[0].name));
   socket.send(clip('no-b.flv'));
   const samples = [];
-  for (const _ of range(3)) {
+  while (samples.length < 3) {
     socket.send(JSON.stringify({ type: 'release', outputs: [0] }));
     const { tensors } = (await nextJson()) as { tensors: { out: { offset: number } } };
     samples.push({ data: (await slot.read(Buffer.alloc(3600), 0, 3600, tensors.out.offset)).buffer });
   }
-  t.same(await numbersOf(samples, 'no-b.flv'), range(3));
+  t.same(await numbersOf(service, samples, 'no-b.flv'), range(3));
   await slot.close();
   socket.close();
 });

@@ -1,9 +1,16 @@
+import { crc32 } from 'node:zlib';
 import { batchesOf, decodeFrame } from '../../src/frames/frame.js';
 import type { Tensor } from '../../src/frames/tensor.js';
+import { FRAMES } from '../support/clip-recipes.js';
+import { clip, type ClipName } from '../support/clips.js';
 import { valuesOf } from '../support/inputs.js';
+import { range } from '../support/readers.js';
 import type { Service } from '../support/service.js';
+import { frameAt, videoClient } from '../video/rig.js';
 
 export const END = JSON.stringify({ type: 'end' });
+
+export const SMALL = { resize_x: 40, resize_y: 30 };
 
 export const liveSpec = (op: string, args: object = {}, fields: object = {}) => ({
   batch_size: 4,
@@ -17,7 +24,7 @@ export const liveSpec = (op: string, args: object = {}, fields: object = {}) => 
 
 /** A live stream, with all that it has answered so far. */
 export async function openLive(service: Service, query: Record<string, string> = {}, name = 'live') {
-  const stream = await service.stream(name, `?${new URLSearchParams(query)}`);
+  const stream = await service.stream(name, `?${new URLSearchParams(query).toString()}`);
   const heard = {
     samples: [] as Tensor[],
     times: [] as number[],
@@ -63,5 +70,25 @@ export async function play(service: Service, bytes: Uint8Array, largest?: number
   return live.finish().finally(() => live.socket.close());
 }
 
+/** The error that ends a stream of that source. */
+export async function refusalOf(service: Service, source: string) {
+  const live = await openLive(service, { source });
+  await live.until(() => live.heard.errors.length > 0);
+  return { ...live.heard.errors[0], close: await live.closed };
+}
+
+/** Which frames of a clip the `SMALL` samples are, as the CPU decodes it from a file. */
+export async function numbersOf(
+  service: Service,
+  samples: { data: ArrayBufferView }[],
+  name: ClipName,
+): Promise<number[]> {
+  const { frames } = await videoClient(service).decode(clip(name), SMALL, { device: 'cpu' });
+  const sums = range(FRAMES).map((index) => crc32(frameAt(frames, index)));
+  return samples.map(({ data }) => sums.indexOf(crc32(data as Uint8Array)));
+}
+
+/** What the numbers would be if no frame were missing from a clip that plays in a loop. */
+export const followOn = (numbers: number[]) => numbers.map((_, at) => ((numbers[0] ?? NaN) + at) % FRAMES);
 export const joined = (samples: Tensor[]) => Buffer.concat(samples.map(({ data }) => data));
 export const rises = (times: number[]) => times.every((time, at) => at === 0 || time > (times[at - 1] as number));

@@ -1,33 +1,24 @@
+// The sources here are mocks. test/deep/live-camera.test.ts has a real RTSP server.
 import assert from 'node:assert/strict';
 import { createHash } from 'node:crypto';
 import type { RequestListener } from 'node:http';
 import { createServer } from 'node:net';
-import { crc32 } from 'node:zlib';
 import t from 'tap';
-import { type Batch, Client, type Stats } from '#client';
+import { Client } from '#client';
 import { loadSettings } from '../../src/settings.js';
 import { collect, mockServer, relayTo } from '../clients/typescript/rig.js';
-import { rtspCamera, withoutCamera } from '../support/camera.js';
 import { FRAMES } from '../support/clip-recipes.js';
-import { clip, type ClipName, withoutFfmpeg } from '../support/clips.js';
+import { clip, withoutFfmpeg } from '../support/clips.js';
 import { listen } from '../support/loopback.js';
 import { mutantsOf } from '../support/mutants.js';
-import { spawnServer } from '../support/process.js';
-import { dataFolder, range } from '../support/readers.js';
-import { Service, until } from '../support/service.js';
-import { frameAt, videoClient } from '../video/rig.js';
-import { liveSpec, openLive, rises } from './rig.js';
+import { range } from '../support/readers.js';
+import { Service } from '../support/service.js';
+import { followOn, liveSpec, numbersOf, openLive, refusalOf, rises, SMALL } from './rig.js';
 
-const skip = (await withoutFfmpeg()) || withoutCamera;
+const skip = await withoutFfmpeg();
 const SECRET = 'hunter2';
 const login = { user: 'admin', pass: `${SECRET}@#!` };
 const ADMIN = `admin:${encodeURIComponent(login.pass)}`;
-const SMALL = { resize_x: 40, resize_y: 30 };
-
-const { root, write } = dataFolder(t);
-const played = skip ? [] : (['audio-first.mp4', 'hevc.mp4'] as const).map((name) => (write(name, clip(name)), name));
-const camera = await rtspCamera(t, root, played, login);
-if (!skip) await camera.start();
 
 let answer: RequestListener = (_request, response) => response.end();
 const web = await mockServer(t, (request, response) => answer(request, response));
@@ -38,98 +29,27 @@ const parrot = createServer((socket) =>
     .end(rtspReplies)
     .resume(),
 );
-const parrotPort = await listen(parrot);
+const rtsp = `127.0.0.1:${await listen(parrot)}`;
 t.teardown(() => void parrot.close());
 
-const rtsp = `127.0.0.1:${camera.port}`;
-const roots = [
-  `rtsp://${rtsp}`,
-  `rtsps://127.0.0.1:${camera.securePort}`,
-  `http://${web}/cams`,
-  `rtsp://127.0.0.1:${parrotPort}`,
-].join();
+const roots = `rtsp://${rtsp},http://${web}/cams`;
 const log: string[] = [];
 const flags = { 'data-roots': roots, 'log-level': 'debug', 'storage-tries': '2', 'stall-seconds': '2' };
 const service = await Service.start(t, flags, { write: (line) => log.push(line) });
 const client = new Client(`127.0.0.1:${service.port}`);
 await service.put('live', liveSpec('inputs.video', SMALL));
-const stats = async () => ((await service.get('live/stats')).json as Required<Stats>).live;
 
-async function numbersOf(samples: { data: ArrayBufferView }[], name: ClipName): Promise<number[]> {
-  const { frames } = await videoClient(service).decode(clip(name), SMALL);
-  const sums = range(FRAMES).map((index) => crc32(frameAt(frames, index)));
-  return samples.map(({ data }) => sums.indexOf(crc32(data as Uint8Array)));
+async function loggedRefusalOf(source: string) {
+  const refusal = await refusalOf(service, source);
+  log.push(JSON.stringify(refusal));
+  return refusal;
 }
-const followOn = (numbers: number[]) => numbers.map((_, at) => ((numbers[0] ?? NaN) + at) % FRAMES);
-
-/** The error that ends a stream of that source. */
-async function refusalOf(source: string) {
-  const live = await openLive(service, { source });
-  await live.until(() => live.heard.errors.length > 0);
-  log.push(JSON.stringify(live.heard.errors));
-  return { ...live.heard.errors[0], close: await live.closed };
-}
-
-/** The first batches, once the camera's streams are there. */
-async function firstBatches(name: string, url: string, count: number, from = client): Promise<Batch[]> {
-  const batches: Batch[] = [];
-  for await (const batch of from.live(name, url, { late: 'wait' })) if (batches.push(batch) === count) break;
-  return batches;
-}
-
-t.test('an RTSP camera gives its frames and its sound', { skip }, async (t) => {
-  await service.put('sound', liveSpec('inputs.audio', { window_seconds: 0.25, downmix: true }));
-  const [h264, hevc, sound] = await Promise.all([
-    firstBatches('live', `rtsp://${ADMIN}@${rtsp}/audio-first.mp4`, 10),
-    firstBatches('live', `rtsp://${ADMIN}@${rtsp}/hevc.mp4`, 10),
-    firstBatches('sound', `rtsp://${ADMIN}@${rtsp}/audio-first.mp4`, 2),
-  ]);
-  for (const [batches, name] of [
-    [h264, 'h264.mp4'],
-    [hevc, 'hevc.mp4'],
-  ] as const) {
-    const numbers = await numbersOf(
-      batches.flatMap((batch) => batch.samples('out')),
-      name,
-    );
-    t.same([numbers, (numbers[0] ?? NaN) % 12], [followOn(numbers), 0], name);
-  }
-  const [window] = sound[1]?.samples('out', 'float32') ?? [];
-  t.same([window?.shape, Math.max(...(window?.data ?? [])) > 0.05], [[2000], true]);
-});
-
-t.test('a camera that stops and starts again is followed, and time goes on', { skip }, async (t) => {
-  const live = await openLive(service, { source: `rtsp://${ADMIN}@${rtsp}/audio-first.mp4` });
-  const { heard } = live;
-  await live.until(() => heard.samples.length > 0);
-  await camera.stop();
-  await until('the stats show it', async () => (await stats()).sources_away === 1);
-  await camera.start();
-  await live.until(() => heard.reconnects > 0);
-  const before = heard.samples.length;
-  await live.until(() => heard.samples.length > before + 3);
-  await live.finish();
-  t.same([heard.errors, rises(heard.times)], [[], true]);
-  t.notOk((await numbersOf(heard.samples, 'h264.mp4')).includes(-1), 'every frame is right');
-  t.match(await stats(), { sources_away: 0, reconnects: heard.reconnects });
-  live.socket.close();
-});
-
-t.test('RTSPS takes only a certificate that is trusted', { skip }, async (t) => {
-  const source = `rtsps://${ADMIN}@127.0.0.1:${camera.securePort}/hevc.mp4`;
-  t.match(await refusalOf(source), { code: 'source_refused', detail: /certificate/ });
-  const env = { NODE_EXTRA_CA_CERTS: camera.certificate, HEADRACE_DATA_ROOTS: roots, HEADRACE_STATE_DIR: t.testdir() };
-  const trusting = await spawnServer(t, env);
-  await trusting.request('PUT', 'live', liveSpec('inputs.video', SMALL));
-  const [batch] = await firstBatches('live', source, 1, new Client(trusting.address));
-  t.notOk((await numbersOf(batch?.samples('out') ?? [], 'hevc.mp4')).includes(-1));
-});
 
 t.test('a wrong password, a missing stream and a source outside the roots are refused', { skip }, async (t) => {
-  const [wrong, missing] = await Promise.all([
-    refusalOf(`rtsp://admin:${SECRET}@${rtsp}/hevc.mp4`),
-    refusalOf(`rtsp://${ADMIN}@${rtsp}/password=${SECRET}?pwd=${SECRET}`),
-  ]);
+  rtspReplies = Buffer.from('RTSP/1.0 401 Unauthorized\r\nWWW-Authenticate: Basic realm="r"\r\n\r\n'.repeat(2));
+  const wrong = await loggedRefusalOf(`rtsp://admin:${SECRET}@${rtsp}/a`);
+  rtspReplies = Buffer.from(`RTSP/1.0 404 No ${SECRET}\r\n\r\n`);
+  const missing = await loggedRefusalOf(`rtsp://${ADMIN}@${rtsp}/password=${SECRET}?pwd=${SECRET}`);
   t.match(wrong, { code: 'source_refused', detail: /401.*password/, close: 1008 });
   t.match(missing, { code: 'source_unreachable', detail: /2 tries/, close: 1013 });
   const asked: unknown[] = [];
@@ -141,10 +61,10 @@ t.test('a wrong password, a missing stream and a source outside the roots are re
     ...outside,
     `rtsp://admin:1/${SECRET}@${rtsp}/a`,
     `rtsp://admin:${SECRET}#@${rtsp}/a`,
-    root,
+    '/tmp',
     '',
   ]) {
-    const { json } = await service.get(`live/stream?${new URLSearchParams({ source })}`);
+    const { json } = await service.get(`live/stream?${new URLSearchParams({ source }).toString()}`);
     t.match(json, { code: 'invalid_parameter', detail: /^"source"/ });
     log.push(JSON.stringify(json));
   }
@@ -176,7 +96,10 @@ t.test('an HTTP stream is fetched again after an end, a cut and a silence', { sk
   const live = await openLive(service, { source: `http://${ADMIN}@${web}/cams/old`, late: 'wait' });
   await live.until(() => live.heard.samples.length === 4 * FRAMES);
   const { samples, times, reconnects } = await live.finish();
-  t.same([await numbersOf(samples, 'no-b.flv'), rises(times), reconnects], [followOn(range(4 * FRAMES)), true, 3]);
+  t.same(
+    [await numbersOf(service, samples, 'no-b.flv'), rises(times), reconnects],
+    [followOn(range(4 * FRAMES)), true, 3],
+  );
   live.socket.close();
 });
 
@@ -188,6 +111,7 @@ t.test('a file ends its media, and Motion JPEG takes its times from its arrival'
   const batches = await collect(client.live('live', `http://${ADMIN}@${web}/cams/a.ts`, { late: 'wait' }));
   t.same(
     await numbersOf(
+      service,
       batches.flatMap((batch) => batch.samples('out')),
       'h264.ts',
     ),
@@ -219,7 +143,7 @@ t.test('a page, a playlist and a redirect out of the roots are refused', { skip 
   ];
   for (const [listener, detail] of cases) {
     answer = listener;
-    t.match(await refusalOf(`http://${ADMIN}@${web}/cams/${SECRET}`), { detail, close: 1008 });
+    t.match(await loggedRefusalOf(`http://${ADMIN}@${web}/cams/${SECRET}`), { detail, close: 1008 });
   }
 });
 
@@ -228,7 +152,8 @@ t.test('truncated and mutated RTSP is never the fault of the server', { skip }, 
   const replies = ['\r\n', `Content-Length: ${sdp.length}\r\n\r\n${sdp}`, 'Session: 1\r\n\r\n', '\r\n'];
   const units = clip('no-b.h264')
     .toString('latin1')
-    .split(/\0?\0\0\x01/)
+    .replaceAll('\0\0\0\x01', '\0\0\x01')
+    .split('\0\0\x01')
     .slice(1, 10);
   const packets = units.map((unit, index) => {
     const packet = Buffer.from(`$${'\0'.repeat(15)}${unit}`, 'latin1');
@@ -244,11 +169,11 @@ t.test('truncated and mutated RTSP is never the fault of the server', { skip }, 
   const whole = Buffer.concat([...replies.map((rest) => Buffer.from(`RTSP/1.0 200 OK\r\n${rest}`)), ...packets]);
   for (const bytes of [whole, ...mutantsOf(whole, 1)]) {
     rtspReplies = bytes;
-    const live = await openLive(service, { source: `rtsp://127.0.0.1:${parrotPort}/a` });
+    const live = await openLive(service, { source: `rtsp://${rtsp}/a` });
     await live.hear();
     const { errors, samples } = live.heard;
     assert.match(errors[0]?.code ?? 'source_', bytes === whole ? /^source_$/ : /^(source_|invalid_media|too_large)/);
-    if (bytes === whole) t.same(await numbersOf(samples.slice(0, 1), 'no-b.h264'), [0]);
+    if (bytes === whole) t.same(await numbersOf(service, samples.slice(0, 1), 'no-b.h264'), [0]);
     live.socket.close();
   }
 });
@@ -262,6 +187,7 @@ t.test(
       const batches = await collect(client.live('live', media), () => new Promise((resolve) => setTimeout(resolve, 2)));
       t.same(
         await numbersOf(
+          service,
           batches.flatMap((batch) => batch.samples('out')),
           'h264.ts',
         ),

@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from contextlib import closing, suppress
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, Literal, TypeAlias
@@ -25,14 +25,17 @@ _MESSAGE_BYTES = 2**18
 _CREDIT = {"type": "credit", "batches": 1}
 
 
-def _pieces_of(media: Any, stack: ExitStack) -> Iterable[Any]:
+def _pieces_of(media: Any) -> Generator[Any, None, None]:
     if isinstance(media, os.PathLike):
-        media = stack.enter_context(Path(media).open("rb"))
-    if hasattr(media, "read"):
+        with Path(media).open("rb") as file:
+            yield from _pieces_of(file)
+    elif hasattr(media, "read"):
         # A pipe's `read` would wait until it had all that was asked for.
-        return iter(partial(getattr(media, "read1", media.read), _MESSAGE_BYTES), b"")
-    is_whole = isinstance(media, bytes | bytearray | memoryview) or hasattr(media, "__array_interface__")
-    return [media] if is_whole else iter(media)
+        yield from iter(partial(getattr(media, "read1", media.read), _MESSAGE_BYTES), b"")
+    elif isinstance(media, bytes | bytearray | memoryview) or hasattr(media, "__array_interface__"):
+        yield media
+    else:
+        yield from media
 
 
 class LiveStream:
@@ -87,8 +90,8 @@ class LiveStream:
 
     def _send(self, media: Media) -> None:
         try:
-            with ExitStack() as stack:
-                for piece in _pieces_of(media, stack):
+            with closing(_pieces_of(media)) as pieces:
+                for piece in pieces:
                     view = memoryview(piece)
                     view = view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
                     for at in range(0, len(view), _MESSAGE_BYTES):
