@@ -124,28 +124,31 @@ function signatureOf(operator: OperatorSchema, args: string): string {
   return `  ${docComment(doc).trimEnd()}\n  ${call}: ${items ? 'NodeForEach<Items>' : fixed};${forLists}`;
 }
 
+/** The signatures whose names begin with `prefix`, and then the modules within it. */
+function moduleBody(signatures: ReadonlyMap<string, string>, prefix: string): string {
+  const paths = [...signatures.keys()].flatMap((name) => (name.startsWith(prefix) ? name.slice(prefix.length) : []));
+  const own = paths.filter((path) => !path.includes('.')).map((path) => signatures.get(prefix + path));
+  const modules = [...new Set(paths.flatMap((path) => /^\w+(?=\.)/.exec(path) ?? []))].map(
+    (module) => `  ${module}: {\n${moduleBody(signatures, `${prefix}${module}.`).replace(/^/gm, '  ')}\n  };`,
+  );
+  return [...own, ...modules].join('\n');
+}
+
 /** `fn` and `math`: a signature for each operator, and what the builder must know at run time. */
-export function typescriptOperators(all: readonly OperatorSchema[]): string {
-  // These are only DALI's names for other operators.
-  const operators = all.filter(({ name }) => !name.startsWith('experimental.'));
+export function typescriptOperators(operators: readonly OperatorSchema[]): string {
   const declarations = new Declarations();
   const args = argumentTypes(operators, declarations);
-  const modules = new Map<string, string[]>([['', []]]);
+  const signatures = new Map<string, string>();
   for (const [index, operator] of operators.entries()) {
-    const module = operator.name.replace(/\.?\w+$/, '');
-    if (module.includes('.')) throw new Error(`The builder's types take one dot in a name, unlike ${operator.name}.`);
     if (operator.minInputs < operator.maxInputs && operator.args.some(({ name }) => name === 'value')) {
       throw new Error(`The builder would take the argument "value" of ${operator.name} for a constant. Rename it.`);
     }
     const written = args[index] as string;
     // An operator with inputs has a second signature, for lists of them.
     const isShort = operator.maxInputs === 0 || !written.includes('{');
-    const type = isShort ? written : declarations.nameOf(written, `${operator.name.replace('.', '_')}_args`);
-    modules.set(module, [...(modules.get(module) ?? []), signatureOf(operator, type)]);
+    const type = isShort ? written : declarations.nameOf(written, `${operator.name.replaceAll('.', '_')}_args`);
+    signatures.set(operator.name, signatureOf(operator, type));
   }
-  const body = [...modules].map(([module, lines]) =>
-    module === '' ? lines.join('\n') : `  ${module}: {\n${lines.join('\n').replace(/^/gm, '  ')}\n  };`,
-  );
   const inputs = operators.map(({ name, maxInputs }) => [name, maxInputs] as const);
   const several = operators.filter((operator) => operator.outputsFrom ?? outputsOf(operator) > 1);
   const outputs = several.map((operator) => [operator.name, operator.outputsFrom ?? outputsOf(operator)] as const);
@@ -153,7 +156,7 @@ export function typescriptOperators(all: readonly OperatorSchema[]): string {
     GENERATED,
     "import type { DataNode, InputsThen, List, ListsThen, NodeForEach, NodeOptions, Operand } from '../builder/nodes.js';",
     String(declarations),
-    `export interface Operators {\n${body.join('\n')}\n}`,
+    `export interface Operators {\n${moduleBody(signatures, '')}\n}`,
     `export const MAX_INPUTS: Record<string, number> = ${JSON.stringify(Object.fromEntries(inputs))};`,
     '/** Where there are several: their number, or the argument that has an item for each. */\n' +
       `export const OUTPUTS: Partial<Record<string, number | string>> = ${JSON.stringify(Object.fromEntries(outputs))};\n`,

@@ -52,7 +52,7 @@ export function liveSchemas(operators: readonly OperatorSchema[]): OperatorSchem
       index > 0
         ? "DALI's name for `inputs.video`."
         : "A live video, whose bytes go on from message to message of a stream. It gives sequences of frames as uint8 FHWC in RGB, and each frame's time in seconds, which is -1 for padding. With the arguments of `resize`, frames are resized as they are converted.";
-    const tuning = ignored('affine', 'blocking', 'name', 'no_copy');
+    const tuning = ignored('affine', 'blocking', 'bytes_per_sample_hint', 'name', 'no_copy', 'preserve');
     const args = [...VIDEO_ARGUMENTS, ...resizeArguments(operators), ...tuning];
     return { ...common, name, doc, devices: ['cpu', 'gpu'], args };
   });

@@ -95,7 +95,7 @@ t.test('a file of many chunks keeps every coordinate, in a fraction of its size'
       .flatMap((at) => polygonOf(900 * at))
       .map(Math.fround),
   );
-  const { owners } = (await service.get('/v1/memory')).json as { owners: { purpose: string; bytes: number }[] };
+  const { owners } = (await service.get('/v1/admin/memory')).json as { owners: { purpose: string; bytes: number }[] };
   const held = owners.filter(({ purpose }) => purpose === 'annotations').reduce((sum, { bytes }) => sum + bytes, 0);
   t.ok(held > 0 && held < text.length / 2, `${held} bytes for ${text.length}`);
 });

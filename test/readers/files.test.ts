@@ -105,7 +105,7 @@ t.test('what cannot work is refused with its place', async (t) => {
     ['file', { file_root: 'classes', file_filters: '*.gif' }, /no file that matches "\*.gif"/],
     ['file', { files: ['a'], labels: [1, 2] }, /has 2 items, but "files" has 1/],
     ['file', { files: ['a'], shard_id: 1 }, /must be below "num_shards"/],
-    ['numpy', { files: ['a'], roi_start: [1] }, /not implemented/],
+    ['numpy', { files: ['a'], roi_start: [1], rel_roi_start: [0.5] }, /together with "roi_start"/],
     ['webdataset', { paths: '*.tar', ext: 'txt' }, /"\*.tar", which matches no file/],
     ['webdataset', { paths: 'classes', ext: 'txt' }, /is a folder/],
     ['file', { file_root: '.', file_filters: '*a'.repeat(5000) }, /over 8192 characters/],

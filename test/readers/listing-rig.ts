@@ -2,7 +2,7 @@ import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Test } from 'tap';
 import { type CheckedArguments, ReaderArguments } from '../../src/readers/arguments.js';
-import { fileReader } from '../../src/readers/formats/sample-files.js';
+import { FILE_NAMING } from '../../src/readers/formats/sample-files.js';
 import type { FileList, Naming } from '../../src/readers/listing/file-list.js';
 import { listPaths } from '../../src/readers/listing/globs.js';
 import { listFiles } from '../../src/readers/listing/list-files.js';
@@ -11,7 +11,7 @@ import { systemPath } from '../../src/readers/storage/names.js';
 import { dataFolder, range } from '../support/readers.js';
 import { rig } from './rig.js';
 
-export const FILES: Naming = { names: 'files', labelled: true, filters: fileReader.filters(new ReaderArguments({})) };
+export const FILES = FILE_NAMING;
 export const VIDEOS: Naming = { names: 'filenames', labelled: true, ranged: true, filters: ['*.mp4'] };
 export const ARRAYS: Naming = { names: 'files', labelled: false, filters: ['*.npy'] };
 

@@ -1,7 +1,7 @@
 """What `if`, `and`, `or` and `not` do under `enable_conditionals`. `_rewriting` turns them into calls of these."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -42,8 +42,8 @@ def _merged(selector: Node, if_false: Any, if_true: Any, name: str) -> Any:
             return if_true
         # Python's 0 and 0.5 would otherwise give samples of two types.
         numbers = [float(each) for each in both] if {type(each) for each in both} == {int, float} else both
-        node = operator("select", selector, *numbers)
-        return node.ragged() if any(isinstance(each, Node) and each.is_ragged for each in both) else node
+        form = next((each.form for each in both if isinstance(each, Node) and each.form), None)
+        return replace(operator("select", selector, *numbers), form=form)
     if isinstance(if_true, dict) and isinstance(if_false, dict) and if_true.keys() == if_false.keys():
         return {key: _merged(selector, if_false[key], if_true[key], name) for key in if_true}
     if isinstance(if_true, list | tuple) and isinstance(if_false, list | tuple) and len(if_true) == len(if_false):

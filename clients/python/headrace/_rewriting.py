@@ -66,7 +66,7 @@ def _assigned(block: list[ast.stmt]) -> list[str]:
 
 
 def _escape(block: list[ast.stmt]) -> str | None:
-    jumps = [node for node in _walk(block) if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
+    jumps: list[ast.AST] = [node for node in _walk(block) if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom)]
     jumps += [node for node in _walk(block, _SCOPES + _LOOPS) if isinstance(node, ast.Break | ast.Continue)]
     return ast.unparse(jumps[0]).strip("()").split()[0] if jumps else None
 

@@ -2,7 +2,7 @@ import { parseNpy } from '../../frames/npy.js';
 import { dtypes, FrameError, type Tensor, tensorOfBytes } from '../../frames/tensor.js';
 import { argument, ignored, type ReaderArguments, word } from '../arguments.js';
 import { argumentError, fileError } from '../errors.js';
-import { checkNaming, classArguments, namingArguments, pairingArgument } from '../listing/file-list.js';
+import { checkNaming, classArguments, type Naming, namingArguments, pairingArgument } from '../listing/file-list.js';
 import { listFiles } from '../listing/list-files.js';
 import { permute } from './columns/row-tensors.js';
 import type { ExtraNode, FileReader } from './format.js';
@@ -26,6 +26,12 @@ export function labelTensor(label: number): Tensor {
   return { dtype: 'int32', shape: LABEL_SHAPE, data };
 }
 
+export const FILE_NAMING: Naming = {
+  names: 'files',
+  labelled: true,
+  filters: EXTENSIONS.map((ending) => `*.${ending}`),
+};
+
 export const fileReader: FileReader = {
   kind: 'files',
   name: 'readers.file',
@@ -44,8 +50,7 @@ export const fileReader: FileReader = {
     checkNaming(args, 'files');
     return 2;
   },
-  list: (args, lister) =>
-    listFiles(args, { names: 'files', labelled: true, filters: EXTENSIONS.map((ending) => `*.${ending}`) }, lister),
+  list: (args, lister) => listFiles(args, FILE_NAMING, lister),
   decode: ({ bytes, label }) => [tensorOfBytes(bytes), labelTensor(label)],
 };
 

@@ -15,11 +15,13 @@ type Spacing = "linspace" | "starts" | "middles";
 type Mode2 = "default" | "stretch" | "not_larger" | "not_smaller";
 type SizeRule = "transformers" | "sam" | "janus" | "idefics3" | "pixtral" | "dpt" | "vilt" | "yolos" | "qwen2_vl" | "qwen3_vl" | "siglip2" | "gemma4";
 type SizeRounding = "nearest" | "up" | "down";
+type Border = "reflect_101" | "reflect_1001" | "wrap" | "clamp" | "constant";
+type Mode3 = "same" | "valid";
 type LastSequencePolicy = "partial" | "pad" | "drop";
 type PcmDtype = "uint8" | "int16" | "int24" | "int32" | "float32" | "float" | "float64";
 type MelFormula = "slaney" | "htk";
 type PatchLayout = "cfhw" | "fchw" | "fhwc";
-type Border = "zero" | "clamp" | "reflect";
+type Border2 = "zero" | "clamp" | "reflect";
 type ThresholdType = "iou" | "overlap";
 type OnNull = "fail" | "empty";
 type PairBy = "name" | "position";
@@ -111,6 +113,12 @@ type WithFrameMultiple = {
   /** With a `size_rule` that takes a size: which multiple a side becomes. Default: `"nearest"`. */ size_rounding?: SizeRounding;
   /** Works the size out [as a model's own processor does](images.md#sizes-that-models-choose). */ size_rule?: SizeRule;
   /** Keeps a fractional size's exact scale, by adjusting the region. Default: `true`. */ subpixel_scale?: boolean;
+};
+type WithFps = {
+  /** Keeps only the first frame in each of this many parts of a second. */ fps?: number;
+  /** What becomes of a sequence that is left short. `pad` adds zeros. Default: `"partial"`. */ last_sequence_policy?: LastSequencePolicy;
+  /** The frames in a sample. Default: `1`. */ sequence_length?: number;
+  /** The frames from one sample to the next; `sequence_length` by default. */ step?: number;
 };
 type WithInterpType2 = {
   /** The filter for both directions. Default: `"linear"`. */ interp_type?: InterpType;
@@ -341,6 +349,12 @@ type ExpandDimsArgs = NodeOptions & {
     /** Where the new axes are in the output. */ axes: List<number> | DataNode;
     /** A letter for each of `axes`. Without them the layout is lost. */ new_axis_names?: string;
   };
+type ExperimentalFilterArgs = NodeOptions & {
+    /** The filter's element that lies over the output's, on each axis. -1 is the middle. Default: `[-1]`. */ anchor?: List<number> | DataNode;
+    /** What lies outside: a mirror image without or with the edge repeated, the other side, the edge, or the third input, which is 0 unless given. Default: `"reflect_101"`. */ border?: Border;
+    /** With `valid`, the output has only the places where the whole filter fits. Default: `"same"`. */ mode?: Mode3;
+    /** The output's element type, by default the input's. */ dtype?: Dtype;
+  };
 type FlipArgs = NodeOptions & {
     /** Unless 0, swaps left and right. Default: `1`. */ horizontal?: number | DataNode;
     /** Unless 0, swaps top and bottom. Default: `0`. */ vertical?: number | DataNode;
@@ -453,7 +467,7 @@ type PermuteBatchArgs = NodeOptions & {
   };
 type PreemphasisFilterArgs = NodeOptions & {
     /** The share of the previous sample to subtract. Default: `0.97`. */ preemph_coeff?: number | DataNode;
-    /** What stands before the first sample: 0, itself, or the second. Default: `"clamp"`. */ border?: Border;
+    /** What stands before the first sample: 0, itself, or the second. Default: `"clamp"`. */ border?: Border2;
     /** The output's element type. Values are not scaled. Default: `"float32"`. */ dtype?: Dtype;
   };
 type RandomBetaArgs = NodeOptions & WithShape & WithSeed & {
@@ -897,6 +911,18 @@ export interface Operators {
     video(input: Operand, args?: DecodersVideoArgs): [DataNode, DataNode, DataNode];
     video(...params: ListsThen<DecodersVideoArgs>): [DataNode, DataNode, DataNode][];
   };
+  experimental: {
+    /** Equalizes the histogram of each channel of a uint8 image, or of each frame. A channel of one level stays as it is. The result equals DALI's and OpenCV's. */
+    equalize(input: Operand, args?: NodeOptions): DataNode;
+    equalize(...params: ListsThen<NodeOptions>): DataNode[];
+    /** Correlates each channel of an image or a volume with the second input, which has 2 or 3 axes. Under a layout that starts with F, there is a filter for each frame. It sums in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+    filter(...params: InputsThen<[Operand, Operand] | [Operand, Operand, Operand], ExperimentalFilterArgs>): DataNode;
+    filter(...params: ListsThen<ExperimentalFilterArgs>): DataNode[];
+    inputs: {
+      /** DALI's name for `inputs.video`. */
+      video(args?: NodeOptions & WithFps & WithInterpType2 & WithFrameMultiple & WithAntialias): [DataNode, DataNode];
+    };
+  };
   inputs: {
     /** Live sound, whose bytes go on from message to message of a stream. It gives windows of float32 from -1 to 1 as [time, channels], and each window's start in seconds. */
     audio(args?: NodeOptions & {
@@ -910,12 +936,7 @@ export interface Operators {
       /** Their interleaved channels; 1 by default. */ pcm_channels?: number;
     }): [DataNode, DataNode];
     /** A live video, whose bytes go on from message to message of a stream. It gives sequences of frames as uint8 FHWC in RGB, and each frame's time in seconds, which is -1 for padding. With the arguments of `resize`, frames are resized as they are converted. */
-    video(args?: NodeOptions & WithInterpType2 & WithFrameMultiple & WithAntialias & {
-      /** The frames in a sample. Default: `1`. */ sequence_length?: number;
-      /** The frames from one sample to the next; `sequence_length` by default. */ step?: number;
-      /** Keeps only the first frame in each of this many parts of a second. */ fps?: number;
-      /** What becomes of a sequence that is left short. `pad` adds zeros. Default: `"partial"`. */ last_sequence_policy?: LastSequencePolicy;
-    }): [DataNode, DataNode];
+    video(args?: NodeOptions & WithFps & WithInterpType2 & WithFrameMultiple & WithAntialias): [DataNode, DataNode];
   };
   math: {
     /** The absolute value. Integers wrap on overflow. */
@@ -1215,7 +1236,7 @@ export interface Operators {
   };
 }
 
-export const MAX_INPUTS: Record<string, number> = {"audio_resample":1,"batch_permutation":0,"bb_flip":1,"bbox_paste":1,"bbox_rotate":2,"box_encoder":2,"brightness":1,"brightness_contrast":1,"cast":1,"cast_like":2,"cat":999,"color_space_conversion":1,"color_twist":1,"constant":0,"contrast":1,"coord_flip":1,"coord_transform":1,"copy":1,"crop":1,"crop_boxes":2,"crop_mirror_normalize":1,"decoders.audio":1,"decoders.image":1,"decoders.image_crop":1,"decoders.image_random_crop":1,"decoders.image_slice":3,"decoders.video":1,"erase":1,"expand_dims":1,"external_source":0,"flip":1,"gaussian_blur":1,"hsv":1,"hue":1,"inputs.audio":0,"inputs.video":0,"letterbox":1,"lookup_table":1,"math.abs":1,"math.acos":1,"math.acosh":1,"math.add":2,"math.asin":1,"math.asinh":1,"math.atan":1,"math.atan2":2,"math.atanh":1,"math.bitand":2,"math.bitor":2,"math.bitxor":2,"math.cbrt":1,"math.ceil":1,"math.clamp":3,"math.cos":1,"math.cosh":1,"math.div":2,"math.eq":2,"math.exp":1,"math.fabs":1,"math.fdiv":2,"math.floor":1,"math.floordiv":2,"math.fpow":2,"math.geq":2,"math.gt":2,"math.leq":2,"math.log":1,"math.log10":1,"math.log2":1,"math.lt":2,"math.max":2,"math.min":2,"math.mod":2,"math.mul":2,"math.neg":1,"math.neq":2,"math.plus":1,"math.pow":2,"math.rsqrt":1,"math.sin":1,"math.sinh":1,"math.sqrt":1,"math.sub":2,"math.tan":1,"math.tanh":1,"mel_filter_bank":1,"multi_paste":64,"noise.gaussian":1,"nonsilent_region":1,"normalize":1,"one_hot":1,"pad":1,"paste":1,"patchify":1,"peek_image_shape":1,"peek_video_shape":1,"permute_batch":1,"preemphasis_filter":1,"random.beta":1,"random.choice":2,"random.coin_flip":1,"random.normal":1,"random.uniform":1,"random_bbox_crop":2,"random_crop_generator":1,"random_resized_crop":1,"readers.arrow":0,"readers.coco":0,"readers.file":0,"readers.numpy":0,"readers.parquet":0,"readers.tfrecord":0,"readers.video":0,"readers.video_resize":0,"readers.webdataset":0,"reductions.max":1,"reductions.mean":1,"reductions.mean_square":1,"reductions.min":1,"reductions.rms":1,"reductions.std_dev":2,"reductions.sum":1,"reductions.variance":2,"reinterpret":2,"reshape":2,"resize":1,"resize_crop_mirror":1,"resize_to_grid":1,"roi_random_crop":1,"rotate":1,"saturation":1,"segmentation.draw_coco_mask":1,"segmentation.random_mask_pixel":1,"segmentation.random_object_bbox":1,"segmentation.select_masks":3,"select":256,"shapes":1,"slice":3,"spectrogram":1,"squeeze":1,"ssd_random_crop":3,"stack":999,"subscript_dim_check":1,"tensor_subscript":1,"tiles":2,"to_decibels":1,"transforms.combine":99,"transforms.crop":1,"transforms.rotation":1,"transforms.scale":1,"transforms.shear":1,"transforms.translation":1,"transpose":1,"warp_affine":2};
+export const MAX_INPUTS: Record<string, number> = {"audio_resample":1,"batch_permutation":0,"bb_flip":1,"bbox_paste":1,"bbox_rotate":2,"box_encoder":2,"brightness":1,"brightness_contrast":1,"cast":1,"cast_like":2,"cat":999,"color_space_conversion":1,"color_twist":1,"constant":0,"contrast":1,"coord_flip":1,"coord_transform":1,"copy":1,"crop":1,"crop_boxes":2,"crop_mirror_normalize":1,"decoders.audio":1,"decoders.image":1,"decoders.image_crop":1,"decoders.image_random_crop":1,"decoders.image_slice":3,"decoders.video":1,"erase":1,"expand_dims":1,"experimental.equalize":1,"experimental.filter":3,"experimental.inputs.video":0,"external_source":0,"flip":1,"gaussian_blur":1,"hsv":1,"hue":1,"inputs.audio":0,"inputs.video":0,"letterbox":1,"lookup_table":1,"math.abs":1,"math.acos":1,"math.acosh":1,"math.add":2,"math.asin":1,"math.asinh":1,"math.atan":1,"math.atan2":2,"math.atanh":1,"math.bitand":2,"math.bitor":2,"math.bitxor":2,"math.cbrt":1,"math.ceil":1,"math.clamp":3,"math.cos":1,"math.cosh":1,"math.div":2,"math.eq":2,"math.exp":1,"math.fabs":1,"math.fdiv":2,"math.floor":1,"math.floordiv":2,"math.fpow":2,"math.geq":2,"math.gt":2,"math.leq":2,"math.log":1,"math.log10":1,"math.log2":1,"math.lt":2,"math.max":2,"math.min":2,"math.mod":2,"math.mul":2,"math.neg":1,"math.neq":2,"math.plus":1,"math.pow":2,"math.rsqrt":1,"math.sin":1,"math.sinh":1,"math.sqrt":1,"math.sub":2,"math.tan":1,"math.tanh":1,"mel_filter_bank":1,"multi_paste":64,"noise.gaussian":1,"nonsilent_region":1,"normalize":1,"one_hot":1,"pad":1,"paste":1,"patchify":1,"peek_image_shape":1,"peek_video_shape":1,"permute_batch":1,"preemphasis_filter":1,"random.beta":1,"random.choice":2,"random.coin_flip":1,"random.normal":1,"random.uniform":1,"random_bbox_crop":2,"random_crop_generator":1,"random_resized_crop":1,"readers.arrow":0,"readers.coco":0,"readers.file":0,"readers.numpy":0,"readers.parquet":0,"readers.tfrecord":0,"readers.video":0,"readers.video_resize":0,"readers.webdataset":0,"reductions.max":1,"reductions.mean":1,"reductions.mean_square":1,"reductions.min":1,"reductions.rms":1,"reductions.std_dev":2,"reductions.sum":1,"reductions.variance":2,"reinterpret":2,"reshape":2,"resize":1,"resize_crop_mirror":1,"resize_to_grid":1,"roi_random_crop":1,"rotate":1,"saturation":1,"segmentation.draw_coco_mask":1,"segmentation.random_mask_pixel":1,"segmentation.random_object_bbox":1,"segmentation.select_masks":3,"select":256,"shapes":1,"slice":3,"spectrogram":1,"squeeze":1,"ssd_random_crop":3,"stack":999,"subscript_dim_check":1,"tensor_subscript":1,"tiles":2,"to_decibels":1,"transforms.combine":99,"transforms.crop":1,"transforms.rotation":1,"transforms.scale":1,"transforms.shear":1,"transforms.translation":1,"transpose":1,"warp_affine":2};
 
 /** Where there are several: their number, or the argument that has an item for each. */
-export const OUTPUTS: Partial<Record<string, number | string>> = {"bbox_rotate":2,"box_encoder":2,"decoders.audio":2,"decoders.video":3,"inputs.audio":2,"inputs.video":2,"letterbox":3,"nonsilent_region":2,"patchify":4,"peek_video_shape":2,"random_bbox_crop":5,"random_crop_generator":2,"readers.arrow":"columns","readers.coco":7,"readers.file":2,"readers.parquet":"columns","readers.tfrecord":"features","readers.video":4,"readers.video_resize":4,"readers.webdataset":"ext","segmentation.random_object_bbox":3,"segmentation.select_masks":2,"ssd_random_crop":3,"tiles":2};
+export const OUTPUTS: Partial<Record<string, number | string>> = {"bbox_rotate":2,"box_encoder":2,"decoders.audio":2,"decoders.video":3,"experimental.inputs.video":2,"inputs.audio":2,"inputs.video":2,"letterbox":3,"nonsilent_region":2,"patchify":4,"peek_video_shape":2,"random_bbox_crop":5,"random_crop_generator":2,"readers.arrow":"columns","readers.coco":7,"readers.file":2,"readers.parquet":"columns","readers.tfrecord":"features","readers.video":4,"readers.video_resize":4,"readers.webdataset":"ext","segmentation.random_object_bbox":3,"segmentation.select_masks":2,"ssd_random_crop":3,"tiles":2};
