@@ -124,7 +124,8 @@ t.test('mistakes are errors in their places, and cost no slot', async (t) => {
   t.match(await client.ask({ type: 'release', outputs: [0, 0] }), invalid, 'a second release');
   t.match(await client.ask({ type: 'slots', ...ONE_OF_EACH }), invalid);
   t.match(await client.ask({ type: 'run', input: 0, offset: MIB, bytes: 1 }), invalid);
-  t.match(await client.ask({ type: 'run', input: 0, bytes: 64 }), { code: 'malformed_frame' });
+  client.run(frameOf([filled([64])]).subarray(0, -1));
+  t.match(await client.nextJson(), { code: 'malformed_frame' });
   client.run(frameOf([filled([MIB / 2])], { id: 'big' }));
   t.match(await client.nextJson(), { id: 'big', code: 'too_large', needed_bytes: 2 * MIB });
   client.run(frameOf([filled([MIB / 4])]));

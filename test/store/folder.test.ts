@@ -122,7 +122,8 @@ t.test('specs have a bound on their memory, also while they arrive', async (t) =
   t.equal(outcomes.filter((outcome) => outcome === 'stored').length, 9);
   t.match((await service.post(BASE, { ...large, name: 'q' })).json, { code: 'too_many_pipelines', detail: /64 MiB/ });
   const name = `p${outcomes.indexOf('stored')}`;
-  t.equal((await service.request('PUT', `${name}?dry_run=true`, large)).status, 200, 'a replacement needs no room');
+  const replaced = await service.request('PUT', `${name}?dry_run=true&list_files=false`, large);
+  t.equal(replaced.status, 200, 'a replacement needs no room');
   await service.request('DELETE', name);
   t.equal(await create('q'), 'stored');
 });

@@ -43,8 +43,6 @@ Error about_the_clip(const Error& error) {
 
 video::FrameTable scan(const Planning& sample) {
   const std::span<const uint8_t> clip = encoded_file(sample.input());
-  // What a scan holds is this clip's alone.
-  const Activity activity({.is_one_sample = true});
   try {
     video::Source source;
     describe(source, clip, sample.limits, *sample.cpu);

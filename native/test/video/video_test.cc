@@ -69,7 +69,7 @@ TEST_CASE("an MP4's index is charged track by track, and a clip whose index can 
   const size_t before = heap_bytes();
   size_t most = before;
   bench.source.cancelled = [&] { return most = std::max(most, heap_bytes()), false; };
-  CHECK((fault_of_scan(bench.source) == code::kOutOfMemory));
+  CHECK((fault_of_scan(bench.source) == code::kTooLarge));
   CHECK(most - before < 2 * kBudget);
 
   const auto pipeline = on.create_pipeline(test::chain("cpu", {{"decoders.video"}}));
