@@ -14,29 +14,30 @@ from typing import Any
 import numpy as np
 import tritonclient.grpc
 import tritonclient.http
+from numpy.typing import NDArray
 
 JOB = json.loads(sys.argv[1])
 PROTOCOLS = {"http": tritonclient.http, "grpc": tritonclient.grpc}
 FRAME_SHAPE = (1, 1440, 2560, 3)
 
 
-def samples() -> list[np.ndarray]:
+def samples() -> list[NDArray[Any]]:
     if JOB["photos"]:
         return [np.frombuffer(Path(path).read_bytes(), np.uint8)[None] for path in JOB["photos"]]
     return [np.random.default_rng(0).integers(0, 256, FRAME_SHAPE, np.uint8)]
 
 
-def call(protocol: str, client: Any, sample: np.ndarray) -> np.ndarray:
+def call(protocol: str, client: Any, sample: NDArray[Any]) -> NDArray[Any]:
     tensor = PROTOCOLS[protocol].InferInput(JOB["input"], list(sample.shape), "UINT8")
     tensor.set_data_from_numpy(sample)
-    return client.infer(JOB["model"], [tensor]).as_numpy("out")
+    return np.asarray(client.infer(JOB["model"], [tensor]).as_numpy("out"))
 
 
 def caller(index: int, start: Any, results: Any) -> None:
     try:
         clients = {name: module.InferenceServerClient(JOB[name]) for name, module in PROTOCOLS.items()}
         own = SAMPLES[index % len(SAMPLES)]
-        if len({hashlib.sha256(call(name, client, own)).digest() for name, client in clients.items()}) > 1:
+        if len({hashlib.sha256(call(name, client, own).tobytes()).digest() for name, client in clients.items()}) > 1:
             raise AssertionError("the protocols' outputs differ")
         rates: dict[str, list[float]] = {name: [] for name in clients}
         for turn in range(JOB["rounds"]):

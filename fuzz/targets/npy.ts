@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { decodeNpy, encodeNpyHeader, npyDtypes } from '#src/frames/npy.js';
 import { byteLengthOf, FrameError } from '#src/frames/tensor.js';
-import { ReaderArguments } from '#src/readers/arguments.js';
 import { DataError } from '#src/readers/errors.js';
 import { numpyReader } from '#src/readers/formats/sample-files.js';
 import { attempt, bounded, checkTensor, seedOf, split } from '../support/checks.js';
@@ -18,7 +17,7 @@ export const fuzz = bounded((input) => {
   const { choices, file } = split(input);
   if (choices[0]) repairLength(file);
   const bytes = new Uint8Array(file);
-  const read = attempt(DataError, () => numpyReader.decode({ name: 'f', bytes, label: 0 }, new ReaderArguments({})));
+  const read = attempt(DataError, () => numpyReader.decode({ name: 'f', bytes, label: 0 }));
   // Swapping and transposing only move bytes.
   assert.equal(sum(bytes), sum(file));
   if (!(read instanceof DataError)) read.forEach(checkTensor);

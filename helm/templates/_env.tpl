@@ -6,7 +6,7 @@
 
 {{- $roots := list -}}
 {{- range .Values.data }}{{ $roots = append $roots .mountPath }}{{ end -}}
-{{- $_ := set $all "dataRoots" (concat $roots (.Values.settings.dataRoots | default list)) -}}
+{{- $_ := set $all "dataRoots" (concat $roots (.Values.settings.dataRoots | default list) | default list) -}}
 
 {{- if not .Values.auth.enabled -}}
 {{- $service := printf "%s.%s" $name .Release.Namespace -}}

@@ -94,6 +94,12 @@ t.test('classify needs no server and no state', async (t) => {
   t.same([code, arrayAt('out/x.npy').shape, existsSync('none')], [0, [1, 3, 224, 224], false]);
 });
 
+t.test('an output that cannot be written as it is named makes no folder', async (t) => {
+  t.match(await cli('run decode in/a -o s3://bucket/out'), { code: 2, stderr: /is a URL/ });
+  t.match(await cli('run decode in/a -o x.parquet'), { code: 2, stderr: /end it in "\/"/ });
+  t.same(['s3:', 'x.parquet'].filter(existsSync), []);
+});
+
 t.test('nothing is replaced unless asked', async (t) => {
   write({ 'out/x.png.npy': 'mine' });
   const command = 'run decode in/a -o out --format npy';

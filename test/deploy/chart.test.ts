@@ -26,6 +26,7 @@ t.test('each profile passes lint, and gives the server valid settings', async (t
   t.match(gpu?.settings, { store: 'kubernetes', storeNamespace: 'ml', storeGroup: 'web-headrace' });
   t.match(gpu, { settings: { grpcPort: 8001 }, pod: { containers: [{ ports: [{}, { containerPort: 8001 }] }] } });
   t.match(gpu?.find('Service')?.spec, { ports: [{ port: 8000 }, { name: 'grpc', port: 8001, targetPort: 'grpc' }] });
+  t.same(gpu?.settings.dataRoots, [], 'no data root unless one is named');
   t.same(gpu?.settings.apiTokens, [gpu?.secret('api-tokens')]);
   t.match(cpu?.settings, { device: 'cpu', threads: 4, hostMemoryLimit: budget(4096, 300 + 512) });
   t.notMatch(JSON.stringify(cpu?.pod), /nvidia|-gpu/i);

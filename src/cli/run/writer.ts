@@ -20,8 +20,11 @@ export interface WriteOptions {
 /** The format of an output that is one file. */
 export function formatOfFile({ output, format, skipExisting }: WriteOptions): Format | undefined {
   if (output === '' || output === '-') throw usageError('-o takes a folder or a file.');
+  if (/^[a-z][a-z\d+.-]*:\/\//i.test(output)) {
+    throw usageError(`-o takes a local folder or file, and ${quote(output)} is a URL.`);
+  }
   const own = output.endsWith('/') ? '' : extname(output).slice(1).toLowerCase();
-  if (/^(npz|pth?|jpe?g|json|h5)$/.test(own)) {
+  if (/^(npz|pth?|jpe?g|webp|jsonl?|csv|h5|hdf5|parquet|arrow|tfrecords?|tar|t?gz|zip|wav|mp4)$/.test(own)) {
     throw usageError(`-o takes a .safetensors, .npy or .png file. If ${quote(output)} is a folder, end it in "/".`);
   }
   if (own !== 'safetensors' && own !== 'npy' && own !== 'png') return undefined;

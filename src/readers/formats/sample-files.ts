@@ -89,7 +89,7 @@ function sliceFor(args: ReaderArguments): (ExtraNode & { output: number }) | und
   return { output: 0, op: 'slice', inputs: [], args: own };
 }
 
-export const numpyReader: FileReader = {
+export const numpyReader = {
   kind: 'files',
   name: 'readers.numpy',
   doc:
@@ -135,4 +135,4 @@ export const numpyReader: FileReader = {
       throw fileError('corrupt_file', name, `cannot be used. ${error.message.replace(/\.$/, '')}`);
     }
   },
-};
+} satisfies FileReader;
