@@ -5,6 +5,7 @@ import t from 'tap';
 import { parse } from 'yaml';
 import { listFiles } from '../../scripts/setup/files.js';
 import { packageRoot } from '../../src/base/files.js';
+import { encodeNpyHeader } from '../../src/frames/npy.js';
 import { chain, filled, frameOf } from '../support/inputs.js';
 import { enter, headrace, served, write } from './rig.js';
 
@@ -50,7 +51,7 @@ t.test('folders, documents, stdin and imports; a bad spec stops no other', async
     'all/a.yml': `name: one\n${YAML}---\nname: two\n${YAML}---\n# nothing\n`,
     'all/b.json': '{',
     'all/c.json': chain([], { name: 'one' }),
-    'all/clip.json': packaged('test/fixtures/imports/clip.body'),
+    'all/clip.json': { image_processor_type: 'CLIPImageProcessor' },
     'all/resnet.dali': packaged('test/fixtures/imports/resnet50.body'),
     ...{ 'all/._a.yml': '\0', 'all/spec.schema.json': '{}', 'all/README.md': '' },
   });
@@ -138,7 +139,11 @@ t.test('the JSON Schema takes every example and workload, and refuses what is mi
   const files = listFiles(packageRoot, ['examples', 'bench/workloads']).filter((file) => /\.(json|yaml)$/.test(file));
   t.ok(files.includes('examples/augment.yaml'));
   for (const file of files) t.ok(validate(parse(packaged(file).toString())), file, { errors: validate.errors });
-  t.match(await cli(['apply', '--dry-run', join(packageRoot, 'examples')]), { code: 0 }, 'and so does the server');
+  const dryRun = () => cli(['apply', '--dry-run', join(packageRoot, 'examples')]);
+  t.match(await dryRun(), { code: 3, stderr: /"train" is not a folder/ }, "a dry run looks for the readers' files");
+  const labels = Buffer.concat([encodeNpyHeader('float32', [1, 2]), Buffer.alloc(8)]);
+  write({ 'train/cats/1.jpg': 'a photo', 'clips.txt': 'a.mp4 0\n', 'a.mp4': 'a clip', 'labels.npy': labels });
+  t.match(await dryRun(), { code: 0 }, 'and with those the server takes them too');
 
   t.ok(validate(chain([['cast', { dtype: 'FLOAT16' }]], { $schema: 'x.json' })));
   const faults = [
