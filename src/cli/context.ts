@@ -20,7 +20,7 @@ const PATIENCE_SECONDS = 10;
 export async function connect({ url = DEFAULT_URL, token = '' }: Pick<Context, 'url' | 'token'>): Promise<Client> {
   let client: Client;
   try {
-    client = new Client(url.split(','), { token });
+    client = new Client(url, { token });
   } catch (error) {
     throw usageError(messageOf(error));
   }

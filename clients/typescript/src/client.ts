@@ -3,7 +3,7 @@ import { Batch } from './batch.js';
 import { type BatchOptions, metadataOf, withinTime } from './batch-options.js';
 import { HeadraceError } from './errors.js';
 import type * as api from './api.js';
-import { frameOf, type Input, type Inputs, isBare } from './inputs.js';
+import { type Frame, frameOf, type Input, type Inputs, isBare, renamed } from './inputs.js';
 import { checkBounds, checkOptions } from './options.js';
 import { type CallOptions, type RequestOptions, Servers } from './servers.js';
 import { Channels } from './streams/channels.js';
@@ -39,12 +39,16 @@ export class Client {
   readonly #inputNames = new Map<string, string>();
 
   /**
-   * @param url One server, or its replicas. In Node it is HEADRACE_URL by default, or else http://127.0.0.1:8000;
+   * @param url One server, or its replicas as a list or with commas. In Node it is HEADRACE_URL by default, or else http://127.0.0.1:8000;
    * in a browser, the page's origin.
    */
-  constructor(url?: string | URL | readonly (string | URL)[], { token, retry_seconds }: ClientOptions = {}) {
+  constructor(url?: string | URL | readonly (string | URL)[], options: ClientOptions = {}) {
+    checkOptions('Client', options);
+    const { token, retry_seconds } = options;
     const defaults = platform.defaults();
-    const urls = url === undefined ? defaults.url.split(',') : [url].flat().map(String);
+    const given = url ?? defaults.url;
+    const urls =
+      typeof given === 'string' ? given.split(',').filter((each) => each.trim()) : [given].flat().map(String);
     this.#servers = new Servers(urls, token ?? defaults.token, retry_seconds);
     this.#channels = new Channels(this.#servers);
   }
@@ -144,9 +148,7 @@ export class Client {
     checkOptions('run', options);
     checkBounds(options);
     return withinTime(options, (signal) =>
-      inputs === undefined || !isBare(inputs)
-        ? this.#run(name, inputs, { ...options, signal })
-        : this.#runBare(name, inputs, { ...options, signal }),
+      inputs === undefined ? this.#draw(name, { ...options, signal }) : this.#run(name, inputs, { ...options, signal }),
     );
   }
 
@@ -198,35 +200,41 @@ export class Client {
     return this.#servers.request(method, path, options, method.toUpperCase() === 'GET');
   }
 
-  async #runBare(name: string, inputs: Input, options: RunOptions): Promise<Batch> {
+  /** It makes the frame before it first waits, since the caller may then fill its arrays again. */
+  async #run(name: string, inputs: Inputs, options: RunOptions): Promise<Batch> {
+    const { signal, retry_seconds, probe_seconds, id, seed, parameters, timeout_seconds, ...ofReaders } = options;
+    const own = metadataOf({ parameters, timeout_seconds });
+    const metadata = { ...own, ...(id !== undefined && { id }), ...(seed !== undefined && { seed: `${seed}` }) };
+    const query = Object.keys(ofReaders).length > 0 ? ofReaders : undefined;
+    const send = (frame: Frame) =>
+      this.#channels.run(pathOf(name), frame, { signal, retry_seconds, probe_seconds, query });
+    if (!isBare(inputs)) return send(await this.#channels.frameOf(inputs, metadata));
+
     const known = this.#inputNames.get(name);
+    const frame = await this.#channels.frameOf({ [known ?? 'input']: inputs }, metadata);
+    if (known === undefined) return send(renamed(frame, await this.#onlyInput(name, options)));
     try {
-      return await this.#run(name, { [known ?? (await this.#onlyInput(name, options))]: inputs }, options);
+      return await send(frame);
     } catch (error) {
-      if (known === undefined || (error as HeadraceError).code !== 'invalid_input') throw error;
+      if ((error as HeadraceError).code !== 'invalid_input') throw error;
       // Someone may have replaced the pipeline.
       const current = await this.#onlyInput(name, options);
       if (current === known) throw error;
-      return this.#run(name, { [current]: inputs }, options);
+      return send(renamed(frame, current));
     }
   }
 
-  async #run(name: string, inputs: Record<string, Input> | undefined, options: RunOptions): Promise<Batch> {
+  /** From what was fed, or from the readers. */
+  async #draw(name: string, options: RunOptions): Promise<Batch> {
     const { signal, retry_seconds, probe_seconds, id, seed, parameters, timeout_seconds, ...ofReaders } = options;
-    const own = metadataOf({ parameters, timeout_seconds });
-    if (inputs) {
-      const metadata = { ...own, ...(id !== undefined && { id }), ...(seed !== undefined && { seed: `${seed}` }) };
-      const query = Object.keys(ofReaders).length > 0 ? ofReaders : undefined;
-      const frame = await this.#channels.frameOf(inputs, metadata);
-      return this.#channels.run(pathOf(name), frame, { signal, retry_seconds, probe_seconds, query });
-    }
+    const { timeout } = metadataOf({ timeout_seconds });
     // The server drops a fed batch that it has refused three times, and a retry would then give the next in its place.
     const set = Object.entries(parameters ?? {}).map(([key, value]) => [`p.${key}`, String(value)] as const);
     const call = {
       signal,
       retry_seconds: retry_seconds ?? 0,
       query: { ...ofReaders, ...Object.fromEntries(set), id, seed },
-      headers: { accept: FRAME, ...(own.timeout && { 'headrace-timeout': own.timeout }) },
+      headers: { accept: FRAME, ...(timeout && { 'headrace-timeout': timeout }) },
     };
     const response = await this.#servers.request('POST', pathOf(name, 'run'), call, false);
     return new Batch(new Uint8Array(await this.#servers.bodyOf(response, FRAME, signal)));

@@ -1,5 +1,5 @@
 import { platform } from '#platform';
-import { encodeHeader } from '../../../src/frames/frame.js';
+import { decodeFrame, encodeFrame, encodeHeader } from '../../../src/frames/frame.js';
 import { type Tensor as Bytes, dtypes, tensorOfBytes } from '../../../src/frames/tensor.js';
 import { type Tensor, untyped } from './tensors.js';
 
@@ -20,39 +20,54 @@ export function isBare(inputs: Inputs): inputs is Input {
   return Object.prototype.toString.call(inputs) !== '[object Object]' || isTensor(inputs);
 }
 
-async function bytesOf(sample: Sample): Promise<Bytes> {
-  if (isTensor(sample)) return untyped(sample);
-  const file = sample instanceof Blob ? await sample.arrayBuffer() : sample;
-  const data = file instanceof ArrayBuffer ? new Uint8Array(file) : file;
-  if (data instanceof Uint8Array) return tensorOfBytes(data);
-  throw new TypeError(
-    "A sample is a file's bytes (Uint8Array, ArrayBuffer or Blob) or a tensor ({dtype, shape, data}), " +
-      `not ${typeof data === 'string' ? 'a string. Read the file first' : Object.prototype.toString.call(data)}.`,
-  );
+function partOf(
+  name: string,
+  sample: Sample,
+): Pick<Bytes, 'dtype' | 'shape'> & { name: string; content: Uint8Array | Blob } {
+  if (sample instanceof Blob) return { name, dtype: 'uint8', shape: [sample.size], content: sample };
+  const given = sample instanceof ArrayBuffer ? new Uint8Array(sample) : sample;
+  if (!isTensor(given) && !(given instanceof Uint8Array)) {
+    throw new TypeError(
+      "A sample is a file's bytes (Uint8Array, ArrayBuffer or Blob) or a tensor ({dtype, shape, data}), " +
+        `not ${typeof given === 'string' ? 'a string. Read the file first' : Object.prototype.toString.call(given)}.`,
+    );
+  }
+  const { dtype, shape, data } = isTensor(given) ? untyped(given) : tensorOfBytes(given);
+  return { name, dtype, shape, content: data };
 }
 
-/** The frame is a copy, so the caller may then reuse its arrays. */
+/** It copies every array before it first waits, so the caller may reuse them as soon as it has the promise. */
 export async function frameOf(
   inputs: Record<string, Input>,
   metadata?: Record<string, string>,
   allocate = (length: number): ArrayBufferLike => new ArrayBuffer(length),
 ): Promise<Frame> {
-  const tensors: [string, Bytes][] = [];
-  for (const [name, input] of Object.entries(inputs)) {
-    if (isTensor(input)) tensors.push([name, untyped(input)]);
-    else for (const [at, sample] of [input].flat().entries()) tensors.push([`${name}/${at}`, await bytesOf(sample)]);
-  }
+  const parts = Object.entries(inputs).flatMap(([name, input]) =>
+    isTensor(input) ? [partOf(name, input)] : [input].flat().map((sample, at) => partOf(`${name}/${at}`, sample)),
+  );
   // The widest type goes first, so that every tensor is aligned.
-  tensors.sort(([, a], [, b]) => dtypes[b.dtype].size - dtypes[a.dtype].size);
+  parts.sort((a, b) => dtypes[b.dtype].size - dtypes[a.dtype].size);
   let end = 0;
-  const entries = tensors.map(([name, tensor]) => ({
-    name,
-    ...tensor,
-    offset: (end += tensor.data.length) - tensor.data.length,
-  }));
+  const entries = parts.map(({ name, dtype, shape, content }) => {
+    const offset = end;
+    end += content instanceof Uint8Array ? content.length : content.size;
+    return { name, dtype, shape, offset, content };
+  });
   const header = encodeHeader(entries, metadata);
   const frame = new Uint8Array(allocate(header.length + end), 0, header.length + end);
   frame.set(header);
-  for (const { data, offset } of entries) platform.copy(data, frame, header.length + offset);
+  for (const { content, offset } of entries)
+    if (content instanceof Uint8Array) platform.copy(content, frame, header.length + offset);
+  for (const { content, offset } of entries) {
+    if (!(content instanceof Uint8Array))
+      platform.copy(new Uint8Array(await content.arrayBuffer()), frame, header.length + offset);
+  }
   return frame;
+}
+
+/** A frame of one input, with another name for that. */
+export function renamed(frame: Frame, name: string): Frame {
+  const { tensors, metadata } = decodeFrame(frame);
+  const named = [...tensors].map(([key, tensor]): [string, Bytes] => [key.replace(/^[^/]*/, () => name), tensor]);
+  return encodeFrame(named, metadata as Record<string, string>);
 }

@@ -6,6 +6,7 @@ const EPOCH = [...SHARD, 'first_epoch', 'listing', 'order_version'];
 const BATCH = ['seed', 'parameters', 'timeout_seconds'];
 
 const OPTIONS = {
+  Client: ['token', 'retry_seconds'],
   put: CALL,
   index: [...CALL, ...EPOCH],
   run: [...CALL, ...SHARD, 'checkpoint', 'id', ...BATCH, 'probe_seconds'],

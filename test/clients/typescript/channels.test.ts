@@ -1,6 +1,7 @@
 import os from 'node:os';
 import t from 'tap';
 import { type Batch, Client, defineSpec, fn, math, parameter, type Tensor } from '#client';
+import { Prepaid } from '../../../clients/typescript/src/platform/prepaid.js';
 import { dataFolder, range, serveData } from '../../support/readers.js';
 import { spawnServer } from '../../support/process.js';
 import { until } from '../../support/service.js';
@@ -61,6 +62,35 @@ t.test('parameters and timeouts hold for one call', async (t) => {
   for (const each of [client, new Client(relay.url)]) {
     await t.rejects(each.run('tuned', x, { timeout_seconds: 0.05 }), { code: 'deadline_exceeded', status: 504 });
   }
+});
+
+t.test('a call takes its arrays as they are when it is made', async (t) => {
+  const client = new Client(url);
+  const x = numbers(0);
+  const shapes = [x, [x], { x }, { x: [x] }];
+  for (const time of ["before it knows the input's name", 'and after']) {
+    const batches = shapes.map((inputs, value) => (x.data.fill(value as never), client.run('echo', inputs)));
+    t.same((await Promise.all(batches)).map(valueOf), range(4), time);
+  }
+  const bytes = Uint8Array.of(1);
+  const mixed = client.run('echo', [new Blob([Uint8Array.of(9)]), bytes]);
+  bytes[0] = 2;
+  t.same([...(await mixed).tensor('out').data], [9, 1], 'also beside a Blob');
+});
+
+t.test('replicas may be given with commas, and a misspelt option is refused', async (t) => {
+  t.equal(valueOf(await new Client(`${await awayServer(t)}, ${url},`).run('echo', numbers(3))), 3);
+  t.throws(() => new Client(url, { retrySeconds: 0 } as object), /no option "retrySeconds"/);
+});
+
+t.test('as results arrive, as much of what was declared for them is freed', async (t) => {
+  const prepaid = new Prepaid();
+  const mebibytes = () => process.memoryUsage().arrayBuffers / 2 ** 20;
+  prepaid.spend(10 * 2 ** 20);
+  const declared = mebibytes();
+  t.ok(declared >= 128);
+  for (let left = 10; left > 0; left--) prepaid.spend(10 * 2 ** 20);
+  t.ok(declared - mebibytes() > 90);
 });
 
 for (const cpus of [1, 4]) {

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import os from 'node:os';
 import { MessageChannel, Worker } from 'node:worker_threads';
 import type { Socket, SocketEvents } from './platform.js';
+import { Prepaid } from './prepaid.js';
 
 const MOST_THREADS = 8;
 /** With fewer, the server or the caller needs the cores more. */
@@ -105,6 +106,8 @@ type Event = ['open'] | ['message', ArrayBuffer | string] | ['close', number, st
 const ABNORMAL_CLOSE = 1006;
 /** Each with the number of its sockets. It ends with the last. */
 const threads = new Map<Worker, number>();
+/** It lasts as long as any thread does. */
+let prepaid: Prepaid | undefined;
 
 /** A new one while there are cores to spare, and then the least busy. */
 function chooseThread(): Worker | undefined {
@@ -134,8 +137,10 @@ export function openOnThread(url: string, headers: object, events: SocketEvents)
   let readsAtPing: number | undefined;
   port.on('message', (event: Event) => {
     if (event[0] === 'open') events.open();
-    else if (event[0] === 'message') events.message(event[1]);
-    else {
+    else if (event[0] === 'message') {
+      if (typeof event[1] !== 'string') (prepaid ??= new Prepaid()).spend(event[1].byteLength);
+      events.message(event[1]);
+    } else {
       closing ??= [event[1], event[2]];
       port.close();
     }
@@ -144,6 +149,7 @@ export function openOnThread(url: string, headers: object, events: SocketEvents)
     const left = (threads.get(worker) ?? 0) - 1;
     if (left > 0) threads.set(worker, left);
     else if (threads.delete(worker)) void worker.terminate();
+    if (threads.size === 0) prepaid = undefined;
     events.close(...(closing ?? [ABNORMAL_CLOSE, '']));
   });
   return {
