@@ -22,6 +22,8 @@ class Batch(dict[str, Any]):
     """
 
     errors: Sequence[SampleError] = ()
+    #: From `map`: its place in the source, from "0".
+    id: str | None = None
     #: From readers: where each sample came from.
     sample_keys: Sequence[str] = ()
     epoch: int = 0

@@ -34,7 +34,7 @@ from ._batch import Batch
 from ._calls import Inputs, Json, Request, RunOptions, Steps
 from ._channels import Cancel
 from ._endpoint import Server, Servers, Tries, urls_in
-from ._errors import HeadraceError, log
+from ._errors import HeadraceError, is_of_batch, log
 from ._live import Late, LiveStream, Media
 from ._runner import Call, CallTransport, Runner
 from ._target import Target
@@ -75,6 +75,13 @@ def _awaited(call: Callable[P, Steps[T]]) -> Callable[Concatenate["AsyncClient",
 
     _describe(method, call)
     return method
+
+
+def _check_map(batches: object, in_flight: int) -> None:
+    if isinstance(batches, str | bytes | os.PathLike):
+        raise TypeError("map takes an item for each batch, and this is one file. Put it in a list, or use run.")
+    if in_flight < 1:
+        raise ValueError(f"in_flight must be a whole number from 1, not {in_flight!r}.")
 
 
 class Options(TypedDict, total=False):
@@ -129,6 +136,23 @@ class BaseClient:
         call = self._runner.prepare(pipeline, inputs, own, copies="all")
         call.checks_spec, call.outlasts_outage, call.cancel = False, True, Cancel()
         return call
+
+    def _outcome_of_map(
+        self, ended: "Future[Batch] | asyncio.Task[Batch]", index: int, on_failure: OnFailure
+    ) -> Iterator[Batch]:
+        """The batch, or nothing if `on_failure` has taken its error."""
+        try:
+            batch = ended.result()
+        except HeadraceError as error:
+            if not is_of_batch(error):
+                raise
+            error.id = str(index)
+            if on_failure is None:
+                raise
+            on_failure(error)
+        else:
+            batch.id = str(index)
+            yield self._handed_over(batch)
 
     def _live(
         self,
@@ -226,29 +250,43 @@ class Client(BaseClient):
         seed: int | None = None,
         parameters: Parameters = None,
         timeout_seconds: float | None = None,
+        on_failure: OnFailure = None,
     ) -> Iterator[Batch]:
-        """Runs each of `batches`, several at once, and gives the answers in order. Batch n gets `seed` plus n."""
+        """Runs each of `batches`, several at once, and gives the answers in order.
+
+        Args:
+            seed: Batch n gets this plus n.
+            on_failure: Gets each failed batch's error in its turn, and the loop goes on. Without it, the loop raises.
+        """
+        _check_map(batches, in_flight)
         options = RunOptions(seed, parameters, timeout_seconds)
         self._perform(_calls.stored(pipeline))
+        calls = (self._call_of_map(pipeline, inputs, options, index) for index, inputs in enumerate(batches))
         running: deque[tuple[Future[Batch], Call]] = deque()
+        indices = itertools.count()
 
-        def take() -> Batch:
-            batch = running[0][0].result()
-            running.popleft()
-            return self._handed_over(batch)
+        def take(most_left: int) -> Iterator[Batch]:
+            while running and (len(running) > most_left or running[0][0].done()):
+                running[0][0].exception()
+                yield from self._outcome_of_map(running.popleft()[0], next(indices), on_failure)
 
         with self._threads(in_flight) as threads:
             try:
-                for index, inputs in enumerate(batches):
-                    call = self._call_of_map(pipeline, inputs, options, index)
+                while True:
+                    try:
+                        call = next(calls, None)
+                    except Exception:
+                        # A fault of the source comes in its turn too.
+                        yield from take(0)
+                        raise
+                    if call is None:
+                        break
                     running.append((threads.submit(self._runner.run, call), call))
-                    while running and (len(running) >= in_flight or running[0][0].done()):
-                        yield take()
-                while running:
-                    yield take()
+                    yield from take(in_flight - 1)
+                yield from take(0)
             finally:
-                for _, call in running:
-                    cast(Cancel, call.cancel).set()
+                for _, each in running:
+                    cast(Cancel, each.cancel).set()
 
     def live(
         self,
@@ -370,25 +408,41 @@ class AsyncClient(BaseClient):
         seed: int | None = None,
         parameters: Parameters = None,
         timeout_seconds: float | None = None,
+        on_failure: OnFailure = None,
     ) -> AsyncIterator[Batch]:
-        """Runs each of `batches`, several at once, and gives the answers in order. Batch n gets `seed` plus n."""
+        """As `Client.map`. An asynchronous source that waits for its next item holds back no result."""
+        _check_map(batches, in_flight)
         options = RunOptions(seed, parameters, timeout_seconds)
         await self._perform(_calls.stored(pipeline))
         running: deque[asyncio.Task[Batch]] = deque()
-        indices = itertools.count()
+        room, started = asyncio.Semaphore(in_flight - 1), asyncio.Semaphore(0)
+
+        async def feed() -> None:
+            indices = itertools.count()
+            try:
+                async for inputs in batches if isinstance(batches, AsyncIterable) else _each(batches):
+                    call = self._call_of_map(pipeline, inputs, options, next(indices))
+                    running.append(asyncio.create_task(self._run(call)))
+                    started.release()
+                    await room.acquire()
+            finally:
+                started.release()
+
+        feeder = asyncio.create_task(feed())
         try:
-            async for inputs in batches if isinstance(batches, AsyncIterable) else _each(batches):
-                running.append(
-                    asyncio.create_task(self._run(self._call_of_map(pipeline, inputs, options, next(indices))))
-                )
-                while running and (len(running) >= in_flight or running[0].done()):
-                    yield self._handed_over(await running.popleft())
-            while running:
-                yield self._handed_over(await running.popleft())
+            for index in itertools.count():
+                await started.acquire()
+                if not running:
+                    break
+                await asyncio.wait([running[0]])
+                for batch in self._outcome_of_map(running.popleft(), index, on_failure):
+                    yield batch
+                room.release()
+            await feeder
         finally:
-            for task in running:
+            for task in (feeder, *running):
                 task.cancel()
-            await asyncio.gather(*running, return_exceptions=True)
+            await asyncio.gather(feeder, *running, return_exceptions=True)
 
     async def live(
         self,

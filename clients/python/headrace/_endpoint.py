@@ -1,5 +1,6 @@
 """A client's replicas: where each is, which one gets a call, and which failures are tried again."""
 
+import asyncio
 import math
 import os
 import random
@@ -76,7 +77,7 @@ class Server:
             "trust_env": not is_loopback or base.scheme == "https",
         }
         self._pool = os.getpid(), httpx.Client(**self._options)
-        self._async_http: httpx.AsyncClient | None = None
+        self._async_pools: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
         self.rests_until = 0.0
         #: A token for each call that is under way. A set's `add` and `discard` need no lock.
         self.calls: set[object] = set()
@@ -90,8 +91,12 @@ class Server:
 
     @property
     def async_http(self) -> httpx.AsyncClient:
-        self._async_http = self._async_http or httpx.AsyncClient(**self._options)
-        return self._async_http
+        """Connections belong to one event loop, and each `asyncio.run` has its own."""
+        loop, pools = asyncio.get_running_loop(), self._async_pools
+        if loop not in pools:
+            pools = {each: pool for each, pool in pools.items() if not each.is_closed()}
+            self._async_pools = pools = pools | {loop: httpx.AsyncClient(**self._options)}
+        return pools[loop]
 
     def send(self, request: Request) -> httpx.Response:
         """One try."""
@@ -104,8 +109,8 @@ class Server:
 
     async def close_async(self) -> None:
         self.http.close()
-        if self._async_http:
-            await self._async_http.aclose()
+        if pool := self._async_pools.get(asyncio.get_running_loop()):
+            await pool.aclose()
 
 
 class Servers:

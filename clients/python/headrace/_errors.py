@@ -7,12 +7,26 @@ import httpx
 
 log = logging.getLogger("headrace")
 
+#: The same call may succeed later. 502 and 504 are a proxy's words for a server that is away.
+PASSING_STATUSES = (429, 502, 503, 504)
+_OF_EVERY_BATCH = {
+    "unauthorized",
+    "forbidden",
+    "pipeline_not_found",
+    "no_gpu",
+    "bad_response",
+    "unreachable",
+    "transport_unavailable",
+}
+
 
 class HeadraceError(Exception):
     """A refusal by the server, or with the code `unreachable`, no answer from it."""
 
     #: The seconds that the server asked for before another try.
     retry_after = 0
+    #: Of a batch that failed in `map`: its place in the source.
+    id: str | None = None
 
     def __init__(self, problem: Mapping[str, Any]) -> None:
         super().__init__(dict(problem))
@@ -26,6 +40,12 @@ class HeadraceError(Exception):
     def __str__(self) -> str:
         place = f" at {self.problem['pointer']}" if self.problem.get("pointer") else ""
         return f"{self.detail} ({self.code}{place})"
+
+
+def is_of_batch(error: HeadraceError) -> bool:
+    """Whether it is about one batch, where any other error would meet every batch."""
+    is_passing = error.status in PASSING_STATUSES and error.code != "deadline_exceeded"
+    return not is_passing and error.code not in _OF_EVERY_BATCH
 
 
 @contextmanager

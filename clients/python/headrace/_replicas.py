@@ -8,12 +8,11 @@ from typing import Any, TypeAlias, TypeVar
 from . import _calls
 from ._client import RETRY_SECONDS, Client
 from ._endpoint import jitter, urls_in
-from ._errors import HeadraceError, log, reaching
+from ._errors import PASSING_STATUSES, HeadraceError, log, reaching
 
 T = TypeVar("T")
 Servers: TypeAlias = Client | str | Sequence[Client | str] | None
 
-_PASSING_STATUSES = (429, 502, 503, 504)
 _PAUSE_SECONDS = (0.1, 3.0)
 
 
@@ -41,7 +40,7 @@ class Replicas:
             try:
                 return self._attempt(work, client)
             except HeadraceError as error:
-                if error.code != "unreachable" and error.status not in _PASSING_STATUSES:
+                if error.code != "unreachable" and error.status not in PASSING_STATUSES:
                     raise
                 self._turn = turn + 1
                 patience.wait_after(error, len(self._clients))

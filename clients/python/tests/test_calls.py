@@ -238,6 +238,59 @@ def test_map_outlasts_a_restart_and_a_timeout_ends_a_call(start_server):
             each.run(times(2), [1], timeout_seconds=0.1)
 
 
+@pytest.mark.parametrize("is_async", [False, True])
+def test_map_gives_results_and_failures_in_their_turn(server, is_async):
+    def source():
+        yield from (png(2, 2, 0), b"no image", png(3, 3, 0))
+        raise KeyError("the source")
+
+    decode = Pipeline(fn.decoders.image(fn.external_source()), batch_size=1)
+    seen = []
+
+    async def asynchronously(**options):
+        async with AsyncClient(server.url) as client:
+            async for batch in client.map(decode, source(), **options):
+                seen.append(batch.id)
+
+    def loop(**options):
+        if is_async:
+            return asyncio.run(asynchronously(**options))
+        with Client(server.url) as client:
+            for batch in client.map(decode, source(), **options):
+                seen.append(batch.id)
+
+    for in_flight in (1, 8):
+        with pytest.raises(KeyError, match="the source"):
+            loop(in_flight=in_flight, on_failure=lambda error: seen.append((error.id, error.code)))
+    assert seen == ["0", ("1", "bad_samples"), "2"] * 2
+    with pytest.raises(HeadraceError) as raised:
+        loop()
+    assert raised.value.id == "1"
+    with pytest.raises(ValueError, match="in_flight"):
+        loop(in_flight=0)
+
+
+def test_an_async_map_does_not_wait_for_its_source_and_a_client_outlasts_its_loop(server):
+    client = AsyncClient(server.url)
+
+    async def converse():
+        questions, answers = asyncio.Queue(), []
+
+        async def source():
+            while (number := await questions.get()) < 8:
+                yield filled(number)
+
+        questions.put_nowait(1)
+        async for batch in client.map(times(2), source()):
+            answers.append(value_of(batch))
+            questions.put_nowait(answers[-1])
+        return answers
+
+    for _ in range(2):
+        assert asyncio.run(asyncio.wait_for(converse(), 60)) == [2, 4, 8]
+    asyncio.run(client.close())
+
+
 def test_a_cancelled_call_leaves_no_answer_for_the_next(start_server):
     server = start_server()
 
