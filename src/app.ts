@@ -107,7 +107,7 @@ export async function buildApp(
   app.decorate('shutdown', shutdown);
   await useAccess(app, settings);
   useRawBodies(app);
-  refuseMisspeltQueries(app);
+  refuseMisspeltQueries(app, (name) => (registry.has(name) && registry.get(name).current.version.parameters) || []);
   useLookUps(app, registry);
 
   const triton = new TritonService(addon, engine, registry, settings);

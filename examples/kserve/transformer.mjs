@@ -4,7 +4,11 @@ import { createServer } from 'node:http';
 import { parseArgs } from 'node:util';
 
 const MAX_BODY_BYTES = 32 * 2 ** 20;
+const MAX_FILES = 4096;
 const TIMEOUT_MS = 60_000;
+const USAGE =
+  'Send a file, or {"inputs": [{"name", "datatype": "BYTES", "shape", "data": [BASE64, …]}]}. ' +
+  'The files may also follow the JSON as binary data.';
 /** The protocol's names for those of safetensors. */
 const KINDS = { U: 'UINT', I: 'INT', F: 'FP', BF: 'BF', BOOL: 'BOOL' };
 
@@ -38,29 +42,52 @@ async function bodyOf(request) {
   return Buffer.concat(chunks);
 }
 
-/** From a bare file, or from an inference request whose inputs are files in base64. */
-function callOf(body) {
-  if (body[0] !== 0x7b) return { body, headers: { 'content-type': 'application/octet-stream' } };
+/** Editors save a byte order mark, and PowerShell UTF-16. */
+function textOf(bytes) {
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
+  return new TextDecoder(encoding).decode(bytes);
+}
+
+/** The files of a BYTES tensor of the binary extension, each of which has its length before it. */
+function filesIn(bytes) {
+  const files = [];
+  for (let end = 0; end < bytes.length; ) {
+    const start = end + 4;
+    end = start + bytes.readUInt32LE(end);
+    if (end > bytes.length || files.push(bytes.subarray(start, end)) > MAX_FILES) throw new RangeError('bad lengths');
+  }
+  return files;
+}
+
+/** From a bare file, or from an inference request whose inputs are files, as binary data or in base64. */
+function callOf(body, headers) {
+  if (body.length === 0) throw new Refusal(400, USAGE);
+  if (!/^\s*\{/.test(textOf(body.subarray(0, 1024))))
+    return { body, headers: { 'content-type': 'application/octet-stream' } };
   try {
-    const { id, inputs, parameters } = JSON.parse(body.toString());
-    // As `b64`, a string can only be the file itself, and never a URL.
-    const samples = inputs.map(({ name, data }) => [name, data.flat().map((text) => ({ b64: String(text) }))]);
+    let end = Number(headers['inference-header-content-length'] ?? body.length);
+    const { id, inputs, outputs, parameters } = JSON.parse(textOf(body.subarray(0, end)));
+    const samples = inputs.map(({ name, datatype, data, parameters }) => {
+      if (datatype !== 'BYTES') throw new TypeError('not files');
+      const files = data ? [] : filesIn(body.subarray(end, (end += parameters.binary_data_size)));
+      // As `b64`, a string can only be the file itself, and never a URL.
+      const texts = data?.flat().map(String) ?? files.map((file) => file.toString('base64'));
+      return [name, texts.map((b64) => ({ b64 }))];
+    });
     const own = Object.entries(parameters ?? {}).filter(([name]) => name.startsWith('p.'));
     const call = {
       inputs: Object.fromEntries(samples),
       parameters: Object.fromEntries(own.map(([name, value]) => [name.slice(2), value])),
     };
-    return { id, body: JSON.stringify(call), headers: { 'content-type': 'application/json' } };
+    const asked = { id, outputs: outputs?.map(({ name }) => ({ name })) };
+    return { asked, body: JSON.stringify(call), headers: { 'content-type': 'application/json' } };
   } catch {
-    throw new Refusal(
-      400,
-      'Send a file, or {"inputs": [{"name", "datatype": "BYTES", "shape", "data": [BASE64, …]}]}.',
-    );
+    throw new Refusal(400, USAGE);
   }
 }
 
 /** A frame's data is already what the protocol's binary extension wants: only the JSON before it differs. */
-function inferRequestOf(frame, id) {
+function inferRequestOf(frame, asked) {
   const dataStart = 8 + Number(frame.readBigUInt64LE());
   const { __metadata__: about, ...tensors } = JSON.parse(frame.toString('utf8', 8, dataStart));
   // The predictions would no longer line up with the photos.
@@ -82,7 +109,7 @@ function inferRequestOf(frame, id) {
         parameters: { binary_data_size: end - start },
       }),
     );
-  const json = Buffer.from(JSON.stringify({ id, inputs }));
+  const json = Buffer.from(JSON.stringify({ ...asked, inputs }));
   return {
     headers: { 'content-type': 'application/octet-stream', 'inference-header-content-length': String(json.length) },
     body: Buffer.concat([json, frame.subarray(dataStart)]),
@@ -101,11 +128,11 @@ async function respondTo(request, signal) {
   }
   if (route !== `POST ${modelPath}/infer`) throw new Refusal(404, `Send requests to POST ${modelPath}/infer.`);
 
-  const { id, ...call } = callOf(await bodyOf(request));
+  const { asked, ...call } = callOf(await bodyOf(request), request.headers);
   const tensors = await send(`${pipeline}/run`, { method: 'POST', ...call });
   if (!tensors.ok) throw new Refusal(tensors.status, (await tensors.json()).detail);
   const frame = Buffer.from(await tensors.arrayBuffer());
-  return send(`${predictor}/infer`, { method: 'POST', ...inferRequestOf(frame, id) });
+  return send(`${predictor}/infer`, { method: 'POST', ...inferRequestOf(frame, asked) });
 }
 
 const server = createServer(async (request, response) => {

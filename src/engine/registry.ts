@@ -104,6 +104,7 @@ export class Registry {
   list = () => this.loaded.list();
   unloaded = () => this.loaded.unloaded();
   get = (name: string) => this.loaded.get(name);
+  has = (name: string) => this.loaded.has(name);
   etagOf = (name: string) => this.loaded.etagOf(name);
 
   /** Asks the store for a name that is not here. Undefined if there is nothing to wait for. */

@@ -48,6 +48,8 @@ export function useRequestLog(app: FastifyInstance): void {
 
 /** Shorter names are near to anything. */
 const SHORTEST_MISSPELLING = 4;
+/** The routes whose query sets a pipeline's parameters. */
+const CALL_ROUTE = /^\/v1\/pipelines\/:name\/(run|inputs|preview|stream)/;
 
 const noParameter = (name: string, hint: string) =>
   new Problem('invalid_parameter', `There is no parameter ${quote(name)}. ${hint}`);
@@ -60,18 +62,29 @@ export function refuseUnknown(query: object, known: string[]): void {
   throw noParameter(unknown, isDryRun ? 'Only PUT has a dry run, as dry_run=true.' : suggest(unknown, known).hint);
 }
 
-/** With `shardId` for `shard_id`, a stream would silently read every shard. Other names pass, since proxies add some. */
-export function refuseMisspeltQueries(app: FastifyInstance): void {
+/**
+ * With `shardId` for `shard_id`, a stream would silently read every shard, and with `size` for `p.size` a call would run
+ * with the default. Other names pass, since proxies add some.
+ */
+export function refuseMisspeltQueries(
+  app: FastifyInstance,
+  parametersOf: (pipeline: string) => readonly { name: string }[],
+): void {
   app.addHook('preValidation', (request, _reply, done) => {
-    const schema = request.url.includes('?') && request.routeOptions.schema?.querystring;
-    if (!(schema instanceof z.ZodObject)) return done();
-    const known = Object.keys(schema.shape);
+    if (!request.url.includes('?')) return done();
+    const { schema, url = '' } = request.routeOptions;
+    const known = schema?.querystring instanceof z.ZodObject ? Object.keys(schema.querystring.shape) : [];
+    const keys = Object.keys(request.query as object);
+    const declared = CALL_ROUTE.test(url) ? parametersOf((request.params as { name: string }).name) : [];
+    const plain = declared.find(({ name }) => keys.includes(name) && !known.includes(name))?.name;
+    if (plain !== undefined)
+      return done(new Problem('invalid_parameter', `In a query, set the parameter ${quote(plain)} as p.${plain}.`));
     const isMisspelt = (key: string) =>
       key.length >= SHORTEST_MISSPELLING &&
       !key.startsWith('p.') &&
       !known.includes(key) &&
       nearest(key, known) !== undefined;
-    const key = Object.keys(request.query as object).find(isMisspelt);
+    const key = keys.find(isMisspelt);
     done(key === undefined ? undefined : noParameter(key, suggest(key, known).hint));
   });
 }

@@ -6,10 +6,11 @@ import { parseJson } from '../base/text.js';
 import type { Call } from '../engine/call.js';
 import { messageOf, Problem } from '../errors/problem.js';
 import { formatBytes, quote } from '../errors/wording.js';
+import { dtypes } from '../frames/tensor.js';
 import { checkLength, declaredLength, frameLimit, readIntoLease } from '../http/body.js';
 import type { Representation } from '../http/exchange.js';
 import type { Settings } from '../settings.js';
-import { inferRequest, type InferRequest, parseMessage } from './messages.js';
+import { datatypeOf, inferRequest, type InferRequest, parseMessage } from './messages.js';
 
 const PIECE_BYTES = 128 * 1024;
 /** zlib's state and its pieces are outside the pools, so a block that is never touched stands in for them. */
@@ -94,8 +95,23 @@ export const JSON_LENGTH = 'Inference-Header-Content-Length';
 function jsonLengthOf({ headers }: IncomingMessage): number | undefined {
   const text = headers[JSON_LENGTH.toLowerCase()]?.toString();
   if (text === undefined) return undefined;
-  if (/^[1-9]\d*$/.test(text)) return Number(text);
+  if (/^(0|[1-9]\d*)$/.test(text)) return Number(text);
   throw new Problem('bad_request', `${JSON_LENGTH} is ${quote(text)}. Give the bytes of JSON before the tensors.`);
+}
+
+/** What Triton's raw request, which has no JSON, stands for: its body is one sample of the one input. */
+function rawRequest(call: Call, length: number): object {
+  const [input, ...others] = call.version.plan.inputs;
+  if (!input || others.length > 0) {
+    const cause = `With ${JSON_LENGTH}: 0 the body is one input, but the model has ${call.version.plan.inputs.length}`;
+    throw new Problem('invalid_input', `${cause}. Put JSON before the tensors.`);
+  }
+  const dtype = input.dtype ?? 'uint8';
+  const shape = [1, Math.ceil(length / dtypes[dtype].size)];
+  return {
+    inputs: [{ name: input.name, datatype: datatypeOf(dtype), shape, parameters: { binary_data_size: length } }],
+    parameters: { binary_data_output: true },
+  };
 }
 
 /** The body's JSON, and what follows it as a view of one of the call's leases. */
@@ -122,5 +138,6 @@ export async function readRequest(
   if (split > body.length) {
     throw new Problem('bad_request', `${JSON_LENGTH} is ${split}, but the whole body has ${body.length} bytes.`);
   }
-  return { request: parseMessage(inferRequest, parseJson(body.subarray(0, split))), binary: body.subarray(split) };
+  const described = jsonLength === 0 ? rawRequest(call, body.length) : parseJson(body.subarray(0, split));
+  return { request: parseMessage(inferRequest, described), binary: body.subarray(split) };
 }

@@ -320,6 +320,8 @@ t.test('a bad parameter is refused by its name', async (t) => {
       query,
     );
   }
+  for (const path of ['sized/run?side=4', 'sized/inputs/x?side=4', 'sized/preview?side=4', 'noisy/run?gain=2'])
+    t.match((await service.post(path, photo)).json, { status: 422, detail: /as p\.(side|gain)\./ }, path);
   t.match((await service.post('sized/run?p.sde=4', photo)).json, { status: 422, suggestion: 'side' });
   t.match((await service.post('echo/run?p.side=4', photo)).json, { status: 422, detail: /no parameter "side"/ });
   t.match((await service.post('sized/run', frameOf([file(photo)], { parameters: 'side=4' }))).json, {

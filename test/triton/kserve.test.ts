@@ -4,6 +4,7 @@ import t from 'tap';
 import { chain, png } from '../support/inputs.js';
 import { call } from '../support/loopback.js';
 import { Service } from '../support/service.js';
+import * as triton from './client.js';
 
 // The server speaks the Open Inference Protocol, so a second pipeline plays the predictor: it names the pixels' sum.
 const service = await Service.start(t);
@@ -37,6 +38,21 @@ t.test('photos go in, and predictions come back', async (t) => {
   t.match((await infer(png(5, 3, 10))).json, { model_name: 'model', outputs: [{ name: 'score', data: [120] }] });
   const { json } = await infer({ id: 'mine', ...requestOf(photo(1), photo(2)), parameters: { 'p.side': 4 } });
   t.match(json, { id: 'mine', outputs: [{ shape: [2], data: [48, 96] }] });
+});
+
+t.test('a request may be binary, as clients send it by default, or saved by any editor', async (t) => {
+  const files = triton.elementsOf(png(5, 3, 1), png(5, 3, 2));
+  const post = (binary: Buffer, rest?: object) => {
+    const { body, headers } = triton.bodyOf(triton.requestOf('BYTES', [2], triton.attached(files), rest), binary);
+    return call(transformer, 'POST', '/v2/models/model/infer', body, headers);
+  };
+  t.match((await post(files)).json, { outputs: [{ data: [12, 24] }] });
+  t.match(await post(files.subarray(0, -1)), { status: 400 });
+  t.match((await post(files, { outputs: [{ name: 'rank' }] })).json, { error: /"rank"/ }, 'the predictor is asked');
+  const text = `\ufeff\r\n ${JSON.stringify(requestOf(photo(1)))}`;
+  for (const encoding of ['utf8', 'utf16le'] as const)
+    t.match((await infer(Buffer.from(text, encoding))).json, { outputs: [{ data: [12] }] }, encoding);
+  t.match(await infer(Buffer.alloc(0)), { status: 400, json: { error: /Send a file/ } });
 });
 
 t.test('bad requests get the cause, and name no address', async (t) => {

@@ -193,3 +193,19 @@ t.test('mistakes are named', async (t) => {
   t.equal((await service.post('/v2/systemsharedmemory/unregister')).status, 200);
   await service.drains(t);
 });
+
+t.test('a raw request is one sample of the one input', async (t) => {
+  const post = async (model: string, body: Uint8Array) =>
+    splitAnswer(await service.post(`/v2/models/${model}/infer`, body, { [JSON_LENGTH]: '0' }));
+  const { outputs, binary } = await post('decode', png(5, 3, 10));
+  t.same([outputs[0]?.shape, [...new Set(binary)]], [[1, 3, 5, 3], [10]]);
+  const x = { id: 'x', op: 'external_source', args: { dtype: 'float32' } };
+  await service.put('floats', { ...chain(), nodes: [x] });
+  t.match((await post('floats', Buffer.alloc(12))).outputs, [{ datatype: 'FP32', shape: [1, 3] }]);
+  t.match((await post('floats', Buffer.alloc(11))).json, { status: 422, error: /has 11 bytes/ });
+  await service.put('pair', {
+    ...chain([['math.add']]),
+    nodes: [x, { ...x, id: 'y' }, { id: 'n1', op: 'math.add', inputs: ['x', 'y'] }],
+  });
+  t.match((await post('pair', Buffer.alloc(4))).json, { status: 422, error: /the model has 2/ });
+});
