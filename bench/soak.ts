@@ -1,4 +1,5 @@
 import { parseArgs } from 'node:util';
+import { soakPython, soakTypeScript } from './soak/clients.js';
 import { soakDamaged } from './soak/damaged.js';
 import { soakLive } from './soak/live.js';
 import { soakMixed } from './soak/mixed.js';
@@ -10,6 +11,8 @@ import { startEngine } from './transports/engine.js';
 const PARTS = {
   stream: soakStream,
   grpc: soakGrpc,
+  python: soakPython,
+  typescript: soakTypeScript,
   frames: soakFrames,
   cycles: soakCycles,
   damaged: soakDamaged,
@@ -20,9 +23,13 @@ const PARTS = {
 const USAGE = `Usage: npm run soak -- [options]
 
   --device cpu|gpu   Default: the GPU, if there is one
-  --parts A,B        Of stream, grpc, frames, cycles, damaged, live, mixed. Default: all but mixed
+  --parts A,B        Of stream, grpc, python, typescript, frames, cycles, damaged, live, mixed.
+                     Default: all but python and mixed
   --stream N         Small frames over WebSocket. Default: 1000000
-  --grpc N           The same, each a call over gRPC. Default: 200000
+  --grpc N           The same, each a call over gRPC. Default: 1000000
+  --python N         The same, each a call by the Python client. Default: 200000
+  --typescript N     The same by the TypeScript client. Default: 200000
+  --interpreter PATH For python, one that has NumPy and httpx. Default: python3
   --frames N         1440×2560 frames at the engine. Default: 20000
   --cycles N         Cycles of create, run and destroy. Default: 1000
   --damaged N        Passes over cut and changed files of each format, made by ffmpeg. Default: 200
@@ -35,9 +42,12 @@ await runTool(async (args) => {
     args,
     options: {
       device: { type: 'string' },
-      parts: { type: 'string', default: 'stream,grpc,frames,cycles,damaged,live' },
+      parts: { type: 'string', default: 'stream,grpc,typescript,frames,cycles,damaged,live' },
       stream: { type: 'string', default: '1000000' },
-      grpc: { type: 'string', default: '200000' },
+      grpc: { type: 'string', default: '1000000' },
+      python: { type: 'string', default: '200000' },
+      typescript: { type: 'string', default: '200000' },
+      interpreter: { type: 'string', default: 'python3' },
       frames: { type: 'string', default: '20000' },
       cycles: { type: 'string', default: '1000' },
       damaged: { type: 'string', default: '200' },
@@ -57,7 +67,7 @@ await runTool(async (args) => {
   const outcomes: Record<string, Outcome> = {};
   for (const { name, size } of parts) {
     print(`${name}, on ${device}`);
-    const outcome = await PARTS[name](engine, size);
+    const outcome = await PARTS[name](engine, size, values.interpreter);
     outcomes[name] = outcome;
     print(outcome.findings.map(formatFinding).join('\n'));
   }

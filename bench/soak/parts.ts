@@ -1,14 +1,14 @@
 import type { MemoryView } from '#src/memory/schemas.js';
 import { decodeFrame, encodeFrame } from '../support/frames.js';
 import { Server } from '../support/server.js';
-import { inputName, type Spec } from '../support/spec.js';
+import { type Device, inputName, type Spec } from '../support/spec.js';
 import { connectEngine, type LocalEngine } from '../transports/engine.js';
 import type { Connection } from '../transports/connection.js';
 import { connectGrpc } from '../transports/grpc.js';
 import { connectWebSocket } from '../transports/websocket.js';
 import { chainedCase, separateCases } from './cases.js';
 import { atMost, type Finding, under } from '../support/findings.js';
-import { type Reading, runRounds } from './rounds.js';
+import { type Reading, repeating, runRounds, type Target } from './rounds.js';
 
 export interface Outcome {
   findings: Finding[];
@@ -29,57 +29,61 @@ function commonFindings(run: Awaited<ReturnType<typeof runRounds>>): Finding[] {
   ];
 }
 
-type Connect = (server: Server, spec: Spec) => Promise<Connection> | Connection;
-
-export const soakStream = (engine: LocalEngine, iterations: number) =>
-  soakSmallCalls(engine, iterations, 4, (server, spec) => connectWebSocket(server.origin, spec));
-
-/** RSS wanders by 2 MiB, so a fifth of the stream's calls show the same 4 MB only as five times the slope. */
-export const soakGrpc = (engine: LocalEngine, iterations: number) =>
-  soakSmallCalls(engine, iterations, 20, (server, spec) => connectGrpc(server.grpcOrigin, spec));
-
 /** Small frames, where a cost for each call shows most. */
-function soakSmallCalls(
-  { device }: LocalEngine,
-  iterations: number,
+export const smallCases = (device: Device) => separateCases({ height: 18, width: 32, resized: 8 }, device);
+
+/** @param mostSlope For the server's RSS, in bytes a call. */
+export async function soakSmallCalls(
+  server: Server,
+  { readClient, ...load }: { targets: Target[]; iterations: number; readClient?: () => number },
   mostSlope: number,
-  connect: Connect,
-): Promise<Outcome> {
-  return Server.with(device, async (server) => {
-    const targets = [];
-    for (const { spec, frame, verify } of separateCases({ height: 18, width: 32, resized: 8 }, device)) {
-      await server.put(spec);
-      const connection = await connect(server, spec);
-      targets.push({ call: connection.prepare([frame]), verify });
-    }
-    const read = async () => ({ rssBytes: server.rssBytes(), poolBytes: poolBytesOf(await server.memory()) });
-    const run = await runRounds({ targets, iterations, inFlight: 8, verifyEvery: 1, read });
-    const { verdict } = await server.leaks();
-    const findings = [
-      ...commonFindings(run),
-      under('RSS slope after warm-up, bytes an iteration', run.rssSlope, mostSlope),
-      {
-        what: "the server's leak report",
-        value: verdict,
-        must: { be: 'other than leaking', holds: verdict !== 'leaking' },
-      },
-    ];
-    return { findings, readings: run.readings };
+): Promise<Required<Outcome>> {
+  const read = async () => ({
+    rssBytes: server.rssBytes(),
+    poolBytes: poolBytesOf(await server.memory()),
+    clientRssBytes: readClient?.(),
   });
+  const run = await runRounds({ ...load, inFlight: 8, read });
+  const { verdict } = await server.leaks();
+  const findings = [
+    ...commonFindings(run),
+    under('RSS slope after warm-up, bytes an iteration', run.rssSlope, mostSlope),
+    {
+      what: "the server's leak report",
+      value: verdict,
+      must: { be: 'other than leaking', holds: verdict !== 'leaking' },
+    },
+  ];
+  return { findings, readings: run.readings };
 }
+
+const soakOver =
+  (connect: (server: Server, spec: Spec) => Promise<Connection> | Connection) =>
+  ({ device }: LocalEngine, iterations: number): Promise<Outcome> =>
+    Server.with(device, async (server) => {
+      const targets = [];
+      for (const { spec, frame, verify } of smallCases(device)) {
+        await server.put(spec);
+        targets.push(repeating((await connect(server, spec)).prepare([frame]), verify));
+      }
+      return soakSmallCalls(server, { targets, iterations }, 4);
+    });
+
+export const soakStream = soakOver((server, spec) => connectWebSocket(server.origin, spec));
+export const soakGrpc = soakOver((server, spec) => connectGrpc(server.grpcOrigin, spec));
 
 /** 1440p frames at the engine, where a lost buffer shows most. */
 export async function soakFrames({ addon, device }: LocalEngine, iterations: number): Promise<Outcome> {
-  const targets = separateCases({ height: 1440, width: 2560, resized: 224 }, device).map(({ spec, frame, verify }) => {
+  const cases = separateCases({ height: 1440, width: 2560, resized: 224 }, device).map(({ spec, frame, verify }) => {
     const connection = connectEngine(addon, spec);
-    return { connection, call: connection.prepare([frame]), verify };
+    return { connection, target: repeating(connection.prepare([frame]), verify, 16) };
   });
   const read = async () => ({
     rssBytes: process.memoryUsage.rss(),
     poolBytes: sum((await addon.memory()).pools.map((pool) => pool.liveBytes + pool.cachedBytes)),
   });
-  const run = await runRounds({ targets, iterations, inFlight: 2, verifyEvery: 16, read });
-  for (const { connection } of targets) connection.close();
+  const run = await runRounds({ targets: cases.map(({ target }) => target), iterations, inFlight: 2, read });
+  for (const { connection } of cases) connection.close();
   await addon.trim(0);
   return { findings: commonFindings(run), readings: run.readings };
 }

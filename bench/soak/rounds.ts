@@ -7,45 +7,46 @@ export interface Reading {
   rssBytes: number;
   /** Live and cached, over all pools. */
   poolBytes: number;
+  /** Of a shipped client, in its own process. */
+  clientRssBytes?: number;
 }
 
+/** Makes so many calls to one pipeline, and checks their outputs. */
+export type Target = (times: number, inFlight: number) => Promise<void>;
+
 export interface Rounds {
-  targets: { call: Call; verify: Case['verify'] }[];
+  targets: Target[];
   /** Over all targets. */
   iterations: number;
   inFlight: number;
-  verifyEvery: number;
   read: () => Promise<Omit<Reading, 'iterations'>>;
 }
 
 const ROUNDS = 50;
-const WARM_UP_ROUNDS = 10;
+export const WARM_UP_ROUNDS = 10;
 
-async function repeat(
-  { call, verify }: Rounds['targets'][number],
-  times: number,
-  inFlight: number,
-  verifyEvery: number,
-) {
-  let started = 0;
-  const lane = async () => {
-    while (started < times) await call(started++ % verifyEvery === 0 ? verify : undefined);
+export function repeating(call: Call, verify: Case['verify'], verifyEvery = 1): Target {
+  return async (times, inFlight) => {
+    let started = 0;
+    const lane = async () => {
+      while (started < times) await call(started++ % verifyEvery === 0 ? verify : undefined);
+    };
+    await Promise.all(Array.from({ length: inFlight }, lane));
   };
-  await Promise.all(Array.from({ length: inFlight }, lane));
 }
 
 /**
  * Runs the targets in turn, round after round, and reads memory between rounds. Nothing is released or
  * collected for a reading: that would hide growth that a server left alone shows.
  */
-export async function runRounds({ targets, iterations, inFlight, verifyEvery, read }: Rounds) {
+export async function runRounds({ targets, iterations, inFlight, read }: Rounds) {
   const times = Math.ceil(iterations / ROUNDS / targets.length);
   const began = performance.now();
   const readings: Reading[] = [];
   for (let round = 1; round <= ROUNDS; round++) {
     // A pool's size follows the most calls that ever overlapped, which is chance. Twice the load settles it.
     const depth = round <= WARM_UP_ROUNDS ? 2 * inFlight : inFlight;
-    for (const target of targets) await repeat(target, times, depth, verifyEvery);
+    for (const target of targets) await target(times, depth);
     const reading = { iterations: round * times * targets.length, ...(await read()) };
     readings.push(reading);
     console.error(`  ${reading.iterations}: RSS ${reading.rssBytes / 1024} KiB, pools ${reading.poolBytes} bytes`);

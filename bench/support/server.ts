@@ -27,6 +27,12 @@ async function twoFreePorts(): Promise<[number, number]> {
   return ports as [number, number];
 }
 
+/** A size from the kernel's status of a process. */
+export function statusBytes({ pid }: ChildProcess, field: string): number {
+  const status = readFileSync(`/proc/${pid}/status`, 'utf8');
+  return 1024 * Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(status)?.[1]);
+}
+
 /** A server in a process of its own, on loopback. */
 export class Server {
   readonly #process: ChildProcess;
@@ -138,17 +144,12 @@ export class Server {
 
   /** As the kernel counts it, not as the server says. */
   rssBytes(): number {
-    return this.#statusBytes('VmRSS');
+    return statusBytes(this.#process, 'VmRSS');
   }
 
   /** The kernel's high-water mark since the process began, which misses no spike. */
   peakRssBytes(): number {
-    return this.#statusBytes('VmHWM');
-  }
-
-  #statusBytes(field: string): number {
-    const status = readFileSync(`/proc/${this.#process.pid}/status`, 'utf8');
-    return 1024 * Number(new RegExp(`^${field}:\\s+(\\d+)`, 'm').exec(status)?.[1]);
+    return statusBytes(this.#process, 'VmHWM');
   }
 
   descriptors(): number {

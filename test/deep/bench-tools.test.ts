@@ -7,6 +7,7 @@ import type { CaseResult } from '../../bench/cases/measure.js';
 import type { Outcome } from '../../bench/soak/parts.js';
 import { noise } from '../../bench/support/tensors.js';
 import { condaFolder } from '../../scripts/setup/conda.js';
+import { pythonFolder } from '../../scripts/setup/python.js';
 
 const DALI_PACKAGES = ['python=3.11', 'numpy', 'pillow', 'safetensors', 'nvidia-dali-python=1.53'];
 
@@ -100,15 +101,31 @@ t.test('the cases agree with DALI', { skip: dali === undefined && 'needs DALI fr
 });
 
 t.test('a short soak runs every part, and its exit code follows its findings', async (t) => {
-  const { status, stdout, stderr } = tool('soak', '--stream=2500', '--grpc=2500', '--frames=250', '--cycles=20', '--damaged=4');
+  const python = await pythonFolder();
+  const sizes = {
+    stream: 2500,
+    grpc: 2500,
+    typescript: 2500,
+    ...(python && { python: 2500 }),
+    frames: 250,
+    cycles: 20,
+    damaged: 4,
+  };
+  const options = Object.entries(sizes).map(([name, size]) => `--${name}=${size}`);
+  const { status, stdout, stderr } = tool(
+    'soak',
+    `--parts=${Object.keys(sizes).join()}`,
+    `--interpreter=${python}/bin/python`,
+    ...options,
+  );
   t.not(status, 2, stderr);
   const { parts } = JSON.parse(stdout) as { parts: Record<string, Outcome> };
   const failed = (...names: string[]) =>
     names.flatMap((name) => parts[name]?.findings ?? []).filter(({ must }) => must?.holds === false);
-  t.same(Object.keys(parts), ['stream', 'grpc', 'frames', 'cycles', 'damaged']);
+  t.same(Object.keys(parts).sort(), Object.keys(sizes).sort());
   t.same(failed('cycles', 'damaged'), []);
   // So short a run is all warm-up, and may well miss the limits on growth.
-  t.equal(status, failed('stream', 'frames').length > 0 ? 1 : 0);
+  t.equal(status, failed(...Object.keys(sizes)).length > 0 ? 1 : 0);
 });
 
 t.test('the mixed soak holds for half a minute', async (t) => {
