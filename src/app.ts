@@ -23,6 +23,7 @@ import { useOpenApi } from './reference/openapi.js';
 import { adminRoutes } from './routes/admin.js';
 import { consoleRoutes } from './routes/console.js';
 import { checkLive, checkReady, healthRoutes } from './routes/health.js';
+import { listRoutes } from './routes/lists.js';
 import { useMetrics } from './routes/metrics.js';
 import { pipelineRoutes, useLookUps } from './routes/pipelines.js';
 import { previewRoutes } from './routes/preview.js';
@@ -130,6 +131,7 @@ export async function buildApp(
   useMetrics(app, services, grpc.durations);
   for (const routes of [
     pipelineRoutes,
+    listRoutes,
     runRoutes,
     previewRoutes,
     streamRoutes,

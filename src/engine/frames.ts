@@ -144,11 +144,20 @@ function entriesOf(plan: Plan, { outputs }: RunOutputs, about: Metadata): Entry[
   return entries;
 }
 
+/** Of the outputs that have one, by name. */
+function layoutsOf(plan: Plan, { outputs }: RunOutputs): Record<string, string> | undefined {
+  const named = plan.outputs.flatMap(({ name }, at) =>
+    outputs[at]?.layout ? [[name, outputs[at].layout] as const] : [],
+  );
+  return named.length > 0 ? Object.fromEntries(named) : undefined;
+}
+
 export function answerFrame(plan: Plan, result: RunResult, about: Metadata): AnswerFrame {
   const { lease, outputs, failures } = result;
   const length = outputs.reduce((sum, { byteLength }) => sum + byteLength, 0);
   const metadata: Record<string, string> = {};
-  for (const [name, value] of Object.entries({ ...about, errors: failures.length > 0 ? failures : undefined })) {
+  const errors = failures.length > 0 ? failures : undefined;
+  for (const [name, value] of Object.entries({ ...about, layouts: layoutsOf(plan, result), errors })) {
     if (value !== undefined) metadata[name] = typeof value === 'string' ? value : JSON.stringify(value);
   }
   return {
@@ -161,5 +170,5 @@ export function answerFrame(plan: Plan, result: RunResult, about: Metadata): Ans
 export function answerInSlot(plan: Plan, result: RunOutputs, output: number, about: Metadata): string {
   const tensors = Object.fromEntries(entriesOf(plan, result, about).map(({ name, ...tensor }) => [name, tensor]));
   const errors = result.failures.length > 0 ? result.failures : undefined;
-  return JSON.stringify({ type: 'result', ...about, output, tensors, errors });
+  return JSON.stringify({ type: 'result', ...about, output, tensors, layouts: layoutsOf(plan, result), errors });
 }

@@ -24,6 +24,7 @@ export const catalogue = {
   not_found: { status: 404, title: 'No such route' },
   pipeline_not_found: { status: 404, title: 'No such pipeline' },
   region_not_found: { status: 404, title: 'No such shared-memory region' },
+  list_not_found: { status: 404, title: 'No such list' },
   input_not_found: { status: 404, title: 'No such input' },
   not_acceptable: { status: 406, title: 'The answer cannot take the form asked for' },
   request_timeout: { status: 408, title: 'The request took too long to arrive' },

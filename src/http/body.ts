@@ -44,7 +44,11 @@ export function checkLength(length: number, { bytes, variable }: BodyLimit): voi
 }
 
 /** `came` is what came in the last stall time, and `wantedBytes` is the body's room if other calls want it. */
-export function tooSlow(came: number, wantedBytes: number, { stallSeconds }: { stallSeconds: number }): Problem | undefined {
+export function tooSlow(
+  came: number,
+  wantedBytes: number,
+  { stallSeconds }: { stallSeconds: number },
+): Problem | undefined {
   if (came < LEAST_PROGRESS_BYTES) {
     const pace = `Under ${formatBytes(LEAST_PROGRESS_BYTES)} of the body came in ${stallSeconds} s`;
     return new Problem('request_timeout', `${pace}. Send it again, or raise HEADRACE_STALL_SECONDS.`);
@@ -65,7 +69,7 @@ export function declaredLength(request: IncomingMessage, limit: BodyLimit): numb
  * Gives each chunk to `take`, and pauses while that waits. After a fault the rest is read and dropped: closing the
  * connection instead would hide the response from clients that read only once they have sent everything.
  */
-function readBody(
+export function readBody(
   request: IncomingMessage,
   limit: BodyLimit,
   take: (chunk: Buffer) => Promise<void> | undefined,

@@ -41,6 +41,13 @@ export const ORDER_ARGUMENTS: ArgumentSchema[] = [
 
 const directArgument = flag('use_o_direct', 'Reads local files from storage each time, past the page cache.');
 
+const depthArgument = argument(
+  'prefetch_queue_depth',
+  'int',
+  "The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.",
+  { minimum: 0 },
+);
+
 const windowArguments = (bytes: number) => [
   argument('initial_fill', 'int', 'The most samples that are shuffled together.', {
     default: 1024,
@@ -64,7 +71,7 @@ const MIX_ARGUMENTS = [
 ];
 
 const TUNING_ARGUMENTS = ignored(
-  ...'bytes_per_sample_hint dont_use_mmap lazy_init name prefetch_queue_depth preserve read_ahead'.split(' '),
+  ...'bytes_per_sample_hint dont_use_mmap lazy_init name preserve read_ahead'.split(' '),
   ...'skip_cached_images tensor_init_bytes'.split(' '),
 );
 
@@ -85,7 +92,7 @@ export function readerSchemas(operators: readonly OperatorSchema[]): OperatorSch
   return READERS.map((reader) => {
     const { name, doc, outputsFrom } = reader;
     const ofKind = argumentsOfKind(reader, resizeArguments(operators));
-    const args = [...reader.args, ...ORDER_ARGUMENTS, ...ofKind, directArgument, ...TUNING_ARGUMENTS];
+    const args = [...reader.args, ...ORDER_ARGUMENTS, ...ofKind, directArgument, depthArgument, ...TUNING_ARGUMENTS];
     const { outputs, optionalOutputs } = reader.kind === 'files' ? reader : { outputs: 1, optionalOutputs: undefined };
     const devices: OperatorSchema['devices'] = reader.kind === 'shards' && reader.decodes ? ['cpu', 'gpu'] : ['cpu'];
     return { name, doc, minInputs: 0, maxInputs: 0, outputs, outputsFrom, optionalOutputs, devices, args };

@@ -43,6 +43,8 @@ export interface ReaderProgram {
   skipsErrors: boolean;
   /** Batches that wait at each stage. */
   depth: number;
+  /** Batches that are loaded and wait for the engine. */
+  loadDepth: number;
   /** Of all in the spec that decides results. */
   specHash: number;
   /** What `specHash` may have been while the spec had arguments that are now retired, or `features` as an object. */

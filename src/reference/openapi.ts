@@ -55,6 +55,7 @@ const jsonBody = { required: true, content: contentOf(['application/json']) };
 const streamed: Record<string, Partial<Operation>> = {
   createPipeline: { requestBody: specBody },
   putPipeline: { requestBody: specBody },
+  putList: { requestBody: { required: true, content: contentOf(['application/jsonl']) } },
   feed: { requestBody: { required: true, content: batchContent } },
   run: { requestBody: { required: false, content: batchContent }, responses: answers('The batch', ...ANSWER_TYPES) },
   previewPipeline: { requestBody: { required: false, content: batchContent } },

@@ -59,6 +59,7 @@ export function expandReader(reader: Reader, { given, operator, operators }: Rea
 }
 
 const DEFAULT_DEPTH = 2;
+const MAX_DEPTH = 1024;
 
 /** The order of keys counts only below an argument, where it is that of the outputs if `features` is an object. */
 function canonical(value: unknown, depth = 0): unknown {
@@ -94,9 +95,9 @@ function hashOf({ batch_size, seed, on_error, compat, nodes, outputs, parameters
   return shortHash(hash('sha256', text));
 }
 
-/** Leaves out what only orders or divides the samples, in which the pipelines of a job's ranks may differ. */
+/** Leaves out what only orders, divides or prefetches the samples, in which the pipelines of a job's ranks may differ. */
 function datasetKeyOf(nodes: ReaderNode[]): string {
-  const ordering = new Set(ORDER_ARGUMENTS.map(({ name }) => name));
+  const ordering = new Set([...ORDER_ARGUMENTS.map(({ name }) => name), 'prefetch_queue_depth']);
   const readers = nodes.map(({ op, args }) => [
     op,
     Object.fromEntries(Object.entries(args).filter(([name]) => !ordering.has(name))),
@@ -131,6 +132,8 @@ export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes']): Reader
   const args = new ReaderArguments(nodes[0].args);
   const reader = findReader(nodes[0].op);
   const ownSeed = args.number('seed') ?? -1;
+  const depth = spec.prefetch_queue_depth ?? DEFAULT_DEPTH;
+  const ownDepths = nodes.map((node) => new ReaderArguments(node.args).number('prefetch_queue_depth') ?? 0);
   return {
     nodes,
     outputs: [],
@@ -150,7 +153,8 @@ export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes']): Reader
     },
     batchSize: spec.batch_size,
     skipsErrors: spec.on_error === 'skip',
-    depth: spec.prefetch_queue_depth ?? DEFAULT_DEPTH,
+    depth,
+    loadDepth: Math.min(MAX_DEPTH, Math.max(depth, ...ownDepths)),
     specHash: hashOf(spec),
     formerHashes: [hashOf(spec, false), ...formerWordings(spec).flatMap((each) => [hashOf(each), hashOf(each, false)])],
   };

@@ -45,6 +45,15 @@ for (const threads of ['0', '2']) {
       t.equal(await stream.closed, 1000);
     });
 
+    t.test("a reader's own prefetch_queue_depth loads further ahead", async () => {
+      await service.put('data', readerSpec('file', { files, prefetch_queue_depth: 5 }));
+      const stream = await service.stream('data');
+      stream.socket.send(credit(1));
+      await until('five batches are loaded', async () => (await statsOf(service)).reader.queues.loaded_batches === 5);
+      stream.socket.close();
+      await stream.closed;
+    });
+
     t.test('a stream keeps its version through a replacement, and closes when it is destroyed', async (t) => {
       await service.put('data', spec);
       const stream = await service.stream('data', '?epochs=0');

@@ -205,7 +205,7 @@ export class Producer {
       this.post({ type: 'ending', batches, problem: error === undefined ? undefined : plainProblemOf(error) });
     };
     const schedule = open();
-    const prefetch = new Prefetch(schedule, { depth: program.depth, bytes: aheadBytes, isLean, counters, onEnd });
+    const prefetch = new Prefetch(schedule, { depth: program.loadDepth, bytes: aheadBytes, isLean, counters, onEnd });
     return { files, schedule, prefetch };
   }
 

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { quote } from '../../errors/wording.js';
+import { uploadNamedBy } from '../../store/lists.js';
 import { argument, type ReaderArguments, word } from '../arguments.js';
 import { argumentError } from '../errors.js';
 import type { Files } from '../storage/files.js';
@@ -49,7 +50,7 @@ export const namingArguments = (names: string, line: string) => [
     'string',
     `A text file with ${line} on each line, a CSV file or JSON Lines. Names are relative to it, or to \`file_root\`.`,
   ),
-  argument(names, 'string', 'The names themselves.', { list: true }),
+  argument(names, 'string', 'The names themselves, or `list:HASH` for an uploaded list.', { list: true }),
   argument('name_column', 'string', 'The column of `file_list` that has the names: its header, or its number from 1.'),
 ];
 
@@ -84,6 +85,8 @@ export function checkNaming(args: ReaderArguments, names: string): void {
     throw argumentError('file_root', `is needed, or else "file_list" or "${names}"`);
   }
   const [labels, files] = [args.numbers('labels').length, args.texts(names).length];
+  if (labels > 0 && uploadNamedBy(args.texts(names)))
+    throw argumentError('labels', 'must be empty, since an uploaded list has its own');
   if (labels > 0 && labels !== files) throw argumentError('labels', `has ${labels} items, but "${names}" has ${files}`);
   if (args.has('classes') && args.has('classes_from'))
     throw argumentError('classes', 'cannot be given together with "classes_from"');

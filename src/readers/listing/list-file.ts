@@ -47,7 +47,7 @@ async function* piecesOf(file: DataFile): AsyncGenerator<Buffer> {
 }
 
 /** Some whole lines at a time, each ending in "\n". */
-async function* linesOf(file: DataFile): AsyncGenerator<string> {
+export async function* linesOf(file: DataFile): AsyncGenerator<string> {
   const textOf = (bytes: Buffer) => losslessText(bytes).replace(/\r\n?/g, '\n');
   let rest = Buffer.alloc(0);
   for await (const piece of piecesOf(file)) {

@@ -1,5 +1,6 @@
 // The files of a reader that takes a folder, a list file or names.
 import { posix } from 'node:path';
+import { uploadNamedBy } from '../../store/lists.js';
 import type { ReaderArguments } from '../arguments.js';
 import { argumentError, blaming, quoteName } from '../errors.js';
 import { prepared } from '../memory.js';
@@ -12,6 +13,7 @@ import type { Lister } from './lister.js';
 import { byCodePoint, type NameSpool, withSorted } from './name-spool.js';
 import { buildTable, NameTable } from './name-table.js';
 import { addReport, type ListingReport, passOver } from './report.js';
+import { uploadedEntries } from './uploaded-list.js';
 
 const folderOf = (list: string) => list.slice(0, list.lastIndexOf('/') + 1);
 const tidy = (name: string) => posix.normalize(name.replaceAll('\\', '/'));
@@ -112,12 +114,18 @@ async function givenClasses(args: ReaderArguments, naming: Naming, lister: Liste
 }
 
 function listNames({ args, naming, folder }: ListOptions, { files }: Lister): Promise<NameTable> {
-  const labels = args.numbers('labels');
+  const [names, labels] = [args.texts(naming.names), args.numbers('labels')];
+  const hash = uploadNamedBy(names);
+  const parts = hash ? uploadedEntries(hash, files) : [names.map((name, index) => [name, labels[index]] as const)];
   return buildTable(new NameTable(files.memory), async (table) => {
-    for (const [index, name] of args.texts(naming.names).entries()) {
-      files.roots.resolve(within(folder, name));
-      table.add(name, labels[index] ?? index);
-      if (table.full) await table.seal();
+    let index = 0;
+    for await (const entries of parts) {
+      for (const [name, label = index] of entries) {
+        files.roots.resolve(within(folder, name));
+        table.add(name, label);
+        index++;
+        if (table.full) await table.seal();
+      }
     }
   });
 }

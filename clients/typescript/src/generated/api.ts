@@ -95,6 +95,27 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/lists/{hash}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Whether this server has an uploaded list */
+        get: operations["getList"];
+        /**
+         * Upload a list of files that is too long for a spec
+         * @description Each line is ["name"] or ["name", label]. A reader takes "list:HASH" as its only name.
+         */
+        put: operations["putList"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/pipelines/{name}/run": {
         parameters: {
             query?: never;
@@ -282,7 +303,7 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "bad_request" | "malformed_json" | "unauthorized" | "forbidden" | "shared_memory_off" | "not_found" | "pipeline_not_found" | "region_not_found" | "input_not_found" | "not_acceptable" | "request_timeout" | "pipeline_exists" | "region_exists" | "nothing_fed" | "nothing_to_read" | "checkpoint_mismatch" | "files_changed" | "pipeline_closed" | "cancelled" | "precondition_failed" | "too_large" | "invalid_spec" | "no_gpu" | "invalid_parameter" | "malformed_frame" | "invalid_input" | "invalid_message" | "invalid_checkpoint" | "invalid_media" | "source_refused" | "bad_samples" | "ragged_output" | "upgrade_required" | "queue_full" | "out_of_memory" | "overloaded" | "too_many_pipelines" | "headers_too_large" | "internal" | "shutting_down" | "too_many_connections" | "unhealthy" | "store_unavailable" | "storage_failed" | "source_unreachable" | "deadline_exceeded" | "store_failed";
+            code: "bad_request" | "malformed_json" | "unauthorized" | "forbidden" | "shared_memory_off" | "not_found" | "pipeline_not_found" | "region_not_found" | "list_not_found" | "input_not_found" | "not_acceptable" | "request_timeout" | "pipeline_exists" | "region_exists" | "nothing_fed" | "nothing_to_read" | "checkpoint_mismatch" | "files_changed" | "pipeline_closed" | "cancelled" | "precondition_failed" | "too_large" | "invalid_spec" | "no_gpu" | "invalid_parameter" | "malformed_frame" | "invalid_input" | "invalid_message" | "invalid_checkpoint" | "invalid_media" | "source_refused" | "bad_samples" | "ragged_output" | "upgrade_required" | "queue_full" | "out_of_memory" | "overloaded" | "too_many_pipelines" | "headers_too_large" | "internal" | "shutting_down" | "too_many_connections" | "unhealthy" | "store_unavailable" | "storage_failed" | "source_unreachable" | "deadline_exceeded" | "store_failed";
             /** @description The cause and the remedy */
             detail: string;
             /** @description A JSON pointer to the fault in a spec */
@@ -955,6 +976,62 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    getList: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The list's SHA-256 */
+                hash: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Default Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        bytes: number;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    putList: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The list's SHA-256 */
+                hash: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/jsonl": unknown;
+            };
+        };
+        responses: {
+            /** @description Default Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        bytes: number;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
     run: {
         parameters: {
             query?: {
@@ -1390,6 +1467,7 @@ export const STATUSES: Partial<Record<string, number>> = {
   not_found: 404,
   pipeline_not_found: 404,
   region_not_found: 404,
+  list_not_found: 404,
   input_not_found: 404,
   not_acceptable: 406,
   request_timeout: 408,

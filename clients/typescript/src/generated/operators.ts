@@ -140,6 +140,7 @@ type WithShape = {
 type WithNumShards = {
   /** The default of a stream's `num_shards`. Default: `1`. */ num_shards?: number;
   /** Makes `fill` the default of a stream's `last_batch`. Default: `false`. */ pad_last_batch?: boolean;
+  /** The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024. */ prefetch_queue_depth?: number;
   /** Gives each epoch a fresh order. Default: `false`. */ random_shuffle?: boolean;
   /** Takes the place of the pipeline's seed for the order, unless it is negative. */ seed?: number;
   /** The default of a stream's `shard_id`. Default: `0`. */ shard_id?: number;
@@ -174,7 +175,7 @@ type WithChannels = {
   /** A text file with `name label [start [end]]` on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
   /** The ranges of `file_list` are frames, not seconds. In both, a negative number counts from the end. Default: `false`. */ file_list_frame_num?: boolean;
   /** Rounds a range in seconds outward to frames, not inward. Default: `false`. */ file_list_include_preceding_frame?: boolean;
-  /** The names themselves. */ filenames?: List<string>;
+  /** The names themselves, or `list:HASH` for an uploaded list. */ filenames?: List<string>;
   /** With `ycbcr` the planes are not converted. Default: `"rgb"`. */ image_type?: ImageType2;
   /** A `.npy` array. In place of a file's label comes the row with that number. */ label_matrix?: string;
   /** One for each of `filenames`; by default their indexes. */ labels?: List<number>;
@@ -1128,7 +1129,7 @@ export interface Operators {
     /** Gives each file's bytes, and its label as int32 [1]. With `file_root` alone, each folder in it is a class, numbered and walked as by torchvision's `ImageFolder`. */
     file(args?: NodeOptions & WithFileRoot & WithClasses & WithNumShards & {
       /** A text file with a name and a label on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
-      /** The names themselves. */ files?: List<string>;
+      /** The names themselves, or `list:HASH` for an uploaded list. */ files?: List<string>;
       /** One for each of `files`; by default their indexes. */ labels?: List<number>;
       /** Globs for the files of a class; by default for jpg, jpeg, jpe, jfif, png, apng, bmp, gif, tif, tiff, pnm, ppm, pgm, pbm, jp2, j2k, webp, avif, heic, heif, jxl, hif, pfm, tga, wav, flac, ogg, oga, opus, mp3, m4a, aac, aif, aiff, au, caf, wma, m4b, mp2, ac3, amr, sph, w64, wv, weba, mka. */ file_filters?: List<string>;
       /** Whether the filters tell upper case from lower. Default: `false`. */ case_sensitive_filter?: boolean;
@@ -1137,7 +1138,7 @@ export interface Operators {
     /** Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. A region is cut out as by `slice`, once the whole file is read. */
     numpy(args?: NodeOptions & WithFileRoot & WithNumShards & {
       /** A text file with a name on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
-      /** The names themselves. */ files?: List<string>;
+      /** The names themselves, or `list:HASH` for an uploaded list. */ files?: List<string>;
       /** A glob for the files of a folder, in either case. Default: `"*.npy"`. */ file_filter?: string;
       /** How its files meet the first reader's. By default folders pair by name, and lists in an order of your own by position. */ pair_by?: PairBy;
       /** The first position of a region to cut out, on each axis. */ roi_start?: List<number> | DataNode;
