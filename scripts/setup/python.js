@@ -8,6 +8,8 @@ export const pythonFolder = () => condaFolder('python', ['python=3.10', ...CLIEN
 export const pyTorchFolder = () =>
   condaFolder('pytorch', ['python=3.13', ...CLIENT, 'pytorch-cpu', 'pytorch-lightning', 'accelerate', 'mypy']);
 
+export const jaxFolder = () => condaFolder('jax', ['python=3.12', ...CLIENT, 'jax', 'jaxlib=*=cpu*']);
+
 const PROCESSORS = ['pytorch-cpu', 'torchvision', 'transformers=5.17', 'timm', 'pillow', 'safetensors', 'av'];
 
 /** The libraries that imported processors are compared with. `transformers` reads clips through PyAV. */

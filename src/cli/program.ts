@@ -53,6 +53,10 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
 
   program.command('serve').description('start the server').usage('[flags]');
 
+  program
+    .command('private-server <descriptor>', { hidden: true })
+    .action(perform(async () => (await import('./commands/private-server.js')).privateServer));
+
   command('run', 'turn files into tensors', async () => (await import('./commands/run.js')).run)
     .argument('<pipeline>', SPEC_OR_NAME)
     .argument('[paths...]', 'files and folders; none for a pipeline with readers')

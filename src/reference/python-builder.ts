@@ -1,5 +1,6 @@
 // The Python client's `fn` and `math`: a function for each operator, with its arguments' types and meaning.
 import type { ArgumentSchema, OperatorSchema } from '../addon/types.js';
+import { formerNames } from '../importers/dali/names.js';
 import { spellings } from '../spec/arguments.js';
 
 const header = (doc: string, imports: string) => `"""${doc}"""
@@ -17,7 +18,8 @@ from typing import Any as _Any, Literal as _Literal, TypeAlias as _TypeAlias, ca
 
 from numpy.typing import ArrayLike as _ArrayLike
 
-from ._graph import Input as _Input, Node as _Node, call as _call, takes_lists as _takes_lists
+from ._graph import Input as _Input, Node as _Node, call as _call, formerly as _formerly, takes_lists as _takes_lists
+from ._python import dl_tensor_python_function as dl_tensor_python_function, external_source as external_source, python_function as python_function
 
 _Text: _TypeAlias = "str | _PathLike[str]"`;
 
@@ -29,6 +31,18 @@ from ._graph import Input as _Input, Node as _Node, call as _call, takes_lists a
 const NAMED_INPUTS = 3;
 /** DALI's gives the frames alone; `Node.output` reaches the rest. */
 const FIRST_OUTPUT_ONLY = ['decoders.video', 'experimental.inputs.video'];
+
+/** Arguments that DALI has renamed, or with `None` has left without effect, and the operators that had them. */
+const FORMER_ARGUMENTS: [RegExp, string][] = [
+  [/^(crop|crop_mirror_normalize|lookup_table|rotate|slice|warp_affine)$/, 'output_dtype="dtype"'],
+  [/^(crop|crop_mirror_normalize|resize|slice)$/, 'image_type=None'],
+  [/^(peek_image_shape|shapes)$/, 'type="dtype"'],
+  [/^decoders\.image/, 'split_stages=None, use_chunk_allocator=None'],
+  [
+    /^readers\.coco$/,
+    'save_img_ids="image_ids", meta_files_path="preprocessed_annotations", dump_meta_files="save_preprocessed_annotations"',
+  ],
+];
 
 function typeOf(argument: ArgumentSchema): string {
   const { type, list, perSample, support } = argument;
@@ -89,8 +103,10 @@ function definition(operator: OperatorSchema): string[] {
   });
   const type = varies ? '_Any' : outputs === 1 ? '_Node' : `tuple[${Array<string>(outputs).fill('_Node').join(', ')}]`;
   const call = `_call("${name}", locals(), ${isCountedThere ? 'None' : [outputs, ...more].join(' + ')})`;
+  const former = FORMER_ARGUMENTS.flatMap(([operators, args]) => (operators.test(name) ? args : []));
   return [
     ...(operator.maxInputs > 0 ? ['@_takes_lists'] : []),
+    ...(former.length > 0 ? [`@_formerly(${former.join(', ')})`] : []),
     `def ${name.split('.').at(-1)}(${parameters(operator)}) -> ${type}:`,
     ...indented([...docstring(operator), `return ${varies ? call : `_cast("${type}", ${call})`}`]),
   ];
@@ -98,7 +114,12 @@ function definition(operator: OperatorSchema): string[] {
 
 const indented = (lines: string[]) => lines.map((line) => line && `    ${line}`);
 
-export function pythonBuilder(operators: readonly OperatorSchema[]): Record<'fn' | 'math', string> {
+export function pythonBuilder(all: readonly OperatorSchema[]): Record<'fn' | 'math', string> {
+  // That one also takes Python code, so the client has its own.
+  const operators = all.filter(({ name }) => name !== 'external_source');
+  const aliases = formerNames().flatMap(([former, name]) =>
+    all.some((each) => each.name === name) ? `${former} = ${name}` : [],
+  );
   const familyOf = ({ name }: OperatorSchema) => name.split('.').slice(0, -1).join('.');
   const definitionsIn = (family: string) => operators.filter((each) => familyOf(each) === family).map(definition);
   const families = [...new Set(operators.map(familyOf))].filter(
@@ -122,6 +143,7 @@ export function pythonBuilder(operators: readonly OperatorSchema[]): Record<'fn'
       ...definitionsIn(''),
       ...classes,
       experimental,
+      ["# DALI's deprecated names.", ...aliases],
     ]),
     math: file(
       header("Functions of each element, under the names of DALI's `math`.", MATH_IMPORTS),

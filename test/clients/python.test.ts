@@ -30,7 +30,9 @@ t.test("the client's own tests", { skip }, (t) =>
     t,
     client,
     'clients/python/tests',
-    ...['pytorch', 'trainers'].map((name) => `--ignore=clients/python/tests/test_${name}.py`),
+    ...['pytorch', 'trainers', 'dali_pytorch', 'dali_jax'].map(
+      (name) => `--ignore=clients/python/tests/test_${name}.py`,
+    ),
   ),
 );
 

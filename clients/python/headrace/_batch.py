@@ -1,5 +1,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from types import MappingProxyType
 from typing import Any, NoReturn
 
 
@@ -24,6 +25,8 @@ class Batch(dict[str, Any]):
     errors: Sequence[SampleError] = ()
     #: From `map`: its place in the source, from "0".
     id: str | None = None
+    #: Of the outputs that have one: a letter for each axis of a sample.
+    layouts: Mapping[str, str] = MappingProxyType({})
     #: From readers: where each sample came from.
     sample_keys: Sequence[str] = ()
     epoch: int = 0
@@ -74,7 +77,7 @@ def assemble(tensors: Mapping[str, Any], about: Mapping[str, Any]) -> Batch:
             samples = batch.setdefault(output, [])
             samples.append(tensors[f"{output}/{len(samples)}"])
     batch.errors = [SampleError(e["index"], e["code"], e["detail"], e.get("key")) for e in about.get("errors", ())]
-    batch.sample_keys = about.get("keys", [])
+    batch.sample_keys, batch.layouts = about.get("keys", []), about.get("layouts", {})
     batch.epoch, batch.padded = int(about.get("epoch", 0)), int(about.get("padded", 0))
     batch.checkpoint, batch.listing = about.get("checkpoint"), about.get("listing")
     batch.counts = int(about["counts"]) if "counts" in about else None

@@ -12,6 +12,7 @@ import httpx
 from . import _frames
 from ._errors import HeadraceError
 from ._frames import Samples
+from ._lists import uploads_in
 from ._spec import plain
 from .pipeline import Pipeline, PipelineLike, named_spec
 
@@ -97,16 +98,37 @@ def _put(spec: Json, conditions: Mapping[str, str]) -> Request:
     return Request("PUT", path_of(spec["name"]), json.dumps(spec).encode(), headers={**_JSON, **conditions})
 
 
+def uploaded(spec: Mapping[str, Any], *, to_others: bool = False) -> Steps[None]:
+    """Sends the spec's long lists, unless the server has them."""
+    for upload in uploads_in(spec):
+        try:
+            yield Request("GET", upload.path, is_quick=True)
+        except HeadraceError as error:
+            if error.code != "list_not_found":
+                raise
+            request = Request("PUT", upload.path, upload.lines)
+            yield replace(request, for_others=request if to_others else None)
+
+
 def put(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
     """Creates or replaces a pipeline, and builds it. Gives what `get` does."""
-    request = _put(named_spec(pipeline), {})
-    return _json(replace(request, for_others=request))
+    spec = named_spec(pipeline)
+    yield from uploaded(spec, to_others=True)
+    request = _put(spec, {})
+    return (yield from _json(replace(request, for_others=request)))
 
 
 def create(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
     """Stores a pipeline, unless its name is taken."""
-    request = _put(named_spec(pipeline), {})
-    return _json(replace(request, method="POST", path="/v1/pipelines", is_repeatable=False, for_others=request))
+    spec = named_spec(pipeline)
+    yield from uploaded(spec, to_others=True)
+    put = _put(spec, {})
+    return (yield from _json(replace(put, method="POST", path="/v1/pipelines", is_repeatable=False, for_others=put)))
+
+
+def rehearsed(spec: Mapping[str, Any]) -> Steps[Json]:
+    """Checks a named spec and its readers' files as `put` would. Nothing is stored."""
+    return _json(replace(_put(dict(spec), {}), query={"dry_run": "true"}))
 
 
 def imported(config: Mapping[str, Any], query: Mapping[str, Any]) -> Steps[Json]:
@@ -126,6 +148,7 @@ def stored(pipeline: PipelineLike) -> Steps[Json]:
     if isinstance(pipeline, str):
         return (yield from get(pipeline))
     spec = named_spec(pipeline)
+    yield from uploaded(spec)
     for _ in range(2):
         try:
             response = yield Request("GET", path_of(spec["name"]), is_quick=True)

@@ -121,7 +121,7 @@ class BaseClient:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """For spawned workers. A token from the environment stays out of the pickle."""
-        return functools.partial(type(self), **self._arguments), ([str(each.url) for each in self._servers.each],)
+        return functools.partial(type(self), **self._arguments), ([each.named for each in self._servers.each],)
 
     def _make_target(self) -> Target:
         return Target()
@@ -206,7 +206,7 @@ class Client(BaseClient):
     """The calls of a server or its replicas. Threads and worker processes may share it.
 
     Args:
-        url: One URL or several. By default HEADRACE_URL.
+        url: One URL or several. By default HEADRACE_URL, or else the default address, or else a private server.
         token: By default HEADRACE_TOKEN.
         timeout: Bounds each wait for the server.
         retry_seconds: How long a call that meets overload is tried again.
@@ -329,7 +329,7 @@ class Client(BaseClient):
     def close(self) -> None:
         self._runner.close()
         for server in self._servers.each:
-            server.http.close()
+            server.close()
 
     def __enter__(self: Self) -> Self:
         return self
@@ -345,8 +345,11 @@ class Client(BaseClient):
         """For a loader, which chooses among replicas by itself."""
         if len(self._servers.each) == 1:
             return [self]
-        options: Any = {name: self._arguments[name] for name in ("token", "verify", "timeout")}
-        return [Client(str(each.url), retry_seconds=0, **options) for each in self._servers.each]
+        options: Any = self._arguments_to_reach() | {"retry_seconds": 0}
+        return [Client(each.named, **options) for each in self._servers.each]
+
+    def _arguments_to_reach(self) -> dict[str, Any]:
+        return {name: self._arguments[name] for name in ("token", "verify", "timeout", "retry_seconds")}
 
     def _perform(self, steps: Steps[T]) -> T:
         return _calls.perform(steps, self._send)

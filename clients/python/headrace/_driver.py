@@ -8,6 +8,7 @@ from ctypes import byref, c_char_p, c_int, c_size_t, c_uint64, c_void_p
 _LAZY_ENABLE_PEER_ACCESS = 1
 _NON_BLOCKING = 1
 _PORTABLE = 1
+_DEVICE_ORDINAL = 9
 
 
 class CudaError(RuntimeError):
@@ -91,3 +92,17 @@ class Gpu:
 @functools.cache
 def gpu_numbered(ordinal: int) -> Gpu:
     return Gpu(ordinal)
+
+
+def copy_to_pointer(target: int, source: int, length: int) -> None:
+    """From the host, to an address that may be the host's or any GPU's. It has finished on return."""
+    ordinal = c_int()
+    try:
+        _call("cuPointerGetAttribute", byref(ordinal), _DEVICE_ORDINAL, c_uint64(target))
+    except CudaError:
+        ctypes.memmove(target, source, length)
+        return
+    gpu = gpu_numbered(ordinal.value)
+    # The caller's kernels may still be writing there, as `torch.zeros` does.
+    gpu._call("cuCtxSynchronize")
+    gpu.copy(target, source, length)

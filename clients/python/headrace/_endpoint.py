@@ -11,10 +11,11 @@ from typing import Any
 
 import httpx
 
+from . import _private
 from ._calls import Request
 from ._errors import HeadraceError, reaching, refusal
 
-_DEFAULT_URL = "http://127.0.0.1:8000"
+_EXAMPLE_URL = "http://127.0.0.1:8000"
 _CONNECT_SECONDS = 10
 _QUICK_SECONDS = 30.0
 #: How long a replica that has failed gets no calls, unless all have failed.
@@ -25,19 +26,19 @@ _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS = 0.1, 2.0
 jitter = random.Random()
 
 
-def urls_in(text: str | None) -> list[str]:
-    """Commas part the URLs of replicas."""
+def urls_in(text: str | None) -> Sequence[str | None]:
+    """Commas part the URLs of replicas. None stands for a server that is yet to be found."""
     urls = [each.strip() for each in (text or os.environ.get("HEADRACE_URL", "")).split(",")]
-    return [each for each in urls if each] or [_DEFAULT_URL]
+    return [each for each in urls if each] or [None]
 
 
 def _base_of(url: str) -> httpx.URL:
     try:
         base = httpx.URL(url if "://" in url else f"http://{url}")
     except httpx.InvalidURL as error:
-        raise ValueError(f"{url!r} is not a server's URL, such as {_DEFAULT_URL}: {error}") from None
+        raise ValueError(f"{url!r} is not a server's URL, such as {_EXAMPLE_URL}: {error}") from None
     if base.scheme not in ("http", "https") or not base.host:
-        raise ValueError(f"{url!r} is not a server's URL, such as {_DEFAULT_URL}.")
+        raise ValueError(f"{url!r} is not a server's URL, such as {_EXAMPLE_URL}.")
     return base
 
 
@@ -60,32 +61,58 @@ def _accepted(response: httpx.Response) -> httpx.Response:
 
 
 class Server:
-    """One replica, over HTTP."""
+    """One replica, over HTTP. Without a URL it is found at its first use, and again if it was private and has ended."""
 
-    def __init__(self, url: str, token: str | None, verify: ssl.SSLContext | bool, timeout: float | None) -> None:
-        self.url = base = _base_of(url)
-        token = (token or os.environ.get("HEADRACE_TOKEN", "")).strip()
+    def __init__(
+        self, url: str | None, token: str | None, verify: ssl.SSLContext | bool, timeout: float | None
+    ) -> None:
+        self.named = url
+        self._token = (token or os.environ.get("HEADRACE_TOKEN", "")).strip()
+        self._verify, self._timeout = verify, timeout
+        self._found: _private.Found | None = None
+        self._pool: tuple[int, httpx.Client] | None = None
+        self._async_pools: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
+        self.rests_until = 0.0
+        #: A token for each call that is under way. A set's `add` and `discard` need no lock.
+        self.calls: set[object] = set()
+        if url is not None:
+            self._point_at(url, self._token)
+
+    def _point_at(self, url: str, token: str) -> None:
+        base = _base_of(url)
         is_loopback = base.host in ("localhost", "::1") or base.host.startswith("127.")
         self._options: Any = {
             "base_url": base,
             "headers": {"authorization": f"Bearer {token}"} if token else {},
-            "verify": verify,
-            "timeout": httpx.Timeout(timeout, connect=_CONNECT_SECONDS),
+            "verify": self._verify,
+            "timeout": httpx.Timeout(self._timeout, connect=_CONNECT_SECONDS),
             # Open streams count as connections, so under a limit idle ones would hold up calls.
             "limits": httpx.Limits(max_connections=None, max_keepalive_connections=20),
             # A cluster's HTTP_PROXY would take calls to this host elsewhere.
             "trust_env": not is_loopback or base.scheme == "https",
         }
-        self._pool = os.getpid(), httpx.Client(**self._options)
-        self._async_pools: dict[asyncio.AbstractEventLoop, httpx.AsyncClient] = {}
-        self.rests_until = 0.0
-        #: A token for each call that is under way. A set's `add` and `discard` need no lock.
-        self.calls: set[object] = set()
+        self._pool, self._async_pools = (os.getpid(), httpx.Client(**self._options)), {}
+
+    def _is_lost(self) -> bool:
+        return self.named is None and (self._found is None or self._found.is_gone())
+
+    def _find(self) -> None:
+        if self._is_lost():
+            found = _private.find(self._found)
+            self._point_at(found.url, found.token or self._token)
+            self._found = found
+
+    @property
+    def url(self) -> httpx.URL:
+        self._find()
+        base: httpx.URL = self._options["base_url"]
+        return base
 
     @property
     def http(self) -> httpx.Client:
         """On the connections that a fork inherits, processes would take each other's answers."""
-        if self._pool[0] != os.getpid():
+        self._find()
+        if self._pool is None or self._pool[0] != os.getpid():
             self._pool = os.getpid(), httpx.Client(**self._options)
         return self._pool[1]
 
@@ -104,11 +131,17 @@ class Server:
             return _accepted(self.http.send(http_request(self.http, request)))
 
     async def send_async(self, request: Request) -> httpx.Response:
+        if self._is_lost():
+            await asyncio.to_thread(self._find)
         with reaching(self.url):
             return _accepted(await self.async_http.send(http_request(self.async_http, request)))
 
+    def close(self) -> None:
+        if self._pool and self._pool[0] == os.getpid():
+            self._pool[1].close()
+
     async def close_async(self) -> None:
-        self.http.close()
+        self.close()
         if pool := self._async_pools.get(asyncio.get_running_loop()):
             await pool.aclose()
 

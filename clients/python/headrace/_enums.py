@@ -1,5 +1,6 @@
 from typing import Final
 
+NO_TYPE: Final = None
 BOOL: Final = "bool"
 UINT8: Final = "uint8"
 UINT16: Final = "uint16"

@@ -18,6 +18,7 @@ Arrays: TypeAlias = list[NDArray[Any]] | NDArray[Any]
 Copy: TypeAlias = Callable[[NDArray[Any]], NDArray[Any]]
 
 _FILES = (bytes, bytearray, memoryview, str, os.PathLike)
+_JSON_METADATA = ("keys", "errors", "values", "layouts")
 _BITS = {"u": (8, 16, 32, 64), "i": (8, 16, 32, 64), "f": (16, 32, 64)}
 #: NumPy has no such type, so its bits travel under this name.
 BFLOAT16 = np.dtype([("bfloat16", "<u2")])
@@ -131,4 +132,4 @@ def decode(
     tensors = {name: empty(entry["shape"], _DTYPES[entry["dtype"]]) for name, entry in header.items()}
     for name in sorted(header, key=lambda name: header[name]["data_offsets"]):
         fill(_bytes_of(tensors[name]).data)
-    return tensors, about | {name: json.loads(about[name]) for name in ("keys", "errors", "values") if name in about}
+    return tensors, about | {name: json.loads(about[name]) for name in _JSON_METADATA if name in about}

@@ -2,19 +2,23 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NoReturn, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Input: TypeAlias = "Node | ArrayLike"
+Subscript: TypeAlias = "int | slice | Node | NewAxis | None"
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 #: No operator: the spec declares it, and its uses name it.
 PARAMETER = "parameter"
+#: DALI's words for an operator whose outputs are on the GPU.
+ON_GPU = ("gpu", "mixed")
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +32,24 @@ class Operation:
     literal: NDArray[Any] | None = None
     #: The same object in the operations that one call makes from lists of inputs, which share their random draws.
     draws: object | None = None
+    #: The `Source` or `Function` that this process runs in its place.
+    python: Any = None
+    #: In DALI, which leaves an operator where its inputs are unless it is told otherwise.
+    is_on_gpu: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        follows = self.device in (None, "auto") and any(each.device == "gpu" for each in self.inputs)
+        object.__setattr__(self, "is_on_gpu", follows or self.device in ON_GPU)
+
+
+@dataclass(frozen=True)
+class NewAxis:
+    """In a subscript, `newaxis` is NumPy's None, and `newaxis("C")` also gives the axis its letter."""
+
+    name: str | None = None
+
+    def __call__(self, name: str | None = None) -> NewAxis:
+        return NewAxis(name)
 
 
 def _arithmetic(name: str, *, reflected: bool = False) -> Callable[[Node, Input], Node]:
@@ -46,6 +68,8 @@ class Node:
     index: int = 0
     #: As an output.
     form: Literal["ragged", "concat"] | None = None
+    #: By `gpu()` or `cpu()`.
+    moved_to: Literal["cpu", "gpu"] | None = None
 
     # Makes `array * node` our operation, not NumPy's.
     __array_ufunc__ = None
@@ -72,10 +96,12 @@ class Node:
     def __abs__(self) -> Node:
         return operator("math.abs", self)
 
-    def __getitem__(self, key: int | slice | Node | tuple[int | slice | Node | None, ...] | None) -> Node:
+    def __getitem__(self, key: Subscript | tuple[Subscript, ...]) -> Node:
         keys: tuple[Any, ...] = key if isinstance(key, tuple) else (key,)
         if any(each is ... for each in keys):
             raise TypeError("A node's number of axes is not known yet, so write `:` for each axis in place of `...`.")
+        if any(isinstance(each, NewAxis) for each in keys):
+            return self._with_named_axes(keys)
         subscripts = [each for each in keys if each is not None]
         args: dict[str, Any] = {}
         for axis, each in enumerate(subscripts):
@@ -85,6 +111,13 @@ class Node:
         kept = [each for each in keys if each is None or isinstance(each, slice)]
         new_axes = [axis for axis, each in enumerate(kept) if each is None]
         return operator("expand_dims", node, axes=new_axes) if new_axes else node
+
+    def _with_named_axes(self, keys: Sequence[Any]) -> Node:
+        node = self[tuple(each for each in keys if not (each is None or isinstance(each, NewAxis)))]
+        kept = [each for each in keys if each is None or isinstance(each, slice | NewAxis)]
+        names = {axis: getattr(each, "name", "") for axis, each in enumerate(kept) if not isinstance(each, slice)}
+        letters = "".join(names.values()) if all(names.values()) else None
+        return operator("expand_dims", node, axes=list(names), new_axis_names=letters)
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
@@ -98,15 +131,25 @@ class Node:
     def __repr__(self) -> str:
         return f"<Node {self.operation.op}:{self.index}>"
 
-    def gpu(self) -> Node:
-        """For DALI's sake. The server's planner moves data where it is needed."""
-        return self
+    @property
+    def name(self) -> str:
+        """By which `feed_input` knows an input."""
+        return self.operation.name or f"__{self.operation.op}_{id(self.operation):x}"
 
-    cpu = gpu
+    @property
+    def device(self) -> Literal["cpu", "gpu"]:
+        """Where DALI would have it. The server's planner moves data where it is needed."""
+        return self.moved_to or ("gpu" if self.operation.is_on_gpu else "cpu")
+
+    def gpu(self) -> Node:
+        return replace(self, moved_to="gpu")
+
+    def cpu(self) -> Node:
+        return replace(self, moved_to="cpu")
 
     def shape(self, *, dtype: Any = None, device: str | None = None) -> Node:
         """The extents of each sample. The planner chooses the device."""
-        return operator("shapes", self, dtype=dtype)
+        return replace(operator("shapes", self, dtype=dtype), moved_to="gpu" if device == "gpu" else "cpu")
 
     def output(self, index: int) -> Node:
         """Another output of the same operator."""
@@ -190,14 +233,30 @@ def call(op: str, given: dict[str, Any], outputs: int | None = 1) -> Any:
         args["features"] = [{"name": name, **fields} for name, fields in args["features"].items()]
     inputs = [*(given[key] for key in sorted(given) if key.startswith("_input")), *given.get("_more", ())]
     first, *others = (operator(op, *each, **args).operation for each in _input_sets(op, inputs))
-    if op == "external_source" and "source" in first.args:
-        raise TypeError("The server cannot call `source`. Name the input, and pass your batches to `Client.map`.")
     # As in DALI, a list of one node gives no list.
     if not others:
         return _outputs(first, outputs)
     draws = object()
     others = [replace(each, name=each.name and f"{each.name}_{number}") for number, each in enumerate(others, 2)]
     return [_outputs(replace(each, draws=draws), outputs) for each in (first, *others)]
+
+
+def formerly(**successors: str | None) -> Callable[[Callable[Parameters, Result]], Callable[Parameters, Result]]:
+    """Takes arguments that DALI has renamed. None marks one that has no effect there either."""
+
+    def decorate(function: Callable[..., Result]) -> Callable[..., Result]:
+        @functools.wraps(function)
+        def renaming(*inputs: Any, **args: Any) -> Result:
+            for old, new in successors.items():
+                if (value := args.pop(old, None)) is not None and new:
+                    if args.get(new) is not None:
+                        raise TypeError(f"`{old}` is the former name of `{new}`. Give only one of them.")
+                    args[new] = value
+            return function(*inputs, **args)
+
+        return renaming
+
+    return decorate
 
 
 class TakesLists(Protocol[Parameters, Result]):

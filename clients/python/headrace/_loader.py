@@ -95,12 +95,16 @@ class Loader:
         self._trainers_epoch: int | None = None
         #: How many loops have begun. Only the latest may go on.
         self._loops = 0
+        #: Whether the ranks begin each epoch at the same step, so that their epochs can be compared.
+        self._keeps_step = True
         self._census: tuple[int, Mapping[str, Any]] | None = None
 
         source = self._stored(pipeline) if isinstance(pipeline, str) else spec_of(pipeline)
         if not readers_of(source):
             name = pipeline if isinstance(pipeline, str) else named_spec(pipeline)["name"]
-            raise ValueError(f"Pipeline {name!r} has no reader. Pass your own batches to `Client.map`.")
+            raise ValueError(
+                f"Pipeline {name!r} has no reader. Pass your own batches to `Client.map` or `Pipeline.run`."
+            )
         self._view = source
         shard = given_shard(shard_id, num_shards) or shard_in(source)
         self._follows_rank = shard is None
@@ -171,9 +175,7 @@ class Loader:
 
     def state_dict(self) -> dict[str, Any]:
         """The place after the last batch that was given, as plain data."""
-        order_version = self._route.query["order_version"]
-        ranks = replace(self._ranks_of(self.num_shards), seeds=self._ranks.seeds())
-        return {**state_of(self._place, self.shard_id, ranks, order_version), "trainers_epoch": self._trainers_epoch}
+        return self._state_at(self._place)
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Any rank's state will do, since ranks keep step. Another number of ranks divides the rest of the epoch."""
@@ -201,6 +203,11 @@ class Loader:
 
     def _make_target(self) -> Target:
         return Target()
+
+    def _state_at(self, place: Place) -> dict[str, Any]:
+        order_version = self._route.query["order_version"]
+        ranks = replace(self._ranks_of(self.num_shards), seeds=self._ranks.seeds())
+        return {**state_of(place, self.shard_id, ranks, order_version), "trainers_epoch": self._trainers_epoch}
 
     def _stored(self, pipeline: PipelineLike) -> Mapping[str, Any]:
         return self._route.replicas.persist(lambda client: client._perform(_calls.stored(pipeline)), Patience(0))
@@ -336,7 +343,7 @@ class Loader:
             self._place, self._looks = Place(place.epoch + 1), 0
             self._ranks.judge()
             return None
-        if start is place:
+        if start is place and self._keeps_step:
             self._ranks.begin(place.epoch, item.listing)
         else:
             self._ranks.step()

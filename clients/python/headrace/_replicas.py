@@ -21,9 +21,8 @@ class Replicas:
     spec: Mapping[str, Any] | None = None
 
     def __init__(self, servers: Servers, retry_seconds: float) -> None:
-        if isinstance(servers, str | None):
-            servers = urls_in(servers)
-        given = [servers] if isinstance(servers, Client) else servers
+        listed = urls_in(servers) if isinstance(servers, str | None) else servers
+        given = [listed] if isinstance(listed, Client) else listed
         if not given:
             raise ValueError("The list of servers is empty.")
         # Where there is another server to turn to, a client should not wait for its own.
@@ -48,6 +47,8 @@ class Replicas:
     def _attempt(self, work: Callable[[Client], T], client: Client) -> T:
         with reaching(client._http.base_url):
             try:
+                # Replicas may share their specs, but each keeps its own lists.
+                client._perform(_calls.uploaded(self.spec or {}))
                 return work(client)
             except HeadraceError as error:
                 if error.code != "pipeline_not_found" or self.spec is None:

@@ -190,8 +190,18 @@ def _rewritten(code: CodeType, filename: str, owner: str) -> CodeType | None:
     return _inner_code(_inner_code(_inner_code(module, "scope"), owner), code.co_name)
 
 
+def left_as_it_is(function: Any = None) -> Any:
+    """Marks a function that `enable_conditionals` is not to rewrite, such as one that makes a source."""
+    if function is None:
+        return left_as_it_is
+    function._headrace_is_left = True
+    return function
+
+
 def with_conditionals(function: Any) -> Any:
     """What does the same, except that its conditions, and those of the functions that it calls, may be nodes."""
+    if inspect.getattr_static(function, "_headrace_is_left", False):
+        return function
     if isinstance(function, MethodType):
         return MethodType(with_conditionals(function.__func__), function.__self__)
     if isinstance(function, functools.partial):

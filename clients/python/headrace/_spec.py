@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ._graph import PARAMETER, Node, Operation, operator
+from ._graph import ON_GPU, PARAMETER, Node, Operation, operator
 
 
 def dtype_name(dtype: Any) -> str:
@@ -74,12 +74,18 @@ def _declared(parameters: Sequence[Operation]) -> dict[str | None, Any]:
     return declared
 
 
-def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
+def graph_spec(
+    outputs: Mapping[str, Node], sinks: Sequence[Node], *, keeps_devices: bool
+) -> tuple[dict[str, Any], dict[Operation, str]]:
+    """Also gives each node's id. `sinks` run though no output reads them.
+
+    Unless it `keeps_devices`, a node that asks for the GPU is left to the planner, which takes one if there is one.
+    """
     found: dict[Operation, None] = {}
     # An output must be a node.
     copies = {name: operator("copy", node) for name, node in outputs.items() if node.operation.op == PARAMETER}
     outputs = {**outputs, **copies}
-    for node in outputs.values():
+    for node in (*outputs.values(), *sinks):
         _operations(node, found)
     parameters = _declared([each for each in found if each.op == PARAMETER])
     found = {each: None for each in found if each.op != PARAMETER}
@@ -107,12 +113,12 @@ def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
         fields = {
             "inputs": [as_input(each) for each in operation.inputs],
             "args": {key: as_argument(value) for key, value in operation.args.items()},
-            "device": operation.device,
+            "device": operation.device if keeps_devices or operation.device not in ON_GPU else None,
             "draws": draws.get(operation.draws),
         }
         return {"id": ids[operation], "op": operation.op} | {key: value for key, value in fields.items() if value}
 
-    return {
+    spec = {
         **({"parameters": parameters} if parameters else {}),
         "nodes": [entry(each) for each in found],
         "outputs": [
@@ -120,3 +126,4 @@ def graph_spec(outputs: Mapping[str, Node]) -> dict[str, Any]:
             for name, node in outputs.items()
         ],
     }
+    return spec, ids

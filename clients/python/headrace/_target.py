@@ -1,7 +1,7 @@
 import math
 import weakref
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -57,6 +57,8 @@ class Target:
 
     #: With one, the server may leave batches on it.
     gpu: Gpu | None = None
+    #: The outputs that it gives as NumPy's arrays in any case.
+    on_host: Collection[str] = ()
 
     def __init__(self) -> None:
         self.free_spares()
@@ -70,7 +72,9 @@ class Target:
         kept: dict[str, Any] = {}
         for name, array in arrays.items():
             output = name.partition("/")[0]
-            if output not in values:
+            if output in self.on_host and output not in values:
+                kept[name] = self.keep_on_host(array, is_borrowed=is_borrowed)
+            elif output not in values:
                 kept[name] = self.keep(array, is_borrowed=is_borrowed)
             elif output not in kept:
                 texts = values[output]
@@ -88,6 +92,9 @@ class Target:
 
     def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
         """On a receiving thread. A borrowed array lies in a slot, and must have been read when `settle` returns."""
+        return self.keep_on_host(array, is_borrowed=is_borrowed)
+
+    def keep_on_host(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> NDArray[Any]:
         kept = self._owned(array, is_borrowed=is_borrowed)
         return widened(kept) if kept.dtype == BFLOAT16 else kept
 

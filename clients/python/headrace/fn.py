@@ -11,7 +11,8 @@ from typing import Any as _Any, Literal as _Literal, TypeAlias as _TypeAlias, ca
 
 from numpy.typing import ArrayLike as _ArrayLike
 
-from ._graph import Input as _Input, Node as _Node, call as _call, takes_lists as _takes_lists
+from ._graph import Input as _Input, Node as _Node, call as _call, formerly as _formerly, takes_lists as _takes_lists
+from ._python import dl_tensor_python_function as dl_tensor_python_function, external_source as external_source, python_function as python_function
 
 _Text: _TypeAlias = "str | _PathLike[str]"
 
@@ -207,6 +208,7 @@ def copy(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: obje
     return _cast("_Node", _call("copy", locals(), 1))
 
 @_takes_lists
+@_formerly(output_dtype="dtype", image_type=None)
 def crop(_input0: _Input, /, *, crop: float | _ArrayLike | _Node | None = None, crop_w: float | _Node | None = None, crop_h: float | _Node | None = None, crop_d: float | _Node | None = None, crop_pos_x: float | _Node | None = None, crop_pos_y: float | _Node | None = None, crop_pos_z: float | _Node | None = None, rounding: _Literal["round", "truncate"] | None = None, dtype: object | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_values: float | _ArrayLike | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, output_dtype: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Cuts a window out of an image, a sequence or a volume. With `dtype` it rounds as `cast` does, except that a floating value becomes uint8 by dropping its fraction.
 
@@ -241,6 +243,7 @@ def crop_boxes(_input0: _Input, _input1: _Input, /, *, size: int | _ArrayLike | 
     return _cast("_Node", _call("crop_boxes", locals(), 1))
 
 @_takes_lists
+@_formerly(output_dtype="dtype", image_type=None)
 def crop_mirror_normalize(_input0: _Input, /, *, crop: float | _ArrayLike | _Node | None = None, crop_w: float | _Node | None = None, crop_h: float | _Node | None = None, crop_d: float | _Node | None = None, crop_pos_x: float | _Node | None = None, crop_pos_y: float | _Node | None = None, crop_pos_z: float | _Node | None = None, rounding: _Literal["round", "truncate"] | None = None, mirror: int | _Node | None = None, mean: float | _ArrayLike | _Node | None = None, std: float | _ArrayLike | _Node | None = None, scale: float | None = None, shift: float | None = None, dtype: object | None = None, output_layout: _Text | None = None, pad_output: bool | int | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_values: float | _ArrayLike | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, output_dtype: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Crops, mirrors, computes `scale * (x - mean) / std + shift` and reorders the axes, in one pass. The arithmetic is one subtraction and one multiplication in float32; the result is rounded as `cast` does.
 
@@ -290,16 +293,6 @@ def expand_dims(_input0: _Input, /, *, axes: int | _ArrayLike | _Node, new_axis_
     new_axis_names: A letter for each of `axes`. Without them the layout is lost.
     """
     return _cast("_Node", _call("expand_dims", locals(), 1))
-
-def external_source(*, dtype: object | None = None, layout: _Text | None = None, ndim: int | None = None, repeat_last: bool | int | None = None, batch: object = None, blocking: object = None, cuda_stream: object = None, no_copy: object = None, parallel: object = None, prefetch_queue_depth: object = None, use_copy_kernel: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, batch_info: object = None, cycle: object = None, num_outputs: object = None, source: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """An input of the pipeline, named by the node's id.
-
-    dtype: The element type that every sample must have.
-    layout: A letter for each axis of a sample, such as `HWC`.
-    ndim: The number of axes that every sample must have.
-    repeat_last: A call may leave this input out, and then gets the batch that was last given for it. Default: false.
-    """
-    return _cast("_Node", _call("external_source", locals(), 1))
 
 @_takes_lists
 def flip(_input0: _Input, /, *, horizontal: int | _Node | None = None, vertical: int | _Node | None = None, depthwise: int | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -360,6 +353,7 @@ def letterbox(_input0: _Input, /, *, size: int | _ArrayLike | _Node, fill_values
     return _cast("tuple[_Node, _Node, _Node]", _call("letterbox", locals(), 3))
 
 @_takes_lists
+@_formerly(output_dtype="dtype")
 def lookup_table(_input0: _Input, /, *, keys: int | _ArrayLike | None = None, values: float | _ArrayLike | None = None, default_value: float | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Replaces each integer by its value in a table. Values are rounded to float32 and then to `dtype`, half away from zero and saturating.
 
@@ -481,6 +475,7 @@ def patchify(_input0: _Input, /, *, patch_size: int, temporal_patch_size: int | 
     return _cast("tuple[_Node, _Node, _Node, _Node]", _call("patchify", locals(), 4))
 
 @_takes_lists
+@_formerly(type="dtype")
 def peek_image_shape(_input0: _Input, /, *, dtype: object | None = None, adjust_orientation: bool | int | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, image_type: object = None, type: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Reads from a file's header the `[height, width, channels]` that `decoders.image` gives with `any_data`. Unlike DALI's, it is the upright image's, transparency counts as a channel, and CMYK as three.
 
@@ -590,6 +585,7 @@ def reshape(_input0: _Input, _input1: _Input | None = None, /, *, shape: int | _
     return _cast("_Node", _call("reshape", locals(), 1))
 
 @_takes_lists
+@_formerly(image_type=None)
 def resize(_input0: _Input, /, *, size: float | _ArrayLike | _Node | None = None, resize_x: float | _Node | None = None, resize_y: float | _Node | None = None, resize_z: float | _Node | None = None, resize_shorter: float | _Node | None = None, resize_longer: float | _Node | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | _Node | None = None, roi_end: float | _ArrayLike | _Node | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | _Node | None = None, size_multiple: int | None = None, size_rule: _Literal["transformers", "sam", "janus", "idefics3", "pixtral", "dpt", "vilt", "yolos", "qwen2_vl", "qwen3_vl", "siglip2", "gemma4"] | None = None, size_rounding: _Literal["nearest", "up", "down"] | None = None, min_size: int | None = None, frame_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, dtype: object | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, image_type: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, save_attrs: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end. `nearest` copies values exactly, in any type. With `compat`, sizes and pixels are [that library's](images.md#matching-another-librarys-pixels).
 
@@ -695,6 +691,7 @@ def roi_random_crop(_input0: _Input | None = None, /, *, crop_shape: int | _Arra
     return _cast("_Node", _call("roi_random_crop", locals(), 1))
 
 @_takes_lists
+@_formerly(output_dtype="dtype")
 def rotate(_input0: _Input, /, *, angle: float | _Node, axis: float | _ArrayLike | _Node | None = None, keep_size: bool | int | None = None, size: float | _ArrayLike | _Node | None = None, fill_value: float | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Rotates an image, a volume or a sequence of them about its centre. Quarter turns that put pixels on pixels are exact. Otherwise integers are rounded once, half away from zero; uint8 is blended with 12-bit weights.
 
@@ -724,6 +721,7 @@ def select(_input0: _Input, _input1: _Input, /, *_more: _Input, seed: object = N
     return _cast("_Node", _call("select", locals(), 1))
 
 @_takes_lists
+@_formerly(type="dtype")
 def shapes(_input0: _Input, /, *, dtype: object | None = None, type: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """The input's extents, as a list. It reads no elements, so it costs nothing to compute an argument from it.
 
@@ -733,6 +731,7 @@ def shapes(_input0: _Input, /, *, dtype: object | None = None, type: object | No
     return _cast("_Node", _call("shapes", locals(), 1))
 
 @_takes_lists
+@_formerly(output_dtype="dtype", image_type=None)
 def slice(_input0: _Input, _input1: _Input | None = None, _input2: _Input | None = None, /, *, axes: int | _ArrayLike | _Node | None = None, axis_names: _Text | None = None, start: int | _ArrayLike | _Node | None = None, rel_start: float | _ArrayLike | _Node | None = None, end: int | _ArrayLike | _Node | None = None, rel_end: float | _ArrayLike | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, rel_shape: float | _ArrayLike | _Node | None = None, normalized_anchor: bool | int | None = None, normalized_shape: bool | int | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_values: float | _ArrayLike | None = None, dtype: object | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, output_dtype: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Cuts a box out of any tensor. Arguments place it, or else an anchor and a shape as the second and third inputs. Its start and end are each rounded, half away from zero. `dtype` converts as in `crop`.
 
@@ -882,6 +881,7 @@ def transpose(_input0: _Input, /, *, perm: int | _ArrayLike | None = None, trans
     return _cast("_Node", _call("transpose", locals(), 1))
 
 @_takes_lists
+@_formerly(output_dtype="dtype")
 def warp_affine(_input0: _Input, _input1: _Input | None = None, /, *, matrix: float | _ArrayLike | _Node | None = None, inverse_map: bool | int | None = None, size: float | _ArrayLike | _Node | None = None, fill_value: float | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, output_dtype: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Resamples an image, a volume or a sequence of them through a matrix, which is `matrix` or the second input. The output has the input's size unless `size` is given. It rounds as `rotate` does. Positions are exact, where DALI's are float32, so `nearest` may take the other pixel at an edge between two.
 
@@ -909,6 +909,7 @@ class decoders:
         return _cast("tuple[_Node, _Node]", _call("decoders.audio", locals(), 2))
     @staticmethod
     @_takes_lists
+    @_formerly(split_stages=None, use_chunk_allocator=None)
     def image(_input0: _Input, /, *, output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr", "any_data", "ANY_DATA", "index"] | None = None, dtype: object | None = None, adjust_orientation: bool | int | None = None, background: int | _ArrayLike | None = None, accept_truncated: bool | int | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, reduce_to: int | None = None, affine: object = None, cache_batch_copy: object = None, cache_debug: object = None, cache_size: object = None, cache_threshold: object = None, cache_type: object = None, device_memory_padding: object = None, device_memory_padding_jpeg2k: object = None, host_memory_padding: object = None, host_memory_padding_jpeg2k: object = None, hw_decoder_load: object = None, hybrid_huffman_threshold: object = None, jpeg_fancy_upsampling: object = None, memory_stats: object = None, preallocate_height_hint: object = None, preallocate_width_hint: object = None, split_stages: object = None, use_chunk_allocator: object = None, use_fast_idct: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
         """Decodes JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF, HEIC, JPEG 2000, PNM and TGA files to upright HWC images; of several frames or pages, the first. A colour JPEG's grey is the luma that it stores, unless `compat` asks for Pillow's.
 
@@ -923,6 +924,7 @@ class decoders:
         return _cast("_Node", _call("decoders.image", locals(), 1))
     @staticmethod
     @_takes_lists
+    @_formerly(split_stages=None, use_chunk_allocator=None)
     def image_crop(_input0: _Input, /, *, output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr", "any_data", "ANY_DATA", "index"] | None = None, dtype: object | None = None, adjust_orientation: bool | int | None = None, background: int | _ArrayLike | None = None, accept_truncated: bool | int | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, crop: float | _ArrayLike | _Node | None = None, crop_w: float | _Node | None = None, crop_h: float | _Node | None = None, crop_d: float | _Node | None = None, crop_pos_x: float | _Node | None = None, crop_pos_y: float | _Node | None = None, crop_pos_z: float | _Node | None = None, rounding: _Literal["round", "truncate"] | None = None, affine: object = None, cache_batch_copy: object = None, cache_debug: object = None, cache_size: object = None, cache_threshold: object = None, cache_type: object = None, device_memory_padding: object = None, device_memory_padding_jpeg2k: object = None, host_memory_padding: object = None, host_memory_padding_jpeg2k: object = None, hw_decoder_load: object = None, hybrid_huffman_threshold: object = None, jpeg_fancy_upsampling: object = None, memory_stats: object = None, preallocate_height_hint: object = None, preallocate_width_hint: object = None, split_stages: object = None, use_chunk_allocator: object = None, use_fast_idct: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
         """As `decoders.image`, but only the window of the upright image that `crop` would cut.
 
@@ -944,6 +946,7 @@ class decoders:
         return _cast("_Node", _call("decoders.image_crop", locals(), 1))
     @staticmethod
     @_takes_lists
+    @_formerly(split_stages=None, use_chunk_allocator=None)
     def image_random_crop(_input0: _Input, /, *, output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr", "any_data", "ANY_DATA", "index"] | None = None, dtype: object | None = None, adjust_orientation: bool | int | None = None, background: int | _ArrayLike | None = None, accept_truncated: bool | int | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, random_area: float | _ArrayLike | None = None, random_aspect_ratio: float | _ArrayLike | None = None, num_attempts: int | None = None, seed: int | None = None, affine: object = None, cache_batch_copy: object = None, cache_debug: object = None, cache_size: object = None, cache_threshold: object = None, cache_type: object = None, device_memory_padding: object = None, device_memory_padding_jpeg2k: object = None, host_memory_padding: object = None, host_memory_padding_jpeg2k: object = None, hw_decoder_load: object = None, hybrid_huffman_threshold: object = None, jpeg_fancy_upsampling: object = None, memory_stats: object = None, preallocate_height_hint: object = None, preallocate_width_hint: object = None, split_stages: object = None, use_chunk_allocator: object = None, use_fast_idct: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
         """As `decoders.image`, but only a window of random area, proportions and position. Its sides round to nearest.
 
@@ -961,6 +964,7 @@ class decoders:
         return _cast("_Node", _call("decoders.image_random_crop", locals(), 1))
     @staticmethod
     @_takes_lists
+    @_formerly(split_stages=None, use_chunk_allocator=None)
     def image_slice(_input0: _Input, _input1: _Input | None = None, _input2: _Input | None = None, /, *, output_type: _Literal["rgb", "RGB", "bgr", "BGR", "gray", "GRAY", "ycbcr", "YCbCr", "any_data", "ANY_DATA", "index"] | None = None, dtype: object | None = None, adjust_orientation: bool | int | None = None, background: int | _ArrayLike | None = None, accept_truncated: bool | int | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, axes: int | _ArrayLike | _Node | None = None, axis_names: _Text | None = None, start: int | _ArrayLike | _Node | None = None, rel_start: float | _ArrayLike | _Node | None = None, end: int | _ArrayLike | _Node | None = None, rel_end: float | _ArrayLike | _Node | None = None, shape: int | _ArrayLike | _Node | None = None, rel_shape: float | _ArrayLike | _Node | None = None, normalized_anchor: bool | int | None = None, normalized_shape: bool | int | None = None, affine: object = None, cache_batch_copy: object = None, cache_debug: object = None, cache_size: object = None, cache_threshold: object = None, cache_type: object = None, device_memory_padding: object = None, device_memory_padding_jpeg2k: object = None, host_memory_padding: object = None, host_memory_padding_jpeg2k: object = None, hw_decoder_load: object = None, hybrid_huffman_threshold: object = None, jpeg_fancy_upsampling: object = None, memory_stats: object = None, preallocate_height_hint: object = None, preallocate_width_hint: object = None, split_stages: object = None, use_chunk_allocator: object = None, use_fast_idct: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
         """As `decoders.image`, but only the rows and columns of the upright image that `slice` would cut.
 
@@ -1148,7 +1152,7 @@ class random:
 
 class readers:
     @staticmethod
-    def arrow(*, paths: _Text | _Sequence[_Text], columns: _Text | _Sequence[_Text], on_null: _Literal["fail", "empty"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    def arrow(*, paths: _Text | _Sequence[_Text], columns: _Text | _Sequence[_Text], on_null: _Literal["fail", "empty"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """Reads the rows of Arrow IPC files and streams, as Feather and Hugging Face's `save_to_disk` write them, and gives one output for each of `columns`. Buffers may be uncompressed or use LZ4 or Zstandard.
 
         paths: The Arrow files. Globs and braces are expanded.
@@ -1166,10 +1170,12 @@ class readers:
         weights: One for each path, which then is a source of a shuffled mix.
         epoch_size: The samples in an epoch of a mix, whose sources then start over as they end.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _call("readers.arrow", locals(), None)
     @staticmethod
-    def coco(*, annotations_file: _Text, file_root: _Text | None = None, images: _Text | _Sequence[_Text] | None = None, ltrb: bool | int | None = None, ratio: bool | int | None = None, size_threshold: float | None = None, include_iscrowd: bool | int | None = None, skip_empty: bool | int | None = None, avoid_class_remapping: bool | int | None = None, polygon_masks: bool | int | None = None, pixelwise_masks: bool | int | None = None, image_ids: bool | int | None = None, masks: object = None, preprocessed_annotations: object = None, save_preprocessed_annotations: object = None, save_preprocessed_annotations_dir: object = None, dump_meta_files: object = None, dump_meta_files_path: object = None, meta_files_path: object = None, save_img_ids: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    @_formerly(save_img_ids="image_ids", meta_files_path="preprocessed_annotations", dump_meta_files="save_preprocessed_annotations")
+    def coco(*, annotations_file: _Text, file_root: _Text | None = None, images: _Text | _Sequence[_Text] | None = None, ltrb: bool | int | None = None, ratio: bool | int | None = None, size_threshold: float | None = None, include_iscrowd: bool | int | None = None, skip_empty: bool | int | None = None, avoid_class_remapping: bool | int | None = None, polygon_masks: bool | int | None = None, pixelwise_masks: bool | int | None = None, image_ids: bool | int | None = None, masks: object = None, preprocessed_annotations: object = None, save_preprocessed_annotations: object = None, save_preprocessed_annotations_dir: object = None, dump_meta_files: object = None, dump_meta_files_path: object = None, meta_files_path: object = None, save_img_ids: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """Gives each image's bytes, its boxes as float32 [objects, 4] and their labels as int32 [objects]; then what `polygon_masks`, `pixelwise_masks` and `image_ids` add. Images come in the order of their ids, and labels count the "categories" from 1. The numbers equal DALI's.
 
         annotations_file: The JSON file, in COCO's format.
@@ -1192,15 +1198,16 @@ class readers:
         stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
         pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _call("readers.coco", locals(), 3 + bool(polygon_masks) + bool(polygon_masks) + bool(pixelwise_masks) + bool(image_ids))
     @staticmethod
-    def file(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, labels: int | _ArrayLike | None = None, label_column: _Text | None = None, classes: _Text | _Sequence[_Text] | None = None, classes_from: _Text | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, case_sensitive_filter: bool | int | None = None, pair_by: _Literal["name", "position"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+    def file(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, labels: int | _ArrayLike | None = None, label_column: _Text | None = None, classes: _Text | _Sequence[_Text] | None = None, classes_from: _Text | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, case_sensitive_filter: bool | int | None = None, pair_by: _Literal["name", "position"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
         """Gives each file's bytes, and its label as int32 [1]. With `file_root` alone, each folder in it is a class, numbered and walked as by torchvision's `ImageFolder`.
 
         file_root: The folder to list, or what other names are relative to.
         file_list: A text file with a name and a label on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`.
-        files: The names themselves.
+        files: The names themselves, or `list:HASH` for an uploaded list.
         name_column: The column of `file_list` that has the names: its header, or its number from 1.
         labels: One for each of `files`; by default their indexes.
         label_column: The same for the labels. If it is empty, the labels count the rows from 0.
@@ -1218,15 +1225,16 @@ class readers:
         stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
         pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _cast("tuple[_Node, _Node]", _call("readers.file", locals(), 2))
     @staticmethod
-    def numpy(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, file_filter: _Text | None = None, pair_by: _Literal["name", "position"] | None = None, roi_start: int | _ArrayLike | _Node | None = None, rel_roi_start: float | _ArrayLike | _Node | None = None, roi_end: int | _ArrayLike | _Node | None = None, rel_roi_end: float | _ArrayLike | _Node | None = None, roi_shape: int | _ArrayLike | _Node | None = None, rel_roi_shape: float | _ArrayLike | _Node | None = None, roi_axes: int | _ArrayLike | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_value: float | None = None, cache_header_information: object = None, register_buffers: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    def numpy(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, file_filter: _Text | None = None, pair_by: _Literal["name", "position"] | None = None, roi_start: int | _ArrayLike | _Node | None = None, rel_roi_start: float | _ArrayLike | _Node | None = None, roi_end: int | _ArrayLike | _Node | None = None, rel_roi_end: float | _ArrayLike | _Node | None = None, roi_shape: int | _ArrayLike | _Node | None = None, rel_roi_shape: float | _ArrayLike | _Node | None = None, roi_axes: int | _ArrayLike | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_value: float | None = None, cache_header_information: object = None, register_buffers: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Node:
         """Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. A region is cut out as by `slice`, once the whole file is read.
 
         file_root: The folder to list, or what other names are relative to.
         file_list: A text file with a name on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`.
-        files: The names themselves.
+        files: The names themselves, or `list:HASH` for an uploaded list.
         name_column: The column of `file_list` that has the names: its header, or its number from 1.
         file_filter: A glob for the files of a folder, in either case. Default: "*.npy".
         pair_by: How its files meet the first reader's. By default folders pair by name, and lists in an order of your own by position.
@@ -1247,10 +1255,11 @@ class readers:
         stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
         pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _cast("_Node", _call("readers.numpy", locals(), 1))
     @staticmethod
-    def parquet(*, paths: _Text | _Sequence[_Text], columns: _Text | _Sequence[_Text], on_null: _Literal["fail", "empty"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    def parquet(*, paths: _Text | _Sequence[_Text], columns: _Text | _Sequence[_Text], on_null: _Literal["fail", "empty"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """Reads the rows of Parquet files page by page, and gives one output for each of `columns`. Pages may be uncompressed or use Snappy, Zstandard, gzip, Brotli or LZ4. Encrypted files are refused.
 
         paths: The Parquet files. Globs and braces are expanded.
@@ -1268,10 +1277,11 @@ class readers:
         weights: One for each path, which then is a source of a shuffled mix.
         epoch_size: The samples in an epoch of a mix, whose sources then start over as they end.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _call("readers.parquet", locals(), None)
     @staticmethod
-    def tfrecord(*, path: _Text | _Sequence[_Text], features: _Mapping[str, _Any] | _Sequence[_Mapping[str, _Any]], index_path: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    def tfrecord(*, path: _Text | _Sequence[_Text], features: _Mapping[str, _Any] | _Sequence[_Mapping[str, _Any]], index_path: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """Reads TFRecord files of `tf.train.Example`, plain or compressed with GZIP or ZLIB, with no index file. Each of `features` gives one output, in their order. Both checksums of a record are checked: bad data fails that sample, and a bad length ends the file.
 
         path: The files. Globs and braces are expanded.
@@ -1288,15 +1298,16 @@ class readers:
         weights: One for each path, which then is a source of a shuffled mix.
         epoch_size: The samples in an epoch of a mix, whose sources then start over as they end.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _call("readers.tfrecord", locals(), None)
     @staticmethod
-    def video(*, file_root: _Text | None = None, file_list: _Text | None = None, filenames: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, labels: int | _ArrayLike | None = None, label_column: _Text | None = None, classes: _Text | _Sequence[_Text] | None = None, classes_from: _Text | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, label_matrix: _Text | None = None, sequence_length: int, stride: int | None = None, step: int | None = None, pad_sequences: bool | int | None = None, enable_frame_num: bool | int | None = None, enable_timestamps: bool | int | None = None, file_list_frame_num: bool | int | None = None, file_list_include_preceding_frame: bool | int | None = None, image_type: _Literal["rgb", "ycbcr"] | None = None, dtype: object | None = None, normalized: bool | int | None = None, channels: int | None = None, additional_decode_surfaces: object = None, skip_vfr_check: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    def video(*, file_root: _Text | None = None, file_list: _Text | None = None, filenames: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, labels: int | _ArrayLike | None = None, label_column: _Text | None = None, classes: _Text | _Sequence[_Text] | None = None, classes_from: _Text | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, label_matrix: _Text | None = None, sequence_length: int, stride: int | None = None, step: int | None = None, pad_sequences: bool | int | None = None, enable_frame_num: bool | int | None = None, enable_timestamps: bool | int | None = None, file_list_frame_num: bool | int | None = None, file_list_include_preceding_frame: bool | int | None = None, image_type: _Literal["rgb", "ycbcr"] | None = None, dtype: object | None = None, normalized: bool | int | None = None, channels: int | None = None, additional_decode_surfaces: object = None, skip_vfr_check: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """Gives sequences of frames as FHWC. Then come the label as int32 [1], unless `filenames` has no `labels`; and if they are enabled, the first frame's number as int32 [1] and each frame's time as float32. With `file_root` alone, each folder in it is a class.
 
         file_root: The folder to list, or what other names are relative to.
         file_list: A text file with `name label [start [end]]` on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`.
-        filenames: The names themselves.
+        filenames: The names themselves, or `list:HASH` for an uploaded list.
         name_column: The column of `file_list` that has the names: its header, or its number from 1.
         labels: One for each of `filenames`; by default their indexes.
         label_column: The same for the labels. If it is empty, the labels count the rows from 0.
@@ -1327,15 +1338,16 @@ class readers:
         initial_fill: The most samples that are shuffled together. Default: 1024.
         window_bytes: A window also ends once it has this many bytes, with 1,024 added for each sample. Default: 1073741824.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _call("readers.video", locals(), None)
     @staticmethod
-    def video_resize(*, file_root: _Text | None = None, file_list: _Text | None = None, filenames: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, labels: int | _ArrayLike | None = None, label_column: _Text | None = None, classes: _Text | _Sequence[_Text] | None = None, classes_from: _Text | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, label_matrix: _Text | None = None, sequence_length: int, stride: int | None = None, step: int | None = None, pad_sequences: bool | int | None = None, enable_frame_num: bool | int | None = None, enable_timestamps: bool | int | None = None, file_list_frame_num: bool | int | None = None, file_list_include_preceding_frame: bool | int | None = None, image_type: _Literal["rgb", "ycbcr"] | None = None, dtype: object | None = None, normalized: bool | int | None = None, channels: int | None = None, additional_decode_surfaces: object = None, skip_vfr_check: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, size: float | _ArrayLike | None = None, resize_x: float | None = None, resize_y: float | None = None, resize_z: float | None = None, resize_shorter: float | None = None, resize_longer: float | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | None = None, roi_end: float | _ArrayLike | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, size_rule: _Literal["transformers", "sam", "janus", "idefics3", "pixtral", "dpt", "vilt", "yolos", "qwen2_vl", "qwen3_vl", "siglip2", "gemma4"] | None = None, size_rounding: _Literal["nearest", "up", "down"] | None = None, min_size: int | None = None, frame_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, antialias: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    def video_resize(*, file_root: _Text | None = None, file_list: _Text | None = None, filenames: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, labels: int | _ArrayLike | None = None, label_column: _Text | None = None, classes: _Text | _Sequence[_Text] | None = None, classes_from: _Text | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, label_matrix: _Text | None = None, sequence_length: int, stride: int | None = None, step: int | None = None, pad_sequences: bool | int | None = None, enable_frame_num: bool | int | None = None, enable_timestamps: bool | int | None = None, file_list_frame_num: bool | int | None = None, file_list_include_preceding_frame: bool | int | None = None, image_type: _Literal["rgb", "ycbcr"] | None = None, dtype: object | None = None, normalized: bool | int | None = None, channels: int | None = None, additional_decode_surfaces: object = None, skip_vfr_check: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, size: float | _ArrayLike | None = None, resize_x: float | None = None, resize_y: float | None = None, resize_z: float | None = None, resize_shorter: float | None = None, resize_longer: float | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | None = None, roi_end: float | _ArrayLike | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, size_rule: _Literal["transformers", "sam", "janus", "idefics3", "pixtral", "dpt", "vilt", "yolos", "qwen2_vl", "qwen3_vl", "siglip2", "gemma4"] | None = None, size_rounding: _Literal["nearest", "up", "down"] | None = None, min_size: int | None = None, frame_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, antialias: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """`readers.video` and `resize` in one pass, so that no frame exists in RGB at its full size.
 
         file_root: The folder to list, or what other names are relative to.
         file_list: A text file with `name label [start [end]]` on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`.
-        filenames: The names themselves.
+        filenames: The names themselves, or `list:HASH` for an uploaded list.
         name_column: The column of `file_list` that has the names: its header, or its number from 1.
         labels: One for each of `filenames`; by default their indexes.
         label_column: The same for the labels. If it is empty, the labels count the rows from 0.
@@ -1389,10 +1401,11 @@ class readers:
         initial_fill: The most samples that are shuffled together. Default: 1024.
         window_bytes: A window also ends once it has this many bytes, with 1,024 added for each sample. Default: 1073741824.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _call("readers.video_resize", locals(), None)
     @staticmethod
-    def webdataset(*, paths: _Text | _Sequence[_Text], ext: _Text | _Sequence[_Text], case_sensitive_extensions: bool | int | None = None, missing_component_behavior: _Literal["empty", "", "skip", "error"] | None = None, dtypes: object | _Sequence[object] | None = None, index_paths: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, prefetch_queue_depth: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    def webdataset(*, paths: _Text | _Sequence[_Text], ext: _Text | _Sequence[_Text], case_sensitive_extensions: bool | int | None = None, missing_component_behavior: _Literal["empty", "", "skip", "error"] | None = None, dtypes: object | _Sequence[object] | None = None, index_paths: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """Reads WebDataset shards: ustar, GNU or PAX tar archives, plain or gzipped, with no index file. The members whose names agree up to the first dot of the last component are a sample. Each item of `ext` gives one output, the member's bytes in one dimension. Directories, and names that begin with a dot or have none, are passed over. A plain archive may be unsorted and hold links. Sparse members are not supported.
 
         paths: The archives. Globs and braces are expanded.
@@ -1412,6 +1425,7 @@ class readers:
         weights: One for each path, which then is a source of a shuffled mix.
         epoch_size: The samples in an epoch of a mix, whose sources then start over as they end.
         use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _call("readers.webdataset", locals(), None)
 
@@ -1666,3 +1680,22 @@ class experimental:
             antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, and with `torch` it must be on. Default: true.
             """
             return _cast("_Node", _call("experimental.inputs.video", locals(), 1))
+
+# DALI's deprecated names.
+audio_decoder = decoders.audio
+coco_reader = readers.coco
+coin_flip = random.coin_flip
+fast_resize_crop_mirror = resize_crop_mirror
+file_reader = readers.file
+image_decoder = decoders.image
+image_decoder_crop = decoders.image_crop
+image_decoder_random_crop = decoders.image_random_crop
+image_decoder_slice = decoders.image_slice
+normal_distribution = random.normal
+numpy_reader = readers.numpy
+tfrecord_reader = readers.tfrecord
+transform_translation = transforms.translation
+uniform = random.uniform
+video_reader = readers.video
+video_reader_resize = readers.video_resize
+tfrecord_reader = readers.tfrecord

@@ -18,7 +18,7 @@ from ._dlpack import CudaArray
 from ._driver import CudaError, gpu_numbered
 from ._frames import BFLOAT16
 from ._target import Target
-from .pipeline import Pipeline, PipelineLike
+from .pipeline import PipelineLike, device_id_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -87,7 +87,7 @@ class _CudaTensors(Target):
         stream = torch.cuda.current_stream(self._device)
         for output in batch.values():
             for tensor in output if isinstance(output, list) else [output]:
-                if not isinstance(tensor, str):
+                if isinstance(tensor, torch.Tensor):
                     tensor.record_stream(stream)
 
 
@@ -132,7 +132,7 @@ class Loader(_loader.Loader):
         device: Device = None,
         **options: Unpack[_loader.LoaderOptions],
     ) -> None:
-        self.device = _device_of(device, pipeline.device_id if isinstance(pipeline, Pipeline) else None)
+        self.device = _device_of(device, device_id_of(pipeline))
         super().__init__(pipeline, **options)
 
     def _make_target(self) -> Target:

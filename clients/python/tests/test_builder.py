@@ -1,4 +1,5 @@
 import functools
+import inspect
 import json
 
 import numpy as np
@@ -19,7 +20,7 @@ def test_every_operator_of_the_server_has_a_function_with_its_arguments(server):
     for operator in server.client.operators()["operators"]:
         words = operator["name"].split(".")
         function = functools.reduce(getattr, words, headrace if words[0] == "math" else fn)
-        assert {each["name"] for each in operator["args"]} <= set(function.__code__.co_varnames)
+        assert {each["name"] for each in operator["args"]} <= set(inspect.signature(function).parameters)
 
 
 def test_dalis_own_style_gives_the_classify_example(server):
@@ -116,8 +117,8 @@ def test_numbers_that_json_lacks():
         (lambda x: x[..., 0], "in place of"),
         (lambda x: x + "a", "not 'a'"),
         (lambda x: fn.resize(x, size=[x, x]), "fn.stack"),
-        (lambda x: fn.external_source(source=print), "Client.map"),
-        (lambda x: None, "Return a node"),
+        (lambda x: fn.external_source(source=3), "an iterable"),
+        (lambda x: (x, None), "Return a node"),
     ],
 )
 def test_mistakes_are_named(mistake, words):

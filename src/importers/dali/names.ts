@@ -29,14 +29,22 @@ const SUCCESSORS = new Map(
   }),
 );
 
-/** An operator's name under `fn`, from its schema's: `decoders__ImageCrop` is `decoders.image_crop`. */
-export function functionName(schema: string): string {
-  return (SUCCESSORS.get(schema) ?? schema)
+function spelt(schema: string): string {
+  return schema
     .replaceAll('__', '.')
     .replace(/BBox|MXNet|TFRecord/g, (word) => word.charAt(0) + word.slice(1).toLowerCase())
     .replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, '_')
     .toLowerCase();
 }
+
+/** An operator's name under `fn`, from its schema's: `decoders__ImageCrop` is `decoders.image_crop`. */
+export const functionName = (schema: string) => spelt(SUCCESSORS.get(schema) ?? schema);
+
+/** The deprecated names directly under `fn`, such as `file_reader`, each with its successor. */
+export const formerNames = (): [string, string][] =>
+  [...SUCCESSORS.keys()]
+    .map((schema): [string, string] => [spelt(schema.replace(/^_(?=TFRecord)/, '')), functionName(schema)])
+    .filter(([former]) => /^[a-z]\w+$/.test(former));
 
 /** DALI has two sets of decoders, and one serves for both here. */
 export const operatorName = (name: string) => name.replace(/^experimental\.(?=decoders\.|peek_image_shape$)/, '');

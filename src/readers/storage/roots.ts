@@ -9,6 +9,9 @@ const UNSAFE_IN_URL = /(^|[/\\]|%2f|%5c)(\.|%2e){2}($|[/\\;?#]|%2f|%5c)|[\p{Cc}\
 const TIDY_LOCAL = /^(?:\/[^/.][^/]*)+$/;
 const LEADING_STEP = /^(\.\.?)(?:\/+|$)/;
 
+/** A root that holds every URL. No setting can name it: it is for a server that only its user's scripts can call. */
+export const ANY_URL = '*';
+
 export const isUrl = (path: string) => URL_PARTS.test(path);
 
 export const isS3Url = (path: string) => /^s3:\/\//i.test(path);
@@ -56,9 +59,11 @@ export class Roots {
   readonly system: (string | Buffer)[];
   private readonly given: string[];
   private readonly allowed: string[];
+  private readonly holdsAnyUrl: boolean;
 
   constructor(roots: readonly string[]) {
-    this.given = roots.map((root) => normalize(root.replace(/(?<=.)\/+$/, '')));
+    this.holdsAnyUrl = roots.includes(ANY_URL);
+    this.given = roots.filter((root) => root !== ANY_URL).map((root) => normalize(root.replace(/(?<=.)\/+$/, '')));
     this.real = this.given.filter((root) => !isUrl(root)).map(realPathOf);
     this.system = this.real.map(systemPath);
     this.allowed = [...this.given, ...this.real].sort((a, b) => b.length - a.length);
@@ -94,7 +99,8 @@ export class Roots {
 
   /** The innermost root that holds a resolved path. */
   rootOf(path: string): string | undefined {
-    return this.allowed.find((root) => liesUnder(path, root));
+    const root = this.allowed.find((each) => liesUnder(path, each));
+    return root ?? (this.holdsAnyUrl ? /^(?:s3|https?|rtsps?):\/\/[^/@]+(?=\/|$)/.exec(path)?.[0] : undefined);
   }
 
   holdsReal(realPath: string): boolean {

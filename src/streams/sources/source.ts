@@ -1,6 +1,6 @@
 import { Problem } from '../../errors/problem.js';
 import { causeOf, isLasting, PassingFault } from '../../readers/storage/remote/requests.js';
-import { isUrl, Roots } from '../../readers/storage/roots.js';
+import { ANY_URL, isUrl, Roots } from '../../readers/storage/roots.js';
 import type { Settings } from '../../settings.js';
 import type { SourceConnection } from './connection.js';
 import { connectRtsp, RTSP_PORTS } from './rtsp.js';
@@ -30,7 +30,10 @@ export class Source {
       throw refuse(`must be an rtsp://, rtsps://, http:// or https:// URL. ${escaping}`);
     this.#url = new URL(text);
     const roots = settings.dataRoots.filter((root) => isUrl(root) && SCHEME.test(root) && URL.canParse(root));
-    this.#roots = new Roots(roots.map((root) => comparable(new URL(root))));
+    this.#roots = new Roots([
+      ...roots.map((root) => comparable(new URL(root))),
+      ...settings.dataRoots.filter((root) => root === ANY_URL),
+    ]);
     if (!this.#isAllowed(this.#url)) {
       const remedy = 'Add its scheme, host and port there, such as rtsp://10.0.0.7:554.';
       throw refuse(`is outside HEADRACE_DATA_ROOTS. ${remedy}${text.includes('@') ? ` ${escaping}` : ''}`);

@@ -1,35 +1,57 @@
-"""DALI's PyTorch iterators, over `headrace.torch.Loader`."""
+"""DALI's plug-in for PyTorch."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Sequence
 from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
+import torch
+
+from .. import _enums, ops
 from .._batch import Batch, with_outputs
-from .._sharding import readers_of, shard_in
-from ..pipeline import PipelineLike, spec_of
-from ..torch import Loader
-from .base_iterator import LastBatchPolicy
+from .._graph import Input
+from .._python import python_function
+from .._target import Target
+from ..pipeline import Pipeline, device_id_of
+from ..tensors import TensorCPU, TensorListCPU
+from ..torch import _device_of, _target_on
+from .base_iterator import BaseIterator, LastBatchPolicy, Pipelines
 
-__all__ = ["DALIClassificationIterator", "DALIGenericIterator", "LastBatchPolicy"]
+__all__ = [
+    "DALIClassificationIterator",
+    "DALIGenericIterator",
+    "DALIRaggedIterator",
+    "LastBatchPolicy",
+    "TorchPythonFunction",
+    "feed_ndarray",
+    "fn",
+    "to_torch_type",
+]
 
-#: Under PARTIAL too, every rank takes as many steps.
-_LAST_BATCH = {LastBatchPolicy.FILL: "fill", LastBatchPolicy.DROP: "drop", LastBatchPolicy.PARTIAL: "even"}
+to_torch_type: dict[str, torch.dtype] = {
+    name: getattr(torch, name)
+    for name in vars(_enums).values()
+    if isinstance(name, str) and isinstance(getattr(torch, name, None), torch.dtype)
+}
 
 
-def _sharding_of(pipeline: PipelineLike) -> dict[str, Any]:
-    """As in DALI, a reader without `num_shards` reads everything on every rank."""
-    return {} if isinstance(pipeline, str) or shard_in(spec_of(pipeline)) else {"num_shards": 1}
+def _tensors(output: Any) -> Any:
+    if isinstance(output, list):
+        return [_tensors(sample) for sample in output]
+    return torch.from_numpy(output) if isinstance(output, np.ndarray) else output
 
 
-class DALIGenericIterator:
+class DALIGenericIterator(BaseIterator):
     """Gives a list with a dict for each pipeline, whose outputs are named by `output_map`.
 
-    As in DALI, it ends after an epoch only if `reader_name` is given. Further options go to each loader.
+    Further options are those of `headrace.torch.Loader`.
     """
+
+    _ragged: Collection[str] = ()
 
     def __init__(
         self,
-        pipelines: PipelineLike | Sequence[PipelineLike],
+        pipelines: Pipelines,
         output_map: Sequence[str],
         size: int = -1,
         reader_name: str | None = None,
@@ -41,119 +63,95 @@ class DALIGenericIterator:
         prepare_first_batch: bool = True,
         **options: Any,
     ) -> None:
-        if size != -1:
-            raise ValueError("Give `reader_name` in place of `size`: the server knows the length of an epoch.")
-        if fill_last_batch is not None:
-            last_batch_policy = LastBatchPolicy.FILL if fill_last_batch else LastBatchPolicy.PARTIAL
-        if not isinstance(last_batch_policy, LastBatchPolicy):
-            raise TypeError(f"last_batch_policy must be one of headrace's LastBatchPolicy, not {last_batch_policy!r}.")
-        defaults: dict[str, Any] = {"last_batch": _LAST_BATCH[last_batch_policy], "text": False}
-        several = isinstance(pipelines, list | tuple)
-        each: Any = pipelines if several else [pipelines]
-        self.loaders = [Loader(pipeline, **{**defaults, **_sharding_of(pipeline), **options}) for pipeline in each]
-        for loader in self.loaders:
-            if not len(output_map) == len(set(output_map)) == len(loader.output_names):
-                count = len(loader.output_names)
-                raise ValueError(f"output_map must have a name of its own for each of {count} outputs: {output_map}.")
-        self.output_map = list(output_map)
-        self.batch_size = self.loaders[0].batch_size
-        self._policy, self._has_epochs = last_batch_policy, reader_name is not None
-        self._resets = auto_reset in (True, "yes")
-        self._has_ended = False
+        self.__device = options.pop("device", None)
+        super().__init__(
+            pipelines,
+            output_map,
+            size=size,
+            reader_name=reader_name,
+            auto_reset=auto_reset,
+            fill_last_batch=fill_last_batch,
+            last_batch_padded=last_batch_padded,
+            last_batch_policy=last_batch_policy,
+            ragged=self._ragged,
+            options=options,
+        )
 
-    def __iter__(self) -> "DALIGenericIterator":
-        """As in DALI, it goes on within an epoch."""
-        self.reset()
-        return self
+    def _target_for(self, pipeline: Pipeline) -> Target:
+        target = _target_on(_device_of(self.__device, device_id_of(pipeline)))
+        target.on_host = pipeline._definition().on_cpu if self.__device is None else ()
+        return target
 
     def __next__(self) -> list[Batch]:
-        if self._has_ended:
-            raise StopIteration
-        batches = [loader._next() for loader in self.loaders]
-        if not self._has_epochs:
-            batches = [
-                loader._next() if batch is None else batch for loader, batch in zip(self.loaders, batches, strict=True)
-            ]
-        renamed = [self._renamed(*pair) for pair in zip(self.loaders, batches, strict=True) if pair[1] is not None]
-        if len(renamed) == len(batches):
-            return renamed
-        if renamed:
-            raise ValueError("The pipelines' epochs differ in length. They must be shards of one dataset.")
-        self._has_ended = not self._resets
-        raise StopIteration
-
-    next = __next__
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __len__(self) -> int:
-        if not self._has_epochs:
-            raise TypeError("Without `reader_name` the iterator has no end, and so no length.")
-        return len(self.loaders[0])
-
-    @property
-    def size(self) -> int:
-        """The samples of a shard's epoch, rounded as DALI does, or -1 without `reader_name`."""
-        loader = self.loaders[0]
-        if not self._has_epochs:
-            return -1
-        if self._policy is LastBatchPolicy.DROP:
-            return loader._samples() // loader.num_shards
-        if any(reader.get("args", {}).get("pad_last_batch") for reader in readers_of(loader._view)):
-            return -(-loader._samples() // loader.num_shards)
-        return len(loader) * self.batch_size
-
-    # DALI's own training scripts read this.
-    _size = size
-
-    @property
-    def sampler(self) -> SimpleNamespace | None:
-        """Lightning sets the epoch here, which also begins a validation again after its sanity check."""
-
-        def set_epoch(epoch: int) -> None:
-            for loader in self.loaders:
-                loader.sampler.set_epoch(epoch)
-            self._has_ended = False
-
-        return SimpleNamespace(set_epoch=set_epoch) if self._has_epochs else None
-
-    batch_sampler = None
-
-    def reset(self) -> None:
-        """Readies the next epoch after the last batch of one. Within an epoch it does nothing."""
-        for loader in self.loaders:
-            loader._leave_spent_epoch()
-        self._has_ended = False
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"loaders": [loader.state_dict() for loader in self.loaders]}
-
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        for loader, each in zip(self.loaders, state["loaders"], strict=True):
-            loader.load_state_dict(each)
-            # As the loop that was saved, it may have given the epoch's last batch.
-            loader._loop_start = loader._place if loader._place.steps else None
-        self._has_ended = False
-
-    def close(self) -> None:
-        for loader in self.loaders:
-            loader.close()
-
-    def _renamed(self, loader: Loader, batch: Any) -> Batch:
-        names = zip(self.output_map, loader.output_names, strict=True)
-        renamed = with_outputs(batch, {new: batch[old] for new, old in names if batch})
-        if self._policy is LastBatchPolicy.PARTIAL and batch.padded:
-            for new, old in zip(self.output_map, loader.output_names, strict=True):
-                counts = batch.get(f"{old}.counts")
-                end = -batch.padded if counts is None else int(counts[: -batch.padded].sum())
-                renamed[new] = renamed[new][:end]
-            renamed.sample_keys, renamed.padded = batch.sample_keys[: -batch.padded], 0
-        return renamed
+        batches = super().__next__()
+        return [with_outputs(batch, {name: _tensors(output) for name, output in batch.items()}) for batch in batches]
 
 
 class DALIClassificationIterator(DALIGenericIterator):
     """For pipelines whose outputs are `data` and `label`."""
 
-    def __init__(self, pipelines: PipelineLike | Sequence[PipelineLike], *args: Any, **options: Any) -> None:
+    def __init__(self, pipelines: Pipelines, *args: Any, **options: Any) -> None:
         super().__init__(pipelines, ["data", "label"], *args, **options)
+
+
+class DALIRaggedIterator(DALIGenericIterator):
+    """`output_types` has a tag for each output: one tensor, a list of samples, or a sparse tensor."""
+
+    DENSE_TAG, SPARSE_LIST_TAG, SPARSE_COO_TAG = "dense", "sparse_list", "sparse_coo"
+
+    def __init__(
+        self,
+        pipelines: Pipelines,
+        output_map: Sequence[str],
+        size: int = -1,
+        reader_name: str | None = None,
+        output_types: Sequence[str] | None = None,
+        *args: Any,
+        **options: Any,
+    ) -> None:
+        tags = output_types or [self.DENSE_TAG] * len(output_map)
+        if len(tags) != len(output_map) or set(tags) - {self.DENSE_TAG, self.SPARSE_LIST_TAG, self.SPARSE_COO_TAG}:
+            raise ValueError(f"output_types must have one of this class's tags for each of {output_map}, not {tags}.")
+        self._tags = dict(zip(output_map, tags, strict=True))
+        self._ragged = [name for name, tag in self._tags.items() if tag != self.DENSE_TAG]
+        super().__init__(pipelines, output_map, size, reader_name, *args, **options)
+
+    def __next__(self) -> list[Batch]:
+        batches = super().__next__()
+        for batch in batches:
+            for name in [name for name in batch if self._tags.get(name) == self.SPARSE_COO_TAG]:
+                rows, values = batch[name], torch.cat(batch[name])
+                places = [(row, column) for row, sample in enumerate(rows) for column in range(len(sample))]
+                indices = torch.tensor(places, dtype=torch.int64, device=values.device).reshape(-1, 2).T
+                shape = (len(rows), max(map(len, rows)), *values.shape[1:])
+                batch[name] = torch.sparse_coo_tensor(indices, values, shape, check_invariants=False)
+        return batches
+
+
+def feed_ndarray(dali_tensor: TensorCPU | TensorListCPU, arr: torch.Tensor, cuda_stream: object = None) -> torch.Tensor:
+    """Copies an output of `Pipeline.run` into `arr`, on any device. The copy has ended when this returns."""
+    source = torch.from_numpy(
+        dali_tensor.as_array() if isinstance(dali_tensor, TensorListCPU) else np.asarray(dali_tensor)
+    )
+    if (source.dtype, source.shape) != (arr.dtype, arr.shape):
+        raise ValueError(
+            f"The output is {source.dtype} {list(source.shape)}, but `arr` is {arr.dtype} {list(arr.shape)}."
+        )
+    return arr.copy_(source)
+
+
+def torch_python_function(*inputs: Input, function: Callable[..., Any], **options: Any) -> Any:
+    """`fn.python_function` for a function of tensors. With `device="gpu"` they are on the GPU, if there is one."""
+    pipeline = Pipeline.current()
+    device_id = device_id_of(pipeline) if pipeline else None
+
+    def on_tensors(*arrays: Any) -> Any:
+        device = _device_of(None, device_id) if options.get("device") == "gpu" else "cpu"
+        return function(*Batch(enumerate(map(_tensors, arrays))).to(device).values())  # type: ignore[arg-type]
+
+    on_tensors.__name__ = getattr(function, "__name__", "function")
+    return python_function(*inputs, function=on_tensors, **options)
+
+
+fn = SimpleNamespace(torch_python_function=torch_python_function)
+TorchPythonFunction = ops.class_of("TorchPythonFunction", torch_python_function)
