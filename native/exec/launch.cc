@@ -47,18 +47,18 @@ class Launch {
     try {
       lane_.gpu->begin(cpu_, lane_.alone);
       // Kernels that are queued cannot be taken back. So a long chain waits for them now and then, and after every
-      // step once they have proved slow.
-      constexpr int kMostStepsQueued = 8;
+      // step once they have proved slow. A step in a branch counts by the share of the samples that take it.
+      constexpr size_t kMostStepsQueued = 8;
       constexpr double kSlowSeconds = 0.02;
-      int queued = 0, most = kMostStepsQueued;
+      size_t queued = 0, most = kMostStepsQueued * samples_.size();
       auto drained_at = Clock::now();
       for (size_t index = first; index < last; ++index) {
         if (!begin_step(index)) continue;
         const Step& step = plan_.steps[index];
-        if (step.kind == StepKind::kCompute && step.place == Place::kGpu && queued++ == most) {
+        if (step.kind == StepKind::kCompute && step.place == Place::kGpu && (queued += live_.size()) > most) {
           lane_.gpu->synchronize();
-          if (seconds_since(std::exchange(drained_at, Clock::now())) > kSlowSeconds) most = 1;
-          queued = 1;
+          if (seconds_since(std::exchange(drained_at, Clock::now())) > kSlowSeconds) most = 0;
+          queued = live_.size();
         }
         run_step(index);
         lane_.gpu->end_step();

@@ -1,3 +1,4 @@
+#include <deque>
 #include <ranges>
 
 #include "exec/cpu_stage.h"
@@ -11,7 +12,8 @@ namespace {
 
 void hold_whole(Tensor& tensor) { tensor.held = Box::whole(tensor.shape); }
 
-void bind_sources(Call& call, Sample& sample, const Lane& lane) {
+void bind_sources(Sample& sample, const Lane& lane, std::vector<Buffer>& kept) {
+  const Call& call = *sample.call;
   const Plan& plan = call.pipeline->plan;
   yield_point();
   sample.own_bytes = 0;
@@ -35,8 +37,7 @@ void bind_sources(Call& call, Sample& sample, const Lane& lane) {
       tensor.pinned = given.pinned;
       continue;
     }
-    const Buffer& aligned =
-        call.kept.emplace_back(lane.host.allocate(tensor.held_bytes(), call.pipeline->output_account));
+    const Buffer& aligned = kept.emplace_back(lane.host.allocate(tensor.held_bytes(), call.pipeline->output_account));
     tensor.data = aligned.data();
     std::copy_n(given.data, aligned.size(), tensor.data);
   }
@@ -45,11 +46,14 @@ void bind_sources(Call& call, Sample& sample, const Lane& lane) {
 // Each sample's shapes and plans are on malloc's heap. Where they add up, blocks stand in the budget for them.
 class Bookkeeping {
  public:
-  Bookkeeping(Call& call, const Lane& lane) : call_(call), pool_(lane.host) {
-    const Plan& plan = call.pipeline->plan;
+  Bookkeeping(const Pipeline& pipeline, Pool& pool, std::vector<Buffer>& kept)
+      : account_(pipeline.output_account), pool_(pool), kept_(kept) {}
+
+  // What every sample takes.
+  static size_t bytes_in(const Plan& plan) {
     size_t bytes = plan.values.size() * sizeof(Tensor);
     for (const Step& step : plan.steps) bytes += step.in_branch ? 0 : bytes_in_plan_of(step);
-    add(call.samples.size() * bytes);
+    return bytes;
   }
 
   static size_t bytes_in_plan_of(const Step& step) { return 512 * std::max<size_t>(1, step.fused.size()); }
@@ -62,12 +66,15 @@ class Bookkeeping {
     std::lock_guard lock(mutex_);
     const size_t whole = uncovered_ / kUnit * kUnit;
     uncovered_ -= whole;
-    call_.kept.push_back(pool_.stand_in(whole, call_.pipeline->output_account));
+    kept_.push_back(pool_.stand_in(whole, account_));
   }
 
+  size_t uncovered() const { return uncovered_; }
+
  private:
-  Call& call_;
+  const AccountRef& account_;
   Pool& pool_;
+  std::vector<Buffer>& kept_;
   std::atomic<size_t> uncovered_{0};
   std::mutex mutex_;
 };
@@ -159,14 +166,14 @@ void plan_step(Call& call, size_t index, const std::vector<Sample*>& live, const
 
 // Calls `work` with the samples that take the step, if any do. A failure in a branch is held, and passes to its
 // readers.
-void with_takers(Call& call, size_t index, const std::function<void(const std::vector<Sample*>&)>& work) {
-  const Plan& plan = call.pipeline->plan;
+void with_takers(const Plan& plan, std::span<Sample> samples, size_t index,
+                 const std::function<void(const std::vector<Sample*>&)>& work) {
   const auto hold_failure = [&](Sample& sample) {
     if (!sample.failure || !plan.steps[index].in_branch) return;
     sample.branches.hold(plan, index, *std::exchange(sample.failure, std::nullopt));
   };
   std::vector<Sample*> takers;
-  for (Sample& sample : call.samples) {
+  for (Sample& sample : samples) {
     if (sample.failure || !sample.branches.takes(index)) continue;
     if (const Error* held = sample.branches.held_for(plan, index)) {
       sample.failure = *held;
@@ -270,6 +277,119 @@ void weigh_outputs(Sample& sample, size_t budget) {
                                   budget, "; make it smaller, or raise HEADRACE_HOST_MEMORY_LIMIT"));
 }
 
+void for_good(std::span<Sample> samples, auto visit) {
+  for (Sample& sample : samples) {
+    if (!sample.failure) visit(sample);
+  }
+}
+
+// Takes all samples of a call, or some of them, through turns of its plan.
+class Turns {
+ public:
+  Turns(Call& call, std::span<Sample> samples, const Lane& lane, std::vector<Buffer>& kept)
+      : call_(call),
+        plan_(call.pipeline->plan),
+        samples_(samples),
+        lane_(lane),
+        kept_(kept),
+        books_(*call.pipeline, lane.host, kept) {}
+
+  void count_plans() { books_.add(samples_.size() * Bookkeeping::bytes_in(plan_)); }
+
+  void begin() {
+    for_good(samples_, [&](Sample& sample) { bind_sources(sample, lane_, kept_); });
+  }
+
+  void take(std::span<const PlanningTurn> turns) {
+    for (const PlanningTurn& turn : turns) {
+      // A step by itself is needed whole.
+      if (call_.pipeline->narrows_regions && turn.runs_first.size() > 1)
+        for_good(samples_, [&](Sample& sample) { narrow_regions(sample, turn.runs_first, needed_); });
+      for (size_t index : turn.runs_first) run_early(index);
+      for (size_t select : turn.decides)
+        for_good(samples_, [&](Sample& sample) { sample.branches.decide(plan_, select, sample.values); });
+      if (!turn.decides.empty()) continue;
+      with_takers(plan_, samples_, turn.step,
+                  [&](const auto& takers) { plan_step(call_, turn.step, takers, lane_, books_); });
+    }
+  }
+
+  // Takes the memory of some of its own samples, which have got as far by themselves.
+  void take_over(Turns& part) {
+    for (const auto& [value, blocks] : part.blocks_) {
+      for (size_t block : blocks) blocks_[value].push_back(kept_.size() + block);
+    }
+    std::ranges::move(part.kept_, std::back_inserter(kept_));
+    books_.add(part.books_.uncovered());
+  }
+
+ private:
+  void run_early(size_t index) {
+    const Step& step = plan_.steps[index];
+    const size_t before = kept_.size();
+    with_takers(plan_, samples_, index, [&](const auto& takers) { launch_early(takers, index, lane_, kept_); });
+    // The blocks of several outputs cannot be told apart, so those stay.
+    for (size_t block = before; step.outputs.size() == 1 && block < kept_.size(); ++block)
+      blocks_[step.outputs[0]].push_back(block);
+    for (int value : step.frees) {
+      const auto blocks = blocks_.extract(value);
+      for (size_t at = 0; blocks && at < blocks.mapped().size(); ++at) kept_[blocks.mapped()[at]].reset();
+    }
+  }
+
+  Call& call_;
+  const Plan& plan_;
+  const std::span<Sample> samples_;
+  const Lane& lane_;
+  std::vector<Buffer>& kept_;
+  Bookkeeping books_;
+  // By value, its blocks in `kept_`.
+  std::map<int, std::vector<size_t>> blocks_;
+  std::vector<Box> needed_;
+};
+
+// Whether the turn looks across the batch, or uses the lane's one stream.
+bool takes_whole_call(const Plan& plan, const PlanningTurn& turn) {
+  const Step& step = plan.steps[turn.step];
+  return (step.op && step.schema->looks_across_batch) || dynamic_cast<const AcrossSamples*>(step.op.get()) ||
+         std::ranges::any_of(turn.runs_first, [&](size_t index) { return plan.steps[index].place == Place::kGpu; });
+}
+
+// A long plan takes the host longer than its kernels take a GPU, so threads share the samples.
+std::vector<std::span<Sample>> parts_of(Call& call, const Lane& lane) {
+  // A turn takes a sample about half a microsecond, and a thread is worth waking for a few hundred.
+  constexpr size_t kLeastSamples = 16, kLeastTurns = 512;
+  const size_t all = call.samples.size(), worth = all * call.pipeline->plan.turns.size() / kLeastTurns;
+  const size_t count = std::clamp<size_t>(std::min(all / kLeastSamples, worth), 1, lane.width);
+  std::vector<std::span<Sample>> parts;
+  for (size_t part = 0; part < count; ++part)
+    parts.emplace_back(call.samples.data() + all * part / count, call.samples.data() + all * (part + 1) / count);
+  return parts;
+}
+
+// Each part goes by itself up to the first turn that takes the whole call.
+void take_turns(Call& call, std::span<const std::span<Sample>> parts, const Lane& lane) {
+  const Plan& plan = call.pipeline->plan;
+  Turns whole(call, call.samples, lane, call.kept);
+  whole.count_plans();
+  if (parts.size() == 1) {
+    whole.begin();
+    return whole.take(plan.turns);
+  }
+  const auto together = std::ranges::find_if(plan.turns, [&](auto& turn) { return takes_whole_call(plan, turn); });
+  Lane shared = lane;
+  shared.width /= static_cast<int>(parts.size());
+  std::vector<std::vector<Buffer>> kept(parts.size());
+  std::deque<Turns> apart;
+  for (size_t part = 0; part < parts.size(); ++part) apart.emplace_back(call, parts[part], shared, kept[part]);
+  lane.threads.for_each(std::ssize(parts), lane.width, [&](int64_t part) {
+    apart[part].begin();
+    apart[part].take({plan.turns.begin(), together});
+  });
+  for (Turns& part : apart) whole.take_over(part);
+  whole.take({together, plan.turns.end()});
+}
+
 }  // namespace
 
 void fail_sample(Sample& sample, const Step& step, const Error& cause) {
@@ -285,54 +405,26 @@ void prepare(Call& call, const Lane& lane) {
   call.claim.reset();
   call.failures_seen_across_batch.reset();
   const Activity activity({.held_before = call.held_bytes()});
-  Bookkeeping books(call, lane);
-
-  const auto for_good = [&](auto visit) {
-    for (Sample& sample : call.samples) {
-      if (!sample.failure) visit(sample);
-    }
-  };
-  for_good([&](Sample& sample) { bind_sources(call, sample, lane); });
-
-  std::vector<Box> needed;
-  // By value, its blocks in `call.kept`.
-  std::map<int, std::vector<size_t>> blocks;
-  for (const PlanningTurn& turn : plan.turns) {
-    // A step by itself is needed whole.
-    if (call.pipeline->narrows_regions && turn.runs_first.size() > 1) {
-      for_good([&](Sample& sample) { narrow_regions(sample, turn.runs_first, needed); });
-    }
-    for (size_t index : turn.runs_first) {
-      const Step& step = plan.steps[index];
-      const size_t kept = call.kept.size();
-      with_takers(call, index, [&](const auto& takers) { launch_early(takers, index, lane, call.kept); });
-      // The blocks of several outputs cannot be told apart, so those stay.
-      for (size_t block = kept; step.outputs.size() == 1 && block < call.kept.size(); ++block)
-        blocks[step.outputs[0]].push_back(block);
-      for (int value : step.frees) {
-        for (size_t block : blocks[value]) call.kept[block].reset();
-      }
-    }
-    for (size_t select : turn.decides)
-      for_good([&](Sample& sample) { sample.branches.decide(plan, select, sample.values); });
-    if (turn.decides.empty())
-      with_takers(call, turn.step, [&](const auto& takers) { plan_step(call, turn.step, takers, lane, books); });
-  }
+  const std::vector<std::span<Sample>> parts = parts_of(call, lane);
+  take_turns(call, parts, lane);
   // An early step may have failed after its late readers were planned.
   if (std::ranges::any_of(call.samples, [](const Sample& sample) { return sample.branches.holds_any(); })) {
     for (const PlanningTurn& turn : plan.turns) {
-      if (turn.decides.empty()) with_takers(call, turn.step, [](const auto&) {});
+      if (turn.decides.empty()) with_takers(plan, call.samples, turn.step, [](const auto&) {});
     }
   }
 
+  for_good(call.samples, bind_counts);
   const size_t budget = lane.host.stats().limit_bytes;
   const auto late = std::views::iota(plan.early_steps, plan.steps.size());
-  for_good([&](Sample& sample) {
-    bind_counts(sample);
-    if (call.pipeline->narrows_regions) narrow_regions(sample, late, needed);
-    weigh(sample);
-    weigh_outputs(sample, budget);
-    sample.awaits_cpu = awaits_cpu(sample, plan.early_steps, plan.steps.size());
+  lane.threads.for_each(std::ssize(parts), lane.width, [&](int64_t part) {
+    std::vector<Box> needed;
+    for_good(parts[part], [&](Sample& sample) {
+      if (call.pipeline->narrows_regions) narrow_regions(sample, late, needed);
+      weigh(sample);
+      weigh_outputs(sample, budget);
+      sample.awaits_cpu = awaits_cpu(sample, plan.early_steps, plan.steps.size());
+    });
   });
   lay_out_outputs(call, plan.uses_gpu ? lane.pinned : lane.host);
 }

@@ -95,7 +95,7 @@ struct CropSearch {
         const std::optional<Bounds> window = fixed.empty() ? any_window(draws) : fixed_window(draws);
         if (!window) continue;
         if (boxes.empty()) return {*window, {}};
-        const double score = score_of(*window, boxes);
+        const double score = score_of(*window, boxes, thresholds[option], best_score);
         if (score > best_score) best_score = score, best = {*window, kept_by(*window, boxes)};
         if (score < thresholds[option]) continue;
         if (Ints kept = kept_by(*window, boxes); !kept.empty()) return {*window, std::move(kept)};
@@ -146,13 +146,15 @@ struct CropSearch {
     return window;
   }
 
-  double score_of(const Bounds& window, const std::vector<Bounds>& boxes) const {
+  // It stops once the window can neither reach the threshold nor beat the best.
+  double score_of(const Bounds& window, const std::vector<Bounds>& boxes, double threshold, double best) const {
     double score = judges_all ? 1 : 0;
     for (const Bounds& box : boxes) {
       const double shared = box.within(window).volume();
       const double all = overlap == Overlap::kIou ? box.volume() + window.volume() - shared : box.volume();
       const double own = shared > 0 ? shared / all : 0;
       score = judges_all ? std::min(score, own) : std::max(score, own);
+      if (judges_all && score < threshold && score <= best) break;
     }
     return score;
   }

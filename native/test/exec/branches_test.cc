@@ -99,5 +99,32 @@ DEVICE_TEST("permute_batch pairs images and labels alike, among the samples that
   CHECK(orders.size() > 2);
 }
 
+DEVICE_TEST("a call whose planning threads share gives what one thread gives") {
+  Builder builder(device);
+  const ValueRef image = builder.input("HWC"), k = builder.input();
+  ValueRef result = image;
+  for (int stage = 0; stage < 3; ++stage) {
+    const ValueRef angle = builder.add("math.mul", {builder.add("random.uniform", {}), float_constant({}, {30})});
+    const ValueRef turned = builder.add("rotate", {result}, {{"angle", angle}, {"keep_size", 1}});
+    result = builder.add("select", {builder.add("random.coin_flip", {}), result, turned});
+  }
+  result = builder.add("select", {k, result, builder.add("crop", {result}, {{"crop", {5, 5}}})});
+  // From here on the parts go together.
+  const ValueRef order = builder.add("batch_permutation", {});
+  builder.output(result).output(builder.add("permute_batch", {result}, {{"indices", order}}));
+  builder.graph.skip_bad_samples = true;
+  Batch images;
+  Floats choices;
+  for (int index = 0; index < 128; ++index) {
+    images.push_back(Array::noise(DType::kUInt8, {4 + index % 5, 6, 3}, index, "HWC"));
+    choices.push_back(index % 2);
+  }
+  const Result shared = run(builder.graph, {images, selectors(choices)});
+  builder.graph.threads = 1;
+  const Result alone = run(builder.graph, {images, selectors(choices)});
+  CHECK(shared.failures.size() == 13);
+  for (int output : {0, 1}) CHECK(max_difference(shared.outputs.at(output), alone.outputs.at(output)) == 0);
+}
+
 }  // namespace
 }  // namespace headrace::test
