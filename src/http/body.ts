@@ -161,9 +161,10 @@ export async function refuseBody(request: IncomingMessage, settings: Settings, r
 export async function readSpecBytes(
   request: IncomingMessage,
   { maxSpecBytes, stallSeconds }: Settings,
+  timesTheLimit = 1,
 ): Promise<Buffer> {
   const chunks: Buffer[] = [];
-  const limit = { bytes: maxSpecBytes, variable: 'HEADRACE_MAX_SPEC_BYTES', stallSeconds };
+  const limit = { bytes: timesTheLimit * maxSpecBytes, variable: 'HEADRACE_MAX_SPEC_BYTES', stallSeconds };
   await readBody(request, limit, (chunk) => void chunks.push(chunk));
   return Buffer.concat(chunks);
 }

@@ -1,6 +1,8 @@
 import type { SpecNode } from '../spec/schema.js';
 
 export const DALI_TYPE = 'application/x-dali';
+/** Such a body may be this many times as large as a spec. DALI adds a stack trace to each operator, so RandAugment takes over 1 MiB. */
+export const DALI_BULK = 4;
 
 /** A serialized pipeline begins with the tag of its first field, which no text does. */
 export const looksLikeDali = (bytes: Uint8Array) => bytes[0] === 0x08;

@@ -7,6 +7,7 @@ import { Problem } from '../errors/problem.js';
 import { readSpecBytes } from '../http/body.js';
 import { epochQuery, readRequestOf } from '../http/reader-query.js';
 import { refuseUnknown } from '../http/requests.js';
+import { DALI_BULK, DALI_TYPE } from '../importers/formats.js';
 import { importQuery as querystring, specIn } from '../importers/index.js';
 import type { DatasetReport } from '../readers/threads/reader-threads.js';
 import { nameParams as params, type Routes } from './services.js';
@@ -44,7 +45,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
 
   const rules = { operators: registry.operators, maxNodes: settings.maxNodes };
   const specOf = async ({ raw, query }: Pick<FastifyRequest, 'raw'> & { query: z.infer<typeof querystring> }) => {
-    const body = await readSpecBytes(raw, settings);
+    const body = await readSpecBytes(raw, settings, raw.headers['content-type'] === DALI_TYPE ? DALI_BULK : 1);
     return thenRest(() => specIn(body, raw.headers['content-type'], query, rules));
   };
 

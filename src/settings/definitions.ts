@@ -98,7 +98,7 @@ export const definitions = {
   maxHeaderBytes: setting(size(), '4Mi', 'The largest JSON header of a frame'),
   maxPixels: setting(whole(1, 2 ** 40), '134217728', 'The most pixels in one decoded image'),
   videoDeadlineSeconds: setting(whole(1), '120', 'The time for scanning a video, or decoding one run of its frames'),
-  maxSpecBytes: setting(size(), '1Mi', 'The largest spec'),
+  maxSpecBytes: setting(size(), '1Mi', 'The largest spec. One of type application/x-dali may be four times as large'),
   maxNodes: setting(whole(1, 2048), '512', 'The most nodes in a spec'),
   maxBatchSize: setting(whole(1, 2 ** 20), '8192', 'The largest batch_size'),
   maxFedBatches: setting(whole(1), '16', 'The most batches waiting at one input'),

@@ -224,3 +224,10 @@ t.test('the instances that DALI makes from a list of inputs draw once for all', 
   const draws = (json.nodes as { draws?: string }[]).flatMap((node) => node.draws ?? []);
   t.same(draws, ['random_resized_crop_0', 'random_resized_crop_0'], 'and another call draws by itself');
 });
+
+t.test('a serialized pipeline may be four times as large as a spec', async (t) => {
+  const padded = (mebibytes: number) => Buffer.concat([inception, delimited(15, Buffer.alloc(mebibytes * 2 ** 20))]);
+  t.equal((await send('bulky', padded(3))).status, 201);
+  t.match((await send('bulky', padded(4))).json, { status: 413, detail: /4 MiB.*HEADRACE_MAX_SPEC_BYTES/ });
+  await service.request('DELETE', 'bulky');
+});

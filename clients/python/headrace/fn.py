@@ -387,19 +387,20 @@ def multi_paste(_input0: _Input, /, *_more: _Input, output_size: int | _ArrayLik
     out_anchors: The row and column at which each begins on the canvas; by default 0.
     out_anchors_rel: The same, as shares of the canvas.
     shapes: The height and width of each; by default as much as fits.
-    shapes_rel: The same, as shares of the source.
+    shapes_rel: The same, as shares of the source, rounded up.
     in_ids: The samples of the batch to paste from. There is then one input.
     dtype: The output's element type, converted to as by `cast`.
     """
     return _cast("_Node", _call("multi_paste", locals(), 1))
 
 @_takes_lists
-def nonsilent_region(_input0: _Input, /, *, cutoff_db: float | _Node | None = None, reference_power: float | _Node | None = None, window_length: int | None = None, reset_interval: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+def nonsilent_region(_input0: _Input, /, *, cutoff_db: float | _Node | None = None, reference_power: float | _Node | None = None, window_length: int | None = None, reset_interval: int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
     """Finds the part of a signal between its leading and trailing silence, and gives its start and its length as int32, for `slice`. Both are 0 if all is silent. Power is summed in float64, so where it crosses the cutoff slowly, an end may lie 2 samples from DALI's.
 
     cutoff_db: A window is silent if its power is below the reference by more than this. Default: -60.
     reference_power: The power of 0 dB. With 0, it is that of the loudest window. Default: 0.
     window_length: The samples in the sliding window. Default: 2048.
+    reset_interval: From `window_length` to 65,536, it sums a float32 signal as DALI's CPU does: in float32, and afresh after so many samples. Rounding then leaves power behind a loud stretch, so up to that much silence may stay. Imported pipelines get 8,192. Default: -1.
     """
     return _cast("tuple[_Node, _Node]", _call("nonsilent_region", locals(), 2))
 
@@ -1555,7 +1556,7 @@ class segmentation:
     @staticmethod
     @_takes_lists
     def select_masks(_input0: _Input, _input1: _Input, _input2: _Input, /, *, reindex_masks: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
-        """Takes mask ids, and polygons and vertices as `readers.coco` gives them, and keeps the polygons and vertices of those masks, in that order. The result equals DALI's, but an id without polygons, as a crowd's is, adds nothing and is no error.
+        """Takes mask ids, and polygons and vertices as `readers.coco` gives them, and keeps the polygons and vertices of those masks, in that order. For masks of one polygon the result equals DALI's, which drops all but the last of several. An id without polygons, as a crowd's is, adds nothing and is no error.
 
         reindex_masks: Numbers the masks by their places in the first input. Default: false.
         """

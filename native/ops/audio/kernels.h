@@ -64,7 +64,8 @@ struct SincFilter {
   const float* in;
   int64_t in_width;
   FloatView out;
-  // For each of kPhases + 1 fractions of a sample, `taps` weights. That is a multiple of kLanes.
+  // For each of kPhases + 1 fractions of a sample, `taps` weights. That is a multiple of kLanes. A GPU's threads read
+  // one tap at many phases, so there each tap has its kPhases weights, and then the step from each to the next.
   const float* weights;
   int taps;
   float gain;
@@ -96,14 +97,23 @@ struct SincFilter {
     const int phase = clamp_to(static_cast<int>(fraction), 0, kPhases - 1);
     const float blend = fraction - static_cast<float>(phase);
     const float* samples = row + clamp_to<int64_t>(base + static_cast<int64_t>(next), 0, in_width - taps);
+    float sums[kLanes] = {};
+#ifdef __CUDA_ARCH__
+    const float* weight = weights + phase;
+    for (const float* end = samples + taps; samples < end;) {
+#pragma unroll
+      for (int lane = 0; lane < kLanes; ++lane, ++samples, weight += 2 * kPhases)
+        sums[lane] += *samples * (weight[0] + blend * weight[kPhases]);
+    }
+#else
     const float* below = weights + phase * taps;
     const float* above = below + taps;
-    float sums[kLanes] = {};
     for (const float* end = samples + taps; samples < end; samples += kLanes, below += kLanes, above += kLanes) {
       for (int lane = 0; lane < kLanes; ++lane) {
         sums[lane] += samples[lane] * (below[lane] + blend * (above[lane] - below[lane]));
       }
     }
+#endif
     return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
   }
 };

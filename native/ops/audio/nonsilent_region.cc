@@ -12,6 +12,13 @@ const Arg<double> kReference("reference_power", "The power of 0 dB. With 0, it i
                              {.fallback = 0, .per_sample = true, .minimum = 0});
 const Arg<int64_t> kWindow("window_length", "The samples in the sliding window.",
                            {.fallback = 2048, .minimum = 1, .maximum = 1 << 20});
+const Arg<int64_t> kInterval(
+    "reset_interval",
+    "From `window_length` to 65,536, it sums a float32 signal as DALI's CPU does: in float32, and afresh after so many "
+    "samples. Rounding then leaves power behind a loud stretch, so up to that much silence may stay. Imported "
+    "pipelines get 8,192.",
+    {.fallback = -1, .minimum = -1});
+constexpr int64_t kLongestInterval = 1 << 16;
 
 class NonsilentRegion : public TaskOperator<SilenceSearch>, public Summary {
  public:
@@ -31,6 +38,9 @@ class NonsilentRegion : public TaskOperator<SilenceSearch>, public Summary {
     SilenceSearch search = {};
     search.length = length;
     search.window = std::min(sample.args.get(kWindow), length);
+    const int64_t interval = sample.args.get(kInterval);
+    if (sample.input().dtype == DType::kFloat32 && interval >= sample.args.get(kWindow) && interval <= kLongestInterval)
+      search.interval = interval;
     search.cutoff = std::pow(10, sample.args.get(kCutoff) / 10);
     search.reference = sample.args.get(kReference);
     return search;
@@ -49,7 +59,7 @@ class NonsilentRegion : public TaskOperator<SilenceSearch>, public Summary {
     using enum SilenceSearch::Stage;
     for (SilenceSearch::Stage stage : {kSums, kPeaks, kEnds}) {
       for (SilenceSearch& task : tasks) task.stage = stage;
-      device.run(tasks, 16 * SilenceSearch::kPiece);
+      device.run(tasks, 16 * std::max<int64_t>(SilenceSearch::kPiece, tasks[0].interval));
     }
   }
 };
@@ -61,8 +71,7 @@ const Registration kRegistration({
         "int32, for `slice`. Both are 0 if all is silent. Power is summed in float64, so where it crosses the cutoff "
         "slowly, an end may lie 2 samples from DALI's.",
     .outputs = 2,
-    .args = {&kCutoff, &kReference, &kWindow},
-    .ignored = {"reset_interval"},
+    .args = {&kCutoff, &kReference, &kWindow, &kInterval},
     .create = create<NonsilentRegion>,
 });
 

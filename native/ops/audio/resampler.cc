@@ -34,6 +34,21 @@ std::vector<float> sinc_weights(int radius, double band) {
   return weights;
 }
 
+const float* share_weights(const std::vector<float>& weights, Device& device) {
+  if (!device.is_gpu()) return device.share(weights);
+  constexpr size_t kPhases = SincFilter::kPhases;
+  const size_t taps = weights.size() / (kPhases + 1);
+  std::vector<float> by_tap(2 * kPhases * taps);
+  for (size_t tap = 0; tap < taps; ++tap) {
+    for (size_t phase = 0; phase < kPhases; ++phase) {
+      const float below = weights[phase * taps + tap], above = weights[(phase + 1) * taps + tap];
+      by_tap[2 * tap * kPhases + phase] = below;
+      by_tap[(2 * tap + 1) * kPhases + phase] = above - below;
+    }
+  }
+  return device.share(by_tap);
+}
+
 int lobes_for(double quality) { return static_cast<int>(std::round((0.007 * quality - 0.09) * quality + 3)); }
 
 }  // namespace
@@ -71,7 +86,7 @@ void Resampler::run_once(std::span<const Resampling> jobs, Device& device) const
     const bool widens = antialias_ && job.step > 1;
     const int radius = widens ? static_cast<int>(std::ceil(lobes_ * job.step)) : lobes_, taps = taps_for(radius);
     const float*& weights = tables[widens ? job.step : 1];
-    if (!weights) weights = widens ? device.share(sinc_weights(radius, kCutoff / job.step)) : device.share(weights_);
+    if (!weights) weights = share_weights(widens ? sinc_weights(radius, kCutoff / job.step) : weights_, device);
     most_taps = std::max(most_taps, taps);
     // Signed types span -1 to 1, and unsigned ones 0 to 1.
     double gain = 1 / full_scale(job.in.dtype), offset = 0;

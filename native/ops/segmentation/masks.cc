@@ -370,8 +370,7 @@ const Registration kRegistrations[] = {
     Registration({
         .name = "segmentation.random_object_bbox",
         .doc = "Draws an object of a mask of labels, and gives its box as int32. An object is a group of equal labels "
-               "that "
-               "touch along the axes. Without one, the box is the whole mask. Boxes have DALI's distribution.",
+               "that touch along the axes. Without one, the box is the whole mask. Boxes have DALI's distribution.",
         .outputs = 3,
         .args = {&kChance, &kBackground, &kClasses, &kWeights, &kIgnoreClass, &kLeastSize, &kLargest, &kFormat,
                  &kOutputClass, &kSeed},
@@ -382,10 +381,8 @@ const Registration kRegistrations[] = {
     Registration({
         .name = "segmentation.select_masks",
         .doc = "Takes mask ids, and polygons and vertices as `readers.coco` gives them, and keeps the polygons and "
-               "vertices "
-               "of those masks, in that order. The result equals DALI's, but an id without polygons, as a crowd's is, "
-               "adds "
-               "nothing and is no error.",
+               "vertices of those masks, in that order. For masks of one polygon the result equals DALI's, which drops "
+               "all but the last of several. An id without polygons, as a crowd's is, adds nothing and is no error.",
         .min_inputs = 3,
         .max_inputs = 3,
         .outputs = 2,

@@ -1,3 +1,4 @@
+#include <cmath>
 #include <numeric>
 
 #include "ops/layouts.h"
@@ -24,7 +25,7 @@ const Arg<Floats> kFromShare("in_anchors_rel", "The same, as shares of the sourc
 const Arg<Ints> kTo("out_anchors", "The row and column at which each begins on the canvas; by default 0.", kInPixels);
 const Arg<Floats> kToShare("out_anchors_rel", "The same, as shares of the canvas.", kInShares);
 const Arg<Ints> kSides("shapes", "The height and width of each; by default as much as fits.", kInPixels);
-const Arg<Floats> kSidesShare("shapes_rel", "The same, as shares of the source.", kInShares);
+const Arg<Floats> kSidesShare("shapes_rel", "The same, as shares of the source, rounded up.", kInShares);
 const Arg<DType> kDType("dtype", "The output's element type, converted to as by `cast`.");
 
 struct Paste {
@@ -46,11 +47,12 @@ class Pairs {
     }
   }
 
-  // DALI multiplies in float32, and drops the fraction.
-  std::optional<int64_t> at(size_t paste, int axis, int64_t extent) const {
+  // DALI multiplies in float32. It rounds anchors down, and sides up.
+  std::optional<int64_t> at(size_t paste, int axis, int64_t extent, bool rounds_up = false) const {
     if (!pixels_.empty()) return pixels_[2 * paste + axis];
     if (shares_.empty()) return std::nullopt;
-    return static_cast<int64_t>(static_cast<float>(shares_[2 * paste + axis]) * static_cast<float>(extent));
+    const float exact = static_cast<float>(shares_[2 * paste + axis]) * static_cast<float>(extent);
+    return static_cast<int64_t>(rounds_up ? std::ceil(exact) : exact);
   }
 
  private:
@@ -118,7 +120,7 @@ class MultiPaste : public TaskOperator<Pastes> {
         const int64_t extent = source->shape[axis], start = from.at(index, axis, extent).value_or(0);
         const int64_t place = to.at(index, axis, canvas[axis]).value_or(0);
         const int64_t room = std::min(extent - start, canvas[axis] - place),
-                      side = sides.at(index, axis, extent).value_or(room);
+                      side = sides.at(index, axis, extent, true).value_or(room);
         if (room < 0 || side > room) {
           fail(code::kInvalidSample, "paste ", index, " takes ", std::max<int64_t>(side, 0),
                axis ? " columns" : " rows", " from ", start, " of ", source->shape, " to ", place, " of ", canvas,

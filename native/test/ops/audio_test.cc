@@ -86,6 +86,16 @@ DEVICE_TEST("audio_resample keeps a tone") {
   CHECK(worst < 2e-3);
 }
 
+GPU_TEST("audio_resample gives the CPU's bytes at every phase") {
+  const Array sound = Array::noise(DType::kFloat32, {3000, 2}, 1);
+  for (double scale : {0.37, 0.913, 1.087}) {
+    for (int antialias : {0, 1}) {
+      const std::vector<Link> links = {{"audio_resample", {{"scale", scale}, {"antialias", antialias}}}};
+      CHECK(max_difference(apply("gpu", links, sound), apply("cpu", links, sound)) == 0);
+    }
+  }
+}
+
 DEVICE_TEST("audio_resample removes what the new rate cannot hold, and keeps the rest") {
   for (const double step : {1.5, 3.0, 2.75625, 40.0, 700.0}) {
     // In radians for each new sample, of which pi is the most.

@@ -40,6 +40,8 @@ DEVICE_TEST("multi_paste pastes in order onto zeros, from inputs or from the bat
   CHECK(apply(device, {paste, {"crop", {{"crop", {1, 2}}, {"crop_pos_y", 1}}}}, image).values() == Floats{8, 9});
   const Link among{"multi_paste", {{"in_ids", {1, 0}}, {"shapes", {2, 2, 1, 1}}, {"in_anchors", {0, 0, 1, 1}}}};
   CHECK(apply(device, {among}, Batch{image, Array::counting({2, 2, 1})}).at(0).values() == Floats{4, 1, 2, 3});
+  const Link shares{"multi_paste", {{"in_anchors_rel", {0.7, 0.2}}, {"shapes_rel", {0.1, 0.6}}}};
+  CHECK(apply(device, {shares}, image).values() == Floats{3, 4, 0, 0});
   CHECK(contains(complaint(device, {{"multi_paste", {{"shapes", {3, 1}}}}}, image), "reaches outside"));
 }
 
@@ -56,6 +58,18 @@ DEVICE_TEST("nonsilent_region finds the sound, from the start of its first loud 
   CHECK(result.outputs.at(0).at(0).at(0) == 315 - 149);
   CHECK(result.outputs[1][0].at(0) == 484 + 150 - (315 - 149));
   CHECK(result.outputs[1][1].at(0) == 0);
+}
+
+DEVICE_TEST("nonsilent_region trims all silence, unless it is to round as DALI does") {
+  Floats signal(15000);
+  for (int at = 0; at < 8000; ++at) signal[4000 + at] = std::sin(static_cast<float>(at) / 9);
+  const auto length_with = [&](const Arguments& args) {
+    Builder builder(device);
+    builder.output({builder.add("nonsilent_region", {builder.input()}, args).node, 1});
+    return run(builder.graph, {{Array::of(DType::kFloat32, {15000}, signal)}}).outputs.at(0).at(0).at(0);
+  };
+  CHECK(length_with({}) == 12093);
+  CHECK(length_with({{"reset_interval", 8192}}) == 13046);
 }
 
 DEVICE_TEST("random.beta and random.choice have their distributions") {

@@ -134,6 +134,8 @@ DEVICE_TEST("polygons are selected and drawn") {
   const Batch kept = outputs_for(device, "segmentation.select_masks", inputs, {{"reindex_masks", 1}}, 2)[0];
   CHECK(kept[0].values() == Floats{0, 0, 2, 2, 2, 3});
   CHECK(kept[1].values() == Floats{2, 3, 4, 5, 0, 1});
+  const Batch split = {int_list({5}), Array::of(DType::kInt32, {3, 3}, {5, 0, 1, 6, 1, 2, 5, 2, 3}), inputs[2]};
+  CHECK(outputs_for(device, "segmentation.select_masks", split, {}, 2)[0][1].values() == Floats{0, 1, 4, 5});
   const Floats pieces = {2, 4, 7, 0, 8, 1, 0, 3, 0, 3, 1, 1, 1, 5, 1, 2, 3, 4};
   const auto list = [](const Floats& numbers) { return Array::of(DType::kFloat64, {std::ssize(numbers)}, numbers); };
   CHECK(apply(device, {{"segmentation.draw_coco_mask"}}, list(pieces)).values() == Floats{0, 7, 7, 5, 0, 5, 5, 0});

@@ -60,6 +60,7 @@ export function fixedArguments(op: Op, daliName: string, operator: OperatorSchem
   const turns = operator.args.some(({ name }) => name === 'adjust_orientation');
   if (turns && !daliName.startsWith('experimental.')) args.set('adjust_orientation', false);
   if (/audio/.test(operator.name)) args.set('antialias', false);
+  if (operator.name === 'nonsilent_region' && !args.has('reset_interval')) args.set('reset_interval', 8192);
   return args;
 }
 

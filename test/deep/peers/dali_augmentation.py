@@ -57,7 +57,7 @@ def permute_batch(rng):
 
 def multi_paste(rng):
     count, from_batch = rng.integers(1, 4), rng.integers(2)
-    args = {"output_size": [45, 50], "dtype": str(rng.choice(["UINT8", "UINT8", "FLOAT"]))}
+    args = {"output_size": [85, 90], "dtype": str(rng.choice(["UINT8", "UINT8", "FLOAT"]))}
     for name in ("in_anchors", "out_anchors", "shapes"):
         shares = rng.uniform(0.1, 0.4, (3, count, 2)).astype(np.float32)
         args |= [{}, {name: list((shares * 30).astype(np.int32))}, {f"{name}_rel": list(shares)}][rng.integers(3)]
@@ -77,6 +77,8 @@ def nonsilent_region(rng):
     args = {"cutoff_db": rng.uniform(-50, -15), "window_length": int(rng.choice([1, 100, 512, 2048]))}
     if rng.integers(2):
         args["reference_power"] = 0.3 * peak**2
+    if rng.integers(2):
+        args |= {"reset_interval": 4 * args["window_length"], "cutoff_db": -70.0}
     return like_dali("nonsilent_region", [[sound() for _ in range(3)]], args, outputs=2, tolerance=2)
 
 

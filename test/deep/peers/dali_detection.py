@@ -88,7 +88,8 @@ def random_bbox_crop(rng):
             "allow_no_crop": False,
         }
     else:
-        aspects = [[0.5, 2.0], [1.25, 1.25]][rng.integers(2) * (axes == 2)]
+        # With a single ratio that float32 rounds, DALI refuses some of its own windows.
+        aspects = [[0.5, 2.0], [2.0, 2.0]][rng.integers(2) * (axes == 2)]
         args |= {"scaling": [0.3, 1.0], "aspect_ratio": aspects, "allow_no_crop": bool(rng.integers(2))}
 
     def features(anchor, shape, kept, labels, indices):
@@ -107,7 +108,7 @@ def random_bbox_crop(rng):
 
 def ssd_random_crop(rng):
     boxes = boxes_of(rng, rng.integers(1, 4))
-    places = np.moveaxis(np.indices((20, 30), np.uint8), 0, -1)
+    places = np.moveaxis(np.indices((20, 30), np.uint8), 0, -1).copy()
 
     def features(image, kept, labels):
         assert np.array_equal(image - image[0, 0], places[: len(image), : image.shape[1]])
@@ -156,9 +157,10 @@ def random_object_bbox(rng):
 
 def select_masks(rng):
     ends = np.cumsum(rng.integers(3, 6, 7))
-    polygons = np.int32([[0, 0, 1, 2, 2, 2, 3], [0, *ends[:-1]], ends]).T.copy()
+    # DALI drops all but the last polygon of a mask.
+    polygons = np.int32([rng.permutation(7), [0, *ends[:-1]], ends]).T.copy()
     inputs = [
-        [rng.permutation(4)[: rng.integers(1, 5)].astype(np.int32)],
+        [rng.permutation(7)[: rng.integers(1, 8)].astype(np.int32)],
         [polygons],
         [rng.random((ends[-1], 2), np.float32)],
     ]

@@ -402,7 +402,7 @@ type MultiPasteArgs = NodeOptions & {
     /** The row and column at which each begins on the canvas; by default 0. */ out_anchors?: List<number> | DataNode;
     /** The same, as shares of the canvas. */ out_anchors_rel?: List<number> | DataNode;
     /** The height and width of each; by default as much as fits. */ shapes?: List<number> | DataNode;
-    /** The same, as shares of the source. */ shapes_rel?: List<number> | DataNode;
+    /** The same, as shares of the source, rounded up. */ shapes_rel?: List<number> | DataNode;
     /** The samples of the batch to paste from. There is then one input. */ in_ids?: List<number> | DataNode;
     /** The output's element type, converted to as by `cast`. */ dtype?: Dtype;
   };
@@ -414,6 +414,7 @@ type NonsilentRegionArgs = NodeOptions & {
     /** A window is silent if its power is below the reference by more than this. Default: `-60`. */ cutoff_db?: number | DataNode;
     /** The power of 0 dB. With 0, it is that of the loudest window. Default: `0`. */ reference_power?: number | DataNode;
     /** The samples in the sliding window. Default: `2048`. */ window_length?: number;
+    /** From `window_length` to 65,536, it sums a float32 signal as DALI's CPU does: in float32, and afresh after so many samples. Rounding then leaves power behind a loud stretch, so up to that much silence may stay. Imported pipelines get 8,192. Default: `-1`. */ reset_interval?: number;
   };
 type NormalizeArgs = NodeOptions & {
     /** The axes that share a mean and a deviation, with -1 as the last. Without this or `axis_names`, those where a `mean` or `stddev` tensor has an extent of 1, or else all. */ axes?: List<number>;
@@ -1211,7 +1212,7 @@ export interface Operators {
     /** Draws an object of a mask of labels, and gives its box as int32. An object is a group of equal labels that touch along the axes. Without one, the box is the whole mask. Boxes have DALI's distribution. */
     random_object_bbox(input: Operand, args?: SegmentationRandomObjectBboxArgs): [DataNode, DataNode, DataNode];
     random_object_bbox(...params: ListsThen<SegmentationRandomObjectBboxArgs>): [DataNode, DataNode, DataNode][];
-    /** Takes mask ids, and polygons and vertices as `readers.coco` gives them, and keeps the polygons and vertices of those masks, in that order. The result equals DALI's, but an id without polygons, as a crowd's is, adds nothing and is no error. */
+    /** Takes mask ids, and polygons and vertices as `readers.coco` gives them, and keeps the polygons and vertices of those masks, in that order. For masks of one polygon the result equals DALI's, which drops all but the last of several. An id without polygons, as a crowd's is, adds nothing and is no error. */
     select_masks(a: Operand, b: Operand, c: Operand, args?: SegmentationSelectMasksArgs): [DataNode, DataNode];
     select_masks(...params: ListsThen<SegmentationSelectMasksArgs>): [DataNode, DataNode][];
   };
