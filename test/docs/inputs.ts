@@ -1,8 +1,9 @@
 import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { packageRoot } from '../../src/base/files.js';
 import { testingAddonPath } from '../memory/rig.js';
+import { tarOf } from '../support/tar.js';
 
 const CLASSES = ['cats', 'dogs'];
 const PHOTOS = 8;
@@ -16,7 +17,10 @@ export function makeInputs(folder: string): void {
   mkdirSync(join(folder, 'photos'), { recursive: true });
   const source = '-nostdin -v error -f lavfi -i testsrc2=size=320x240:rate=30';
   const outputs = `-frames:v ${PHOTOS} photos/%d.jpg -frames:v 60 -g 30 -preset ultrafast clip.mp4`;
-  execFileSync('ffmpeg', `${source} ${outputs}`.split(' '), { cwd: folder });
+  const ffmpeg = (args: string) => execFileSync('ffmpeg', args.split(' '), { cwd: folder });
+  ffmpeg(`${source} ${outputs}`);
+  ffmpeg('-nostdin -v error -i photos/1.jpg -pix_fmt gray mask.png');
+  ffmpeg('-nostdin -v error -f lavfi -i sine=duration=1 tone.flac');
 
   ['photo.jpg', 'a.jpg', 'b.jpg'].forEach((name, index) => copy(`photos/${index + 1}.jpg`, name));
   for (const label of CLASSES) {
@@ -35,6 +39,18 @@ export function makeInputs(folder: string): void {
     join(folder, 'data/coco/instances.json'),
     JSON.stringify({ images, annotations, categories: [{ id: 1 }] }),
   );
+  const packWithText = (archive: string, name: string, text: string) => {
+    const members: Parameters<typeof tarOf>[0] = [
+      [name, readFileSync(join(folder, name))],
+      [name.replace(/\w+$/, 'txt'), Buffer.from(text)],
+    ];
+    mkdirSync(join(folder, dirname(archive)));
+    writeFileSync(join(folder, archive), tarOf(members));
+  };
+  copy('a.jpg', 'data/scenes/images/a.jpg');
+  copy('mask.png', 'data/scenes/masks/a.png');
+  packWithText('data/captions/0.tar', 'a.jpg', 'A test card');
+  packWithText('data/speech/0.tar', 'tone.flac', 'beep');
   copy('clip.mp4', 'data/clip.mp4');
   writeFileSync(join(folder, 'data/clips.txt'), 'clip.mp4 0\n');
   cpSync(join(packageRoot, 'test/fixtures/imports/resnet50.body'), join(folder, 'model.dali'));

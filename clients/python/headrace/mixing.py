@@ -30,12 +30,14 @@ def _targets(labels: Node, others: Node, weight: Node, num_classes: int | None, 
 def mixup(
     images: Node, labels: Node, *, num_classes: int | None, alpha: float = 0.2, smoothing: float = 0
 ) -> tuple[Node, Node]:
-    """Blends each sample with another of the same shape, by a weight from Beta(alpha, alpha).
+    """Blends each sample with another of the same shape, by weights from Beta(alpha, alpha). Its own is the larger.
 
     Labels become float32 [num_classes]. With `num_classes=None` they are such weights already.
     """
     other_images, other_labels = _partners(images, labels)
-    weight = fn.random.beta(alpha=alpha, beta=alpha)
+    drawn = fn.random.beta(alpha=alpha, beta=alpha)
+    # Weights are mostly near 0 or 1. With the smaller one, a sample would often be lost and its partner come twice.
+    weight = math.max(drawn, 1 - drawn)
     blended = fn.cast_like(images * weight + other_images * (1 - weight), images)
     return blended, _targets(labels, other_labels, weight, num_classes, smoothing)
 

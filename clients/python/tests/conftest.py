@@ -84,13 +84,20 @@ def until(holds):
         time.sleep(0.01)
 
 
-def png(width, height, level):
+def png_of(pixels):
+    """Grey or RGB."""
+
     def chunk(body):
         return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
-    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0)
-    rows = (b"\0" + bytes([level]) * (3 * width)) * height
+    height, width, *colours = pixels.shape
+    header = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 2 if colours else 0, 0, 0, 0)
+    rows = b"".join(b"\0" + row.tobytes() for row in pixels)
     return b"\x89PNG\r\n\x1a\n" + chunk(header) + chunk(b"IDAT" + zlib.compress(rows)) + chunk(b"IEND")
+
+
+def png(width, height, level):
+    return png_of(np.full((height, width, 3), level, np.uint8))
 
 
 @headrace.pipeline_def(batch_size=4)
