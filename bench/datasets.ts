@@ -3,6 +3,7 @@ import { cpus, loadavg } from 'node:os';
 import { join, resolve } from 'node:path';
 import { cpuCount } from '#src/settings/system-limits.js';
 import type { Case } from './datasets/case.js';
+import { coco } from './datasets/coco.js';
 import { longList } from './datasets/long-list.js';
 import { mix, parquetMemory, parquetRate } from './datasets/parquet.js';
 import { readSettings } from './datasets/settings.js';
@@ -21,6 +22,7 @@ const CASES = {
   'parquet-rate': parquetRate,
   mix,
   'long-list': longList,
+  coco,
   'train-files': train(classFolders, bareStreams),
   'train-loader': train(classFolders, pythonLoader),
   'train-webdataset': train(tarShards, bareStreams),

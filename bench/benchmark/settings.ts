@@ -10,8 +10,8 @@ const USAGE = `Usage: npm run bench -- PHOTO_FOLDER [WORKLOAD_FOLDER] [options]
   --device cpu|gpu       Default: the GPU, if there is one
   --workloads A,B        Default: all. A=T+U measures A on those transports alone
   --cases A,B            Formats, recipes and operators, in place of the workloads: all, format, recipe, op, or names
-  --python PATH          With NumPy and Pillow, makes the inputs of --cases. With NumPy and httpx, runs the python
-                         transports, of which python-ipc needs PyTorch. Default: python3
+  --python PATH          Has NumPy and httpx, for --cases, which also needs Pillow, and for the python transports,
+                         of which python-ipc also needs PyTorch. Default: python3
   --transports T,U       Of ${TRANSPORTS.join(', ')}.
                          Default: all but the shipped clients, whose names begin with their language
                          websocket:64x1x1 is 64 connections, 1 call in flight on each, and 1 sample in a call

@@ -1,6 +1,8 @@
 // Formats, recipes and single operators, each as a pipeline that reads a folder which make_inputs.py fills.
 import { join } from 'node:path';
-import type { Spec } from '../support/spec.js';
+import { z } from 'zod';
+import { benchFile, runPython, withClient } from '../support/python.js';
+import { type Spec, specSchema } from '../support/spec.js';
 
 type Arguments = Record<string, unknown>;
 
@@ -18,6 +20,8 @@ export interface Case {
   inputs: string;
   batch: number;
   steps: Step[];
+  /** In place of steps: a pipeline of training.py. */
+  script?: string;
 }
 
 /** An argument that is drawn for each sample. */
@@ -54,6 +58,10 @@ function operator(name: string, ...steps: Step[]): Case {
     { ...resize(SIDE), id: OPERAND.id },
   ];
   return { name: `op-${name}`, inputs: 'thumbnails', batch: 32, steps: [...enlarge, ...steps] };
+}
+
+function training(script: string, inputs: string, batch: number): Case {
+  return { name: `recipe-${script}`, inputs, batch, steps: [], script };
 }
 
 /** With no region to fill, `erase` is the device's own copy. */
@@ -127,6 +135,9 @@ export const CASES: Case[] = [
       { op: 'normalize' },
     ],
   },
+  training('ssd', 'objects', 128),
+  training('rnnt', 'speech', 128),
+  training('efficientnet', 'small', 256),
   operator('none'),
   operator('resize-cubic', resize(700, { interp_type: 'INTERP_CUBIC' })),
   operator('resize-lanczos', resize(336, { interp_type: 'INTERP_LANCZOS3' })),
@@ -147,7 +158,7 @@ export const CASES: Case[] = [
 ];
 
 /** DALI draws other random numbers than we do. This is the same case with none, for comparing the outputs. */
-export function withoutDraws({ steps, ...rest }: Case): Case {
+function withoutDraws({ steps, ...rest }: Case): Case {
   const fixed = (value: unknown) => (value instanceof Between ? (value.range[0] + 3 * value.range[1]) / 4 : value);
   const steady = ({ op, args = {}, ...step }: Step): Step => ({
     ...step,
@@ -175,6 +186,14 @@ export function specOf({ name, inputs, steps }: Case, folder: string, batchSize:
     last = id;
   }
   return { name, batch_size: batchSize, seed: 1, nodes, outputs: [{ name: 'out', from: last }] };
+}
+
+const specsSchema = z.object({ drawn: specSchema, steady: specSchema });
+
+/** The case's spec, and the same without draws. Their batch sizes are yet to be set. */
+export function specsOf(chosen: Case, folder: string, python: string): z.infer<typeof specsSchema> {
+  if (!chosen.script) return { drawn: specOf(chosen, folder, 1), steady: specOf(withoutDraws(chosen), folder, 1) };
+  return specsSchema.parse(runPython(python, [benchFile('cases/training.py'), chosen.script, folder], withClient));
 }
 
 /** From a list of cases, groups such as `op`, or `all`. */

@@ -23,6 +23,7 @@ MOST_PHOTOS = 256
 # Of a hundred files that people upload or crawl. These shares are assumed, not measured.
 WEB_MIX = {"baseline": 75, "progressive": 12, "png": 9, "webp": 4}
 SOUND_RATE = 16000
+COCO_SIZE = (640, 480)
 
 
 def encoded(image: Image.Image, kind: str, **options: Any) -> bytes:
@@ -40,6 +41,7 @@ def npy(array: NDArray[Any]) -> bytes:
 FROM_A_PHOTO: dict[str, Callable[[Image.Image], bytes]] = {
     "baseline": lambda photo: encoded(photo, "JPEG", quality=90),
     "small": lambda photo: encoded(photo.resize((500, 375)), "JPEG", quality=90),
+    "objects": lambda photo: encoded(photo.resize(COCO_SIZE), "JPEG", quality=90),
     "progressive": lambda photo: encoded(photo, "JPEG", quality=85, progressive=True),
     "png": lambda photo: encoded(photo, "PNG"),
     "webp": lambda photo: encoded(photo, "WEBP", quality=80),
@@ -65,11 +67,13 @@ def web_mix(photos: tuple[str, ...]) -> list[bytes]:
     return [from_photos(name, photos)[index % len(photos)] for index, (_, name) in enumerate(places)]
 
 
-def sound(milliseconds: int) -> bytes:
-    """A warbling tone in noise, as one channel of 16-bit WAV."""
+def sound(milliseconds: int, pause: int = 0) -> bytes:
+    """A warbling tone in noise, as one channel of 16-bit WAV. So many samples at each end are nearly silent."""
     seconds = np.arange(milliseconds * SOUND_RATE // 1000) / SOUND_RATE
     tone = 7000 * np.sin(2 * np.pi * 440 * seconds + 150 * np.sin(2 * seconds))
     samples = tone + np.random.default_rng(milliseconds).normal(scale=600, size=seconds.size)
+    samples[:pause] /= 3000
+    samples[samples.size - pause :] /= 3000
     file = io.BytesIO()
     with wave.open(file, "wb") as writer:
         writer.setnchannels(1)
@@ -81,14 +85,29 @@ def sound(milliseconds: int) -> bytes:
 
 def contents_of(name: str, photos: tuple[str, ...]) -> tuple[list[bytes], str]:
     """The distinct files of a set, and their suffix. Decoders go by a file's bytes, so all images have one."""
-    if name == "sounds":
-        return [sound(milliseconds) for milliseconds in range(4000, 15001, 344)], "wav"
+    if name in ("sounds", "speech"):
+        return [sound(milliseconds, pause=5000 * (name == "speech")) for milliseconds in range(4000, 15001, 344)], "wav"
     if name == "volumes":
         shape = (160, 192, 160, 1)
         return [npy(np.random.default_rng(seed).standard_normal(shape, np.float32)) for seed in range(4)], "npy"
     if name == "web":
         return web_mix(photos), "jpg"
     return from_photos(name, photos), "npy" if name == "thumbnails" else "jpg"
+
+
+def annotations_for(paths: list[Path]) -> str:
+    """From 1 to 14 boxes in each image, most of them small. COCO has 7.3 on average."""
+    rng = np.random.default_rng(0)
+    width, height = COCO_SIZE
+    images = [{"id": at, "file_name": path.name, "width": width, "height": height} for at, path in enumerate(paths)]
+    owners = np.repeat(range(len(paths)), rng.integers(1, 15, len(paths)))
+    sides = (0.03 + 0.8 * rng.random((owners.size, 1)) ** 3) * rng.uniform(0.6, 1, (owners.size, 2))
+    boxes = np.hstack([rng.random(sides.shape) * (0.99 - sides), sides]) * (COCO_SIZE * 2)
+    objects = [
+        {"id": at, "image_id": owner, "category_id": 1 + at % 80, "bbox": box}
+        for at, (owner, box) in enumerate(zip(owners.tolist(), boxes.round(2).tolist(), strict=True))
+    ]
+    return json.dumps({"images": images, "annotations": objects, "categories": [{"id": at + 1} for at in range(80)]})
 
 
 def main() -> None:
@@ -104,6 +123,8 @@ def main() -> None:
                 path.write_bytes(contents[index])
             else:
                 path.hardlink_to(paths[index % len(contents)])
+        if name == "objects":
+            (folder.parent / "boxes.json").write_text(annotations_for(paths))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { z } from 'zod';
 import { cpuCount } from '#src/settings/system-limits.js';
 import { type Dali, runDali } from '../benchmark/dali.js';
 import type { Settings } from '../benchmark/settings.js';
@@ -11,7 +12,7 @@ import { Server } from '../support/server.js';
 import type { Device, Spec } from '../support/spec.js';
 import { difference, type Tensor } from '../support/tensors.js';
 import { readBatches } from '../transports/reader-stream.js';
-import { type Case, OPERAND, PLAIN_COPY, specOf, withoutDraws } from './catalogue.js';
+import { type Case, OPERAND, PLAIN_COPY, specOf, specsOf } from './catalogue.js';
 
 export interface CaseResult {
   case: string;
@@ -36,20 +37,20 @@ const MOST_OFF_DALI = { decoded: 0.04, other: 0.01 };
 /** The web mix has every format among so many files. */
 const CHECKED_SAMPLES = { decoded: 25, other: 2 };
 
+/** Each of a batch's outputs is aligned in its slot. */
+const SLOT_MARGIN = 4096;
+const outputsSchema = z.array(z.object({ name: z.string() }));
+
 class CaseBench {
   readonly #server: Server;
   readonly #folder: string;
   readonly #device: Device;
   readonly #seconds: number;
+  readonly #python: string;
   #copySecondsPerByte: number | undefined;
 
-  constructor(server: Server, folder: string, device: Device, seconds: number) {
-    [this.#server, this.#folder, this.#device, this.#seconds] = [server, folder, device, seconds];
-  }
-
-  #timedSpec(chosen: Case): Spec {
-    const batch = this.#device === 'gpu' ? chosen.batch : Math.min(chosen.batch, LARGEST_CPU_BATCH);
-    return specOf(chosen, this.#folder, batch);
+  constructor(server: Server, folder: string, device: Device, { seconds, python }: Settings) {
+    [this.#server, this.#folder, this.#device, this.#seconds, this.#python] = [server, folder, device, seconds, python];
   }
 
   async #with<T>(spec: Spec, work: () => Promise<T>): Promise<T> {
@@ -61,9 +62,10 @@ class CaseBench {
     }
   }
 
-  #firstBatch(spec: Spec): Promise<Tensor> {
+  #firstBatch(spec: Spec): Promise<Tensor[]> {
     return this.#with(spec, async () => {
-      for await (const batch of readBatches(this.#server.origin, spec, { credit: 1 })) return batch.tensor('out');
+      for await (const batch of readBatches(this.#server.origin, spec, { credit: 1 }))
+        return outputsSchema.parse(spec.outputs).map(({ name }) => batch.tensor(name));
       throw new Error(`${spec.name} gave no batch`);
     });
   }
@@ -71,7 +73,7 @@ class CaseBench {
   /** An endless stream whose outputs stay on the device. */
   #stream(spec: Spec, sampleBytes: number, credit: number) {
     const memory = this.#device === 'gpu' ? 'cuda' : 'shared';
-    const slots = { bytes: spec.batch_size * sampleBytes, memory, python: 'python3' } as const;
+    const slots = { bytes: spec.batch_size * sampleBytes + SLOT_MARGIN, memory, python: 'python3' } as const;
     return readBatches(this.#server.origin, spec, { query: { epochs: 0 }, credit, slots });
   }
 
@@ -131,30 +133,37 @@ class CaseBench {
     };
   }
 
-  async #inDali({ python }: Dali, spec: Spec, reference: Spec): Promise<CaseResult['dali']> {
+  async #inDali({ python }: Dali, { script }: Case, spec: Spec, reference: Spec): Promise<CaseResult['dali']> {
     const [file, output] = [join(this.#folder, 'dali-job.json'), join(this.#folder, 'dali-output')];
     const host = { gpu: this.#device === 'gpu', cores: cpuCount(), seconds: this.#seconds };
     writeFileSync(file, JSON.stringify({ spec, reference_spec: reference, output_file: output, ...host }));
-    const ours = await this.#firstBatch(reference);
-    const { best, tried, output: theirs } = runDali(python, [benchFile('dali/measure_case.py'), file]);
-    if (!theirs) throw new Error('DALI gave no output');
+    const [ours] = await this.#firstBatch(reference);
+    const args = script
+      ? [benchFile('dali/measure_training.py'), file, script, this.#folder]
+      : [benchFile('dali/measure_case.py'), file];
+    const { best, tried, output: theirs } = runDali(python, args);
+    if (!ours || !theirs) throw new Error('there is no output to compare');
     const magnitude = difference(theirs, { ...theirs, data: new Uint8Array(theirs.data.length) }).mean;
     return { best, tried, off_by: difference(ours, theirs).mean / magnitude };
   }
 
   async measure(chosen: Case, peer: Dali | undefined): Promise<CaseResult> {
-    const kind = chosen.steps[0]?.op.startsWith('decoders.image') ? 'decoded' : 'other';
-    const checked = specOf(chosen, this.#folder, CHECKED_SAMPLES[kind]);
-    const [output, onCpu] = [await this.#firstBatch(checked), await this.#firstBatch({ ...checked, device: 'cpu' })];
-    const sameAsCpu = Buffer.compare(output.data, onCpu.data) === 0;
-    const sampleBytes = output.data.length / checked.batch_size;
+    const { drawn, steady } = specsOf(chosen, this.#folder, this.#python);
+    const kind = drawn.nodes.some(({ op }) => op.startsWith('decoders.image')) ? 'decoded' : 'other';
+    const checked = { ...drawn, batch_size: CHECKED_SAMPLES[kind] };
+    const bytesOf = async (spec: Spec) => Buffer.concat((await this.#firstBatch(spec)).map(({ data }) => data));
+    const [output, onCpu] = [await bytesOf(checked), await bytesOf({ ...checked, device: 'cpu' })];
+    const sameAsCpu = output.equals(onCpu);
+    const sampleBytes = output.length / checked.batch_size;
 
-    const spec = this.#timedSpec(chosen);
+    const spec = {
+      ...drawn,
+      batch_size: Math.min(chosen.batch, this.#device === 'gpu' ? Infinity : LARGEST_CPU_BATCH),
+    };
     const one = await this.#rate(spec, sampleBytes, 1);
     const two = this.#device === 'gpu' ? await this.#rate(spec, sampleBytes, 2) : one;
     const floor = await this.#floor(chosen, sampleBytes);
-    const reference = specOf(withoutDraws(chosen), this.#folder, checked.batch_size);
-    const dali = peer && (await this.#inDali(peer, spec, reference));
+    const dali = peer && (await this.#inDali(peer, chosen, spec, { ...steady, batch_size: checked.batch_size }));
     return {
       case: chosen.name,
       batch_size: spec.batch_size,
@@ -196,7 +205,7 @@ export async function measureCases(
     writeFileSync(job, JSON.stringify({ photos: photosIn(settings.photoFolder), folder, sets }));
     runPython(settings.python, [benchFile('cases/make_inputs.py'), job]);
     const measureAll = async (server: Server) => {
-      const bench = new CaseBench(server, folder, device, settings.seconds);
+      const bench = new CaseBench(server, folder, device, settings);
       const results: CaseResult[] = [];
       for (const chosen of cases) {
         const result = await bench.measure(chosen, dali);

@@ -61,11 +61,15 @@ def tune(job: Job, consumer: Callable[[Any], Any] = lambda pipeline: pipeline) -
     return tried
 
 
-def report(measure: Callable[[Job], dict[str, float]]) -> None:
+def reference_for(job: Job) -> Any:
+    return build(job.reference_spec, gpu=job.gpu, threads=job.cores)
+
+
+def report(measure: Callable[[Job], dict[str, float]], reference: Callable[[Job], Any] = reference_for) -> None:
     job = Job(**json.loads(Path(sys.argv[1]).read_text()))
     tried = measure(job)
-    reference = build(job.reference_spec, gpu=job.gpu, threads=job.cores)
-    batch = reference.run()[0]
+    pipeline = reference(job)
+    batch = pipeline.run()[0]
     output = save_batch(batch.as_cpu() if job.gpu else batch, job.output_file)
     print(json.dumps({"workload": job.spec["name"], "best": max(tried.values()), "tried": tried, "output": output}))
 

@@ -42,7 +42,9 @@ export class ReaderArguments {
   }
 
   number(name: string): number | undefined {
-    return this.numbers(name)[0];
+    const value = this.checked[name];
+    const first: unknown = Array.isArray(value) ? value[0] : value;
+    return first === undefined ? undefined : Number(first);
   }
 
   numbers(name: string): number[] {

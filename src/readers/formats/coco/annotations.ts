@@ -40,9 +40,6 @@ interface Segment {
   floats: Float32Array;
 }
 
-const isHundredths = (number: number) =>
-  Math.abs(number) < 2 ** 20 && Math.fround(Math.round(number * 100) / 100) === Math.fround(number);
-
 /** Seven bits to a byte, for a number below 2^32. Gives where it ends. */
 function writeCount(bytes: Buffer, at: number, count: number): number {
   for (; count >= 0x80; count >>>= 7) bytes[at++] = (count & 0x7f) | 0x80;
@@ -50,21 +47,26 @@ function writeCount(bytes: Buffer, at: number, count: number): number {
   return at + 1;
 }
 
-function writePiece(bytes: Buffer, start: number, { isRuns, numbers }: Piece): number {
-  const kind = isRuns ? RUNS : numbers.every(isHundredths) ? HUNDREDTHS : FLOATS;
-  let at = writeCount(bytes, start, numbers.length * KINDS + kind);
+/** Gives where it ends, or undefined if a number has more decimals. */
+function writeHundredths(bytes: Buffer, start: number, numbers: number[]): number | undefined {
+  let at = writeCount(bytes, start, numbers.length * KINDS + HUNDREDTHS);
   for (let index = 0, last = 0, beforeLast = 0; index < numbers.length; index++) {
     const number = numbers[index] as number;
-    if (kind === RUNS) at = writeCount(bytes, at, number);
-    else if (kind === FLOATS) at = bytes.writeFloatLE(number, at);
-    else {
-      const hundredths = Math.round(number * 100);
-      const step = hundredths - beforeLast;
-      at = writeCount(bytes, at, (step << 1) ^ (step >> 31));
-      beforeLast = last;
-      last = hundredths;
-    }
+    const hundredths = Math.floor(number * 100 + 0.5) | 0;
+    if (!(Math.abs(number) < 2 ** 20) || Math.fround(hundredths / 100) !== Math.fround(number)) return undefined;
+    const step = hundredths - beforeLast;
+    at = writeCount(bytes, at, (step << 1) ^ (step >> 31));
+    beforeLast = last;
+    last = hundredths;
   }
+  return at;
+}
+
+function writePiece(bytes: Buffer, start: number, { isRuns, numbers }: Piece): number {
+  const end = isRuns ? undefined : writeHundredths(bytes, start, numbers);
+  if (end !== undefined) return end;
+  let at = writeCount(bytes, start, numbers.length * KINDS + (isRuns ? RUNS : FLOATS));
+  for (const number of numbers) at = isRuns ? writeCount(bytes, at, number) : bytes.writeFloatLE(number, at);
   return at;
 }
 
@@ -139,14 +141,15 @@ export class Annotations {
     const objects: CocoObject[] = [];
     for (let address = own.ints[place + IMAGE.last] as number; address !== NONE;) {
       const [{ ints, floats, bytes }, at] = this.find(address);
+      const pieces = ints[at + OBJECT.pieces] as number;
       objects.push({
         category: ints[at + OBJECT.category] as number,
-        box: [...floats.subarray(at + OBJECT.box, at + OBJECT.words)],
-        pieces: readPieces(bytes, (at + OBJECT.words) * WORD, ints[at + OBJECT.pieces] as number),
+        box: [0, 1, 2, 3].map((side) => floats[at + OBJECT.box + side] as number),
+        pieces: pieces > 0 ? readPieces(bytes, (at + OBJECT.words) * WORD, pieces) : [],
       });
       address = ints[at + OBJECT.before] as number;
     }
-    const [width = 0, height = 0] = own.floats.subarray(place + IMAGE.width, place + IMAGE.words);
+    const [width, height] = [own.floats[place + IMAGE.width] as number, own.floats[place + IMAGE.height] as number];
     return { id: own.ints[place + IMAGE.id] as number, width, height, objects: objects.reverse() };
   }
 

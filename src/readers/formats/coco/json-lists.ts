@@ -20,8 +20,19 @@ const IN_NUMBERS = new Uint8Array(256);
 for (const byte of Buffer.from('0123456789+-.eE, \t\r\n')) IN_NUMBERS[byte] = 1;
 const POWERS_OF_TEN = Array.from({ length: 23 }, (_, power) => 10 ** power);
 
+/** Passes over four bytes at a time while none is a quote or from `@` up, so that nothing opens or closes in them. */
+function afterPlainWords(words: DataView, at: number, end: number): number {
+  for (; at + 4 <= end; at += 4) {
+    const word = words.getInt32(at, true);
+    const quotes = word ^ 0x22222222;
+    if ((word & 0xc0c0c0c0) !== 0 || ((quotes - 0x01010101) & ~quotes & 0x80808080) !== 0) break;
+  }
+  return at;
+}
+
 export class JsonLists {
   private bytes = Buffer.alloc(0);
+  private words = new DataView(this.bytes.buffer);
   private end = 0;
   private at = 0;
   /** What is about to be parsed. */
@@ -59,7 +70,9 @@ export class JsonLists {
     for (let at = start; bytes[at] !== CLOSE_LIST;) {
       while ((bytes[++at] as number) <= SPACE);
       const sign = bytes[at] === MINUS ? (at++, -1) : 1;
-      let [digits, count, point] = [0, 0, -1];
+      let digits = 0;
+      let count = 0;
+      let point = -1;
       for (let byte = bytes[at] as number; ; byte = bytes[++at] as number) {
         if (byte >= ZERO && byte < ZERO + 10) {
           digits = digits * 10 + (byte - ZERO);
@@ -112,6 +125,7 @@ export class JsonLists {
       } else if (byte === OPEN_LIST || byte === OPEN_OBJECT) {
         let close = at + 1;
         if (byte === OPEN_LIST && depth === DEFERRED.depth) {
+          close = afterPlainWords(this.words, close, end);
           while (close < end && IN_NUMBERS[bytes[close] as number] === 1) close++;
         }
         if (close - at >= DEFERRED.leastBytes && close < end && bytes[close] === CLOSE_LIST) {
@@ -179,6 +193,7 @@ export class JsonLists {
       left + chunk.length > this.bytes.length ? Buffer.allocUnsafeSlow(2 * (left + chunk.length)) : this.bytes;
     this.bytes.copy(room, 0, this.at, this.end);
     [this.bytes, this.at, this.end] = [room, 0, left + chunk.copy(room, left)];
+    this.words = new DataView(room.buffer);
     if (this.text.length < room.length) this.text = Buffer.allocUnsafeSlow(room.length + DEFERRED.leastBytes);
     if (chunk.length >= CHUNK_BYTES) memory.addon.discard(chunk.buffer as ArrayBuffer);
   }

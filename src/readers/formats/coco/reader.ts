@@ -1,4 +1,4 @@
-import { type Tensor, tensorOfBytes, typedArrays } from '../../../frames/tensor.js';
+import { dtypes, type Tensor, tensorOfBytes, typedArrays } from '../../../frames/tensor.js';
 import { argument, flag, type ReaderArguments, refused } from '../../arguments.js';
 import { argumentError, blaming, fileError } from '../../errors.js';
 import type { FileReader } from '../format.js';
@@ -8,8 +8,11 @@ import { type CocoTable, listCoco } from './listing.js';
 const OPTIONAL_OUTPUTS = ['polygon_masks', 'polygon_masks', 'pixelwise_masks', 'image_ids'];
 const LEAST_OUTPUTS = 3;
 
+/** A small one lies in Node's pool, since an ArrayBuffer of its own would cost more than the rest of its sample. */
 function tensorOf(dtype: 'int32' | 'float32' | 'float64', shape: number[], numbers: number[]): Tensor {
-  return { dtype, shape, data: new Uint8Array(new typedArrays[dtype](numbers).buffer) };
+  const data = Buffer.allocUnsafe(numbers.length * dtypes[dtype].size);
+  new typedArrays[dtype](data.buffer, data.byteOffset, numbers.length).set(numbers);
+  return { dtype, shape, data };
 }
 
 /** For a list of x and y in turn. Each step rounds to float32, as in DALI. */
@@ -18,10 +21,11 @@ function scaled(numbers: number[], { width, height }: CocoImage, args: ReaderArg
 }
 
 function boxesOf(objects: CocoObject[], image: CocoImage, args: ReaderArguments): Tensor {
-  const ltrb = args.flag('ltrb');
-  const numbers = objects.flatMap(({ box: [x = 0, y = 0, w = 0, h = 0] }) =>
-    ltrb ? [x, y, x + w, y + h] : [x, y, w, h],
-  );
+  const [ltrb, numbers] = [args.flag('ltrb'), [] as number[]];
+  for (const { box } of objects) {
+    const [x = 0, y = 0, width = 0, height = 0] = box;
+    numbers.push(x, y, ltrb ? x + width : width, ltrb ? y + height : height);
+  }
   return tensorOf('float32', [objects.length, 4], scaled(numbers, image, args));
 }
 
@@ -108,7 +112,8 @@ export const cocoReader: FileReader = {
   },
   decode({ name, bytes, label }, args, list) {
     const table = list.table as CocoTable;
-    const { objects, ...image } = table.annotations.imageAt(label);
+    const image = table.annotations.imageAt(label);
+    const { objects } = image;
     const labels = objects.map(({ category }) => table.labels[category] as number);
     return [
       tensorOfBytes(bytes),
