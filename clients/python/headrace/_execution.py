@@ -303,7 +303,8 @@ class Execution:
         values |= _values_in(last, program.fetched)
         for node in program.after:
             values |= run_function(node, program, values, count)
-        batch = with_outputs(read or last, {name: each for name, each in last.items() if not name.startswith("#")})
+        taken = set(map(value_name, program.fetched))
+        batch = with_outputs(read or last, {name: each for name, each in last.items() if name not in taken})
         batch.layouts = dict(last.layouts)
         arrays: dict[str, Any] = {}
         for output in program.spec["outputs"]:

@@ -41,13 +41,19 @@ class Compose:
         return outputs
 
 
-_POSITIONAL = {"ExternalSource": ("source", "num_outputs")} | dict.fromkeys(
-    ("PythonFunction", "DLTensorPythonFunction", "TorchPythonFunction"), ("function", "num_outputs", "device")
-)
+class ExternalSource(Operator):
+    """Unlike `fn.external_source`, a `parallel` one takes a sample at a time unless `batch` is given."""
+
+    _positional = ("source", "num_outputs")
+
+    @staticmethod
+    def _function(*, batch: bool | None = None, **args: Any) -> Any:
+        return fn.external_source(batch=not args.get("parallel") if batch is None else batch, **args)
 
 
 def class_of(name: str, function: Callable[..., Any]) -> type[Operator]:
-    members = {"_function": function, "_positional": _POSITIONAL.get(name, ()), "__doc__": function.__doc__}
+    positional = ("function", "num_outputs", "device") if name.endswith("PythonFunction") else ()
+    members = {"_function": function, "_positional": positional, "__doc__": function.__doc__}
     return type(name, (Operator,), {**members, "__module__": __name__})
 
 

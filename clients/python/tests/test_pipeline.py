@@ -193,7 +193,7 @@ def test_each_kind_of_source_has_its_epochs(options, second_epoch):
 
 
 def test_a_parallel_source_runs_in_other_processes():
-    ids = fn.external_source(lambda info: np.int64(os.getpid()), batch=False, parallel=True)
+    ids = ops.ExternalSource(lambda info: np.int64(os.getpid()), parallel=True)()
     assert os.getpid() not in flat(Pipeline(ids, batch_size=2).run()[0])
 
 
@@ -280,6 +280,8 @@ def test_a_dropped_pipeline_closes_its_stream(server):
     pipe = Pipeline(labels(2).ragged(), batch_size=1, name="dropped")
     pipe.run()
     assert server.client.stats("dropped")["streams"] == 1
+    # Storing it met a 404, whose traceback holds the callers until the collector runs.
+    gc.collect()
     gc.disable()
     try:
         del pipe
