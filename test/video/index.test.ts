@@ -97,15 +97,27 @@ t.test("an index of format 1 that counted a video's other track mends itself", {
   };
   miscount(1);
   t.match(await index(), { ...CENSUS, scanned: true }, 'a thumbnail is counted again at once');
+  miscount(1);
+  t.match(await index({ sequence_length: 1 }), { samples: 48 + 48 + 42 + 17 }, 'also where it would be a sample');
 
   miscount(8);
-  const epoch = async (service: Service) => {
+  const epoch = async (service: Service, last_batch: string) => {
     await service.post('data/index');
-    const shards = await Promise.all([0, 1].map((shard) => readAll(service, { num_shards: 2, shard_id: shard })));
+    const shards = await Promise.all(
+      [0, 1].map((shard) => readAll(service, { num_shards: 2, shard_id: shard, last_batch })),
+    );
     return keysOf(shards.flat()).length;
   };
-  await t.rejects(withServer(epoch), /files_changed|no longer has the samples/);
-  t.equal(await withServer(epoch), CENSUS.samples, 'one wrong count has all files counted again');
+  await withServer((service) => t.rejects(epoch(service, 'even'), { code: 'files_changed' }));
+  t.equal(await withServer((service) => epoch(service, 'even')), CENSUS.samples, 'then all files are counted again');
+
+  miscount(8);
+  t.equal(
+    await withServer((service) => epoch(service, 'partial')),
+    CENSUS.samples,
+    'a stream that needs no counts is whole',
+  );
+  t.match(await index(), CENSUS, 'and has the length corrected');
 });
 
 t.test('an index of format 2 is read, and a flipped bit in it is noticed', { skip }, async (t) => {

@@ -187,6 +187,7 @@ export class Schedule {
     const portion = await this.reader?.take(1);
     if (!portion?.count) return;
     releaseSamples(await portion.samples);
+    await this.reading.forgetCounts?.();
     throw new Problem(
       'files_changed',
       'The files have more samples than the shards were cut by. Open a new stream, without a checkpoint.',

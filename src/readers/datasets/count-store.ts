@@ -15,6 +15,8 @@ const RECORD_WORDS = 4;
 const RECORD_BYTES = RECORD_WORDS * Uint32Array.BYTES_PER_ELEMENT;
 const RECORDS_A_READ = 16_384;
 const FLUSH_MS = 1000;
+/** A video's measure is twice its frames, and one more if it is truncated. */
+const MEASURE_OF_ONE_FRAME = 3;
 
 function keyOf(text: string): [number, number] {
   let hash = 0x811c9dc5;
@@ -134,7 +136,9 @@ export class CountStore {
       if (!file.isOfFormat1) return;
       // Format 1 counted a video's first track, which may be a thumbnail. A stream notices a wrong count when it reads
       // the file, but it never opens one that seems to have no sample.
-      store.measures.forEach((measure, index) => samplesIn(measure) === 0 && (store.seals[index] = 0));
+      store.measures.forEach((measure, index) => {
+        if (measure <= MEASURE_OF_ONE_FRAME || samplesIn(measure) === 0) store.seals[index] = 0;
+      });
       await store.save();
     });
   }

@@ -59,6 +59,8 @@ export interface Reading {
   total(enough?: number): Promise<number>;
   /** A hash of the number of samples in each file, if they have been counted. */
   countsHash(): number | undefined;
+  /** For counts that have proved wrong, so that the next stream counts again. */
+  forgetCounts?(): Promise<unknown>;
   /** The samples of one pass. It may have to count them. */
   lengthOf(pass: Pass): Promise<number>;
   /** With `place`, throws `checkpoint_mismatch` if the files no longer give what they gave there. */

@@ -125,7 +125,15 @@ export class ShardDataset implements Dataset {
         return tally?.samples[file] ?? (this.counts[index] as SampleCounts).countOf(file, files);
       };
       const reading = { files, stream, readAheadBytes, filesAhead };
-      return { list, format, ...reading, routeOf, tally, countOf: order > 1 ? countOf : undefined };
+      return {
+        list,
+        format,
+        ...reading,
+        routeOf,
+        tally,
+        latestTally: () => this.counts[index]?.latest,
+        countOf: order > 1 ? countOf : undefined,
+      };
     });
 
     const countsHash = counted.reduce((hash, { samples }) => crc32(samples, hash), 0);
@@ -136,6 +144,7 @@ export class ShardDataset implements Dataset {
         return sumOf((await allCounts()).map(({ total }) => total));
       },
       countsHash: () => hashOf(begun ?? this.counts.map(({ latest }) => latest)),
+      forgetCounts: () => Promise.all(tallies().map((tally) => tally.forget())),
       lengthOf: async (pass) => {
         if (epochSize !== undefined) return shardLength(epochSize, pass);
         const lengthIn = cut === 'by files' ? this.lengthByFiles.bind(this) : evenLength;

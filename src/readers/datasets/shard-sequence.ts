@@ -17,6 +17,8 @@ export interface Source {
   routeOf(pass: Pass): Route;
   /** The counts that the shards are cut by, if they are. */
   tally: Tally | undefined;
+  /** Those that tell an epoch's length, which a stream corrects even if it does not go by them. */
+  latestTally(): Tally | undefined;
   /** Counts a file, so that only one of the shards that split it reports its fault. */
   countOf: ((file: number) => Promise<number>) | undefined;
   readAheadBytes: () => number;
@@ -174,6 +176,7 @@ export class ShardSequence implements Sequence {
     if (entry) return this.draw(opened, entry);
     const { tally } = this.source;
     if (tally) await this.wait(tally.checkCount(share.file, opened.ordinal));
+    else await this.source.latestTally()?.noteCount(share.file, opened.version, opened.ordinal);
     return undefined;
   }
 

@@ -86,13 +86,22 @@ export class Tally {
     await this.countOnce(index);
     if (samples === this.samples[index]) return;
     this.isStale = true;
-    const store = await this.means.store;
-    // An index that is wrong about a file that has not changed may be wrong about any.
-    if (wasRewritten) store.set(index, 0, 0);
-    else await store.forgetAll();
+    if (wasRewritten) (await this.means.store).set(index, 0, 0);
+    else await this.forget();
     const name = quoteName(this.means.list.table.nameAt(index));
     const remedy = 'Open a new stream, without a checkpoint';
     throw new Problem('files_changed', `${name} no longer has the samples that the shards were cut by. ${remedy}.`);
+  }
+
+  /** The same for a stream that does not go by these counts, and so can go on. */
+  async noteCount(index: number, version: number, samples: number): Promise<void> {
+    if (!this.isStale && version === this.versions[index] && samples !== this.samples[index]) await this.forget();
+  }
+
+  /** An index that is wrong about a file that has not changed may be wrong about any. */
+  async forget(): Promise<void> {
+    this.isStale = true;
+    await (await this.means.store).forgetAll();
   }
 
   private has(index: number): boolean {
