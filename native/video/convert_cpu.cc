@@ -14,16 +14,6 @@ HR_VECTOR_CLONES void narrow_row(const uint16_t* from, int32_t count, int extra_
   for (int32_t at = 0; at < count; ++at) to[at] = narrow(from[at], extra_bits);
 }
 
-// `planes` has the three rows, one after another.
-HR_VECTOR_CLONES void convert_row(const ColourTransform colour, const uint8_t* planes, int64_t count,
-                                  uint8_t* __restrict to) {
-  for (int64_t at = 0; at < count; ++at) {
-    for (int channel = 0; channel < 3; ++channel) {
-      to[3 * at + channel] = colour.channel(channel, planes[at], planes[count + at], planes[2 * count + at]);
-    }
-  }
-}
-
 }  // namespace
 
 CpuConverter::CpuConverter(const Conversion& conversion, const PictureFormat& of, const Source& source)

@@ -25,6 +25,9 @@ struct Picture : PictureFormat {
   std::array<int64_t, 3> strides = {};
 };
 
+// `planes` has a row of each, one after another.
+void convert_row(const ColourTransform& colour, const uint8_t* planes, int64_t count, uint8_t* to);
+
 // For one thread, and pictures of one format.
 class CpuConverter {
  public:

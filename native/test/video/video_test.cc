@@ -1,5 +1,8 @@
 #include <malloc.h>
 
+#include <random>
+
+#include "core/resampling/fixed_rows.h"
 #include "ops/decoders/video_output.h"
 #include "test/harness.h"
 #include "video/convert_cpu.h"
@@ -75,6 +78,41 @@ TEST_CASE("an MP4's index is charged track by track, and a clip whose index can 
   const auto pipeline = on.create_pipeline(test::chain("cpu", {{"decoders.video"}}));
   const test::Result result = test::run(on, pipeline, {{test::Array::file({file.begin(), file.end()})}});
   CHECK((result.failures.at(0).code == code::kTooLarge));
+}
+
+TEST_CASE("the vector code resamples a plane and mixes its colours as the plain arithmetic does") {
+  std::mt19937 random(1);
+  for (int32_t taps = 1; taps <= 26; ++taps) {
+    const int32_t pixels = 30 + taps, stride = padded_taps(taps);
+    std::vector<int16_t> row(3 * pixels + taps + kRowSlack), weights(static_cast<size_t>(pixels) * stride);
+    for (int16_t& value : row) value = carry(static_cast<int32_t>(random() % 256) << kWeightBits);
+    std::vector<int32_t> firsts;
+    std::vector<uint8_t> got(pixels), wanted;
+    for (int32_t pixel = 0; pixel < pixels; ++pixel) {
+      firsts.push_back(static_cast<int32_t>(random() % (3 * pixels)));
+      int32_t sum = 0;
+      for (int32_t tap = 0; tap < taps; ++tap) {
+        const int32_t weight = (static_cast<int32_t>(random() % (2 << kWeightBits)) - (1 << kWeightBits) / 4) / taps;
+        sum += (weights[pixel * stride + tap] = static_cast<int16_t>(weight)) * row[firsts.back() + tap];
+      }
+      wanted.push_back(settle(sum));
+    }
+    blend_columns(row.data(), firsts.data(), weights.data(), taps, 1, pixels, got.data());
+    CHECK_MESSAGE(got == wanted, taps, " taps");
+  }
+
+  constexpr size_t kCount = 1003;
+  std::vector<uint8_t> planes(3 * kCount), got(planes.size()), wanted(planes.size());
+  std::ranges::generate(planes, [&] { return static_cast<uint8_t>(random()); });
+  for (const Matrix matrix : {Matrix::kBt601, Matrix::kBt709, Matrix::kBt2020, Matrix::kSmpte240, Matrix::kGbr}) {
+    for (const bool full_range : {false, true}) {
+      const ColourTransform colour = ColourTransform::of({.matrix = matrix, .full_range = full_range}, true);
+      for (size_t at = 0; at < wanted.size(); ++at)
+        wanted[at] = colour.channel(at % 3, planes[at / 3], planes[kCount + at / 3], planes[2 * kCount + at / 3]);
+      convert_row(colour, planes.data(), kCount, got.data());
+      CHECK((got == wanted));
+    }
+  }
 }
 
 TEST_CASE("a picture of odd size is turned and flipped as it is converted") {

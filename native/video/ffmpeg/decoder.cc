@@ -146,8 +146,13 @@ void Decoder::lay_out(AVFrame& frame) {
   const auto format = static_cast<AVPixelFormat>(frame.format);
   int width = frame.width, height = frame.height, alignments[AV_NUM_DATA_POINTERS];
   av().avcodec_align_dimensions2(codec_.get(), &width, &height, alignments);
-  // Four times, so that subsampled rows are aligned too.
-  const bool fits = av().av_image_fill_linesizes(frame.linesize, format, round_up(width, 4 * kRowAlignment)) >= 0;
+  // Subsampled rows must be aligned too. Rows that lie a large power of two apart would evict each other from the
+  // cache.
+  const AVPixFmtDescriptor* layout = av().av_pix_fmt_desc_get(format);
+  const int step = kRowAlignment << (layout ? layout->log2_chroma_w : 0);
+  int padded = round_up(width, step);
+  if (padded % 1024 == 0) padded += step;
+  const bool fits = av().av_image_fill_linesizes(frame.linesize, format, padded) >= 0;
   const int bytes = fits ? av().av_image_fill_pointers(frame.data, format, height, nullptr, frame.linesize) : -1;
   if (bytes < 0) fail(code::kCorruptFile, "is damaged: it has a picture of ", frame.width, "x", frame.height);
 
