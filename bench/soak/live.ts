@@ -46,8 +46,8 @@ export async function soakLive({ device }: Pick<LocalEngine, 'device'>, frames: 
   async function soak(server: Server): Promise<Outcome> {
     await server.put(spec);
     const seen = { frames: 0, changes: 0, faults: [] as string[] };
-    let isOver = false;
-    const sockets = Array.from({ length: STREAMS }, (_, index) => {
+    // A pool's size follows the most samples that ever waited, which is chance. Twice the streams in the warm-up settle it.
+    const sockets = Array.from({ length: 2 * STREAMS }, (_, index) => {
       const query = index % 2 ? `?late=wait&source=${source}` : '';
       const socket = new WebSocket(`${server.origin.replace('http', 'ws')}/v1/pipelines/live/stream${query}`);
       const stream = { owed: 0, height: 0 };
@@ -64,8 +64,11 @@ export async function soakLive({ device }: Pick<LocalEngine, 'device'>, frames: 
         [stream.owed, stream.height] = [stream.owed - count, height];
         send();
       });
-      return socket.on('close', (code) => isOver || seen.faults.push(`a stream closed with ${code}`));
+      return socket.on('close', (code) => seen.faults.push(`a stream closed with ${code}`));
     });
+    const keepOnly = (count: number) => {
+      for (const socket of sockets.splice(count)) socket.removeAllListeners('close').terminate();
+    };
 
     const began = performance.now();
     const readings = [];
@@ -75,26 +78,27 @@ export async function soakLive({ device }: Pick<LocalEngine, 'device'>, frames: 
       const now = { rssBytes: server.rssBytes(), poolBytes: poolBytesOf(memory), gpuBytes: gpuBytesOf(memory) };
       readings.push({ iterations: seen.frames, ...now, descriptors: server.descriptors() });
       console.error(`  ${JSON.stringify(readings.at(-1))}`);
+      if (reading === WARM_UP_READINGS) keepOnly(STREAMS);
     }
     const seconds = (performance.now() - began) / 1000;
     const { live } = await server.stats(spec);
-    isOver = true;
-    for (const socket of sockets) socket.terminate();
+    keepOnly(0);
     await server.destroy(spec);
     await server.release();
 
     // A source that is between connections has no socket and no decoder, so each half's peak counts.
-    const warm = readings.slice(WARM_UP_READINGS - 1);
+    const warm = readings.slice(WARM_UP_READINGS);
     const peakGrowth = (name: 'gpuBytes' | 'descriptors') => {
       const [early, late] = [warm.slice(0, warm.length / 2), warm.slice(warm.length / 2)];
       return Math.max(...late.map((each) => each[name])) - Math.max(...early.map((each) => each[name]));
     };
-    const { poolGrowth, rssGrowth, rssSlope } = growthOf(warm);
+    const { poolGrowth } = growthOf(readings.slice(WARM_UP_READINGS - 1));
+    const { rssGrowth, rssSlope } = growthOf(warm);
     const findings: Finding[] = [
       atLeast('frames', seen.frames, frames),
       { what: 'seconds', value: seconds },
       atLeast('reconnects', live?.reconnects ?? 0, 1),
-      atLeast('changes of size', seen.changes, STREAMS + 1),
+      atLeast('changes of size', seen.changes, 2 * STREAMS + 1),
       {
         ...atMost('errors and frames left out', seen.faults.length, 0),
         samples: seen.faults.map((fault) => ({ fault })),

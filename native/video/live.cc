@@ -37,6 +37,10 @@ void LiveInput::pass(size_t bytes) {
   if (ahead().empty() && ahead_.capacity() > 2 * kStepBytes) ahead_ = std::vector<uint8_t>(), passed_ = 0;
 }
 
+void LiveInput::put_back(Bytes bytes) {
+  ahead_.insert(ahead_.begin() + static_cast<ptrdiff_t>(passed_), bytes.begin(), bytes.end());
+}
+
 bool LiveInput::find(std::string_view mark, size_t before) {
   const size_t least = before + mark.size();
   while (look(least, kStepBytes)) {

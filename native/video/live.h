@@ -22,6 +22,8 @@ class LiveInput {
   bool look(size_t least, size_t most);
   // Waits for them where they are not ahead yet.
   void pass(size_t bytes);
+  // These come next again.
+  void put_back(Bytes bytes);
   // Goes on to the next `mark` that has `before` bytes before it, which then are ahead. False at the end.
   bool find(std::string_view mark, size_t before = 0);
 

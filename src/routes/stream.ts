@@ -106,7 +106,10 @@ function liveRequestOf(
   if (!current.version.live) {
     if ((source ?? late) === undefined) return undefined;
     const name = source === undefined ? 'late' : 'source';
-    throw new Problem('invalid_parameter', `"${name}" is for a pipeline with a live input, and this one has none.`);
+    throw new Problem(
+      'invalid_parameter',
+      `This pipeline has no live input, such as inputs.video, so it takes no live media and no "${name}".`,
+    );
   }
   if (source !== undefined) new Source(source, settings);
   return { source, late };

@@ -14,7 +14,9 @@ const login = { user: 'admin', pass: `${SECRET}@#!` };
 const ADMIN = `admin:${encodeURIComponent(login.pass)}`;
 
 const { root, write } = dataFolder(t);
-const played = skip ? [] : (['audio-first.mp4', 'hevc.mp4'] as const).map((name) => (write(name, clip(name)), name));
+const played = skip
+  ? []
+  : (['audio-first.mp4', 'hevc.mp4', 'vp9.webm'] as const).map((name) => (write(name, clip(name)), name));
 const camera = await rtspCamera(t, root, played, login);
 if (!skip) await camera.start();
 
@@ -36,14 +38,16 @@ async function firstBatches(name: string, url: string, count: number, from = cli
 
 t.test('an RTSP camera gives its frames and its sound', { skip }, async (t) => {
   await service.put('sound', liveSpec('inputs.audio', { window_seconds: 0.25, downmix: true }));
-  const [h264, hevc, sound] = await Promise.all([
+  const [h264, hevc, vp9, sound] = await Promise.all([
     firstBatches('live', `rtsp://${ADMIN}@${rtsp}/audio-first.mp4`, 10),
     firstBatches('live', `rtsp://${ADMIN}@${rtsp}/hevc.mp4`, 10),
+    firstBatches('live', `rtsp://${ADMIN}@${rtsp}/vp9.webm`, 10),
     firstBatches('sound', `rtsp://${ADMIN}@${rtsp}/audio-first.mp4`, 2),
   ]);
   for (const [batches, name] of [
     [h264, 'h264.mp4'],
     [hevc, 'hevc.mp4'],
+    [vp9, 'vp9.webm'],
   ] as const) {
     const numbers = await numbersOf(
       service,

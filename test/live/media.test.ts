@@ -1,13 +1,13 @@
 // On a GPU the live streams go to NVDEC, and the files that they are compared with stay on the CPU.
 import assert from 'node:assert/strict';
-import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import type { Stats } from '#client';
 import { decodeFrame } from '../../src/frames/frame.js';
-import { FRAMES, GOP } from '../support/clip-recipes.js';
+import { box, FRAMES, GOP, SOUNDS } from '../support/clip-recipes.js';
 import { clip, type ClipName, withoutFfmpeg } from '../support/clips.js';
 import { chain, file, frameOf, samplesIn, valuesOf } from '../support/inputs.js';
 import { assertFlatHeap, mutantsOf } from '../support/mutants.js';
@@ -17,7 +17,7 @@ import { frameAt, serveVideo } from '../video/rig.js';
 import { joined, liveSpec, numbersOf, openLive, play, rises, SMALL } from './rig.js';
 
 const skip = await withoutFfmpeg();
-const { service, root, decode } = await serveVideo(t, { device: 'auto', 'host-memory-limit': '256Mi' });
+const { service, decode } = await serveVideo(t, { device: 'auto', 'host-memory-limit': '256Mi' });
 const hasGpu = ((await service.get('/readyz')).json.gpus as unknown[]).length > 0;
 
 const putVideo = (args: object = {}, fields?: object) => service.put('live', liveSpec('inputs.video', args, fields));
@@ -120,6 +120,74 @@ t.test('frames follow a change of size, and no sequence spans one', { skip }, as
   }
 });
 
+t.test('a sender may begin anew, with another header, codec, track or clock', { skip }, async (t) => {
+  await putVideo(SMALL);
+  for (const names of [
+    ['vp8-live.webm', 'vp9.webm', 'h264.mkv', 'hevc-open-gop.mkv'],
+    ['no-b.flv', 'sorenson.flv'],
+    ['theora.ogv', 'theora.ogv'],
+    ['h264.ts', 'hevc.ts', 'other-track.ts'],
+    ['late-clock.ts', 'h264.ts'],
+  ] as ClipName[][]) {
+    const wanted = [];
+    for (const name of names) wanted.push((await fromFile(clip(name))).frames);
+    // Headers are whole in a message, and cut in many places.
+    for (const cuts of [[], [2, 9, 200, 400, 480]]) {
+      const live = await openLive(service);
+      const firsts = names.map((_, index) => Buffer.concat(names.slice(0, index).map(clip)).length);
+      const ends = firsts.flatMap((first) => cuts.map((cut) => first + cut));
+      const bytes = Buffer.concat(names.map(clip));
+      for (const [index, first] of [0, ...ends].entries()) {
+        live.socket.send(bytes.subarray(first, ends[index]));
+        await sleep(2);
+      }
+      const { samples, times, errors } = await live.finish();
+      live.socket.close();
+      const last = (names.length * FRAMES - 1) / 25;
+      t.same(
+        [errors, joined(samples).equals(joined(wanted)), times.at(-1)?.toFixed(2)],
+        [[], true, last.toFixed(2)],
+        names.join(),
+      );
+    }
+  }
+  const { times } = await fromFile(Buffer.concat([clip('late-clock.ts'), clip('h264.ts')]));
+  t.equal(times.at(-1)?.toFixed(2), '3.80', 'a file whose clock restarts does not leap either');
+});
+
+t.test('a gradual refresh gives no frame until the picture is whole', { skip }, async (t) => {
+  await putVideo(SMALL);
+  const bytes = clip('intra-refresh.ts');
+  const lost = Buffer.concat([bytes.subarray(0, 40 * 188), bytes.subarray(43 * 188)]);
+  for (const [media, mayBeWrong] of [
+    [bytes.subarray(40 * 188), 0],
+    [lost, 1],
+  ] as const) {
+    const numbers = await numbersOf(service, (await play(service, media)).samples, 'intra-refresh.ts');
+    t.ok(numbers.at(-1) === FRAMES - 1 && numbers.filter((number) => number < 0).length <= mayBeWrong, numbers.join());
+  }
+});
+
+t.test("a fragment's index is charged as it is built", { skip }, async (t) => {
+  const own = await Service.start(t, { 'host-memory-limit': '128Mi' });
+  await own.put('live', liveSpec('inputs.video', SMALL));
+  const bytes = clip('h264-fragments.mp4');
+  const header = bytes.subarray(0, bytes.indexOf('moof') - 4);
+  // Its samples have the default size, so a few bytes list any number of them.
+  const fragment = (runs: number) => {
+    const tables = [box('tfhd', [0x20018, 1, 512, 100]), ...range(runs).map(() => box('trun', [0, 100_000]))];
+    return box('moof', [], [box('mfhd', [0, 1]), box('traf', [], tables)]);
+  };
+  const live = await openLive(own);
+  live.socket.send(Buffer.concat([header, fragment(4)]));
+  await until('it is charged', async () => (await own.liveBytes('live decoder')) > 400_000 * 48);
+  await live.finish();
+  live.socket.send(Buffer.concat([header, fragment(40)]));
+  t.match((await live.finish()).errors.at(-1), { code: /^(out_of_memory|too_large)$/ });
+  live.socket.close();
+  await own.drains(t);
+});
+
 t.test('after damage it goes on at the next key frame, and at the right time', { skip }, async (t) => {
   await putVideo(SMALL);
   const lose = (name: ClipName, length: number) => {
@@ -194,7 +262,7 @@ t.test('a consumer that falls behind loses nothing, or gets the newest', { skip 
     live.send(clip('no-b.flv'));
   }
   while (drops.heard.dropped === 0 && drops.heard.samples.length < FRAMES) {
-    await new Promise((resolve) => setTimeout(resolve, 400));
+    await sleep(400);
     drops.socket.send(credit(1));
     await drops.hear();
   }
@@ -235,23 +303,7 @@ t.test('later nodes run on the samples, and write to slots', { skip }, async (t)
   socket.close();
 });
 
-const SOUNDS = {
-  'a.wav': '',
-  'mulaw.wav': '-c:a pcm_mulaw',
-  'a.flac': '',
-  'a.mp3': '-write_xing 0',
-  'a.aac': '',
-  'a.ogg': '-page_duration 50000',
-  'a.webm': '-live 1',
-  'a.ts': '',
-  'a.mp4': '-movflags empty_moov -frag_duration 200000',
-};
-const sound = (name: string) => (name.startsWith('opus.') ? recorded(name) : readFileSync(join(root, name)));
-if (!skip) {
-  const outputs = Object.entries(SOUNDS).map(([name, options]) => `${options} ${name}`);
-  const line = `-nostdin -v error -f lavfi -i aevalsrc=sin(900*t*t)/2|sin(300*t)/2:s=44100:d=1.3 ${outputs.join(' ')}`;
-  execFileSync('ffmpeg', line.split(/ +/), { cwd: root });
-}
+const sound = (name: string) => (name.startsWith('opus.') ? recorded(name) : clip(name as ClipName));
 const floatsOf = (bytes: Uint8Array) => new Float32Array(new Uint8Array(bytes).buffer);
 async function soundOfFile(bytes: Uint8Array, args: object): Promise<Float32Array> {
   await service.put('file', chain([['decoders.audio', args]], { device: 'cpu' }));
@@ -279,6 +331,18 @@ t.test(
   },
 );
 
+t.test('chained Ogg, as a radio station sends it, gives the samples of its links', { skip }, async (t) => {
+  await putAudio({});
+  for (const name of ['sound.ogg', 'sound.opus']) {
+    const chained = Buffer.concat([sound(name), sound(name)]);
+    t.equal(
+      largestGap(floatsOf(joined((await play(service, chained)).samples)), await soundOfFile(chained, {})),
+      0,
+      name,
+    );
+  }
+});
+
 t.test('windows overlap, come at once, and take bare samples and joined files', { skip }, async (t) => {
   await putAudio({
     window_seconds: 0.004,
@@ -305,9 +369,9 @@ t.test('windows overlap, come at once, and take bare samples and joined files', 
 
   await putAudio({ window_seconds: 0.1, last_sequence_policy: 'drop' });
   const wav = await openLive(service);
-  wav.send(sound('a.wav').subarray(0, 18_000));
+  wav.send(sound('sound.wav').subarray(0, 18_000));
   await wav.until(() => wav.heard.samples.length === 1);
-  wav.send(Buffer.concat([sound('a.wav').subarray(18_000), sound('a.wav')]));
+  wav.send(Buffer.concat([sound('sound.wav').subarray(18_000), sound('sound.wav')]));
   t.equal((await wav.finish()).samples.length, 26);
   wav.socket.close();
 });

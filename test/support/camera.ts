@@ -48,7 +48,8 @@ export async function rtspCamera(t: Test, home: string, files: string[], login: 
     await until('MediaMTX listens', () => isListening(port));
     const inputs = files.map((name) => `-re -stream_loop -1 -i ${name}`);
     const outputs = files.map(
-      (name, index) => `-map ${index} -c copy -f rtsp -rtsp_transport tcp rtsp://127.0.0.1:${port}/${name}`,
+      (name, index) =>
+        `-map ${index} -c copy -strict experimental -f rtsp -rtsp_transport tcp rtsp://127.0.0.1:${port}/${name}`,
     );
     launch('ffmpeg', ['-nostdin', ...inputs, ...outputs].join(' '));
   };

@@ -57,8 +57,9 @@ function spliceBox(bytes: Buffer, at: number, removed: number, added: Buffer, pa
   return Buffer.concat([bytes.subarray(0, at), added, bytes.subarray(at + removed)]);
 }
 
-function box(name: string, numbers: number[]): Buffer {
-  const bytes = Buffer.alloc(8 + 4 * numbers.length);
+/** Of an MP4. */
+export function box(name: string, numbers: number[], children: Buffer[] = []): Buffer {
+  const bytes = Buffer.concat([Buffer.alloc(8 + 4 * numbers.length), ...children]);
   for (const [index, number] of [bytes.length, 0, ...numbers].entries()) bytes.writeInt32BE(number, 4 * index);
   return bytes.fill(name, 4, 8);
 }
@@ -94,7 +95,9 @@ const CROPPED = {
       return bytes;
     },
   },
-  'stream-crop.mp4': copied('h264.mp4', '-bsf:v h264_metadata=crop_left=10:crop_right=22:crop_top=16:crop_bottom=8'),
+  'stream-crop.mp4': unusual(
+    copied('h264.mp4', '-bsf:v h264_metadata=crop_left=10:crop_right=22:crop_top=16:crop_bottom=8'),
+  ),
 } satisfies Record<string, Recipe>;
 
 export const VIDEOS = {
@@ -181,9 +184,68 @@ export const VIDEOS = {
   'animation.gif': unusual({ args: picture() }),
 } satisfies Record<string, Recipe>;
 
-export const RECIPES = {
-  ...VIDEOS,
+const trimmed = (name: string) => ({ args: `-ss 0.7 -i @${name} -c copy` });
+const INTERLACED = '-flags +ildct+ilme -top 1';
+
+/** More kinds of file as people have them, on which both devices are compared. */
+export const ODDITIES = {
   ...CROPPED,
+  'trimmed.mkv': trimmed('h264.mp4'),
+  'trimmed-hevc-open-gop.mkv': unusual(trimmed('hevc-open-gop.mp4')),
+  'trimmed-h264-open-gop.mp4': unusual(trimmed('h264-open-gop.mp4')),
+  'trimmed-mpeg4.mp4': unusual(trimmed('mpeg4-b.mp4')),
+  'trimmed-vp9.mp4': trimmed('vp9.mp4'),
+  'trimmed-av1.mp4': unusual(trimmed('av1.mp4')),
+  'both-ends-cut.mp4': edited([6, 24]),
+  'size-256x192.mp4': coded(x264(2), 'yuv420p', picture('256x192')),
+  'middle-cut-out-256x192.mp4': { ...edited([0, 18], [30, 18]), joins: ['size-256x192.mp4'] },
+  'sound-fragments.mp4': copied('audio-first.mp4', '-map 0 -movflags frag_keyframe+empty_moov'),
+  'vp8-live.webm': unusual(coded(`-c:v libvpx -deadline realtime -b:v 200k -g ${GOP} -live 1 -cluster_time_limit 400`)),
+  'anamorphic.mp4': copied('h264.mp4', '-aspect 16:9'),
+  'turned-10bit.mov': copied('hevc-10bit-bt2020.mp4', '-metadata:s:v rotate=90'),
+  'cover-art.mp4': {
+    args: '-f lavfi -i color=s=64x64:d=0.04 -i @h264.mp4 -map 0 -map 1 -c:v:0 mjpeg -c:v:1 copy -disposition:v:0 attached_pic',
+  },
+  'thumbnail-first.mkv': {
+    args: '-f lavfi -i color=s=64x64:d=0.04 -i @h264.mp4 -map 0 -map 1 -c:v:0 mjpeg -c:v:1 copy',
+  },
+  'interlaced-h264.ts': unusual(coded(`${x264()} ${INTERLACED}`)),
+  'interlaced-mpeg2.ts': unusual(coded(`-q:v 22 -bf 2 ${INTERLACED}`)),
+  'dropped-frames.avi': unusual(
+    coded(`${mpeg4()} -vsync passthrough`, 'yuv420p', picture('192x160', ',setpts=N+floor(N/7)')),
+  ),
+  'mjpeg-422.avi': unusual(coded('-c:v mjpeg -q:v 22', 'yuvj422p')),
+  'rgb.mp4': unusual(coded('-c:v libx264rgb -preset veryfast -crf 35', 'rgb24')),
+  'intra-refresh.mp4': unusual(coded(x264(0, ':intra-refresh=1'))),
+  'container-colours.mkv': copied('h264.mp4', '-colorspace bt709 -color_range pc'),
+  'one-frame.mp4': copied('h264.mp4', '-frames:v 1'),
+  'clock-wraps.ts': copied('h264.mp4', '-output_ts_offset 95441.5'),
+  'trailer.mp4': {
+    joins: ['h264.mp4'],
+    edit: (bytes) => Buffer.concat([bytes, Buffer.from('\0\0\x01\nImage_UTC_DataSEFT')]),
+  },
+} satisfies Record<string, Recipe>;
+
+const sound = (options = '') => ({ args: `-f lavfi -i aevalsrc=sin(900*t*t)/2|sin(300*t)/2:s=44100:d=1.3 ${options}` });
+
+/** As a live source would write them. */
+export const SOUNDS = {
+  'sound.wav': sound(),
+  'mulaw.wav': sound('-c:a pcm_mulaw'),
+  'sound.flac': sound(),
+  'sound.mp3': sound('-write_xing 0'),
+  'sound.aac': sound(),
+  'sound.ogg': sound('-page_duration 50000'),
+  'sound.opus': sound(),
+  'sound.webm': sound('-live 1'),
+  'sound.ts': sound(),
+  'sound.mp4': sound('-movflags empty_moov -frag_duration 200000'),
+};
+
+export const RECIPES = {
+  ...SOUNDS,
+  ...VIDEOS,
+  ...ODDITIES,
   'bare.dv': coded('-frames:v 2', 'yuv420p', picture('720x576')),
   'dnxhr.mov': coded('-frames:v 2 -c:v dnxhd -profile:v dnxhr_lb', 'yuv422p', picture('256x128')),
   'huffyuv.avi': coded('-frames:v 2 -c:v huffyuv', 'yuv422p'),
@@ -191,7 +253,6 @@ export const RECIPES = {
   'qtrle.mov': coded('-frames:v 2 -c:v qtrle', 'rgb24'),
   'h263.3gp': coded('-frames:v 2 -c:v h263', 'yuv420p', picture('176x144')),
   'cinepak.avi': coded('-frames:v 2 -c:v cinepak', 'rgb24', picture('32x32')),
-  'vp8-live.webm': coded(`-c:v libvpx -deadline realtime -b:v 200k -g ${GOP} -live 1 -cluster_time_limit 400`),
   'no-b.ts': copied('h264-no-b.mp4'),
   'no-b.h264': copied('h264-no-b.mp4'),
   'no-b.flv': copied('h264-no-b.mp4'),
@@ -199,11 +260,10 @@ export const RECIPES = {
   'first-fragment-in-header.mp4': copied('h264-no-b.mp4', '-movflags frag_keyframe'),
   'turned-fragments.mp4': copied('turned-90.mp4', '-movflags frag_keyframe+empty_moov'),
   'larger-fragments.mp4': copied('size-224x176.ts', '-movflags frag_keyframe+empty_moov'),
-  'sound-fragments.mp4': copied('audio-first.mp4', '-map 0 -movflags frag_keyframe+empty_moov'),
+  'late-clock.ts': copied('h264.mp4', '-output_ts_offset 5000'),
+  'other-track.ts': copied('h264.mp4', '-mpegts_start_pid 512'),
+  'intra-refresh.ts': coded(x264(0, ':intra-refresh=1')),
   'camera.mjpeg': coded('-q:v 22', 'yuvj420p'),
   'camera.mjpg': copied('camera.mjpeg', '-f mpjpeg'),
   'audio-only.mp4': { args: `${TONE} -c:a aac -b:a 8k` },
-  'thumbnail-first.mkv': {
-    args: '-f lavfi -i color=s=64x64:d=0.04 -i @h264.mp4 -map 0 -map 1 -c:v:0 mjpeg -c:v:1 copy',
-  },
 };

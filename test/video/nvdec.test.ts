@@ -2,11 +2,11 @@
 import assert from 'node:assert/strict';
 import t from 'tap';
 import type { MemoryView } from '../../src/memory/schemas.js';
-import { clip, damaged, recipeOf, truncated, videoNames, withoutClips } from '../support/clips.js';
+import { ODDITIES } from '../support/clip-recipes.js';
+import { clip, type ClipName, damaged, recipeOf, truncated, videoNames, withoutClips } from '../support/clips.js';
 import { keysOf, readAll } from '../support/readers.js';
 import { difference, errorsOf, openDescriptors, type Sequence, sequencesOf, serveVideo, videoSpec } from './rig.js';
 
-const LEVELS = 2;
 const MID_GOP = { sequence_length: 3, stride: 2, step: 7, random_shuffle: true, initial_fill: 4 };
 const RESIZE = { resize_x: 100, resize_y: 74 };
 
@@ -23,14 +23,14 @@ function largestDifference(got: Sequence[], wanted: Sequence[]): number {
   return Math.max(0, ...gaps);
 }
 
-for (const name of [...videoNames, 'clean-aperture.mov', 'pixel-crop.mkv', 'stream-crop.mp4'] as const) {
+for (const name of [...videoNames, ...(Object.keys(ODDITIES) as ClipName[])]) {
   t.test(`${name} is the same on both devices`, { skip }, async (t) => {
     const filenames = [place(name)];
     const gaps: number[] = [];
     const decoded = { gpu: 0, cpu: 0 };
     for (const args of [{ sequence_length: 8 }, MID_GOP, { ...MID_GOP, resize: RESIZE }]) {
       const wanted = await sequences({ filenames, ...args }, CPU);
-      assert.ok(wanted.length > 0);
+      assert.ok(wanted.length > 0 || name === 'one-frame.mp4');
       gaps.push(largestDifference(await sequences({ filenames, ...args }, TESTED), wanted));
       const { gpu, cpu } = (await stats()).decoded_frames;
       [decoded.gpu, decoded.cpu] = [decoded.gpu + gpu, decoded.cpu + cpu];
@@ -41,7 +41,7 @@ for (const name of [...videoNames, 'clean-aperture.mov', 'pixel-crop.mkv', 'stre
       gaps.push(difference(got.frames.data, wanted.frames.data).largest);
     }
     t.comment(`${name}: differences ${gaps.join(' ')}, decoded on the GPU ${decoded.gpu}, on the CPU ${decoded.cpu}`);
-    assert.ok(Math.max(...gaps) <= LEVELS, `pixels differ by ${gaps.join(', ')}`);
+    assert.equal(Math.max(...gaps), 0, `pixels differ by ${gaps.join(', ')}`);
     if (device === 'gpu' && !recipeOf(name).unusual) assert.equal(decoded.cpu, 0, 'the CPU decoded some of it');
     t.pass('frames, numbers and times agree');
   });

@@ -18,14 +18,6 @@ bool is_track_of(const AVStream& stream, AVMediaType type) {
 
 int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**) { return AVERROR(EPERM); }
 
-// An MP4 keeps each sample's size and times beside its entry.
-size_t index_bytes_of(const AVFormatContext& format) {
-  size_t bytes = 0;
-  for (const AVStream* each : std::span(format.streams, format.nb_streams))
-    bytes += 2 * sizeof(AVIndexEntry) * av().avformat_index_get_entries_count(each);
-  return bytes;
-}
-
 int main_stream(const AVFormatContext& format, AVMediaType type) {
   // A thumbnail may be a track of its own, and come first.
   const auto merit = [](const AVStream& stream) {
@@ -69,37 +61,26 @@ Crop crop_of(const AVFormatContext& format, int stream, SourceReader& header) {
   return crop[0].both() < parameters.height && crop[1].both() < parameters.width ? crop : Crop{};
 }
 
-Demuxer::Demuxer(const Source& source, AVMediaType type, std::span<const uint8_t> part)
-    : type_(type), reader_(source, std::as_bytes(part)), source_(source), packet_(own(av().av_packet_alloc())) {
-  if (reader_.size() == 0) fail(code::kCorruptFile, "is empty");
-  auto* buffer = static_cast<uint8_t*>(av().av_malloc(kBufferBytes));
-  if (buffer) io_.reset(av().avio_alloc_context(buffer, kBufferBytes, 0, this, read, nullptr, move));
-  if (!io_) {
-    av().av_free(buffer);
-    throw std::bad_alloc();
-  }
-  open();
-  charge_index();
-  choose_stream();
-}
-
-void Demuxer::charge_index() {
+void IndexCharge::update() {
   // What an HEVC track with sync groups may have in two more tables, of which FFmpeg tells nothing. Files have few.
   constexpr size_t kUnseenBytes = 256 << 20, kUsualHevcTracks = 2, kLeastBlock = 64 << 10;
-  size_t bytes = index_bytes_of(*indexing_), hevc_tracks = 0;
-  for (const AVStream* each : std::span(indexing_->streams, indexing_->nb_streams)) {
+  size_t bytes = 0, hevc_tracks = 0;
+  for (const AVStream* each : std::span(format_.streams, format_.nb_streams)) {
+    // An MP4 keeps each sample's size and times beside its entry.
+    bytes += 2 * sizeof(AVIndexEntry) * av().avformat_index_get_entries_count(each);
     if (has_sync_groups_ && each->codecpar->codec_id == AV_CODEC_ID_HEVC && ++hevc_tracks > kUsualHevcTracks)
       bytes += kUnseenBytes;
   }
-  if (bytes < index_bytes_ + kLeastBlock) return;
-  index_.push_back(source_.pool->stand_in(bytes - index_bytes_, source_.account));
-  index_bytes_ = bytes;
+  if (bytes < bytes_ + kLeastBlock) return;
+  blocks_.push_back(source_.stand_in(bytes - bytes_));
+  bytes_ = bytes;
 }
 
 // A few bytes of an MP4's track, or of a fragment's run, can make FFmpeg build an index of 128 MiB. So each read ends
 // before the next such box, and what FFmpeg has built is charged before it gets more. Bytes that only look like the
 // box's name cost one more read.
-size_t Demuxer::up_to_next_table(std::string_view bytes) {
+size_t IndexCharge::up_to_next_table(std::span<const uint8_t> next) {
+  std::string_view bytes(reinterpret_cast<const char*>(next.data()), next.size());
   // A compressed header is parsed with no read at all, so it may have only so many tracks.
   constexpr std::string_view kCompressedHeader = "dcomzlib";
   constexpr int kMostCompressedTracks = 3;
@@ -114,10 +95,24 @@ size_t Demuxer::up_to_next_table(std::string_view bytes) {
   bytes = bytes.substr(0, length + kCompressedHeader.size());
   has_sync_groups_ |= find("sync") < bytes.size();
   if (find(kCompressedHeader) < bytes.size()) {
-    if (indexing_->nb_streams > kMostCompressedTracks) fail(code::kCorruptFile, "has a second, compressed header");
-    indexing_->max_streams = kMostCompressedTracks;
+    if (format_.nb_streams > kMostCompressedTracks) fail(code::kCorruptFile, "has a second, compressed header");
+    format_.max_streams = kMostCompressedTracks;
   }
   return length;
+}
+
+Demuxer::Demuxer(const Source& source, AVMediaType type, std::span<const uint8_t> part)
+    : type_(type), reader_(source, std::as_bytes(part)), source_(source), packet_(own(av().av_packet_alloc())) {
+  if (reader_.size() == 0) fail(code::kCorruptFile, "is empty");
+  auto* buffer = static_cast<uint8_t*>(av().av_malloc(kBufferBytes));
+  if (buffer) io_.reset(av().avio_alloc_context(buffer, kBufferBytes, 0, this, read, nullptr, move));
+  if (!io_) {
+    av().av_free(buffer);
+    throw std::bad_alloc();
+  }
+  open();
+  index_->update();
+  choose_stream();
 }
 
 void Demuxer::open() {
@@ -131,10 +126,10 @@ void Demuxer::open() {
   AVFormatContext* format = own(av().avformat_alloc_context()).release();
   format->pb = io_.get();
   format->io_open = refuse_to_open;
-  indexing_ = format;
+  index_.emplace(source_, *format);
   is_mp4_ = std::string_view(name) == "mov";
   const int status = av().avformat_open_input(&format, "", kind, nullptr);
-  format_.reset(indexing_ = format);
+  format_.reset(format);
   rethrow();
   if (status < 0) fail(code::kCorruptFile, "is truncated or damaged: its header cannot be read (", reason(status), ")");
 }
@@ -206,9 +201,9 @@ int Demuxer::read(void* opaque, uint8_t* into, int count) {
   auto& self = *static_cast<Demuxer*>(opaque);
   try {
     self.reader_.check_time();
-    self.charge_index();
+    self.index_->update();
     int64_t got = self.reader_.read(self.offset_, std::as_writable_bytes(std::span(into, static_cast<size_t>(count))));
-    if (self.is_mp4_) got = self.up_to_next_table({reinterpret_cast<const char*>(into), static_cast<size_t>(got)});
+    if (self.is_mp4_) got = self.index_->up_to_next_table({into, static_cast<size_t>(got)});
     self.offset_ += got;
     return got > 0 ? static_cast<int>(got) : AVERROR_EOF;
   } catch (...) {

@@ -7,15 +7,35 @@
 
 namespace headrace::video::ffmpeg {
 
+// A clock that leaps further has been set anew. FFmpeg takes a transport stream's restart for a wrap, a day ahead.
+inline constexpr double kLongestGapSeconds = 3600;
+
 // For `AVFormatContext::io_open`.
 int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**);
-// What FFmpeg keeps of the header.
-size_t index_bytes_of(const AVFormatContext& format);
 // The index of the main video or audio stream, or -1 if the header names none.
 int main_stream(const AVFormatContext& format, AVMediaType type);
 void read_orientation(const AVStream& stream, StreamInfo& info);
 // `header` has the file from its start.
 Crop crop_of(const AVFormatContext& format, int stream, SourceReader& header);
+
+// Stands in the budget for the index that FFmpeg has made of a container so far.
+class IndexCharge {
+ public:
+  // The format's header need not have been read yet.
+  IndexCharge(const Source& source, AVFormatContext& format) : source_(source), format_(format) {}
+
+  // Call it before FFmpeg gets more bytes.
+  void update();
+  // How many of an MP4's next bytes FFmpeg may have at once.
+  size_t up_to_next_table(std::span<const uint8_t> next);
+
+ private:
+  const Source& source_;
+  AVFormatContext& format_;
+  std::vector<Buffer> blocks_;
+  size_t bytes_ = 0;
+  bool has_sync_groups_ = false;
+};
 
 // The packets of a source's main video or audio stream. FFmpeg can reach no byte but the source's.
 class Demuxer {
@@ -46,8 +66,6 @@ class Demuxer {
   static int64_t move(void* self, int64_t offset, int whence);
   void open();
   void choose_stream();
-  void charge_index();
-  size_t up_to_next_table(std::string_view bytes);
   bool read_packet();
   // An exception cannot pass through FFmpeg, so it waits here.
   void rethrow() const;
@@ -57,13 +75,8 @@ class Demuxer {
   int64_t offset_ = 0;
   std::optional<Error> fault_;
   const Source& source_;
-  // These stand in the budget for the index that FFmpeg has made so far.
-  std::vector<Buffer> index_;
-  size_t index_bytes_ = 0;
-  // Also while its header is read, when `format_` does not own it yet.
-  AVFormatContext* indexing_ = nullptr;
+  std::optional<IndexCharge> index_;
   bool is_mp4_ = false;
-  bool has_sync_groups_ = false;
   Owned<AVIOContext> io_;
   Owned<AVFormatContext> format_;
   Owned<AVPacket> packet_;

@@ -3,27 +3,16 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <cstring>
-
-#include "video/ffmpeg/demuxer.h"
 
 namespace headrace::video::ffmpeg {
 namespace {
 
 constexpr int kBufferBytes = 32 << 10;
 constexpr size_t kWindowBytes = 256 << 10;
-constexpr size_t kMostHeaderBytes = 16 << 20;
 // Before the container is known, and from one packet to the next.
 constexpr size_t kMostBytesWithoutPacket = 32 << 20;
-// The buffers of FFmpeg's reader, parser and index.
+// The buffers of FFmpeg's reader and parser, and a small index.
 constexpr size_t kDemuxerBytes = 256 << 10;
-
-std::string_view text_of(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
-
-template <class... Names>
-bool is_among(std::string_view name, Names... names) {
-  return ((name == names) || ...);
-}
 
 // Whether the bytes are from the middle of a WebM or MP4 stream.
 bool lacks_its_header(std::string_view bytes) {
@@ -34,6 +23,13 @@ bool lacks_its_header(std::string_view bytes) {
     if (first_child == '\xe7' || first_child == '\xbf') return true;
   }
   return bytes.find("moof\0\0\0\x10mfhd"sv) != bytes.npos;
+}
+
+// FFmpeg does not mark them in RTP. After the marker and the profile, a frame says that it is new, and that it is a
+// key.
+bool is_vp9_key_frame(const AVPacket& packet) {
+  const bool has_last_profile = (packet.data[0] & 0x30) == 0x30;
+  return (packet.data[0] & (has_last_profile ? 0xc6 : 0xcc)) == 0x80;
 }
 
 // What the units of H.264 or HEVC with start codes say of themselves.
@@ -62,88 +58,6 @@ struct Units {
 };
 
 }  // namespace
-
-std::optional<Fragments::Box> Fragments::peek() {
-  if (!input_.look(8, 8)) return std::nullopt;
-  Box box{std::string(text_of(input_.ahead()).substr(4, 4)), big_endian(input_.ahead(), 0, 4)};
-  if (box.size == 1 && input_.look(16, 16))
-    box.size = uint64_t{big_endian(input_.ahead(), 8, 4)} << 32 | big_endian(input_.ahead(), 12, 4);
-  if (box.size == 0 && box.type == "mdat") box.size = INT64_MAX;
-  const bool is_named = std::ranges::all_of(box.type, [](char letter) { return letter >= ' ' && letter <= '~'; });
-  const uint64_t most = box.type == "mdat" ? INT64_MAX : kMostHeaderBytes;
-  return is_named && box.size >= 8 && box.size <= most ? std::optional(box) : std::nullopt;
-}
-
-void Fragments::pass(uint64_t bytes) {
-  input_.pass(bytes);
-  position_ += static_cast<int64_t>(bytes);
-}
-
-bool Fragments::next() {
-  replayed_ = 0;
-  // A demuxer that has given up may have left its fragment unread, or the rest of a box.
-  const bool is_unread = !header_.empty() && is_at_own_fragment();
-  follows_damage_ = std::exchange(left_in_box_, 0) > 0 || is_unread;
-  if (is_unread) pass(1);
-  if (std::exchange(header_is_new_, false)) forget_samples_in_header();
-  while (input_.look(8, 8)) {
-    const std::optional<Box> box = peek();
-    if (header_.empty() || (box && is_among(box->type, "ftyp", "moov"))) return read_header(), true;
-    if (box && box->type == "moof") return start_ = position_ - std::ssize(header_), true;
-    const bool is_known = box && is_among(box->type, "styp", "sidx", "prft", "emsg", "free", "mfra", "uuid");
-    follows_damage_ |= !is_known;
-    pass(is_known ? box->size : 1);
-    if (!is_known) input_.look(8, kBufferBytes);
-  }
-  return false;
-}
-
-void Fragments::read_header() {
-  header_.clear();
-  for (std::string type; type != "moov";) {
-    const std::optional<Box> box = peek();
-    if (box && box->type == "mdat") {
-      fail(code::kUnsupportedFile, "is an MP4 with its index at the end, which cannot be decoded as it arrives; ",
-           "write it with `-movflags frag_keyframe+empty_moov`, or send it whole to `decoders.video`");
-    }
-    if (box && box->type == "moof")
-      fail(code::kCorruptFile, "lacks its header; send an MP4 stream from its first byte");
-    const bool fits = box && header_.size() + box->size <= kMostHeaderBytes;
-    if (fits) header_cover_ = input_.source.stand_in(2 * (header_.size() + box->size));
-    if (!fits || !input_.look(box->size, box->size))
-      fail(code::kCorruptFile, "has a header that is damaged, cut short, or over ", kMostHeaderBytes, " bytes");
-    header_.insert(header_.end(), input_.ahead().begin(), input_.ahead().begin() + static_cast<ptrdiff_t>(box->size));
-    input_.pass(box->size);
-    type = box->type;
-  }
-  start_ = 0;
-  position_ = std::ssize(header_);
-  header_is_new_ = true;
-}
-
-// A header may list the first fragment's samples itself.
-void Fragments::forget_samples_in_header() {
-  for (const char* table : {"stts", "ctts", "stss", "stsc", "stsz", "stco", "co64"}) {
-    for (size_t at = 0; (at = text_of(header_).find(table, at)) != std::string_view::npos;)
-      std::memcpy(&header_[at], "free", 4);
-  }
-}
-
-size_t Fragments::read(std::span<uint8_t> into) {
-  if (const size_t count = std::min(into.size(), header_.size() - replayed_); count > 0) {
-    std::copy_n(&header_[std::exchange(replayed_, replayed_ + count)], count, into.data());
-    return count;
-  }
-  if (left_in_box_ == 0) {
-    const std::optional<Box> box = peek();
-    if (!box || !(is_at_own_fragment() || is_among(box->type, "mdat", "free", "wide", "skip", "uuid"))) return 0;
-    left_in_box_ = box->size;
-  }
-  const size_t count = input_.read(into.first(std::min<uint64_t>(into.size(), left_in_box_)));
-  left_in_box_ -= count;
-  position_ += static_cast<int64_t>(count);
-  return count;
-}
 
 LivePackets::LivePackets(LiveInput& input, AVMediaType type)
     : input_(input),
@@ -175,6 +89,7 @@ AVPacket* LivePackets::next() {
   }
   // Each demuxer would leave out the encoder's delay again.
   if (std::exchange(is_first_of_fragment_, false) && !is_of_new_kind) av().av_packet_free_side_data(packet);
+  if (parameters_->codec_id == AV_CODEC_ID_VP9 && is_vp9_key_frame(*packet)) packet->flags |= AV_PKT_FLAG_KEY;
   set_times(*packet);
   return packet;
 }
@@ -182,15 +97,17 @@ AVPacket* LivePackets::next() {
 bool LivePackets::open_next() {
   for (;;) {
     format_.reset();
+    index_.reset();
     if (!input_.sdp.empty()) return !has_opened_ && open("sdp");
     const char* container = fragments_ ? "mov" : find_container();
     if (!container) return false;
     if (!fragments_ && std::string_view(container) == "mov") fragments_.emplace(input_);
     if (fragments_ && !fragments_->next()) return false;
+    if (!fragments_) recording_.emplace(input_, container);
     follows_gap |= !fragments_ || fragments_->follows_damage();
     if (open(container)) return true;
     follows_gap = true;
-    if (!fragments_) input_.pass(1);
+    if (!fragments_ && !recording_->is_followed_by_header()) input_.pass(1);
   }
 }
 
@@ -271,6 +188,7 @@ bool LivePackets::open(const char* container) {
   AVFormatContext* format = own(av().avformat_alloc_context()).release();
   format->pb = io_.get();
   format->io_open = refuse_to_open;
+  index_.emplace(input_.source, *format);
   head_.clear();
   is_opening_ = true;
   const int status = av().avformat_open_input(&format, "", av().av_find_input_format(container), &options);
@@ -281,8 +199,7 @@ bool LivePackets::open(const char* container) {
   if (status < 0 && has_opened_) return false;
   if (status < 0) fail(code::kCorruptFile, "is truncated or damaged: its header cannot be read (", reason(status), ")");
   if (!input_.sdp.empty()) format_->pb = (io_ = make_io(true)).get();
-  index_bytes_ = index_bytes_of(*format_);
-  cover(0);
+  index_->update();
   if (!choose_stream()) {
     if (has_opened_) return false;
     fail(code::kUnsupportedFile, "has no ", type_ == AVMEDIA_TYPE_AUDIO ? "audio" : "video", " stream");
@@ -398,7 +315,7 @@ void LivePackets::set_times(AVPacket& packet) {
 }
 
 void LivePackets::cover(size_t packet_bytes) {
-  const size_t bytes = kDemuxerBytes + index_bytes_ + 2 * packet_bytes;
+  const size_t bytes = kDemuxerBytes + 2 * packet_bytes;
   if (bytes <= cover_.size()) return;
   cover_.reset();
   cover_ = input_.source.stand_in(round_up(bytes, kDemuxerBytes));
@@ -411,7 +328,10 @@ size_t LivePackets::read_bytes(std::span<uint8_t> into) {
     const size_t count = input_.sdp.copy(reinterpret_cast<char*>(into.data()), into.size(), sdp_read_);
     return sdp_read_ += count, count;
   }
-  const size_t count = fragments_ ? fragments_->read(into) : input_.sdp.empty() ? input_.read(into) : read_rtp(into);
+  index_->update();
+  const size_t count = fragments_   ? fragments_->read(into, *index_)
+                       : recording_ ? recording_->read(into)
+                                    : read_rtp(into);
   cover(bytes_since_packet_ += count);
   if (is_opening_ && !fragments_ && head_.size() < kWindowBytes)
     head_.insert(head_.end(), into.data(), into.data() + count);

@@ -1,48 +1,8 @@
 #pragma once
 
-#include "video/ffmpeg/library.h"
-#include "video/live.h"
+#include "video/ffmpeg/live_parts.h"
 
 namespace headrace::video::ffmpeg {
-
-// The boxes of an MP4 stream, a fragment at a time behind a copy of the header. FFmpeg keeps an entry for every sample
-// that it has met, so one demuxer could not follow a camera for days.
-class Fragments {
- public:
-  explicit Fragments(LiveInput& input) : input_(input) {}
-
-  // Goes to the next header or fragment. False at the end.
-  bool next();
-  Bytes header() const { return header_; }
-  // Where the header must seem to begin, for the offsets in the fragment to hold.
-  int64_t start() const { return start_; }
-  // Whether bytes were lost before it.
-  bool follows_damage() const { return follows_damage_; }
-  size_t read(std::span<uint8_t> into);
-
- private:
-  struct Box {
-    std::string type;
-    uint64_t size;
-  };
-
-  // Nothing where the bytes are no box.
-  std::optional<Box> peek();
-  bool is_at_own_fragment() const { return !header_is_new_ && position_ == start_ + std::ssize(header_); }
-  void pass(uint64_t bytes);
-  void read_header();
-  void forget_samples_in_header();
-
-  LiveInput& input_;
-  std::vector<uint8_t> header_;
-  Buffer header_cover_;
-  bool header_is_new_ = false;
-  bool follows_damage_ = false;
-  int64_t start_ = 0;
-  int64_t position_ = 0;
-  size_t replayed_ = 0;
-  uint64_t left_in_box_ = 0;
-};
 
 // The packets of a live stream's main video or audio track, each as soon as its last byte is known to be there.
 // Their times are in nanoseconds. FFmpeg can reach no byte but the input's.
@@ -83,7 +43,9 @@ class LivePackets {
 
   LiveInput& input_;
   const AVMediaType type_;
+  // One of these has the bytes, unless they are RTP packets.
   std::optional<Fragments> fragments_;
+  std::optional<Recording> recording_;
   // What has been read while opening, which has a container's crop.
   std::vector<uint8_t> head_;
   size_t sdp_read_ = 0;
@@ -93,7 +55,7 @@ class LivePackets {
   size_t bytes_since_packet_ = 0;
   // Stands in the budget for what FFmpeg holds of the stream.
   Buffer cover_;
-  size_t index_bytes_ = 0;
+  std::optional<IndexCharge> index_;
 
   Owned<AVIOContext> io_;
   Owned<AVFormatContext> format_;

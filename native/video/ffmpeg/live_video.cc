@@ -15,7 +15,8 @@ constexpr size_t kMostHeldBack = 64;
 // A decoder that may skip does so once it is this far behind the stream.
 constexpr double kLongestLagSeconds = 1;
 
-// Seconds since the first picture. Where a stream's time is missing or runs backward, it goes on at the last pace.
+// Seconds since the first picture. Where a stream's time is missing, runs backward or leaps, it goes on at the last
+// pace.
 class Timeline {
  public:
   void note_duration(int64_t ticks) {
@@ -27,7 +28,8 @@ class Timeline {
   double next(int64_t ticks) {
     if (!std::exchange(has_begun_, true)) {
       elapsed_ = 0;
-    } else if (last_ == AV_NOPTS_VALUE || ticks <= last_) {
+    } else if (last_ == AV_NOPTS_VALUE || ticks <= last_ ||
+               static_cast<double>(ticks - last_) > kLongestGapSeconds * LivePackets::kTicksASecond) {
       elapsed_ += pace_ * static_cast<double>(passed_ + 1);
     } else {
       const auto step = static_cast<double>(ticks - last_);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 #include "video/decode.h"
@@ -56,6 +57,7 @@ class Scanner {
     read_orientation(stream, info);
     tick_seconds_ = av_q2d(stream.time_base);
     has_clock_ = demuxer.is("mpegts") || !demuxer.is_stream_of_bytes();
+    if (demuxer.is("mpegts")) longest_gap_ = kLongestGapSeconds / tick_seconds_;
     named_size_ = {stream.codecpar->width, stream.codecpar->height};
     if (to_decode_) crop_ = demuxer.crop();
     // Other containers have no time of display, or not for each picture. A field may be a packet of its own.
@@ -168,11 +170,12 @@ class Scanner {
     if (!std::ranges::is_sorted(ticks) || ticks[0] == AV_NOPTS_VALUE) {
       std::ranges::transform(order, ticks.begin(), [&](int32_t packet) { return stamps_[packet].released; });
     }
-    // Where time is missing or runs backward, it goes on at the last pace.
+    // Where time is missing, runs backward or leaps, it goes on at the last pace.
     double pace = static_cast<double>(std::max<int64_t>(0, stamps_[order[0]].duration)), elapsed = 0;
     for (size_t frame = 0; frame < ticks.size(); ++frame) {
       if (frame > 0 && ticks[frame - 1] != AV_NOPTS_VALUE && ticks[frame] > ticks[frame - 1]) {
-        pace = static_cast<double>(ticks[frame]) - static_cast<double>(ticks[frame - 1]);
+        const double gap = static_cast<double>(ticks[frame]) - static_cast<double>(ticks[frame - 1]);
+        if (gap <= longest_gap_) pace = gap;
       }
       table_.seconds.push_back((frame == 0 ? 0 : elapsed += pace) * tick_seconds_);
     }
@@ -201,6 +204,8 @@ class Scanner {
   std::pair<int32_t, int32_t> named_size_;
   Crop crop_ = {};
   double tick_seconds_ = 0;
+  // In ticks.
+  double longest_gap_ = INFINITY;
   bool has_clock_ = true;
   bool stamps_give_order_ = true;
 };

@@ -274,7 +274,7 @@ void decode_live_sound(LiveInput& input, SoundSink& sink) {
     }
     if (packet->pts != AV_NOPTS_VALUE) {
       const double seconds = static_cast<double>(packet->pts) / LivePackets::kTicksASecond;
-      if (seconds - due > kShortestPause) sink.pause(seconds - due);
+      if (seconds - due > kShortestPause && seconds - due <= kLongestGapSeconds) sink.pause(seconds - due);
       due = seconds;
     }
     if (decode(packet) || is_tag(*packet)) continue;

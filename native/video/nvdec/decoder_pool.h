@@ -56,6 +56,9 @@ class DecoderPool {
   std::list<std::unique_ptr<Decoder>> idle_;
 };
 
+// Files and live streams share it.
+DecoderPool& idle_decoders(int card);
+
 cudaVideoCodec codec_for(Codec codec);
 
 // The card's video engines, or 0 if they cannot be used.

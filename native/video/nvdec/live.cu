@@ -20,9 +20,32 @@ void require(bool holds) {
 class LiveSession : public LiveDecoder {
  public:
   LiveSession(Codec codec, const Card& card, const Source& source, Client& client)
-      : codec_(codec), card_(card), source_(source), client_(client) {
+      : codec_(codec), card_(card), source_(source), client_(client) {}
+
+  ~LiveSession() override {
+    if (parser_) cuvid().DestroyVideoParser(parser_);
+    converter_.reset();
+    cudaStreamSynchronize(stream_.get());
+    device_pool().put_back(surface_bytes_);
+    give_up_decoder();
+  }
+
+  bool send(std::span<const uint8_t> picture, int64_t number) override {
+    number_ = number;
+    if (!parser_) make_parser();
+    const unsigned long flags = picture.empty() ? CUVID_PKT_ENDOFSTREAM : CUVID_PKT_ENDOFPICTURE;
+    CUVIDSOURCEDATAPACKET packet = {flags, picture.size(), picture.data(), 0};
+    const bool parsed = !refused_ && cuvid().ParseVideoData(parser_, &packet) == CUDA_SUCCESS;
+    // A new parser has the next picture described, and so refuses one that only begins a gradual refresh.
+    if (picture.empty() && parser_) cuvid().DestroyVideoParser(std::exchange(parser_, nullptr));
+    if (fault_) std::rethrow_exception(fault_);
+    return parsed && !refused_ && decoder_;
+  }
+
+ private:
+  void make_parser() {
     CUVIDPARSERPARAMS settings = {};
-    settings.CodecType = codec_for(codec);
+    settings.CodecType = codec_for(codec_);
     settings.ulMaxNumDecodeSurfaces = 1;
     settings.pUserData = this;
     settings.pfnSequenceCallback = guarded<CUVIDEOFORMAT, &LiveSession::on_sequence>;
@@ -31,23 +54,6 @@ class LiveSession : public LiveDecoder {
     refused_ = cuvid().CreateVideoParser(&parser_, &settings) != CUDA_SUCCESS;
   }
 
-  ~LiveSession() override {
-    if (parser_) cuvid().DestroyVideoParser(parser_);
-    converter_.reset();
-    cudaStreamSynchronize(stream_.get());
-    device_pool().put_back(surface_bytes_);
-  }
-
-  bool send(std::span<const uint8_t> picture, int64_t number) override {
-    number_ = number;
-    const unsigned long flags = picture.empty() ? CUVID_PKT_ENDOFSTREAM : CUVID_PKT_ENDOFPICTURE;
-    CUVIDSOURCEDATAPACKET packet = {flags, picture.size(), picture.data(), 0};
-    const bool parsed = !refused_ && cuvid().ParseVideoData(parser_, &packet) == CUDA_SUCCESS;
-    if (fault_) std::rethrow_exception(fault_);
-    return parsed && !refused_ && decoder_;
-  }
-
- private:
   // An exception cannot pass through the parser, which takes 0 for a failure.
   template <class Given, int (LiveSession::*Handle)(Given&)>
   static int guarded(void* opaque, Given* given) {
@@ -68,12 +74,14 @@ class LiveSession : public LiveDecoder {
   int on_sequence(CUVIDEOFORMAT& format) {
     const std::optional<StreamInfo> info = client_.describe();
     const auto& area = format.display_area;
+    require(format.chroma_format == cudaVideoChromaFormat_420 && format.progressive_sequence);
     require(info && area.right - area.left == info->width && area.bottom - area.top == info->height);
     try {
       const std::lock_guard lock(one_at_a_time);
-      if (decoder_) own_decoders_.put_back(std::move(decoder_));
-      decoder_ = own_decoders_.take(format);
-      own_decoders_.take_unused({});
+      if (!decoder_ || !decoder_->is_sized_for(format)) {
+        give_up_decoder();
+        decoder_ = idle_decoders(card_.index).take(format);
+      }
       set_aside_surfaces();
     } catch (const Error&) {
       throw Refusal();
@@ -90,6 +98,19 @@ class LiveSession : public LiveDecoder {
     return static_cast<int>(decoder_->settings().ulNumDecodeSurfaces);
   }
 
+  // Making a decoder holds up all streams on the card, so a source that reconnects had better find one. One that has
+  // met a fault is not used again.
+  void give_up_decoder() {
+    if (decoder_ && !refused_ && !has_met_damage_) idle_decoders(card_.index).put_back(std::move(decoder_));
+    decoder_.reset();
+    has_met_damage_ = false;
+  }
+
+  void note_damage(int64_t number) {
+    has_met_damage_ = true;
+    client_.damaged(number);
+  }
+
   // The driver holds them for as long as the stream lasts, so they count against the card's budget.
   void set_aside_surfaces() {
     const CUVIDDECODECREATEINFO& settings = decoder_->settings();
@@ -103,7 +124,7 @@ class LiveSession : public LiveDecoder {
   int on_coded(CUVIDPICPARAMS& picture) {
     require(decoder_ != nullptr);
     numbers_[picture.CurrPicIdx] = number_;
-    if (cuvid().DecodePicture(decoder_->handle(), &picture) != CUDA_SUCCESS) client_.damaged(number_);
+    if (cuvid().DecodePicture(decoder_->handle(), &picture) != CUDA_SUCCESS) note_damage(number_);
     return 1;
   }
 
@@ -123,7 +144,7 @@ class LiveSession : public LiveDecoder {
     const std::unique_ptr<void, decltype(unmap)> mapped(this, unmap);
     cuvid().GetDecodeStatus(decoder_->handle(), picture.picture_index, &status);
     if (status.decodeStatus == cuvidDecodeStatus_Error || status.decodeStatus == cuvidDecodeStatus_Error_Concealed)
-      client_.damaged(number);
+      note_damage(number);
     Target target{0, client_.place(number)};
     Target* const targets[] = {&target};
     if (target.to) converter_->convert(decoder_->surface_at(address, pitch, left_, top_), targets);
@@ -139,8 +160,6 @@ class LiveSession : public LiveDecoder {
   Client& client_;
   const OwnedStream stream_ = make_stream();
   const OwnedEvent converted_ = make_sleeping_event();
-  // It changes the decoder's size, or makes a larger one.
-  DecoderPool own_decoders_{1};
   std::unique_ptr<Decoder> decoder_;
   size_t surface_bytes_ = 0;
   std::optional<Job> job_;
@@ -152,6 +171,7 @@ class LiveSession : public LiveDecoder {
   // By the decoder's surface.
   std::map<int, int64_t> numbers_;
   bool refused_ = false;
+  bool has_met_damage_ = false;
   std::exception_ptr fault_;
 };
 

@@ -82,7 +82,7 @@ class Session {
   bool decode() {
     ffmpeg::read_bitstream(job_, run_, [&](std::span<const uint8_t> bytes, int32_t rank) {
       unshown_.insert(rank);
-      uncoded_.push_back(rank);
+      if (job_.table.info.codec == Codec::kH264) uncoded_.push_back(rank);
       parse({0, bytes.size(), bytes.data(), 0});
     });
     parse({CUVID_PKT_ENDOFSTREAM, 0, nullptr, 0});
@@ -121,12 +121,17 @@ class Session {
   }
 
   // As on the CPU, an H.264 picture is passed over if nothing wants it or refers to it. In HEVC a higher temporal layer
-  // may refer to a picture that is not marked.
-  int on_coded(CUVIDPICPARAMS& picture) {
+  // may refer to a picture that is not marked, and a packet of VP9 or AV1 may hold hidden pictures too.
+  bool next_is_needed(const CUVIDPICPARAMS& picture) {
+    if (job_.table.info.codec != Codec::kH264) return true;
     expect(!uncoded_.empty(), "more pictures than packets");
-    const bool is_needed =
-        job_.table.info.codec != Codec::kH264 || picture.ref_pic_flag || run_.wanted.contains(uncoded_.front());
+    const int32_t rank = uncoded_.front();
     uncoded_.pop_front();
+    return picture.ref_pic_flag || run_.wanted.contains(rank);
+  }
+
+  int on_coded(CUVIDPICPARAMS& picture) {
+    const bool is_needed = next_is_needed(picture);
     passed_over_.set(picture.CurrPicIdx, !is_needed);
     if (!is_needed) return 1;
     expect(decoder_ && cuvid().DecodePicture(decoder_->handle(), &picture) == CUDA_SUCCESS, "decoding");
@@ -184,7 +189,7 @@ class Session {
   size_t unmapped_ = 0;
   // Pictures come in the order of their ranks. The parser's own timestamps go astray with VP9.
   std::set<int32_t> unshown_;
-  // The ranks of the packets that the parser holds, in the order of decoding.
+  // The ranks of the H.264 packets that the parser holds, in the order of decoding.
   std::deque<int32_t> uncoded_;
   // By the decoder's surface.
   std::bitset<64> passed_over_;
@@ -193,6 +198,8 @@ class Session {
 };
 
 }  // namespace
+
+DecoderPool& idle_decoders(int card) { return decoders_of(card).pool; }
 
 void post(int card, uint64_t owner, std::function<void()> task) {
   decoders_of(card).threads.post(owner, std::move(task));
@@ -203,7 +210,7 @@ void decode(Job& job, Run& run) noexcept {
     expect(cuvid().complete(), "no library");
     use_gpu(job.card->index);
     thread_local Queue queue;
-    if (Session(job, run, decoders_of(job.card->index).pool, queue).decode()) run.wanted.clear();
+    if (Session(job, run, idle_decoders(job.card->index), queue).decode()) run.wanted.clear();
   } catch (...) {
     // The run is still wanted, so the CPU takes it.
   }
