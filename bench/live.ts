@@ -170,7 +170,7 @@ await runTool(async (args) => {
     console.log(`Frames decoded: ${JSON.stringify((await server.stats(spec)).live?.decoded_frames)}`);
     return wrongInAll === 0;
   });
-  for (const filter of values.ffmpeg ? ['bilinear', 'fast_bilinear'] : []) {
+  for (const filter of values.ffmpeg ? ['bicubic', 'bilinear', 'fast_bilinear'] : []) {
     console.log(`FFmpeg, ${filter}: ${rateOf(await ffmpegRate(filter, Math.ceil(seconds)))}`);
   }
   return isRight;
