@@ -39,6 +39,8 @@ export class JsonLists {
   private text = Buffer.alloc(0);
   private used = 0;
   private offset = 0;
+  /** Where a list is parsed, since growing an array for each takes as long as reading its digits. */
+  private readonly numbers: number[] = [];
   private transcode: ReturnType<typeof utf8Transcoder> | undefined;
 
   constructor(
@@ -65,8 +67,8 @@ export class JsonLists {
     if (Array.isArray(value)) return value.every((item) => typeof item === 'number') ? value : undefined;
     const start = isRecord(value) ? value['@'] : undefined;
     if (typeof start !== 'number' || this.bytes[start] !== OPEN_LIST) return undefined;
-    const { bytes } = this;
-    const numbers: number[] = [];
+    const { bytes, numbers } = this;
+    let length = 0;
     for (let at = start; bytes[at] !== CLOSE_LIST;) {
       while ((bytes[++at] as number) <= SPACE);
       const sign = bytes[at] === MINUS ? (at++, -1) : 1;
@@ -84,9 +86,9 @@ export class JsonLists {
       const divisor = POWERS_OF_TEN[point < 0 ? 0 : count - point];
       if (count === 0 || divisor === undefined || (bytes[at] !== COMMA && bytes[at] !== CLOSE_LIST))
         return this.numbersIn(this.parse(bytes.subarray(start, bytes.indexOf(CLOSE_LIST, start) + 1)));
-      numbers.push((sign * digits) / divisor);
+      numbers[length++] = (sign * digits) / divisor;
     }
-    return numbers;
+    return numbers.slice(0, length);
   }
 
   private async *items(): AsyncGenerator<unknown[]> {

@@ -198,12 +198,14 @@ class Parsing {
     }
     const polygons: unknown = segmentation ?? [];
     if (!Array.isArray(polygons)) throw fault('is neither polygons nor run lengths');
+    const pieces: Piece[] = [];
     // Some tools write a lone polygon without its list.
-    return (typeof polygons[0] === 'number' ? [polygons] : polygons).flatMap((polygon) => {
+    for (const polygon of typeof polygons[0] === 'number' ? [polygons] : polygons) {
       const numbers = this.lists.numbersIn(polygon);
       if (!numbers || numbers.length % 2 !== 0) throw fault('is not pairs of numbers');
-      return numbers.length > 0 ? { isRuns: false, numbers } : [];
-    });
+      if (numbers.length > 0) pieces.push({ isRuns: false, numbers });
+    }
+    return pieces;
   }
 
   private addressOf(id: Id): number {
