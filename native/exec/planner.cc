@@ -243,8 +243,43 @@ class Planner {
   Plan plan_;
 };
 
+bool normalizes_over_batch(const GraphNode& node) {
+  const auto batch = node.args.find("batch");
+  if (node.op != "normalize" || batch == node.args.end()) return false;
+  const auto* numbers = std::get_if<Floats>(&batch->second);
+  return numbers && *numbers == Floats{1};
+}
+
+// `normalize` over a batch becomes three nodes of one id: each sample's moments on its own device, their pooling on the
+// host, and the node itself with the results as its arguments.
+Graph with_batch_statistics(Graph graph) {
+  std::vector<GraphNode> nodes;
+  std::vector<int> moved;
+  const auto follow = [&](ValueRef* ref) {
+    if (ref) ref->node = ref->node >= 0 && ref->node < std::ssize(moved) ? moved[ref->node] : -1;
+  };
+  const auto add = [&](const GraphNode& node) { return nodes.push_back(node), static_cast<int>(nodes.size()) - 1; };
+  for (GraphNode& node : graph.nodes) {
+    for (NodeInput& input : node.inputs) follow(std::get_if<ValueRef>(&input));
+    for (auto& [name, given] : node.args) follow(std::get_if<ValueRef>(&given));
+    if (normalizes_over_batch(node)) {
+      const int moments = add({node.id, "normalize:moments", node.inputs, node.args, node.device});
+      const int pooled = add({node.id, "normalize:pooling", {ValueRef{moments}}, node.args});
+      node.args.emplace("mean", ValueRef{pooled, 0});
+      node.args.emplace("stddev", ValueRef{pooled, 1});
+    }
+    moved.push_back(add(node));
+  }
+  for (GraphOutput& output : graph.outputs) follow(&output.from);
+  graph.nodes = std::move(nodes);
+  return graph;
+}
+
 }  // namespace
 
-Plan make_plan(const Graph& graph, const Machine& machine) { return Planner(graph, machine).plan(); }
+Plan make_plan(const Graph& graph, const Machine& machine) {
+  if (std::ranges::none_of(graph.nodes, normalizes_over_batch)) return Planner(graph, machine).plan();
+  return Planner(with_batch_statistics(graph), machine).plan();
+}
 
 }  // namespace headrace

@@ -22,7 +22,10 @@ Registration::Registration(Schema schema) {
 
 std::vector<const Schema*> all_schemas() {
   std::vector<const Schema*> all;
-  for (const auto& [name, schema] : registry()) all.push_back(&schema);
+  for (const auto& [name, schema] : registry()) {
+    // A colon marks a step that only the planner adds.
+    if (name.find(':') == name.npos) all.push_back(&schema);
+  }
   return all;
 }
 

@@ -1,10 +1,12 @@
 import { isEngineError, toProblem } from '../addon/faults.js';
-import type { Addon, Graph, OperatorSchema } from '../addon/types.js';
+import type { Addon, Graph, GraphNode, OperatorSchema } from '../addon/types.js';
 import { Place } from '../errors/place.js';
 import type { Problem } from '../errors/problem.js';
 import { readerSchemas } from '../readers/catalogue.js';
 import type { ReaderOutput } from '../readers/program.js';
+import { isUrl, Roots } from '../readers/storage/roots.js';
 import type { Readers } from '../readers/threads/reader-threads.js';
+import type { Settings } from '../settings.js';
 import { fixedShapes } from '../spec/fixed-shapes.js';
 import { buildGraph } from '../spec/graph.js';
 import { liveSchemas } from '../spec/live.js';
@@ -22,10 +24,24 @@ export interface PipelineVersion extends Runnable {
 /** How long a client has to take what is being sent to it, once its pipeline or the server is going away. */
 export const CLOSE_GRACE_MS = 500;
 
+/** The arguments that begin with an underscore are the server's to give. */
+const withoutServerArguments = (operator: OperatorSchema): OperatorSchema => ({
+  ...operator,
+  args: operator.args.filter(({ name }) => !name.startsWith('_')),
+});
+
+/** Tells a node that opens files where it may. */
+function confined(node: GraphNode, { dataRoots }: Settings): GraphNode {
+  if (node.op !== 'io.file.read') return node;
+  const { first = '', local } = new Roots(dataRoots);
+  const roots = { _roots: local.map((root) => `${root}\0`).join(''), _base: isUrl(first) ? '' : first };
+  return { ...node, args: { ...node.args, ...roots } };
+}
+
 /** The engine's operators, the readers and the live inputs, by name. */
 export const allOperators = (addon: Addon): OperatorSchema[] =>
   [
-    ...addon.operators().map(withOptionalOutputs),
+    ...addon.operators().map(withOptionalOutputs).map(withoutServerArguments),
     ...readerSchemas(addon.operators()),
     ...liveSchemas(addon.operators()),
   ].sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -61,19 +77,23 @@ export function locateInSpec(error: unknown, spec: Spec): Problem {
   return place.fault(message, undefined, code);
 }
 
-export function runnableOf(addon: Addon, { parameters, ...graph }: Graph & Pick<Runnable, 'parameters'>): Runnable {
-  const handle = addon.createPipeline(graph);
+export function runnableOf(
+  addon: Addon,
+  settings: Settings,
+  { parameters, ...graph }: Graph & Pick<Runnable, 'parameters'>,
+): Runnable {
+  const handle = addon.createPipeline({ ...graph, nodes: graph.nodes.map((node) => confined(node, settings)) });
   return { handle, batchSize: graph.batchSize, plan: addon.planOf(handle), latency: newLatencyCells(), parameters };
 }
 
-export function compile(addon: Addon, operators: readonly OperatorSchema[], spec: Spec): Compiled {
+export function compile(addon: Addon, settings: Settings, operators: readonly OperatorSchema[], spec: Spec): Compiled {
   const { program, live, ...graph } = buildGraph(spec, operators);
   const readers = program && { program: { ...program, outputs: readerOutputs(graph) }, counters: new Counters().cells };
   const fromGraph = { repeated: repeatedInputs(graph), outputShapes: fixedShapes(graph) };
   // A reader's batch is a function of its checkpoint alone.
   if (program) delete graph.parameters;
   try {
-    const version: PipelineVersion = { ...runnableOf(addon, graph), readers, ...fromGraph };
+    const version: PipelineVersion = { ...runnableOf(addon, settings, graph), readers, ...fromGraph };
     if (live) [version.live, version.plan.inputs] = [{ sampling: live, counters: new Counters().cells }, []];
     return { spec, version, built: false };
   } catch (error) {

@@ -134,7 +134,7 @@ export class Registry {
       await this.require(name, conditions, over);
       const seed = await thenRest(() => over && this.loaded.seedOf(name, over));
       const spec = await thenRest(() => parseSpec(json, this.limits, { name, seed }));
-      const compiled = await thenRest(() => compile(this.addon, this.operators, spec));
+      const compiled = await thenRest(() => compile(this.addon, this.limits, this.operators, spec));
       const build = () => buildVersion(this.addon, this.readers, compiled);
       const pipeline = await this.commit(compiled, over, () => unlessInterrupted(compiled, interrupted, build));
       return pipeline && { pipeline, created: !over };
@@ -235,7 +235,7 @@ export class Registry {
   }
 
   private compile(json: unknown, known: { name: string; seed?: number }): Compiled {
-    return compile(this.addon, this.operators, parseSpec(json, this.limits, known));
+    return compile(this.addon, this.limits, this.operators, parseSpec(json, this.limits, known));
   }
 
   private change<T>(name: string, attempt: Attempt<T>): Promise<T> {

@@ -37,7 +37,7 @@ export class Trial {
     signal.throwIfAborted();
     const { addon } = means;
     const outputs = wanted.map((from, index) => ({ name: String(index), from, ragged: true }));
-    const version = runnableOf(addon, {
+    const version = runnableOf(addon, means.settings, {
       name,
       device,
       seed,

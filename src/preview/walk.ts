@@ -1,8 +1,9 @@
 import { setMaxListeners } from 'node:events';
 import { toProblem } from '../addon/faults.js';
-import type { Graph, GraphNode, OperatorSchema, Sample, ValueRef } from '../addon/types.js';
+import type { GraphNode, OperatorSchema, Sample, ValueRef } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 import { elementCount, elementReader } from '../frames/tensor.js';
+import { ReaderArguments } from '../readers/arguments.js';
 import { findReader } from '../readers/catalogue.js';
 import { buildGraph } from '../spec/graph.js';
 import { outputCount } from '../spec/outputs.js';
@@ -37,12 +38,13 @@ function isolate(node: GraphNode, sources: Value[]): GraphNode[] {
 
 /** The spec's graph, with each output of each node as an output named `id:index`. */
 export function outline(spec: Spec, operators: readonly OperatorSchema[]): ReturnType<typeof buildGraph> {
-  const { nodes }: Graph = buildGraph(spec, operators);
+  const { program } = buildGraph(spec, operators);
   const outputs = spec.nodes.flatMap((node) => {
     const { id, op } = node;
-    const length = findReader(op)
-      ? nodes.filter((each) => each.fromReader && ownerOf(each.id) === id).length
-      : outputCount(operators.find(({ name }) => name === op) as OperatorSchema, node);
+    const args = new ReaderArguments(program?.nodes.find((each) => each.id === id)?.args ?? {});
+    const length =
+      findReader(op)?.countOutputs(args) ??
+      outputCount(operators.find(({ name }) => name === op) as OperatorSchema, node);
     return Array.from({ length }, (_, index) => ({ name: `${id}:${index}`, from: `${id}:${index}` }));
   });
   return buildGraph({ ...spec, outputs }, operators);
@@ -127,7 +129,9 @@ export class Walk {
   private async step(node: GraphNode, position: number): Promise<void> {
     const { from, seed } = this.request;
     const view = this.viewOf(node.id);
-    const wanted = this.graph.outputs.filter((output) => output.from.node === position);
+    const { nodes, outputs: shown } = this.graph;
+    const used = [...shown.map((output) => output.from), ...nodes.flatMap(sourcesOf)];
+    const wanted = [...new Set(used.filter((value) => value.node === position).map(({ output }) => output))];
     // A reader may add a node only to have its arguments checked.
     if (wanted.length === 0 || view.error) return;
     const missing = sourcesOf(node).find((source) => !this.valueAt(source));
@@ -140,7 +144,7 @@ export class Walk {
     const place = this.graph.nodes.filter(isInput).indexOf(node);
     const inputs = place >= 0 && typeof from !== 'number' ? from.slice(place, place + 1) : sources;
     try {
-      const outputs = wanted.map(({ from: { output } }) => ({ node: sources.length, output }));
+      const outputs = wanted.map((output) => ({ node: sources.length, output }));
       const trial = this.open(isolate(node, sources), outputs, [position]);
       await trial.run(inputs, seed, this.request.call.parameters);
       this.values.set(position, trial.values);

@@ -5,17 +5,22 @@ import { cocoReader } from './formats/coco/reader.js';
 import { arrowReader, parquetReader } from './formats/columns/readers.js';
 import { fileReader, numpyReader } from './formats/sample-files.js';
 import type { Reader } from './formats/format.js';
+import { sequenceReader } from './formats/image-sequences.js';
+import { nemoReader } from './formats/nemo.js';
 import { tfrecordReader } from './formats/tfrecord/reader.js';
-import { videoReader, videoResizeReader } from './formats/video/reader.js';
+import { experimentalVideoReader, videoReader, videoResizeReader } from './formats/video/reader.js';
 import { webdatasetReader } from './formats/webdataset/reader.js';
 import { MAX_SHARDS } from './order/sharding.js';
 
 const READERS: Reader[] = [
   arrowReader,
   cocoReader,
+  experimentalVideoReader,
   fileReader,
+  nemoReader,
   numpyReader,
   parquetReader,
+  sequenceReader,
   tfrecordReader,
   videoReader,
   videoResizeReader,

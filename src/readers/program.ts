@@ -24,6 +24,8 @@ export interface ReaderOutput {
 export interface ReaderProgram {
   /** Their outputs, in this order, are the engine's inputs. */
   nodes: [ReaderNode, ...ReaderNode[]];
+  /** How many more inputs follow those, each of which gets the sample's key. */
+  keyInputs: number;
   outputs: ReaderOutput[];
   /** The pipeline's name. */
   name: string;

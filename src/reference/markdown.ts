@@ -75,13 +75,41 @@ export function daliCoverage(operators: readonly OperatorSchema[]) {
 
 type Coverage = ReturnType<typeof daliCoverage>[number];
 
-const statusOf = ({ operator, refused, unknown }: Coverage) =>
-  !operator ? 'absent' : refused.length + unknown.length > 0 ? 'partly' : 'supported';
+const PYTHON_SECTION = 'migrating.md#python-in-a-pipeline';
+const IN_PYTHON = `A server runs no Python, so [the client runs it](${PYTHON_SECTION}).`;
+/** DALI's operators that the Python client stands in for. */
+const IN_CLIENT = ['dl_tensor_python_function', 'python_function'];
+const ONCE_TO_SHARDS = 'Convert the dataset once to tar shards, TFRecord or Parquet.';
+
+/** Why the others are absent, and what to do instead. */
+const ABSENT: Record<string, string> = {
+  dump_image: "It would write files on the server's disk. The [console](console.md) shows each node's output.",
+  'experimental.readers.fits': 'FITS needs a library for astronomy alone. Save the arrays as `.npy` files.',
+  optical_flow:
+    'It is a unit of some GPUs, whose results no CPU could match. Compute the flow with a model, or beforehand.',
+  'readers.caffe': `Caffe is no longer developed, and its LMDB files cannot be streamed. ${ONCE_TO_SHARDS}`,
+  'readers.caffe2': `Caffe2 is no longer developed, and its LMDB files cannot be streamed. ${ONCE_TO_SHARDS}`,
+  'readers.mxnet': `MXNet is retired, and its RecordIO with it. ${ONCE_TO_SHARDS}`,
+};
+
+function statusOf({ name, operator, refused, unknown }: Coverage): string {
+  if (!operator) return IN_CLIENT.includes(name) ? 'in the client' : 'absent';
+  return refused.length + unknown.length > 0 ? 'partly' : 'supported';
+}
+
+function noteOn({ name, operator, refused, unknown }: Coverage): string {
+  const lacking = [...refused, ...unknown].sort().map(code).join(', ');
+  if (name === 'external_source') return `${lacking}, which only [the Python client](${PYTHON_SECTION}) takes`;
+  if (operator) return lacking;
+  const reason = IN_CLIENT.includes(name) ? IN_PYTHON : ABSENT[name];
+  if (reason === undefined) throw new Error(`DALI's ${name} is absent. Add it, or say why in markdown.ts.`);
+  return reason;
+}
 
 function coverageRow(coverage: Coverage): string {
-  const { name, operator, refused, unknown } = coverage;
+  const { name, operator } = coverage;
   const title = operator ? `[${code(name)}](operators.md#${operator.name.replaceAll('.', '')})` : code(name);
-  return `| ${title} | ${statusOf(coverage)} | ${[...refused, ...unknown].sort().map(code).join(', ')} |`;
+  return `| ${title} | ${statusOf(coverage)} | ${noteOn(coverage)} |`;
 }
 
 export function daliMarkdown(operators: readonly OperatorSchema[]): string {
@@ -91,11 +119,11 @@ export function daliMarkdown(operators: readonly OperatorSchema[]): string {
 
 <!-- Written by "npm run generate" from the operators' schemas and src/reference/dali-facts.json. -->
 
-Of the ${all.length} operators in DALI ${daliFacts().version}'s \`fn\` and \`math\`, ${count('supported')} are supported, ${count('partly')} partly so, and ${count('absent')} absent.
+Of the ${all.length} operators in DALI ${daliFacts().version}'s \`fn\` and \`math\`, ${count('supported')} are supported, ${count('partly')} partly so, ${count('in the client')} in the Python client, and ${count('absent')} absent.
 A supported operator takes every argument; its reference says which values, and [how results differ](migrating.md#differences-from-dali). Python's arithmetic,
 comparisons and indexing (of up to 8 axes) are supported, and so are \`enable_conditionals\` and [automatic augmentation](augmentation.md). A deprecated name [imports](migrating.md#importing-a-serialized-pipeline) as its successor.
 
-| Operator | Here | Arguments that are refused |
+| Operator | Here | Arguments that are refused, or why the server lacks it |
 | --- | --- | --- |
 ${all.map(coverageRow).join('\n')}
 `;

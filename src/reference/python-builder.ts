@@ -95,10 +95,12 @@ function docstring({ doc, args }: OperatorSchema): string[] {
 function definition(operator: OperatorSchema): string[] {
   const { name, outputsFrom, optionalOutputs = [] } = operator;
   const outputs = FIRST_OUTPUT_ONLY.includes(name) ? 1 : operator.outputs;
-  const isCountedThere = outputsFrom !== undefined || name.startsWith('readers.video');
+  const isCountedThere = outputsFrom !== undefined || name.includes('readers.video');
   const varies = isCountedThere || optionalOutputs.length > 0;
   const more = optionalOutputs.map((output) => {
     if ('input' in output) return `(_input${output.input} is not None)`;
+    if (operator.args.find((each) => each.name === output.arg)?.default === true)
+      return `(${output.arg} in (None, True))`;
     return output.unless === undefined ? `bool(${output.arg})` : `(${output.arg} != "${output.unless}")`;
   });
   const type = varies ? '_Any' : outputs === 1 ? '_Node' : `tuple[${Array<string>(outputs).fill('_Node').join(', ')}]`;
@@ -122,27 +124,28 @@ export function pythonBuilder(all: readonly OperatorSchema[]): Record<'fn' | 'ma
   );
   const familyOf = ({ name }: OperatorSchema) => name.split('.').slice(0, -1).join('.');
   const definitionsIn = (family: string) => operators.filter((each) => familyOf(each) === family).map(definition);
-  const families = [...new Set(operators.map(familyOf))].filter(
-    (family) => family && family !== 'math' && !family.startsWith('experimental'),
-  );
-  const methodsOf = (family: string): string[] =>
-    indented(definitionsIn(family).flatMap((lines) => ['@staticmethod', ...lines]));
-  const classes = families.map((family) => [`class ${family}:`, ...methodsOf(family)]);
-  // DALI has two sets of decoders, and one serves for both here.
-  const experimental = [
-    'class experimental:',
-    '    decoders = decoders',
-    ...methodsOf('experimental'),
-    '',
-    ...indented(['class inputs:', ...methodsOf('experimental.inputs')]),
+  const familiesIn = (prefix: string) => {
+    const rests = operators.map(familyOf).filter((family) => family && family.startsWith(prefix));
+    return [...new Set(rests.map((family) => family.slice(prefix.length).replace(/\..*/, '')))];
+  };
+  const classOf = (prefix: string, name: string): string[] => [
+    `class ${name}:`,
+    ...indented([
+      // DALI has two sets of decoders, and one serves for both here.
+      ...(name === 'experimental' ? ['decoders = decoders'] : []),
+      ...definitionsIn(prefix + name).flatMap((lines) => ['@staticmethod', ...lines]),
+      ...familiesIn(`${prefix}${name}.`).flatMap((inner) => classOf(`${prefix}${name}.`, inner)),
+    ]),
   ];
+  const classes = familiesIn('')
+    .filter((name) => name !== 'math')
+    .map((name) => classOf('', name));
   const file = (top: string, blocks: string[][]) =>
     `${[top, ...blocks.map((lines) => lines.join('\n'))].join('\n\n')}\n`;
   return {
     fn: file(header("The operators, under the names of DALI's `fn`.", FN_IMPORTS), [
       ...definitionsIn(''),
       ...classes,
-      experimental,
       ["# DALI's deprecated names.", ...aliases],
     ]),
     math: file(

@@ -36,7 +36,7 @@ const MAX_LISTED_INPUTS = 8;
 
 const supported = ({ args }: OperatorSchema) => args.filter(({ support }) => support === 'supported');
 const outputsOf = ({ name, outputs, optionalOutputs = [] }: OperatorSchema) =>
-  name.startsWith('readers.video') ? VIDEO_READER_OUTPUTS : outputs + optionalOutputs.length;
+  name.includes('readers.video') ? VIDEO_READER_OUTPUTS : outputs + optionalOutputs.length;
 const repeated = (count: number, text: string) => Array<string>(count).fill(text);
 
 /** Types that several operators use, each declared once. */
@@ -116,11 +116,13 @@ function signatureOf(operator: OperatorSchema, args: string): string {
   const items = operator.args.find((argument) => argument.name === outputsFrom);
   const count = outputsOf(operator);
   const named = 'Record<string, object> | readonly { name: string; [field: string]: unknown }[]';
-  const generic = items ? `<const Items extends ${items.type === 'object' ? named : 'List<string>'}>` : '';
+  const generic = items
+    ? `<const Items extends ${items.type === 'object' ? named : `List<${items.type === 'int' ? 'number' : 'string'}>`}>`
+    : '';
   const fixed = count === 1 ? 'DataNode' : `[${repeated(count, 'DataNode').join(', ')}]`;
   const key = name.split('.').at(-1);
   const call = `${key}${generic}(${parametersOf(operator, args)})`;
-  const forLists = operator.maxInputs > 0 ? `\n  ${key}(...params: ListsThen<${args}>): ${fixed}[];` : '';
+  const forLists = operator.maxInputs > 0 && !items ? `\n  ${key}(...params: ListsThen<${args}>): ${fixed}[];` : '';
   return `  ${docComment(doc).trimEnd()}\n  ${call}: ${items ? 'NodeForEach<Items>' : fixed};${forLists}`;
 }
 
@@ -145,7 +147,7 @@ export function typescriptOperators(operators: readonly OperatorSchema[]): strin
     }
     const written = args[index] as string;
     // An operator with inputs has a second signature, for lists of them.
-    const isShort = operator.maxInputs === 0 || !written.includes('{');
+    const isShort = operator.maxInputs === 0 || operator.outputsFrom !== undefined || !written.includes('{');
     const type = isShort ? written : declarations.nameOf(written, `${operator.name.replaceAll('.', '_')}_args`);
     signatures.set(operator.name, signatureOf(operator, type));
   }

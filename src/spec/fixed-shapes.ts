@@ -68,6 +68,7 @@ const transpose: Rule = (input, args) => {
 
 const RULES: [operators: RegExp, rule: Rule][] = [
   [/^(cast|flip|normalize|lookup_table|erase|gaussian_blur)$/, (input) => input],
+  [/^(laplacian|water|sphere|jitter|grid_mask|jpeg_compression_distortion|noise\.\w+)$/, (input) => input],
   [/^(brightness|contrast|brightness_contrast|color_twist|hsv|hue|saturation)$/, (input) => input],
   [
     /^color_space_conversion$/,

@@ -21,8 +21,8 @@ interface Entry {
   operator: OperatorSchema;
   /** In the graph, once the node and all that it reads are there. */
   position?: number;
-  /** For a reader or a live input: the node of the graph for each of its outputs. */
-  readerOutputs?: number[];
+  /** For a reader or a live input: what stands in the graph for each of its outputs. */
+  readerOutputs?: ValueRef[];
 }
 
 export const isRandom = ({ args }: OperatorSchema) =>
@@ -75,6 +75,7 @@ class GraphBuilder {
   readonly nodes: GraphNode[] = [];
   readonly readers: ReaderNode[] = [];
   live: Sampling | undefined;
+  keyInputs = 0;
   readonly entries = new Map<string, Entry>();
   private readonly trail: string[] = [];
 
@@ -112,7 +113,7 @@ class GraphBuilder {
     if (output >= outputs) {
       throw place.fault(`There is no ${quote(reference)}: the outputs of ${name} are numbered 0 to ${outputs - 1}.`);
     }
-    return entry.readerOutputs ? { node: entry.readerOutputs[output] ?? node, output: 0 } : { node, output };
+    return entry.readerOutputs?.[output] ?? { node, output };
   };
 
   private add(entry: Entry): number {
@@ -129,19 +130,39 @@ class GraphBuilder {
     const args = checkArguments(operator, given, place.at('args'), this.resolve, this.parameters.asArgument);
     const { compat } = this.spec;
     if (compat !== 'dali' && operator.args.some(({ name }) => name === 'compat')) args.compat ??= compat;
+    const asksForKey =
+      node.op === 'get_property' && args.key === 'source_info' && this.comesFromReader(inputs[0], place);
     this.trail.pop();
     entry.position = this.nodes.length;
     const reader = findReader(node.op);
     const source = { id: node.id, op: node.op, index: entry.index, device, args };
     if (reader) this.addReader(entry, reader, source);
     else if (isLiveInput(node.op)) this.addLive(entry, source);
+    else if (asksForKey) this.addKeyInput(node.id);
     else this.nodes.push({ id: node.id, op: node.op, device, inputs, args: args as GraphNode['args'] });
     return entry.position;
   }
 
+  /** Follows first inputs, as DALI's `source_info` does. It also adds all readers, whose sources go before any key's. */
+  private comesFromReader(input: GraphNode['inputs'][number] | undefined, place: Place): boolean {
+    for (const { id, op } of this.spec.nodes) if (findReader(op)) this.resolve(id, place);
+    let origin: GraphNode | undefined;
+    for (let next = input; next && 'node' in next; next = origin?.inputs[0]) origin = this.nodes[next.node];
+    const [reader] = origin?.fromReader ? origin.id.split(':') : [];
+    if (!this.readers.slice(1).some(({ id }) => id === reader)) return reader !== undefined;
+    throw place
+      .at('inputs')
+      .fault(`Samples have the keys of the first reader, so give an output of ${quote(this.readers[0]?.id)}.`);
+  }
+
+  private addKeyInput(id: string): void {
+    this.nodes.push({ id, op: 'get_property', device: 'auto', fromReader: true, inputs: [], args: {} });
+    this.keyInputs++;
+  }
+
   private addLive(entry: Entry, given: ReaderNode): void {
     const { sampling, outputs } = expandLive(this.spec, { ...entry, given, operators: this.operators }, this.nodes);
-    [this.live, entry.readerOutputs] = [sampling, outputs];
+    [this.live, entry.readerOutputs] = [sampling, outputs.map((node) => ({ node, output: 0 }))];
   }
 
   private addReader(entry: Entry, reader: Reader, given: ReaderNode): void {
@@ -156,7 +177,7 @@ export type CheckedGraph = Graph & { program?: ReaderProgram; live?: Sampling; p
 /** Checks a spec against the operators, and gives the graph that the engine plans. */
 export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): CheckedGraph {
   const parameters = new Parameters(spec.parameters);
-  const { nodes, readers, live, resolve, entries } = new GraphBuilder(spec, operators, parameters);
+  const { nodes, readers, live, keyInputs, resolve, entries } = new GraphBuilder(spec, operators, parameters);
   shareDraws([...entries.values()], nodes, spec.seed);
   const outputs = spec.outputs.map(({ name, from, ragged, concat }, index) => {
     const place = new Place(['outputs', index]);
@@ -182,6 +203,6 @@ export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Ch
     outputs,
     ...(spec.parameters && { parameters: parameters.rules }),
     ...(live && { live }),
-    ...(readers[0] && { program: readerProgram(spec, [readers[0], ...readers.slice(1)]) }),
+    ...(readers[0] && { program: readerProgram(spec, [readers[0], ...readers.slice(1)], keyInputs) }),
   };
 }

@@ -10,13 +10,16 @@ const OPTIONAL_OUTPUTS: Record<string, OperatorSchema['optionalOutputs']> = {
 };
 
 export function withOptionalOutputs(operator: OperatorSchema): OperatorSchema {
+  if (operator.name === 'element_extract') return { ...operator, outputs: 1, outputsFrom: 'element_map' };
   const optionalOutputs = OPTIONAL_OUTPUTS[operator.name];
   return optionalOutputs
     ? { ...operator, optionalOutputs, outputs: operator.outputs - optionalOutputs.length }
     : operator;
 }
 
-export function outputCount({ outputs, optionalOutputs = [] }: OperatorSchema, { inputs = [], args = {} }: SpecNode) {
+export function outputCount(operator: OperatorSchema, { inputs = [], args = {} }: SpecNode): number {
+  const { outputs, outputsFrom, optionalOutputs = [] } = operator;
+  if (outputsFrom !== undefined) return [args[outputsFrom]].flat().length;
   const present = optionalOutputs.filter((output) => {
     if ('input' in output) return output.input < inputs.length;
     return output.unless === undefined ? args[output.arg] : String(args[output.arg]).toLowerCase() !== output.unless;

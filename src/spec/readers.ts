@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
-import type { GraphNode, OperatorSchema } from '../addon/types.js';
+import type { GraphNode, OperatorSchema, ValueRef } from '../addon/types.js';
 import { isRecord } from '../base/records.js';
 import { Place } from '../errors/place.js';
 import { quote } from '../errors/wording.js';
@@ -8,7 +8,7 @@ import { ReaderArguments } from '../readers/arguments.js';
 import { checkReader, findReader, ORDER_ARGUMENTS, resizeArguments } from '../readers/catalogue.js';
 import { shortHash } from '../readers/checkpoint.js';
 import { locateInNode } from '../readers/errors.js';
-import type { Reader } from '../readers/formats/format.js';
+import type { Assembly, Reader } from '../readers/formats/format.js';
 import { featuresAsObject } from '../readers/formats/tfrecord/features.js';
 import type { ReaderNode, ReaderProgram } from '../readers/program.js';
 import { withDefaults } from './arguments.js';
@@ -22,7 +22,7 @@ interface ReaderEntry {
   operators: readonly OperatorSchema[];
 }
 
-/** Adds a source to `graph` for each output of a reader, and gives the node that stands for each. */
+/** Adds a source to `graph` for each output of a reader, and gives what stands for each. */
 export function expandReader(reader: Reader, { given, operator, operators }: ReaderEntry, graph: GraphNode[]) {
   const { id, op, device } = given;
   const node: ReaderNode = { ...given, args: withDefaults(operator, given.args) };
@@ -34,26 +34,30 @@ export function expandReader(reader: Reader, { given, operator, operators }: Rea
     throw locateInNode(error, node);
   }
   const { decodes, resizes } = reader.kind === 'shards' ? reader : { decodes: undefined, resizes: false };
-  const add = (added: Omit<GraphNode, 'device'>) =>
-    graph.push({ ...added, device: added.id === id ? device : 'auto' }) - 1;
-  const outputs = Array.from({ length: count }, (_, output) => {
-    const layout: GraphNode['args'] = decodes && output === 0 ? { layout: decodes.layout } : {};
-    return add({ id: output === 0 ? id : `${id}:${output}`, op, fromReader: true, inputs: [], args: layout });
+  const push = (added: Omit<GraphNode, 'device'>): ValueRef => ({
+    node: graph.push({ ...added, device: added.id === id ? device : 'auto' }) - 1,
+    output: 0,
   });
-  const frames = { node: outputs[0] ?? 0, output: 0 };
+  let sources = 0;
+  const assembly: Assembly = {
+    source() {
+      const index = sources++;
+      const layout: GraphNode['args'] = decodes && index === 0 ? { layout: decodes.layout } : {};
+      return push({ id: index === 0 ? id : `${id}:${index}`, op, fromReader: true, inputs: [], args: layout });
+    },
+    add: (added) => push({ ...added, id: `${id}:${added.op}` }),
+  };
+  if (reader.kind === 'files' && reader.assemble) return { node, outputs: reader.assemble(args, assembly) };
+  const outputs = Array.from({ length: count }, assembly.source);
   if (resizes) {
     node.args.resize = new ReaderArguments(given.args).given(resizeArguments(operators).map(({ name }) => name));
     // Nothing reads this node, so the engine checks its arguments and never runs it.
-    add({ id, op: 'resize', inputs: [frames], args: node.args.resize as GraphNode['args'] });
+    push({ id, op: 'resize', inputs: outputs.slice(0, 1), args: node.args.resize as GraphNode['args'] });
   }
   const finish = reader.kind === 'files' ? reader.finish?.(args) : decodes?.finish(args);
   if (finish) {
     const { output, inputs, ...rest } = { output: 0, ...finish };
-    outputs[output] = add({
-      ...rest,
-      id: `${id}:${finish.op}`,
-      inputs: [{ node: outputs[output] ?? 0, output: 0 }, ...inputs],
-    });
+    outputs[output] = assembly.add({ ...rest, inputs: [outputs[output] as ValueRef, ...inputs] });
   }
   return { node, outputs };
 }
@@ -106,6 +110,8 @@ function datasetKeyOf(nodes: ReaderNode[]): string {
   return hash('sha256', JSON.stringify(canonical(readers, 1)));
 }
 
+const PAIRED_READERS = ['readers.file', 'readers.numpy'];
+
 function checkCompany(spec: Spec, [first, ...others]: ReaderProgram['nodes']): void {
   const input = spec.nodes.findIndex(({ op }) => op === 'external_source');
   if (input >= 0) {
@@ -113,9 +119,15 @@ function checkCompany(spec: Spec, [first, ...others]: ReaderProgram['nodes']): v
       `A pipeline has readers or external inputs, and ${quote(first.id)} is a reader.`,
     );
   }
+  const opener = spec.nodes.findIndex(({ op }) => op === 'io.file.read');
+  if (opener >= 0 && spec.on_error === 'skip') {
+    throw Place.ofNode(opener, spec.nodes[opener]?.id).fault(
+      'Beside a reader, io.file.read needs "on_error": "fail", since an outage of its mount would skip good samples.',
+    );
+  }
   for (const { id, index, op, args } of others) {
     const place = Place.ofNode(index, id);
-    if ([first.op, op].some((name) => findReader(name)?.kind !== 'files') || op === 'readers.coco') {
+    if (![...PAIRED_READERS, 'readers.coco'].includes(first.op) || !PAIRED_READERS.includes(op)) {
       throw place.fault(
         'Only readers.file and readers.numpy can go side by side, or after readers.coco. To mix sources, give one reader several paths and "weights".',
       );
@@ -127,7 +139,7 @@ function checkCompany(spec: Spec, [first, ...others]: ReaderProgram['nodes']): v
   }
 }
 
-export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes']): ReaderProgram {
+export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes'], keyInputs: number): ReaderProgram {
   checkCompany(spec, nodes);
   const args = new ReaderArguments(nodes[0].args);
   const reader = findReader(nodes[0].op);
@@ -136,6 +148,7 @@ export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes']): Reader
   const ownDepths = nodes.map((node) => new ReaderArguments(node.args).number('prefetch_queue_depth') ?? 0);
   return {
     nodes,
+    keyInputs,
     outputs: [],
     name: spec.name,
     datasetKey: datasetKeyOf(nodes),

@@ -11,7 +11,7 @@ import { serveData } from '../support/readers.js';
 const BASE = ['python=3.11', 'numpy', 'pillow', 'safetensors'];
 /** `HEADRACE_DALI_PYTHON` and the like name an interpreter that has the library already. */
 const FOLDERS = {
-  dali: () => condaFolder('peer-dali', [...BASE, 'nvidia-dali-python=1.53', 'httpx']),
+  dali: () => condaFolder('peer-dali', [...BASE, 'nvidia-dali-python=1.53', 'httpx', 'pyarrow']),
   pillow: () => condaFolder('peer-pillow', [...BASE, 'transformers', 'py-opencv=*=headless*']),
   transformers: transformersFolder,
 };

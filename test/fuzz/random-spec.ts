@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { encodeFrame } from '../../src/frames/frame.js';
 import { encodeNpyHeader } from '../../src/frames/npy.js';
 import type { Tensor } from '../../src/frames/tensor.js';
-import { file, png } from '../support/inputs.js';
+import { file, png, wav } from '../support/inputs.js';
 import { tarOf } from '../support/tar.js';
 import { tfrecordOf } from '../support/tfrecord.js';
 import type { Dice } from './dice.js';
@@ -15,6 +15,8 @@ const IMAGE = png(7, 5, 100);
 export const SOURCES: Record<string, object> = {
   'readers.file': { file_root: 'images' },
   'readers.coco': { annotations_file: 'images/coco.json' },
+  'readers.sequence': { file_root: 'images', sequence_length: 1 },
+  'readers.nemo_asr': { manifest_filepaths: 'speech.json' },
   'readers.numpy': { file_root: 'arrays' },
   'readers.webdataset': { paths: 'a.tar', ext: 'png' },
   'readers.tfrecord': { path: 'a.tfrecord', features: { image: { dtype: 'string' } } },
@@ -30,13 +32,15 @@ export function writeSources(root: string): void {
       categories: [{ id: 2 }],
     }),
     'arrays/a.npy': Buffer.concat([encodeNpyHeader('uint8', [2, 2, 3]), Buffer.alloc(12)]),
+    'speech.json': JSON.stringify({ audio_filepath: 'a.wav', text: 'a', offset: 0.001 }),
+    'a.wav': wav([1, 2, 3, 4]),
     'a.tar': tarOf(['a.png', 'b.png', 'c.png'].map((name) => [name, IMAGE])),
     'a.tfrecord': tfrecordOf([{ image: [IMAGE] }, { image: [] }]),
   };
   for (const [name, bytes] of Object.entries(files)) writeFileSync(join(root, name), bytes);
 }
 
-const familyOf = ({ name }: random.Operator) => name.split('.')[0];
+const familyOf = ({ name }: random.Operator) => name.replace(/^experimental\.(?=readers)/, '').split('.')[0];
 
 /** A short graph that the schemas allow, around a given operator, and a batch for it. */
 export class RandomSpec {

@@ -41,6 +41,21 @@ export function png(width: number, height: number, level: number): Buffer {
   ]);
 }
 
+/** A WAV file of one channel of 16 bits, at 8 samples a second. */
+export function wav(samples: number[]): Buffer {
+  const words = (...values: number[]) => Buffer.from(Uint32Array.from(values).buffer);
+  const data = Buffer.from(Int16Array.from(samples).buffer);
+  const format = [Buffer.from('WAVEfmt '), words(16, 0x1_0001, 8, 16, 0x10_0002)];
+  return Buffer.concat([
+    Buffer.from('RIFF'),
+    words(36 + data.length),
+    ...format,
+    Buffer.from('data'),
+    words(data.length),
+    data,
+  ]);
+}
+
 export type Step = [op: string, args?: object, ...moreInputs: unknown[]];
 
 /** A spec that takes input `x` through the steps, as nodes `n1`, `n2`, …, to output `out`. */

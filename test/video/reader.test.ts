@@ -6,7 +6,7 @@ import { DataServer } from '../support/data-server.js';
 import { valuesOf } from '../support/inputs.js';
 import { dataFolder, range, readAll, readerSpec } from '../support/readers.js';
 import { Service } from '../support/service.js';
-import { frameAt, pixelsOf, type Sequence, serveVideo, TINY, videoClient, videoSpec } from './rig.js';
+import { frameAt, pixelsOf, type Sequence, sequencesOf, serveVideo, TINY, videoClient, videoSpec } from './rig.js';
 
 const { service, write, place, sequences, stats } = await serveVideo(t);
 const firstsOf = (all: Sequence[]) => all.map(({ first }) => first);
@@ -162,4 +162,26 @@ t.test('direct reads and remote files give the same frames', { skip }, async (t)
   // Both servers draw on this process's pools.
   for (const each of [service, client.service]) await each.request('DELETE', 'data');
   await client.service.drains(t);
+});
+
+t.test("DALI's newer reader pads and rounds in its own ways", { skip }, async (t) => {
+  const lastOf = async (args: object) => {
+    const spec = videoSpec({ file_list: 'newer.txt', sequence_length: 4, ...args });
+    await service.put('data', {
+      ...spec,
+      nodes: spec.nodes.map((node) => ({ ...node, op: 'experimental.readers.video' })),
+    });
+    return sequencesOf(await readAll(service)).at(-1) as Sequence;
+  };
+  // At 25 frames a second, both ends lie between frames.
+  write('newer.txt', `${place('h264.mp4')} 0 0.1 0.3`);
+  const framesOf = async (args: object) => (await lastOf(args)).times.map((time) => Math.round(time * 25));
+  t.same(await framesOf({}), [2, 3, 4, 5]);
+  t.same(await framesOf({ pad_mode: 'edge' }), [6, 7, 7, 7]);
+  t.same(await framesOf({ pad_mode: 'reflect' }), [6, 7, 6, 5]);
+  t.same(await framesOf({ pad_mode: 'symmetric', file_list_rounding: 'all_up' }), [7, 7, 6, 5]);
+  const { frames } = await lastOf({ pad_mode: 'constant', fill_value: [1, 2, 3], file_list_rounding: 'all_down' });
+  t.same([...frameAt(frames, 1).subarray(0, 6)], [1, 2, 3, 1, 2, 3]);
+  const mirrored = (await lastOf({ pad_mode: 'reflect' })).frames;
+  t.same(frameAt(mirrored, 2), frameAt(mirrored, 0));
 });

@@ -198,8 +198,10 @@ def operator(
 
 
 def _output_count(op: str, args: Mapping[str, Any]) -> int:
-    """For the readers, whose arguments decide it."""
-    if op.startswith("readers.video"):
+    """For the operators whose arguments decide it."""
+    if op == "element_extract":
+        return int(np.size(args["element_map"]))
+    if "readers.video" in op:
         has_label = "filenames" not in args or "labels" in args or "label_matrix" in args
         return 1 + has_label + sum(bool(args.get(flag)) for flag in ("enable_frame_num", "enable_timestamps"))
     names = args.get("ext") or args.get("columns") or ""

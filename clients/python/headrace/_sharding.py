@@ -14,7 +14,7 @@ Shard: TypeAlias = tuple[int, int]
 
 
 def readers_of(spec: Mapping[str, Any]) -> list[dict[str, Any]]:
-    return [node for node in spec.get("nodes", ()) if str(node.get("op")).startswith("readers.")]
+    return [node for node in spec.get("nodes", ()) if "readers." in str(node.get("op"))]
 
 
 def shard_in(spec: Mapping[str, Any]) -> Shard | None:

@@ -91,7 +91,7 @@ def box_encoder(_input0: _Input, _input1: _Input, /, *, anchors: float | _ArrayL
 
 @_takes_lists
 def brightness(_input0: _Input, /, *, brightness: float | _Node | None = None, brightness_shift: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Multiplies and shifts every channel. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+    """Multiplies and shifts every channel. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
 
     brightness: Multiplies every channel. Default: 1.
     brightness_shift: Is added last. 1 is the output type's full intensity. Default: 0.
@@ -101,7 +101,7 @@ def brightness(_input0: _Input, /, *, brightness: float | _Node | None = None, b
 
 @_takes_lists
 def brightness_contrast(_input0: _Input, /, *, brightness: float | _Node | None = None, brightness_shift: float | _Node | None = None, contrast: float | _Node | None = None, contrast_center: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Changes the contrast of every channel, and then its brightness. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+    """Changes the contrast of every channel, and then its brightness. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
 
     brightness: Multiplies every channel. Default: 1.
     brightness_shift: Is added last. 1 is the output type's full intensity. Default: 0.
@@ -145,7 +145,7 @@ def color_space_conversion(_input0: _Input, /, *, image_type: _Literal["rgb", "R
 
 @_takes_lists
 def color_twist(_input0: _Input, /, *, hue: float | _Node | None = None, saturation: float | _Node | None = None, contrast: float | _Node | None = None, brightness: float | _Node | None = None, dtype: object | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Changes the hue and saturation of RGB as `hsv` does, and then contrast and brightness. Mid-grey is 128 for integers and 0.5 for floats. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+    """Changes the hue and saturation of RGB as `hsv` does, and then contrast and brightness. Mid-grey is 128 for integers and 0.5 for floats. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
 
     hue: The turn of the hue, in degrees. Default: 0.
     saturation: Multiplies the saturation: 0 gives grey. Default: 1.
@@ -168,7 +168,7 @@ def constant(*, fdata: float | _ArrayLike | None = None, idata: int | _ArrayLike
 
 @_takes_lists
 def contrast(_input0: _Input, /, *, contrast: float | _Node | None = None, contrast_center: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Changes the contrast of every channel. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+    """Changes the contrast of every channel. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
 
     contrast: Multiplies the distance from mid-grey. Default: 1.
     contrast_center: Mid-grey. By default, half the input type's positive range, or 0.5 for floats.
@@ -270,6 +270,14 @@ def crop_mirror_normalize(_input0: _Input, /, *, crop: float | _ArrayLike | _Nod
     return _cast("_Node", _call("crop_mirror_normalize", locals(), 1))
 
 @_takes_lists
+def element_extract(_input0: _Input, /, *, element_map: int | _ArrayLike, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    """Gives frames of a sequence as outputs of their own, without the first axis. The result equals DALI's.
+
+    element_map: The frame for each output, of which there are at most 64.
+    """
+    return _call("element_extract", locals(), None)
+
+@_takes_lists
 def erase(_input0: _Input, /, *, anchor: float | _ArrayLike | _Node | None = None, shape: float | _ArrayLike | _Node | None = None, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, fill_value: float | _ArrayLike | _Node | None = None, centered_anchor: bool | int | None = None, normalized: bool | int | None = None, normalized_anchor: bool | int | None = None, normalized_shape: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Fills up to 1,024 boxes, as far as they lie inside the input. For integers, `fill_value` loses its fraction, and saturates where DALI wraps around.
 
@@ -305,8 +313,22 @@ def flip(_input0: _Input, /, *, horizontal: int | _Node | None = None, vertical:
     return _cast("_Node", _call("flip", locals(), 1))
 
 @_takes_lists
+def full(_input0: _Input, /, *, shape: int | _ArrayLike | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Broadcasts the input to `shape`, as NumPy does. The result equals DALI's.
+
+    shape: The output's shape. Without it, the output is a scalar.
+    """
+    return _cast("_Node", _call("full", locals(), 1))
+
+@_takes_lists
+def full_like(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Broadcasts the second input to the shape of the first, and converts it to that type as `cast` does.
+    """
+    return _cast("_Node", _call("full_like", locals(), 1))
+
+@_takes_lists
 def gaussian_blur(_input0: _Input, /, *, sigma: float | _ArrayLike | _Node | None = None, window_size: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Blurs along each axis but `F` and `C`, mirroring at the edges. It computes in float32 and rounds once. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+    """Blurs along each axis but `F` and `C`, mirroring at the edges. `sigma` and `window_size` may differ by frame. It computes in float32 and rounds once. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
 
     sigma: The standard deviation: one number, or one for each axis, outermost first. 0 means `0.3 * (radius - 1) + 0.8`. Default: [0].
     window_size: The filter's odd length, given in the same way. 0 means `2 * ceil(3 * sigma) + 1`. Default: [0].
@@ -315,8 +337,28 @@ def gaussian_blur(_input0: _Input, /, *, sigma: float | _ArrayLike | _Node | Non
     return _cast("_Node", _call("gaussian_blur", locals(), 1))
 
 @_takes_lists
+def get_property(_input0: _Input, /, *, key: _Text, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives a property of the input as text, in uint8. It reads no elements.
+
+    key: `layout`, or `source_info` for the [key](datasets.md#streams) that the first reader gives the sample. That is empty for a sample that a call sends.
+    """
+    return _cast("_Node", _call("get_property", locals(), 1))
+
+@_takes_lists
+def grid_mask(_input0: _Input, /, *, tile: int | _Node | None = None, ratio: float | _Node | None = None, angle: float | _Node | None = None, shift_x: float | _Node | None = None, shift_y: float | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Sets a grid of squares to 0 in an image or a sequence. The result equals DALI's, but for pixels that lie on a square's edge, since DALI's positions drift.
+
+    tile: The pixels from one square to the next. Default: 100.
+    ratio: A square's side, as a share of `tile`. Default: 0.5.
+    angle: Turns the grid about the top left corner, in radians. Default: 0.
+    shift_x: Moves the turned grid along its rows, in pixels. Default: 0.
+    shift_y: Moves it along its columns. Default: 0.
+    """
+    return _cast("_Node", _call("grid_mask", locals(), 1))
+
+@_takes_lists
 def hsv(_input0: _Input, /, *, hue: float | _Node | None = None, saturation: float | _Node | None = None, value: float | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Changes the hue, saturation and value of RGB, as a linear map through YIQ. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+    """Changes the hue, saturation and value of RGB, as a linear map through YIQ. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
 
     hue: The turn of the hue, in degrees. Default: 0.
     saturation: Multiplies the saturation: 0 gives grey. Default: 1.
@@ -327,12 +369,44 @@ def hsv(_input0: _Input, /, *, hue: float | _Node | None = None, saturation: flo
 
 @_takes_lists
 def hue(_input0: _Input, /, *, hue: float | _Node | None = None, dtype: object | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Turns the hue of RGB, as `hsv` does. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+    """Turns the hue of RGB, as `hsv` does. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
 
     hue: The turn of the hue, in degrees. Default: 0.
     dtype: The output's element type, by default the input's. Values are not scaled.
     """
     return _cast("_Node", _call("hue", locals(), 1))
+
+@_takes_lists
+def jitter(_input0: _Input, /, *, nDegree: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, fill_value: float | None = None, mask: int | _Node | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Replaces each pixel of an image or a sequence with a random neighbour, and stops at the edges. It moves by whole pixels, so `interp_type` and `fill_value` change nothing. DALI has it only on a GPU, so its distribution is compared with NumPy's.
+
+    nDegree: How many steps there are to draw from along each axis, from `-(nDegree // 2)` up. Default: 2.
+    interp_type: How to sample between pixels. Default: "nearest".
+    fill_value: What lies outside the input. Default: 0.
+    mask: With 0, the sample stays as it is. Default: 1.
+    seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+    """
+    return _cast("_Node", _call("jitter", locals(), 1))
+
+@_takes_lists
+def jpeg_compression_distortion(_input0: _Input, /, *, quality: int | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives uint8 RGB images or sequences as they would be after saving as JPEG at 4:2:0. On both devices the result equals libjpeg-turbo's, and so DALI's on the CPU.
+
+    quality: From 1, the worst, to 100. A number outside counts as the nearer end. Default: 50.
+    """
+    return _cast("_Node", _call("jpeg_compression_distortion", locals(), 1))
+
+@_takes_lists
+def laplacian(_input0: _Input, /, *, window_size: int | _ArrayLike | _Node | None = None, smoothing_size: int | _ArrayLike | _Node | None = None, scale: float | _ArrayLike | _Node | None = None, normalized_kernel: bool | int | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Adds up the second derivatives along each axis but `F` and `C`, with Sobel's windows, mirroring at the edges. The sizes and `scale` may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-4 of the largest value of DALI, whichever is more.
+
+    window_size: The odd length of the derivative: one number, or one for each axis, outermost first. Default: [3].
+    smoothing_size: The odd length with which each axis is smoothed for the derivatives along the others; by default those derivatives' own. 1 is no smoothing.
+    scale: A factor for the derivative along each axis, or one for all. Default: [1].
+    normalized_kernel: In place of `scale`: divides each derivative by its windows' gain. Default: false.
+    dtype: The output's element type, by default the input's.
+    """
+    return _cast("_Node", _call("laplacian", locals(), 1))
 
 @_takes_lists
 def letterbox(_input0: _Input, /, *, size: int | _ArrayLike | _Node, fill_values: float | _ArrayLike | None = None, align_x: float | _Node | None = None, align_y: float | _Node | None = None, upscale: bool | int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, dtype: object | None = None, compat: _Literal["dali", "torchvision", "transformers", "opencv", "torch"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node, _Node]:
@@ -378,8 +452,20 @@ def mel_filter_bank(_input0: _Input, /, *, nfilter: int | None = None, sample_ra
     return _cast("_Node", _call("mel_filter_bank", locals(), 1))
 
 @_takes_lists
+def mfcc(_input0: _Input, /, *, n_mfcc: int | None = None, dct_type: int | None = None, normalize: bool | int | None = None, axis: int | None = None, lifter: float | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives the cepstral coefficients of a float32 mel spectrogram, by a discrete cosine transform along one axis. Within 1e-5 of the largest value of DALI.
+
+    n_mfcc: How many coefficients to keep. There are no more than the axis has bands. Default: 20.
+    dct_type: The type of the cosine transform. Default: 2.
+    normalize: Makes the transform orthonormal, for the types from 2 on. Default: false.
+    axis: The axis of the bands, with -1 as the last. Default: 0.
+    lifter: Unless it is 0, coefficient i is multiplied by `1 + lifter / 2 * sin(pi * (i + 1) / lifter)`. Default: 0.
+    """
+    return _cast("_Node", _call("mfcc", locals(), 1))
+
+@_takes_lists
 def multi_paste(_input0: _Input, /, *_more: _Input, output_size: int | _ArrayLike | _Node | None = None, in_anchors: int | _ArrayLike | _Node | None = None, in_anchors_rel: float | _ArrayLike | _Node | None = None, out_anchors: int | _ArrayLike | _Node | None = None, out_anchors_rel: float | _ArrayLike | _Node | None = None, shapes: int | _ArrayLike | _Node | None = None, shapes_rel: float | _ArrayLike | _Node | None = None, in_ids: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Pastes a region of each input onto a canvas of zeros, in their order; or, with `in_ids`, regions of other samples of the batch, which it reads as `permute_batch` does. Only what is pasted is computed. The result equals DALI's.
+    """Pastes a region of each input onto a canvas of zeros, in their order; or, with `in_ids`, regions of other samples of the batch, which it reads as `permute_batch` does. For sequences, the anchors and shapes may differ by frame. Only what is pasted is computed. The result equals DALI's.
 
     output_size: The canvas's height and width; by default those that all its sources have.
     in_anchors: The row and column at which each region begins in its source; by default 0.
@@ -417,7 +503,7 @@ def normalize(_input0: _Input, /, *, axes: int | _ArrayLike | None = None, axis_
     epsilon: Added to the variance. Default: 0.
     ddof: What to take from the count in working out a variance. Default: 0.
     dtype: The output's element type, converted to as by `cast`. Default: "float32".
-    batch: Must be false: statistics across a batch are not implemented. Default: false.
+    batch: Takes the statistics over all samples of the batch, whose other axes must then agree. `mean` and `stddev` must then be fixed numbers, if they are given. Default: false.
     """
     return _cast("_Node", _call("normalize", locals(), 1))
 
@@ -433,6 +519,22 @@ def one_hot(_input0: _Input, /, *, num_classes: int | None = None, axis: int | N
     off_value: The value at every other class. Default: 0.
     """
     return _cast("_Node", _call("one_hot", locals(), 1))
+
+def ones(*, shape: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives a tensor of ones.
+
+    shape: The output's shape. Without it, the output is a scalar.
+    dtype: The output's element type. Default: "int32".
+    """
+    return _cast("_Node", _call("ones", locals(), 1))
+
+@_takes_lists
+def ones_like(_input0: _Input, /, *, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives ones in the input's shape, with no layout. It reads no elements.
+
+    dtype: The output's element type, by default the input's.
+    """
+    return _cast("_Node", _call("ones_like", locals(), 1))
 
 @_takes_lists
 def pad(_input0: _Input, /, *, axes: int | _ArrayLike | _Node | None = None, axis_names: _Text | None = None, shape: int | _ArrayLike | _Node | None = None, align: int | _ArrayLike | _Node | None = None, fill_value: float | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -493,12 +595,30 @@ def peek_video_shape(_input0: _Input, /, *, seed: object = None, bytes_per_sampl
     return _cast("tuple[_Node, _Node]", _call("peek_video_shape", locals(), 2))
 
 @_takes_lists
+def per_frame(_input0: _Input, /, *, replace: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Marks the input's first axis as frames, so that an argument which takes it has [a value for each frame](video.md#arguments-for-each-frame). Nothing is copied.
+
+    replace: Replaces the first letter of a layout that does not start with F. Default: false.
+    """
+    return _cast("_Node", _call("per_frame", locals(), 1))
+
+@_takes_lists
 def permute_batch(_input0: _Input, /, *, indices: int | _ArrayLike | _Node, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
     """Gives each sample the input of another sample of its batch. The input is computed once for the whole batch, even inside a branch, and is not copied. A sample whose partner has failed keeps its own. The result equals DALI's.
 
     indices: The position of the sample to take: a list for the batch, or one for each sample.
     """
     return _cast("_Node", _call("permute_batch", locals(), 1))
+
+@_takes_lists
+def power_spectrum(_input0: _Input, /, *, nfft: int | None = None, axis: int | None = None, power: int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """The Fourier transform of float32 along one axis, as power or amplitude. Zeros pad the axis to `nfft`. Within 1e-5 of the largest value of DALI.
+
+    nfft: The transform's size, by default the axis's extent. It gives `nfft / 2 + 1` bins.
+    axis: The axis to transform, with -1 as the last. Default: -1.
+    power: 1 for amplitude, 2 for power. Default: 2.
+    """
+    return _cast("_Node", _call("power_spectrum", locals(), 1))
 
 @_takes_lists
 def preemphasis_filter(_input0: _Input, /, *, preemph_coeff: float | _Node | None = None, border: _Literal["zero", "clamp", "reflect"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -708,7 +828,7 @@ def rotate(_input0: _Input, /, *, angle: float | _Node, axis: float | _ArrayLike
 
 @_takes_lists
 def saturation(_input0: _Input, /, *, saturation: float | _Node | None = None, dtype: object | None = None, image_type: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Changes the saturation of RGB, as `hsv` does. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+    """Changes the saturation of RGB, as `hsv` does. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
 
     saturation: Multiplies the saturation: 0 gives grey. Default: 1.
     dtype: The output's element type, by default the input's. Values are not scaled.
@@ -720,6 +840,14 @@ def select(_input0: _Input, _input1: _Input, /, *_more: _Input, seed: object = N
     """The first input is a number for each sample, from 0 or false, which says which of the other inputs is the result. The others are not computed for that sample, and cannot fail it. Nothing is copied.
     """
     return _cast("_Node", _call("select", locals(), 1))
+
+@_takes_lists
+def sequence_rearrange(_input0: _Input, /, *, new_order: int | _ArrayLike | _Node, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Puts the frames of a sequence in another order. The result equals DALI's.
+
+    new_order: The input's frame for each of the output's. Frames may repeat or be left out.
+    """
+    return _cast("_Node", _call("sequence_rearrange", locals(), 1))
 
 @_takes_lists
 @_formerly(type="dtype")
@@ -766,6 +894,16 @@ def spectrogram(_input0: _Input, /, *, nfft: int | None = None, window_length: i
     layout: `ft` (the default) puts frequency first, and `tf` time.
     """
     return _cast("_Node", _call("spectrogram", locals(), 1))
+
+@_takes_lists
+def sphere(_input0: _Input, /, *, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, fill_value: float | None = None, mask: int | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Magnifies the middle of an image or a sequence, as a ball of glass does. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    interp_type: How to sample between pixels. Default: "nearest".
+    fill_value: What lies outside the input. Default: 0.
+    mask: With 0, the sample stays as it is. Default: 1.
+    """
+    return _cast("_Node", _call("sphere", locals(), 1))
 
 @_takes_lists
 def squeeze(_input0: _Input, /, *, axes: int | _ArrayLike | _Node | None = None, axis_names: _Text | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -895,10 +1033,42 @@ def warp_affine(_input0: _Input, _input1: _Input | None = None, /, *, matrix: fl
     """
     return _cast("_Node", _call("warp_affine", locals(), 1))
 
+@_takes_lists
+def water(_input0: _Input, /, *, ampl_x: float | None = None, ampl_y: float | None = None, freq_x: float | None = None, freq_y: float | None = None, phase_x: float | None = None, phase_y: float | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, fill_value: float | None = None, mask: int | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Moves the rows and columns of an image or a sequence along waves. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+    ampl_x: The most pixels that a row moves by. Default: 10.
+    ampl_y: The most pixels that a column moves by. Default: 10.
+    freq_x: The radians of the rows' sine from one row to the next. Default: 0.04908738521234052.
+    freq_y: The radians of the columns' cosine from one column to the next. Default: 0.04908738521234052.
+    phase_x: The radians at the first row. Default: 0.
+    phase_y: The radians at the first column. Default: 0.
+    interp_type: How to sample between pixels. Default: "nearest".
+    fill_value: What lies outside the input. Default: 0.
+    mask: With 0, the sample stays as it is. Default: 1.
+    """
+    return _cast("_Node", _call("water", locals(), 1))
+
+def zeros(*, shape: int | _ArrayLike | _Node | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives a tensor of zeros.
+
+    shape: The output's shape. Without it, the output is a scalar.
+    dtype: The output's element type. Default: "int32".
+    """
+    return _cast("_Node", _call("zeros", locals(), 1))
+
+@_takes_lists
+def zeros_like(_input0: _Input, /, *, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+    """Gives zeros in the input's shape, with no layout. It reads no elements.
+
+    dtype: The output's element type, by default the input's.
+    """
+    return _cast("_Node", _call("zeros_like", locals(), 1))
+
 class decoders:
     @staticmethod
     @_takes_lists
-    def audio(_input0: _Input, /, *, sample_rate: float | _Node | None = None, quality: float | None = None, antialias: bool | int | None = None, downmix: bool | int | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+    def audio(_input0: _Input, /, *, sample_rate: float | _Node | None = None, quality: float | None = None, antialias: bool | int | None = None, downmix: bool | int | None = None, dtype: object | None = None, offset: float | _Node | None = None, duration: float | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
         """Decodes WAV, FLAC, MP3, AAC, Vorbis, Opus and other sound files, or a video's sound, to [time, channels]. The second output is the sampling rate. A GPU converts and resamples 16-bit WAV itself, and the CPU decodes the rest. Unlike DALI, it scales a floating-point WAV to an integer `dtype`, and clips what is too loud. Without `antialias`, WAV, FLAC and Vorbis are within 1 level or 1e-4 of full scale of DALI, whichever is more.
 
         sample_rate: Resamples to this rate in hertz, as `audio_resample` does, unless 0. Default: 0.
@@ -906,6 +1076,8 @@ class decoders:
         antialias: Where the rate falls, widens the filter to remove what the new rate cannot hold. DALI does not, so there those frequencies come out as lower ones. Default: true.
         downmix: Averages the channels, and drops their axis. Default: false.
         dtype: `int16` or `int32` at full range, or `float32` from -1 to 1. Default: "float32".
+        offset: Leaves out this many seconds at the start. All of a compressed file is still decoded. Default: 0.
+        duration: Keeps at most this many seconds from there, unless it is negative. Default: -1.
         """
         return _cast("tuple[_Node, _Node]", _call("decoders.audio", locals(), 2))
     @staticmethod
@@ -989,6 +1161,14 @@ class decoders:
         return _cast("_Node", _call("decoders.image_slice", locals(), 1))
     @staticmethod
     @_takes_lists
+    def numpy(_input0: _Input, /, *, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Gives the array in the bytes of a `.npy` file, which may be in Fortran order or big-endian. It is for files that a reader gives, since one that a call posts is an array already. The CPU does the work on either device. The result equals DALI's.
+
+        dtype: The output's element type, converted to as by `cast`; by default the file's.
+        """
+        return _cast("_Node", _call("decoders.numpy", locals(), 1))
+    @staticmethod
+    @_takes_lists
     def video(_input0: _Input, /, *, num_frames: int | _Node | None = None, fps: float | _Node | None = None, max_frames: int | _Node | None = None, frames: int | _ArrayLike | _Node | None = None, start_frame: int | _Node | None = None, end_frame: int | _Node | None = None, sequence_length: int | _Node | None = None, stride: int | _Node | None = None, pad_mode: _Literal["none", "constant", "edge", "repeat", "reflect_101", "reflect", "reflect_1001", "symmetric"] | None = None, spacing: _Literal["linspace", "starts", "middles"] | None = None, min_frames: int | _Node | None = None, count_multiple: int | None = None, fill_value: int | _ArrayLike | None = None, size: float | _ArrayLike | _Node | None = None, resize_x: float | _Node | None = None, resize_y: float | _Node | None = None, resize_z: float | _Node | None = None, resize_shorter: float | _Node | None = None, resize_longer: float | _Node | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | _Node | None = None, roi_end: float | _ArrayLike | _Node | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | _Node | None = None, size_multiple: int | None = None, size_rule: _Literal["transformers", "sam", "janus", "idefics3", "pixtral", "dpt", "vilt", "yolos", "qwen2_vl", "qwen3_vl", "siglip2", "gemma4"] | None = None, size_rounding: _Literal["nearest", "up", "down"] | None = None, min_size: int | None = None, frame_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, affine: object = None, build_index: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
         """Decodes frames of a clip, by default all, as uint8 FHWC in RGB. The second output is each frame's time in seconds since the first, and the third its index; both are -1 for a filled frame. With the arguments of `resize`, frames are resized as they are converted.
 
@@ -1030,6 +1210,158 @@ class decoders:
         antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, and with `torch` it must be on. Default: true.
         """
         return _cast("_Node", _call("decoders.video", locals(), 1))
+
+class experimental:
+    decoders = decoders
+    @staticmethod
+    @_takes_lists
+    def debayer(_input0: _Input, /, *, blue_position: int | _ArrayLike | _Node, algorithm: _Literal["bilinear_ocv", "edgeaware_ocv", "gray_ocv", "default_npp", "bilinear_npp"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Turns a uint8 or uint16 Bayer mosaic, or a sequence of them, into RGB. OpenCV's algorithms equal DALI's, and grey is within 1 level. DALI has `default_npp` only on a GPU, so that is compared with NumPy, and equals it. `vng_ocv` is not implemented.
+
+        blue_position: The row and column of blue in the 2×2 tile that starts at the second row and column, as OpenCV names patterns. A sequence may have one for each frame.
+        algorithm: OpenCV's bilinear, edge-aware or grey interpolation, or NPP's, which takes green from where a pixel's own colour changes least. Each runs on both devices. Default: "bilinear_ocv".
+        """
+        return _cast("_Node", _call("experimental.debayer", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def equalize(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Equalizes the histogram of each channel of a uint8 image, or of each frame. A channel of one level stays as it is. The result equals DALI's and OpenCV's.
+        """
+        return _cast("_Node", _call("experimental.equalize", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def filter(_input0: _Input, _input1: _Input, _input2: _Input | None = None, /, *, anchor: int | _ArrayLike | _Node | None = None, border: _Literal["reflect_101", "reflect_1001", "wrap", "clamp", "constant"] | None = None, mode: _Literal["same", "valid"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Correlates each channel of an image or a volume with the second input, which has 2 or 3 axes. Under a layout that starts with F, there is a filter for each frame. It sums in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
+
+        anchor: The filter's element that lies over the output's, on each axis. -1 is the middle. A sequence may have one for each frame. Default: [-1].
+        border: What lies outside: a mirror image without or with the edge repeated, the other side, the edge, or the third input, which is 0 unless given. Default: "reflect_101".
+        mode: With `valid`, the output has only the places where the whole filter fits. Default: "same".
+        dtype: The output's element type, by default the input's.
+        """
+        return _cast("_Node", _call("experimental.filter", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def inflate(_input0: _Input, /, *, shape: int | _ArrayLike | _Node, dtype: object | None = None, chunk_offsets: int | _ArrayLike | _Node | None = None, chunk_sizes: int | _ArrayLike | _Node | None = None, layout: _Text | None = None, sequence_axis_name: _Text | None = None, algorithm: _Literal["lz4", "LZ4"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Decompresses bytes to a tensor. With `chunk_offsets` or `chunk_sizes`, the chunks' results are stacked along a new first axis. The CPU does the work on either device. DALI has it only on a GPU, so it is compared with the arrays that PyArrow compressed, and equals them.
+
+        shape: The shape of one chunk's result.
+        dtype: The output's element type. Default: "uint8".
+        chunk_offsets: Where each chunk begins. By default, where the one before it ends.
+        chunk_sizes: The bytes of each chunk. By default, up to the next one or to the input's end.
+        layout: A letter for each axis of `shape`.
+        sequence_axis_name: The letter for the axis of the chunks; `F` by default.
+        algorithm: LZ4's block format, with no frame and no stored size. Default: "lz4".
+        """
+        return _cast("_Node", _call("experimental.inflate", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def remap(_input0: _Input, _input1: _Input, _input2: _Input, /, *, interp: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR"] | None = None, pixel_origin: _Literal["corner", "center"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Samples an image or a sequence at the x and y that the second and third inputs give for each output pixel, as float32 [height, width]. Zeros lie outside. DALI has it only on a GPU, so it is compared with NumPy: within 1 level or 1e-5 of the largest value, whichever is more.
+
+        interp: How to sample between pixels. Default: "linear".
+        pixel_origin: Which point of the first pixel the maps count from. OpenCV's count from `center`. Default: "corner".
+        """
+        return _cast("_Node", _call("experimental.remap", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def tensor_resize(_input0: _Input, /, *, sizes: float | _ArrayLike | _Node | None = None, scales: float | _ArrayLike | _Node | None = None, axes: int | _ArrayLike | None = None, axis_names: _Text | None = None, size_rounding: _Literal["round", "truncate", "ceil"] | None = None, alignment: float | _ArrayLike | _Node | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | _Node | None = None, roi_end: float | _ArrayLike | _Node | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | _Node | None = None, antialias: bool | int | None = None, dtype: object | None = None, minibatch_size: object = None, temp_buffer_hint: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Resizes up to 3 neighbouring axes of any tensor, with the filters and rounding of `resize`. As in DALI, `mode` counts the axes outside `axes` as asking for their own extents. Within 1 level or 1e-3 of the largest value of DALI, whichever is more.
+
+        sizes: An extent for each of `axes`, or one for all, as `size` is in `resize`.
+        scales: In place of `sizes`: what to multiply each extent by.
+        axes: The axes that the other arguments are given for; by default all.
+        axis_names: The same, by the layout's letters.
+        size_rounding: How a fractional extent becomes a whole one. Default: "round".
+        alignment: The point of each axis that stays in place when `subpixel_scale` adjusts the region: 0 is its start, and 1 its end. Default: [0.5].
+        mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
+        max_size: A cap for each spatial axis, or one for all. 0 is no cap.
+        roi_start: One corner of the input region, ordered as `size`.
+        roi_end: The opposite corner; an axis flips where this is the lesser.
+        roi_relative: The corners are fractions of the input, not pixels. Default: false.
+        subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
+        interp_type: The filter for both directions. Default: "linear".
+        min_filter: The filter for an axis that shrinks. Default: "linear".
+        mag_filter: The filter for an axis that does not shrink. Default: "linear".
+        antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, and with `torch` it must be on. Default: true.
+        dtype: The output's element type; by default the input's.
+        """
+        return _cast("_Node", _call("experimental.tensor_resize", locals(), 1))
+    class inputs:
+        @staticmethod
+        def video(*, sequence_length: int | None = None, step: int | None = None, fps: float | None = None, last_sequence_policy: _Literal["partial", "pad", "drop"] | None = None, size: float | _ArrayLike | None = None, resize_x: float | None = None, resize_y: float | None = None, resize_z: float | None = None, resize_shorter: float | None = None, resize_longer: float | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | None = None, roi_end: float | _ArrayLike | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, size_rule: _Literal["transformers", "sam", "janus", "idefics3", "pixtral", "dpt", "vilt", "yolos", "qwen2_vl", "qwen3_vl", "siglip2", "gemma4"] | None = None, size_rounding: _Literal["nearest", "up", "down"] | None = None, min_size: int | None = None, frame_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, antialias: bool | int | None = None, affine: object = None, blocking: object = None, bytes_per_sample_hint: object = None, no_copy: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+            """DALI's name for `inputs.video`.
+
+            sequence_length: The frames in a sample. Default: 1.
+            step: The frames from one sample to the next; `sequence_length` by default.
+            fps: Keeps only the first frame in each of this many parts of a second.
+            last_sequence_policy: What becomes of a sequence that is left short. `pad` adds zeros. Default: "partial".
+            size: An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.
+            resize_x: The width, as in `size`.
+            resize_y: The height, as in `size`.
+            resize_z: A volume's depth, as in `size`.
+            resize_shorter: The shortest side; proportions are kept.
+            resize_longer: The longest side; proportions are kept.
+            mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
+            max_size: A cap for each spatial axis, or one for all. 0 is no cap.
+            roi_start: One corner of the input region, ordered as `size`.
+            roi_end: The opposite corner; an axis flips where this is the lesser.
+            roi_relative: The corners are fractions of the input, not pixels. Default: false.
+            subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
+            min_pixels: In place of a size: a smaller image grows to at least this many pixels.
+            max_pixels: In place of a size: a larger image shrinks to at most this many pixels.
+            size_multiple: In place of a size, or with `size_rule`: each side becomes a multiple of this, as in Qwen2-VL. Default: 1.
+            size_rule: Works the size out [as a model's own processor does](images.md#sizes-that-models-choose).
+            size_rounding: With a `size_rule` that takes a size: which multiple a side becomes. Default: "nearest".
+            min_size: With a `size_rule` that takes a size: the least extent of a side. Default: 0.
+            frame_multiple: With `size_rule` `qwen3_vl`: the frames in a patch. An image counts as that many. Default: 1.
+            interp_type: The filter for both directions. Default: "linear".
+            min_filter: The filter for an axis that shrinks. Default: "linear".
+            mag_filter: The filter for an axis that does not shrink. Default: "linear".
+            antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, and with `torch` it must be on. Default: true.
+            """
+            return _cast("_Node", _call("experimental.inputs.video", locals(), 1))
+    class readers:
+        @staticmethod
+        def video(*, file_root: _Text | None = None, file_list: _Text | None = None, filenames: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, labels: int | _ArrayLike | None = None, label_column: _Text | None = None, classes: _Text | _Sequence[_Text] | None = None, classes_from: _Text | None = None, file_filters: _Text | _Sequence[_Text] | None = None, dir_filters: _Text | _Sequence[_Text] | None = None, label_matrix: _Text | None = None, sequence_length: int, stride: int | None = None, step: int | None = None, enable_frame_num: bool | int | None = None, enable_timestamps: bool | int | None = None, image_type: _Literal["rgb", "ycbcr"] | None = None, dtype: object | None = None, normalized: bool | int | None = None, channels: int | None = None, additional_decode_surfaces: object = None, skip_vfr_check: object = None, minibatch_size: object = None, temp_buffer_hint: object = None, file_list_format: _Literal["timestamps", "frames"] | None = None, file_list_rounding: _Literal["start_down_end_up", "start_up_end_down", "all_up", "all_down"] | None = None, pad_mode: _Literal["none", "constant", "edge", "repeat", "reflect_101", "reflect", "reflect_1001", "symmetric"] | None = None, fill_value: int | _ArrayLike | None = None, file_list_include_end: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+            """`readers.video` with the arguments of DALI's newer reader for ranges and padding. Its times are float64.
+
+            file_root: The folder to list, or what other names are relative to.
+            file_list: A text file with `name label [start [end]]` on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`.
+            filenames: The names themselves, or `list:HASH` for an uploaded list.
+            name_column: The column of `file_list` that has the names: its header, or its number from 1.
+            labels: One for each of `filenames`; by default their indexes.
+            label_column: The same for the labels. If it is empty, the labels count the rows from 0.
+            classes: The class names in the order of their labels, for class folders and labels in words.
+            classes_from: The training folder or list, whose classes then take the place of `classes`.
+            file_filters: Globs for the files of a class; by default for mp4, m4v, mov, mkv, webm, avi, ts, mts, m2ts, mpg, mpeg, 3gp, 3g2, flv, wmv, ogv, mxf, asf, vob, m2v, dv, ivf, y4m, gif, h264, 264, h265, 265, hevc.
+            dir_filters: Globs for the class folders. `.` stands for the files of `file_root` itself.
+            label_matrix: A `.npy` array. In place of a file's label comes the row with that number.
+            sequence_length: The frames in a sequence.
+            stride: From one frame of a sequence to the next. Default: 1.
+            step: From one sequence to the next; if negative, `sequence_length` times `stride`. Default: -1.
+            enable_frame_num: Adds the output with the first frame's number. Default: false.
+            enable_timestamps: Adds the output with the seconds since the video's first frame. Default: false.
+            image_type: With `ycbcr` the planes are not converted. Default: "rgb".
+            dtype: The frames' element type. Default: "uint8".
+            normalized: Divides by 255. It needs `dtype: float32`. Default: false.
+            channels: Only 3. Default: 3.
+            file_list_format: What the ranges of `file_list` count. Default: "timestamps".
+            file_list_rounding: Which way the ends of a range in seconds move to a frame. Default: "start_down_end_up".
+            pad_mode: Unless it is `none`, also gives the sequences that run past a video's end. Default: "none".
+            fill_value: For `pad_mode: constant`: one level, or one for each channel; 0 by default.
+            random_shuffle: Gives each epoch a fresh order. Default: false.
+            shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+            seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+            shard_id: The default of a stream's `shard_id`. Default: 0.
+            num_shards: The default of a stream's `num_shards`. Default: 1.
+            stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+            pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+            initial_fill: The most samples that are shuffled together. Default: 1024.
+            window_bytes: A window also ends once it has this many bytes, with 1,024 added for each sample. Default: 1073741824.
+            use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+            prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
+            """
+            return _call("experimental.readers.video", locals(), None)
 
 class inputs:
     @staticmethod
@@ -1080,6 +1412,15 @@ class inputs:
         """
         return _cast("tuple[_Node, _Node]", _call("inputs.video", locals(), 2))
 
+class io:
+    class file:
+        @staticmethod
+        @_takes_lists
+        def read(_input0: _Input, /, *, dont_use_mmap: object = None, use_o_direct: object = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+            """Gives the bytes of the local file whose name is the input, as UTF-8 in uint8. The file must lie under `HEADRACE_DATA_ROOTS`, and a relative name starts at the first of them. The result equals DALI's.
+            """
+            return _cast("_Node", _call("io.file.read", locals(), 1))
+
 class noise:
     @staticmethod
     @_takes_lists
@@ -1091,6 +1432,28 @@ class noise:
         seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
         """
         return _cast("_Node", _call("noise.gaussian", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def salt_and_pepper(_input0: _Input, /, *, prob: float | _Node | None = None, salt_vs_pepper: float | _Node | None = None, salt_val: float | _Node | None = None, pepper_val: float | _Node | None = None, per_channel: bool | int | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Replaces random pixels with one of two values. The draws have DALI's distribution, and are the same on both devices.
+
+        prob: The chance that a pixel is replaced. Default: 0.05.
+        salt_vs_pepper: The chance that a pixel which is replaced becomes salt. Default: 0.5.
+        salt_val: By default the type's largest value, or 1 for a floating type.
+        pepper_val: By default the type's least value, or -1 for a floating type.
+        per_channel: Draws for each element. Otherwise a draw holds along the axis `C`, which without a layout is the last. Default: false.
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("noise.salt_and_pepper", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def shot(_input0: _Input, /, *, factor: float | _Node | None = None, seed: int | None = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Gives `factor * poisson(max(0, input / factor))` in float32, then rounds and saturates. The numbers have DALI's distribution, and are the same on both devices.
+
+        factor: What one event adds to a value. More gives more noise, and 0 none. Default: 20.
+        seed: Takes the place of the pipeline's seed and the node's id, unless it is negative.
+        """
+        return _cast("_Node", _call("noise.shot", locals(), 1))
 
 class random:
     @staticmethod
@@ -1230,6 +1593,32 @@ class readers:
         """
         return _cast("tuple[_Node, _Node]", _call("readers.file", locals(), 2))
     @staticmethod
+    def nemo_asr(*, manifest_filepaths: _Text | _Sequence[_Text], sample_rate: float | None = None, quality: float | None = None, antialias: bool | int | None = None, downmix: bool | int | None = None, dtype: object | None = None, min_duration: float | None = None, max_duration: float | None = None, read_sample_rate: bool | int | None = None, read_text: bool | int | None = None, read_idxs: bool | int | None = None, normalize_text: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+        """Gives the sound of each line of NeMo's manifests, from its `offset` and for its `duration`, as `decoders.audio` decodes it. Then come the sampling rate, the `text` as UTF-8 in uint8, and the position among the lines that are kept as int64 [1], each if it is asked for. A relative `audio_filepath` starts at the manifest's folder, or else at the first data root.
+
+        manifest_filepaths: The manifests, as JSON Lines.
+        sample_rate: Resamples to this rate in hertz, if it is above 0. Default: -1.
+        quality: As in `decoders.audio`. Default: 50.
+        antialias: As in `decoders.audio`. Default: true.
+        downmix: Averages the channels, and drops their axis. Default: true.
+        dtype: The sound's element type. Default: "float32".
+        min_duration: If it is above 0, leaves out lines with a shorter `duration`, or with none. Default: 0.
+        max_duration: If it is above 0, leaves out lines with a longer `duration`. Default: 0.
+        read_sample_rate: Adds the output with the sampling rate. Default: true.
+        read_text: Adds the output with the transcript. Default: true.
+        read_idxs: Adds the output with the line's position. Default: false.
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
+        """
+        return _call("readers.nemo_asr", locals(), 1 + (read_sample_rate in (None, True)) + (read_text in (None, True)) + bool(read_idxs))
+    @staticmethod
     def numpy(*, file_root: _Text | None = None, file_list: _Text | None = None, files: _Text | _Sequence[_Text] | None = None, name_column: _Text | None = None, file_filter: _Text | None = None, pair_by: _Literal["name", "position"] | None = None, roi_start: int | _ArrayLike | _Node | None = None, rel_roi_start: float | _ArrayLike | _Node | None = None, roi_end: int | _ArrayLike | _Node | None = None, rel_roi_end: float | _ArrayLike | _Node | None = None, roi_shape: int | _ArrayLike | _Node | None = None, rel_roi_shape: float | _ArrayLike | _Node | None = None, roi_axes: int | _ArrayLike | None = None, out_of_bounds_policy: _Literal["error", "pad", "trim_to_shape"] | None = None, fill_value: float | None = None, cache_header_information: object = None, register_buffers: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Node:
         """Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. A region is cut out as by `slice`, once the whole file is read.
 
@@ -1281,6 +1670,26 @@ class readers:
         prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
         """
         return _call("readers.parquet", locals(), None)
+    @staticmethod
+    def sequence(*, file_root: _Text, sequence_length: int, stride: int | None = None, step: int | None = None, image_type: _Literal["rgb", "bgr", "gray", "ycbcr"] | None = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Gives sequences of images as uint8 FHWC. Each folder under `file_root` is a video, whose frames are its files in the order of their names. No sequence leaves its folder, and none is padded. The pixels are `decoders.image`'s.
+
+        file_root: The folder of folders.
+        sequence_length: The frames in a sequence.
+        stride: From one frame of a sequence to the next. Default: 1.
+        step: From one sequence to the next. Default: 1.
+        image_type: The colour space. Default: "rgb".
+        random_shuffle: Gives each epoch a fresh order. Default: false.
+        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        seed: Takes the place of the pipeline's seed for the order, unless it is negative.
+        shard_id: The default of a stream's `shard_id`. Default: 0.
+        num_shards: The default of a stream's `num_shards`. Default: 1.
+        stick_to_shard: Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: false.
+        pad_last_batch: Makes `fill` the default of a stream's `last_batch`. Default: false.
+        use_o_direct: Reads local files from storage each time, past the page cache. Default: false.
+        prefetch_queue_depth: The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.
+        """
+        return _cast("_Node", _call("readers.sequence", locals(), 1))
     @staticmethod
     def tfrecord(*, path: _Text | _Sequence[_Text], features: _Mapping[str, _Any] | _Sequence[_Mapping[str, _Any]], index_path: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: int | None = None, window_bytes: int | None = None, weights: float | _ArrayLike | None = None, epoch_size: int | None = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """Reads TFRecord files of `tf.train.Example`, plain or compressed with GZIP or ZLIB, with no index file. Each of `features` gives one output, in their order. Both checksums of a record are checked: bad data fails that sample, and a bad length ends the file.
@@ -1627,61 +2036,6 @@ class transforms:
         """
         return _cast("_Node", _call("transforms.translation", locals(), 1))
 
-class experimental:
-    decoders = decoders
-    @staticmethod
-    @_takes_lists
-    def equalize(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-        """Equalizes the histogram of each channel of a uint8 image, or of each frame. A channel of one level stays as it is. The result equals DALI's and OpenCV's.
-        """
-        return _cast("_Node", _call("experimental.equalize", locals(), 1))
-    @staticmethod
-    @_takes_lists
-    def filter(_input0: _Input, _input1: _Input, _input2: _Input | None = None, /, *, anchor: int | _ArrayLike | _Node | None = None, border: _Literal["reflect_101", "reflect_1001", "wrap", "clamp", "constant"] | None = None, mode: _Literal["same", "valid"] | None = None, dtype: object | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-        """Correlates each channel of an image or a volume with the second input, which has 2 or 3 axes. Under a layout that starts with F, there is a filter for each frame. It sums in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more.
-
-        anchor: The filter's element that lies over the output's, on each axis. -1 is the middle. Default: [-1].
-        border: What lies outside: a mirror image without or with the edge repeated, the other side, the edge, or the third input, which is 0 unless given. Default: "reflect_101".
-        mode: With `valid`, the output has only the places where the whole filter fits. Default: "same".
-        dtype: The output's element type, by default the input's.
-        """
-        return _cast("_Node", _call("experimental.filter", locals(), 1))
-
-    class inputs:
-        @staticmethod
-        def video(*, sequence_length: int | None = None, step: int | None = None, fps: float | None = None, last_sequence_policy: _Literal["partial", "pad", "drop"] | None = None, size: float | _ArrayLike | None = None, resize_x: float | None = None, resize_y: float | None = None, resize_z: float | None = None, resize_shorter: float | None = None, resize_longer: float | None = None, mode: _Literal["default", "stretch", "not_larger", "not_smaller"] | None = None, max_size: float | _ArrayLike | None = None, roi_start: float | _ArrayLike | None = None, roi_end: float | _ArrayLike | None = None, roi_relative: bool | int | None = None, subpixel_scale: bool | int | None = None, min_pixels: int | None = None, max_pixels: int | None = None, size_multiple: int | None = None, size_rule: _Literal["transformers", "sam", "janus", "idefics3", "pixtral", "dpt", "vilt", "yolos", "qwen2_vl", "qwen3_vl", "siglip2", "gemma4"] | None = None, size_rounding: _Literal["nearest", "up", "down"] | None = None, min_size: int | None = None, frame_multiple: int | None = None, interp_type: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, min_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, mag_filter: _Literal["nearest", "INTERP_NN", "nn", "linear", "INTERP_LINEAR", "cubic", "INTERP_CUBIC", "lanczos3", "INTERP_LANCZOS3", "triangular", "INTERP_TRIANGULAR", "gaussian", "INTERP_GAUSSIAN", "area", "INTERP_AREA", "box", "INTERP_BOX", "hamming", "INTERP_HAMMING"] | None = None, antialias: bool | int | None = None, affine: object = None, blocking: object = None, bytes_per_sample_hint: object = None, no_copy: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-            """DALI's name for `inputs.video`.
-
-            sequence_length: The frames in a sample. Default: 1.
-            step: The frames from one sample to the next; `sequence_length` by default.
-            fps: Keeps only the first frame in each of this many parts of a second.
-            last_sequence_policy: What becomes of a sequence that is left short. `pad` adds zeros. Default: "partial".
-            size: An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.
-            resize_x: The width, as in `size`.
-            resize_y: The height, as in `size`.
-            resize_z: A volume's depth, as in `size`.
-            resize_shorter: The shortest side; proportions are kept.
-            resize_longer: The longest side; proportions are kept.
-            mode: `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: "default".
-            max_size: A cap for each spatial axis, or one for all. 0 is no cap.
-            roi_start: One corner of the input region, ordered as `size`.
-            roi_end: The opposite corner; an axis flips where this is the lesser.
-            roi_relative: The corners are fractions of the input, not pixels. Default: false.
-            subpixel_scale: Keeps a fractional size's exact scale, by adjusting the region. Default: true.
-            min_pixels: In place of a size: a smaller image grows to at least this many pixels.
-            max_pixels: In place of a size: a larger image shrinks to at most this many pixels.
-            size_multiple: In place of a size, or with `size_rule`: each side becomes a multiple of this, as in Qwen2-VL. Default: 1.
-            size_rule: Works the size out [as a model's own processor does](images.md#sizes-that-models-choose).
-            size_rounding: With a `size_rule` that takes a size: which multiple a side becomes. Default: "nearest".
-            min_size: With a `size_rule` that takes a size: the least extent of a side. Default: 0.
-            frame_multiple: With `size_rule` `qwen3_vl`: the frames in a patch. An image counts as that many. Default: 1.
-            interp_type: The filter for both directions. Default: "linear".
-            min_filter: The filter for an axis that shrinks. Default: "linear".
-            mag_filter: The filter for an axis that does not shrink. Default: "linear".
-            antialias: Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, and with `torch` it must be on. Default: true.
-            """
-            return _cast("_Node", _call("experimental.inputs.video", locals(), 1))
-
 # DALI's deprecated names.
 audio_decoder = decoders.audio
 coco_reader = readers.coco
@@ -1692,8 +2046,10 @@ image_decoder = decoders.image
 image_decoder_crop = decoders.image_crop
 image_decoder_random_crop = decoders.image_random_crop
 image_decoder_slice = decoders.image_slice
+nemo_asr_reader = readers.nemo_asr
 normal_distribution = random.normal
 numpy_reader = readers.numpy
+sequence_reader = readers.sequence
 tfrecord_reader = readers.tfrecord
 transform_translation = transforms.translation
 uniform = random.uniform

@@ -2,6 +2,7 @@
 
 #include "ops/audio/fft.h"
 #include "ops/audio/kernels.h"
+#include "ops/audio/mfcc.h"
 #include "ops/audio/nonsilent_region.h"
 #include "ops/task_operator.cuh"
 #include "ops/tile_kernel.cuh"
@@ -13,6 +14,7 @@ template void launch_tasks(const std::vector<RowTask<audio::SplitChannels>>&, Gp
 template void launch_tasks(const std::vector<RowTask<audio::SincFilter>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<audio::Preemphasis>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<audio::MelFilters>>&, GpuContext&);
+template void launch_tasks(const std::vector<RowTask<audio::MatrixProduct>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<audio::FoldMaximum>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<audio::Decibels>>&, GpuContext&);
 template void launch_tasks(const std::vector<RowTask<audio::CutWindows>>&, GpuContext&);

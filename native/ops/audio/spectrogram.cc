@@ -1,7 +1,9 @@
 #include <numbers>
 
 #include "ops/audio/fft.h"
+#include "ops/axes.h"
 #include "ops/input_checks.h"
+#include "ops/remap/kernels.h"
 
 namespace headrace::audio {
 namespace {
@@ -21,6 +23,13 @@ const Arg<bool> kReflectPadding("reflect_padding", "Pads with the mirrored signa
                                 {.fallback = true});
 const Arg<std::string> kLayout("layout", "`ft` (the default) puts frequency first, and `tf` time.");
 
+constexpr double kLongestSpectrum = 1 << 20;
+const Arg<int64_t> kSpectrumSize("nfft",
+                                 "The transform's size, by default the axis's extent. It gives `nfft / 2 + 1` bins.",
+                                 {.minimum = 1, .maximum = kLongestSpectrum});
+const Arg<int64_t> kAxis("axis", "The axis to transform, with -1 as the last.",
+                         {.fallback = -1, .minimum = -kMaxRank, .maximum = kMaxRank - 1});
+
 // Passes whose radixes multiply to `points`, if there are such.
 std::optional<std::vector<int>> radixes_of(int64_t points) {
   std::vector<int> radixes;
@@ -36,48 +45,74 @@ Complex turned(int64_t part, int64_t whole, double radius = 1) {
   return {static_cast<float>(radius * std::cos(angle)), static_cast<float>(radius * std::sin(angle))};
 }
 
-// Neighbouring windows of one sample, and the two arrays that passes go back and forth between.
+// The windows of one sample, and where their bins go.
+struct Signal {
+  const float* samples;
+  int64_t length, windows, start, step;
+  bool mirrors;
+  float* out;
+  int64_t bin_stride, window_stride;
+};
+
+// Neighbouring windows of one signal, and the two arrays that passes go back and forth between.
 struct Tile {
-  const Operands* work;
+  const Signal* signal;
   int64_t first;
   Points points, spare;
 };
 
 // An even size with no prime factor above 5 is a complex transform of half that size. Any other is a convolution with
 // a chirp (Bluestein's algorithm), which two longer transforms compute.
-class Spectrogram : public TaskOperator<int64_t> {
+class Fourier {
  public:
-  explicit Spectrogram(const Args& args)
-      : window_length_(args.get(kWindowLength)),
-        step_(args.get(kWindowStep)),
-        nfft_(args.given(kNfft).value_or(window_length_)),
+  // `weight` is the window's, for each of its samples.
+  Fourier(int64_t nfft, int64_t window_length, bool squared, const std::function<double(int64_t)>& weight)
+      : window_length_(window_length),
+        nfft_(nfft),
         bins_(nfft_ / 2 + 1),
-        layout_(args.has(kLayout) ? args.get(kLayout) : "ft"),
-        centred_(args.get(kCenterWindows)),
-        mirrors_(args.get(kReflectPadding)),
-        squared_(args.get(kPower) == 2),
+        squared_(squared),
         paired_(nfft_ % 2 == 0 && radixes_of(nfft_ / 2)),
         points_(paired_ ? nfft_ / 2 : window_length_ + bins_ - 1) {
-    if (layout_ != "ft" && layout_ != "tf") fail_argument(kLayout, "must be `ft` or `tf`");
-    if (nfft_ < window_length_) fail_argument(kNfft, "must be at least `window_length`, which is ", window_length_);
-    const Floats given = args.get(kWindowFn);
-    if (!given.empty() && std::ssize(given) != window_length_) {
-      fail_argument(kWindowFn, "must have `window_length` numbers, which is ", window_length_, ", not ", given.size());
-    }
     while (!radixes_of(points_)) ++points_;
     radixes_ = *radixes_of(points_);
     for (int64_t step = 0; step < 2 * points_; ++step) roots_.push_back(turned(step, points_));
     for (int64_t at = 0; at < window_length_; ++at) {
-      const double sine = std::sin(std::numbers::pi * (static_cast<double>(at) + 0.5) / double(window_length_));
-      const Complex weight = turned(paired_ ? 0 : at * at, nfft_, given.empty() ? sine * sine : given[at]);
-      weights_.push_back(weight.re);
-      if (!paired_) weights_.push_back(weight.im);
+      const Complex factor = turned(paired_ ? 0 : at * at, nfft_, weight(at));
+      weights_.push_back(factor.re);
+      if (!paired_) weights_.push_back(factor.im);
     }
     if (!paired_) transform_chirp();
   }
 
-  size_t table_bytes() const override {
+  size_t table_bytes() const {
     return weights_.capacity() * sizeof(float) + (roots_.capacity() + chirp_.capacity()) * sizeof(Complex);
+  }
+
+  void run(std::span<const Signal> batch, Device& device) const {
+    const Tables tables = {device.share(weights_), device.share(roots_), paired_ ? nullptr : device.share(chirp_)};
+    if constexpr (kHasCuda) {
+      const auto is_short = [](const Signal& signal) { return signal.windows <= INT32_MAX; };
+      if (device.is_gpu() && points_ <= WholeTransform::kMostPoints && std::ranges::all_of(batch, is_short))
+        return transform_on_gpu(whole_transforms(batch, tables), device.gpu());
+    }
+    // A round fits the CPU's cache, or 64 MiB of a GPU. 48 keeps rows off the same cache sets.
+    int64_t room = 0;
+    for (const Signal& signal : batch) room += signal.windows;
+    room = std::min(room, device.is_gpu() ? (4 << 20) / points_ : points_ <= 4096 ? 48 : 8);
+    float* memory = device.scratch<float>(4 * points_ * room);
+    std::vector<Tile> tiles;
+    int64_t used = 0;
+    for (const Signal& signal : batch) {
+      for (int64_t first = 0; first < signal.windows;) {
+        const int64_t windows = std::min(signal.windows - first, room - used);
+        float* own = memory + 4 * points_ * used;
+        tiles.push_back({&signal, first, {own, windows}, {own + 2 * points_ * windows, windows}});
+        first += windows;
+        used = (used + windows) % room;
+        if (used == 0) run_round(std::exchange(tiles, {}), tables, device);
+      }
+    }
+    run_round(std::move(tiles), tables, device);
   }
 
  private:
@@ -107,47 +142,6 @@ class Spectrogram : public TaskOperator<int64_t> {
     }
   }
 
-  // The plan is the number of windows.
-  int64_t plan(const Planning& sample) const override {
-    const Tensor& input = sample.input();
-    require_dtype(input.dtype, DType::kFloat32);
-    const int64_t length = input.shape.volume(), least = centred_ ? 1 : window_length_;
-    if (length < least) fail(code::kInvalidSample, "the signal has ", length, " samples; pad it to at least ", least);
-    if (std::ranges::find(input.shape, length) == input.shape.end()) {
-      fail(code::kInvalidSample, "it takes one channel, but got shape ", input.shape, "; decode with `downmix`");
-    }
-    const int64_t windows = (centred_ ? length : length - window_length_) / step_ + 1;
-    sample.set_output({DType::kFloat32, layout_ == "ft" ? Shape{bins_, windows} : Shape{windows, bins_}, layout_});
-    return windows;
-  }
-
-  void run(std::span<const Work<int64_t>> batch, Device& device) const override {
-    const Tables tables = {device.share(weights_), device.share(roots_), paired_ ? nullptr : device.share(chirp_)};
-    if constexpr (kHasCuda) {
-      const auto is_short = [](const Work<int64_t>& work) { return work.plan <= INT32_MAX; };
-      if (device.is_gpu() && points_ <= WholeTransform::kMostPoints && std::ranges::all_of(batch, is_short))
-        return transform_on_gpu(whole_transforms(batch, tables), device.gpu());
-    }
-    // A round fits the CPU's cache, or 64 MiB of a GPU. 48 keeps rows off the same cache sets.
-    int64_t room = 0;
-    for (const Work<int64_t>& work : batch) room += work.plan;
-    room = std::min(room, device.is_gpu() ? (4 << 20) / points_ : points_ <= 4096 ? 48 : 8);
-    float* memory = device.scratch<float>(4 * points_ * room);
-    std::vector<Tile> tiles;
-    int64_t used = 0;
-    for (const Work<int64_t>& work : batch) {
-      for (int64_t first = 0; first < work.plan;) {
-        const int64_t windows = std::min(work.plan - first, room - used);
-        float* own = memory + 4 * points_ * used;
-        tiles.push_back({&work, first, {own, windows}, {own + 2 * points_ * windows, windows}});
-        first += windows;
-        used = (used + windows) % room;
-        if (used == 0) run_round(std::exchange(tiles, {}), tables, device);
-      }
-    }
-    run_round(std::move(tiles), tables, device);
-  }
-
   struct Tables {
     const float* weights;
     const Complex* roots;
@@ -155,34 +149,38 @@ class Spectrogram : public TaskOperator<int64_t> {
   };
 
   CutWindows cut_of(const Tile& tile, const Tables& tables) const {
-    const Tensor& signal = tile.work->input();
+    const Signal& signal = *tile.signal;
     return {2 * points_,
             tile.points.windows,
-            signal.as<float>(),
+            signal.samples,
             tile.points.data,
             tables.weights,
-            signal.shape.volume(),
-            tile.first * step_ - (centred_ ? window_length_ / 2 : 0),
-            step_,
+            signal.length,
+            signal.start + tile.first * signal.step,
+            signal.step,
             window_length_,
             paired_,
-            mirrors_};
+            signal.mirrors};
   }
 
   Magnitudes magnitudes_of(const Tile& tile, const Tables& tables) const {
-    const Tensor& out = tile.work->output();
-    const int64_t bin_stride = layout_ == "ft" ? out.shape[1] : 1, window_stride = layout_ == "ft" ? 1 : bins_;
-    return {bins_,        tile.points.windows,
-            tile.points,  out.as<float>() + tile.first * window_stride,
-            tables.roots, points_,
-            bin_stride,   window_stride,
-            paired_,      squared_};
+    const Signal& signal = *tile.signal;
+    return {bins_,
+            tile.points.windows,
+            tile.points,
+            signal.out + tile.first * signal.window_stride,
+            tables.roots,
+            points_,
+            signal.bin_stride,
+            signal.window_stride,
+            paired_,
+            squared_};
   }
 
-  std::vector<WholeTransform> whole_transforms(std::span<const Work<int64_t>> batch, const Tables& tables) const {
+  std::vector<WholeTransform> whole_transforms(std::span<const Signal> batch, const Tables& tables) const {
     std::vector<WholeTransform> all;
-    for (const Work<int64_t>& work : batch) {
-      const Tile whole = {&work, 0, {nullptr, work.plan}, {}};
+    for (const Signal& signal : batch) {
+      const Tile whole = {&signal, 0, {nullptr, signal.windows}, {}};
       all.push_back(
           {cut_of(whole, tables), magnitudes_of(whole, tables), tables.chirp, static_cast<int>(radixes_.size()), {}});
       std::ranges::copy(radixes_, all.back().radixes);
@@ -202,14 +200,150 @@ class Spectrogram : public TaskOperator<int64_t> {
     run_rows(magnitudes, device, 16);
   }
 
-  const int64_t window_length_, step_, nfft_, bins_;
-  const Layout layout_;
-  const bool centred_, mirrors_, squared_, paired_;
+  const int64_t window_length_, nfft_, bins_;
+  const bool squared_, paired_;
   int64_t points_;
   std::vector<int> radixes_;
   std::vector<float> weights_;
   std::vector<Complex> roots_, chirp_;
 };
+
+class Spectrogram : public TaskOperator<int64_t> {
+ public:
+  explicit Spectrogram(const Args& args)
+      : window_length_(args.get(kWindowLength)),
+        step_(args.get(kWindowStep)),
+        bins_(args.given(kNfft).value_or(window_length_) / 2 + 1),
+        layout_(args.has(kLayout) ? args.get(kLayout) : "ft"),
+        centred_(args.get(kCenterWindows)),
+        mirrors_(args.get(kReflectPadding)),
+        fourier_(fourier_for(args)) {
+    if (layout_ != "ft" && layout_ != "tf") fail_argument(kLayout, "must be `ft` or `tf`");
+  }
+
+  size_t table_bytes() const override { return fourier_.table_bytes(); }
+
+ private:
+  static Fourier fourier_for(const Args& args) {
+    const int64_t length = args.get(kWindowLength), nfft = args.given(kNfft).value_or(length);
+    if (nfft < length) fail_argument(kNfft, "must be at least `window_length`, which is ", length);
+    const Floats given = args.get(kWindowFn);
+    if (!given.empty() && std::ssize(given) != length)
+      fail_argument(kWindowFn, "must have `window_length` numbers, which is ", length, ", not ", given.size());
+    return Fourier(nfft, length, args.get(kPower) == 2, [&](int64_t at) {
+      const double sine = std::sin(std::numbers::pi * (static_cast<double>(at) + 0.5) / static_cast<double>(length));
+      return given.empty() ? sine * sine : given[at];
+    });
+  }
+
+  // The plan is the number of windows.
+  int64_t plan(const Planning& sample) const override {
+    const Tensor& input = sample.input();
+    require_dtype(input.dtype, DType::kFloat32);
+    const int64_t length = input.shape.volume(), least = centred_ ? 1 : window_length_;
+    if (length < least) fail(code::kInvalidSample, "the signal has ", length, " samples; pad it to at least ", least);
+    if (std::ranges::find(input.shape, length) == input.shape.end()) {
+      fail(code::kInvalidSample, "it takes one channel, but got shape ", input.shape, "; decode with `downmix`");
+    }
+    const int64_t windows = (centred_ ? length : length - window_length_) / step_ + 1;
+    sample.set_output({DType::kFloat32, layout_ == "ft" ? Shape{bins_, windows} : Shape{windows, bins_}, layout_});
+    return windows;
+  }
+
+  void run(std::span<const Work<int64_t>> batch, Device& device) const override {
+    std::vector<Signal> signals;
+    const bool by_bins = layout_ == "ft";
+    for (const Work<int64_t>& work : batch) {
+      signals.push_back({work.input().as<float>(), work.input().shape.volume(), work.plan,
+                         centred_ ? -(window_length_ / 2) : 0, step_, mirrors_, work.output().as<float>(),
+                         by_bins ? work.plan : 1, by_bins ? 1 : bins_});
+    }
+    fourier_.run(signals, device);
+  }
+
+  const int64_t window_length_, step_, bins_;
+  const Layout layout_;
+  const bool centred_, mirrors_;
+  const Fourier fourier_;
+};
+
+// Swaps the last two of three axes of floats.
+void swap_axes(const Shape& shape, std::byte* from, std::byte* to, Device& device) {
+  const TensorType type = {DType::kFloat32, shape, ""};
+  const Tensor input = {type, Box::whole(shape), from};
+  Remap remap = Remap::identity(input);
+  remap.permute({0, 2, 1});
+  const Tensor output = {remap.output, Box::whole(remap.output.shape), to};
+  const RemapJob job = {remap, input, output};
+  if constexpr (kHasCuda) {
+    if (device.is_gpu()) return remap_on_gpu({&job, 1}, device.gpu());
+  }
+  remap_on_cpu(job, device.cpu());
+}
+
+// Each line along the axis is a window. The plan is the axis.
+class PowerSpectrum : public TaskOperator<int> {
+ public:
+  explicit PowerSpectrum(const Args& args) : nfft_(args.given(kSpectrumSize)), squared_(args.get(kPower) == 2) {}
+
+ private:
+  int plan(const Planning& sample) const override {
+    TensorType type = sample.input();
+    require_dtype(type.dtype, DType::kFloat32);
+    const int axis = axis_among(type.shape.rank(), kAxis, sample.args.get(kAxis));
+    const int64_t length = type.shape[axis], longest = nfft_.value_or(kLongestSpectrum);
+    if (length < 1 || length > longest) {
+      fail(code::kInvalidSample, "axis ", axis, " has ", length, " samples, but the transform takes 1 to ", longest,
+           nfft_ ? ", its `nfft`" : "");
+    }
+    type.shape[axis] = nfft_.value_or(length) / 2 + 1;
+    sample.set_output(type);
+    return axis;
+  }
+
+  void run(std::span<const Work<int>> batch, Device& device) const override {
+    const auto length_of = [](const Work<int>& work) { return work.input().shape[work.plan]; };
+    for (size_t first = 0, last = 0; first < batch.size(); first = last) {
+      while (last < batch.size() && length_of(batch[last]) == length_of(batch[first])) ++last;
+      run_alike(batch.subspan(first, last - first), length_of(batch[first]), device);
+    }
+  }
+
+  void run_alike(std::span<const Work<int>> batch, int64_t length, Device& device) const {
+    constexpr int64_t kTableBytesAPoint = 80;
+    const int64_t nfft = nfft_.value_or(length), bins = nfft / 2 + 1;
+    const Buffer charge = device.cpu().stand_in(kTableBytesAPoint * nfft);
+    // Where later axes follow, the axis changes places with them for the transform.
+    std::vector<Signal> signals;
+    const auto inner_of = [](const Work<int>& work) {
+      return work.input().shape.volume(work.plan + 1, work.input().rank());
+    };
+    for (const Work<int>& work : batch) {
+      const int64_t count = work.input().shape.volume(), lines = count / length, inner = inner_of(work);
+      std::byte* samples = inner == 1 ? work.input().data : device.scratch<std::byte>(count * sizeof(float));
+      if (inner > 1) swap_axes({lines / inner, length, inner}, work.input().data, samples, device);
+      float* out = inner == 1 ? work.output().as<float>() : device.scratch<float>(lines * bins);
+      signals.push_back({reinterpret_cast<float*>(samples), count, lines, 0, length, false, out, 1, bins});
+    }
+    Fourier(nfft, length, squared_, [](int64_t) { return 1; }).run(signals, device);
+    for (size_t at = 0; at < batch.size(); ++at) {
+      const int64_t inner = inner_of(batch[at]);
+      auto* spectra = reinterpret_cast<std::byte*>(signals[at].out);
+      if (inner > 1) swap_axes({signals[at].windows / inner, inner, bins}, spectra, batch[at].output().data, device);
+    }
+  }
+
+  const std::optional<int64_t> nfft_;
+  const bool squared_;
+};
+
+const Registration kPowerSpectrum({
+    .name = "power_spectrum",
+    .doc = "The Fourier transform of float32 along one axis, as power or amplitude. Zeros pad the axis to `nfft`. "
+           "Within 1e-5 of the largest value of DALI.",
+    .args = {&kSpectrumSize, &kAxis, &kPower},
+    .create = create<PowerSpectrum>,
+});
 
 const Registration kRegistration({
     .name = "spectrogram",

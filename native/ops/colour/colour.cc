@@ -1,4 +1,5 @@
 #include "ops/colour/colour_map.h"
+#include "ops/frame_args.h"
 #include "ops/input_checks.h"
 #include "ops/layouts.h"
 
@@ -32,30 +33,37 @@ const Arg<ColourModel> kImageType("image_type", "The input's colour space.", {.r
 const Arg<ColourModel> kOutputType("output_type", "The output's colour space.", {.required = true});
 
 // An argument that an operator does not declare has its default, which changes nothing.
-using MixOf = ChannelMix (*)(const Args& args, DType in, DType out);
+using MixOf = ChannelMix (*)(const FrameArgs& args, int64_t frame, DType in, DType out);
 
-ChannelMix twist(const Args& args, DType in, DType) {
-  const double centre = is_floating(in) ? 0.5 : 128, contrast = args.get(kContrast), brightness = args.get(kBrightness);
-  return (ColourMap::scaling(brightness * contrast * args.get(kValue), brightness * centre * (1 - contrast)) *
-          hue_and_saturation(args.get(kHue), args.get(kSaturation)))
+ChannelMix twist(const FrameArgs& args, int64_t frame, DType in, DType) {
+  const auto get = [&](const Arg<double>& arg) { return args.get(arg, frame); };
+  const double centre = is_floating(in) ? 0.5 : 128, contrast = get(kContrast), brightness = get(kBrightness);
+  return (ColourMap::scaling(brightness * contrast * get(kValue), brightness * centre * (1 - contrast)) *
+          hue_and_saturation(get(kHue), get(kSaturation)))
       .mix(3, 3);
 }
 
-ChannelMix levels(const Args& args, DType in, DType out) {
-  const double centre = args.given(kContrastCenter).value_or(is_floating(in) ? 0.5 : (full_scale(in) + 1) / 2);
-  const double contrast = args.get(kContrast), brightness = args.get(kBrightness);
-  const double offset = args.get(kBrightnessShift) * full_scale(out) + brightness * centre * (1 - contrast);
+ChannelMix levels(const FrameArgs& args, int64_t frame, DType in, DType out) {
+  const auto get = [&](const Arg<double>& arg) { return args.get(arg, frame); };
+  const double centre = args.has(kContrastCenter) ? get(kContrastCenter)
+                        : is_floating(in)         ? 0.5
+                                                  : (full_scale(in) + 1) / 2;
+  const double contrast = get(kContrast), brightness = get(kBrightness);
+  const double offset = get(kBrightnessShift) * full_scale(out) + brightness * centre * (1 - contrast);
   return ColourMap::scaling(brightness * contrast, offset).mix(1, 1);
 }
 
-ChannelMix conversion(const Args& args, DType in, DType) {
+ChannelMix conversion(const FrameArgs& args, int64_t, DType in, DType) {
   require_dtype(in, DType::kUInt8);
-  const ColourModel from = args.get(kImageType), to = args.get(kOutputType);
+  const ColourModel from = args.get(kImageType, 0), to = args.get(kOutputType, 0);
   return (from_rgb(to) * from_rgb(from).inverse())
       .mix(from == ColourModel::kGray ? 1 : 3, to == ColourModel::kGray ? 1 : 3);
 }
 
-class ColourOperator : public TaskOperator<ChannelMix> {
+// One, or one for each frame.
+using Mixes = std::vector<ChannelMix>;
+
+class ColourOperator : public TaskOperator<Mixes> {
  public:
   ColourOperator(std::optional<DType> dtype, MixOf mix_of) : TaskOperator(dtype), mix_of_(mix_of) {}
 
@@ -65,10 +73,15 @@ class ColourOperator : public TaskOperator<ChannelMix> {
   }
 
  private:
-  ChannelMix plan(const Planning& sample) const override {
+  Mixes plan(const Planning& sample) const override {
     const Tensor& input = sample.input();
     TensorType output = {dtype_for(sample), input.shape, resolve_layout(input, {"HWC", "FHWC", "DHWC", "FDHWC"})};
-    const ChannelMix mix = mix_of_(sample.args, input.dtype, output.dtype);
+    const FrameArgs args(sample.args, output,
+                         {&kHue, &kSaturation, &kValue, &kBrightness, &kBrightnessShift, &kContrast, &kContrastCenter});
+    Mixes mixes;
+    for (int64_t frame = 0; frame < args.count(); ++frame)
+      mixes.push_back(mix_of_(args, frame, input.dtype, output.dtype));
+    const ChannelMix& mix = mixes[0];
     int64_t& channels = output.shape[input.rank() - 1];
     if (mix_of_ != levels) {
       if (channels != mix.inputs) {
@@ -78,23 +91,29 @@ class ColourOperator : public TaskOperator<ChannelMix> {
       channels = mix.outputs;
     }
     sample.set_output(output);
-    return mix;
+    return mixes;
   }
 
-  Box needs(const Work<ChannelMix>& work, int) const override {
+  Box needs(const Work<Mixes>& work, int) const override {
     Box box = work.output().held;
     widen(work.input(), box);
     return box;
   }
 
-  void run(std::span<const Work<ChannelMix>> batch, Device& device) const override {
+  void run(std::span<const Work<Mixes>> batch, Device& device) const override {
     std::vector<MixChannels> kernels;
-    for (const Work<ChannelMix>& work : batch) {
-      const Tensor& in = work.input();
-      const Box box = needs(work, 0);
-      const int axis = box.run_axis(in.shape);
-      kernels.push_back({box.extent.volume(0, axis), box.extent.volume(axis, in.rank()) / work.plan.inputs,
-                         FloatView::of(in), FloatView::of(work.output()), BoxRows(box, in.held, axis), work.plan});
+    for (const Work<Mixes>& work : batch) {
+      const Tensor &in = work.input(), &out = work.output();
+      const bool by_frame = work.plan.size() > 1;
+      Box box = needs(work, 0);
+      for (int64_t part = 0, parts = by_frame ? out.held.extent[0] : 1; part < parts; ++part) {
+        const int64_t frame = by_frame ? out.held.origin[0] + part : 0;
+        if (by_frame) box.set_range(0, frame, frame + 1);
+        const ChannelMix& mix = work.plan[frame];
+        const int axis = box.run_axis(in.shape);
+        kernels.push_back({box.extent.volume(0, axis), box.extent.volume(axis, in.rank()) / mix.inputs,
+                           FloatView::of(in), part_of(out, part, parts), BoxRows(box, in.held, axis), mix});
+      }
     }
     run_rows(kernels, device, 8);
   }
@@ -104,9 +123,11 @@ class ColourOperator : public TaskOperator<ChannelMix> {
 
 Schema colour_schema(const char* name, const char* doc, MixOf mix_of, std::vector<const ArgSpec*> args,
                      std::vector<std::string_view> ignored = {}) {
-  const char* rounding = mix_of == conversion ? ""
-                                              : " It computes in float32, then rounds and saturates. Within 1 level "
-                                                "or 1e-5 of the largest value of DALI, whichever is more.";
+  const char* rounding =
+      mix_of == conversion
+          ? ""
+          : " Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level "
+            "or 1e-5 of the largest value of DALI, whichever is more.";
   const bool is_hsv = args.back() == &kHsvType;
   return {.name = name,
           .doc = std::string(doc) + rounding,

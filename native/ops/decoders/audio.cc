@@ -16,6 +16,40 @@ const Arg<bool> kDownmix("downmix", "Averages the channels, and drops their axis
 const Arg<DType> kDType("dtype", "`int16` or `int32` at full range, or `float32` from -1 to 1.",
                         {.fallback = DType::kFloat32});
 
+const Arg<double> kOffset("offset",
+                          "Leaves out this many seconds at the start. All of a compressed file is still decoded.",
+                          {.fallback = 0, .per_sample = true, .minimum = 0, .maximum = 1e9});
+const Arg<double> kDuration("duration", "Keeps at most this many seconds from there, unless it is negative.",
+                            {.fallback = -1, .per_sample = true, .maximum = 1e9});
+
+// The part of a sound that is wanted, in seconds. Both ends drop the fraction of a sample, as in DALI's NeMo reader.
+struct Excerpt {
+  // Its first sample and its end, among `length` samples that begin at `position`.
+  std::pair<int64_t, int64_t> within(int64_t position, int64_t length, int rate) const {
+    const int64_t first = static_cast<int64_t>(offset * rate) - position;
+    const int64_t end = duration < 0 ? length : first + static_cast<int64_t>(duration * rate);
+    return {std::clamp<int64_t>(first, 0, length), std::clamp<int64_t>(end, 0, length)};
+  }
+
+  // Gives a receiver of a sound's runs, which passes on what it wants of each.
+  std::function<void(const SoundRun&)> before(std::function<void(const SoundRun&)> receive) const {
+    return [*this, receive, position = int64_t{0}, planes = std::vector<const uint8_t*>()](SoundRun run) mutable {
+      const auto [first, end] = within(std::exchange(position, position + run.length), run.length, run.rate);
+      const int64_t skipped = first * bytes_of(run.type);
+      if (run.interleaved) run.interleaved += skipped * run.channels;
+      if (run.planes) {
+        planes.assign(run.planes, run.planes + run.channels);
+        for (const uint8_t*& plane : planes) plane += skipped;
+        run.planes = planes.data();
+      }
+      run.length = end - first;
+      receive(run);
+    };
+  }
+
+  double offset = 0, duration = -1;
+};
+
 // The length of most compressed sound is known only by decoding it, so planning does that. It keeps the samples for the
 // run, as long as all that are kept stay within an eighth of the budget. The others are decoded twice.
 class KeptSamples {
@@ -64,6 +98,7 @@ struct SoundPlan {
   int stored_rate = 0;
   float rate = 0;
   Limits limits;
+  Excerpt excerpt;
   // The samples in the file, if it is not compressed.
   std::optional<SoundRun> plain;
   mutable KeptSamples kept;
@@ -120,6 +155,7 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
     const auto wanted = static_cast<float>(sample.args.get(kSampleRate));
     SoundPlan plan;
     plan.limits = sample.limits;
+    plan.excerpt = {sample.args.get(kOffset), sample.args.get(kDuration)};
     std::optional<int> recorded_rate;
     const auto note = [&](int64_t length, int channels, int rate) {
       plan.stored = {length, channels};
@@ -133,20 +169,22 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
                   " bytes; split the file, or raise HEADRACE_MAX_OUTPUT_BYTES");
     };
 
-    if ((plan.plain = plain_samples(sample.input()))) {
+    if (const std::optional<SoundRun> whole = plain_samples(sample.input())) {
+      plan.excerpt.before([&](const SoundRun& run) { plan.plain = run; })(*whole);
       note(plan.plain->length, plan.plain->channels, plan.plain->rate);
     } else {
       const auto wants_samples = [&](const video::SoundHeader& header) {
         recorded_rate = header.recorded_rate;
-        note(header.length.value_or(0), header.channels, header.rate);
+        const auto [first, end] = plan.excerpt.within(0, header.length.value_or(0), header.rate);
+        note(end - first, header.channels, header.rate);
         return !header.length;
       };
-      decode_compressed(file, plan.limits, *sample.cpu, wants_samples, [&](const SoundRun& run) {
+      decode_compressed(file, plan.limits, *sample.cpu, wants_samples, plan.excerpt.before([&](const SoundRun& run) {
         note(plan.stored[0] + run.length, run.channels, run.rate);
         if (is_too_long()) fail(code::kTooLarge, too_long());
         if (std::byte* to = plan.kept.extend(decoded_bytes(plan, run.length), *sample.cpu))
           store_samples(run, downmix_, decoded_type(plan), to);
-      });
+      }));
     }
     if (is_too_long()) fail(code::kTooLarge, "the audio file ", too_long());
     if (plan.stored[1] < 1 || plan.stored_rate < 1)
@@ -203,11 +241,11 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
     constexpr const char* kChanged = "differs from its header, or changed while in use";
     int64_t done = 0;
     const auto always = [](const video::SoundHeader&) { return true; };
-    decode_compressed(work.input().bytes(), plan.limits, cpu, always, [&](const SoundRun& run) {
+    decode_compressed(work.input().bytes(), plan.limits, cpu, always, plan.excerpt.before([&](const SoundRun& run) {
       if (run.channels != plan.stored[1] || run.length > plan.stored[0] - done) fail(code::kCorruptFile, kChanged);
       store_samples(run, downmix_, decoded_type(plan), to + decoded_bytes(plan, done));
       done += run.length;
-    });
+    }));
     if (done < plan.stored[0]) fail(code::kCorruptFile, "the audio file ", kChanged);
   }
 
@@ -262,7 +300,7 @@ const Registration kRegistration({
         "rest. Unlike DALI, it scales a floating-point WAV to an integer `dtype`, and clips what is too loud. Without "
         "`antialias`, WAV, FLAC and Vorbis are within 1 level or 1e-4 of full scale of DALI, whichever is more.",
     .outputs = 2,
-    .args = {&kSampleRate, &kQuality, &kAntialias, &kDownmix, &kDType},
+    .args = {&kSampleRate, &kQuality, &kAntialias, &kDownmix, &kDType, &kOffset, &kDuration},
     .reads_input_to_plan = true,
     .create = create<AudioDecoder>,
 });

@@ -1,5 +1,6 @@
 #include "ops/axes.h"
-#include "ops/experimental/kernels.h"
+#include "ops/experimental/correlate.h"
+#include "ops/frame_args.h"
 
 namespace headrace {
 namespace {
@@ -26,11 +27,18 @@ struct EnumWords<FilterMode> {
 };
 
 namespace experimental {
+
+void correlate(const std::vector<Correlating>& jobs, Device& device) {
+  run_rows(jobs, device, 1 + jobs[0].taps[0] * jobs[0].taps[1] * jobs[0].taps[2]);
+}
+
 namespace {
 
 constexpr int64_t kMostTaps = 1 << 14;
 
-const Arg<Ints> kAnchor("anchor", "The filter's element that lies over the output's, on each axis. -1 is the middle.",
+const Arg<Ints> kAnchor("anchor",
+                        "The filter's element that lies over the output's, on each axis. -1 is the middle. A sequence "
+                        "may have one for each frame.",
                         {.fallback = Ints{-1}, .per_sample = true, .minimum = -1});
 const Arg<Border> kBorder("border",
                           "What lies outside: a mirror image without or with the edge repeated, the other side, the "
@@ -40,12 +48,15 @@ const Arg<FilterMode> kMode("mode", "With `valid`, the output has only the place
                             {.fallback = FilterMode::kSame});
 const Arg<DType> kDType("dtype", "The output's element type, by default the input's.");
 
-class Filter : public TaskOperator<Correlating> {
+// One job, or one for each frame.
+using Jobs = std::vector<Correlating>;
+
+class Filter : public TaskOperator<Jobs> {
  public:
   explicit Filter(const Args& args) : TaskOperator(args.given(kDType)) {}
 
  private:
-  Correlating plan(const Planning& sample) const override {
+  Jobs plan(const Planning& sample) const override {
     const Tensor &input = sample.input(), &filter = sample.input(1);
     const int per_frame = filter.layout.starts_with('F'), axes = filter.rank() - per_frame;
     const int64_t taps = filter.shape.volume(per_frame, filter.rank());
@@ -62,7 +73,6 @@ class Filter : public TaskOperator<Correlating> {
 
     const int first = axis_of(layout, 'W') + 1 - axes;
     const bool is_valid = sample.args.get(kMode) == FilterMode::kValid;
-    const Ints anchors = one_for_each_axis(kAnchor, sample.args.get(kAnchor), axes);
     TensorType output{dtype_for(sample), input.shape, input.layout};
     Correlating job = {};
     job.in_extents[0] = job.out_extents[0] = job.taps[0] = 1;
@@ -72,30 +82,42 @@ class Filter : public TaskOperator<Correlating> {
       int64_t& extent = output.shape[first + axis];
       if (is_valid && size > extent)
         fail(code::kInvalidSample, "the filter, ", filter.shape, ", does not fit into shape ", input.shape);
-      if (!is_valid && anchors[axis] >= size) fail_argument(kAnchor, "lies outside the filter, ", filter.shape);
-      job.anchor[at] = is_valid ? 0 : anchors[axis] < 0 ? size / 2 : anchors[axis];
       job.in_extents[at] = extent;
       job.out_extents[at] = extent -= is_valid ? size - 1 : 0;
     }
     job.channels = input.shape.volume(first + axes, input.rank());
-    job.rows = output.shape.volume(0, first + axes - 1);
+    const FrameArgs args(sample.args, {input.dtype, input.shape, layout}, {&kAnchor});
+    job.rows = output.shape.volume(0, first + axes - 1) / args.count();
     job.width = job.out_extents[2] * job.channels;
     job.volumes_a_filter = input.shape.volume(per_frame, first);
     job.border = sample.args.get(kBorder);
     sample.set_output(output);
-    return job;
+
+    Jobs jobs;
+    for (int64_t frame = 0; frame < args.count(); ++frame) {
+      const Ints anchors = one_for_each_axis(kAnchor, args.get(kAnchor, frame), axes);
+      for (int axis = 0, at = 3 - axes; axis < axes && !is_valid; ++axis, ++at) {
+        if (anchors[axis] >= job.taps[at]) fail_argument(kAnchor, "lies outside the filter, ", filter.shape);
+        job.anchor[at] = anchors[axis] < 0 ? job.taps[at] / 2 : anchors[axis];
+      }
+      jobs.push_back(job);
+    }
+    return jobs;
   }
 
-  void run(std::span<const Work<Correlating>> batch, Device& device) const override {
-    std::vector<Correlating> jobs;
+  void run(std::span<const Work<Jobs>> batch, Device& device) const override {
+    Jobs jobs;
     for (const auto& work : batch) {
-      Correlating& job = jobs.emplace_back(work.plan);
-      job.in = FloatView::of(work.input());
-      job.weights = FloatView::of(work.input(1));
-      job.out = FloatView::of(work.output());
-      if (work.input_count() > 2) job.fill = FloatView::of(work.input(2));
+      const Tensor& filter = work.input(1);
+      for (int64_t frame = 0, frames = std::ssize(work.plan); frame < frames; ++frame) {
+        Correlating& job = jobs.emplace_back(work.plan[frame]);
+        job.in = part_of(work.input(), frame, frames);
+        job.weights = filter.layout.starts_with('F') ? part_of(filter, frame, frames) : FloatView::of(filter);
+        job.out = part_of(work.output(), frame, frames);
+        if (work.input_count() > 2) job.fill = FloatView::of(work.input(2));
+      }
     }
-    run_rows(jobs, device, 1 + jobs[0].taps[0] * jobs[0].taps[1] * jobs[0].taps[2]);
+    correlate(jobs, device);
   }
 };
 

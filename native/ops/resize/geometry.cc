@@ -2,6 +2,7 @@
 
 #include "ops/axes.h"
 #include "ops/layouts.h"
+#include "ops/resize/axis_fit.h"
 #include "ops/resize/size_rules.h"
 
 namespace headrace {
@@ -122,12 +123,76 @@ library_size::Size size_in_library(const Args& args, const Extents& size, const 
   return wanted;
 }
 
+// The part of each axis that is resized.
+struct Region {
+  // `roi_start` and `roi_end` are given for `axes`, which index `extents`.
+  Region(const Args& args, const Shape& input, std::span<const int64_t> extents, const Ints& axes)
+      : from(extents.size(), 0), to(extents.begin(), extents.end()) {
+    if (args.has(kRoiStart)) {
+      const auto count = static_cast<int>(axes.size());
+      const Extents starts = per_axis(args, kRoiStart, count), ends = per_axis(args, kRoiEnd, count);
+      for (int at = 0; at < count; ++at) {
+        const float extent = to[axes[at]], unit = args.get(kRoiRelative) ? extent : 1;
+        const float start = from[axes[at]] = starts[at] * unit, end = to[axes[at]] = ends[at] * unit;
+        if (std::max(std::abs(start), std::abs(end)) > kFarthestRegion * extent) {
+          fail_argument(kRoiEnd, "and `roi_start` must lie within ", kFarthestRegion, " times the input's shape, ",
+                        input);
+        }
+      }
+    }
+    // An empty region stands for the one spot that it marks.
+    for (size_t axis = 0; axis < to.size(); ++axis) lengths.push_back(std::max(std::abs(to[axis] - from[axis]), 1e-3f));
+  }
+
+  // With `keeps_scale`, the region grows or shrinks by as much as rounding changes the size.
+  AxisSpan span(int axis, AxisRequest request, double rounded, bool keeps_scale, const Shape& input) const {
+    const double exact = std::abs(request.size), extent = std::max(1.0, rounded);
+    if (!(exact <= kLargestResized)) {
+      fail(code::kTooLarge, "shape ", input, " would be resized to an extent of ", exact, "; cap it with `max_size`");
+    }
+    const double stretch = keeps_scale ? std::min(10.0, extent / exact) : 1, length = double{to[axis]} - from[axis];
+    const double reach = std::copysign(stretch, request.size) * length / 2;
+    const double drift = (0.5 - request.alignment) * (2 * reach - std::copysign(1.0, request.size) * length);
+    const double middle = (double{from[axis]} + to[axis]) / 2 + drift;
+    return {middle - reach, middle + reach, static_cast<int64_t>(extent)};
+  }
+
+  Extents from, to, lengths;
+};
+
 }  // namespace
 
 std::vector<const ArgSpec*> resize_arguments() {
   return with_filter_arguments({&kSize, &kResizeX, &kResizeY, &kResizeZ, &kShorter, &kLonger, &kMode, &kMaxSize,
                                 &kRoiStart, &kRoiEnd, &kRoiRelative, &kSubpixel, &kMinPixels, &kMaxPixels,
                                 &kSizeMultiple, &kSizeRule, &kSizeRounding, &kMinSize, &kFrameMultiple});
+}
+
+std::vector<const ArgSpec*> with_region_arguments(std::vector<const ArgSpec*> own) {
+  own.insert(own.end(), {&kMode, &kMaxSize, &kRoiStart, &kRoiEnd, &kRoiRelative, &kSubpixel});
+  return own;
+}
+
+void check_region_arguments(const Args& args) {
+  if (args.has(kRoiStart) != args.has(kRoiEnd)) {
+    fail_argument(args.has(kRoiStart) ? kRoiStart : kRoiEnd, "needs both `roi_start` and `roi_end`");
+  }
+}
+
+std::vector<AxisSpan> fit_axes(const Args& args, const Shape& shape, const Ints& axes,
+                               std::span<const AxisRequest> requests, const std::function<double(double)>& round) {
+  const Region region(args, shape, {shape.begin(), shape.end()}, axes);
+  Extents size, caps(shape.rank(), 0);
+  for (const AxisRequest& request : requests) size.push_back(request.size);
+  const Extents given = args.has(kMaxSize) ? per_axis(args, kMaxSize, static_cast<int>(axes.size())) : Extents();
+  for (size_t at = 0; at < given.size(); ++at) caps[axes[at]] = given[at];
+  complete_size(size, region.lengths, args.get(kMode), caps);
+  std::vector<AxisSpan> spans;
+  for (int axis = 0; axis < shape.rank(); ++axis) {
+    const AxisRequest fitted = {size[axis], requests[axis].alignment};
+    spans.push_back(region.span(axis, fitted, round(std::abs(size[axis])), args.get(kSubpixel), shape));
+  }
+  return spans;
 }
 
 void check_resize_arguments(const Args& args) {
@@ -146,9 +211,7 @@ void check_resize_arguments(const Args& args) {
   args.exclusive(kSize, {&kResizeX, &kResizeY, &kResizeZ});
   args.exclusive(kShorter, {&kLonger, &kSize, &kResizeX, &kResizeY, &kResizeZ, &kMode});
   args.exclusive(kLonger, {&kSize, &kResizeX, &kResizeY, &kResizeZ, &kMode});
-  if (args.has(kRoiStart) != args.has(kRoiEnd)) {
-    fail_argument(args.has(kRoiStart) ? kRoiStart : kRoiEnd, "needs both `roi_start` and `roi_end`");
-  }
+  check_region_arguments(args);
   const std::array<const ArgSpec*, 6> sizes = {&kSize, &kResizeX, &kResizeY, &kResizeZ, &kShorter, &kLonger};
   if (!has_budget(args) &&
       std::none_of(sizes.begin(), sizes.end(), [&](const ArgSpec* arg) { return args.has(*arg); })) {
@@ -184,22 +247,8 @@ Resampling plan_resize(const Args& args, const TensorType& input, TensorType& ou
   Resampling resampling = find_spatial_axes(args, input, output);
   const int rank = resampling.spatial_rank;
   const int64_t* extents = input.shape.begin() + resampling.first_spatial_axis;
-
-  Extents from(rank, 0), to(extents, extents + rank), region(rank);
-  if (args.has(kRoiStart)) {
-    from = per_axis(args, kRoiStart, rank);
-    to = per_axis(args, kRoiEnd, rank);
-  }
-  for (int axis = 0; axis < rank; ++axis) {
-    const auto extent = static_cast<float>(extents[axis]);
-    if (args.has(kRoiStart) && args.get(kRoiRelative)) from[axis] *= extent, to[axis] *= extent;
-    if (std::max(std::abs(from[axis]), std::abs(to[axis])) > kFarthestRegion * extent) {
-      fail_argument(kRoiEnd, "and `roi_start` must lie within ", kFarthestRegion, " times the input's shape, ",
-                    input.shape);
-    }
-    // An empty region stands for the one spot that it marks.
-    region[axis] = std::max(std::abs(to[axis] - from[axis]), 1e-3f);
-  }
+  const Region roi(args, input.shape, {extents, extents + rank}, or_all_axes({}, rank));
+  const Extents& region = roi.lengths;
 
   Extents size = requested_size(args, rank);
   const ResizeMode mode = args.has(kShorter)  ? ResizeMode::kNotSmaller
@@ -219,16 +268,8 @@ Resampling plan_resize(const Args& args, const TensorType& input, TensorType& ou
 
   AxisSpan spans[3] = {};
   for (int axis = 0; axis < rank; ++axis) {
-    const double exact = std::abs(size[axis]);
-    if (!(exact <= kLargestResized)) {
-      fail(code::kTooLarge, "shape ", input.shape, " would be resized to an extent of ", exact,
-           "; cap it with `max_size`");
-    }
-    const double rounded = std::max(1.0, std::floor(exact + 0.5));
-    const double stretch = like_dali && args.get(kSubpixel) ? std::min(10.0, rounded / exact) : 1;
-    const double middle = (double{from[axis]} + to[axis]) / 2;
-    const double reach = std::copysign(stretch, size[axis]) * (double{to[axis]} - from[axis]) / 2;
-    spans[axis] = {middle - reach, middle + reach, static_cast<int64_t>(rounded)};
+    const double rounded = std::floor(std::abs(double{size[axis]}) + 0.5);
+    spans[axis] = roi.span(axis, {size[axis]}, rounded, like_dali && args.get(kSubpixel), input.shape);
   }
   choose_filters(args, input.shape, spans, Beyond::kRead, resampling, output.shape);
   return resampling;

@@ -36,8 +36,9 @@ ResampleTask::ResampleTask(const Resampling& resampling, const Tensor& input, co
   source = input.data + input.offset_of(read.origin) * size_of(input.dtype);
   channels = static_cast<int32_t>(output.shape.volume(resampling.tensor_axis(2) + 1, output.rank()));
   for (int axis = 0; axis < resampling.first_spatial_axis; ++axis) {
-    planes.extent[axis] = output.held.extent[axis];
-    planes.stride[axis] = strides[axis];
+    // Where there are more than two, they are held whole.
+    planes.extent[std::min(axis, 1)] *= output.held.extent[axis];
+    planes.stride[std::min(axis, 1)] = strides[axis];
   }
   for (int axis = 3 - resampling.spatial_rank; axis < 3; ++axis) {
     const int at = resampling.tensor_axis(axis);

@@ -1,7 +1,11 @@
 #include <bit>
 
+#include "ops/host_operator.h"
+#include "ops/routing/routing.h"
+#include "ops/summary.h"
 #include "ops/tensors/normalizing.h"
 #include "ops/tensors/reduce.h"
+#include "ops/tensors/row_copy.h"
 
 namespace headrace::tensors {
 namespace {
@@ -23,8 +27,11 @@ const Arg<int64_t> kDdof("ddof", "What to take from the count in working out a v
                          {.fallback = 0, .minimum = 0});
 const Arg<DType> kDType("dtype", "The output's element type, converted to as by `cast`.",
                         {.fallback = DType::kFloat32});
-const Arg<bool> kBatch("batch", "Must be false: statistics across a batch are not implemented.",
-                       {.fallback = false, .maximum = 0});
+const Arg<bool> kBatch(
+    "batch",
+    "Takes the statistics over all samples of the batch, whose other axes must then agree. `mean` and `stddev` "
+    "must then be fixed numbers, if they are given.",
+    {.fallback = false});
 
 struct NormalizePlan {
   AxisSet axes;
@@ -128,15 +135,152 @@ class Normalize : public TaskOperator<NormalizePlan> {
   const float shift_;
 };
 
-const Registration kRegistration({
-    .name = "normalize",
-    .doc =
-        "Gives `scale * (input - mean) / stddev + shift`, in float32. A deviation of 0 gives `shift`. Statistics are "
-        "summed in float64, in the same order on both devices. Within 1e-4 of DALI, in units of `scale`, and within 1 "
-        "level for integers.",
-    .args = {&kAxes, &kAxisNames, &kMean, &kStddev, &kScale, &kShift, &kEpsilon, &kDdof, &kDType, &kBatch},
-    .create = create<Normalize>,
-});
+// With `batch`, the planner puts the next two steps before the node, and they give it its `mean` and `stddev`. What
+// passes between them is float64: this header, a mean for each result, and the sum of the squares around each.
+struct MomentsHeader {
+  // The elements that count toward each result.
+  double count;
+  // Of the results.
+  Shape shape;
+};
+
+constexpr int64_t kHeaderWords = sizeof(MomentsHeader) / sizeof(double);
+
+class Moments : public TaskOperator<AxisSet>, public Summary {
+ public:
+  explicit Moments(const Args& args) : TaskOperator(DType::kFloat64) {
+    for (const ArgSpec* arg : {&kMean, &kStddev}) {
+      if (args.varies(*arg)) fail_argument(*arg, "cannot vary by sample where `batch` is true");
+    }
+  }
+
+  Reads reads() const override { return Reads::kElements; }
+
+ private:
+  AxisSet plan(const Planning& sample) const override {
+    constexpr int64_t kMostResults = 1 << 20;
+    const AxisSet axes = shared_axes(sample);
+    const Shape results = collapsed(sample.input().shape, axes);
+    if (results.volume() > kMostResults)
+      fail_argument(kBatch, "takes at most ", kMostResults, " means, but `axes` leaves shape ", results);
+    sample.set_output({DType::kFloat64, {kHeaderWords + 2 * results.volume()}, ""});
+    return axes;
+  }
+
+  void run(std::span<const Work<AxisSet>> batch, Device& device) const override {
+    std::vector<MomentsHeader> headers;
+    std::vector<Reduction> sums, squares;
+    for (const Work<AxisSet>& work : batch) {
+      const Shape& shape = work.input().shape;
+      const auto [count, results] =
+          headers.emplace_back(MomentsHeader{reduced_count(shape, work.plan), collapsed(shape, work.plan)});
+      if (results.volume() == 0) continue;
+      std::byte* means = work.output().data + sizeof(MomentsHeader);
+      sums.push_back({work.input(), work.plan, Fold::kSum, {}, {means, DType::kFloat64, std::max(count, 1.0)}});
+      squares.push_back({work.input(),
+                         work.plan,
+                         Fold::kSquares,
+                         {means},
+                         {means + results.volume() * sizeof(double), DType::kFloat64}});
+    }
+    std::vector<RowCopy> copies;
+    const auto* from = reinterpret_cast<const std::byte*>(device.share(headers));
+    for (const Work<AxisSet>& work : batch) {
+      copies.push_back(RowCopy::of(device, from, work.output().data, {1, sizeof(MomentsHeader), 0, 0}));
+      from += sizeof(MomentsHeader);
+    }
+    copy_rows(copies, device);
+    reduce(sums, device);
+    reduce(squares, device);
+  }
+};
+
+// Joins the moments of a call's samples, in their order, into a mean and a deviation that each of them gets.
+class Pooling : public PlannedOperator, public AcrossSamples {
+ public:
+  explicit Pooling(const Args& args)
+      : PlannedOperator(DType::kFloat64), mean_(args.given(kMean)), ddof_(static_cast<double>(args.get(kDdof))) {}
+
+  bool reads_others_input() const override { return true; }
+
+  // The position of a sample that has the usual shape, and then the bits of the means and of the deviations.
+  Ints plan_batch(const BatchPlanning::Batch& batch, const Random&) const override {
+    // Boyer and Moore's vote finds the shape that most samples have, so that it is the odd ones that fail.
+    int64_t usual = 0, lead = 0;
+    const auto is_usual = [&](int64_t at) {
+      return header_of(*batch.inputs[at]).shape == header_of(*batch.inputs[usual]).shape;
+    };
+    for (int64_t at : batch.good) {
+      if (lead == 0) usual = at;
+      lead += is_usual(at) ? 1 : -1;
+    }
+    const int64_t results = header_of(*batch.inputs[usual]).shape.volume();
+    const auto add_up = [&](Floats& totals, auto term) {
+      double all = 0;
+      for (int64_t at : batch.good) {
+        if (!is_usual(at)) continue;
+        yield_point();
+        const double count = header_of(*batch.inputs[at]).count, *own = batch.inputs[at]->as<double>() + kHeaderWords;
+        for (int64_t result = 0; result < results; ++result) totals[result] += term(count, own, result);
+        all += count;
+      }
+      return all;
+    };
+    Floats means(results), squares(results);
+    const double all = add_up(means, [](double count, const double* own, int64_t at) { return count * own[at]; });
+    for (double& mean : means) mean = mean_.value_or(mean / std::max(all, 1.0));
+    add_up(squares, [&](double count, const double* own, int64_t at) {
+      return own[results + at] + count * (own[at] - means[at]) * (own[at] - means[at]);
+    });
+    Ints shared = {usual};
+    for (double mean : means) shared.push_back(std::bit_cast<int64_t>(mean));
+    for (double sum : squares)
+      shared.push_back(std::bit_cast<int64_t>(all > ddof_ ? std::sqrt(sum / (all - ddof_)) : 0));
+    return shared;
+  }
+
+ private:
+  static const MomentsHeader& header_of(const Tensor& moments) { return *moments.as<MomentsHeader>(); }
+
+  PlannedOutputs plan(const Planning& planning) const override {
+    const BatchPlanning::Batch& batch = in_batch(planning).batch;
+    const Shape &own = header_of(planning.input()).shape, &usual = header_of(*batch.inputs[batch.shared[0]]).shape;
+    if (own != usual)
+      fail_argument(kBatch, "needs samples that agree outside `axes`, but this one leaves shape ", own, " and another ",
+                    usual);
+    PlannedOutputs results;
+    const auto* from = reinterpret_cast<const std::byte*>(batch.shared.data() + 1);
+    const int64_t bytes = bytes_in(own, DType::kFloat64);
+    for (const std::byte* first : {from, from + bytes})
+      results.add_bytes(planning, {DType::kFloat64, own, ""}, {first, first + bytes});
+    return results;
+  }
+
+  const std::optional<double> mean_;
+  const double ddof_;
+};
+
+const std::vector<const ArgSpec*> kArguments = {&kAxes,  &kAxisNames, &kMean, &kStddev, &kScale,
+                                                &kShift, &kEpsilon,   &kDdof, &kDType,  &kBatch};
+
+const Registration kRegistrations[] = {
+    Registration({
+        .name = "normalize",
+        .doc =
+            "Gives `scale * (input - mean) / stddev + shift`, in float32. A deviation of 0 gives `shift`. Statistics "
+            "are summed in float64, in the same order on both devices. Within 1e-4 of DALI, in units of `scale`, and "
+            "within 1 level for integers.",
+        .args = kArguments,
+        .create = create<Normalize>,
+    }),
+    Registration({.name = "normalize:moments", .doc = "", .args = kArguments, .create = create<Moments>}),
+    Registration({.name = "normalize:pooling",
+                  .doc = "",
+                  .outputs = 2,
+                  .args = kArguments,
+                  .first_argument_input = 0,
+                  .create = create<Pooling>}),
+};
 
 }  // namespace
 }  // namespace headrace::tensors

@@ -1,3 +1,4 @@
+#include "ops/host_operator.h"
 #include "ops/summary.h"
 #include "ops/tensors/row_copy.h"
 
@@ -36,6 +37,41 @@ class Shapes : public TaskOperator<std::nullptr_t>, public Summary {
     copy_rows(tasks, device);
   }
 };
+
+const Arg<std::string> kKey("key",
+                            "`layout`, or `source_info` for the [key](datasets.md#streams) that the first reader gives "
+                            "the sample. That is empty for a sample that a call sends.",
+                            {.required = true});
+
+// Where there are readers, the server puts a source in the place of a node that asks for `source_info`.
+class GetProperty : public PlannedOperator, public Summary {
+ public:
+  explicit GetProperty(const Args& args) : PlannedOperator(DType::kUInt8), gives_layout_(args.get(kKey) == "layout") {
+    if (!gives_layout_ && args.get(kKey) != "source_info") fail_argument(kKey, "must be `layout` or `source_info`");
+  }
+
+  Reads reads() const override { return Reads::kShape; }
+
+ private:
+  PlannedOutputs plan(const Planning& sample) const override {
+    const Layout letters = gives_layout_ ? sample.input().layout : "";
+    const auto* bytes = reinterpret_cast<const uint8_t*>(letters.data());
+    PlannedOutputs results;
+    results.add(sample, {DType::kUInt8, {std::ssize(letters)}, ""}, Floats(bytes, bytes + letters.size()));
+    return results;
+  }
+
+  Box needs(const Work<PlannedOutputs>& work, int) const override { return Box::none(work.input().rank()); }
+
+  const bool gives_layout_;
+};
+
+const Registration kProperty({
+    .name = "get_property",
+    .doc = "Gives a property of the input as text, in uint8. It reads no elements.",
+    .args = {&kKey},
+    .create = create<GetProperty>,
+});
 
 const Registration kRegistration({
     .name = "shapes",

@@ -94,7 +94,7 @@ DEVICE_TEST("tensor operators name what is wrong") {
       {{"reductions.sum", {{"axes", {1, -1}}}}, "twice"},
       {{"reductions.rms", {{"axis_names", "C"}}}, "\"HW\" lacks"},
       {{"reductions.variance", {{"axes", 0}}, {Constant{kFloat32, {2}, {0, 0}}}}, "shape [3]"},
-      {{"normalize", {{"batch", 1}}}, "`batch`"},
+      {{"normalize", {{"batch", 1}, {"mean", ValueRef{0}}}}, "where `batch` is true"},
       {{"normalize", {{"axes", 0}, {"mean", ValueRef{0}}}}, "shape [1, 3]"},
       {{"cat", {}, {Constant{kInt8, {1, 3}, Floats(3)}}}, "cast one"},
       {{"cat", {}, {Constant{kUInt8, {3}, Floats(3)}}}, "only the joined axis"},

@@ -115,6 +115,54 @@ GPU_TEST("operators on single pixels give the CPU's bytes") {
   }
 }
 
+GPU_TEST("displacements, noise and derivatives give the CPU's bytes") {
+  const auto map = [](uint64_t seed) {
+    return float_constant({9, 31}, Array::noise(DType::kFloat32, {9, 31}, seed).values());
+  };
+  const Link links[] = {{"water", {{"fill_value", 9}}},
+                        {"water", {{"interp_type", "linear"}}},
+                        {"sphere", {{"interp_type", "linear"}}},
+                        {"jitter", {{"nDegree", 5}}},
+                        {"grid_mask", {{"tile", 9}, {"angle", 0.4}}},
+                        {"experimental.remap", {}, {map(1), map(2)}},
+                        {"noise.shot", {{"factor", 9}}},
+                        {"noise.salt_and_pepper", {{"prob", 0.3}}},
+                        {"laplacian"},
+                        {"laplacian", {{"window_size", {5, 23}}, {"normalized_kernel", 1}, {"dtype", "float32"}}},
+                        {"normalize", {{"batch", 1}, {"axis_names", "HW"}}},
+                        {"experimental.tensor_resize", {{"scales", 1.7}, {"axes", 1}}},
+                        {"experimental.tensor_resize", {{"sizes", {5, 9, 2}}}}};
+  for (DType dtype : {DType::kUInt8, DType::kFloat32, DType::kInt16}) {
+    for (int64_t channels : {1, 3}) {
+      for (const Link& link : links) check_devices_agree({link}, ragged_images(dtype, channels));
+    }
+    const Link resize = {"experimental.tensor_resize", {{"sizes", 7}, {"axes", 0}}};
+    check_devices_agree({resize}, noise_of(dtype, "", {{300}, {4, 3, 70, 90}}));
+  }
+}
+
+GPU_TEST("a camera's effects give the CPU's bytes") {
+  for (int quality : {3, 90}) {
+    const Link jpeg = {"jpeg_compression_distortion", {{"quality", quality}}};
+    check_devices_agree({jpeg}, ragged_images(DType::kUInt8, 3));
+    check_devices_agree({jpeg}, noise_of(DType::kUInt8, "FHWC", {{3, 9, 5, 3}, {2, 18, 601, 3}}));
+  }
+  for (DType dtype : {DType::kUInt8, DType::kUInt16}) {
+    for (const char* algorithm : {"bilinear_ocv", "edgeaware_ocv", "gray_ocv", "default_npp"}) {
+      check_devices_agree({{"experimental.debayer", {{"blue_position", {0, 1}}, {"algorithm", algorithm}}}},
+                          noise_of(dtype, "FHW", {{1, 2, 2}, {1, 4, 4}, {2, 6, 38}, {1, 40, 600}}));
+    }
+  }
+}
+
+GPU_TEST("spectra and cepstra give the CPU's bytes") {
+  const Batch bands = noise_of(DType::kFloat32, "", {{1, 1, 1}, {2, 77, 5}, {3, 77, 64}, {1, 2, 7001}});
+  for (int axis : {1, 2}) {
+    check_devices_agree({{"mfcc", {{"axis", axis}, {"lifter", 22}}}}, bands);
+    check_devices_agree({{"power_spectrum", {{"axis", axis}}}}, bands);
+  }
+}
+
 GPU_TEST("the audio chain gives the CPU's bytes") {
   const Batch signals = noise_of(DType::kFloat32, "", {{1}, {402}, {9001}});
   for (int nfft : {1, 2, 77, 400, 512, 2048, 4374, 6144, 8192}) {

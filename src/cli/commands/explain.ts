@@ -69,7 +69,7 @@ function planLines({ name, batch_size, plan }: Pipeline, stages: Stats['stages']
 
 /** `list` gives the pipeline with its files listed. A plan is still worth showing where that fails. */
 async function withDataset(pipeline: Pipeline, list: () => Promise<Pipeline>) {
-  if (!pipeline.nodes.some(({ op }) => op.startsWith('readers.'))) return { pipeline, lines: [] };
+  if (!pipeline.nodes.some(({ op }) => op.includes('readers.'))) return { pipeline, lines: [] };
   try {
     const listed = pipeline.dataset ? pipeline : await list();
     const { dataset } = listed;

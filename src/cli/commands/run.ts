@@ -49,7 +49,15 @@ interface Options extends ImportOptions, WriteOptions, Pick<Job, 'batchSize' | '
 }
 
 /** Readers whose samples are counted without reading them. */
-const QUICK_TO_COUNT = ['readers.file', 'readers.numpy', 'readers.coco', 'readers.parquet', 'readers.arrow'];
+const QUICK_TO_COUNT = [
+  'readers.file',
+  'readers.numpy',
+  'readers.coco',
+  'readers.nemo_asr',
+  'readers.sequence',
+  'readers.parquet',
+  'readers.arrow',
+];
 
 /** A copy under a name of its own, in which neither a bad sample nor an odd shape fails its neighbours. */
 function copyOf(pipeline: Pipeline, { batchSize = pipeline.batch_size, seed = pipeline.seed }: Options): Pipeline {

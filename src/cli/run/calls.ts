@@ -182,7 +182,7 @@ export async function* runFiles(given: Job, all: Sample[], wanted: Set<string>):
   }
 }
 
-export const readersOf = ({ nodes }: Pipeline) => nodes.map(({ op }) => op).filter((op) => op.startsWith('readers.'));
+export const readersOf = ({ nodes }: Pipeline) => nodes.map(({ op }) => op).filter((op) => op.includes('readers.'));
 
 /** Makes of each key a path that stays within a folder. One that comes again, as from a list file, gets a number. */
 function namer(): (key: string) => string {

@@ -59,7 +59,7 @@ export function fixedArguments(op: Op, daliName: string, operator: OperatorSchem
   // Only DALI's experimental decoders turn an image upright, and its audio is never filtered to a lower rate.
   const turns = operator.args.some(({ name }) => name === 'adjust_orientation');
   if (turns && !daliName.startsWith('experimental.')) args.set('adjust_orientation', false);
-  if (/audio/.test(operator.name)) args.set('antialias', false);
+  if (/audio|nemo_asr/.test(operator.name)) args.set('antialias', false);
   if (operator.name === 'nonsilent_region' && !args.has('reset_interval')) args.set('reset_interval', 8192);
   return args;
 }

@@ -253,10 +253,18 @@ export class Producer {
     const place = { epoch: pass.epoch, checkpoint, counts, listing: this.hold?.listing ?? '' };
     try {
       counters.add('failedReads', samples.filter((sample) => 'error' in sample).length);
-      const { skipsErrors, outputs: declared } = program;
+      const { skipsErrors, outputs: declared, keyInputs } = program;
       const givesText = this.stream.request.text ?? false;
       const reading = (await loading.schedule).whole;
-      const context = { call, reading, skipsErrors, outputs: declared, oddSamples: this.oddSamples, givesText };
+      const context = {
+        call,
+        reading,
+        skipsErrors,
+        outputs: declared,
+        keyInputs,
+        oddSamples: this.oddSamples,
+        givesText,
+      };
       const { result, ...ran } = await runBatch(context, planned, samples, destination);
       const { lease, outputs, failures } = result;
       if (failures.length > 0 && !skipsErrors) throw badSamples(failures);

@@ -3,6 +3,7 @@ import { decodeText } from '../../base/text.js';
 import type { Call } from '../../engine/call.js';
 import { Problem } from '../../errors/problem.js';
 import { quote } from '../../errors/wording.js';
+import { tensorOfBytes } from '../../frames/tensor.js';
 import { type GoodSample, type Reading, releaseSamples, type Sample } from '../datasets/dataset.js';
 import { fileError, quoteName } from '../errors.js';
 import type { Value } from '../formats/format.js';
@@ -77,6 +78,7 @@ interface BatchContext {
   reading: Reading;
   skipsErrors: boolean;
   outputs: ReaderOutput[];
+  keyInputs: number;
   oddSamples: OddSamples;
   givesText: boolean;
 }
@@ -164,7 +166,10 @@ export async function runBatch(
     const last = own.at(-1) as GoodSample;
     const all = [...own, ...Array.from({ length: Math.max(0, fillTo - own.length) }, () => last)];
     const request = {
-      inputs: last.values.map((_, input) => all.flatMap(({ values }) => values[input] ?? [])),
+      inputs: [
+        ...last.values.map((_, input) => all.flatMap(({ values }) => values[input] ?? [])),
+        ...Array.from({ length: context.keyInputs }, () => all.map(({ key }) => tensorOfBytes(Buffer.from(key)))),
+      ],
       seed: BigInt(pass.epoch),
       sampleIds: all.map(({ id }) => id),
     };

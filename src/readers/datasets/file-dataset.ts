@@ -27,10 +27,15 @@ export class FileDataset implements Dataset {
   readonly fingerprint: string;
   readonly fileCount: number;
   private readonly count: number;
+  /** One for each file of a sample. */
+  private readonly parts: (ListedReader & { pathOf: (index: number) => string })[];
 
   constructor(private readonly readers: [ListedReader, ...ListedReader[]]) {
     this.fingerprint = fingerprintOf(readers.map(({ list }) => list));
     this.count = readers[0].list.table.count;
+    this.parts = readers.flatMap((each) =>
+      (each.list.parts ?? [(index: number) => pathAt(each.list, index)]).map((pathOf) => ({ ...each, pathOf })),
+    );
     this.fileCount = this.count * readers.length;
   }
 
@@ -75,8 +80,8 @@ export class FileDataset implements Dataset {
     const { table } = this.readers[0].list;
     let samples = indices.map((id): Sample => ({ key: table.nameAt(id), id, values: [], blocks: [] }));
     try {
-      for (const { reader, args, list } of this.readers) {
-        const names = indices.map((index) => pathAt(list, index));
+      for (const { reader, args, list, pathOf } of this.parts) {
+        const names = indices.map(pathOf);
         const pieces = await files.readWhole(names, { purpose: 'prefetch', mayPin: true }, list);
         samples = samples.map((sample, at) => {
           const { key, id } = sample;

@@ -1,5 +1,5 @@
 // What a file format gives to the readers. Order, shards, windows and checkpoints are none of its business.
-import type { ArgumentSchema, GraphNode, OperatorSchema } from '../../addon/types.js';
+import type { ArgumentSchema, GraphNode, OperatorSchema, ValueRef } from '../../addon/types.js';
 import type { Tensor } from '../../frames/tensor.js';
 import type { Counters } from '../../stats/counters.js';
 import type { ReaderArguments } from '../arguments.js';
@@ -94,6 +94,14 @@ export interface ShardFormat {
 
 export type ExtraNode = Pick<GraphNode, 'op' | 'inputs' | 'args'>;
 
+/** Adds to the graph for a reader. */
+export interface Assembly {
+  /** Stands for the next of a sample's values. */
+  source: () => ValueRef;
+  /** Gives the node's first output. */
+  add: (node: ExtraNode) => ValueRef;
+}
+
 interface Declaration {
   name: string;
   /** Says what each output is. */
@@ -129,6 +137,8 @@ export interface FileReader extends Declaration, Pick<OperatorSchema, 'outputs' 
   decode(file: { name: string; bytes: Uint8Array; label: number }, args: ReaderArguments, list: FileList): Tensor[];
   /** A node that the engine puts one of the outputs through. */
   finish?(args: ReaderArguments): (ExtraNode & { output: number }) | undefined;
+  /** For a reader whose outputs are not its values one for one: builds them. */
+  assemble?(args: ReaderArguments, assembly: Assembly): ValueRef[];
 }
 
 export type Reader = ShardReader | FileReader;

@@ -8,10 +8,10 @@ import { permute } from './columns/row-tensors.js';
 import type { ExtraNode, FileReader } from './format.js';
 
 /** Also those of formats that a server may be unable to decode, since such a file must be reported, not overlooked. */
+export const IMAGE_EXTENSIONS =
+  'jpg jpeg jpe jfif png apng bmp gif tif tiff pnm ppm pgm pbm jp2 j2k webp avif heic heif jxl hif pfm tga'.split(' ');
 const EXTENSIONS = [
-  ...'jpg jpeg jpe jfif png apng bmp gif tif tiff pnm ppm pgm pbm jp2 j2k webp avif heic heif jxl hif pfm tga'.split(
-    ' ',
-  ),
+  ...IMAGE_EXTENSIONS,
   ...'wav flac ogg oga opus mp3 m4a aac aif aiff au caf wma m4b mp2 ac3 amr sph w64 wv weba mka'.split(' '),
 ];
 const INT32 = { minimum: -(2 ** 31), maximum: 2 ** 31 - 1 };

@@ -15,7 +15,7 @@ import { buildTable, NameTable } from './name-table.js';
 import { addReport, type ListingReport, passOver } from './report.js';
 import { uploadedEntries } from './uploaded-list.js';
 
-const folderOf = (list: string) => list.slice(0, list.lastIndexOf('/') + 1);
+export const folderOf = (list: string) => list.slice(0, list.lastIndexOf('/') + 1);
 const tidy = (name: string) => posix.normalize(name.replaceAll('\\', '/'));
 
 /** Whether there are several labels, and each stands for the files of one class folder. */

@@ -66,7 +66,7 @@ export class NameTable {
     return this.unsealed === NAMES_A_SEGMENT;
   }
 
-  /** `range` is the part of a video that the name stands for. */
+  /** `range` is the part of a video or a sound that the name stands for. */
   add(name: string, label: number, range?: string): void {
     if (this.fields.length === 0) this.fields = new Int32Array(NAMES_A_SEGMENT * FIELDS);
     const entry = range === undefined ? name : `${name}\0${range}`;

@@ -74,6 +74,11 @@ export class Roots {
     return this.given[0];
   }
 
+  /** The local roots, both as given and with links followed. */
+  get local(): string[] {
+    return this.allowed.filter((root) => !isUrl(root));
+  }
+
   /** An absolute path or a URL. */
   resolve(name: string): string {
     const { first } = this;

@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import like_dali, main
+from harness import like_dali, main, pick
 
 # A codec, an ending, channels and a rate.
 FORMATS = [
@@ -21,10 +21,6 @@ FORMATS = [
 ]
 TYPES = {"FLOAT": np.float32, "INT16": np.int16, "UINT8": np.uint8, "INT8": np.int8}
 TYPES |= {"UINT16": np.uint16, "INT32": np.int32, "UINT32": np.uint32}
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def each(rng, low, high, dtype=np.float32):

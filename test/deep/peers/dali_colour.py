@@ -1,7 +1,7 @@
 """Colour operators and filters, against DALI."""
 
 import numpy as np
-from harness import like_dali, main
+from harness import like_dali, main, of_largest, pick
 
 TYPES = {"UINT8": np.uint8, "FLOAT": np.float32, "INT16": np.int16, "INT32": np.int32}
 RANGES = {
@@ -15,22 +15,11 @@ RANGES = {
 }
 
 
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
-
-
 def images(rng, layout, dtype="UINT8", channels=3):
     most = {"H": 30, "W": 120}
     shapes = [[channels if axis == "C" else rng.integers(1, most.get(axis, 4)) for axis in layout] for _ in range(3)]
     top = {"UINT8": 256, "FLOAT": 1}.get(dtype, 30000)
     return [rng.uniform(0, top, shape).astype(TYPES[dtype]) for shape in shapes]
-
-
-def of_largest(case):
-    wanted = case.wanted[0]
-    largest = max(np.abs(sample.astype(float)).max() for sample in wanted)
-    case.tolerance = max(wanted[0].dtype.kind != "f", 1e-5 * largest)
-    return case
 
 
 def color_space_conversion(rng):

@@ -1,12 +1,9 @@
 """Boxes, masks and COCO's annotations, against DALI."""
 
 import json
-import os
-from pathlib import Path
 
 import numpy as np
-from harness import Case, like_dali, main, same_inputs
-from nvidia.dali import Pipeline, fn
+from harness import data_folder, like_dali, main, read_by_dali, same_inputs
 
 
 def boxes_of(rng, count, axes=2, by_corners=True):
@@ -169,22 +166,6 @@ def select_masks(rng):
     )
 
 
-def read_by_dali(reader, args, count):
-    with Pipeline(count, 1, None, prefetch_queue_depth=1) as pipeline:
-        outputs = getattr(fn.readers, reader)(**args)
-        pipeline.set_outputs(*(outputs if isinstance(outputs, list) else [outputs]))
-    wanted = [[np.array(sample) for sample in batch] for batch in pipeline.run()]
-    named = [{"name": f"out{index}", "from": f"op:{index}", "ragged": True} for index in range(len(wanted))]
-    spec = {"batch_size": count, "nodes": [{"id": "op", "op": f"readers.{reader}", "args": args}], "outputs": named}
-    return Case(spec, {}, wanted, tolerance=0)
-
-
-def data_folder(rng):
-    folder = Path(os.environ["HEADRACE_DATA_ROOTS"], str(rng.integers(2**60)))
-    folder.mkdir(exist_ok=True)
-    return folder
-
-
 def readers_coco(rng):
     folder, images, annotations = data_folder(rng), [], []
     masks = str(rng.choice(["ltrb", "polygon_masks", "pixelwise_masks"]))
@@ -216,7 +197,9 @@ def readers_coco(rng):
         masks: True
     }
     args |= {"ratio": False} if masks == "pixelwise_masks" else {"size_threshold": 3.0}
-    return read_by_dali("coco", {"file_root": str(folder), "annotations_file": str(folder / "all.json"), **args}, 3)
+    return read_by_dali(
+        "readers.coco", {"file_root": str(folder), "annotations_file": str(folder / "all.json"), **args}, 3
+    )
 
 
 def readers_numpy(rng):
@@ -231,7 +214,7 @@ def readers_numpy(rng):
         | {"roi_axes": rng.permutation(3)[:2].tolist(), "fill_value": 5.0}
     )
     policy = str(rng.choice(["pad", "trim_to_shape"]))
-    return read_by_dali("numpy", {"file_root": str(folder), "out_of_bounds_policy": policy, **args}, 1)
+    return read_by_dali("readers.numpy", {"file_root": str(folder), "out_of_bounds_policy": policy, **args}, 1)
 
 
 main(

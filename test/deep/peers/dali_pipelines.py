@@ -149,8 +149,8 @@ def pairs():
 
 
 def unsupported():
-    images = fn.water(fn.water(fn.external_source(name="images", repeat_last=True)))
-    return [fn.sphere(fn.flip(images)) * float("inf"), *fn.readers.caffe(path="lmdb")]
+    images = fn.dump_image(fn.dump_image(fn.external_source(name="images", repeat_last=True)))
+    return [fn.resize(fn.flip(images), size=8, save_attrs=True)[0] * float("inf"), *fn.readers.caffe(path="lmdb")]
 
 
 warnings.showwarning = lambda *_: None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from harness import like_dali, main
+from harness import like_dali, main, pick
 from nvidia.dali import math
 from nvidia.dali.data_node import _arithm_op
 
@@ -14,10 +14,6 @@ NUMBERS = [*INTEGERS, "float32", "float64"]
 # The engine has paths of their own for these.
 USUAL = ["uint8", "float32"]
 LETTERS = "FDHWC"
-
-
-def pick(rng, choices):
-    return choices[rng.integers(len(choices))]
 
 
 def some(rng, **args):

@@ -7,10 +7,12 @@ On a server with a GPU, each case runs on both devices.
 import argparse
 import io
 import json
+import os
 import urllib.error
 import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 
 import numpy as np
@@ -36,6 +38,10 @@ class Case:
     features: Callable | None = None
 
 
+class ByFrame(list):
+    """An argument's arrays, one for each sample, whose first axis is the frames."""
+
+
 def same_inputs(*samples):
     """Batches that are large enough to show a distribution."""
     return [[sample] * 1000 for sample in samples]
@@ -49,6 +55,7 @@ def spec_of(op, inputs, args=None, layouts=(), outputs=1, **fields):
     for name, value in node["args"].items():
         if isinstance(value, list) and value and isinstance(value[0], np.ndarray):
             fed[name], node["args"][name] = value, {"from": name}
+            layout_of[name] = "F".ljust(value[0].ndim, "*") if isinstance(value, ByFrame) else ""
     sources = [{"id": name, "op": "external_source", "args": {"layout": layout_of.get(name, "")}} for name in fed]
     named = [{"name": f"out{index}", "from": f"op:{index}", "ragged": True} for index in range(outputs)]
     size = max((len(batch) for batch in fed.values()), default=1)
@@ -70,15 +77,44 @@ def like_dali(op, inputs, args=None, layouts=(), outputs=1, function=None, **lim
             is_enum = isinstance(value, str) and name.endswith(("type", "filter"))
             return getattr(types, value, value) if is_enum else value
 
-        if function is None:
-            function = fn
-            for word in op.split("."):
-                function = getattr(function, word)
+        function = function or reduce(getattr, op.split("."), fn)
         given = {name: argument(name, value) for name, value in node["args"].items()}
         result = function(*(values[name] for name in node["inputs"]), **given)
         pipeline.set_outputs(*(result if isinstance(result, list | tuple) else [result]))
     wanted = [[np.array(sample) for sample in batch] for batch in pipeline.run(**fed)]
     return Case(spec, fed, wanted, **limits)
+
+
+def read_by_dali(op, args, count, **limits):
+    """The first batch of DALI's reader."""
+    from nvidia.dali import Pipeline, fn, types
+
+    given = {name: getattr(types, value) if name.endswith("type") else value for name, value in args.items()}
+    with Pipeline(count, 1, None, prefetch_queue_depth=1) as pipeline:
+        outputs = reduce(getattr, op.split("."), fn)(**given)
+        pipeline.set_outputs(*(outputs if isinstance(outputs, list) else [outputs]))
+    wanted = [[np.array(sample) for sample in batch] for batch in pipeline.run()]
+    named = [{"name": f"out{index}", "from": f"op:{index}", "ragged": True} for index in range(len(wanted))]
+    spec = {"batch_size": count, "nodes": [{"id": "op", "op": op, "args": args}], "outputs": named}
+    return Case(spec, {}, wanted, **{"tolerance": 0, **limits})
+
+
+def data_folder(rng):
+    folder = Path(os.environ["HEADRACE_DATA_ROOTS"], str(rng.integers(2**60)))
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def pick(rng, choices):
+    return choices[rng.integers(len(choices))]
+
+
+def of_largest(case, share=1e-5):
+    """Allows 1 level, or a share of the largest value, whichever is more."""
+    wanted = case.wanted[0]
+    largest = max(np.abs(sample.astype(float)).max() for sample in wanted)
+    case.tolerance = max(wanted[0].dtype.kind != "f", share * largest)
+    return case
 
 
 def photos(rng, count=2):

@@ -57,7 +57,7 @@ export type ListsThen<Args> = InputsThen<
 >;
 type Listable = Operand | readonly DataNode[];
 
-export type NodeForEach<Items> = Items extends string
+export type NodeForEach<Items> = Items extends string | number
   ? DataNode
   : Items extends readonly { name: infer Name extends string }[]
     ? Record<Name, DataNode>

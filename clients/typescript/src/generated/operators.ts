@@ -15,9 +15,18 @@ type Spacing = "linspace" | "starts" | "middles";
 type Mode2 = "default" | "stretch" | "not_larger" | "not_smaller";
 type SizeRule = "transformers" | "sam" | "janus" | "idefics3" | "pixtral" | "dpt" | "vilt" | "yolos" | "qwen2_vl" | "qwen3_vl" | "siglip2" | "gemma4";
 type SizeRounding = "nearest" | "up" | "down";
+type Algorithm = "bilinear_ocv" | "edgeaware_ocv" | "gray_ocv" | "default_npp" | "bilinear_npp";
 type Border = "reflect_101" | "reflect_1001" | "wrap" | "clamp" | "constant";
 type Mode3 = "same" | "valid";
+type Algorithm2 = "lz4" | "LZ4";
 type LastSequencePolicy = "partial" | "pad" | "drop";
+type ImageType2 = "rgb" | "ycbcr";
+type Dtype2 = "uint8" | "float32" | "float";
+type FileListFormat = "timestamps" | "frames";
+type FileListRounding = "start_down_end_up" | "start_up_end_down" | "all_up" | "all_down";
+type Interp = "nearest" | "INTERP_NN" | "nn" | "linear" | "INTERP_LINEAR";
+type PixelOrigin = "corner" | "center";
+type SizeRounding2 = "round" | "truncate" | "ceil";
 type PcmDtype = "uint8" | "int16" | "int24" | "int32" | "float32" | "float" | "float64";
 type MelFormula = "slaney" | "htk";
 type PatchLayout = "cfhw" | "fchw" | "fhwc";
@@ -25,11 +34,10 @@ type Border2 = "zero" | "clamp" | "reflect";
 type ThresholdType = "iou" | "overlap";
 type OnNull = "fail" | "empty";
 type PairBy = "name" | "position";
-type ImageType2 = "rgb" | "ycbcr";
-type Dtype2 = "uint8" | "float32" | "float";
+type Dtype3 = "int16" | "int32" | "float32" | "float";
+type ImageType3 = "rgb" | "bgr" | "gray" | "ycbcr";
 type MissingComponentBehavior = "empty" | "" | "skip" | "error";
 type Rule = "internvl" | "cohere2" | "llava_next" | "llama4" | "idefics3";
-type InterpType2 = "nearest" | "INTERP_NN" | "nn" | "linear" | "INTERP_LINEAR";
 type Format = "anchor_shape" | "start_end" | "box";
 type Thumbnail = "none" | "first" | "last";
 type WithSeed = {
@@ -98,21 +106,28 @@ type WithMaxPixels = {
   /** The width, as in `size`. */ resize_x?: number | DataNode;
   /** The height, as in `size`. */ resize_y?: number | DataNode;
   /** A volume's depth, as in `size`. */ resize_z?: number | DataNode;
+  /** An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips. */ size?: List<number> | DataNode;
+};
+type WithMaxSize = {
+  /** A cap for each spatial axis, or one for all. 0 is no cap. */ max_size?: List<number>;
+  /** `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: `"default"`. */ mode?: Mode2;
+  /** The corners are fractions of the input, not pixels. Default: `false`. */ roi_relative?: boolean;
+  /** Keeps a fractional size's exact scale, by adjusting the region. Default: `true`. */ subpixel_scale?: boolean;
+};
+type WithRoiEnd = {
   /** The opposite corner; an axis flips where this is the lesser. */ roi_end?: List<number> | DataNode;
   /** One corner of the input region, ordered as `size`. */ roi_start?: List<number> | DataNode;
-  /** An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips. */ size?: List<number> | DataNode;
 };
 type WithFrameMultiple = {
   /** With `size_rule` `qwen3_vl`: the frames in a patch. An image counts as that many. Default: `1`. */ frame_multiple?: number;
-  /** A cap for each spatial axis, or one for all. 0 is no cap. */ max_size?: List<number>;
   /** In place of a size: a smaller image grows to at least this many pixels. */ min_pixels?: number;
   /** With a `size_rule` that takes a size: the least extent of a side. Default: `0`. */ min_size?: number;
-  /** `default` scales extents that are not given as it does the others, and `stretch` leaves them. `not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions. Default: `"default"`. */ mode?: Mode2;
-  /** The corners are fractions of the input, not pixels. Default: `false`. */ roi_relative?: boolean;
   /** In place of a size, or with `size_rule`: each side becomes a multiple of this, as in Qwen2-VL. Default: `1`. */ size_multiple?: number;
   /** With a `size_rule` that takes a size: which multiple a side becomes. Default: `"nearest"`. */ size_rounding?: SizeRounding;
   /** Works the size out [as a model's own processor does](images.md#sizes-that-models-choose). */ size_rule?: SizeRule;
-  /** Keeps a fractional size's exact scale, by adjusting the region. Default: `true`. */ subpixel_scale?: boolean;
+};
+type WithDtype4 = {
+  /** The output's element type, by default the input's. */ dtype?: Dtype;
 };
 type WithFps = {
   /** Keeps only the first frame in each of this many parts of a second. */ fps?: number;
@@ -134,8 +149,34 @@ type WithInterpType2 = {
   /** One corner of the input region, ordered as `size`. */ roi_start?: List<number>;
   /** An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips. */ size?: List<number>;
 };
-type WithShape = {
-  /** The shape of each sample. Without it or an input, a sample is one number. */ shape?: List<number> | DataNode;
+type WithFileRoot = {
+  /** The folder to list, or what other names are relative to. */ file_root?: string;
+  /** The column of `file_list` that has the names: its header, or its number from 1. */ name_column?: string;
+};
+type WithChannels = {
+  /** Only 3. Default: `3`. */ channels?: number;
+  /** The frames' element type. Default: `"uint8"`. */ dtype?: Dtype2;
+  /** Adds the output with the first frame's number. Default: `false`. */ enable_frame_num?: boolean;
+  /** Adds the output with the seconds since the video's first frame. Default: `false`. */ enable_timestamps?: boolean;
+  /** Globs for the files of a class; by default for mp4, m4v, mov, mkv, webm, avi, ts, mts, m2ts, mpg, mpeg, 3gp, 3g2, flv, wmv, ogv, mxf, asf, vob, m2v, dv, ivf, y4m, gif, h264, 264, h265, 265, hevc. */ file_filters?: List<string>;
+  /** A text file with `name label [start [end]]` on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
+  /** The names themselves, or `list:HASH` for an uploaded list. */ filenames?: List<string>;
+  /** With `ycbcr` the planes are not converted. Default: `"rgb"`. */ image_type?: ImageType2;
+  /** A `.npy` array. In place of a file's label comes the row with that number. */ label_matrix?: string;
+  /** One for each of `filenames`; by default their indexes. */ labels?: List<number>;
+  /** Divides by 255. It needs `dtype: float32`. Default: `false`. */ normalized?: boolean;
+  /** From one sequence to the next; if negative, `sequence_length` times `stride`. Default: `-1`. */ step?: number;
+  /** A window also ends once it has this many bytes, with 1,024 added for each sample. Default: `1073741824`. */ window_bytes?: number;
+};
+type WithClasses = {
+  /** The class names in the order of their labels, for class folders and labels in words. */ classes?: List<string>;
+  /** The training folder or list, whose classes then take the place of `classes`. */ classes_from?: string;
+  /** Globs for the class folders. `.` stands for the files of `file_root` itself. */ dir_filters?: List<string>;
+  /** The same for the labels. If it is empty, the labels count the rows from 0. */ label_column?: string;
+};
+type WithSequenceLength = {
+  /** The frames in a sequence. */ sequence_length: number;
+  /** From one frame of a sequence to the next. Default: `1`. */ stride?: number;
 };
 type WithNumShards = {
   /** The default of a stream's `num_shards`. Default: `1`. */ num_shards?: number;
@@ -151,40 +192,18 @@ type WithNumShards = {
 type WithInitialFill = {
   /** The most samples that are shuffled together. Default: `1024`. */ initial_fill?: number;
 };
+type WithFillValue = {
+  /** What lies outside the input. Default: `0`. */ fill_value?: number;
+  /** How to sample between pixels. Default: `"nearest"`. */ interp_type?: Interp;
+  /** With 0, the sample stays as it is. Default: `1`. */ mask?: number | DataNode;
+};
+type WithShape = {
+  /** The shape of each sample. Without it or an input, a sample is one number. */ shape?: List<number> | DataNode;
+};
 type WithEpochSize = {
   /** The samples in an epoch of a mix, whose sources then start over as they end. */ epoch_size?: number;
   /** One for each path, which then is a source of a shuffled mix. */ weights?: List<number>;
   /** A window also ends once it has this many bytes, with 1,024 added for each sample. Default: `268435456`. */ window_bytes?: number;
-};
-type WithFileRoot = {
-  /** The folder to list, or what other names are relative to. */ file_root?: string;
-  /** The column of `file_list` that has the names: its header, or its number from 1. */ name_column?: string;
-};
-type WithClasses = {
-  /** The class names in the order of their labels, for class folders and labels in words. */ classes?: List<string>;
-  /** The training folder or list, whose classes then take the place of `classes`. */ classes_from?: string;
-  /** Globs for the class folders. `.` stands for the files of `file_root` itself. */ dir_filters?: List<string>;
-  /** The same for the labels. If it is empty, the labels count the rows from 0. */ label_column?: string;
-};
-type WithChannels = {
-  /** Only 3. Default: `3`. */ channels?: number;
-  /** The frames' element type. Default: `"uint8"`. */ dtype?: Dtype2;
-  /** Adds the output with the first frame's number. Default: `false`. */ enable_frame_num?: boolean;
-  /** Adds the output with the seconds since the video's first frame. Default: `false`. */ enable_timestamps?: boolean;
-  /** Globs for the files of a class; by default for mp4, m4v, mov, mkv, webm, avi, ts, mts, m2ts, mpg, mpeg, 3gp, 3g2, flv, wmv, ogv, mxf, asf, vob, m2v, dv, ivf, y4m, gif, h264, 264, h265, 265, hevc. */ file_filters?: List<string>;
-  /** A text file with `name label [start [end]]` on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
-  /** The ranges of `file_list` are frames, not seconds. In both, a negative number counts from the end. Default: `false`. */ file_list_frame_num?: boolean;
-  /** Rounds a range in seconds outward to frames, not inward. Default: `false`. */ file_list_include_preceding_frame?: boolean;
-  /** The names themselves, or `list:HASH` for an uploaded list. */ filenames?: List<string>;
-  /** With `ycbcr` the planes are not converted. Default: `"rgb"`. */ image_type?: ImageType2;
-  /** A `.npy` array. In place of a file's label comes the row with that number. */ label_matrix?: string;
-  /** One for each of `filenames`; by default their indexes. */ labels?: List<number>;
-  /** Divides by 255. It needs `dtype: float32`. Default: `false`. */ normalized?: boolean;
-  /** Also gives the sequences that run past a video's end, with frames of zeros whose time is -1. Default: `false`. */ pad_sequences?: boolean;
-  /** The frames in a sequence. */ sequence_length: number;
-  /** From one sequence to the next; if negative, `sequence_length` times `stride`. Default: `-1`. */ step?: number;
-  /** From one frame of a sequence to the next. Default: `1`. */ stride?: number;
-  /** A window also ends once it has this many bytes, with 1,024 added for each sample. Default: `1073741824`. */ window_bytes?: number;
 };
 type WithAxes2 = {
   /** The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them. */ axes?: List<number>;
@@ -197,10 +216,10 @@ type WithLayout = {
   /** The new extents. One may be negative, and takes what is left. A second input may give them instead. */ shape?: List<number> | DataNode;
   /** For each new axis, the input's axis whose extent it takes, or -1 for an extent of 1. `rel_shape` multiplies these. */ src_dims?: List<number> | DataNode;
 };
-type WithDtype4 = {
+type WithDtype5 = {
   /** The output's element type. Without it, the input's. */ dtype?: Dtype;
   /** What lies outside the input. Without it, the edge pixels repeat. */ fill_value?: number;
-  /** How to sample between pixels. Default: `"linear"`. */ interp_type?: InterpType2;
+  /** How to sample between pixels. Default: `"linear"`. */ interp_type?: Interp;
   /** The output's (depth,) height and width. As in DALI, a fixed size is rounded, and one that varies drops its fraction. */ size?: List<number> | DataNode;
 };
 type WithReverseOrder = {
@@ -316,11 +335,16 @@ type DecodersAudioArgs = NodeOptions & {
     /** Where the rate falls, widens the filter to remove what the new rate cannot hold. DALI does not, so there those frequencies come out as lower ones. Default: `true`. */ antialias?: boolean;
     /** Averages the channels, and drops their axis. Default: `false`. */ downmix?: boolean;
     /** `int16` or `int32` at full range, or `float32` from -1 to 1. Default: `"float32"`. */ dtype?: Dtype;
+    /** Leaves out this many seconds at the start. All of a compressed file is still decoded. Default: `0`. */ offset?: number | DataNode;
+    /** Keeps at most this many seconds from there, unless it is negative. Default: `-1`. */ duration?: number | DataNode;
   };
 type DecodersImageArgs = NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & {
     /** Decodes a JPEG at 1/2, 1/4 or 1/8 scale where that leaves its shorter side at least this long. It changes the size and the pixels, and runs on the CPU whatever the device. */ reduce_to?: number;
   };
-type DecodersVideoArgs = NodeOptions & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & {
+type DecodersNumpyArgs = NodeOptions & {
+    /** The output's element type, converted to as by `cast`; by default the file's. */ dtype?: Dtype;
+  };
+type DecodersVideoArgs = NodeOptions & WithMaxPixels & WithMaxSize & WithRoiEnd & WithFrameMultiple & WithInterpType & WithAntialias & {
     /** This many frames, evenly spaced by index from the first to the last. */ num_frames?: number | DataNode;
     /** The frame on show at each of this many moments a second. */ fps?: number | DataNode;
     /** Where more would be chosen, this many of them, evenly spaced. */ max_frames?: number | DataNode;
@@ -350,21 +374,57 @@ type ExpandDimsArgs = NodeOptions & {
     /** Where the new axes are in the output. */ axes: List<number> | DataNode;
     /** A letter for each of `axes`. Without them the layout is lost. */ new_axis_names?: string;
   };
-type ExperimentalFilterArgs = NodeOptions & {
-    /** The filter's element that lies over the output's, on each axis. -1 is the middle. Default: `[-1]`. */ anchor?: List<number> | DataNode;
+type ExperimentalDebayerArgs = NodeOptions & {
+    /** The row and column of blue in the 2×2 tile that starts at the second row and column, as OpenCV names patterns. A sequence may have one for each frame. */ blue_position: List<number> | DataNode;
+    /** OpenCV's bilinear, edge-aware or grey interpolation, or NPP's, which takes green from where a pixel's own colour changes least. Each runs on both devices. Default: `"bilinear_ocv"`. */ algorithm?: Algorithm;
+  };
+type ExperimentalFilterArgs = NodeOptions & WithDtype4 & {
+    /** The filter's element that lies over the output's, on each axis. -1 is the middle. A sequence may have one for each frame. Default: `[-1]`. */ anchor?: List<number> | DataNode;
     /** What lies outside: a mirror image without or with the edge repeated, the other side, the edge, or the third input, which is 0 unless given. Default: `"reflect_101"`. */ border?: Border;
     /** With `valid`, the output has only the places where the whole filter fits. Default: `"same"`. */ mode?: Mode3;
-    /** The output's element type, by default the input's. */ dtype?: Dtype;
+  };
+type ExperimentalInflateArgs = NodeOptions & {
+    /** The shape of one chunk's result. */ shape: List<number> | DataNode;
+    /** The output's element type. Default: `"uint8"`. */ dtype?: Dtype;
+    /** Where each chunk begins. By default, where the one before it ends. */ chunk_offsets?: List<number> | DataNode;
+    /** The bytes of each chunk. By default, up to the next one or to the input's end. */ chunk_sizes?: List<number> | DataNode;
+    /** A letter for each axis of `shape`. */ layout?: string;
+    /** The letter for the axis of the chunks; `F` by default. */ sequence_axis_name?: string;
+    /** LZ4's block format, with no frame and no stored size. Default: `"lz4"`. */ algorithm?: Algorithm2;
+  };
+type ExperimentalRemapArgs = NodeOptions & {
+    /** How to sample between pixels. Default: `"linear"`. */ interp?: Interp;
+    /** Which point of the first pixel the maps count from. OpenCV's count from `center`. Default: `"corner"`. */ pixel_origin?: PixelOrigin;
+  };
+type ExperimentalTensorResizeArgs = NodeOptions & WithMaxSize & WithRoiEnd & WithInterpType & WithAntialias & WithDtype3 & {
+    /** An extent for each of `axes`, or one for all, as `size` is in `resize`. */ sizes?: List<number> | DataNode;
+    /** In place of `sizes`: what to multiply each extent by. */ scales?: List<number> | DataNode;
+    /** The axes that the other arguments are given for; by default all. */ axes?: List<number>;
+    /** The same, by the layout's letters. */ axis_names?: string;
+    /** How a fractional extent becomes a whole one. Default: `"round"`. */ size_rounding?: SizeRounding2;
+    /** The point of each axis that stays in place when `subpixel_scale` adjusts the region: 0 is its start, and 1 its end. Default: `[0.5]`. */ alignment?: List<number> | DataNode;
   };
 type FlipArgs = NodeOptions & {
     /** Unless 0, swaps left and right. Default: `1`. */ horizontal?: number | DataNode;
     /** Unless 0, swaps top and bottom. Default: `0`. */ vertical?: number | DataNode;
     /** Unless 0, swaps a volume's front and back. Default: `0`. */ depthwise?: number | DataNode;
   };
-type GaussianBlurArgs = NodeOptions & {
+type FullArgs = NodeOptions & {
+    /** The output's shape. Without it, the output is a scalar. */ shape?: List<number> | DataNode;
+  };
+type GaussianBlurArgs = NodeOptions & WithDtype4 & {
     /** The standard deviation: one number, or one for each axis, outermost first. 0 means `0.3 * (radius - 1) + 0.8`. Default: `[0]`. */ sigma?: List<number> | DataNode;
     /** The filter's odd length, given in the same way. 0 means `2 * ceil(3 * sigma) + 1`. Default: `[0]`. */ window_size?: List<number> | DataNode;
-    /** The output's element type, by default the input's. */ dtype?: Dtype;
+  };
+type GetPropertyArgs = NodeOptions & {
+    /** `layout`, or `source_info` for the [key](datasets.md#streams) that the first reader gives the sample. That is empty for a sample that a call sends. */ key: string;
+  };
+type GridMaskArgs = NodeOptions & {
+    /** The pixels from one square to the next. Default: `100`. */ tile?: number | DataNode;
+    /** A square's side, as a share of `tile`. Default: `0.5`. */ ratio?: number | DataNode;
+    /** Turns the grid about the top left corner, in radians. Default: `0`. */ angle?: number | DataNode;
+    /** Moves the turned grid along its rows, in pixels. Default: `0`. */ shift_x?: number | DataNode;
+    /** Moves it along its columns. Default: `0`. */ shift_y?: number | DataNode;
   };
 type HsvArgs = NodeOptions & {
     /** The turn of the hue, in degrees. Default: `0`. */ hue?: number | DataNode;
@@ -374,6 +434,18 @@ type HsvArgs = NodeOptions & {
   };
 type HueArgs = NodeOptions & WithDtype & {
     /** The turn of the hue, in degrees. Default: `0`. */ hue?: number | DataNode;
+  };
+type JitterArgs = NodeOptions & WithFillValue & WithSeed & {
+    /** How many steps there are to draw from along each axis, from `-(nDegree // 2)` up. Default: `2`. */ nDegree?: number;
+  };
+type JpegCompressionDistortionArgs = NodeOptions & {
+    /** From 1, the worst, to 100. A number outside counts as the nearer end. Default: `50`. */ quality?: number | DataNode;
+  };
+type LaplacianArgs = NodeOptions & WithDtype4 & {
+    /** The odd length of the derivative: one number, or one for each axis, outermost first. Default: `[3]`. */ window_size?: List<number> | DataNode;
+    /** The odd length with which each axis is smoothed for the derivatives along the others; by default those derivatives' own. 1 is no smoothing. */ smoothing_size?: List<number> | DataNode;
+    /** A factor for the derivative along each axis, or one for all. Default: `[1]`. */ scale?: List<number> | DataNode;
+    /** In place of `scale`: divides each derivative by its windows' gain. Default: `false`. */ normalized_kernel?: boolean;
   };
 type LetterboxArgs = NodeOptions & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
     /** The output's `[height, width]`, or one number for both. */ size: List<number> | DataNode;
@@ -395,6 +467,13 @@ type MelFilterBankArgs = NodeOptions & {
     /** Gives each filter an area of 1, not a peak of 1. Default: `true`. */ normalize?: boolean;
     /** `slaney` is linear up to 1 kHz, as in librosa. `htk` is never linear. Default: `"slaney"`. */ mel_formula?: MelFormula;
   };
+type MfccArgs = NodeOptions & {
+    /** How many coefficients to keep. There are no more than the axis has bands. Default: `20`. */ n_mfcc?: number;
+    /** The type of the cosine transform. Default: `2`. */ dct_type?: number;
+    /** Makes the transform orthonormal, for the types from 2 on. Default: `false`. */ normalize?: boolean;
+    /** The axis of the bands, with -1 as the last. Default: `0`. */ axis?: number;
+    /** Unless it is 0, coefficient i is multiplied by `1 + lifter / 2 * sin(pi * (i + 1) / lifter)`. Default: `0`. */ lifter?: number;
+  };
 type MultiPasteArgs = NodeOptions & {
     /** The canvas's height and width; by default those that all its sources have. */ output_size?: List<number> | DataNode;
     /** The row and column at which each region begins in its source; by default 0. */ in_anchors?: List<number> | DataNode;
@@ -409,6 +488,16 @@ type MultiPasteArgs = NodeOptions & {
 type NoiseGaussianArgs = NodeOptions & WithSeed & {
     /** The noise's mean. Default: `0`. */ mean?: number | DataNode;
     /** The noise's standard deviation. Default: `1`. */ stddev?: number | DataNode;
+  };
+type NoiseSaltAndPepperArgs = NodeOptions & WithSeed & {
+    /** The chance that a pixel is replaced. Default: `0.05`. */ prob?: number | DataNode;
+    /** The chance that a pixel which is replaced becomes salt. Default: `0.5`. */ salt_vs_pepper?: number | DataNode;
+    /** By default the type's largest value, or 1 for a floating type. */ salt_val?: number | DataNode;
+    /** By default the type's least value, or -1 for a floating type. */ pepper_val?: number | DataNode;
+    /** Draws for each element. Otherwise a draw holds along the axis `C`, which without a layout is the last. Default: `false`. */ per_channel?: boolean;
+  };
+type NoiseShotArgs = NodeOptions & WithSeed & {
+    /** What one event adds to a value. More gives more noise, and 0 none. Default: `20`. */ factor?: number | DataNode;
   };
 type NonsilentRegionArgs = NodeOptions & {
     /** A window is silent if its power is below the reference by more than this. Default: `-60`. */ cutoff_db?: number | DataNode;
@@ -426,7 +515,7 @@ type NormalizeArgs = NodeOptions & {
     /** Added to the variance. Default: `0`. */ epsilon?: number;
     /** What to take from the count in working out a variance. Default: `0`. */ ddof?: number;
     /** The output's element type, converted to as by `cast`. Default: `"float32"`. */ dtype?: Dtype;
-    /** Must be false: statistics across a batch are not implemented. Default: `false`. */ batch?: false;
+    /** Takes the statistics over all samples of the batch, whose other axes must then agree. `mean` and `stddev` must then be fixed numbers, if they are given. Default: `false`. */ batch?: boolean;
   };
 type OneHotArgs = NodeOptions & WithDtype2 & {
     /** The new axis's extent. Default: `0`. */ num_classes?: number;
@@ -464,8 +553,16 @@ type PatchifyArgs = NodeOptions & {
 type PeekImageShapeArgs = NodeOptions & WithAdjustOrientation & WithCompat & {
     /** The output's element type. Sizes beyond its range saturate. Default: `"int64"`. */ dtype?: Dtype;
   };
+type PerFrameArgs = NodeOptions & {
+    /** Replaces the first letter of a layout that does not start with F. Default: `false`. */ replace?: boolean;
+  };
 type PermuteBatchArgs = NodeOptions & {
     /** The position of the sample to take: a list for the batch, or one for each sample. */ indices: List<number> | DataNode;
+  };
+type PowerSpectrumArgs = NodeOptions & {
+    /** The transform's size, by default the axis's extent. It gives `nfft / 2 + 1` bins. */ nfft?: number;
+    /** The axis to transform, with -1 as the last. Default: `-1`. */ axis?: number;
+    /** 1 for amplitude, 2 for power. Default: `2`. */ power?: number;
   };
 type PreemphasisFilterArgs = NodeOptions & {
     /** The share of the previous sample to subtract. Default: `0.97`. */ preemph_coeff?: number | DataNode;
@@ -522,7 +619,7 @@ type ReductionsStdDevArgs = NodeOptions & WithAxes2 & {
 type ReinterpretArgs = NodeOptions & WithLayout & {
     /** The type to read the bytes as. With no new shape, the last axis grows or shrinks to suit. */ dtype?: Dtype;
   };
-type ResizeCropMirrorArgs = NodeOptions & WithCrop & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
+type ResizeCropMirrorArgs = NodeOptions & WithCrop & WithMaxPixels & WithMaxSize & WithRoiEnd & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
     /** The sum of 1 to flip left and right, 2 for top and bottom, and 4 for depth. Default: `0`. */ mirror?: number | DataNode;
   };
 type ResizeToGridArgs = NodeOptions & WithInterpType & WithAntialias & WithDtype3 & WithCompat & {
@@ -540,7 +637,7 @@ type RoiRandomCropArgs = NodeOptions & WithSeed & {
     /** Its extents, in place of `roi_end`. */ roi_shape?: List<number> | DataNode;
     /** The shape that the window stays within, in place of an input. */ in_shape?: List<number> | DataNode;
   };
-type RotateArgs = NodeOptions & WithDtype4 & {
+type RotateArgs = NodeOptions & WithDtype5 & {
     /** In degrees: counter-clockwise for an image, right-handed about `axis` for a volume. A sequence may have one for each frame. */ angle: number | DataNode;
     /** The x, y and z of a volume's axis of rotation, of any length but 0. A sequence may have one for each frame. */ axis?: List<number> | DataNode;
     /** Keeps the input's size, where otherwise the output grows to hold all of it. `size` overrides it. Default: `false`. */ keep_size?: boolean;
@@ -566,6 +663,9 @@ type SegmentationRandomObjectBboxArgs = NodeOptions & WithSeed & {
   };
 type SegmentationSelectMasksArgs = NodeOptions & {
     /** Numbers the masks by their places in the first input. Default: `false`. */ reindex_masks?: boolean;
+  };
+type SequenceRearrangeArgs = NodeOptions & {
+    /** The input's frame for each of the output's. Frames may repeat or be left out. */ new_order: List<number> | DataNode;
   };
 type ShapesArgs = NodeOptions & {
     /** The output's element type. Default: `"int64"`. */ dtype?: Dtype;
@@ -678,9 +778,17 @@ type TransposeArgs = NodeOptions & {
     /** Whether the layout's letters move with their axes. Default: `true`. */ transpose_layout?: boolean;
     /** The output's layout, whatever `transpose_layout` says. */ output_layout?: string;
   };
-type WarpAffineArgs = NodeOptions & WithDtype4 & {
+type WarpAffineArgs = NodeOptions & WithDtype5 & {
     /** Two rows of three numbers, or three of four for a volume, with x first and the first pixel's corner at 0. Under a layout that starts with F, there is one for each frame. */ matrix?: List<number> | DataNode;
     /** The matrix leads from the output to the input. If not, it is inverted first. Default: `true`. */ inverse_map?: boolean;
+  };
+type WaterArgs = NodeOptions & WithFillValue & {
+    /** The most pixels that a row moves by. Default: `10`. */ ampl_x?: number;
+    /** The most pixels that a column moves by. Default: `10`. */ ampl_y?: number;
+    /** The radians of the rows' sine from one row to the next. Default: `0.04908738521234052`. */ freq_x?: number;
+    /** The radians of the columns' cosine from one column to the next. Default: `0.04908738521234052`. */ freq_y?: number;
+    /** The radians at the first row. Default: `0`. */ phase_x?: number;
+    /** The radians at the first column. Default: `0`. */ phase_y?: number;
   };
 
 export interface Operators {
@@ -704,10 +812,10 @@ export interface Operators {
   /** Matches boxes, as left, top, right and bottom, and their labels to SSD's anchors. For each anchor it gives the centre and size of its box, and that box's label as int32; or else its own, and 0. Matches equal DALI's, and the numbers are within 1e-5. */
   box_encoder(a: Operand, b: Operand, args: BoxEncoderArgs): [DataNode, DataNode];
   box_encoder(...params: ListsThen<BoxEncoderArgs>): [DataNode, DataNode][];
-  /** Multiplies and shifts every channel. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  /** Multiplies and shifts every channel. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   brightness(input: Operand, args?: BrightnessArgs): DataNode;
   brightness(...params: ListsThen<BrightnessArgs>): DataNode[];
-  /** Changes the contrast of every channel, and then its brightness. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  /** Changes the contrast of every channel, and then its brightness. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   brightness_contrast(input: Operand, args?: BrightnessContrastArgs): DataNode;
   brightness_contrast(...params: ListsThen<BrightnessContrastArgs>): DataNode[];
   /** Converts each element. To an integer it rounds half away from zero and saturates, with NaN as 0; to a floating type it rounds to nearest, ties to even; to bool, all but 0 is true. */
@@ -722,7 +830,7 @@ export interface Operators {
   /** Converts uint8 images among RGB, BGR, grey and YCbCr (BT.601, studio range). */
   color_space_conversion(input: Operand, args: ColorSpaceConversionArgs): DataNode;
   color_space_conversion(...params: ListsThen<ColorSpaceConversionArgs>): DataNode[];
-  /** Changes the hue and saturation of RGB as `hsv` does, and then contrast and brightness. Mid-grey is 128 for integers and 0.5 for floats. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  /** Changes the hue and saturation of RGB as `hsv` does, and then contrast and brightness. Mid-grey is 128 for integers and 0.5 for floats. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   color_twist(input: Operand, args?: ColorTwistArgs): DataNode;
   color_twist(...params: ListsThen<ColorTwistArgs>): DataNode[];
   /** Gives every sample the same tensor. Values are converted as by `cast`; DALI may round a float16 tie the other way. */
@@ -733,7 +841,7 @@ export interface Operators {
     /** Unless given, float32 for `fdata` and int32 for `idata`. */ dtype?: Dtype;
     /** A letter for each axis. */ layout?: string;
   }): DataNode;
-  /** Changes the contrast of every channel. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  /** Changes the contrast of every channel. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   contrast(input: Operand, args?: ContrastArgs): DataNode;
   contrast(...params: ListsThen<ContrastArgs>): DataNode[];
   /** Mirrors points, such as the vertices of polygons, about a centre. Within 1e-6 of DALI, and that share of the result. */
@@ -754,6 +862,10 @@ export interface Operators {
   /** Crops, mirrors, computes `scale * (x - mean) / std + shift` and reorders the axes, in one pass. The arithmetic is one subtraction and one multiplication in float32; the result is rounded as `cast` does. */
   crop_mirror_normalize(input: Operand, args?: CropMirrorNormalizeArgs): DataNode;
   crop_mirror_normalize(...params: ListsThen<CropMirrorNormalizeArgs>): DataNode[];
+  /** Gives frames of a sequence as outputs of their own, without the first axis. The result equals DALI's. */
+  element_extract<const Items extends List<number>>(input: Operand, args: NodeOptions & {
+    /** The frame for each output, of which there are at most 64. */ element_map: Items;
+  }): NodeForEach<Items>;
   /** Fills up to 1,024 boxes, as far as they lie inside the input. For integers, `fill_value` loses its fraction, and saturates where DALI wraps around. */
   erase(input: Operand, args?: EraseArgs): DataNode;
   erase(...params: ListsThen<EraseArgs>): DataNode[];
@@ -770,15 +882,36 @@ export interface Operators {
   /** Mirrors an image, each frame of a sequence, or a volume. It flips horizontally unless told not to. */
   flip(input: Operand, args?: FlipArgs): DataNode;
   flip(...params: ListsThen<FlipArgs>): DataNode[];
-  /** Blurs along each axis but `F` and `C`, mirroring at the edges. It computes in float32 and rounds once. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  /** Broadcasts the input to `shape`, as NumPy does. The result equals DALI's. */
+  full(input: Operand, args?: FullArgs): DataNode;
+  full(...params: ListsThen<FullArgs>): DataNode[];
+  /** Broadcasts the second input to the shape of the first, and converts it to that type as `cast` does. */
+  full_like(a: Operand, b: Operand, args?: NodeOptions): DataNode;
+  full_like(...params: ListsThen<NodeOptions>): DataNode[];
+  /** Blurs along each axis but `F` and `C`, mirroring at the edges. `sigma` and `window_size` may differ by frame. It computes in float32 and rounds once. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   gaussian_blur(input: Operand, args?: GaussianBlurArgs): DataNode;
   gaussian_blur(...params: ListsThen<GaussianBlurArgs>): DataNode[];
-  /** Changes the hue, saturation and value of RGB, as a linear map through YIQ. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  /** Gives a property of the input as text, in uint8. It reads no elements. */
+  get_property(input: Operand, args: GetPropertyArgs): DataNode;
+  get_property(...params: ListsThen<GetPropertyArgs>): DataNode[];
+  /** Sets a grid of squares to 0 in an image or a sequence. The result equals DALI's, but for pixels that lie on a square's edge, since DALI's positions drift. */
+  grid_mask(input: Operand, args?: GridMaskArgs): DataNode;
+  grid_mask(...params: ListsThen<GridMaskArgs>): DataNode[];
+  /** Changes the hue, saturation and value of RGB, as a linear map through YIQ. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   hsv(input: Operand, args?: HsvArgs): DataNode;
   hsv(...params: ListsThen<HsvArgs>): DataNode[];
-  /** Turns the hue of RGB, as `hsv` does. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  /** Turns the hue of RGB, as `hsv` does. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   hue(input: Operand, args?: HueArgs): DataNode;
   hue(...params: ListsThen<HueArgs>): DataNode[];
+  /** Replaces each pixel of an image or a sequence with a random neighbour, and stops at the edges. It moves by whole pixels, so `interp_type` and `fill_value` change nothing. DALI has it only on a GPU, so its distribution is compared with NumPy's. */
+  jitter(input: Operand, args?: JitterArgs): DataNode;
+  jitter(...params: ListsThen<JitterArgs>): DataNode[];
+  /** Gives uint8 RGB images or sequences as they would be after saving as JPEG at 4:2:0. On both devices the result equals libjpeg-turbo's, and so DALI's on the CPU. */
+  jpeg_compression_distortion(input: Operand, args?: JpegCompressionDistortionArgs): DataNode;
+  jpeg_compression_distortion(...params: ListsThen<JpegCompressionDistortionArgs>): DataNode[];
+  /** Adds up the second derivatives along each axis but `F` and `C`, with Sobel's windows, mirroring at the edges. The sizes and `scale` may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-4 of the largest value of DALI, whichever is more. */
+  laplacian(input: Operand, args?: LaplacianArgs): DataNode;
+  laplacian(...params: ListsThen<LaplacianArgs>): DataNode[];
   /** Resizes an image to fit inside `size`, keeping its proportions, and fills the rest. Extents round half to even, and the left and top margins round down. The second output is the scale and the third the offset, each float32 `[x, y]`: a point `p` of the result lies at `(p - offset) / scale` in the input. */
   letterbox(input: Operand, args: LetterboxArgs): [DataNode, DataNode, DataNode];
   letterbox(...params: ListsThen<LetterboxArgs>): [DataNode, DataNode, DataNode][];
@@ -788,7 +921,10 @@ export interface Operators {
   /** Sums a float32 spectrogram's bins under triangular filters, evenly spaced on the mel scale. Frequency is the axis `f`, or without a layout the last but one. Within 1e-4 of the largest value of DALI. */
   mel_filter_bank(input: Operand, args?: MelFilterBankArgs): DataNode;
   mel_filter_bank(...params: ListsThen<MelFilterBankArgs>): DataNode[];
-  /** Pastes a region of each input onto a canvas of zeros, in their order; or, with `in_ids`, regions of other samples of the batch, which it reads as `permute_batch` does. Only what is pasted is computed. The result equals DALI's. */
+  /** Gives the cepstral coefficients of a float32 mel spectrogram, by a discrete cosine transform along one axis. Within 1e-5 of the largest value of DALI. */
+  mfcc(input: Operand, args?: MfccArgs): DataNode;
+  mfcc(...params: ListsThen<MfccArgs>): DataNode[];
+  /** Pastes a region of each input onto a canvas of zeros, in their order; or, with `in_ids`, regions of other samples of the batch, which it reads as `permute_batch` does. For sequences, the anchors and shapes may differ by frame. Only what is pasted is computed. The result equals DALI's. */
   multi_paste(...params: InputsThen<[Operand, ...Operand[]], MultiPasteArgs>): DataNode;
   multi_paste(...params: ListsThen<MultiPasteArgs>): DataNode[];
   /** Finds the part of a signal between its leading and trailing silence, and gives its start and its length as int32, for `slice`. Both are 0 if all is silent. Power is summed in float64, so where it crosses the cutoff slowly, an end may lie 2 samples from DALI's. */
@@ -800,6 +936,14 @@ export interface Operators {
   /** Turns each label into an axis of classes. A label outside them gets only `off_value`. Labels lose their fractions, and so do both values for an integer `dtype`. */
   one_hot(input: Operand, args?: OneHotArgs): DataNode;
   one_hot(...params: ListsThen<OneHotArgs>): DataNode[];
+  /** Gives a tensor of ones. */
+  ones(args?: NodeOptions & {
+    /** The output's shape. Without it, the output is a scalar. */ shape?: List<number> | DataNode;
+    /** The output's element type. Default: `"int32"`. */ dtype?: Dtype;
+  }): DataNode;
+  /** Gives ones in the input's shape, with no layout. It reads no elements. */
+  ones_like(input: Operand, args?: NodeOptions & WithDtype4): DataNode;
+  ones_like(...params: ListsThen<NodeOptions & WithDtype4>): DataNode[];
   /** Extends axes at their end, to the largest extent in the caller's batch or to `shape`, and then up to a multiple of `align`. It never crops. */
   pad(input: Operand, args?: PadArgs): DataNode;
   pad(...params: ListsThen<PadArgs>): DataNode[];
@@ -815,9 +959,15 @@ export interface Operators {
   /** Gives the `[frames, height, width, 3]` of a whole clip, as `decoders.video` would, from its packets. The second output is its mean number of frames a second. */
   peek_video_shape(input: Operand, args?: NodeOptions): [DataNode, DataNode];
   peek_video_shape(...params: ListsThen<NodeOptions>): [DataNode, DataNode][];
+  /** Marks the input's first axis as frames, so that an argument which takes it has [a value for each frame](video.md#arguments-for-each-frame). Nothing is copied. */
+  per_frame(input: Operand, args?: PerFrameArgs): DataNode;
+  per_frame(...params: ListsThen<PerFrameArgs>): DataNode[];
   /** Gives each sample the input of another sample of its batch. The input is computed once for the whole batch, even inside a branch, and is not copied. A sample whose partner has failed keeps its own. The result equals DALI's. */
   permute_batch(input: Operand, args: PermuteBatchArgs): DataNode;
   permute_batch(...params: ListsThen<PermuteBatchArgs>): DataNode[];
+  /** The Fourier transform of float32 along one axis, as power or amplitude. Zeros pad the axis to `nfft`. Within 1e-5 of the largest value of DALI. */
+  power_spectrum(input: Operand, args?: PowerSpectrumArgs): DataNode;
+  power_spectrum(...params: ListsThen<PowerSpectrumArgs>): DataNode[];
   /** Subtracts a share of each sample from the next, in float32. As in DALI, all axes count as one, so give it one channel. Within 1 level or 1e-6 of the largest value of DALI, whichever is more. */
   preemphasis_filter(input: Operand, args?: PreemphasisFilterArgs): DataNode;
   preemphasis_filter(...params: ListsThen<PreemphasisFilterArgs>): DataNode[];
@@ -837,8 +987,8 @@ export interface Operators {
   reshape(...params: InputsThen<[Operand] | [Operand, Operand], NodeOptions & WithLayout>): DataNode;
   reshape(...params: ListsThen<NodeOptions & WithLayout>): DataNode[];
   /** Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end. `nearest` copies values exactly, in any type. With `compat`, sizes and pixels are [that library's](images.md#matching-another-librarys-pixels). */
-  resize(input: Operand, args?: NodeOptions & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat): DataNode;
-  resize(...params: ListsThen<NodeOptions & WithMaxPixels & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat>): DataNode[];
+  resize(input: Operand, args?: NodeOptions & WithMaxPixels & WithMaxSize & WithRoiEnd & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat): DataNode;
+  resize(...params: ListsThen<NodeOptions & WithMaxPixels & WithMaxSize & WithRoiEnd & WithFrameMultiple & WithInterpType & WithAntialias & WithDtype3 & WithCompat>): DataNode[];
   /** Gives what `resize`, `crop` and `flip` give in turn. A window larger than the resized image reaches into the repeated border; with another `compat` than `dali`, it is padded with 0. Unlike DALI's, `mirror` means the same axes in every layout. */
   resize_crop_mirror(input: Operand, args?: ResizeCropMirrorArgs): DataNode;
   resize_crop_mirror(...params: ListsThen<ResizeCropMirrorArgs>): DataNode[];
@@ -851,12 +1001,15 @@ export interface Operators {
   /** Rotates an image, a volume or a sequence of them about its centre. Quarter turns that put pixels on pixels are exact. Otherwise integers are rounded once, half away from zero; uint8 is blended with 12-bit weights. */
   rotate(input: Operand, args: RotateArgs): DataNode;
   rotate(...params: ListsThen<RotateArgs>): DataNode[];
-  /** Changes the saturation of RGB, as `hsv` does. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  /** Changes the saturation of RGB, as `hsv` does. Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
   saturation(input: Operand, args?: SaturationArgs): DataNode;
   saturation(...params: ListsThen<SaturationArgs>): DataNode[];
   /** The first input is a number for each sample, from 0 or false, which says which of the other inputs is the result. The others are not computed for that sample, and cannot fail it. Nothing is copied. */
   select(...params: InputsThen<[Operand, Operand, ...Operand[]], NodeOptions>): DataNode;
   select(...params: ListsThen<NodeOptions>): DataNode[];
+  /** Puts the frames of a sequence in another order. The result equals DALI's. */
+  sequence_rearrange(input: Operand, args: SequenceRearrangeArgs): DataNode;
+  sequence_rearrange(...params: ListsThen<SequenceRearrangeArgs>): DataNode[];
   /** The input's extents, as a list. It reads no elements, so it costs nothing to compute an argument from it. */
   shapes(input: Operand, args?: ShapesArgs): DataNode;
   shapes(...params: ListsThen<ShapesArgs>): DataNode[];
@@ -866,6 +1019,9 @@ export interface Operators {
   /** The short-time Fourier transform of one channel of float32, as power or amplitude. An even `nfft` with no prime factor above 5 is the fastest. Within 1e-5 of the largest value of DALI. */
   spectrogram(input: Operand, args?: SpectrogramArgs): DataNode;
   spectrogram(...params: ListsThen<SpectrogramArgs>): DataNode[];
+  /** Magnifies the middle of an image or a sequence, as a ball of glass does. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  sphere(input: Operand, args?: NodeOptions & WithFillValue): DataNode;
+  sphere(...params: ListsThen<NodeOptions & WithFillValue>): DataNode[];
   /** Removes axes of extent 1. Nothing is copied. */
   squeeze(input: Operand, args?: SqueezeArgs): DataNode;
   squeeze(...params: ListsThen<SqueezeArgs>): DataNode[];
@@ -893,6 +1049,17 @@ export interface Operators {
   /** Resamples an image, a volume or a sequence of them through a matrix, which is `matrix` or the second input. The output has the input's size unless `size` is given. It rounds as `rotate` does. Positions are exact, where DALI's are float32, so `nearest` may take the other pixel at an edge between two. */
   warp_affine(...params: InputsThen<[Operand] | [Operand, Operand], WarpAffineArgs>): DataNode;
   warp_affine(...params: ListsThen<WarpAffineArgs>): DataNode[];
+  /** Moves the rows and columns of an image or a sequence along waves. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
+  water(input: Operand, args?: WaterArgs): DataNode;
+  water(...params: ListsThen<WaterArgs>): DataNode[];
+  /** Gives a tensor of zeros. */
+  zeros(args?: NodeOptions & {
+    /** The output's shape. Without it, the output is a scalar. */ shape?: List<number> | DataNode;
+    /** The output's element type. Default: `"int32"`. */ dtype?: Dtype;
+  }): DataNode;
+  /** Gives zeros in the input's shape, with no layout. It reads no elements. */
+  zeros_like(input: Operand, args?: NodeOptions & WithDtype4): DataNode;
+  zeros_like(...params: ListsThen<NodeOptions & WithDtype4>): DataNode[];
   decoders: {
     /** Decodes WAV, FLAC, MP3, AAC, Vorbis, Opus and other sound files, or a video's sound, to [time, channels]. The second output is the sampling rate. A GPU converts and resamples 16-bit WAV itself, and the CPU decodes the rest. Unlike DALI, it scales a floating-point WAV to an integer `dtype`, and clips what is too loud. Without `antialias`, WAV, FLAC and Vorbis are within 1 level or 1e-4 of full scale of DALI, whichever is more. */
     audio(input: Operand, args?: DecodersAudioArgs): [DataNode, DataNode];
@@ -909,20 +1076,44 @@ export interface Operators {
     /** As `decoders.image`, but only the rows and columns of the upright image that `slice` would cut. */
     image_slice(...params: InputsThen<[Operand] | [Operand, Operand] | [Operand, Operand, Operand], NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithAxes>): DataNode;
     image_slice(...params: ListsThen<NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & WithAxes>): DataNode[];
+    /** Gives the array in the bytes of a `.npy` file, which may be in Fortran order or big-endian. It is for files that a reader gives, since one that a call posts is an array already. The CPU does the work on either device. The result equals DALI's. */
+    numpy(input: Operand, args?: DecodersNumpyArgs): DataNode;
+    numpy(...params: ListsThen<DecodersNumpyArgs>): DataNode[];
     /** Decodes frames of a clip, by default all, as uint8 FHWC in RGB. The second output is each frame's time in seconds since the first, and the third its index; both are -1 for a filled frame. With the arguments of `resize`, frames are resized as they are converted. */
     video(input: Operand, args?: DecodersVideoArgs): [DataNode, DataNode, DataNode];
     video(...params: ListsThen<DecodersVideoArgs>): [DataNode, DataNode, DataNode][];
   };
   experimental: {
+    /** Turns a uint8 or uint16 Bayer mosaic, or a sequence of them, into RGB. OpenCV's algorithms equal DALI's, and grey is within 1 level. DALI has `default_npp` only on a GPU, so that is compared with NumPy, and equals it. `vng_ocv` is not implemented. */
+    debayer(input: Operand, args: ExperimentalDebayerArgs): DataNode;
+    debayer(...params: ListsThen<ExperimentalDebayerArgs>): DataNode[];
     /** Equalizes the histogram of each channel of a uint8 image, or of each frame. A channel of one level stays as it is. The result equals DALI's and OpenCV's. */
     equalize(input: Operand, args?: NodeOptions): DataNode;
     equalize(...params: ListsThen<NodeOptions>): DataNode[];
     /** Correlates each channel of an image or a volume with the second input, which has 2 or 3 axes. Under a layout that starts with F, there is a filter for each frame. It sums in float32, then rounds and saturates. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. */
     filter(...params: InputsThen<[Operand, Operand] | [Operand, Operand, Operand], ExperimentalFilterArgs>): DataNode;
     filter(...params: ListsThen<ExperimentalFilterArgs>): DataNode[];
+    /** Decompresses bytes to a tensor. With `chunk_offsets` or `chunk_sizes`, the chunks' results are stacked along a new first axis. The CPU does the work on either device. DALI has it only on a GPU, so it is compared with the arrays that PyArrow compressed, and equals them. */
+    inflate(input: Operand, args: ExperimentalInflateArgs): DataNode;
+    inflate(...params: ListsThen<ExperimentalInflateArgs>): DataNode[];
+    /** Samples an image or a sequence at the x and y that the second and third inputs give for each output pixel, as float32 [height, width]. Zeros lie outside. DALI has it only on a GPU, so it is compared with NumPy: within 1 level or 1e-5 of the largest value, whichever is more. */
+    remap(a: Operand, b: Operand, c: Operand, args?: ExperimentalRemapArgs): DataNode;
+    remap(...params: ListsThen<ExperimentalRemapArgs>): DataNode[];
+    /** Resizes up to 3 neighbouring axes of any tensor, with the filters and rounding of `resize`. As in DALI, `mode` counts the axes outside `axes` as asking for their own extents. Within 1 level or 1e-3 of the largest value of DALI, whichever is more. */
+    tensor_resize(input: Operand, args?: ExperimentalTensorResizeArgs): DataNode;
+    tensor_resize(...params: ListsThen<ExperimentalTensorResizeArgs>): DataNode[];
     inputs: {
       /** DALI's name for `inputs.video`. */
-      video(args?: NodeOptions & WithFps & WithInterpType2 & WithFrameMultiple & WithAntialias): [DataNode, DataNode];
+      video(args?: NodeOptions & WithFps & WithInterpType2 & WithMaxSize & WithFrameMultiple & WithAntialias): [DataNode, DataNode];
+    };
+    readers: {
+      /** `readers.video` with the arguments of DALI's newer reader for ranges and padding. Its times are float64. */
+      video(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithSequenceLength & WithNumShards & WithInitialFill & {
+        /** What the ranges of `file_list` count. Default: `"timestamps"`. */ file_list_format?: FileListFormat;
+        /** Which way the ends of a range in seconds move to a frame. Default: `"start_down_end_up"`. */ file_list_rounding?: FileListRounding;
+        /** Unless it is `none`, also gives the sequences that run past a video's end. Default: `"none"`. */ pad_mode?: PadMode;
+        /** For `pad_mode: constant`: one level, or one for each channel; 0 by default. */ fill_value?: List<number>;
+      }): [DataNode, DataNode, DataNode, DataNode];
     };
   };
   inputs: {
@@ -938,7 +1129,14 @@ export interface Operators {
       /** Their interleaved channels; 1 by default. */ pcm_channels?: number;
     }): [DataNode, DataNode];
     /** A live video, whose bytes go on from message to message of a stream. It gives sequences of frames as uint8 FHWC in RGB, and each frame's time in seconds, which is -1 for padding. With the arguments of `resize`, frames are resized as they are converted. */
-    video(args?: NodeOptions & WithFps & WithInterpType2 & WithFrameMultiple & WithAntialias): [DataNode, DataNode];
+    video(args?: NodeOptions & WithFps & WithInterpType2 & WithMaxSize & WithFrameMultiple & WithAntialias): [DataNode, DataNode];
+  };
+  io: {
+    file: {
+      /** Gives the bytes of the local file whose name is the input, as UTF-8 in uint8. The file must lie under `HEADRACE_DATA_ROOTS`, and a relative name starts at the first of them. The result equals DALI's. */
+      read(input: Operand, args?: NodeOptions): DataNode;
+      read(...params: ListsThen<NodeOptions>): DataNode[];
+    };
   };
   math: {
     /** The absolute value. Integers wrap on overflow. */
@@ -1087,6 +1285,12 @@ export interface Operators {
     /** Adds a normally distributed number to each element, then rounds and saturates. The numbers are the same on both devices, and are not DALI's. */
     gaussian(input: Operand, args?: NoiseGaussianArgs): DataNode;
     gaussian(...params: ListsThen<NoiseGaussianArgs>): DataNode[];
+    /** Replaces random pixels with one of two values. The draws have DALI's distribution, and are the same on both devices. */
+    salt_and_pepper(input: Operand, args?: NoiseSaltAndPepperArgs): DataNode;
+    salt_and_pepper(...params: ListsThen<NoiseSaltAndPepperArgs>): DataNode[];
+    /** Gives `factor * poisson(max(0, input / factor))` in float32, then rounds and saturates. The numbers have DALI's distribution, and are the same on both devices. */
+    shot(input: Operand, args?: NoiseShotArgs): DataNode;
+    shot(...params: ListsThen<NoiseShotArgs>): DataNode[];
   };
   random: {
     /** Draws from a beta distribution, as Mixup does, in the shape of the input if there is one. Both devices draw the same. */
@@ -1136,6 +1340,20 @@ export interface Operators {
       /** Whether the filters tell upper case from lower. Default: `false`. */ case_sensitive_filter?: boolean;
       /** How its files meet the first reader's. By default folders pair by name, and lists in an order of your own by position. */ pair_by?: PairBy;
     }): [DataNode, DataNode];
+    /** Gives the sound of each line of NeMo's manifests, from its `offset` and for its `duration`, as `decoders.audio` decodes it. Then come the sampling rate, the `text` as UTF-8 in uint8, and the position among the lines that are kept as int64 [1], each if it is asked for. A relative `audio_filepath` starts at the manifest's folder, or else at the first data root. */
+    nemo_asr(args: NodeOptions & WithNumShards & {
+      /** The manifests, as JSON Lines. */ manifest_filepaths: List<string>;
+      /** Resamples to this rate in hertz, if it is above 0. Default: `-1`. */ sample_rate?: number;
+      /** As in `decoders.audio`. Default: `50`. */ quality?: number;
+      /** As in `decoders.audio`. Default: `true`. */ antialias?: boolean;
+      /** Averages the channels, and drops their axis. Default: `true`. */ downmix?: boolean;
+      /** The sound's element type. Default: `"float32"`. */ dtype?: Dtype3;
+      /** If it is above 0, leaves out lines with a shorter `duration`, or with none. Default: `0`. */ min_duration?: number;
+      /** If it is above 0, leaves out lines with a longer `duration`. Default: `0`. */ max_duration?: number;
+      /** Adds the output with the sampling rate. Default: `true`. */ read_sample_rate?: boolean;
+      /** Adds the output with the transcript. Default: `true`. */ read_text?: boolean;
+      /** Adds the output with the line's position. Default: `false`. */ read_idxs?: boolean;
+    }): [DataNode, DataNode, DataNode, DataNode];
     /** Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. A region is cut out as by `slice`, once the whole file is read. */
     numpy(args?: NodeOptions & WithFileRoot & WithNumShards & {
       /** A text file with a name on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
@@ -1158,15 +1376,29 @@ export interface Operators {
       /** The columns to read. Dots reach into structs, also through lists: `image.bytes`, `objects.bbox`. A binary or string is uint8 [length]. A number or bool keeps its type and has shape []; a date, time or timestamp is its integer; a decimal is float64, or int64 if it has no decimal places. A tensor keeps its shape. Each level of list adds an axis, and a row whose nested lists differ in length fails. A list of binaries or strings is uint8 [n, longest], padded with zeros. */ columns: Items;
       /** With `fail`, a null fails its row. With `empty`, a null binary, string or list is empty, a null float is NaN, and any other null is 0. Default: `"fail"`. */ on_null?: OnNull;
     }): NodeForEach<Items>;
+    /** Gives sequences of images as uint8 FHWC. Each folder under `file_root` is a video, whose frames are its files in the order of their names. No sequence leaves its folder, and none is padded. The pixels are `decoders.image`'s. */
+    sequence(args: NodeOptions & WithSequenceLength & WithNumShards & {
+      /** The folder of folders. */ file_root: string;
+      /** From one sequence to the next. Default: `1`. */ step?: number;
+      /** The colour space. Default: `"rgb"`. */ image_type?: ImageType3;
+    }): DataNode;
     /** Reads TFRecord files of `tf.train.Example`, plain or compressed with GZIP or ZLIB, with no index file. Each of `features` gives one output, in their order. Both checksums of a record are checked: bad data fails that sample, and a bad length ends the file. */
     tfrecord<const Items extends Record<string, object> | readonly { name: string; [field: string]: unknown }[]>(args: NodeOptions & WithNumShards & WithInitialFill & WithEpochSize & {
       /** The files. Globs and braces are expanded. */ path: List<string>;
       /** A list of `{"name", "dtype", "shape", "default"}`. `dtype` is "string", "int64" or "float32". One extent of `shape` may be -1, and no shape means as many values as there are. A string gives its bytes as uint8 [length]; of several strings, the first is given. `default` stands in for a missing feature: a list, or one value that fills the shape. Without it, the sample fails. As in DALI, an object may map the names to the other fields instead; a tool that sorts keys then changes the order of the outputs. */ features: Items;
     }): NodeForEach<Items>;
     /** Gives sequences of frames as FHWC. Then come the label as int32 [1], unless `filenames` has no `labels`; and if they are enabled, the first frame's number as int32 [1] and each frame's time as float32. With `file_root` alone, each folder in it is a class. */
-    video(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithNumShards & WithInitialFill): [DataNode, DataNode, DataNode, DataNode];
+    video(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithSequenceLength & WithNumShards & WithInitialFill & {
+      /** Also gives the sequences that run past a video's end, with frames of zeros whose time is -1. Default: `false`. */ pad_sequences?: boolean;
+      /** The ranges of `file_list` are frames, not seconds. In both, a negative number counts from the end. Default: `false`. */ file_list_frame_num?: boolean;
+      /** Rounds a range in seconds outward to frames, not inward. Default: `false`. */ file_list_include_preceding_frame?: boolean;
+    }): [DataNode, DataNode, DataNode, DataNode];
     /** `readers.video` and `resize` in one pass, so that no frame exists in RGB at its full size. */
-    video_resize(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithNumShards & WithInterpType2 & WithFrameMultiple & WithAntialias & WithInitialFill): [DataNode, DataNode, DataNode, DataNode];
+    video_resize(args: NodeOptions & WithFileRoot & WithChannels & WithClasses & WithSequenceLength & WithNumShards & WithInterpType2 & WithMaxSize & WithFrameMultiple & WithAntialias & WithInitialFill & {
+      /** Also gives the sequences that run past a video's end, with frames of zeros whose time is -1. Default: `false`. */ pad_sequences?: boolean;
+      /** The ranges of `file_list` are frames, not seconds. In both, a negative number counts from the end. Default: `false`. */ file_list_frame_num?: boolean;
+      /** Rounds a range in seconds outward to frames, not inward. Default: `false`. */ file_list_include_preceding_frame?: boolean;
+    }): [DataNode, DataNode, DataNode, DataNode];
     /** Reads WebDataset shards: ustar, GNU or PAX tar archives, plain or gzipped, with no index file. The members whose names agree up to the first dot of the last component are a sample. Each item of `ext` gives one output, the member's bytes in one dimension. Directories, and names that begin with a dot or have none, are passed over. A plain archive may be unsorted and hold links. Sparse members are not supported. */
     webdataset<const Items extends List<string>>(args: NodeOptions & WithNumShards & WithInitialFill & WithEpochSize & {
       /** The archives. Globs and braces are expanded. */ paths: List<string>;
@@ -1238,7 +1470,7 @@ export interface Operators {
   };
 }
 
-export const MAX_INPUTS: Record<string, number> = {"audio_resample":1,"batch_permutation":0,"bb_flip":1,"bbox_paste":1,"bbox_rotate":2,"box_encoder":2,"brightness":1,"brightness_contrast":1,"cast":1,"cast_like":2,"cat":999,"color_space_conversion":1,"color_twist":1,"constant":0,"contrast":1,"coord_flip":1,"coord_transform":1,"copy":1,"crop":1,"crop_boxes":2,"crop_mirror_normalize":1,"decoders.audio":1,"decoders.image":1,"decoders.image_crop":1,"decoders.image_random_crop":1,"decoders.image_slice":3,"decoders.video":1,"erase":1,"expand_dims":1,"experimental.equalize":1,"experimental.filter":3,"experimental.inputs.video":0,"external_source":0,"flip":1,"gaussian_blur":1,"hsv":1,"hue":1,"inputs.audio":0,"inputs.video":0,"letterbox":1,"lookup_table":1,"math.abs":1,"math.acos":1,"math.acosh":1,"math.add":2,"math.asin":1,"math.asinh":1,"math.atan":1,"math.atan2":2,"math.atanh":1,"math.bitand":2,"math.bitor":2,"math.bitxor":2,"math.cbrt":1,"math.ceil":1,"math.clamp":3,"math.cos":1,"math.cosh":1,"math.div":2,"math.eq":2,"math.exp":1,"math.fabs":1,"math.fdiv":2,"math.floor":1,"math.floordiv":2,"math.fpow":2,"math.geq":2,"math.gt":2,"math.leq":2,"math.log":1,"math.log10":1,"math.log2":1,"math.lt":2,"math.max":2,"math.min":2,"math.mod":2,"math.mul":2,"math.neg":1,"math.neq":2,"math.plus":1,"math.pow":2,"math.rsqrt":1,"math.sin":1,"math.sinh":1,"math.sqrt":1,"math.sub":2,"math.tan":1,"math.tanh":1,"mel_filter_bank":1,"multi_paste":64,"noise.gaussian":1,"nonsilent_region":1,"normalize":1,"one_hot":1,"pad":1,"paste":1,"patchify":1,"peek_image_shape":1,"peek_video_shape":1,"permute_batch":1,"preemphasis_filter":1,"random.beta":1,"random.choice":2,"random.coin_flip":1,"random.normal":1,"random.uniform":1,"random_bbox_crop":2,"random_crop_generator":1,"random_resized_crop":1,"readers.arrow":0,"readers.coco":0,"readers.file":0,"readers.numpy":0,"readers.parquet":0,"readers.tfrecord":0,"readers.video":0,"readers.video_resize":0,"readers.webdataset":0,"reductions.max":1,"reductions.mean":1,"reductions.mean_square":1,"reductions.min":1,"reductions.rms":1,"reductions.std_dev":2,"reductions.sum":1,"reductions.variance":2,"reinterpret":2,"reshape":2,"resize":1,"resize_crop_mirror":1,"resize_to_grid":1,"roi_random_crop":1,"rotate":1,"saturation":1,"segmentation.draw_coco_mask":1,"segmentation.random_mask_pixel":1,"segmentation.random_object_bbox":1,"segmentation.select_masks":3,"select":256,"shapes":1,"slice":3,"spectrogram":1,"squeeze":1,"ssd_random_crop":3,"stack":999,"subscript_dim_check":1,"tensor_subscript":1,"tiles":2,"to_decibels":1,"transforms.combine":99,"transforms.crop":1,"transforms.rotation":1,"transforms.scale":1,"transforms.shear":1,"transforms.translation":1,"transpose":1,"warp_affine":2};
+export const MAX_INPUTS: Record<string, number> = {"audio_resample":1,"batch_permutation":0,"bb_flip":1,"bbox_paste":1,"bbox_rotate":2,"box_encoder":2,"brightness":1,"brightness_contrast":1,"cast":1,"cast_like":2,"cat":999,"color_space_conversion":1,"color_twist":1,"constant":0,"contrast":1,"coord_flip":1,"coord_transform":1,"copy":1,"crop":1,"crop_boxes":2,"crop_mirror_normalize":1,"decoders.audio":1,"decoders.image":1,"decoders.image_crop":1,"decoders.image_random_crop":1,"decoders.image_slice":3,"decoders.numpy":1,"decoders.video":1,"element_extract":1,"erase":1,"expand_dims":1,"experimental.debayer":1,"experimental.equalize":1,"experimental.filter":3,"experimental.inflate":1,"experimental.inputs.video":0,"experimental.readers.video":0,"experimental.remap":3,"experimental.tensor_resize":1,"external_source":0,"flip":1,"full":1,"full_like":2,"gaussian_blur":1,"get_property":1,"grid_mask":1,"hsv":1,"hue":1,"inputs.audio":0,"inputs.video":0,"io.file.read":1,"jitter":1,"jpeg_compression_distortion":1,"laplacian":1,"letterbox":1,"lookup_table":1,"math.abs":1,"math.acos":1,"math.acosh":1,"math.add":2,"math.asin":1,"math.asinh":1,"math.atan":1,"math.atan2":2,"math.atanh":1,"math.bitand":2,"math.bitor":2,"math.bitxor":2,"math.cbrt":1,"math.ceil":1,"math.clamp":3,"math.cos":1,"math.cosh":1,"math.div":2,"math.eq":2,"math.exp":1,"math.fabs":1,"math.fdiv":2,"math.floor":1,"math.floordiv":2,"math.fpow":2,"math.geq":2,"math.gt":2,"math.leq":2,"math.log":1,"math.log10":1,"math.log2":1,"math.lt":2,"math.max":2,"math.min":2,"math.mod":2,"math.mul":2,"math.neg":1,"math.neq":2,"math.plus":1,"math.pow":2,"math.rsqrt":1,"math.sin":1,"math.sinh":1,"math.sqrt":1,"math.sub":2,"math.tan":1,"math.tanh":1,"mel_filter_bank":1,"mfcc":1,"multi_paste":64,"noise.gaussian":1,"noise.salt_and_pepper":1,"noise.shot":1,"nonsilent_region":1,"normalize":1,"one_hot":1,"ones":0,"ones_like":1,"pad":1,"paste":1,"patchify":1,"peek_image_shape":1,"peek_video_shape":1,"per_frame":1,"permute_batch":1,"power_spectrum":1,"preemphasis_filter":1,"random.beta":1,"random.choice":2,"random.coin_flip":1,"random.normal":1,"random.uniform":1,"random_bbox_crop":2,"random_crop_generator":1,"random_resized_crop":1,"readers.arrow":0,"readers.coco":0,"readers.file":0,"readers.nemo_asr":0,"readers.numpy":0,"readers.parquet":0,"readers.sequence":0,"readers.tfrecord":0,"readers.video":0,"readers.video_resize":0,"readers.webdataset":0,"reductions.max":1,"reductions.mean":1,"reductions.mean_square":1,"reductions.min":1,"reductions.rms":1,"reductions.std_dev":2,"reductions.sum":1,"reductions.variance":2,"reinterpret":2,"reshape":2,"resize":1,"resize_crop_mirror":1,"resize_to_grid":1,"roi_random_crop":1,"rotate":1,"saturation":1,"segmentation.draw_coco_mask":1,"segmentation.random_mask_pixel":1,"segmentation.random_object_bbox":1,"segmentation.select_masks":3,"select":256,"sequence_rearrange":1,"shapes":1,"slice":3,"spectrogram":1,"sphere":1,"squeeze":1,"ssd_random_crop":3,"stack":999,"subscript_dim_check":1,"tensor_subscript":1,"tiles":2,"to_decibels":1,"transforms.combine":99,"transforms.crop":1,"transforms.rotation":1,"transforms.scale":1,"transforms.shear":1,"transforms.translation":1,"transpose":1,"warp_affine":2,"water":1,"zeros":0,"zeros_like":1};
 
 /** Where there are several: their number, or the argument that has an item for each. */
-export const OUTPUTS: Partial<Record<string, number | string>> = {"bbox_rotate":2,"box_encoder":2,"decoders.audio":2,"decoders.video":3,"experimental.inputs.video":2,"inputs.audio":2,"inputs.video":2,"letterbox":3,"nonsilent_region":2,"patchify":4,"peek_video_shape":2,"random_bbox_crop":5,"random_crop_generator":2,"readers.arrow":"columns","readers.coco":7,"readers.file":2,"readers.parquet":"columns","readers.tfrecord":"features","readers.video":4,"readers.video_resize":4,"readers.webdataset":"ext","segmentation.random_object_bbox":3,"segmentation.select_masks":2,"ssd_random_crop":3,"tiles":2};
+export const OUTPUTS: Partial<Record<string, number | string>> = {"bbox_rotate":2,"box_encoder":2,"decoders.audio":2,"decoders.video":3,"element_extract":"element_map","experimental.inputs.video":2,"experimental.readers.video":4,"inputs.audio":2,"inputs.video":2,"letterbox":3,"nonsilent_region":2,"patchify":4,"peek_video_shape":2,"random_bbox_crop":5,"random_crop_generator":2,"readers.arrow":"columns","readers.coco":7,"readers.file":2,"readers.nemo_asr":4,"readers.parquet":"columns","readers.tfrecord":"features","readers.video":4,"readers.video_resize":4,"readers.webdataset":"ext","segmentation.random_object_bbox":3,"segmentation.select_masks":2,"ssd_random_crop":3,"tiles":2};

@@ -1,5 +1,5 @@
 import { MAX_NPY_HEADER_BYTES, parseNpyHeader } from '../../../frames/npy.js';
-import { byteLengthOf, FrameError, type Tensor } from '../../../frames/tensor.js';
+import { byteLengthOf, FrameError, type Tensor, typedArrays } from '../../../frames/tensor.js';
 import type { ReaderArguments } from '../../arguments.js';
 import { argumentError, fileError, quoteName } from '../../errors.js';
 import type { ReaderMemory } from '../../memory.js';
@@ -62,36 +62,58 @@ interface FrameRange {
   end: number;
 }
 
+/** By `file_list_rounding`. An index keeps these words. */
+const SECONDS = {
+  start_up_end_down: 'seconds',
+  start_down_end_up: 'seconds outward',
+  all_up: 'seconds up',
+  all_down: 'seconds down',
+} as const;
+
+/** The frame that stands for one past the end of `count` frames. */
+function standIn(padMode: string, frame: number, count: number): number {
+  if (padMode === 'edge' || count === 1) return count - 1;
+  const repeatsEnds = Number(padMode === 'reflect_1001');
+  const period = 2 * (count - 1 + repeatsEnds);
+  const within = frame % period;
+  return within < count ? within : period - within - repeatsEnds;
+}
+
 /** Which sequences a video has. */
 class Sequencing {
   readonly length: number;
   readonly stride: number;
   private readonly step: number;
-  private readonly pads: boolean;
+  private readonly padMode: string;
   /** How a list's ranges are read. */
-  readonly rangeUnit: 'frames' | 'seconds' | 'seconds outward';
+  readonly rangeUnit: 'frames' | (typeof SECONDS)[keyof typeof SECONDS];
 
   constructor(args: ReaderArguments) {
     this.length = args.number('sequence_length') ?? 1;
     this.stride = args.number('stride') ?? 1;
     const step = args.number('step') ?? -1;
     this.step = step < 0 ? this.length * this.stride : step;
-    this.pads = args.flag('pad_sequences');
+    this.padMode = args.text('pad_mode') ?? (args.flag('pad_sequences') ? 'constant' : 'none');
     const outward = args.flag('file_list_include_preceding_frame');
-    this.rangeUnit = args.flag('file_list_frame_num') ? 'frames' : outward ? 'seconds outward' : 'seconds';
+    const rounding = args.text('file_list_rounding') ?? (outward ? 'start_down_end_up' : 'start_up_end_down');
+    const inFrames = args.flag('file_list_frame_num') || args.text('file_list_format') === 'frames';
+    this.rangeUnit = inFrames ? 'frames' : SECONDS[rounding as keyof typeof SECONDS];
   }
 
   /** In a range of so many frames. */
   count(frames: number): number {
-    const room = frames - (this.pads ? 1 : this.length * this.stride);
+    const room = frames - (this.padMode === 'none' ? this.length * this.stride : 1);
     return room < 0 ? 0 : Math.floor(room / this.step) + 1;
   }
 
-  /** Fewer than `length` where it is padded. */
+  /** Fewer than `length` where it is padded with a constant. */
   framesOf(sequence: number, { first, end }: FrameRange): number[] {
     const start = first + sequence * this.step;
-    const count = Math.min(this.length, Math.ceil((end - start) / this.stride));
-    return Array.from({ length: count }, (_, index) => start + index * this.stride);
+    const inside = Math.min(this.length, Math.ceil((end - start) / this.stride));
+    return Array.from({ length: this.padMode === 'constant' ? inside : this.length }, (_, index) => {
+      const frame = start + index * this.stride;
+      return index < inside ? frame : first + standIn(this.padMode, frame - first, end - first);
+    });
   }
 
   /** `range` is what follows the label in a list. An end of 0 is the video's end. */
@@ -106,9 +128,10 @@ class Sequencing {
       const next = seconds.findIndex((time) => (after ? time >= place - TIME_SLACK : time > place + TIME_SLACK));
       return (next < 0 ? count : next) - (after ? 0 : 1);
     };
-    const outward = this.rangeUnit === 'seconds outward';
-    const first = Math.min(count, Math.max(0, boundary(from < 0 ? whole + from : from, !outward)));
-    const end = Math.min(count, boundary(to <= 0 ? whole + to : to, outward));
+    const startsAfter = this.rangeUnit !== 'seconds outward' && this.rangeUnit !== 'seconds down';
+    const endsAfter = this.rangeUnit === 'seconds outward' || this.rangeUnit === 'seconds up';
+    const first = Math.min(count, Math.max(0, boundary(from < 0 ? whole + from : from, startsAfter)));
+    const end = Math.min(count, boundary(to <= 0 ? whole + to : to, endsAfter));
     return { first, end: Math.max(first, end) };
   }
 }
@@ -124,6 +147,8 @@ export class VideoFormat implements ShardFormat {
   readonly defers = true;
   readonly sequencing: Sequencing;
   readonly decoding: Decoding;
+  /** Of DALI's two readers, the one with `pad_mode` has the wider. */
+  readonly timeType: 'float32' | 'float64';
   readonly extras: ReturnType<typeof extraOutputs>;
   /** Frames rather than sequences, so that an index serves any length, step and stride. Its last bit marks truncation. */
   readonly measure: Measure;
@@ -134,7 +159,9 @@ export class VideoFormat implements ShardFormat {
   ) {
     const sequencing = (this.sequencing = new Sequencing(args));
     const resize = args.has('resize') ? args.object('resize') : undefined;
-    this.decoding = { resize, toRgb: args.text('image_type') === 'rgb', sequenceLength: sequencing.length };
+    const fill = Uint8Array.from(args.has('fill_value') ? args.numbers('fill_value') : [0]);
+    this.decoding = { resize, toRgb: args.text('image_type') === 'rgb', sequenceLength: sequencing.length, fill };
+    this.timeType = args.has('pad_mode') ? 'float64' : 'float32';
     this.extras = extraOutputs(args);
     this.measure = {
       keyOf: (range) => (range ? `${range} ${sequencing.rangeUnit}` : ''),
@@ -203,14 +230,14 @@ class VideoCursor implements Cursor {
   }
 
   private extrasOf(frames: number[]): Tensor[] {
-    const { extras, sequencing } = this.format;
+    const { extras, sequencing, timeType } = this.format;
     const values: Tensor[] = [];
     if (extras.label) values.push(this.label);
     if (extras.frameNumber) values.push(labelTensor(frames[0] ?? 0));
     if (extras.times) {
-      const times = new Float32Array(sequencing.length).fill(-1);
+      const times = new typedArrays[timeType](sequencing.length).fill(-1);
       times.set(frames.map((frame) => this.video.seconds[frame] ?? -1));
-      values.push({ dtype: 'float32', shape: [times.length], data: new Uint8Array(times.buffer) });
+      values.push({ dtype: timeType, shape: [times.length], data: new Uint8Array(times.buffer) });
     }
     return values;
   }

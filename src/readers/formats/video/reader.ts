@@ -81,3 +81,45 @@ export const videoResizeReader: ShardReader = {
   doc: '`readers.video` and `resize` in one pass, so that no frame exists in RGB at its full size.',
   resizes: true,
 };
+
+const OF_FIRST_READER_ONLY = ['pad_sequences', 'file_list_frame_num', 'file_list_include_preceding_frame'];
+
+export const experimentalVideoReader: ShardReader = {
+  ...videoReader,
+  name: 'experimental.readers.video',
+  doc: "`readers.video` with the arguments of DALI's newer reader for ranges and padding. Its times are float64.",
+  args: [
+    ...videoReader.args.filter(({ name }) => !OF_FIRST_READER_ONLY.includes(name)),
+    argument('file_list_format', 'enum', 'What the ranges of `file_list` count.', {
+      default: 'timestamps',
+      values: [word('timestamps'), word('frames')],
+    }),
+    argument('file_list_rounding', 'enum', 'Which way the ends of a range in seconds move to a frame.', {
+      default: 'start_down_end_up',
+      values: ['start_down_end_up', 'start_up_end_down', 'all_up', 'all_down'].map((name) => word(name)),
+    }),
+    argument('pad_mode', 'enum', "Unless it is `none`, also gives the sequences that run past a video's end.", {
+      default: 'none',
+      values: [
+        word('none'),
+        word('constant'),
+        word('edge', 'repeat'),
+        word('reflect_101', 'reflect'),
+        word('reflect_1001', 'symmetric'),
+      ],
+    }),
+    argument('fill_value', 'int', 'For `pad_mode: constant`: one level, or one for each channel; 0 by default.', {
+      list: true,
+      minimum: 0,
+      maximum: 255,
+    }),
+    // DALI 1.53 leaves out the end of a range, whatever this says.
+    ...ignored('file_list_include_end'),
+  ],
+  countOutputs(args) {
+    const levels = args.numbers('fill_value').length;
+    if (args.has('fill_value') && levels !== 1 && levels !== 3)
+      throw argumentError('fill_value', `takes 1 or 3 numbers, not ${levels}`);
+    return videoReader.countOutputs(args);
+  },
+};

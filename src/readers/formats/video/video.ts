@@ -71,6 +71,8 @@ export interface Decoding {
   resize: object | undefined;
   toRgb: boolean;
   sequenceLength: number;
+  /** The levels that padding repeats. */
+  fill: Uint8Array;
 }
 
 interface Member {
@@ -138,7 +140,11 @@ export class DecodeJob {
       const placed = members.flatMap((member) =>
         member.outcome instanceof Error ? [] : [{ member, into: (member.outcome as Block).bytes }],
       );
-      for (const { member, into } of placed) into.fill(0, member.frames.length * this.frameBytes);
+      for (const { member, into } of placed)
+        Buffer.from(into.buffer, into.byteOffset, bytes).fill(
+          this.decoding.fill,
+          member.frames.length * this.frameBytes,
+        );
       if (placed.length === 0) return;
       const clips = placed.map(({ member, into }) => ({ frames: member.frames, into }));
       const errors = await readByEngine(this.video.file, this.memory, () => this.decode(clips)).catch(
