@@ -13,6 +13,7 @@ struct Complex {
   HR_HD Complex operator*(Complex other) const {
     return {re * other.re - im * other.im, re * other.im + im * other.re};
   }
+  HR_HD Complex operator*(float factor) const { return {re * factor, im * factor}; }
   HR_HD Complex times_minus_i() const { return {im, -re}; }
 };
 
@@ -101,6 +102,17 @@ struct FftPass {
         const Complex even_sum = legs[0] + legs[2], even_gap = legs[0] - legs[2];
         const Complex odd_sum = legs[1] + legs[3], odd_gap = (legs[1] - legs[3]).times_minus_i();
         put(0, even_sum + odd_sum), put(1, even_gap + odd_gap), put(2, even_sum - odd_sum), put(3, even_gap - odd_gap);
+      } else if constexpr (kRadix == 5) {
+        // Opposite spokes are conjugates, so opposite results share their products.
+        const Complex outer_sum = legs[1] + legs[4], outer_gap = legs[4] - legs[1];
+        const Complex inner_sum = legs[2] + legs[3], inner_gap = legs[3] - legs[2];
+        const Complex one = spokes[1], two = spokes[2];
+        const Complex near = legs[0] + outer_sum * one.re + inner_sum * two.re;
+        const Complex far = legs[0] + outer_sum * two.re + inner_sum * one.re;
+        const Complex near_turn = (outer_gap * one.im + inner_gap * two.im).times_minus_i();
+        const Complex far_turn = (outer_gap * two.im - inner_gap * one.im).times_minus_i();
+        put(0, legs[0] + outer_sum + inner_sum);
+        put(1, near + near_turn), put(2, far + far_turn), put(3, far - far_turn), put(4, near - near_turn);
       } else {
         HR_UNROLL_ON_CPU
         for (int result = 0; result < kRadix; ++result) {
@@ -130,6 +142,11 @@ struct Magnitudes {
     const int64_t opposite = bin == 0 ? 0 : points - bin, same = bin == points ? 0 : bin;
     const Complex root = roots[bin];
     float values[kMost];
+#ifndef __CUDA_ARCH__
+    // The next round writes on from here, in more rows than the CPU can follow by itself.
+    for (int index = 0; window_stride == 1 && index < count; index += 16)
+      __builtin_prefetch(out + bin * bin_stride + first + width + index + 15, 1, 2);
+#endif
     for (int index = 0; index < count; ++index) {
       // A convolution was transformed forward twice, which reverses it.
       const Complex back = in.get(opposite, first + index);

@@ -40,18 +40,45 @@ const Arg<Floats> kStd("std", "What it is then divided by: one value, or one for
                        {.fallback = Floats{1}});
 const Arg<DType> kDType("dtype", "The patches' element type.", {.fallback = DType::kFloat32});
 
-// A square of one channel of one frame.
-template <class Bits>
-void look_up_plane(const uint8_t* source, int64_t pitch, int32_t side, int32_t channels, const Bits* table,
-                   Bits* __restrict target) {
-  for (int32_t y = 0; y < side; ++y, source += pitch, target += side) {
+// Copies a finished patch past the caches, which spares reading each line before it is written. It goes a piece at a
+// time between the next patch's lookups, so that these do not wait for the memory.
+struct Outflow {
+  static constexpr int64_t kPiece = 128;
+
+  const std::byte* source = nullptr;
+  std::byte* target = nullptr;
+  int64_t left = 0;
+
+  void flow(int64_t bytes) {
+    namespace hn = hwy::HWY_NAMESPACE;
+    const hn::CappedTag<uint32_t, kStreamedBytes / 4> words;
+    if (left < bytes) return;
     HR_UNROLL_ON_CPU
-    for (int32_t x = 0; x < side; ++x) target[x] = table[source[x * channels]];
+    for (int64_t at = 0; at < bytes; at += 4 * hn::Lanes(words)) {
+      hn::Stream(hn::LoadU(words, reinterpret_cast<const uint32_t*>(source + at)), words,
+                 reinterpret_cast<uint32_t*>(target + at));
+    }
+    source += bytes, target += bytes, left -= bytes;
   }
+};
+
+// A square of one channel of one frame. Loops of a constant length are twice as fast.
+template <class Bits, class Side, class Channels>
+void look_up_plane(const uint8_t* source, int64_t pitch, Side side, Channels channels, const Bits* table,
+                   Bits* __restrict target, Outflow& shared) {
+  Outflow outflow = shared;
+  for (int32_t y = 0; y < side; ++y, source += pitch, target += side) {
+    for (int32_t x = 0; x < side; ++x) target[x] = table[source[x * channels]];
+    outflow.flow(Outflow::kPiece);
+  }
+  shared = outflow;
 }
 
+template <int32_t kValue>
+constexpr std::integral_constant<int32_t, kValue> kFixed;
+
 template <class Bits>
-void write_patch(const Patches& patches, const Patches::Place& place, Bits* __restrict target) {
+void write_patch(const Patches& patches, const Patches::Place& place, Bits* __restrict target, Outflow& outflow) {
   const int32_t side = patches.side, channels = patches.channels, plane = side * side;
   const int64_t pitch = int64_t{patches.width} * channels;
   const auto* table = reinterpret_cast<const Bits*>(patches.table);
@@ -71,22 +98,14 @@ void write_patch(const Patches& patches, const Patches::Place& place, Bits* __re
           for (int32_t at = channel; at < side * channels; at += channels)
             target[y * side * channels + at] = levels[corner[y * pitch + at]];
         }
-      } else if (channels == 3) {
-        look_up_plane(corner + channel, pitch, side, 3, levels, own);
+      } else if (channels == 3 && side == 14) {
+        look_up_plane(corner + channel, pitch, kFixed<14>, kFixed<3>, levels, own, outflow);
+      } else if (channels == 3 && side == 16) {
+        look_up_plane(corner + channel, pitch, kFixed<16>, kFixed<3>, levels, own, outflow);
       } else {
-        look_up_plane(corner + channel, pitch, side, channels, levels, own);
+        look_up_plane(corner + channel, pitch, side, channels, levels, own, outflow);
       }
     }
-  }
-}
-
-// Past the caches, which spares reading each line before it is written.
-void stream_out(const std::byte* source, int64_t bytes, std::byte* target) {
-  namespace hn = hwy::HWY_NAMESPACE;
-  const hn::CappedTag<uint32_t, kStreamedBytes / 4> words;
-  for (int64_t at = 0; at < bytes; at += 4 * hn::Lanes(words)) {
-    hn::Stream(hn::LoadU(words, reinterpret_cast<const uint32_t*>(source + at)), words,
-               reinterpret_cast<uint32_t*>(target + at));
   }
 }
 
@@ -95,15 +114,18 @@ void write_on_cpu(const Patches& patches, CpuContext& cpu) {
   const bool streams = patches.count() * bytes > kMostCachedBytes && bytes <= kMostStagedBytes &&
                        (reinterpret_cast<uintptr_t>(patches.target) | bytes) % kStreamedBytes == 0;
   cpu.for_ranges(patches.count(), 2 * bytes, [&](int64_t first, int64_t last) {
-    alignas(64) std::byte staged[kMostStagedBytes];
+    alignas(64) std::byte staged[2][kMostStagedBytes];
+    Outflow outflow;
     for (int64_t patch = first; patch < last; ++patch) {
       std::byte* target = patches.target + patch * bytes;
       visit_size(patches.element_size, [&](auto zero) {
         write_patch(patches, patches.place_of(static_cast<uint32_t>(patch)),
-                    reinterpret_cast<decltype(zero)*>(streams ? staged : target));
+                    reinterpret_cast<decltype(zero)*>(streams ? staged[patch % 2] : target), outflow);
       });
-      if (streams) stream_out(staged, bytes, target);
+      outflow.flow(outflow.left);
+      if (streams) outflow = {staged[patch % 2], target, bytes};
     }
+    outflow.flow(outflow.left);
     if (streams) hwy::FlushStream();
   });
   cpu.clear(patches.target + patches.count() * bytes, (patches.padded_count - patches.count()) * bytes);

@@ -35,6 +35,22 @@ void store_each(const Line line, Element&& element) {
   for (; index < line.count; ++index) store(line.out, index * line.out_stride, element(index));
 }
 
+// One channel of RGB becomes a plane's line. That is seldom in the caches, and lookups hide the wait for what follows.
+template <class Bits>
+void look_up_channel(const Line line, const std::byte* table) {
+  constexpr int64_t kRun = 16, kBytesAhead = 2048;
+  const auto look_up = [&](int64_t index) {
+    store(line.out, index, load<Bits>(table, load<uint8_t>(line.in, 3 * index)));
+  };
+  int64_t index = 0;
+  for (; index + kRun <= line.count; index += kRun) {
+    __builtin_prefetch(line.out + index * int64_t{sizeof(Bits)} + kBytesAhead, 1);
+#pragma GCC unroll 16
+    for (int64_t at = 0; at < kRun; ++at) look_up(index + at);
+  }
+  for (; index < line.count; ++index) look_up(index);
+}
+
 template <class From, class To>
 void convert_each(const From* __restrict in, To* __restrict out, int64_t count) {
   for (int64_t index = 0; index < count; ++index) out[index] = convert<To>(in[index]);
@@ -92,6 +108,7 @@ void move_line(const Line& line, int size) {
 
 void look_up_line(const Line& line, int size, const std::byte* table) {
   visit_size(size, [&](auto zero) {
+    if (line.in_stride == 3 && line.out_stride == 1) return look_up_channel<decltype(zero)>(line, table);
     store_each(line, [line, table](int64_t index) {
       return load<decltype(zero)>(table, load<uint8_t>(line.in, index * line.in_stride));
     });

@@ -41,7 +41,7 @@ Filter filter_from(const Args& args, const Arg<Filter>& arg) {
   static const std::vector<Filter> of_dali = {kNearest, kLinear, kCubic, kLanczos3, kTriangular, kGaussian, kArea},
                                    of_pillow = {kNearest, kLinear, kCubic, kLanczos3, kTriangular, kBox, kHamming},
                                    of_opencv = {kNearest, kLinear, kCubic, kArea},
-                                   of_torch = {kNearest, kLinear, kCubic};
+                                   of_torch = {kNearest, kLinear, kCubic, kLanczos3};
   const Compat compat = args.get(kCompat);
   const auto& known = compat == Compat::kDali     ? of_dali
                       : compat == Compat::kOpenCv ? of_opencv
@@ -94,7 +94,7 @@ int32_t torch_bits_for(const AxisFilter& axis, int32_t outputs) {
   const auto fits = [](double weight, int32_t bits) { return to_fixed_point(weight, bits) <= INT16_MAX; };
   // A window that no border cuts adds up to at least this, so its nearest pixel's response bounds its weights. Most
   // windows are then too far from the largest to be worth weighing.
-  const double least_total = (axis.filter == Filter::kCubic ? 0.97 : 0.88) * axis.width;
+  const double least_total = (axis.filter == Filter::kLinear ? 0.88 : 0.97) * axis.width;
   int32_t bits = kPillowBits;
   Pace pace;
   for (int32_t position = 0; position < outputs; ++position) {
@@ -118,6 +118,9 @@ AxisFilter like_torch(const Args& args, const LibraryAxis& axis, double outputs,
   filter.like_torch = true;
   filter.in_float32 = in_float32;
   if (filter.filter == Filter::kNearest) return filter;
+  if (dtype != DType::kUInt8 && filter.filter == Filter::kLanczos3) {
+    fail(code::kInvalidSample, "with `compat` torch, lanczos3 takes only uint8; resize before you convert");
+  }
   // Its ends are rounded apart, which may add a pixel to a window.
   if (in_float32) filter.taps = std::min(++filter.span, extent);
   if (dtype == DType::kUInt8) filter.torch_bits = torch_bits_for(filter, static_cast<int32_t>(outputs));

@@ -128,9 +128,8 @@ struct ShortSum {
 
 // Block by block, four bytes of `first` and then four of `second`.
 template <class Sum>
-HWY_INLINE void store_sums(const Sum& first, const Sum& second, uint8_t* target) {
-  hn::StoreU(hn::DemoteTo(HalfBytes(), hn::ReorderDemote2To(Shorts(), first.whole(), second.whole())), HalfBytes(),
-             target);
+HWY_INLINE hn::Vec<HalfBytes> bytes_of(const Sum& first, const Sum& second) {
+  return hn::DemoteTo(HalfBytes(), hn::ReorderDemote2To(Shorts(), first.whole(), second.whole()));
 }
 
 HWY_INLINE hn::Vec<Bytes> load_blocks(const uint8_t* first, [[maybe_unused]] int64_t apart) {
@@ -138,6 +137,16 @@ HWY_INLINE hn::Vec<Bytes> load_blocks(const uint8_t* first, [[maybe_unused]] int
   return hn::Combine(Bytes(), hn::LoadU(HalfBytes(), first + apart), hn::LoadU(HalfBytes(), first));
 #else
   return hn::LoadU(Bytes(), first);
+#endif
+}
+
+// Block by block, eight bytes of `left` and then eight of `right`.
+HWY_INLINE void store_blocks(hn::Vec<HalfBytes> left, hn::Vec<HalfBytes> right, uint8_t* target) {
+#if HWY_TARGET == HWY_AVX2
+  hn::StoreU(hn::ConcatLowerLower(HalfBytes(), right, left), HalfBytes(), target);
+  hn::StoreU(hn::ConcatUpperUpper(HalfBytes(), right, left), HalfBytes(), target + 16);
+#else
+  hn::StoreU(hn::Combine(Bytes(), right, left), Bytes(), target);
 #endif
 }
 
@@ -150,34 +159,59 @@ HWY_INLINE hn::Vec<Bytes> pairing(int32_t channels, int32_t first) {
   return hn::LoadDup128(Bytes(), picks);
 }
 
-// A block holds a window of one row, and several rows share each weight. It returns how many rows it did.
+// Closes the gaps between the two pixels, of four bytes each, that each half of a block holds.
+HWY_INLINE hn::Vec<HalfBytes> packing(int32_t channels) {
+  alignas(16) uint8_t picks[16];
+  for (int32_t at = 0; at < 16; ++at) {
+    const int32_t within = at % 8 % (2 * channels);
+    picks[at] = static_cast<uint8_t>(at / 8 * 8 + within / channels * 4 + within % channels);
+  }
+  return hn::Load(HalfBytes(), picks);
+}
+
+// A block holds a window of one row. Several rows share each weight, and two pixels each store. It returns how many
+// rows it did.
 template <class Sum>
 int64_t blend_across(const SplitWeights& table, const uint8_t* source, int64_t stride, int32_t channels, int64_t rows,
                      uint8_t* target, int64_t pitch) {
   const auto near = pairing(channels, 0), far = pairing(channels, 2);
+  const auto packed = packing(channels);
   const int32_t pairs = table.pairs, positions = table.positions;
   const int32_t* firsts = table.firsts();
+  const int16_t* const all_parts = table.parts(0);
   const Sum nothing = Sum::start(table.low_bits);
+  const auto add = [](Sum& sum, hn::Vec<Bytes> window, hn::Vec<Bytes> picks, const int16_t* parts)
+                       HWY_ATTR { sum.add(hn::BitCast(Shorts(), hn::TableLookupBytesOr0(window, picks)), parts); };
+  const auto store = [&](const Sum& left, const Sum& right, uint8_t* out) HWY_ATTR {
+    uint8_t pixels[8 * kBlocks];
+    hn::StoreU(hn::TableLookupBytes(bytes_of(left, right), packed), HalfBytes(), pixels);
+    for (int block = 0; block < kBlocks; ++block) std::memcpy(out + 2 * block * pitch, pixels + 8 * block, 8);
+  };
   int64_t row = 0;
   for (; row + 2 * kBlocks <= rows; row += 2 * kBlocks) {
-    const int16_t* parts = table.parts(0);
+    const uint8_t* line = source + row * stride;
     uint8_t* out = target + row * pitch;
-    for (int32_t pixel = 0; pixel < positions; ++pixel, out += channels) {
-      const uint8_t* window = source + row * stride + int64_t{firsts[pixel]} * channels;
-      Sum even = nothing, odd = nothing;
-      for (int32_t left = pairs; left > 0; left -= 2, window += 4 * channels) {
-        const auto upper = load_blocks(window, 2 * stride), lower = load_blocks(window + stride, 2 * stride);
-        even.add(hn::BitCast(Shorts(), hn::TableLookupBytesOr0(upper, near)), parts);
-        odd.add(hn::BitCast(Shorts(), hn::TableLookupBytesOr0(lower, near)), parts);
-        parts += 4;
-        if (left == 1) break;
-        even.add(hn::BitCast(Shorts(), hn::TableLookupBytesOr0(upper, far)), parts);
-        odd.add(hn::BitCast(Shorts(), hn::TableLookupBytesOr0(lower, far)), parts);
-        parts += 4;
+    for (int64_t pixel = 0; pixel < positions; pixel += 2, out += 2 * channels) {
+      const int64_t next = std::min<int64_t>(pixel + 1, positions - 1);
+      const uint8_t *left = line + int64_t{firsts[pixel]} * channels, *right = line + int64_t{firsts[next]} * channels;
+      const int16_t *left_parts = all_parts + pixel * 4 * pairs, *right_parts = all_parts + next * 4 * pairs;
+      Sum even_left = nothing, odd_left = nothing, even_right = nothing, odd_right = nothing;
+      for (int32_t rest = pairs;; rest -= 2) {
+        const auto upper_left = load_blocks(left, 2 * stride), lower_left = load_blocks(left + stride, 2 * stride);
+        const auto upper_right = load_blocks(right, 2 * stride), lower_right = load_blocks(right + stride, 2 * stride);
+        const auto add_pair = [&](hn::Vec<Bytes> picks) HWY_ATTR {
+          add(even_left, upper_left, picks, left_parts), add(odd_left, lower_left, picks, left_parts);
+          add(even_right, upper_right, picks, right_parts), add(odd_right, lower_right, picks, right_parts);
+          left_parts += 4, right_parts += 4;
+        };
+        add_pair(near);
+        if (rest == 1) break;
+        add_pair(far);
+        if (rest == 2) break;
+        left += 4 * channels, right += 4 * channels;
       }
-      uint8_t pixels[8 * kBlocks];
-      store_sums(even, odd, pixels);
-      for (int each = 0; each < 2 * kBlocks; ++each) std::memcpy(out + each * pitch, pixels + 4 * each, 4);
+      store(even_left, even_right, out);
+      store(odd_left, odd_right, out + pitch);
     }
   }
   return row;
@@ -187,22 +221,26 @@ int64_t blend_across(const SplitWeights& table, const uint8_t* source, int64_t s
 template <class Sum>
 int64_t blend_down(const SplitWeights& table, int32_t index, const uint8_t* window, int64_t pitch, int64_t length,
                    uint8_t* target) {
-  constexpr int64_t kLanes = 8 * kBlocks;
+  constexpr int64_t kLanes = 16 * kBlocks;
   if (length < kLanes) return 0;
   const int32_t taps = table.taps;
   const int16_t* parts = table.parts(index);
   const Sum nothing = Sum::start(table.low_bits);
+  const auto zero = hn::Zero(Bytes());
   for (int64_t next = 0; next < length; next += kLanes) {
     const int64_t at = std::min(next, length - kLanes);
-    Sum left = nothing, right = nothing;
+    // Each has a quarter of every block.
+    Sum first = nothing, second = nothing, third = nothing, fourth = nothing;
     for (int32_t tap = 0; tap < taps; tap += 2) {
-      const auto upper = hn::PromoteTo(Shorts(), hn::LoadU(HalfBytes(), window + tap * pitch + at));
-      const auto lower =
-          hn::PromoteTo(Shorts(), hn::LoadU(HalfBytes(), window + std::min(tap + 1, taps - 1) * pitch + at));
-      left.add(hn::InterleaveLower(Shorts(), upper, lower), parts + 2 * tap);
-      right.add(hn::InterleaveUpper(Shorts(), upper, lower), parts + 2 * tap);
+      const auto upper = hn::LoadU(Bytes(), window + tap * pitch + at);
+      const auto lower = hn::LoadU(Bytes(), window + std::min(tap + 1, taps - 1) * pitch + at);
+      const auto left = hn::InterleaveLower(Bytes(), upper, lower), right = hn::InterleaveUpper(Bytes(), upper, lower);
+      first.add(hn::BitCast(Shorts(), hn::InterleaveLower(Bytes(), left, zero)), parts + 2 * tap);
+      second.add(hn::BitCast(Shorts(), hn::InterleaveUpper(Bytes(), left, zero)), parts + 2 * tap);
+      third.add(hn::BitCast(Shorts(), hn::InterleaveLower(Bytes(), right, zero)), parts + 2 * tap);
+      fourth.add(hn::BitCast(Shorts(), hn::InterleaveUpper(Bytes(), right, zero)), parts + 2 * tap);
     }
-    store_sums(left, right, target + at);
+    store_blocks(bytes_of(first, second), bytes_of(third, fourth), target + at);
   }
   return length;
 }

@@ -20,6 +20,20 @@ DEVICE_TEST("compat torch gives the same bytes from every kernel, and under a cr
   }
 }
 
+DEVICE_TEST("compat torch gives the same bytes from every kernel at any width, also with Lanczos") {
+  for (const int64_t channels : {1, 3}) {
+    const Array image = Array::noise(DType::kUInt8, {13, 45, channels}, 1, "HWC");
+    for (const char* filter : {"nearest", "linear", "lanczos3"}) {
+      for (const double width : {1, 2, 11, 33, 70}) {
+        Arguments args = {{"compat", "torch"}, {"size", {9, width}}, {"interp_type", filter}};
+        const Array got = apply(device, {{"resize", args}}, image);
+        args.emplace("dtype", "float64");
+        CHECK(got.values() == apply("cpu", {{"resize", args}}, image).values());
+      }
+    }
+  }
+}
+
 DEVICE_TEST("patchify orders blocks, repeats the last frame, normalizes and pads") {
   const Array image = Array::counting({2, 4, 1});
   const auto patched = [&](const Array& input, Arguments args) {

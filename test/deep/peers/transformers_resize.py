@@ -8,11 +8,13 @@ import torch
 from harness import Case, main, spec_of
 from torchvision.transforms import InterpolationMode
 from torchvision.transforms.v2 import functional
+from transformers.utils import is_torchvision_greater_or_equal
 
 FILTERS = {
     "nearest": InterpolationMode.NEAREST_EXACT,
     "linear": InterpolationMode.BILINEAR,
     "cubic": InterpolationMode.BICUBIC,
+    "lanczos3": InterpolationMode.LANCZOS,
 }
 
 
@@ -21,7 +23,8 @@ def extents(rng):
 
 
 def case_of(rng, images, op="resize", args=None, then=lambda image: image, tolerance=0):
-    name = rng.choice(list(FILTERS))
+    has_lanczos = images[0].dtype == np.uint8 and is_torchvision_greater_or_equal("0.27")
+    name = rng.choice([each for each in FILTERS if has_lanczos or each != "lanczos3"])
     args = args or {"size": extents(rng)}
     size = args.get("size") or [args["resize_shorter"]]
 
