@@ -78,8 +78,11 @@ class Gpu:
 
     def copy(self, target: int, source: int, length: int) -> None:
         """From the host or the GPU. It has finished on return."""
-        self._call("cuMemcpyAsync", c_uint64(target), c_uint64(source), c_size_t(length), self._stream)
+        self.start_copy(target, source, length, self._stream.value)
         self._call("cuStreamSynchronize", self._stream)
+
+    def start_copy(self, target: int, source: int, length: int, stream: int | None) -> None:
+        self._call("cuMemcpyAsync", c_uint64(target), c_uint64(source), c_size_t(length), c_void_p(stream))
 
     def _call(self, name: str, *args: object) -> None:
         _call("cuCtxPushCurrent_v2", self._context)

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from torch.utils.dlpack import from_dlpack
 
 from . import _client, _loader
 from ._batch import Batch
@@ -74,10 +73,21 @@ class _CudaTensors(Target):
         pinned: NDArray[Any] = torch.empty(shape, dtype=stored, pin_memory=True).numpy().view(dtype)
         return pinned
 
-    def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
+    def batch_of(self, arrays: Mapping[str, Any], about: Mapping[str, Any], *, is_borrowed: bool) -> Batch:
         with torch.cuda.stream(self._stream):
-            source = from_dlpack(array) if isinstance(array, CudaArray) else _tensor_of(array)
-            return source.to(self._device, copy=True)
+            return super().batch_of(arrays, about, is_borrowed=is_borrowed)
+
+    def keep(self, array: NDArray[Any] | CudaArray, *, is_borrowed: bool) -> Any:
+        """The driver copies from a slot on the GPU, since wrapping that for PyTorch takes longer than the copy."""
+        if not isinstance(array, CudaArray):
+            return _tensor_of(array).to(self._device, copy=True)
+        dtype = torch.bfloat16 if array.dtype == BFLOAT16 else getattr(torch, array.dtype.name)
+        kept = torch.empty(array.shape, dtype=dtype, device=self._device)
+        if array.nbytes > 0:
+            gpu_numbered(array.device).start_copy(
+                kept.data_ptr(), array.address, array.nbytes, self._stream.cuda_stream
+            )
+        return kept
 
     def settle(self) -> None:
         self._stream.synchronize()
