@@ -7,15 +7,21 @@ from typing import Any
 
 import transformers
 from transformers.image_processing_backends import TorchvisionBackend
+from transformers.models.auto.feature_extraction_auto import FEATURE_EXTRACTOR_MAPPING_NAMES
+from transformers.models.auto.image_processing_auto import IMAGE_PROCESSOR_MAPPING_NAMES
+from transformers.models.auto.video_processing_auto import VIDEO_PROCESSOR_MAPPING_NAMES
 
 KINDS = {"ImageProcessor": "image", "VideoProcessor": "video", "FeatureExtractor": "audio"}
 NO_SETTINGS = {"image_processor_type", "video_processor_type", "feature_extractor_type"}
 HEADER = """// Written by scripts/transformers-classes.py.
+/* eslint-disable no-loss-of-precision -- Python prints these so that they read back exactly. */
 
 export interface ClassFacts {
   kind: 'image' | 'video' | 'audio';
   /** The default first. An audio class has none. */
   backends: ('torchvision' | 'pil')[];
+  /** The `model_type`s whose configs get this class if they name none. */
+  models: string[];
   defaults: Record<string, unknown>;
 }
 """
@@ -37,6 +43,16 @@ def backends_of(name: str) -> list[str]:
     return ["torchvision" if issubclass(kind, TorchvisionBackend) else "pil" for kind in kinds]
 
 
+def models_of(name: str) -> list[str]:
+    mappings = IMAGE_PROCESSOR_MAPPING_NAMES, VIDEO_PROCESSOR_MAPPING_NAMES, FEATURE_EXTRACTOR_MAPPING_NAMES
+    return sorted(
+        model
+        for mapping in mappings
+        for model, classes in mapping.items()
+        if name in (classes.values() if isinstance(classes, dict) else [classes])
+    )
+
+
 def main() -> None:
     transformers.logging.set_verbosity_error()
     lines = []
@@ -47,7 +63,8 @@ def main() -> None:
             continue
         kind = KINDS[match[1]]
         backends = [] if kind == "audio" else backends_of(name)
-        facts = {"kind": kind, "backends": backends, "defaults": defaults_of(getattr(transformers, name))}
+        defaults = defaults_of(getattr(transformers, name))
+        facts = {"kind": kind, "backends": backends, "models": models_of(name), "defaults": defaults}
         lines.append(f"  {name}: {json.dumps(facts)},\n")
     path = Path(__file__).parent.parent / "src/importers/transformers/classes.ts"
     path.write_text(

@@ -13,7 +13,7 @@ export interface Draft {
   seed?: number;
   num_threads?: number;
   prefetch_queue_depth?: number;
-  compat?: 'transformers' | 'torch';
+  compat?: 'torchvision' | 'transformers' | 'torch';
   nodes: SpecNode[];
   outputs: { name: string; from: string; ragged?: boolean; concat?: boolean }[];
 }

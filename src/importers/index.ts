@@ -23,6 +23,10 @@ export const importQuery = z.looseObject({
     .optional()
     .describe('Of a Hugging Face config: encoded files, the default, or decoded arrays'),
   backend: z.enum(BACKENDS).optional().describe('Of a Hugging Face config: whose pixels; torchvision by default'),
+  lanczos: z
+    .enum(['true', 'false'])
+    .optional()
+    .describe('Of a Hugging Face config: whether the torchvision backend has Lanczos, as from torchvision 0.27 on'),
   dtype: z
     .enum(OUTPUT_TYPES)
     .optional()
@@ -93,7 +97,7 @@ function completed(draft: Draft, query: ImportQuery): object {
 export function specIn(body: Buffer, contentType: string | undefined, query: ImportQuery, rules: ImportRules): unknown {
   refuseUnknown(query, PARAMETERS);
   if (mediaTypeOf(contentType) === DALI_TYPE) {
-    const stray = ['modality', 'takes', 'backend', 'dtype'].find((key) => key in query);
+    const stray = ['modality', 'takes', 'backend', 'lanczos', 'dtype'].find((key) => key in query);
     if (stray) throw new Problem('invalid_parameter', `${quote(stray)} is only for a Hugging Face config.`);
     return completed(importDali(body, rules), query);
   }
@@ -105,9 +109,10 @@ export function specIn(body: Buffer, contentType: string | undefined, query: Imp
   }
   const json = parseJson(body);
   if (isProcessorConfig(json)) {
-    const { modality, takes, backend, dtype, ...rest } = query;
+    const { modality, takes, backend, lanczos, dtype, ...rest } = query;
     const config = processorIn(json, { modality, processor: query.processor });
-    return completed(importProcessor(config, { takes, backend, dtype }), rest);
+    const choices = { takes, backend, dtype, lanczos: lanczos && lanczos === 'true' };
+    return completed(importProcessor(config, choices, 'model_files' in json), rest);
   }
   const stray = PARAMETERS.find((key) => key in query);
   if (stray !== undefined) {

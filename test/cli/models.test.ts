@@ -32,7 +32,7 @@ t.test('a modality chooses among the processors of a model', async (t) => {
     ['hf://org/qwen --import modality=video', 'videos', 'pixel_values_videos'],
     ['hf://org/omni --import modality=audio', 'audio', 'input_features'],
     ['hf://org/videomae', 'videos', 'pixel_values'],
-  ]) {
+  ] as const) {
     t.match(await apply(`${words} --name chosen`), { code: 0, stderr: /^$/ }, words);
     t.match((await service.get('chosen')).json, { inputs: [{ name: input }], outputs: [{ name: output }] });
   }

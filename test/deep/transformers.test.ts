@@ -12,7 +12,7 @@ t.test("models by name, and the stand-ins for transformers' processors", { skip:
     PYTHONPATH: `${client.env.PYTHONPATH}:${join(process.cwd(), 'test/deep/peers')}`,
     HEADRACE_URL: `http://127.0.0.1:${service.port}`,
     HF_ENDPOINT: await mockHub(t, MODELS),
-    HF_HOME: t.testdir(),
+    HF_HOME: join(t.testdirName, 'hub'),
     HF_HUB_OFFLINE: '0',
     HF_HUB_DISABLE_TELEMETRY: '1',
     MOCK_HUB_TOKEN: HUB_TOKEN,

@@ -12,6 +12,8 @@ import { Service } from '../support/service.js';
 interface Case {
   config: { image_processor_type: string };
   backend: string;
+  /** Whether the torchvision that gave the values had it. */
+  lanczos?: string;
   /** How many of the files the call has. */
   files: number;
   /** Of all the samples' elements in turn, `values` lie `step` apart. */
@@ -48,8 +50,8 @@ t.test('every class gives what transformers gave, with each of its backends', as
     cases.map(({ config, backend }) => `${config.image_processor_type} ${backend}`).sort(),
     supported.flatMap((name) => CLASSES[name]!.backends.map((backend) => `${name} ${backend}`)).sort(),
   );
-  for (const { config, backend, files, outputs } of cases) {
-    const { partsOf } = await run(`backend=${backend}`, config, photos.slice(0, files));
+  for (const { config, backend, lanczos = 'false', files, outputs } of cases) {
+    const { partsOf } = await run(`backend=${backend}&lanczos=${lanczos}`, config, photos.slice(0, files));
     const wrong = Object.entries(outputs).filter(([name, { dtype, count, step, values }]) => {
       const parts = partsOf(name);
       const total = parts.reduce((sum, { shape }) => sum + elementCount(shape), 0);

@@ -135,7 +135,8 @@ def imported(config: Mapping[str, Any], query: Mapping[str, Any]) -> Steps[Json]
     """The spec that a processor's config becomes. Nothing is stored."""
     body = json.dumps(config).encode()
     view = yield from _json(Request("PUT", path_of("imported"), body, {**query, "dry_run": "true"}, _JSON))
-    return {key: value for key, value in view.items() if key not in ("name", "state", "inputs", "plan")}
+    # The seed is drawn anew each time. With it, every process would store a pipeline of its own, and leave it behind.
+    return {key: value for key, value in view.items() if key not in ("name", "state", "inputs", "plan", "seed")}
 
 
 def get(name: str) -> Steps[Json]:

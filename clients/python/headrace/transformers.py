@@ -23,6 +23,7 @@ import torch
 from PIL import Image, ImageOps
 from transformers import BaseImageProcessor, BaseVideoProcessor, ProcessorMixin, SequenceFeatureExtractor
 from transformers.image_utils import ChannelDimension, SizeDict, infer_channel_dimension_format
+from transformers.utils import is_torchvision_greater_or_equal
 from transformers.video_utils import VideoMetadata, make_batched_videos
 
 from ._batch import Batch
@@ -54,6 +55,7 @@ _BATCH_SIZE = 4096
 _ENCODED = (bytes, bytearray, memoryview)
 #: The arguments that are no settings of a pipeline.
 _OF_THE_CALL = ("return_tensors", "input_data_format", "device", "disable_grouping", "video_metadata")
+_HAS_LANCZOS = is_torchvision_greater_or_equal("0.27")
 _ORIENTATION = 0x0112
 #: Of the image or frame that shows in which form the library returns its outputs.
 _EXAMPLE_SIDE = 96
@@ -150,7 +152,16 @@ class _Service:
             log.warning("%s", message)
 
 
-class _StandIn(_Library):
+@functools.cache
+def _names_read_by(kind: Any) -> set[str]:
+    names = {*inspect.signature(kind).parameters, *dir(kind)}
+    if issubclass(kind, SequenceFeatureExtractor):
+        return {*names, "padding_side", "return_attention_mask", "feature_extractor_type"}
+    class_field = "video_processor_type" if issubclass(kind, BaseVideoProcessor) else "image_processor_type"
+    return {*names, *kind.valid_kwargs.__annotations__, class_field}
+
+
+class _StandIn(_Library):  # type: ignore[misc]
     """Its state lies in its class, since the library saves and compares an object's attributes."""
 
     _service: ClassVar[_Service]
@@ -161,6 +172,10 @@ class _StandIn(_Library):
 
     def _check(self) -> None:
         """Raises unless the server takes the object's own settings."""
+        if not self._original.__module__.startswith("transformers."):
+            raise TypeError(
+                f"{self._original.__name__} is from {self._original.__module__}, and not from transformers."
+            )
         pipeline = self._service.imported(self._config({}), {**self._query(), "takes": "files"}).pipeline
         if isinstance(pipeline, HeadraceError):
             raise pipeline
@@ -169,7 +184,11 @@ class _StandIn(_Library):
         return {}
 
     def _config(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        return {**self.to_dict(), **given}
+        return {**self._settings(), **given}
+
+    def _settings(self) -> dict[str, Any]:
+        """An object keeps all of a config file, which may also be that of the model's other processors."""
+        return {key: value for key, value in self.to_dict().items() if key in _names_read_by(self._original)}
 
     def _run(
         self,
@@ -229,7 +248,7 @@ def _device_of(sample: Any, given: Device) -> Device:
 
 class _Pixels(_StandIn):
     def _config(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        settings = self.to_dict() | {key: value for key, value in given.items() if key not in _OF_THE_CALL}
+        settings = self._settings() | {key: value for key, value in given.items() if key not in _OF_THE_CALL}
         standard = self._standardize_kwargs(**settings)
         return {key: value for key, value in standard.items() if value is not None or key in settings}
 
@@ -240,7 +259,12 @@ def _has_several_in_a_prompt(images: Any) -> bool:
 
 class _Images(_Pixels):
     def _query(self) -> dict[str, Any]:
-        return {"modality": "image", "backend": self.backend}
+        return {"modality": "image", "backend": getattr(self, "backend", "pil"), "lanczos": _HAS_LANCZOS}
+
+    def _settings(self) -> dict[str, Any]:
+        """Janus and DeepSeek-VL chose a colour when they were made, which their other settings no longer tell."""
+        has_colour = self._original.__name__.startswith(("Janus", "DeepseekVL"))
+        return super()._settings() | ({"padding_color": self.background_color} if has_colour else {})
 
     def fetch_images(self, images: Any) -> Any:
         """A file becomes a Pillow image that is only opened. Processors take that, and the server decodes it."""
@@ -290,11 +314,9 @@ class _Images(_Pixels):
     def _pixels_of(self, image: Any, config: Mapping[str, Any], given_format: str | None) -> Any:
         if not isinstance(image, Image.Image):
             return _channels_last(image, given_format)
-        if config.get("do_convert_rgb"):
-            image = self.convert_to_rgb(image)
-        if image.mode != "RGB":
+        if image.mode != "RGB" and not config.get("do_convert_rgb"):
             raise _Unsupported("Its pixels are not RGB in uint8.")
-        return np.asarray(image)
+        return np.asarray(image if image.mode == "RGB" else image.convert("RGB"))
 
 
 class _TimmImages(_Images):
@@ -334,18 +356,18 @@ def _file_of_clip(name: str) -> bytes:
 
 class _Videos(_Pixels):
     def _query(self) -> dict[str, Any]:
-        return {"modality": "video"}
+        return {"modality": "video", "lanczos": _HAS_LANCZOS}
 
     def preprocess(self, videos: Any, **given: Any) -> Any:
         videos = _named_clips(videos)
         try:
-            return self._on_server(make_batched_videos(videos), given)
+            return self._on_server(videos, given)
         except _Unsupported as reason:
             self._service.warn(self, reason)
         return super().preprocess(videos, **given)
 
-    def _on_server(self, clips: list[Any], given: Mapping[str, Any]) -> Any:
-        config = self._config(given)
+    def _on_server(self, videos: Any, given: Mapping[str, Any]) -> Any:
+        config, clips = self._config(given), make_batched_videos(videos)
         wants_metadata, device = config.pop("return_metadata", False), given.get("device")
         variant = given.get("return_tensors")
 
@@ -363,7 +385,7 @@ class _Videos(_Pixels):
         else:
             sample = functools.partial(self.sample_frames, **config)
             clips, metadata = self._decode_and_sample_videos(
-                clips, given.get("video_metadata"), config.get("do_sample_frames"), sample
+                videos, given.get("video_metadata"), config.get("do_sample_frames"), sample
             )
             frames = [_channels_last(clip, given.get("input_data_format")) for clip in clips]
             config |= {"do_sample_frames": False, "fps": None, "num_frames": None}
@@ -425,10 +447,9 @@ class _Sounds(_StandIn):
         config = self._config(
             {key: given[key] for key in ("padding", "truncation", "max_length", "pad_to_multiple_of")}
         )
-        config.pop("mel_filters", None)
         wants_mask, is_whisper = given["return_attention_mask"], hasattr(self, "hop_length")
         if is_whisper:
-            config["do_normalize"] = given["do_normalize"]
+            config |= {"do_normalize": given["do_normalize"], "max_length": given["max_length"] or self.n_samples}
             wants_mask = wants_mask or given["do_normalize"]
         if wants_mask is not None:
             config["return_attention_mask"] = wants_mask
@@ -457,7 +478,7 @@ def _signature_of(kind: type) -> inspect.Signature:
 
 class _Processor(_StandIn):
     def prepare_inputs_layout(self, *args: Any, **given: Any) -> Any:
-        if "videos" in given:
+        if "videos" in given and isinstance(getattr(self, "video_processor", None), _Videos):
             given["videos"] = _named_clips(given["videos"])
         return super().prepare_inputs_layout(*args, **given)
 
@@ -490,7 +511,8 @@ def _standing_in(part: Any, service: _Service) -> Any:
 def stand_in(processor: T, url: Urls = None, *, device: Device = "cpu", **options: Unpack[Options]) -> T:
     """A copy of a processor whose images, clips and sounds a Headrace server prepares.
 
-    It raises `HeadraceError` if the server lacks a class or one of its settings.
+    A part whose class or settings the server lacks stays the library's, with a warning. If that leaves the server
+    nothing to do, it raises `HeadraceError`.
 
     Args:
         processor: What `AutoProcessor` gives, or its `image_processor`, `video_processor` or `feature_extractor`.
@@ -508,5 +530,17 @@ def stand_in(processor: T, url: Urls = None, *, device: Device = "cpu", **option
         result: T = checked(processor)
         return result
     result = _standing_in(processor, service)
-    vars(result).update({name: checked(part) for name, part in vars(processor).items() if name in _PARTS and part})
+    parts = {name: part for name, part in vars(processor).items() if name in _PARTS and part}
+    refusals: dict[str, HeadraceError | TypeError] = {}
+    for name, part in parts.items():
+        try:
+            vars(result)[name] = checked(part)
+        except (HeadraceError, TypeError) as error:
+            if isinstance(error, HeadraceError) and error.code != "invalid_spec":
+                raise
+            refusals[name] = error
+    if len(refusals) == len(parts):
+        raise next(iter(refusals.values()), TypeError(f"{type(processor).__name__} has no part for images or sound."))
+    for name, refusal in refusals.items():
+        log.warning("The %s runs in transformers, and not in Headrace. %s", name, refusal)
     return result

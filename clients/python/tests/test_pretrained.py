@@ -30,6 +30,14 @@ def test_keywords_change_the_import_and_the_settings(model, server):
     assert (pixels.shape, pixels.dtype) == ((1, 3, 4, 4), np.uint8) and (pixels == 7).all()
 
 
+def test_each_import_of_a_model_shares_one_stored_pipeline(model, server):
+    counts = []
+    for _ in range(2):
+        Client().run(Pipeline.from_pretrained(model), png(20, 10, 255))
+        counts.append(len(server.client.list()["pipelines"]))
+    assert counts[0] == counts[1]
+
+
 def test_mistakes_are_named(model):
     with pytest.raises(HeadraceError, match='would ignore "max_pixels"'):
         Pipeline.from_pretrained(model, max_pixels=99)

@@ -28,7 +28,7 @@ function family<Shape extends Record<string, z.ZodType>>(
 ): Family {
   return {
     classes: [`${stem}FeatureExtractor`],
-    schema: soundSchema.extend(own).partial() as Family['schema'],
+    schema: soundSchema.extend(own).partial(),
     tolerates,
     build(all) {
       const settings = all as Parameters<typeof outputs>[1];
@@ -107,10 +107,14 @@ const whisper = family(
   (decoded, given) => {
     const max_length = given.chunk_length * (given.sampling_rate ?? 1);
     const settings = { padding: 'max_length' as const, truncation: true, max_length, ...given };
-    const kept = truncated(decoded, settings);
+    const isChunk =
+      settings.padding === 'max_length' && settings.truncation && !settings.padding_value && !settings.dither;
+    // The step that pads a chunk also cuts it.
+    const isCutLater = isChunk && !settings.do_normalize && !settings.return_attention_mask;
+    const kept = isCutLater ? decoded : truncated(decoded, settings);
     const sound = settings.do_normalize ? standardized(kept) : kept;
     let logs: Step;
-    if (settings.padding === 'max_length' && settings.truncation && !settings.padding_value && !settings.dither) {
+    if (isChunk) {
       // Windows that hold only padding give the lowest value, so the sound gets just one window of it.
       const length = lengthOf(settings, 'padding');
       const needed = sound
@@ -118,7 +122,8 @@ const whisper = family(
         .apply('with_a_window', 'math.add', settings.n_fft, 'int64')
         .apply('needed', 'math.min', length, 'int64');
       const frames = { axes: [1], end: Math.floor(length / settings.hop_length) };
-      logs = logMel(sound.add('padded', 'pad', { shape: { from: needed.id } }), settings).add('frames', 'slice', {
+      const chunk = sound.add('chunk', 'slice', { axes: [0], end: { from: needed.id }, out_of_bounds_policy: 'pad' });
+      logs = logMel(chunk, settings).add('frames', 'slice', {
         ...frames,
         out_of_bounds_policy: 'pad',
         fill_values: LOG.cutoff_db,

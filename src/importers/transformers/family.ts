@@ -15,6 +15,8 @@ export interface Choices {
   backend: (typeof BACKENDS)[number];
   dtype?: (typeof OUTPUT_TYPES)[number];
   takes?: (typeof INPUT_FORMS)[number];
+  /** Whether the torchvision backend has Lanczos, as it does on a CPU from torchvision 0.27 on. */
+  lanczos?: boolean;
 }
 
 /** Classes of transformers that one function turns into specs. Their defaults are in classes.ts. */
@@ -41,7 +43,7 @@ export const CLASS_FIELDS = ['image_processor_type', 'video_processor_type', 'fe
 const WITHOUT_BEARING = [
   ...CLASS_FIELDS,
   ...['processor_class', '_processor_class', '_valid_processor_keys', 'transformers_version', 'image_seq_length'],
-  ...['device', 'disable_grouping', 'return_tensors'],
+  ...['device', 'disable_grouping', 'return_tensors', 'auto_map'],
 ];
 
 /** Null takes their defaults away. It leaves those of other settings, without which transformers would fail. */
@@ -64,8 +66,9 @@ function parsed({ schema }: Family, settings: Record<string, unknown>): Record<s
 }
 
 /**
- * The settings that a config gives. As in transformers, null turns a step off. One that the family lacks is refused,
- * unless it is the class's default, or turns off what is not on.
+ * The settings that a config gives. As in transformers, null turns a step off; images still become RGB, which is all
+ * that a model takes. A setting that the family lacks is refused, unless it is the class's default, or turns off what
+ * is not on.
  */
 export function givenIn(
   json: Record<string, unknown>,
@@ -74,8 +77,9 @@ export function givenIn(
   defaults: Record<string, unknown>,
 ): Record<string, unknown> {
   const passedOver = [...WITHOUT_BEARING, ...(family.tolerates ?? [])];
+  const isTurnedOff = (key: string) => defaults[key] === true && key !== 'do_convert_rgb';
   const settings = Object.entries(json)
-    .map(([key, value]): [string, unknown] => [key, value ?? (defaults[key] === true ? false : null)])
+    .map(([key, value]): [string, unknown] => [key, value ?? (isTurnedOff(key) ? false : null)])
     .filter(([key, value]) => value !== null && !passedOver.includes(key));
   const strays = settings
     .filter(

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import { type Family, flag, settingFault, upTo } from './family.js';
 import {
   BATCH_SIZE,
+  BICUBIC,
   BOTH_EDGES,
   BOX,
   centred,
@@ -15,6 +16,7 @@ import {
   filterOf,
   forPlanes,
   heightAndWidth,
+  LANCZOS,
   LONGEST,
   maskOf,
   middleOf,
@@ -34,7 +36,7 @@ import {
   sizeArgs,
   sizeOf,
   squared,
-  Step,
+  type Step,
   transposed,
   valuesOf,
 } from './steps.js';
@@ -49,7 +51,7 @@ function family<Shape extends Record<string, z.ZodType>>(
 ): Family {
   return {
     classes: stems.split(' ').map((stem) => `${stem}ImageProcessor`),
-    schema: shared.extend(own).partial() as Family['schema'],
+    schema: shared.extend(own).partial(),
     tolerates,
     build(all, given) {
       const settings = all as Settings & Own<Shape>;
@@ -104,6 +106,9 @@ function refuseUnscaled({ do_normalize, do_rescale }: Settings): void {
 function rescaledFirst(image: Pixels, settings: Settings): [Pixels, Settings] {
   refuseUnscaled(settings);
   const isRescaled = settings.do_rescale && settings.dtype !== 'uint8';
+  if (isRescaled && settings.do_resize && settings.resample === LANCZOS && settings.lanczos) {
+    throw settingFault('resample', 'is 1 (Lanczos), which Headrace lacks for the float32 that this class resizes.');
+  }
   const step = isRescaled ? image.step.apply('rescaled', 'math.mul', settings.rescale_factor, 'float32') : image.step;
   return [
     { ...image, step },
@@ -127,9 +132,12 @@ function refuseOcr({ apply_ocr }: { apply_ocr?: boolean }): void {
 
 const CLASSIFIERS = [
   family(
-    'ViT Siglip Bit ChineseCLIP DeiT MobileNetV1 OwlViT PI0 PPChart2Table Pvt Tipsv2 Tipsv2Dpt',
+    'ViT Siglip Bit ChineseCLIP DeiT MobileNetV1 PI0 PPChart2Table Pvt Tipsv2 Tipsv2Dpt',
     { ...CROPS, ...PADS },
     plain,
+  ),
+  family('OwlViT', { ...CROPS, ...PADS, rescale: flag }, (image, settings) =>
+    plain(image, { ...settings, do_rescale: settings.rescale ?? settings.do_rescale }),
   ),
   family('Blip', { ...CROPS, ...PADS }, plain, ['size_divisor']),
   family('CLIP', { ...CROPS, ...PADS, use_square_size: flag }, (image, settings) =>
@@ -311,7 +319,7 @@ const DETECTORS = [
       });
       return masked(resizedBy(image, settings, args), settings);
     },
-    [...LABELS, 'ignore_index', 'num_labels', '_max_size'],
+    [...LABELS, 'ignore_index', 'num_labels', '_max_size', 'size_divisibility'],
   ),
   family(
     'Sam',
@@ -343,7 +351,7 @@ const DETECTORS = [
 ];
 
 const CONCAT = { concat: true };
-const PATCHES = { patch_size: upTo(1024), temporal_patch_size: upTo(16), merge_size: upTo(64) };
+export const PATCHES = { patch_size: upTo(1024), temporal_patch_size: upTo(16), merge_size: upTo(64) };
 const QWEN = { ...PATCHES, min_pixels: pixels, max_pixels: pixels };
 
 /** Qwen2-VL's edges count pixels, and the older settings take their place. */
@@ -398,14 +406,20 @@ const GEMMA4 = {
 };
 
 const PATCHERS = [
-  family('Qwen2VL', QWEN, (image, settings) => {
-    const [{ name, from }, grid] = patchRows(likeQwen(image, settings), settings);
-    return [{ name, from, ragged: true }, grid];
-  }),
+  family(
+    'Qwen2VL',
+    QWEN,
+    (image, settings) => {
+      const [{ name, from }, grid] = patchRows(likeQwen(image, settings), settings);
+      return [{ name, from, ragged: true }, grid];
+    },
+    ['vision_token_id'],
+  ),
   family('HunYuanVL', QWEN, (image, settings) => {
-    if (settings.resample !== 3)
+    // Its published config asks for Lanczos, which the model never saw.
+    if (settings.resample !== BICUBIC && settings.resample !== LANCZOS)
       throw settingFault('resample', 'would be ignored: this class always takes 3 (bicubic).');
-    return patchRows(likeQwen(image, settings), settings, { merge_size: 1 });
+    return patchRows(likeQwen(image, { ...settings, resample: BICUBIC }), settings, { merge_size: 1 });
   }),
   family('CohereCompass MiniMaxM3VL', QWEN, (image, settings) => patchRows(likeQwen(image, settings), settings)),
   family('Ernie4_5_VLMoe Ernie4_5_VL_Moe', PATCHES, (image, settings) =>
@@ -434,6 +448,12 @@ const PATCHERS = [
   family('Gemma4Unified', GEMMA4, (image, settings) => {
     const { patch_size = 1, pooling_kernel_size = 1, max_soft_tokens = 1 } = settings;
     return gemma4(image, settings, patch_size * pooling_kernel_size, 1, max_soft_tokens);
+  }),
+  family('Emu3', { min_pixels: pixels, max_pixels: pixels, spatial_factor: upTo(1024) }, (image, settings) => {
+    const { min_pixels, max_pixels, spatial_factor: size_multiple } = settings;
+    const framed = resizedBy(image, settings, () => ({ min_pixels, max_pixels, size_multiple, size_rule: 'qwen2_vl' }));
+    const values = padded(planes(framed, settings), { ...settings, pad_size: undefined });
+    return [valuesOf(values), heightAndWidth(framed).as('image_sizes')];
   }),
   family('Pixtral', { patch_size: size }, (image, settings) => {
     const [patch, patchWidth] = extentsOf('patch_size', settings.patch_size);
@@ -531,7 +551,8 @@ const TILERS = [
   ),
   family(
     'Janus DeepseekVL',
-    { ...PADS, min_size: pixels },
+    // The class ignores `background_color` in a config. `padding_color` is for what an object came to hold.
+    { ...PADS, min_size: pixels, padding_color: z.array(z.int().min(0).max(255)).length(3).describe('three levels') },
     (image, settings, given) => {
       const [side, width] = tileSize(settings);
       if (side !== width) throw settingFault('size', 'must be square.');
@@ -542,7 +563,7 @@ const TILERS = [
       }));
       if (!settings.do_pad) return [valuesOf(planes(framed, settings))];
       const isGrey = given.image_mean === undefined && settings.backend !== 'pil';
-      const square = squared(framed, isGrey ? 127 : meanColour(settings.image_mean));
+      const square = squared(framed, settings.padding_color ?? (isGrey ? 127 : meanColour(settings.image_mean)));
       return [valuesOf(planes({ ...square, isFixed: settings.do_resize ?? false }, settings))];
     },
     ['background_color'],

@@ -1,9 +1,11 @@
+import { isRecord } from '../../base/records.js';
 import { quote } from '../../errors/wording.js';
 import type { Draft } from '../formats.js';
 import { AUDIO_FAMILIES } from './audio.js';
 import { CLASSES, TRANSFORMERS_VERSION } from './classes.js';
 import { type Choices, CLASS_FIELDS, type Family, givenIn, settingFault } from './family.js';
 import { IMAGE_FAMILIES } from './images.js';
+import { LANCZOS } from './steps.js';
 import { TIMM_FAMILY } from './timm.js';
 import { VIDEO_FAMILIES } from './videos.js';
 
@@ -19,8 +21,10 @@ export function currentName(type: string): string | undefined {
   return [name, name.replace(/FeatureExtractor$/, 'ImageProcessor')].find((each) => Object.hasOwn(CLASSES, each));
 }
 
-/** The spec for a processor's config. */
-export function importProcessor(json: Record<string, unknown>, choices: Partial<Choices> = {}): Draft {
+const AUTO_CLASSES = { image: 'AutoImageProcessor', video: 'AutoVideoProcessor', audio: 'AutoFeatureExtractor' };
+
+/** The spec for a processor's config. One of a whole model gets the pixels that the model was trained on. */
+export function importProcessor(json: Record<string, unknown>, choices: Partial<Choices> = {}, ofModel = false): Draft {
   const field = CLASS_FIELDS.find((each) => json[each]) ?? 'image_processor_type';
   const type = json[field];
   if (type === undefined)
@@ -31,7 +35,14 @@ export function importProcessor(json: Record<string, unknown>, choices: Partial<
     const why = facts ? 'is not supported' : `transformers ${TRANSFORMERS_VERSION} does not have`;
     throw settingFault(field, `is ${quote(type)}, which ${why}. Write it as a spec; ${LIST}.`);
   }
+  const ownCode = isRecord(json.auto_map) && json.auto_map[AUTO_CLASSES[facts.kind]];
+  if (ownCode)
+    throw settingFault('auto_map', `names the model's own code, which may differ from ${name}. Write a spec.`);
   const given = givenIn(json, name, family, facts.defaults);
-  const backend = facts.backends.find((each) => each === choices.backend) ?? facts.backends[0] ?? 'torchvision';
-  return family.build({ ...facts.defaults, ...given, ...choices, backend }, given);
+  const settings = { ...facts.defaults, ...given };
+  // For these classes AutoImageProcessor too prefers Pillow to a torchvision that lacks Lanczos.
+  const needsPillow = ofModel && facts.defaults.resample === LANCZOS && choices.lanczos === undefined;
+  const wanted = choices.backend ?? (needsPillow ? 'pil' : undefined);
+  const backend = facts.backends.find((each) => each === wanted) ?? facts.backends[0] ?? 'torchvision';
+  return family.build({ ...settings, ...choices, backend, lanczos: choices.lanczos ?? ofModel }, given);
 }

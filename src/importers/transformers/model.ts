@@ -33,11 +33,24 @@ const recordAt = (json: Config | undefined, key: string) => (isRecord(json?.[key
 const without = (config: Config, keys: string[]) =>
   Object.fromEntries(Object.entries(config).filter(([key]) => !keys.includes(key)));
 
+const classesOfModel = (type: unknown) =>
+  Object.keys(CLASSES).filter((name) => CLASSES[name]?.models.some((each) => each === type));
+
 /** From a class's name, with or without its ending, or a `model_type` such as `qwen2_vl`. */
 function classesLike(word: string): string[] {
   const exact = currentName(word);
+  if (exact) return [exact];
   const stemOf = (name: string) => name.replace(SUFFIX, '').replace(/[_-]/g, '').toLowerCase();
-  return exact ? [exact] : Object.keys(CLASSES).filter((name) => stemOf(name) === stemOf(word));
+  return [
+    ...new Set([...classesOfModel(word), ...Object.keys(CLASSES).filter((name) => stemOf(name) === stemOf(word))]),
+  ];
+}
+
+/** As AutoVideoProcessor, which prefers the model's own class unless the image processor has today's name. */
+function videoClassFor(image: Config, modelType: unknown): string | undefined {
+  const siblingOf = (type: unknown) => String(type).replace(/ImageProcessor$/, 'VideoProcessor');
+  const candidates = [siblingOf(image.image_processor_type), ...classesOfModel(modelType), siblingOf(nameIn(image))];
+  return candidates.find((name) => CLASSES[name]?.kind === 'video');
 }
 
 /** The classes that a config is for, each with the field that names it. */
@@ -72,9 +85,8 @@ function partsIn(config: Config | undefined, named: string | undefined, modelTyp
     const part = { ...without(config, CLASS_FIELDS), [field]: type };
     parts[CLASSES[nameIn(part)]?.kind ?? (field === 'video_processor_type' ? 'video' : 'image')] ??= part;
   }
-  const sibling = parts.image && nameIn(parts.image).replace(/ImageProcessor$/, 'VideoProcessor');
-  if (sibling && sibling in CLASSES)
-    parts.video ??= { ...without(config, CLASS_FIELDS), video_processor_type: sibling };
+  const sibling = parts.image && videoClassFor(parts.image, modelType);
+  if (sibling) parts.video ??= { ...without(config, CLASS_FIELDS), video_processor_type: sibling };
   const known = Object.values(parts).flatMap(settingsOf);
   return Object.fromEntries(
     Object.entries(parts).map(([modality, part]) => {

@@ -47,6 +47,8 @@ export const BOTH_EDGES: Form = ['shortest_edge', 'longest_edge'];
 export const BOX: Form = ['max_height', 'max_width'];
 
 export const BATCH_SIZE = 256;
+export const LANCZOS = 1;
+export const BICUBIC = 3;
 const CHANNELS = 3;
 
 /** A node, to which the next is added. */
@@ -144,8 +146,8 @@ export function extentsOf(name: string, given: Settings['size'], form = EXACT): 
 }
 
 /** Without Lanczos for tensors, transformers resizes bicubically: always on a GPU, and before torchvision 0.27. */
-export const filterOf = ({ resample = 2, backend }: Settings) => ({
-  interp_type: ['nearest', backend === 'pil' ? 'lanczos3' : 'cubic', 'linear', 'cubic'][resample],
+export const filterOf = ({ resample = 2, backend, lanczos }: Settings) => ({
+  interp_type: ['nearest', backend === 'pil' || lanczos ? 'lanczos3' : 'cubic', 'linear', 'cubic'][resample],
 });
 
 /** `resize` with these arguments, unless the settings turn it off. */
@@ -251,7 +253,6 @@ export function padded(values: Pixels, { pad_size }: Settings): Pixels {
   }
   const shape = extentsOf('pad_size', pad_size);
   // `pad` lets a larger image through, which transformers refuses.
-
   const step = values.step
     .add('padded', 'pad', { axes, shape })
     .add('within_pad_size', 'reshape', { shape: [...Array<number>(values.leading).fill(-1), CHANNELS, ...shape] });

@@ -1,7 +1,7 @@
 // transformers' video processors. The frames that are sampled take the steps of an image.
 import { z } from 'zod';
 import { type Family, flag, roundHalfEven, settingFault, upTo } from './family.js';
-import { budgetOf } from './images.js';
+import { budgetOf, PATCHES } from './images.js';
 import {
   BATCH_SIZE,
   centred,
@@ -33,6 +33,7 @@ const clipSchema = shared.extend({
 });
 
 type Own<Shape extends z.ZodRawShape> = Settings & Partial<z.infer<typeof clipSchema> & z.infer<z.ZodObject<Shape>>>;
+type Sampled = Partial<Pick<z.infer<typeof clipSchema>, 'do_sample_frames' | 'num_frames'>>;
 type Args = Record<string, unknown>;
 
 interface Recipe<Shape extends z.ZodRawShape> {
@@ -42,8 +43,11 @@ interface Recipe<Shape extends z.ZodRawShape> {
   outputs: (clip: Pixels, settings: Own<Shape>) => Output[];
 }
 
-/** Releases of transformers 4 saved these. */
-const LEFTOVERS = ['_valid_kwargs_names', 'model_valid_processing_keys'];
+/** Releases of transformers 4 saved these, some of them from the image processor. No video processor reads them. */
+const LEFTOVERS = [
+  ...['_valid_kwargs_names', 'model_valid_processing_keys', 'do_zero_centering', 'vision_token_id'],
+  ...['do_pad', 'image_grid_pinpoints', 'aspect_ratio_setting'],
+];
 
 function countOf({ num_frames, fps }: { num_frames?: number; fps?: number }): Args {
   if (num_frames !== undefined) return { num_frames };
@@ -55,7 +59,7 @@ function family<Shape extends Record<string, z.ZodType>>(stems: string, recipe: 
   const { own, sampling = (settings) => ({ spacing: 'starts', ...countOf(settings) }), outputs } = recipe;
   return {
     classes: stems.split(' ').map((stem) => `${stem}VideoProcessor`),
-    schema: clipSchema.extend(own ?? {}).partial() as Family['schema'],
+    schema: clipSchema.extend(own ?? {}).partial(),
     tolerates: LEFTOVERS,
     build(all, given) {
       const settings = all as Own<Shape>;
@@ -82,7 +86,7 @@ function family<Shape extends Record<string, z.ZodType>>(stems: string, recipe: 
 }
 
 /** Clips differ in length, unless the settings give the number of frames. */
-function framesOf({ step, isFixed }: Pixels, settings: Own<Record<never, never>>, name: string): Output {
+function framesOf({ step, isFixed }: Pixels, settings: Settings & Sampled, name: string): Output {
   const hasCount = settings.do_sample_frames && settings.num_frames !== undefined;
   return step.as(name, isFixed && hasCount ? {} : { ragged: true });
 }
@@ -93,9 +97,7 @@ const plain = (name: string) => (clip: Pixels, settings: Settings) => [
 ];
 
 const QWEN = {
-  patch_size: upTo(1024),
-  temporal_patch_size: upTo(16),
-  merge_size: upTo(64),
+  ...PATCHES,
   min_frames: frameCount,
   max_frames: frameCount,
   cap_pixels_per_frame: flag,
@@ -122,7 +124,7 @@ function patchRows(clip: Pixels, settings: Own<typeof QWEN>): Output[] {
 }
 
 export const VIDEO_FAMILIES: Family[] = [
-  family('LlavaNextVideo LlavaOnevision PerceptionLM VideoLlava', { outputs: plain('pixel_values_videos') }),
+  family('LlavaNextVideo LlavaOnevision PerceptionLM VideoLlava Videomt', { outputs: plain('pixel_values_videos') }),
   family('InstructBlipVideo Timesformer VideoMAE', { outputs: plain('pixel_values') }),
   family('InternVL', {
     own: { initial_shift: z.literal([true, false, 0]).describe('true, false or 0') },
@@ -182,7 +184,14 @@ export const VIDEO_FAMILIES: Family[] = [
       return patchRows(resizedBy(clip, settings, args), settings);
     },
   }),
-  family('Qwen3VL', {
+  family('MiniMaxM3VL', {
+    own: { ...PATCHES, min_pixels: pixels, max_pixels: pixels },
+    outputs(clip, settings) {
+      const args = () => ({ ...budgetOf({ ...settings, size: undefined }), size_rule: 'qwen2_vl' });
+      return patchRows(resizedBy(clip, settings, args), settings);
+    },
+  }),
+  family('Qwen3VL CohereCompass', {
     own: QWEN,
     sampling: ({ num_frames, fps, min_frames, max_frames }) => ({
       spacing: 'linspace',

@@ -1,7 +1,7 @@
 """Every supported image processor over seeded random sizes and settings, against transformers with both backends.
 
 Where transformers fails, so must the server. A GPU must give the CPU's bytes.
-`--rounds 3 --fixture test/fixtures/processors.json` rewrites what test/importers/processors.test.ts replays.
+`--rounds 3 --fixture test/fixtures/processors.json` rewrites what test/importers/image-processors.test.ts replays.
 """
 
 import argparse
@@ -23,6 +23,7 @@ from PIL import Image
 from safetensors.numpy import load
 
 TOLERANCE = 1e-6
+LANCZOS = json.dumps(transformers.utils.is_torchvision_greater_or_equal("0.27"))
 PAGE = Path(__file__).parent / "../../../docs/transformers-processors.md"
 # These take a list of prompts, each a list of images. A sample of ours is a prompt with one image.
 NESTED = ("Idefics3", "SmolVLM", "LlavaOnevision")
@@ -108,6 +109,9 @@ def random_settings(rng, stem, defaults):
         settings = {
             name: value for name, value in settings.items() if name not in ("min_patches", "temporal_patch_size")
         }
+    if stem == "Emu3":
+        # Its `size` only repeats these.
+        settings |= {"size": None, "min_pixels": side(rng) * 20, "max_pixels": 3200 + side(rng) * 99}
     if stem == "DPT" and settings.get("do_pad"):
         settings["size_divisor"] = choices["size_divisor"]
     return settings
@@ -146,7 +150,7 @@ def joined(frame, name):
 def in_server(url, config, backend, device, files):
     """A frame, or else "refused" for the config and "failed" for the call."""
     try:
-        request("PUT", f"{url}?backend={backend}&device={device}", json.dumps(config).encode())
+        request("PUT", f"{url}?backend={backend}&lanczos={LANCZOS}&device={device}", json.dumps(config).encode())
     except AssertionError as error:
         assert re.match(r'422 .*"pointer":"/(?!nodes|outputs)', str(error)), error
         return "refused"
@@ -189,7 +193,10 @@ def main():
     warnings.simplefilter("ignore")
     url = f"{options.origin}/v1/pipelines/{options.pipeline}"
     devices = ["cpu", "gpu"] if json.loads(request("GET", f"{options.origin}/readyz"))["gpus"] else ["cpu"]
-    supported = re.findall(r"^\| `(\w+)ImageProcessor` \| supported \| ([\w, ]+) \|", options.page.read_text(), re.M)
+    # transformers_media.py has timm.
+    supported = re.findall(
+        r"^\| `(?!Timm)(\w+)ImageProcessor` \| supported \| ([\w, ]+) \|", options.page.read_text(), re.M
+    )
     usual = [image_file(np.random.default_rng(0), *size) for size in ((150, 333), (217, 160))]
     tally, worst, recorded = Counter(), 0.0, []
 
@@ -203,8 +210,8 @@ def main():
                 rng = np.random.default_rng([seed, *stem.encode()])
                 settings = (random_settings(rng, stem, defaults) if seed else {}) | {"apply_ocr": False}
                 sizes = [one_of(rng, *EXTREME_SIZES)] if seed % 4 == 3 else rng.integers(20, 500, (2, 2)).tolist()
-                if stem == "VideoLlava":
-                    # It takes a height of 1 or 3 for the channels.
+                if stem in ("VideoLlava", "Emu3"):
+                    # These take a height of 1 or 3 for the channels.
                     sizes = [(height + 3, width) for height, width in sizes]
                 files = usual if options.fixture else [image_file(rng, *size) for size in sizes]
                 # Images of several shapes make one tensor only where the class pads or joins them.
@@ -228,7 +235,9 @@ def main():
                     continue
                 tally["agree"] += 1
                 outputs = {key: excerpt(tensor) for key, tensor in wanted.items()}
-                agreed.append({"config": config, "backend": backend, "files": len(files), "outputs": outputs})
+                agreed.append(
+                    {"config": config, "backend": backend, "lanczos": LANCZOS, "files": len(files), "outputs": outputs}
+                )
             if 4 * len(agreed) < options.rounds:
                 tally["FAILED"] += 1
                 print(f"FAIL {stem} {backend}: only {len(agreed)} cases could be compared")

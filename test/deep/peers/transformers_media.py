@@ -27,6 +27,7 @@ PLAIN = [
     "Timesformer",
     "VideoLlava",
     "VideoMAE",
+    "Videomt",
     "Vivit",
     "VJEPA2",
 ]
@@ -110,7 +111,17 @@ def qwen2_vl_video(rng):
 
 
 def qwen3_vl_video(rng):
-    return video_case(rng, "Qwen3VL", lambda rng: qwen_settings(rng) | one_of(rng, {}, {}, {}, {"fps": None}))
+    stem = one_of(rng, "Qwen3VL", "Qwen3VL", "CohereCompass")
+    return video_case(rng, stem, lambda rng: qwen_settings(rng) | one_of(rng, {}, {}, {}, {"fps": None}))
+
+
+def minimax_video(rng):
+    def settings(rng):
+        least = int(rng.integers(500, 9000))
+        budget = {"min_pixels": least, "max_pixels": least + int(rng.integers(9000))}
+        return budget | sampling(rng) | some_of(rng, patch_size=7, merge_size=3, temporal_patch_size=3)
+
+    return video_case(rng, "MiniMaxM3VL", settings)
 
 
 def audio_case(rng, extractor, call, lengths):
@@ -185,4 +196,14 @@ def timm_settings(rng):
     return timm_case(rng, config)
 
 
-main(plain_video, qwen2_vl_video, qwen3_vl_video, whisper, whisper_defaults, wav2vec2, timm_published, timm_settings)
+main(
+    plain_video,
+    qwen2_vl_video,
+    qwen3_vl_video,
+    minimax_video,
+    whisper,
+    whisper_defaults,
+    wav2vec2,
+    timm_published,
+    timm_settings,
+)

@@ -3,7 +3,9 @@
 import copy
 import io
 import pickle
+import re
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -22,33 +24,8 @@ FILES = [file.tobytes() for file in photos(RNG, 3)]
 CLIPS = [frames_of(RNG, 30, 48, 64), frames_of(RNG, 30, 48, 64)]
 METADATA = [{"total_num_frames": 30, "fps": 6.0}] * 2
 SOUNDS = [speech_of(RNG, 9000), speech_of(RNG, 20001)]
-IMAGE_CLASSES = [
-    "ViT",
-    "CLIP",
-    "Siglip",
-    "ConvNext",
-    "Detr",
-    "Qwen2VL",
-    "Gemma3",
-    "Llava",
-    "LlavaNext",
-    "LlavaOnevision",
-    "GotOcr2",
-    "SmolVLM",
-    "Idefics3",
-    "Pixtral",
-    "Llama4",
-    "Siglip2",
-    "Bit",
-    "DINOv3ViT",
-    "Blip",
-    "Sam",
-    "Sam2",
-    "RTDetr",
-    "DPT",
-    "Segformer",
-    "GroundingDino",
-]
+PAGE = Path(__file__).parents[3] / "docs/transformers-processors.md"
+IMAGE_CLASSES = re.findall(r"^\| `(?!Timm)(\w+)ImageProcessor` \| supported", PAGE.read_text(), re.MULTILINE)
 
 
 def opened(file):
@@ -57,6 +34,11 @@ def opened(file):
 
 def pictures():
     return [opened(file).convert("RGB") for file in FILES]
+
+
+def byte_tokenizer(marks):
+    words = [*marks, "<|endoftext|>", *sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet())]
+    return transformers.Qwen2Tokenizer({word: at for at, word in enumerate(words)}, [], extra_special_tokens=marks)
 
 
 def assert_same(got, wanted, tolerance=1e-6, place=""):
@@ -70,6 +52,8 @@ def assert_same(got, wanted, tolerance=1e-6, place=""):
         for one, other in zip(got, wanted, strict=True):
             assert_same(one, other, tolerance, place)
     else:
+        # PyTorch takes no array with a negative stride.
+        wanted = wanted.copy() if isinstance(wanted, np.ndarray) else wanted
         torch.testing.assert_close(got, wanted, atol=tolerance, rtol=0, msg=lambda text: f"{place}: {text}")
 
 
@@ -86,9 +70,16 @@ def test_an_image_processor(name, backend):
     theirs = getattr(transformers, f"{name}ImageProcessor{backend}", None)
     if theirs is None:
         pytest.skip("the library has no such class")
-    theirs = theirs()
+    theirs = theirs(apply_ocr=False) if name.startswith("LayoutLM") else theirs()
     ours = stand_in(theirs)
-    assert_same(ours(FILES[:2], return_tensors="pt"), theirs(pictures()[:2], return_tensors="pt"))
+    try:
+        wanted = theirs(pictures()[:2], return_tensors="pt")
+    except (ValueError, RuntimeError):
+        # Images of two shapes make no tensor.
+        with pytest.raises(ValueError, match="differ in shape"):
+            ours(FILES[:2], return_tensors="pt")
+    else:
+        assert_same(ours(FILES[:2], return_tensors="pt"), wanted)
     assert_same(ours(pictures()[0]), theirs(pictures()[0]))
 
 
@@ -165,6 +156,33 @@ def test_what_the_server_lacks_is_refused_at_once_or_left_to_the_library(caplog)
     caplog.clear()
 
 
+def test_settings_of_the_models_other_processors_are_passed_over():
+    shared = {"patch_size": 7, "max_pixels": 9000, "feature_size": 40, "chunk_length": 1, "n_samples": 16000}
+    kinds = transformers.Qwen2VLImageProcessor, transformers.WhisperFeatureExtractor
+    images, sounds = kinds[0].from_dict(shared | {"size": {"shortest_edge": 99}}), kinds[1].from_dict(shared)
+    assert_same(stand_in(images)(FILES[0]), images(pictures()[0]))
+    assert_same(stand_in(sounds)(SOUNDS[0]), sounds(SOUNDS[0]), 1e-3)
+
+
+def test_a_part_that_the_server_lacks_stays_the_librarys(caplog):
+    parts = transformers.Glm4vImageProcessor(), byte_tokenizer(["<|image|>"]), transformers.Glm4vVideoProcessor()
+    theirs = transformers.Glm4vProcessor(*parts)
+    ours = stand_in(theirs)
+    assert type(ours.video_processor) is type(parts[2]) and "video_processor runs in transformers" in caplog.text
+    caplog.clear()
+    call = {"text": "<|image|>", "return_tensors": "pt"}
+    assert_same(ours(images=FILES[0], **call), theirs(images=pictures()[0], **call))
+
+
+def test_a_class_with_code_of_its_own_is_refused():
+    class ViTImageProcessor(transformers.ViTImageProcessor):
+        def rescale_and_normalize(self, images, *_):
+            return images
+
+    with pytest.raises(TypeError, match="not from transformers"):
+        stand_in(ViTImageProcessor())
+
+
 def test_it_is_saved_copied_and_shared_as_the_original(tmp_path):
     theirs = transformers.Qwen2VLImageProcessor()
     ours, wanted = stand_in(theirs), theirs(pictures()[0])
@@ -179,7 +197,7 @@ def test_it_is_saved_copied_and_shared_as_the_original(tmp_path):
 
 
 def test_settings_that_keep_changing_leave_few_pipelines():
-    ours, client = stand_in(transformers.ViTImageProcessor()), Client()
+    ours, client = stand_in(transformers.ViTImageProcessor(image_mean=0.125)), Client()
     before = len(client.list()["pipelines"])
     for side in range(1, 41):
         assert ours(FILES[0], size={"height": side, "width": 2})["pixel_values"][0].shape == (3, side, 2)
@@ -197,6 +215,8 @@ def test_a_video_processor(name, tmp_path):
         assert_same(ours(CLIPS, video_metadata=METADATA, **settings), wanted)
     frames = [Image.fromarray(frame) for frame in CLIPS[0][:4]]
     assert_same(ours(frames, do_sample_frames=False), theirs(frames, do_sample_frames=False))
+    frames[0].save(frame := str(tmp_path / "frame.png"))
+    assert_same(ours([[[frame] * 2]], do_sample_frames=False), theirs([[[frame] * 2]], do_sample_frames=False))
 
 
 @pytest.mark.parametrize("length", [1, 2, 3, 5])
@@ -249,9 +269,7 @@ def test_empty_and_long_sounds(name, length):
 
 
 def test_a_vision_language_model_gives_the_same_logits(tmp_path):
-    marks = ["<|image_pad|>", "<|video_pad|>", "<|vision_start|>", "<|vision_end|>", "<|endoftext|>"]
-    bytes_only = {each: at for at, each in enumerate(marks + sorted(tokenizers.pre_tokenizers.ByteLevel.alphabet()))}
-    tokenizer = transformers.Qwen2Tokenizer(bytes_only, [], extra_special_tokens=marks[:4])
+    tokenizer = byte_tokenizer(["<|image_pad|>", "<|video_pad|>", "<|vision_start|>", "<|vision_end|>"])
     parts = transformers.Qwen3VLVideoProcessor(), transformers.Qwen2VLImageProcessor(patch_size=16)
     transformers.Qwen3VLProcessor(parts[1], tokenizer, parts[0]).save_pretrained(tmp_path)
     sizes = {"hidden_size": 32, "intermediate_size": 32}

@@ -152,6 +152,8 @@ class Pipeline:
         token: str | None = None,
         client: "Client | None" = None,
         backend: Literal["torchvision", "pil"] | None = None,
+        lanczos: bool | None = None,
+        concat: str | None = None,
         dtype: Any = None,
         takes: Literal["files", "arrays"] | None = None,
         processor: str | None = None,
@@ -166,6 +168,8 @@ class Pipeline:
             modality: Which of its processors. By default the first that it has.
             token: For the Hub.
             client: Its server turns the configs into a spec. By default the one at HEADRACE_URL.
+            lanczos: Whether the torchvision backend has Lanczos.
+            concat: The outputs whose samples are joined, separated by commas.
             dtype: Of the pixels or features.
             takes: `arrays` are decoded pixels or samples in place of files.
             processor: The class, where the configs name none.
@@ -176,6 +180,7 @@ class Pipeline:
         config = {"model_files": model_files(model, revision, token), **plain(settings)}
         query = {"modality": modality, "backend": backend, "dtype": plain(dtype), "takes": takes}
         query |= {"processor": processor, "batch_size": batch_size, "device": device}
+        query |= {"lanczos": lanczos, "concat": concat}
         with nullcontext(client) if client else Client() as server:
             return cls._imported(server, config, query, Path(model).name)
 

@@ -714,6 +714,8 @@ export interface operations {
                 takes?: "files" | "arrays";
                 /** @description Of a Hugging Face config: whose pixels; torchvision by default */
                 backend?: "torchvision" | "pil";
+                /** @description Of a Hugging Face config: whether the torchvision backend has Lanczos, as from torchvision 0.27 on */
+                lanczos?: "true" | "false";
                 /** @description Of a Hugging Face config: the type of the pixels or features. uint8 is neither rescaled nor normalized */
                 dtype?: "float32" | "float16" | "bfloat16" | "uint8";
                 /** @description Of an imported pipeline: auto, cpu, gpu or gpu:N */
@@ -791,6 +793,8 @@ export interface operations {
                 takes?: "files" | "arrays";
                 /** @description Of a Hugging Face config: whose pixels; torchvision by default */
                 backend?: "torchvision" | "pil";
+                /** @description Of a Hugging Face config: whether the torchvision backend has Lanczos, as from torchvision 0.27 on */
+                lanczos?: "true" | "false";
                 /** @description Of a Hugging Face config: the type of the pixels or features. uint8 is neither rescaled nor normalized */
                 dtype?: "float32" | "float16" | "bfloat16" | "uint8";
                 /** @description Of an imported pipeline: auto, cpu, gpu or gpu:N */
