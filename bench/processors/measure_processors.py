@@ -6,6 +6,7 @@ Both sides run in the same worker processes, which are forked before any of them
 import argparse
 import io
 import itertools
+import math
 import multiprocessing
 import os
 import statistics
@@ -119,9 +120,9 @@ def work_on(pipe: Connection, model: str, way: Way, is_single: bool, skip: int) 
                 return client.map(model, batches, in_flight=way.width)
             return (client.run(model, batch) for batch in batches)
 
-        # The first round starts CUDA and the streams, and the second sizes the buffers.
-        for _ in range(2):
-            timed(results, batches, way, options.seconds / 4)
+        # Buffers grow until they have met the largest files. That also starts CUDA and the streams.
+        timed(results, itertools.islice(batches, len(files) // way.batch + way.width), way, math.inf)
+        timed(results, batches, way, options.seconds / 4)
         difference = 0.0
         if is_ours and skip == 0:
             output, some = MODELS[model][1], files[:2]
@@ -158,20 +159,23 @@ def measure(pipes: list[Connection], model: str, way: Way, is_single: bool) -> f
         raise SystemExit(f"{model} differs from transformers by {difference} as {way}")
     for pipe in busy:
         pipe.send("go")
-    times = replies()
+    times: list[list[float]] = replies()
     return 1000 * statistics.median(times[0]) if is_single else sum(way.batch * len(each) / sum(each) for each in times)
 
 
 def ways_for(model: str, is_single: bool) -> dict[str, list[Way]]:
     """The tunings to try, by what they stand for."""
     peer, ours = "transformers", "headrace"
+    on_gpu: list[Way]
+    to_gpu: list[Way]
     decoder = "cpu" if model == "whisper" else "cuda"
     if is_single:
         on_cpu = [Way(peer, "cpu", width=threads) for threads in sorted({min(4, CORES), CORES})]
         on_gpu, to_gpu, to_host = [Way(peer, "cuda", decoder=decoder)], [Way(ours, "cuda")], [Way(ours, "cpu")]
     elif options.device == "cpu":
-        on_cpu, on_gpu, to_gpu = [Way(peer, "cpu", CORES), Way(peer, "cpu", CORES, 4)], [], []
-        to_host = [Way(ours, "cpu", CORES, 1, 2), Way(ours, "cpu", CORES, 4, 2)]
+        sizes = 1, 4 if model in ("qwen2-vl", "gemma3") else 8
+        on_cpu, on_gpu, to_gpu = [Way(peer, "cpu", CORES, size) for size in sizes], [], []
+        to_host = [Way(ours, "cpu", CORES, size, 2) for size in sizes]
     else:
         on_cpu, to_host = [Way(peer, "cpu", CORES)], [Way(ours, "cpu", CORES // 2, 4, 2)]
         # A call's result is then a few hundred megabytes.
