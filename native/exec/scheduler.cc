@@ -267,6 +267,8 @@ bool Scheduler::start_quick_thread() try {
     if (--quick_threads_ == 0) changed_.notify_all();
   }).detach();
   ++quick_threads_;
+  // It looks for work as soon as it runs, so lanes can leave it some already.
+  ++idle_quick_threads_;
   return true;
 } catch (const std::exception&) {
   return false;
@@ -482,6 +484,7 @@ void Scheduler::serve(bool is_quick) {
     // Each turn tries again, and has a caller to tell.
   }
   std::unique_lock lock(mutex_);
+  idle_quick_threads_ -= is_quick;
   while (!stopping_ || !queues_.empty()) {
     const auto start = Clock::now();
     for (Queue& each : queues_) send_to_cpu(each, start);
