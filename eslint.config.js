@@ -19,8 +19,8 @@ export default defineConfig(
       '@typescript-eslint/switch-exhaustiveness-check': ['error', { considerDefaultExhaustiveForUnions: true }],
     },
   },
-  // Examples stand alone, outside the compiler's projects.
-  { files: ['examples/**'], extends: [tseslint.configs.disableTypeChecked] },
+  // Examples and the chart's test stand alone, outside the compiler's projects.
+  { files: ['examples/**', 'helm/**'], extends: [tseslint.configs.disableTypeChecked] },
   {
     // tap awaits its own subtests.
     files: ['test/**'],

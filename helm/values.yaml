@@ -1,11 +1,24 @@
 # Replicas on GPU nodes. values-cpu.yaml and values-per-node.yaml are the other profiles; see docs/deployment.md.
 
-fullnameOverride: ''
+# Shared with a parent chart: imageRegistry, imagePullSecrets, defaultStorageClass and
+# compatibility.openshift.adaptSecurityContext.
+global: {}
 
+# By default the chart's name, or its alias in a parent chart.
+nameOverride: ''
+fullnameOverride: ''
+# On every object and pod.
+commonLabels: {}
+commonAnnotations: {}
+
+# No image is published. Build the Dockerfile, push it, and name it here.
 image:
+  registry: ''
   repository: headrace
   # By default the chart's appVersion, with -gpu or -cpu.
   tag: ''
+  # Such as sha256:…, which takes the tag's place.
+  digest: ''
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -59,13 +72,31 @@ pipelines: {}
 #   - { name: photos, mountPath: /data/photos, volume: { persistentVolumeClaim: { claimName: photos } } }
 data: []
 
-# Holds dataset indexes, which a new pod otherwise builds again. By default an emptyDir.
+# A claim that all pods share, for dataset indexes and uploaded lists. Without it each new pod builds its indexes again.
+persistence:
+  enabled: false
+  existingClaim: ''
+  # By default the cluster's. '-' is no class, for a volume that was made by hand.
+  storageClass: ''
+  # The others serve only a single replica.
+  accessMode: ReadWriteMany
+  size: 8Gi
+  annotations: {}
+
+# Any other volume for the same files, such as a hostPath with perNode. By default an emptyDir.
 stateVolume: {}
 
 # The server's other settings, by their flags in camel case: { logLevel: debug, maxFrameBytes: 64Mi }
 settings: {}
 extraEnv: []
 extraEnvFrom: []
+
+# These five are templates, so they may hold '{{ .Release.Name }}'.
+extraVolumes: []
+extraVolumeMounts: []
+initContainers: []
+sidecars: []
+extraObjects: []
 
 probes:
   startup: { periodSeconds: 2, timeoutSeconds: 2, failureThreshold: 150 }
@@ -81,6 +112,9 @@ service:
   type: ClusterIP
   port: 8000
   grpcPort: 8001
+  # With IPv6 or a dual stack, the pods listen on both families. An IPv6-only cluster needs ipFamilies: [IPv6].
+  ipFamilyPolicy: ''
+  ipFamilies: []
   annotations: {}
 
 # Keeps each client address on one replica, in the Service and the ingress. Fed queues and the default stream need it.
@@ -90,24 +124,58 @@ ingress:
   enabled: false
   className: ''
   host: ''
+  # Another host, for gRPC.
+  grpcHost: ''
   tlsSecret: ''
   # How long a WebSocket may be silent.
   idleSeconds: 3600
   annotations: {}
 
+# Routes of the Gateway API.
+gateway:
+  enabled: false
+  # Such as [{ name: public, namespace: gateways }]
+  parentRefs: []
+  hostnames: []
+  # Other names, for a GRPCRoute.
+  grpcHostnames: []
+  # 0s is no limit, which streams need. '' leaves it to the gateway.
+  requestTimeout: 0s
+  annotations: {}
+
+networkPolicy:
+  enabled: false
+  # Who may call, by default the namespace's pods. Add the ingress controller or gateway, and Prometheus.
+  from:
+    - podSelector: {}
+  extraIngress: []
+  # true lets the pods reach only DNS, the API server and extraEgress.
+  restrictEgress: false
+  # The addresses of the API server's endpoints, such as [10.0.0.1/32]
+  apiServerCidrs: []
+  extraEgress: []
+
 disruptionBudget:
   enabled: true
   maxUnavailable: 1
 
-# Needs an adapter that serves headrace_queue_depth in the custom metrics API.
 autoscaling:
   enabled: false
   minReplicas: 2
   maxReplicas: 8
-  # Calls in the engine, on average over the pods.
+  # Calls in the engine, on average over the pods. It needs KEDA or an adapter for custom metrics, and 0 turns it off.
   queueDepth: 8
+  # The server's use of its CPU request. 0 turns it off.
+  cpuPercent: 0
   # Removing a pod ends its streams.
   scaleDownSeconds: 600
+  # A ScaledObject in place of the HorizontalPodAutoscaler.
+  keda:
+    enabled: false
+    # For queueDepth, such as http://prometheus-operated.monitoring:9090
+    prometheusAddress: ''
+    authenticationRef: {}
+    extraTriggers: []
 
 monitoring:
   # For the selectors of the Prometheus Operator.
@@ -124,7 +192,18 @@ monitoring:
     labels: { grafana_dashboard: '1' }
 
 serviceAccount:
+  # false uses an existing account, which `name` must give.
+  create: true
+  name: ''
   annotations: {}
+
+rbac:
+  # false leaves it to you to let the account read and write the namespace's ConfigMaps.
+  create: true
+
+# The pod of `helm test`.
+tests:
+  enabled: true
 
 podAnnotations: {}
 podLabels: {}
@@ -132,6 +211,9 @@ podSecurityContext:
   runAsNonRoot: true
   runAsUser: 10001
   runAsGroup: 10001
+  # Lets the server write to a new volume.
+  fsGroup: 10001
+  fsGroupChangePolicy: OnRootMismatch
   seccompProfile: { type: RuntimeDefault }
 securityContext:
   readOnlyRootFilesystem: true

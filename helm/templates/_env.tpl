@@ -1,7 +1,8 @@
 {{/* The server's settings by their keys: the chart's defaults, then the user's, then what the chart derives. */}}
 {{- define "headrace.settings" -}}
 {{- $name := include "headrace.fullname" . -}}
-{{- $all := dict "host" "0.0.0.0" "threads" (include "headrace.threads" .) "sharedMemory" .Values.perNode.enabled -}}
+{{- $hasIPv6 := or (has "IPv6" (.Values.service.ipFamilies | default list)) (hasSuffix "DualStack" (toString .Values.service.ipFamilyPolicy)) -}}
+{{- $all := dict "host" (ternary "::" "0.0.0.0" $hasIPv6) "threads" (include "headrace.threads" .) "sharedMemory" .Values.perNode.enabled -}}
 {{- range $key, $value := .Values.settings }}{{ $_ := set $all $key $value }}{{ end -}}
 
 {{- $roots := list -}}
@@ -11,7 +12,8 @@
 {{- if not .Values.auth.enabled -}}
 {{- $service := printf "%s.%s" $name .Release.Namespace -}}
 {{- $hosts := list $service (print $service ".svc") (print $service ".svc.cluster.local") -}}
-{{- if .Values.ingress.enabled }}{{ $hosts = append $hosts .Values.ingress.host }}{{ end -}}
+{{- with .Values.ingress }}{{ if .enabled }}{{ $hosts = concat $hosts (compact (list .host .grpcHost)) }}{{ end }}{{ end -}}
+{{- with .Values.gateway }}{{ if .enabled }}{{ $hosts = concat $hosts (.hostnames | default list) (.grpcHostnames | default list) }}{{ end }}{{ end -}}
 {{- $_ := set $all "allowedHosts" (concat $hosts (.Values.settings.allowedHosts | default list)) -}}
 {{- $_ := set $all "allowUnauthenticated" true -}}
 {{- end -}}

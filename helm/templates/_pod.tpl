@@ -3,9 +3,8 @@
 {{- if and .Values.gpu.enabled .Values.gpu.exclusive -}}
 {{- $_ := set $resources.limits .Values.gpu.resourceName .Values.gpu.count -}}
 {{- end -}}
-{{- $tag := .Values.image.tag | default (print .Chart.AppVersion (ternary "-gpu" "-cpu" .Values.gpu.enabled)) -}}
 name: headrace
-image: {{ printf "%s:%s" .Values.image.repository $tag | quote }}
+image: {{ include "headrace.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 ports:
   - { name: http, containerPort: 8000 }
@@ -22,30 +21,24 @@ terminationMessagePolicy: FallbackToLogsOnError
   httpGet: { path: {{ $path }}, port: http, scheme: {{ if $.Values.tls.existingSecret }}HTTPS{{ else }}HTTP{{ end }} }
   {{- with get $.Values.probes $probe }}{{ toYaml . | nindent 2 }}{{ end }}
 {{- end }}
-volumeMounts:
-  - { name: state, mountPath: /var/lib/headrace }
-  {{- if .Values.tls.existingSecret }}
-  {{- /* With no subPath, so that a renewed certificate reaches the server. */}}
-  - { name: tls, mountPath: /etc/headrace/tls, readOnly: true }
-  {{- end }}
-  {{- range .Values.data }}
-  - {{ merge (dict "name" (print "data-" .name) "readOnly" true) (pick . "mountPath" "subPath") | toJson }}
-  {{- end }}
+volumeMounts: {{- include "headrace.volumeMounts" . | nindent 2 }}
 {{- end -}}
 
 {{- define "headrace.pod" -}}
 metadata:
-  labels: {{- merge (include "headrace.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 4 }}
-  {{- with .Values.podAnnotations }}
+  labels: {{- merge (include "headrace.labels" . | fromYaml) .Values.podLabels (.Values.commonLabels | default dict) | toYaml | nindent 4 }}
+  {{- with merge dict (.Values.podAnnotations | default dict) (.Values.commonAnnotations | default dict) }}
   annotations: {{- toYaml . | nindent 4 }}
   {{- end }}
 spec:
-  serviceAccountName: {{ include "headrace.fullname" . | quote }}
+  serviceAccountName: {{ include "headrace.accountName" . | quote }}
+  {{- /* The specs are in ConfigMaps, and an existing account may not mount its token by itself. */}}
+  automountServiceAccountToken: true
   {{- /* A Service named headrace would otherwise set HEADRACE_PORT to its own address. */}}
   enableServiceLinks: false
   {{- /* After its grace the server takes up to 5 s to free its pipelines. */}}
   terminationGracePeriodSeconds: {{ add .Values.shutdown.delaySeconds .Values.shutdown.graceSeconds 10 }}
-  securityContext: {{- toYaml .Values.podSecurityContext | nindent 4 }}
+  securityContext: {{ include "headrace.podSecurityContext" . }}
   {{- if .Values.perNode.enabled }}
   {{- /* This also gives the pod the node's /dev/shm. */}}
   hostIPC: true
@@ -63,20 +56,14 @@ spec:
   {{- dict $key . | toYaml | nindent 2 }}
   {{- end }}
   {{- end }}
-  {{- with .Values.image.pullSecrets }}
-  imagePullSecrets:
-    {{- range . }}
-    - name: {{ quote . }}
-    {{- end }}
+  {{- with include "headrace.pullSecrets" . | fromJsonArray }}
+  imagePullSecrets: {{ toJson . }}
+  {{- end }}
+  {{- with .Values.initContainers }}
+  initContainers: {{- tpl (toYaml .) $ | nindent 4 }}
   {{- end }}
   containers:
     - {{ include "headrace.container" . | indent 6 | trim }}
-  volumes:
-    - {{ merge (dict "name" "state") (.Values.stateVolume | default (dict "emptyDir" dict)) | toJson }}
-    {{- with .Values.tls.existingSecret }}
-    - { name: tls, secret: { secretName: {{ quote . }} } }
-    {{- end }}
-    {{- range .Values.data }}
-    - {{ merge (dict "name" (print "data-" .name)) .volume | toJson }}
-    {{- end }}
+    {{- with .Values.sidecars }}{{ tpl (toYaml .) $ | nindent 4 }}{{ end }}
+  volumes: {{- include "headrace.volumes" . | nindent 4 }}
 {{- end -}}

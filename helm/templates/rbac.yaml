@@ -1,8 +1,4 @@
-{{- $name := include "headrace.fullname" . | quote -}}
-apiVersion: v1
-kind: ServiceAccount
-{{ include "headrace.metadata" (dict "root" . "annotations" .Values.serviceAccount.annotations) }}
----
+{{- if include "headrace.isOn" (list (.Values.rbac).create) -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 {{ include "headrace.metadata" (dict "root" .) }}
@@ -14,6 +10,7 @@ rules:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 {{ include "headrace.metadata" (dict "root" .) }}
-roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ $name }} }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: {{ include "headrace.fullname" . | quote }} }
 subjects:
-  - { kind: ServiceAccount, name: {{ $name }}, namespace: {{ quote .Release.Namespace }} }
+  - { kind: ServiceAccount, name: {{ include "headrace.accountName" . | quote }}, namespace: {{ quote .Release.Namespace }} }
+{{- end }}

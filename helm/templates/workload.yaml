@@ -8,7 +8,12 @@ spec:
   {{- end }}
   strategy:
     type: RollingUpdate
+    {{- if include "headrace.isClaimExclusive" . }}
+    {{- /* A successor on another node cannot start until this pod lets the volume go. */}}
+    rollingUpdate: { maxSurge: 0, maxUnavailable: 1 }
+    {{- else }}
     rollingUpdate: {{ toJson .Values.rollingUpdate }}
+    {{- end }}
   {{- end }}
   selector:
     matchLabels: {{- include "headrace.selector" . | nindent 6 }}

@@ -56,7 +56,10 @@ t.test('the options reach the server', async (t) => {
   });
 
   const resources = { limits: { cpu: null, memory: '2.5G' }, requests: { cpu: '1500m' } };
-  const open = render({ auth: { enabled: false }, gpu: { enabled: false }, ingress: EVERYTHING.ingress, resources });
+  const { ingress, gateway } = EVERYTHING;
+  const stateVolume = { hostPath: { path: '/var/lib/headrace' } };
+  const open = render({ auth: { enabled: false }, gpu: { enabled: false }, ingress, gateway, resources, stateVolume });
+  t.has(open.pod.volumes, [stateVolume]);
   t.hasStrict(loadSettings(open.env), {
     threads: 2,
     hostMemoryLimit: 1414 * MI,
@@ -65,6 +68,9 @@ t.test('the options reach the server', async (t) => {
       'web-headrace.ml.svc',
       'web-headrace.ml.svc.cluster.local',
       'headrace.example.com',
+      'grpc.example.com',
+      'a.example.com',
+      'b.example.com',
     ],
   });
 });
@@ -92,8 +98,9 @@ t.test('the chart and the image agree', async (t) => {
   t.match(full.pod, {
     enableServiceLinks: false,
     securityContext: { runAsUser: parseInt(lastOf('USER', image)) },
-    containers: [{ volumeMounts: [{ mountPath: lastOf('VOLUME', image) }] }],
+    containers: [{ command: undefined, volumeMounts: [{ mountPath: lastOf('VOLUME', image) }] }],
   });
+  t.match(lastOf('ENTRYPOINT', image), /^\["tini",/, 'the server is not process 1, which cannot kill itself');
   const env = variables('ENV', image);
   t.match(env.NVIDIA_DRIVER_CAPABILITIES, /\bvideo\b/);
   t.equal(loadSettings({ ...env, HEADRACE_API_TOKENS: 'a' }).stateDir, full.env.HEADRACE_STATE_DIR);
@@ -135,6 +142,11 @@ t.test('wrong values are refused by name', async (t) => {
     [{ pipelines: { a: '{"nodes":' } }, /pipelines.a must be a spec/],
     [{ ingress: { enabled: true } }, /ingress.host/],
     [{ perNode: { enabled: true }, autoscaling: { enabled: true } }, /autoscaling cannot go with perNode/],
+    [{ autoscaling: { enabled: true, queueDepth: 0 } }, /autoscaling needs a target/],
+    [{ serviceAccount: { create: false } }, /serviceAccount.name/],
+    [{ persistence: { enabled: true, accessMode: 'ReadWriteOnce' } }, /must be ReadWriteMany for more than one pod/],
+    [{ networkPolicy: { enabled: true, restrictEgress: true } }, /networkPolicy.apiServerCidrs/],
+    [{ gateway: { ...EVERYTHING.gateway, grpcHostnames: ['a.example.com'] } }, /give gRPC another name/],
   ] as const) {
     t.throws(() => render(values), message);
   }

@@ -1,26 +1,63 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import type { V1PodSpec } from '@kubernetes/client-node';
 import { parseAllDocuments } from 'yaml';
 import { findHelm } from '../support/cluster.js';
 
 export const PROFILES = ['values', 'values-cpu', 'values-per-node'].map((name) => `helm/${name}.yaml`);
 
+export const DIGEST = `sha256:${'5'.repeat(64)}`;
+
+const restricted = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
+
 /** Every option that goes with any profile. */
 export const EVERYTHING = {
-  image: { pullSecrets: ['pull'] },
+  global: {
+    imageRegistry: 'mirror.example.com',
+    imagePullSecrets: [{ name: 'mirror' }, 'pull'],
+    defaultStorageClass: 'shared',
+  },
+  image: { repository: 'registry.example.com:5000/ml/headrace', digest: DIGEST, pullSecrets: ['pull'] },
+  commonLabels: { team: 'vision' },
+  commonAnnotations: { owner: 'ml' },
+  serviceAccount: { name: 'vision' },
   tls: { existingSecret: 'cert' },
   pipelines: { classify: readFileSync('examples/classify.json', 'utf8') },
   data: [
     { name: 'photos', mountPath: '/data/photos', subPath: 'a', volume: { persistentVolumeClaim: { claimName: 'p' } } },
   ],
-  stateVolume: { emptyDir: { sizeLimit: '1Gi' } },
+  persistence: { enabled: true },
+  extraVolumes: [{ name: 'extra', configMap: { name: '{{ .Release.Name }}-extra' } }],
+  extraVolumeMounts: [{ name: 'extra', mountPath: '/etc/extra' }],
+  initContainers: [{ name: 'warm', image: 'warm', securityContext: restricted }],
+  sidecars: [{ name: 'proxy', image: 'proxy', securityContext: restricted }],
+  extraObjects: [{ apiVersion: 'v1', kind: 'LimitRange', metadata: { name: '{{ .Release.Name }}-limits' } }],
   settings: { maxPixels: 2 ** 27, maxFrameBytes: '64Mi', dataRoots: ['s3://bucket'] },
   extraEnv: [{ name: 'AWS_REGION', value: 'eu-west-1' }],
   extraEnvFrom: [{ secretRef: { name: 'aws' } }],
   podAnnotations: { a: 'b' },
   podLabels: { c: 'd' },
   sessionAffinity: true,
-  ingress: { enabled: true, className: 'nginx', host: 'headrace.example.com', tlsSecret: 'outer' },
+  ingress: {
+    enabled: true,
+    className: 'nginx',
+    host: 'headrace.example.com',
+    grpcHost: 'grpc.example.com',
+    tlsSecret: 'outer',
+  },
+  gateway: {
+    enabled: true,
+    parentRefs: [{ name: 'public' }],
+    hostnames: ['a.example.com'],
+    grpcHostnames: ['b.example.com'],
+  },
+  service: { ipFamilyPolicy: 'PreferDualStack' },
+  networkPolicy: {
+    enabled: true,
+    restrictEgress: true,
+    apiServerCidrs: ['10.0.0.1/32'],
+    extraEgress: [{ ports: [{ port: 9000 }] }],
+  },
   monitoring: { serviceMonitor: { enabled: true }, alerts: { enabled: true }, dashboard: { enabled: true } },
 };
 
@@ -31,12 +68,6 @@ export interface Manifest {
   spec?: unknown;
 }
 
-interface Variable {
-  name: string;
-  value?: string;
-  valueFrom?: { secretKeyRef: { name: string; key: string } };
-}
-
 export interface Rules {
   groups: { rules: { alert: string; expr: string }[] }[];
 }
@@ -45,24 +76,30 @@ const helmPath = await findHelm();
 export const helm = (args: string[], input = '') =>
   execFileSync(helmPath, args, { input, encoding: 'utf8', stdio: 'pipe' });
 
+export const manifestsIn = (text: string) => parseAllDocuments(text).map((document) => document.toJS() as Manifest);
+
+export const podOf = (workload?: Manifest) => (workload?.spec as { template: { spec: V1PodSpec } }).template.spec;
+
+/** The server's variables as the kubelet resolves them, with the data of the release's Secret. */
+export function environmentOf(pod: V1PodSpec, secret: Record<string, string> = {}): Record<string, string> {
+  const env: Record<string, string> = {};
+  for (const { name, value = '', valueFrom } of pod.containers[0]?.env ?? []) {
+    env[name] = valueFrom?.secretKeyRef
+      ? atob(secret[valueFrom.secretKeyRef.key] ?? '')
+      : value.replace(/\$\((\w+)\)/g, (whole, earlier: string) => env[earlier] ?? whole);
+  }
+  return env;
+}
+
 /** The release `web` in the namespace `ml`. */
 export function render(values: object = {}, profile = 'helm/values.yaml') {
   const text = helm(['template', 'web', 'helm', '-n', 'ml', '-f', profile, '-f', '-'], JSON.stringify(values));
-  const all = parseAllDocuments(text).map((document) => document.toJS() as Manifest);
+  const all = manifestsIn(text);
   const find = (kind: string, name = 'web-headrace') =>
     all.find((each) => each.kind === kind && each.metadata.name === name);
-  const workload = find('Deployment') ?? find('DaemonSet');
-  const pod = (workload?.spec as { template: { spec: { containers: [{ env: Variable[] }] } } }).template.spec;
-  const secret = (key: string, name?: string) => atob(find('Secret', name)?.data?.[key] ?? '');
-
-  // As the kubelet resolves it.
-  const env: Record<string, string> = {};
-  for (const { name, value = '', valueFrom } of pod.containers[0].env) {
-    env[name] = valueFrom
-      ? secret(valueFrom.secretKeyRef.key, valueFrom.secretKeyRef.name)
-      : value.replace(/\$\((\w+)\)/g, (whole, earlier: string) => env[earlier] ?? whole);
-  }
-  return { find, pod, env, secret };
+  const pod = podOf(find('Deployment') ?? find('DaemonSet'));
+  const secrets = find('Secret')?.data;
+  return { all, find, pod, env: environmentOf(pod, secrets), secret: (key: string) => atob(secrets?.[key] ?? '') };
 }
 
 export function dashboardQueries({ find }: ReturnType<typeof render>): string[] {

@@ -1,0 +1,33 @@
+{{/* What the servers' pods and the test's pod have in common, with the `global` values applied. */}}
+
+{{- define "headrace.image" -}}
+{{- $image := .Values.image -}}
+{{- $repository := $image.repository -}}
+{{- with (.Values.global).imageRegistry | default $image.registry -}}
+{{- /* It replaces a registry that the repository names. */ -}}
+{{- $repository = printf "%s/%s" (trimSuffix "/" .) (regexReplaceAll "^(localhost|[^/]*[.:][^/]*)/" $repository "") -}}
+{{- end -}}
+{{- if $image.digest -}}
+{{ $repository }}@{{ $image.digest }}
+{{- else -}}
+{{ $repository }}:{{ $image.tag | default (print .Chart.AppVersion (ternary "-gpu" "-cpu" .Values.gpu.enabled)) }}
+{{- end -}}
+{{- end -}}
+
+{{- define "headrace.pullSecrets" -}}
+{{- $secrets := list -}}
+{{- range concat ((.Values.global).imagePullSecrets | default list) (.Values.image.pullSecrets | default list) -}}
+{{- $secrets = append $secrets (ternary (dict "name" .) . (kindIs "string" .)) -}}
+{{- end -}}
+{{- uniq $secrets | toJson -}}
+{{- end -}}
+
+{{/* OpenShift refuses a pod that chooses its own user and groups. */}}
+{{- define "headrace.podSecurityContext" -}}
+{{- $context := .Values.podSecurityContext | default dict -}}
+{{- $adapt := (((.Values.global).compatibility).openshift).adaptSecurityContext | toString -}}
+{{- if or (eq $adapt "force") (and (eq $adapt "auto") (.Capabilities.APIVersions.Has "security.openshift.io/v1")) -}}
+{{- $context = omit $context "runAsUser" "runAsGroup" "fsGroup" -}}
+{{- end -}}
+{{- toJson $context -}}
+{{- end -}}
