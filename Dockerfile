@@ -30,7 +30,8 @@ ENV NODE_ENV=production HOME=/var/lib/headrace HEADRACE_STATE_DIR=/var/lib/headr
 VOLUME /var/lib/headrace
 EXPOSE 8000 8001
 USER 10001:10001
-ENTRYPOINT ["node", "/opt/headrace/bin/headrace.js"]
+# Process 1 is immune to its own SIGKILL, which is the last resort of a shutdown. With hostPID, -s keeps tini reaping.
+ENTRYPOINT ["tini", "-s", "--", "node", "/opt/headrace/bin/headrace.js"]
 CMD ["serve"]
 
 FROM runtime AS cpu

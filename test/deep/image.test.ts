@@ -39,14 +39,14 @@ async function buildRoot(root: string): Promise<void> {
 }
 
 /** Starts a command as a container runtime would with a read-only root. The mounts end with it. */
-function contained(root: string, command: string[], env: object = {}) {
+function contained(root: string, command: string[], env: object = {}, namespaces: string[] = []) {
   const state = join(root, lastOf('VOLUME', steps));
   const script = `
     mount --bind "$1" "$1" && mount --bind "$2" "$2" && mount --rbind /proc "$1/proc" && mount --rbind /dev "$1/dev" &&
     mount -o remount,bind,ro "$1" && root=$1 && shift 2 && exec chroot --userspec=${lastOf('USER', steps)} "$root" "$@"`;
   // Through `env -i`, since tap adds its loaders to the environment of every child.
   const all = Object.entries({ ...NODE_ENVIRONMENT, ...variables('ENV', steps), ...env }).map((pair) => pair.join('='));
-  const args = ['--mount', 'sh', '-c', script, 'sh', root, state, 'env', '-i', ...all, ...command];
+  const args = ['--mount', ...namespaces, 'sh', '-c', script, 'sh', root, state, 'env', '-i', ...all, ...command];
   return spawn('unshare', args, { stdio: ['ignore', 'pipe', 'inherit'] });
 }
 
@@ -86,7 +86,7 @@ t.test('the runtime stage serves from a read-only root', { skip }, async (t) => 
     HEADRACE_API_TOKENS: 'secret',
     HEADRACE_DATA_ROOTS: '/data',
   });
-  t.teardown(() => server.kill('SIGKILL'));
+  t.teardown(() => server.kill('SIGTERM'));
   let url: string | undefined;
   for await (const line of createInterface(server.stdout)) if ((url = /http:\/\/[\d.:]+/.exec(line)?.[0])) break;
   server.stdout.resume();
@@ -107,5 +107,11 @@ t.test('the runtime stage serves from a read-only root', { skip }, async (t) => 
   t.ok(new Set(outputs.out?.[0]?.data).size > 100, 'the frames hold a picture');
 
   server.kill('SIGTERM');
-  t.same(await once(server, 'exit'), [0, null]);
+  t.same(await once(server, 'exit'), [0, null], 'the init passes the signal on');
+
+  const init = command.slice(0, command.indexOf('node'));
+  const killsItself = ['node', '-e', "process.kill(process.pid, 'SIGKILL')"];
+  const asFirstProcess = (line: string[]) => once(contained(root, line, {}, ['--pid', '--fork']), 'exit');
+  t.same(await asFirstProcess(killsItself), [0, null], "as process 1, a shutdown's last resort does nothing");
+  t.same(await asFirstProcess([...init, ...killsItself]), [128 + 9, null], 'under the init, it ends the container');
 });
