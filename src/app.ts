@@ -7,6 +7,7 @@ import { serializerCompiler, validatorCompiler } from 'fastify-type-provider-zod
 import { printable } from '#printable';
 import { useAccess } from './access/guard.js';
 import { followCertificate, readCertificate } from './access/tls.js';
+import { Tokens } from './access/tokens.js';
 import { loadAddon, startEngine } from './addon/load.js';
 import { packageRoot } from './base/files.js';
 import { parseJson } from './base/text.js';
@@ -49,6 +50,7 @@ export async function buildApp(
   const addon = loadAddon();
   const engine = startEngine(addon, settings);
   const certificate = readCertificate(settings);
+  const tokens = Tokens.load(settings);
   const server = serverOptionsOf(settings);
   const app = Fastify({
     // Fastify's types tell the two servers apart, though routes see no difference.
@@ -106,7 +108,7 @@ export async function buildApp(
   putProbesFirst(app, addon, settings);
   const shutdown = new Shutdown(app, (): Drainable[] => [...sockets.streams, grpc], settings);
   app.decorate('shutdown', shutdown);
-  await useAccess(app, settings);
+  await useAccess(app, settings, tokens);
   useRawBodies(app);
   refuseMisspeltQueries(app, (name) => (registry.has(name) && registry.get(name).current.version.parameters) || []);
   useLookUps(app, registry);
@@ -125,7 +127,7 @@ export async function buildApp(
     triton,
   };
   const probes = { checkLive: () => checkLive(services), checkReady: () => checkReady(services) };
-  const grpc = new GrpcServer({ ...services, ...probes }, app.log);
+  const grpc = new GrpcServer({ ...services, ...probes }, tokens, app.log);
   app.decorate('grpc', grpc);
   followCertificate(app, settings, [app.server, grpc.server]);
   useMetrics(app, services, grpc.durations);

@@ -21,6 +21,12 @@ export const settingList = (Object.keys(definitions) as Key[]).map((key) => ({
   ...definitions[key],
 }));
 
+/** A file counts even while it is empty, so that emptying it never opens the server. */
+export const hasTokens = (settings: Settings): boolean =>
+  (['api', 'admin', 'run', 'metrics'] as const).some(
+    (role) => settings[`${role}Tokens`].length > 0 || settings[`${role}TokensFile`] !== undefined,
+  );
+
 /** A flag wins over its variable, and an empty value means the default. */
 export function loadSettings(env: Env, flags: Env = {}): Settings {
   const given = ({ flag, variable }: ReturnType<typeof namesOf>) => ({
@@ -42,8 +48,7 @@ export function loadSettings(env: Env, flags: Env = {}): Settings {
   if ((settings.tlsCert === undefined) !== (settings.tlsKey === undefined)) {
     throw new SettingsError('HEADRACE_TLS_CERT and HEADRACE_TLS_KEY must be set together.');
   }
-  const hasTokens = settings.apiTokens.length + settings.adminTokens.length > 0;
-  if (!isLoopback(settings.host) && !hasTokens && !settings.allowUnauthenticated) {
+  if (!isLoopback(settings.host) && !hasTokens(settings) && !settings.allowUnauthenticated) {
     throw new SettingsError(
       `${quote(settings.host)} is not a loopback address, and anyone who reaches the server can use it. ` +
         'Set HEADRACE_API_TOKENS, or HEADRACE_ALLOW_UNAUTHENTICATED=true on a network that you trust.',

@@ -1,5 +1,3 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
-import type { IncomingHttpHeaders } from 'node:http';
 import { isIP } from 'node:net';
 import { hostname } from 'node:os';
 import cors from '@fastify/cors';
@@ -9,6 +7,7 @@ import { quote } from '../errors/wording.js';
 import { METHODS } from '../http/requests.js';
 import type { Settings } from '../settings.js';
 import { isLoopback } from '../settings/values.js';
+import type { Role, Tokens } from './tokens.js';
 
 /**
  * Judges `Host` headers. A page can reach a private server by pointing a name of its own site there, so only
@@ -31,42 +30,32 @@ function isSameOrigin(origin: string, hostHeader: string): boolean {
   return origin.toLowerCase().replace(/^https?:\/\//, '') === hostHeader.toLowerCase();
 }
 
-const ENCODED_PREFIX = 'bearer.base64url.';
-const MAX_PROTOCOLS = 8;
+/** The routes that take a POST, and yet change nothing that is stored. */
+const RUNNING = [
+  /^\/v1\/pipelines\/:name\/(run|inputs\/:input|preview|build|index)$/,
+  /^\/v2\/models\/.*\/infer$/,
+  /^\/v2\/repository\/(index|models\/:name\/load)$/,
+  /^\/v2\/(system|cuda)sharedmemory\//,
+];
 
-const digestOf = (token: string) => createHash('sha256').update(token).digest();
-
-/** What a request offers as its token: in `Authorization`, or from a browser among the WebSocket's protocols. */
-function offeredTokens(headers: IncomingHttpHeaders): string[] {
-  const bearer = /^bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
-  const protocols = (headers['sec-websocket-protocol']?.split(',', MAX_PROTOCOLS) ?? []).map((each) => each.trim());
-  // A protocol cannot hold every character that a token can.
-  const decoded = protocols
-    .filter((protocol) => protocol.startsWith(ENCODED_PREFIX))
-    .map((protocol) => Buffer.from(protocol.slice(ENCODED_PREFIX.length), 'base64url').toString());
-  return [...(bearer === undefined ? [] : [bearer]), ...protocols, ...decoded];
+/** It goes by the route's pattern, which no spelling of the URL changes. A new route that writes needs an API token. */
+function roleFor({ method, routeOptions: { url } }: FastifyRequest): Role {
+  if (url === '/metrics') return 'metrics';
+  if (url?.startsWith('/v1/admin/')) return 'admin';
+  if (url === undefined || method === 'GET' || method === 'HEAD') return 'run';
+  return method === 'POST' && RUNNING.some((pattern) => pattern.test(url)) ? 'run' : 'api';
 }
-
-/** Compares digests, and every one of them, so that the time tells neither a token's length nor its bytes. */
-const anyMatch = (known: Buffer[], given: Buffer[]) =>
-  known.flatMap((digest) => given.map((each) => timingSafeEqual(digest, each))).includes(true);
 
 type Check = (request: FastifyRequest) => Problem | undefined;
 
-/** Undefined for a server without tokens. A gRPC call has no route. */
-export function tokenCheck({ apiTokens, adminTokens }: Settings) {
-  if (apiTokens.length + adminTokens.length === 0) return undefined;
-  const [api, admin] = [apiTokens.map(digestOf), adminTokens.map(digestOf)];
-  return ({ headers, routeOptions }: { headers: IncomingHttpHeaders; routeOptions?: { url?: string } }) => {
-    const offered = offeredTokens(headers).map(digestOf);
-    const [isApi, isAdmin] = [anyMatch(api, offered), anyMatch(admin, offered)];
-    if (!isApi && !isAdmin) {
-      const cause = offered.length === 0 ? 'This server needs a token.' : 'The token is not known.';
-      return new Problem('unauthorized', `${cause} Send one as "Authorization: Bearer TOKEN".`);
-    }
-    // The route's pattern, which no spelling of the URL changes.
-    if (isAdmin || !routeOptions?.url?.startsWith('/v1/admin/')) return undefined;
-    return new Problem('forbidden', 'This route needs one of HEADRACE_ADMIN_TOKENS.');
+/** The lines that a change logs name its token. Other requests are spared the cost of a second logger. */
+function byToken(tokens: Tokens): Check {
+  return (request) => {
+    const needed = roleFor(request);
+    const bearer = tokens.check(request.headers, needed);
+    if (bearer instanceof Problem) return bearer;
+    if (needed === 'api') request.log = request.log.child({ token: bearer });
+    return undefined;
   };
 }
 
@@ -87,11 +76,14 @@ function byHostAndOrigin({ host: listensOn, allowedHosts, allowedOrigins }: Sett
 }
 
 /** Guards every route that is not marked as public, unknown ones and WebSockets included. */
-export async function useAccess(app: FastifyInstance, settings: Settings): Promise<void> {
+export async function useAccess(app: FastifyInstance, settings: Settings, tokens: Tokens | undefined): Promise<void> {
   if (settings.allowedOrigins.length > 0) {
     await app.register(cors, { origin: settings.allowedOrigins, methods: METHODS, exposedHeaders: '*', maxAge: 600 });
   }
-  const check: Check = tokenCheck(settings) ?? byHostAndOrigin(settings);
+  const closed = new AbortController();
+  app.addHook('onClose', async () => closed.abort());
+  void tokens?.follow(app.log, closed.signal);
+  const check = tokens ? byToken(tokens) : byHostAndOrigin(settings);
   app.addHook('onRequest', (request, _reply, done) => {
     done(request.routeOptions.config.isPublic ? undefined : check(request));
   });

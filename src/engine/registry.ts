@@ -7,7 +7,7 @@ import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Settings } from '../settings.js';
 import { parseSpec } from '../spec/parse.js';
 import { type Spec, specSchema } from '../spec/schema.js';
-import { encode, etagOf, type Log, type SpecStore, type Stored } from '../store/spec-store.js';
+import { encode, etagOf, type Log, revisionOf, type SpecStore, type Stored } from '../store/spec-store.js';
 import { allOperators, compile, type Compiled, locateInSpec } from './compile.js';
 import { buildVersion, closeVersion, Pipeline } from './pipeline.js';
 import { Follower } from './registry/follower.js';
@@ -19,6 +19,22 @@ interface Conditions {
   'if-match'?: string;
   'if-none-match'?: string;
 }
+
+/** The current revision of a name on each side of a change, or null where there is none. */
+export interface Change {
+  pipeline: string;
+  before: string | null;
+  after: string | null;
+}
+
+/** Told as soon as the store has the change, whatever then becomes of the request. */
+type OnChange = (change: Change) => void;
+
+const changeOf = (pipeline: string, before?: Stored, after?: Stored): Change => ({
+  pipeline,
+  before: before ? revisionOf(before) : null,
+  after: after ? revisionOf(after) : null,
+});
 
 /** A proxy that compresses marks a tag as weak, and a shell eats its quotes. It names the same spec still. */
 const bare = (tag: string) => tag.trim().replace(/^W\/|"/g, '');
@@ -112,11 +128,11 @@ export class Registry {
     return this.loaded.has(name) || !isName(name) ? undefined : this.follower.lookUp(name);
   }
 
-  async create(json: unknown): Promise<Pipeline> {
+  async create(json: unknown, onChange?: OnChange): Promise<Pipeline> {
     const spec = parseSpec(json, this.limits);
     const { name } = spec;
     return this.changeTo(spec, (over) =>
-      this.commit(this.compile(json, { name }), over, async () => {
+      this.commit(this.compile(json, { name }), over, onChange, async () => {
         if (!over) return;
         await this.loaded.reflect(name, over);
         throw new Problem('pipeline_exists', `Pipeline ${quote(name)} exists. Replace it with PUT, or rename.`);
@@ -129,6 +145,7 @@ export class Registry {
     name: string,
     json: unknown,
     conditions: Conditions = {},
+    onChange?: OnChange,
   ): Promise<{ pipeline: Pipeline; created: boolean }> {
     return this.changeTo(await thenRest(() => parseSpec(json, this.limits, { name })), async (over, interrupted) => {
       await this.require(name, conditions, over);
@@ -136,7 +153,9 @@ export class Registry {
       const spec = await thenRest(() => parseSpec(json, this.limits, { name, seed }));
       const compiled = await thenRest(() => compile(this.addon, this.limits, this.operators, spec));
       const build = () => buildVersion(this.addon, this.readers, compiled);
-      const pipeline = await this.commit(compiled, over, () => unlessInterrupted(compiled, interrupted, build));
+      const pipeline = await this.commit(compiled, over, onChange, () =>
+        unlessInterrupted(compiled, interrupted, build),
+      );
       return pipeline && { pipeline, created: !over };
     });
   }
@@ -170,7 +189,7 @@ export class Registry {
     });
   }
 
-  async destroy(name: string, conditions: Conditions = {}): Promise<void> {
+  async destroy(name: string, conditions: Conditions = {}, onChange?: OnChange): Promise<void> {
     if (!isName(name)) throw this.loaded.notFound(name);
     let [isLate, isRemoved] = [false, false];
     const removing = this.makeWay(name, conditions).then(() =>
@@ -180,6 +199,7 @@ export class Registry {
         await this.require(name, conditions, over);
         if (over && !(await this.store.remove(name, over))) return undefined;
         isRemoved = true;
+        onChange?.(changeOf(name, over));
         await this.loaded.drop(name);
         return true;
       }),
@@ -266,7 +286,12 @@ export class Registry {
     this.arriving.add(name);
   }
 
-  private async commit(compiled: Compiled, over: Stored | undefined, beforeStoring: () => Promise<void>) {
+  private async commit(
+    compiled: Compiled,
+    over: Stored | undefined,
+    onChange: OnChange | undefined,
+    beforeStoring: () => Promise<void>,
+  ) {
     const { spec } = compiled;
     const stored = { bytes: await thenRest(() => encode(spec)) };
     let isSaved = false;
@@ -274,7 +299,9 @@ export class Registry {
       if (!over) this.admit(spec.name);
       await beforeStoring();
       isSaved = await this.store.save(spec.name, stored.bytes, over);
-      return isSaved ? await this.loaded.install(compiled, stored) : undefined;
+      if (!isSaved) return undefined;
+      onChange?.(changeOf(spec.name, over, stored));
+      return await this.loaded.install(compiled, stored);
     } catch (error) {
       throw error instanceof Problem ? error : locateInSpec(error, spec);
     } finally {

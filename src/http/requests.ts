@@ -31,17 +31,17 @@ export function requestIdOf({ headers }: Pick<IncomingMessage, 'headers'>): stri
   return typeof given === 'string' && /^[\w.:=@+/-]{1,128}$/.test(given) ? given : randomUUID();
 }
 
-/** Gives each answer its request's id. Changes to pipelines are logged, and other requests at the debug level. */
+/** Gives each answer its request's id. Requests are logged at the debug level. */
 export function useRequestLog(app: FastifyInstance): void {
   app.addHook('onRequest', ({ id }, reply, done) => {
     void reply.header(HEADER, id);
     done();
   });
-  app.addHook('onResponse', ({ method, url, routeOptions, ip, log }, { statusCode: status, elapsedTime }, done) => {
-    const isChange = method !== 'GET' && status < 300 && /^\/v1\/pipelines(\/:name)?$/.test(routeOptions.url ?? '');
-    const fields = { method, path: pathToLog(url), status, ms: Math.round(elapsedTime), client: ip };
-    if (isChange) log.info(fields, 'A pipeline changed');
-    else log.debug(fields, 'A request was answered');
+  app.addHook('onResponse', ({ method, url, ip, log }, { statusCode: status, elapsedTime }, done) => {
+    log.debug(
+      { method, path: pathToLog(url), status, ms: Math.round(elapsedTime), client: ip },
+      'A request was answered',
+    );
     done();
   });
 }

@@ -2,11 +2,11 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { thenRest } from '../base/promises.js';
 import type { Pipeline } from '../engine/pipeline.js';
-import type { Registry } from '../engine/registry.js';
+import type { Change, Registry } from '../engine/registry.js';
 import { Problem } from '../errors/problem.js';
 import { readSpecBytes } from '../http/body.js';
 import { epochQuery, readRequestOf } from '../http/reader-query.js';
-import { refuseUnknown } from '../http/requests.js';
+import { pathToLog, refuseUnknown } from '../http/requests.js';
 import { DALI_BULK, DALI_TYPE } from '../importers/formats.js';
 import { importQuery as querystring, specIn } from '../importers/index.js';
 import type { DatasetReport } from '../readers/threads/reader-threads.js';
@@ -37,6 +37,11 @@ export function useLookUps(app: FastifyInstance, registry: Registry): void {
   });
 }
 
+const changeLogger =
+  ({ log, method, url, ip }: Pick<FastifyRequest, 'log' | 'method' | 'url' | 'ip'>) =>
+  (change: Change) =>
+    log.info({ method, path: pathToLog(url), client: ip, ...change }, 'A pipeline changed');
+
 export const pipelineRoutes: Routes = async (app, { addon, registry, settings }) => {
   const tagged = (reply: Pick<FastifyReply, 'header'>, pipeline: Pipeline) => {
     void reply.header('etag', registry.etagOf(pipeline.current.spec.name));
@@ -57,7 +62,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       response: { 201: view },
     },
     handler: async (request, reply) => {
-      const created = tagged(reply, await registry.create(await specOf(request)));
+      const created = tagged(reply, await registry.create(await specOf(request), changeLogger(request)));
       return reply.code(201).header('location', `/v1/pipelines/${created.name}`).send(created);
     },
   });
@@ -99,7 +104,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
         void reply.code(created ? 201 : 200).header('etag', etag);
         return pipelineView({ ...found, state: 'created' });
       }
-      const { pipeline, created } = await registry.put(name, spec, request.headers);
+      const { pipeline, created } = await registry.put(name, spec, request.headers, changeLogger(request));
       return reply.code(created ? 201 : 200).send(tagged(reply, pipeline));
     },
   });
@@ -124,7 +129,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
     },
     handler: async (request, reply) => {
       refuseUnknown(request.query as object, []);
-      await registry.destroy(request.params.name, request.headers);
+      await registry.destroy(request.params.name, request.headers, changeLogger(request));
       return reply.code(204).send();
     },
   });

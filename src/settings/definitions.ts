@@ -16,6 +16,8 @@ function setting<T>(schema: z.ZodType<T, string>, fallback: string, doc: string,
 
 const list = (item: z.ZodType<string, string>, doc: string) =>
   setting(items().pipe(z.array(item)), 'none', doc, () => []);
+const tokensFile = (role: string) =>
+  setting(z.string(), 'none', `A file of further ${role} tokens, which may change while the server runs`, unset);
 const trueOrFalse = z.stringbool('true or false');
 const onOrOff = z.stringbool('on or off');
 
@@ -35,6 +37,12 @@ export const definitions = {
   ),
   apiTokens: list(token, 'Comma-separated bearer tokens'),
   adminTokens: list(token, 'Bearer tokens that also open /v1/admin/*'),
+  runTokens: list(token, 'Bearer tokens that may read, run, feed and stream, but change nothing'),
+  metricsTokens: list(token, 'Bearer tokens that open /metrics alone'),
+  apiTokensFile: tokensFile('API'),
+  adminTokensFile: tokensFile('admin'),
+  runTokensFile: tokensFile('run'),
+  metricsTokensFile: tokensFile('metrics'),
   allowUnauthenticated: setting(trueOrFalse, 'false', 'Serve an address other than loopback without tokens'),
   allowedHosts: list(hostName, 'Further names that a server without tokens answers to'),
   allowedOrigins: list(origin, 'Other sites whose pages may call the server'),

@@ -69,9 +69,9 @@ export function decode({ bytes }: Stored): Decoded {
 }
 
 /** Of the content alone, so every replica gives the same one, also after a restart. */
-export function etagOf({ bytes }: Stored): string {
-  return `"${sha256(bytes).toString('hex', 0, 16)}"`;
-}
+export const revisionOf = ({ bytes }: Stored): string => sha256(bytes).toString('hex', 0, 16);
+
+export const etagOf = (stored: Stored): string => `"${revisionOf(stored)}"`;
 
 /** The stored seed. A spec that Helm or a person stored may have none, and gets one that all replicas agree on. */
 export function seedOf(name: string, stored: Stored): number {

@@ -66,7 +66,7 @@ t.test('tokens', async (t) => {
   t.match(run.headers.get('x-request-id'), /^[\da-f-]{36}$/, 'an odd id is replaced');
   t.match(
     log.map((line) => JSON.parse(line) as { reqId?: string }).find(({ reqId }) => reqId === 'job-7'),
-    { method: 'PUT', path: '/v1/pipelines/p', status: 201 },
+    { method: 'PUT', path: '/v1/pipelines/p' },
   );
   for (const secret of [API, ADMIN, encoded]) t.notOk(log.join().includes(secret), 'no token is logged');
 });

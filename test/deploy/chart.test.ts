@@ -112,8 +112,10 @@ t.test('every setting is either derived by the chart or allowed in `settings`', 
   };
   const allowed = schema.properties.settings.propertyNames.enum;
   // Secrets go in extraEnv, not in values.
-  const derived = [...Object.keys(full.env), 'HEADRACE_ALLOW_UNAUTHENTICATED', 'HEADRACE_HTTPS_TOKENS'];
-  const missing = settingList.filter(({ key, variable }) => !allowed.includes(key) && !derived.includes(variable));
+  const derived = [...Object.keys(full.env), 'HEADRACE_ALLOW_UNAUTHENTICATED'];
+  const missing = settingList.filter(
+    ({ key, variable }) => !/Tokens(File)?$/.test(key) && !allowed.includes(key) && !derived.includes(variable),
+  );
   t.same(
     missing.map(({ key }) => key),
     [],

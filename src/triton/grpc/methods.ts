@@ -1,4 +1,5 @@
 // The methods beside inference: each takes one small message, and gives one.
+import type { Role } from '../../access/tokens.js';
 import { Problem } from '../../errors/problem.js';
 import { quote } from '../../errors/wording.js';
 import { loadRequest, parseMessage, regionName } from '../messages.js';
@@ -12,6 +13,9 @@ const HEALTH = 'grpc.health.v1.Health/Check';
 
 /** They need no token. */
 export const PROBES = [HEALTH, `${SERVICE}/ServerLive`, `${SERVICE}/ServerReady`];
+
+/** Unloading throws away what a pipeline has read ahead for others. */
+export const roleFor = (path: string): Role => (path === `${SERVICE}/RepositoryModelUnload` ? 'api' : 'run');
 
 export interface GrpcServices extends InferenceServices {
   /** Each throws unless the server is so. */

@@ -6,8 +6,8 @@ import { createServer as createTlsServer } from 'node:tls';
 import { unzipSync } from 'node:zlib';
 import type { FastifyBaseLogger } from 'fastify';
 import { Histogram } from 'prom-client';
-import { tokenCheck } from '../../access/guard.js';
 import { readCertificate } from '../../access/tls.js';
+import type { Tokens } from '../../access/tokens.js';
 import { toProblem } from '../../addon/faults.js';
 import { withResolvers } from '../../base/promises.js';
 import { messageOf, Problem } from '../../errors/problem.js';
@@ -15,7 +15,7 @@ import { quote } from '../../errors/wording.js';
 import { requestIdOf } from '../../http/requests.js';
 import type { Drainable } from '../../shutdown.js';
 import { codingOf, InferenceStream, inferOnce } from './inference.js';
-import { type GrpcServices, type Method, methodsOf, PROBES, SERVICE } from './methods.js';
+import { type GrpcServices, type Method, methodsOf, PROBES, roleFor, SERVICE } from './methods.js';
 import { malformed } from './schema.js';
 import { type Connection, type Prefix, Rpc, statusOf } from './wire.js';
 
@@ -42,7 +42,6 @@ export class GrpcServer implements Drainable {
     registers: [],
   });
   private readonly methods: Map<string, Method>;
-  private readonly checkToken: ReturnType<typeof tokenCheck>;
   private readonly connections = new Set<Connection>();
   /** Also those that are still in their TLS handshake. */
   private readonly sockets = new Set<Socket>();
@@ -53,11 +52,11 @@ export class GrpcServer implements Drainable {
 
   constructor(
     private readonly services: GrpcServices,
+    private readonly tokens: Tokens | undefined,
     private readonly log: FastifyBaseLogger,
   ) {
     const { settings } = services;
     this.methods = methodsOf(services);
-    this.checkToken = tokenCheck(settings);
     const certificate = readCertificate(settings);
     const options = { noDelay: true, keepAlive: true, keepAliveInitialDelay: KEEP_ALIVE_MS };
     const tls = { ...certificate, ALPNProtocols: ['h2'], handshakeTimeout: settings.stallSeconds * 1000 };
@@ -140,8 +139,8 @@ export class GrpcServer implements Drainable {
     let problem: Problem | undefined;
     let isServedStream = false;
     try {
-      const denial = PROBES.includes(path) ? undefined : (this.refusal ?? this.checkToken?.({ headers }));
-      if (denial) throw denial;
+      const verdict = PROBES.includes(path) ? undefined : (this.refusal ?? this.tokens?.check(headers, roleFor(path)));
+      if (verdict instanceof Problem) throw verdict;
       if (!isKnown) throw new Problem('not_found', `This server has no method ${quote(path)}.`);
       rpc.limitTime();
       if (path === STREAM) {
