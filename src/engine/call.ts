@@ -13,6 +13,7 @@ import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import type { Admission } from '../limits/admission.js';
 import { isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
+import type { CallCells } from '../stats/calls.js';
 import { type CounterCells, countLatency, type LatencyCells } from '../stats/counters.js';
 import { checkParameter, constantOf, type ParameterRule, type ParameterValue } from './parameters.js';
 
@@ -24,6 +25,8 @@ export interface Runnable {
   repeated?: string[];
   batchSize: number;
   latency: LatencyCells;
+  /** Its pipeline's, once it has one. */
+  calls?: CallCells;
   /** Those that a call may set. */
   parameters?: ParameterRule[];
   /** With a live input, which only a live stream can fill. */

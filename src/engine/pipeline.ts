@@ -6,6 +6,7 @@ import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import type { ReadRequest } from '../readers/program.js';
 import type { DatasetReport, Readers, ReaderThreads } from '../readers/threads/reader-threads.js';
+import { newCallCells } from '../stats/calls.js';
 import type { VersionSource } from './call.js';
 import type { Compiled, PipelineVersion } from './compile.js';
 import { DefaultStream, type StreamSource } from './default-stream.js';
@@ -43,6 +44,7 @@ export interface StreamHandle {
 export class Pipeline implements VersionSource<PipelineVersion> {
   readonly fed: FedQueues;
   readonly lastBatches: LastBatches;
+  readonly calls = newCallCells();
   readonly streams = new Set<StreamHandle>();
   /** Told when the pipeline is destroyed, so that requests let go of it. */
   readonly onDestroy = new Set<() => void>();
@@ -190,6 +192,7 @@ export class Pipeline implements VersionSource<PipelineVersion> {
 
   /** The pipeline itself holds its current version. */
   private adopt(): void {
+    this.compiled.version.calls = this.calls;
     this.lastBatches.clear();
     this.fed.setInputs(this.acquire().plan.inputs.map(({ name }) => name));
   }

@@ -1,5 +1,6 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { FastifyReply } from 'fastify';
+import { toProblem } from '../addon/faults.js';
 import type { Addon } from '../addon/types.js';
 import { Call } from '../engine/call.js';
 import { CLOSE_GRACE_MS, type PipelineVersion } from '../engine/compile.js';
@@ -8,6 +9,7 @@ import { Problem } from '../errors/problem.js';
 import type { Admission } from '../limits/admission.js';
 import { StallWatch } from '../limits/budget.js';
 import type { Settings } from '../settings.js';
+import { countCall } from '../stats/calls.js';
 
 /** A response's bytes, some of which may be views of a lease. Long text is made piece by piece, as the client reads. */
 export interface Representation {
@@ -66,11 +68,23 @@ export async function exchange(
   pipeline: Pipeline,
   reply: FastifyReply,
   work: (call: Call<PipelineVersion>) => Promise<Representation | undefined>,
+  { isCounted = true } = {},
 ): Promise<void> {
+  const startedAt = performance.now();
+  const cells = isCounted ? pipeline.calls : undefined;
+  const failed = (error: unknown): never => {
+    countCall(cells, 'http', startedAt, toProblem(error).code);
+    throw error;
+  };
   const { raw } = reply.request;
   const { socket } = raw;
   const bytes = queuedBytesOf(raw, settings);
-  const call = new Call(addon, pipeline, { queue: { admission, bytes } });
+  let call: Call<PipelineVersion>;
+  try {
+    call = new Call(addon, pipeline, { queue: { admission, bytes } });
+  } catch (error) {
+    return failed(error);
+  }
   let isPassedOn = false;
   let cutOff: NodeJS.Timeout | undefined;
   // `socket.destroyed` turns true while a write may still be with libuv. Only the event says that none is.
@@ -88,10 +102,14 @@ export async function exchange(
   // Pipelined requests each listen to the one socket.
   socket.setMaxListeners(0).once('close', onClose);
   pipeline.onDestroy.add(onDestroy);
-  try {
+  const respond = async () => {
     if (hasClosed) throw clientLeft();
     call.limitTime(raw.headers['headrace-timeout']?.toString());
-    const answer = await work(call);
+    return work(call);
+  };
+  try {
+    const answer = await respond().catch(failed);
+    countCall(cells, 'http', startedAt);
     call.finish();
     isPassedOn = !answer;
     if (!answer) return;

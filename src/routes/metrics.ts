@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import { Counter, Gauge, Histogram, Registry as Metrics } from 'prom-client';
 import type { LeakView, MemoryView } from '../memory/schemas.js';
+import { callsByTransport } from '../stats/calls.js';
 import type { Services } from './services.js';
 import { statsView } from './views.js';
 
@@ -72,6 +73,28 @@ function addPipelines(snapshot: Snapshot, { registry }: Services): void {
   snapshot.add('headrace_stage_seconds_total', 'Time by operator', stages);
 }
 
+/** prom-client cannot take a histogram that is counted elsewhere. No label needs escaping, since names are DNS labels. */
+function callMetrics({ registry }: Services): string {
+  const [duration, failed] = ['headrace_call_duration_seconds', 'headrace_call_failures_total'];
+  const durations = [
+    `# HELP ${duration} Calls by their time until the response is ready`,
+    `# TYPE ${duration} histogram`,
+  ];
+  const failures = [`# HELP ${failed} Calls that failed, by their error code`, `# TYPE ${failed} counter`];
+  for (const { current, calls: cells } of registry.list()) {
+    for (const row of callsByTransport(cells)) {
+      const labels = `pipeline="${current.spec.name}",transport="${row.transport}"`;
+      for (const { upToSeconds, calls } of row.buckets)
+        durations.push(
+          `${duration}_bucket{${labels},le="${upToSeconds === Infinity ? '+Inf' : upToSeconds}"} ${calls}`,
+        );
+      durations.push(`${duration}_sum{${labels}} ${row.seconds}`, `${duration}_count{${labels}} ${row.calls}`);
+      for (const { cause, calls } of row.failures) failures.push(`${failed}{${labels},cause="${cause}"} ${calls}`);
+    }
+  }
+  return ['', ...durations, '', ...failures, ''].join('\n');
+}
+
 function addMemory(snapshot: Snapshot, { process: own, pools }: MemoryView, { verdict, orphans, trends }: LeakView) {
   for (const field of ['live_bytes', 'cached_bytes', 'peak_bytes', 'limit_bytes'] as const) {
     const series = pools.map((pool): Series => [{ kind: pool.kind, gpu: String(pool.gpu ?? '') }, pool[field]]);
@@ -125,6 +148,6 @@ export function useMetrics(app: FastifyInstance, services: Services, grpcRequest
       const series = gpus.map((gpu): Series => [{ gpu: String(gpu.index) }, gpu[part]]);
       snapshot.add(`headrace_gpu_${part}_utilization`, `The share of time that the GPU's ${part} worked`, series);
     }
-    return reply.type(snapshot.metrics.contentType).send(await snapshot.metrics.metrics());
+    return reply.type(snapshot.metrics.contentType).send((await snapshot.metrics.metrics()) + callMetrics(services));
   });
 }

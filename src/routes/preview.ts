@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { z } from 'zod';
 import type { Sample } from '../addon/types.js';
-import type { Batch } from '../engine/call.js';
+import type { Batch, Call } from '../engine/call.js';
 import { parametersIn, parseSeed } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
 import { listOf } from '../errors/wording.js';
@@ -59,7 +59,7 @@ export const previewRoutes: Routes = async (app, services) => {
     const given = parseSeed(query.seed);
     shutdown.refuseIfBegun();
     if (underWay >= MAX_AT_ONCE) throw new Problem('overloaded', `${MAX_AT_ONCE} previews are under way. Retry.`);
-    await exchange(services, pipeline, reply, async (call) => {
+    const preview = async (call: Call) => {
       underWay++;
       try {
         const names = version.plan.inputs.map(({ name }) => name);
@@ -72,6 +72,7 @@ export const previewRoutes: Routes = async (app, services) => {
       } finally {
         underWay--;
       }
-    });
+    };
+    await exchange(services, pipeline, reply, preview, { isCounted: false });
   });
 };

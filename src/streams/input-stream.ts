@@ -14,6 +14,7 @@ import { decodeFrame, looksLikeFrame } from '../frames/frame.js';
 import { FrameError } from '../frames/tensor.js';
 import { roomIn } from '../limits/budget.js';
 import type { Slot } from '../readers/batches/consumer.js';
+import { countCall } from '../stats/calls.js';
 import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js';
 import { endCall, startCall } from './polling.js';
 import { CLOSE_CODES, closeGently, lengthOfAnswer, Stream } from './stream.js';
@@ -176,6 +177,7 @@ export class InputStream extends Stream {
   private async run(exchange: Exchange, bytes: Uint8Array, input?: Mapping): Promise<AnswerFrame | string> {
     const { limits } = this.options;
     const output = this.slots.take();
+    const receivedAt = performance.now();
     const startedAt = startCall(limits.pollMicroseconds);
     try {
       const call = this.openCall(exchange);
@@ -187,8 +189,10 @@ export class InputStream extends Stream {
         ? answerInSlot(plan, result, output.index, about)
         : answerFrame(plan, result as RunResult, about);
       [exchange.slot, this.lastAnswerBytes] = [output, lengthOfAnswer(answer)];
+      countCall(call.version.calls, 'websocket', receivedAt);
       return answer;
     } catch (error) {
+      countCall(exchange.call?.version.calls, 'websocket', receivedAt, toProblem(error).code);
       if (output) this.slots.putBack(output);
       throw error;
     } finally {

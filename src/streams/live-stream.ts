@@ -8,6 +8,7 @@ import { answerFrame, answerInSlot, type LiveInfo } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
 import { budgetOf } from '../limits/budget.js';
 import { Counters } from '../stats/counters.js';
+import { countCall } from '../stats/calls.js';
 import { type LiveMessage, parseLiveMessage, type SlotsMessage } from './messages.js';
 import { follow, type Following, type Playing } from './sources/follow.js';
 import { Source } from './sources/source.js';
@@ -314,9 +315,12 @@ export class LiveStream extends Stream {
     for (const { lease } of samples) call.adopt(lease);
     const [about, slot] = [this.info, this.slots.take()];
     this.info = { dropped: 0, skipped: 0, reconnects: 0 };
+    const startedAt = performance.now();
     const run = async () => {
       call.setParameters(this.options.parameters ?? []);
-      return call.run({ inputs: inputsOf(version, samples) }, slot?.mapping.id);
+      const result = await call.run({ inputs: inputsOf(version, samples) }, slot?.mapping.id);
+      countCall(version.calls, 'live', startedAt);
+      return result;
     };
     const answer = await run().then(
       (result) =>
@@ -325,7 +329,9 @@ export class LiveStream extends Stream {
           : answerFrame(version.plan, result as RunResult, about),
       (error: unknown) => {
         if (slot) this.slots.putBack(slot);
-        return this.errorText(toProblem(error), about);
+        const problem = toProblem(error);
+        if (!this.isStopped) countCall(version.calls, 'live', startedAt, problem.code);
+        return this.errorText(problem, about);
       },
     );
     if (this.isStopped || this.closeIfTruncated(slot?.mapping)) return call.end();

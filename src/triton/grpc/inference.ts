@@ -12,6 +12,7 @@ import { formatBytes, quote } from '../../errors/wording.js';
 import type { Admission } from '../../limits/admission.js';
 import { roomIn } from '../../limits/budget.js';
 import type { Settings } from '../../settings.js';
+import { type CallCells, countCall } from '../../stats/calls.js';
 import { decompress } from '../body.js';
 import { pipelineNameOf } from '../model.js';
 import type { TritonService } from '../service.js';
@@ -43,6 +44,9 @@ export function codingOf({ headers }: Rpc): 'gzip' | 'deflate' {
 /** One request, from its first bytes until its response has been sent. */
 class Exchange {
   address: Address | undefined;
+  private readonly startedAt = performance.now();
+  /** Those of its pipeline, from when that is known until it has been counted. */
+  private cells: CallCells | undefined;
   private head = Buffer.alloc(0);
   private held: { pipeline: Pipeline; call: Call<PipelineVersion> } | undefined;
   private cutOff: NodeJS.Timeout | undefined;
@@ -69,6 +73,7 @@ class Exchange {
     const { model_name, model_version } = this.address as Address;
     this.rpc.throwIfStopped();
     const pipeline = triton.model(model_name, model_version);
+    this.cells = pipeline.calls;
     const lastBatches = pipeline.current.version.repeated && lastBatchesOf?.(pipeline);
     const call = new Call(addon, pipeline, { queue: { admission, bytes: this.prefix.length }, lastBatches });
     this.held = { pipeline, call };
@@ -89,13 +94,20 @@ class Exchange {
       return decodeRequest(bytes, this.address as Address, settings.maxHeaderBytes);
     };
     try {
-      return await triton.infer(pipeline, call, {
+      const chunks = await triton.infer(pipeline, call, {
         read: () => read().finally(onRead),
         render: async (response) => encodeResponse(response, isStreamed),
       });
+      this.count();
+      return chunks;
     } finally {
       call.finish();
     }
+  }
+
+  count(problem?: Problem): void {
+    countCall(this.cells, 'grpc', this.startedAt, problem?.code);
+    this.cells = undefined;
   }
 
   end(): void {
@@ -127,6 +139,9 @@ export async function inferOnce(services: InferenceServices, rpc: Rpc, prefix: P
     await exchange.readAddress();
     exchange.admit();
     await rpc.send(await exchange.run(false), true);
+  } catch (error) {
+    exchange.count(toProblem(error));
+    throw error;
   } finally {
     exchange.end();
   }
@@ -219,6 +234,7 @@ export class InferenceStream {
         this.lastResponseBytes = lengthOf(chunks);
       } catch (error) {
         chunks = encodeStreamError((problem = toProblem(error)), exchange.address);
+        exchange.count(problem);
         exchange.end();
       }
       read.resolve();
