@@ -57,9 +57,11 @@ topologySpreadConstraints: []
 auth:
   # false lets anyone who reaches the pods use them.
   enabled: true
-  # With the key api-tokens, optionally admin-tokens, and for the ServiceMonitor metrics-token.
+  # With the key api-tokens, optionally admin-tokens and run-tokens, and for the ServiceMonitor metrics-token.
   # By default the chart makes a Secret with random tokens.
   existingSecret: ''
+  # The optional keys that it has. Those that are listed rotate without a restart, like api-tokens.
+  existingKeys: []
 
 tls:
   # A Secret of type kubernetes.io/tls, for the pods to serve HTTPS themselves.

@@ -2,7 +2,7 @@
 import { deepEqual } from 'node:assert/strict';
 
 const { HEADRACE_URL, TOKENS = '', PIPELINES = '' } = process.env;
-const token = /[^\s,]+/.exec(TOKENS)?.[0];
+const token = /[^\s,]+/.exec(TOKENS.replace(/^\s*#.*/gm, ''))?.[0];
 const json = 'application/json';
 const headers = { accept: json, 'content-type': json, ...(token && { authorization: `Bearer ${token}` }) };
 

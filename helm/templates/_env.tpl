@@ -42,22 +42,7 @@
 - { name: HEADRACE_{{ snakecase $key | upper }}, value: {{ quote . }} }
 {{- end }}
 {{- end }}
-{{- if .Values.auth.enabled }}
-{{- $secret := include "headrace.secretName" . | quote }}
-- name: HEADRACE_ADMIN_TOKENS
-  valueFrom: { secretKeyRef: { name: {{ $secret }}, key: admin-tokens, optional: true } }
-{{- if .Values.monitoring.serviceMonitor.enabled }}
-{{- /* Neither may be optional: Kubernetes leaves an unresolved $(NAME) as it is, and that text would be a token. */}}
-- name: CLIENT_TOKENS
-  valueFrom: { secretKeyRef: { name: {{ $secret }}, key: api-tokens } }
-- name: METRICS_TOKEN
-  valueFrom: { secretKeyRef: { name: {{ $secret }}, key: metrics-token } }
-- { name: HEADRACE_API_TOKENS, value: "$(CLIENT_TOKENS),$(METRICS_TOKEN)" }
-{{- else }}
-- name: HEADRACE_API_TOKENS
-  valueFrom: { secretKeyRef: { name: {{ $secret }}, key: api-tokens } }
-{{- end }}
-{{- end }}
+{{- if .Values.auth.enabled }}{{ include "headrace.tokenEnv" . }}{{ end }}
 {{- if and .Values.gpu.enabled (not .Values.gpu.exclusive) }}
 - { name: NVIDIA_VISIBLE_DEVICES, value: all }
 {{- end }}

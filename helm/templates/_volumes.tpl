@@ -19,6 +19,15 @@
 
 {{- define "headrace.volumes" -}}
 - {{ merge (dict "name" "state") (include "headrace.stateVolume" . | fromJson) | toJson }}
+{{- if .Values.auth.enabled }}
+- name: tokens
+  secret:
+    secretName: {{ include "headrace.secretName" . | quote }}
+    items:
+      {{- range include "headrace.mountedKeys" . | fromJsonArray }}
+      - { key: {{ . }}, path: {{ . }} }
+      {{- end }}
+{{- end }}
 {{- with .Values.tls.existingSecret }}
 - { name: tls, secret: { secretName: {{ quote . }} } }
 {{- end }}
@@ -37,8 +46,11 @@
 
 {{- define "headrace.volumeMounts" -}}
 - { name: state, mountPath: /var/lib/headrace }
+{{- /* With no subPath, so that new tokens and a renewed certificate reach the server. */}}
+{{- if .Values.auth.enabled }}
+- { name: tokens, mountPath: /etc/headrace/tokens, readOnly: true }
+{{- end }}
 {{- if .Values.tls.existingSecret }}
-{{- /* With no subPath, so that a renewed certificate reaches the server. */}}
 - { name: tls, mountPath: /etc/headrace/tls, readOnly: true }
 {{- end }}
 {{- range .Values.data }}

@@ -5,7 +5,8 @@ apiVersion: v1
 kind: Secret
 {{ include "headrace.metadata" (dict "root" .) }}
 data:
-  {{- range list "api-tokens" "admin-tokens" "metrics-token" }}
-  {{ . }}: {{ get $present . | default (randAlphaNum 40 | b64enc) | quote }}
+  {{- range include "headrace.mountedKeys" . | fromJsonArray }}
+  {{- /* A key that was emptied, to revoke its tokens, stays empty. */}}
+  {{ . }}: {{ ternary (get $present . | default "") (randAlphaNum 40 | b64enc) (hasKey $present .) | quote }}
   {{- end }}
 {{- end }}

@@ -1,6 +1,14 @@
 import { join } from 'node:path';
 import t from 'tap';
-import { environmentOf, EVERYTHING, type Manifest, manifestsIn, podOf, PROFILES } from '../deploy/chart.js';
+import {
+  environmentOf,
+  EVERYTHING,
+  type Manifest,
+  manifestsIn,
+  mountTokens,
+  podOf,
+  PROFILES,
+} from '../deploy/chart.js';
 import { adding, storedText } from '../store/rig.js';
 import { startCluster } from '../support/cluster.js';
 import { filled, frameOf, samplesIn, valuesOf } from '../support/inputs.js';
@@ -42,8 +50,9 @@ for (const [index, profile] of PROFILES.entries()) {
     const release = ['headrace', 'helm', '-n', namespace, '-f', profile];
 
     t.match(await helm('install', ...release), /STATUS: deployed.*No Headrace image is published.*docker build/s);
+    await request('PATCH', `/api/v1/namespaces/${namespace}/secrets/headrace`, { data: { 'run-tokens': '' } });
     const tokens = (await get('/api/v1', 'secrets')).data;
-    t.match(tokens, { 'api-tokens': String });
+    t.match(tokens, { 'api-tokens': /./, 'run-tokens': /^$/ });
     const byKeda = profile.includes('cpu');
     const keda = { enabled: byKeda, prometheusAddress: 'http://prometheus:9090' };
     const autoscaling = `--set-json=autoscaling=${JSON.stringify({ enabled: !isPerNode, cpuPercent: 70, keda })}`;
@@ -92,7 +101,8 @@ for (const way of ['values', 'reuse-values']) {
     t.has(await secrets(), tokens);
     const pod = podOf((await request<Manifest>('GET', at('/apis/apps/v1', 'deployments/shop-headrace'))).json);
     const server = await spawnServer(t, {
-      ...environmentOf(pod, await secrets()),
+      ...environmentOf(pod),
+      ...mountTokens(pod, await secrets(), folder),
       KUBECONFIG: kubeconfigFor(await tokenOf(pod.serviceAccountName ?? '', namespace), namespace),
       HEADRACE_HOST: '127.0.0.1',
       HEADRACE_PORT: '0',
@@ -106,6 +116,7 @@ for (const way of ['values', 'reuse-values']) {
     }
     t.match(await server.request('GET', '/v1/admin/memory', undefined, as('admin-tokens')), { status: 200 });
     t.match(await server.request('GET', '/metrics', undefined, as('metrics-token')), { status: 200 });
+    t.match(await server.request('DELETE', 'stored', undefined, as('metrics-token')), { status: 403 });
     t.match(await server.request('GET', 'stored'), { status: 401 });
   });
 }

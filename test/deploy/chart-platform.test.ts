@@ -136,7 +136,7 @@ t.test("`helm test` passes on a server that has the chart's pipelines, and leave
     });
   t.equal(value('PIPELINES'), 'classify');
   await service.request('PUT', 'charted', adding(1), { authorization });
-  t.match((await run(' secret,other\n', 'charted')).stdout, /run: 200/);
+  t.match((await run('# old\n secret,other\n', 'charted')).stdout, /run: 200/);
   t.notMatch(
     (await service.request('GET', '/v1/pipelines', undefined, { authorization })).bytes.toString(),
     'helm-test',

@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import t from 'tap';
 import { parse } from 'yaml';
+import { Tokens } from '../../src/access/tokens.js';
 import { loadAddon } from '../../src/addon/load.js';
 import { version } from '../../src/base/files.js';
 import { loadSettings, settingList } from '../../src/settings.js';
 import { png } from '../support/inputs.js';
 import { serveData } from '../support/readers.js';
-import { dashboardQueries, EVERYTHING, helm, PROFILES, render } from './chart.js';
+import { dashboardQueries, EVERYTHING, helm, mountTokens, PROFILES, render } from './chart.js';
 import { lastOf, stage, variables } from './dockerfile.js';
 
 const MI = 2 ** 20;
@@ -27,7 +28,6 @@ t.test('each profile passes lint, and gives the server valid settings', async (t
   t.match(gpu, { settings: { grpcPort: 8001 }, pod: { containers: [{ ports: [{}, { containerPort: 8001 }] }] } });
   t.match(gpu?.find('Service')?.spec, { ports: [{ port: 8000 }, { name: 'grpc', port: 8001, targetPort: 'grpc' }] });
   t.same(gpu?.settings.dataRoots, [], 'no data root unless one is named');
-  t.same(gpu?.settings.apiTokens, [gpu?.secret('api-tokens')]);
   t.match(cpu?.settings, { device: 'cpu', threads: 4, hostMemoryLimit: budget(4096, 300 + 512) });
   t.notMatch(JSON.stringify(cpu?.pod), /nvidia|-gpu/i);
   t.match(perNode, {
@@ -44,8 +44,6 @@ t.test('the options reach the server', async (t) => {
     maxPixels: 2 ** 27,
     dataRoots: ['/data/photos', 's3://bucket'],
     tlsKey: '/etc/headrace/tls/tls.key',
-    apiTokens: [full.secret('api-tokens'), full.secret('metrics-token')],
-    adminTokens: [full.secret('admin-tokens')],
   });
   t.match(full.find('ServiceMonitor')?.spec, {
     endpoints: [{ scheme: 'https', authorization: { credentials: { name: 'web-headrace', key: 'metrics-token' } } }],
@@ -73,6 +71,22 @@ t.test('the options reach the server', async (t) => {
       'b.example.com',
     ],
   });
+});
+
+t.test("each of the Secret's tokens has its own role", async (t) => {
+  const tokens = Tokens.load(loadSettings(mountTokens(full.pod, full.find('Secret')?.data, t.testdir())));
+  const roles = { 'api-tokens': 'api', 'admin-tokens': 'admin', 'run-tokens': 'run', 'metrics-token': 'metrics' };
+  for (const [key, role] of Object.entries(roles)) {
+    t.has(tokens?.check({ authorization: `Bearer ${full.secret(key)}` }, 'metrics'), { role });
+  }
+
+  const { pod } = render({ auth: { existingSecret: 'theirs', existingKeys: ['run-tokens'] } });
+  const items = ['api-tokens', 'run-tokens'].map((key) => ({ key, path: key }));
+  t.strictSame(pod.volumes?.[1]?.secret, { secretName: 'theirs', items }, 'only keys that must exist are mounted');
+  t.has(
+    pod.containers[0]?.env?.find(({ name }) => name === 'HEADRACE_ADMIN_TOKENS'),
+    { valueFrom: { secretKeyRef: { name: 'theirs', key: 'admin-tokens', optional: true } } },
+  );
 });
 
 t.test('features keep their order through the chart', async (t) => {

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import type { V1PodSpec } from '@kubernetes/client-node';
 import { parseAllDocuments } from 'yaml';
 import { findHelm } from '../support/cluster.js';
@@ -82,13 +83,22 @@ export const podOf = (workload?: Manifest) => (workload?.spec as { template: { s
 
 /** The server's variables as the kubelet resolves them, with the data of the release's Secret. */
 export function environmentOf(pod: V1PodSpec, secret: Record<string, string> = {}): Record<string, string> {
-  const env: Record<string, string> = {};
-  for (const { name, value = '', valueFrom } of pod.containers[0]?.env ?? []) {
-    env[name] = valueFrom?.secretKeyRef
-      ? atob(secret[valueFrom.secretKeyRef.key] ?? '')
-      : value.replace(/\$\((\w+)\)/g, (whole, earlier: string) => env[earlier] ?? whole);
+  const entries = pod.containers[0]?.env?.map(({ name, value = '', valueFrom }): [string, string] => [
+    name,
+    valueFrom?.secretKeyRef ? atob(secret[valueFrom.secretKeyRef.key] ?? '') : value,
+  ]);
+  return Object.fromEntries(entries ?? []);
+}
+
+/** Writes the pod's volume of tokens into `folder`, and gives the variables that then name its files. */
+export function mountTokens(pod: V1PodSpec, secret: Record<string, string> = {}, folder: string) {
+  const isTokens = ({ name }: { name: string }) => name === 'tokens';
+  for (const { key, path } of pod.volumes?.find(isTokens)?.secret?.items ?? []) {
+    writeFileSync(join(folder, path), atob(secret[key] ?? ''));
   }
-  return env;
+  const mounted = pod.containers[0]?.volumeMounts?.find(isTokens)?.mountPath ?? '';
+  const files = Object.entries(environmentOf(pod)).filter(([name]) => name.endsWith('_TOKENS_FILE'));
+  return Object.fromEntries(files.map(([name, path]) => [name, path.replace(mounted, folder)]));
 }
 
 /** The release `web` in the namespace `ml`. */
