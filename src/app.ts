@@ -26,9 +26,10 @@ import { consoleRoutes } from './routes/console.js';
 import { checkLive, checkReady, healthRoutes } from './routes/health.js';
 import { listRoutes } from './routes/lists.js';
 import { useMetrics } from './routes/metrics.js';
-import { pipelineRoutes, useLookUps } from './routes/pipelines.js';
+import { pipelineRoutes } from './routes/pipelines.js';
 import { previewRoutes } from './routes/preview.js';
 import { referenceRoutes } from './routes/reference.js';
+import { useLookUps } from './routes/revisions.js';
 import { runRoutes } from './routes/run.js';
 import type { Services } from './routes/services.js';
 import { streamRoutes } from './routes/stream.js';
@@ -69,7 +70,9 @@ export async function buildApp(
 
   const { store, isNew } = await openStore(settings, app.log);
   const readers = new ReaderThreads(addon, settings, (err) => app.log.error({ err }, 'A reader thread died'));
-  const registry = new Registry(addon, readers, store, settings, app.log);
+  const registry = new Registry(addon, readers, store, settings, app.log, (change) =>
+    app.log.info(change, 'A pipeline expired'),
+  );
   await registry.load();
   if (isNew) {
     // A newcomer gets something to post a photo to. It is an ordinary pipeline, so once deleted it stays so.

@@ -6,7 +6,7 @@ import { Card } from '../kit/parts.js';
 const LINE = 100;
 const TOKENS = /("(?:[^"\\]|\\.)*":?|-?\d[\d.e+-]*|true|false)/;
 
-export function specOf({ state, inputs, plan, ...spec }: Pipeline) {
+export function specOf({ revision, state, inputs, plan, ...spec }: Pipeline) {
   return spec;
 }
 

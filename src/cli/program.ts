@@ -88,6 +88,7 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
     )
     .option('--name <name>', "in place of the spec's name, or the file's")
     .option('--dry-run', 'check and say what would change, but store nothing')
+    .option('--no-promote', 'store a revision, and leave the current one')
     .addOption(importOption())
     .addHelpText(
       'after',
@@ -99,7 +100,15 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
       ),
     );
 
-  command('list', 'list the pipelines', async () => (await pipelines()).list);
+  command('list', 'list the pipelines', async () => (await pipelines()).list).option(
+    '--label <key=value>',
+    'only those with this label',
+  );
+
+  const revisions = () => import('./commands/revisions.js');
+  command('revisions <name>', "list a pipeline's revisions", async () => (await revisions()).revisions);
+  command('promote <name> <revision>', 'roll a revision out, or back', async () => (await revisions()).promote);
+  command('diff <name> <revision> [other]', 'compare revisions', async () => (await revisions()).diff);
 
   command('delete <names...>', 'delete pipelines', async () => (await pipelines()).destroy);
 

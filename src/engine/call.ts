@@ -21,6 +21,8 @@ import { checkParameter, constantOf, type ParameterRule, type ParameterValue } f
 export interface Runnable {
   handle: number;
   plan: Plan;
+  /** That of its spec, unless it is only a part of a preview. */
+  revision?: string;
   /** The inputs that have `repeat_last`. */
   repeated?: string[];
   batchSize: number;

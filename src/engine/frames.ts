@@ -6,7 +6,7 @@ import { batchesOf, batchNameOf, encodeHeader, type Entry, type Frame } from '..
 import { decodeNpy, looksLikeNpy } from '../frames/npy.js';
 import { byteLengthOf, type DType, type Tensor, tensorOfBytes } from '../frames/tensor.js';
 import type { BatchInfo } from '../readers/batches/messages.js';
-import type { Batch, Call } from './call.js';
+import type { Batch, Call, Runnable } from './call.js';
 
 export function parseSeed(text: string | undefined): bigint | undefined {
   if (text === undefined) return undefined;
@@ -152,12 +152,12 @@ function layoutsOf(plan: Plan, { outputs }: RunOutputs): Record<string, string> 
   return named.length > 0 ? Object.fromEntries(named) : undefined;
 }
 
-export function answerFrame(plan: Plan, result: RunResult, about: Metadata): AnswerFrame {
+export function answerFrame({ plan, revision }: Runnable, result: RunResult, about: Metadata): AnswerFrame {
   const { lease, outputs, failures } = result;
   const length = outputs.reduce((sum, { byteLength }) => sum + byteLength, 0);
   const metadata: Record<string, string> = {};
   const errors = failures.length > 0 ? failures : undefined;
-  for (const [name, value] of Object.entries({ ...about, layouts: layoutsOf(plan, result), errors })) {
+  for (const [name, value] of Object.entries({ ...about, revision, layouts: layoutsOf(plan, result), errors })) {
     if (value !== undefined) metadata[name] = typeof value === 'string' ? value : JSON.stringify(value);
   }
   return {
@@ -167,8 +167,21 @@ export function answerFrame(plan: Plan, result: RunResult, about: Metadata): Ans
 }
 
 /** The text message that tells a client what a run left in an output slot. */
-export function answerInSlot(plan: Plan, result: RunOutputs, output: number, about: Metadata): string {
+export function answerInSlot(
+  { plan, revision }: Runnable,
+  result: RunOutputs,
+  output: number,
+  about: Metadata,
+): string {
   const tensors = Object.fromEntries(entriesOf(plan, result, about).map(({ name, ...tensor }) => [name, tensor]));
   const errors = result.failures.length > 0 ? result.failures : undefined;
-  return JSON.stringify({ type: 'result', ...about, output, tensors, layouts: layoutsOf(plan, result), errors });
+  return JSON.stringify({
+    type: 'result',
+    ...about,
+    revision,
+    output,
+    tensors,
+    layouts: layoutsOf(plan, result),
+    errors,
+  });
 }

@@ -44,7 +44,7 @@ export interface StreamHandle {
 export class Pipeline implements VersionSource<PipelineVersion> {
   readonly fed: FedQueues;
   readonly lastBatches: LastBatches;
-  readonly calls = newCallCells();
+  readonly loadedAt = Date.now();
   readonly streams = new Set<StreamHandle>();
   /** Told when the pipeline is destroyed, so that requests let go of it. */
   readonly onDestroy = new Set<() => void>();
@@ -54,6 +54,8 @@ export class Pipeline implements VersionSource<PipelineVersion> {
   private stream: DefaultStream | undefined;
   private producerClosed: Promise<unknown> | undefined;
   private destroyed = false;
+  private lastUse = this.loadedAt;
+  private countings = 0;
   private readonly unused = withResolvers();
 
   constructor(
@@ -61,11 +63,23 @@ export class Pipeline implements VersionSource<PipelineVersion> {
     private readonly readerThreads: ReaderThreads,
     private compiled: Compiled,
     private readonly settings: FedRoom,
+    readonly calls = newCallCells(),
   ) {
     this.fed = new FedQueues(settings);
     this.lastBatches = new LastBatches(addon, this);
     this.caller = addon.openCaller();
     this.adopt();
+    // Loading it is no use that other replicas need to hear of.
+    this.lastUse = this.loadedAt;
+  }
+
+  /** Whether a request or a stream is using it. */
+  get isBusy(): boolean {
+    return this.streams.size + this.onDestroy.size + this.countings > 0;
+  }
+
+  get usedAt(): number {
+    return this.isBusy ? Date.now() : this.lastUse;
   }
 
   get current(): Readonly<Compiled> {
@@ -75,10 +89,12 @@ export class Pipeline implements VersionSource<PipelineVersion> {
   acquire(): PipelineVersion {
     const { spec, version } = this.compiled;
     if (this.destroyed) throw new Problem('pipeline_closed', `Pipeline ${quote(spec.name)} was destroyed.`);
+    this.lastUse = Date.now();
     return this.holds.add(version);
   }
 
   release(version: PipelineVersion): void {
+    this.lastUse = Date.now();
     if (!this.holds.release(version)) return;
     if (!this.destroyed) void closeVersion(this.addon, this.readerThreads, version);
     else if (this.holds.size === 0) this.unused.resolve();
@@ -91,10 +107,12 @@ export class Pipeline implements VersionSource<PipelineVersion> {
   /** Resolves once the readers' files have all been counted. */
   async index(stream: ReadRequest): Promise<DatasetReport> {
     const version = this.acquire();
+    this.countings++;
     try {
       if (version.readers) return await this.readerThreads.index(version.handle, version.readers, stream);
       throw new Problem('invalid_parameter', 'Only a pipeline with readers has files to index.');
     } finally {
+      this.countings--;
       this.release(version);
     }
   }
@@ -131,7 +149,10 @@ export class Pipeline implements VersionSource<PipelineVersion> {
 
   addStream(stream: StreamHandle): void {
     this.streams.add(stream);
-    void stream.closed.then(() => this.streams.delete(stream));
+    void stream.closed.then(() => {
+      this.streams.delete(stream);
+      this.lastUse = Date.now();
+    });
     if (this.destroyed) void stream.close('The pipeline was destroyed');
   }
 

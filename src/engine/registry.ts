@@ -7,10 +7,13 @@ import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Settings } from '../settings.js';
 import { parseSpec } from '../spec/parse.js';
 import { type Spec, specSchema } from '../spec/schema.js';
-import { encode, etagOf, type Log, revisionOf, type SpecStore, type Stored } from '../store/spec-store.js';
+import type { CallCells } from '../stats/calls.js';
+import { isRevision, Revisions } from '../store/revisions.js';
+import { decode, encode, etagOf, type Log, revisionOf, type SpecStore, type Stored } from '../store/spec-store.js';
 import { allOperators, compile, type Compiled, locateInSpec } from './compile.js';
 import { buildVersion, closeVersion, Pipeline } from './pipeline.js';
 import { Follower } from './registry/follower.js';
+import { Lifetimes } from './registry/lifetimes.js';
 import { bytesOfSpec, Loaded, WAIT_FOR_READERS_MS } from './registry/loaded.js';
 import { Turns } from './registry/turns.js';
 
@@ -25,7 +28,12 @@ export interface Change {
   pipeline: string;
   before: string | null;
   after: string | null;
+  /** A revision that was stored and not promoted. */
+  stored?: string;
 }
+
+/** What a view shows of a pipeline, or of a revision that is not loaded. */
+export type Described = Pick<Pipeline, 'current' | 'state' | 'dataset'>;
 
 /** Told as soon as the store has the change, whatever then becomes of the request. */
 type OnChange = (change: Change) => void;
@@ -55,6 +63,7 @@ function unmetCondition(name: string, conditions: Conditions, etag: string | und
   return undefined;
 }
 
+const UNPIN_MS = 60_000;
 const MAX_ATTEMPTS = 10;
 const RACE_PAUSE_MS = 20;
 /** A DELETE lets earlier changes of its name finish for so long, and then gives the store so long. */
@@ -85,6 +94,9 @@ export class Registry {
   readonly operators: readonly OperatorSchema[];
   private readonly loaded: Loaded;
   private readonly follower: Follower;
+  private readonly revisions: Revisions;
+  private readonly lifetimes: Lifetimes;
+  private readonly stopped = new AbortController();
   private readonly turns = new Turns();
   /** New names on their way to the store, which count toward the limit. */
   private readonly arriving = new Set<string>();
@@ -96,17 +108,16 @@ export class Registry {
     private readonly store: SpecStore,
     private readonly limits: Settings,
     log: Log,
+    onExpiry?: OnChange,
   ) {
     this.operators = allOperators(addon);
-    const fedRoom = { ...limits, totalBytes: () => this.list().reduce((sum, { fed }) => sum + fed.bytes, 0) };
-    const pipeline = (compiled: Compiled) => new Pipeline(addon, readers, compiled, fedRoom);
+    const fedRoom = { ...limits, totalBytes: () => this.all().reduce((sum, { fed }) => sum + fed.bytes, 0) };
+    const pipeline = (compiled: Compiled, calls?: CallCells) => new Pipeline(addon, readers, compiled, fedRoom, calls);
     this.loaded = new Loaded(this.compile.bind(this), pipeline, log);
     this.follower = new Follower(store, this.loaded, this.turns, log);
-  }
-
-  /** Whether other replicas change the store too. */
-  get isShared(): boolean {
-    return this.store.watch !== undefined;
+    this.revisions = new Revisions(store, log);
+    const expire = (name: string, over: Stored) => this.remove(name, over, onExpiry);
+    this.lifetimes = new Lifetimes(store, this.loaded, this.turns, expire, log);
   }
 
   /** Loads what is stored, and follows it from then on. */
@@ -115,17 +126,22 @@ export class Registry {
       await (entry instanceof Error ? this.loaded.report(name, entry) : this.loaded.reflect(name, entry));
     }
     this.follower.start();
+    void this.lifetimes.run(this.stopped.signal);
+    void this.keepUnpinning(this.stopped.signal);
   }
 
   list = () => this.loaded.list();
   unloaded = () => this.loaded.unloaded();
-  get = (name: string) => this.loaded.get(name);
+  /** A revision must have been looked up. */
+  get = (name: string, revision?: string) => this.loaded.get(name, revision);
   has = (name: string) => this.loaded.has(name);
   etagOf = (name: string) => this.loaded.etagOf(name);
 
-  /** Asks the store for a name that is not here. Undefined if there is nothing to wait for. */
-  lookUp(name: string): Promise<void> | undefined {
-    return this.loaded.has(name) || !isName(name) ? undefined : this.follower.lookUp(name);
+  /** Asks the store for a name or a revision that is not here. Undefined if there is nothing to wait for. */
+  lookUp(name: string, revision = ''): Promise<void> | undefined {
+    if (isRevision(revision)) return this.loaded.hasPinned(name, revision) ? undefined : this.pin(name, revision);
+    const isKnown = this.store.watch === undefined || this.loaded.has(name) || !isName(name);
+    return isKnown ? undefined : this.follower.lookUp(name);
   }
 
   async create(json: unknown, onChange?: OnChange): Promise<Pipeline> {
@@ -146,13 +162,20 @@ export class Registry {
     json: unknown,
     conditions: Conditions = {},
     onChange?: OnChange,
-  ): Promise<{ pipeline: Pipeline; created: boolean }> {
+    { promotes = true } = {},
+  ): Promise<{ pipeline: Described; created: boolean }> {
     return this.changeTo(await thenRest(() => parseSpec(json, this.limits, { name })), async (over, interrupted) => {
       await this.require(name, conditions, over);
       const seed = await thenRest(() => over && this.loaded.seedOf(name, over));
       const spec = await thenRest(() => parseSpec(json, this.limits, { name, seed }));
       const compiled = await thenRest(() => compile(this.addon, this.limits, this.operators, spec));
       const build = () => buildVersion(this.addon, this.readers, compiled);
+      if (over && !promotes) {
+        const pipeline = await this.shelve(compiled, over, onChange, () =>
+          unlessInterrupted(compiled, interrupted, build),
+        );
+        return { pipeline, created: false };
+      }
       const pipeline = await this.commit(compiled, over, onChange, () =>
         unlessInterrupted(compiled, interrupted, build),
       );
@@ -177,13 +200,50 @@ export class Registry {
         await this.discard(compiled);
       }
       const dataset = readers && this.readers.reportOf(readers);
-      return { current: compiled, dataset, etag: etagOf({ bytes: encode(compiled.spec) }), created: !over };
+      compiled.version.revision = revisionOf({ bytes: this.bytesOf(compiled.spec, over) });
+      return { current: compiled, dataset, created: !over };
     });
   }
 
-  build(name: string): Promise<Pipeline> {
+  /** Builds a revision and makes it the current one. If any step fails, the old version stays. */
+  async promote(name: string, revision: string, conditions: Conditions = {}, onChange?: OnChange): Promise<Pipeline> {
+    if (!isName(name)) throw this.loaded.notFound(name);
+    return this.change(name, async (over, interrupted) => {
+      if (!over) throw this.loaded.notFound(name);
+      await this.require(name, conditions, over);
+      const { bytes } = await this.revisions.read(name, revision, over);
+      if (revision === revisionOf(over)) {
+        await this.loaded.reflect(name, over);
+        return this.get(name);
+      }
+      const compiled = await thenRest(() => this.loaded.compileStored(name, { bytes }));
+      const build = () => buildVersion(this.addon, this.readers, compiled);
+      return this.commit(compiled, over, onChange, () => unlessInterrupted(compiled, interrupted, build), bytes);
+    });
+  }
+
+  /** The newest first. */
+  async revisionsOf(name: string) {
+    const revisions = isName(name) ? await this.revisions.list(name) : undefined;
+    if (revisions) return revisions;
+    throw this.loaded.notFound(name);
+  }
+
+  /** The specs in the history of every name, unchecked. */
+  async *pastSpecs(): AsyncGenerator<Record<string, unknown>> {
+    const { history } = this.store;
+    for (const name of this.loaded.names()) {
+      for (const { revision } of await history.list(name)) {
+        const stored = await history.read(name, revision);
+        const spec = stored && decode(stored).spec;
+        if (spec) yield spec;
+      }
+    }
+  }
+
+  build(name: string, revision?: string): Promise<Pipeline> {
     return this.turns.take(name, async (interrupted) => {
-      const pipeline = this.get(name);
+      const pipeline = this.get(name, revision);
       await unlessInterrupted(pipeline.current, interrupted, () => pipeline.build());
       return pipeline;
     });
@@ -197,11 +257,10 @@ export class Registry {
         if (isLate) return true;
         if (!over && this.loaded.reflects(name, over)) throw this.loaded.notFound(name);
         await this.require(name, conditions, over);
-        if (over && !(await this.store.remove(name, over))) return undefined;
-        isRemoved = true;
-        onChange?.(changeOf(name, over));
-        await this.loaded.drop(name);
-        return true;
+        return this.remove(name, over, (change) => {
+          isRemoved = true;
+          onChange?.(change);
+        });
       }),
     );
     if ((await endsWithin(DELETE_MS.store, removing)) || isRemoved) return void (await removing);
@@ -212,16 +271,64 @@ export class Registry {
 
   /** Frees what the default streams have read ahead. */
   async suspendIdle(): Promise<void> {
-    await Promise.all(this.list().map((pipeline) => pipeline.suspendIdle()));
+    await Promise.all(this.all().map((pipeline) => pipeline.suspendIdle()));
   }
 
   /** Frees every pipeline, and leaves the store as it is. */
   async close(): Promise<void> {
     this.follower.stop();
+    this.stopped.abort();
     this.turns.interrupt(new Problem('shutting_down', 'The server is stopping. Retry, or use another replica.'));
     await this.turns.finished();
     await Promise.all(this.loaded.names().map((name) => this.loaded.drop(name)));
     this.store.close?.();
+  }
+
+  /** The current spec stays the same revision when it comes back with its fields in another order, as from GET. */
+  private bytesOf(spec: Spec, over: Stored | undefined): Uint8Array {
+    if (!over || !this.has(spec.name) || !this.loaded.reflects(spec.name, over)) return encode(spec);
+    const [given, current] = [spec, this.get(spec.name).current.spec].map((each) =>
+      JSON.stringify(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))),
+    );
+    return given === current ? over.bytes : encode(spec);
+  }
+
+  private all(): Pipeline[] {
+    return [...this.list(), ...this.loaded.listPinned()];
+  }
+
+  /** It takes no turn, since a call should not wait for a change that is listing files. */
+  private async pin(name: string, revision: string): Promise<void> {
+    await this.lookUp(name);
+    const owner = this.get(name);
+    const stored = await this.revisions.read(name, revision, await this.store.read(name));
+    if (this.get(name) !== owner) return this.pin(name, revision);
+    if (this.loaded.hasPinned(name, revision)) return;
+    if (this.all().length >= this.limits.maxPipelines || this.loaded.bytes() >= roomForSpecs(this.limits)) {
+      const remedy = 'Delete a pipeline, or raise HEADRACE_MAX_PIPELINES or HEADRACE_HOST_MEMORY_LIMIT.';
+      throw new Problem('too_many_pipelines', `There is no room to load another revision. ${remedy}`);
+    }
+    this.loaded.pin(name, stored);
+  }
+
+  /** Frees the idle revisions that any replica has removed from their history. */
+  private async keepUnpinning(signal: AbortSignal): Promise<void> {
+    while (await sleep(UNPIN_MS, true, { ref: false, signal }).catch(() => false)) {
+      for (const pipeline of this.loaded.listPinned()) {
+        const { spec, version } = pipeline.current;
+        const isIdle = () => Date.now() - pipeline.usedAt > UNPIN_MS;
+        const kept = isIdle() ? await this.revisions.list(spec.name).catch(() => undefined) : undefined;
+        if (kept?.every(({ revision }) => revision !== version.revision) && isIdle()) await this.loaded.unpin(pipeline);
+      }
+    }
+  }
+
+  /** In the name's turn. Undefined if another replica wrote first. */
+  private async remove(name: string, over: Stored | undefined, onChange?: OnChange): Promise<true | undefined> {
+    if (over && !(await this.store.remove(name, over))) return undefined;
+    onChange?.(changeOf(name, over));
+    await Promise.all([this.loaded.drop(name), this.revisions.forget(name)]);
+    return true;
   }
 
   /** Ends the changes that keep a DELETE waiting, unless its conditions fail. */
@@ -286,21 +393,54 @@ export class Registry {
     this.arriving.add(name);
   }
 
+  /** Checks a spec as `commit` does, and stores it as a revision alone. */
+  private async shelve(
+    compiled: Compiled,
+    over: Stored,
+    onChange: OnChange | undefined,
+    build: () => Promise<void>,
+  ): Promise<Described> {
+    const { spec, version } = compiled;
+    try {
+      const stored = { bytes: await thenRest(() => this.bytesOf(spec, over)) };
+      version.revision = revisionOf(stored);
+      await build();
+      await this.revisions.keep(spec.name, over, stored);
+      onChange?.({ ...changeOf(spec.name, over, over), stored: version.revision });
+      await this.revisions.tidy(spec.name, [over, stored]);
+      return {
+        current: compiled,
+        state: 'created',
+        dataset: version.readers && this.readers.reportOf(version.readers),
+      };
+    } catch (error) {
+      throw error instanceof Problem ? error : locateInSpec(error, spec);
+    } finally {
+      await this.discard(compiled);
+    }
+  }
+
+  /** A revision that is promoted keeps its `bytes`, and so its hash. */
   private async commit(
     compiled: Compiled,
     over: Stored | undefined,
     onChange: OnChange | undefined,
     beforeStoring: () => Promise<void>,
+    bytes?: Uint8Array,
   ) {
     const { spec } = compiled;
-    const stored = { bytes: await thenRest(() => encode(spec)) };
+    const stored = { bytes: bytes ?? (await thenRest(() => this.bytesOf(spec, over))) };
+    compiled.version.revision = revisionOf(stored);
     let isSaved = false;
     try {
       if (!over) this.admit(spec.name);
       await beforeStoring();
+      if (over) await this.revisions.keep(spec.name, over);
       isSaved = await this.store.save(spec.name, stored.bytes, over);
       if (!isSaved) return undefined;
       onChange?.(changeOf(spec.name, over, stored));
+      // First, since a spec that is installed while it still counts as arriving takes its room twice.
+      await this.revisions.tidy(spec.name, over ? [over, stored] : [stored]);
       return await this.loaded.install(compiled, stored);
     } catch (error) {
       throw error instanceof Problem ? error : locateInSpec(error, spec);

@@ -23,6 +23,7 @@ export const catalogue = {
   shared_memory_off: { status: 403, title: 'The server does not offer shared memory' },
   not_found: { status: 404, title: 'No such route' },
   pipeline_not_found: { status: 404, title: 'No such pipeline' },
+  revision_not_found: { status: 404, title: 'No such revision' },
   region_not_found: { status: 404, title: 'No such shared-memory region' },
   list_not_found: { status: 404, title: 'No such list' },
   input_not_found: { status: 404, title: 'No such input' },

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { isRecord } from '../base/records.js';
 import { Problem } from '../errors/problem.js';
 import { declaredLength, frameLimit, readBody } from '../http/body.js';
 import { UploadedLists, uploadNamedBy } from '../store/lists.js';
@@ -13,9 +14,16 @@ const params = z.object({
 const response = { 200: z.object({ bytes: z.int() }) };
 
 export const listRoutes: Routes = async (app, { registry, settings }) => {
-  const named = () => {
-    const nodes = registry.list().flatMap(({ current }) => current.spec.nodes);
-    return new Set(nodes.map(({ args }) => uploadNamedBy(args?.files ?? args?.filenames)));
+  const named = async () => {
+    const hashes = new Set<string | undefined>();
+    const note = ({ nodes }: { nodes?: unknown }) => {
+      for (const node of Array.isArray(nodes) ? (nodes as unknown[]) : []) {
+        if (isRecord(node) && isRecord(node.args)) hashes.add(uploadNamedBy(node.args.files ?? node.args.filenames));
+      }
+    };
+    for (const { current } of registry.list()) note(current.spec);
+    for await (const spec of registry.pastSpecs()) note(spec);
+    return hashes;
   };
   const lists = new UploadedLists(settings.stateDir, named);
 

@@ -1,15 +1,14 @@
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { thenRest } from '../base/promises.js';
-import type { Pipeline } from '../engine/pipeline.js';
-import type { Change, Registry } from '../engine/registry.js';
-import { Problem } from '../errors/problem.js';
+import type { Change, Described } from '../engine/registry.js';
 import { readSpecBytes } from '../http/body.js';
 import { epochQuery, readRequestOf } from '../http/reader-query.js';
 import { pathToLog, refuseUnknown } from '../http/requests.js';
 import { DALI_BULK, DALI_TYPE } from '../importers/formats.js';
 import { importQuery as querystring, specIn } from '../importers/index.js';
 import type { DatasetReport } from '../readers/threads/reader-threads.js';
+import { revisionQuery } from './revisions.js';
 import { nameParams as params, type Routes } from './services.js';
 import {
   datasetSchema,
@@ -25,16 +24,13 @@ const headers = z.looseObject({
   'if-none-match': z.string().optional().describe('With *, only if there is no such pipeline'),
 });
 
-/** A pipeline that another replica has just stored is found by every route that has a `:name`. */
-export function useLookUps(app: FastifyInstance, registry: Registry): void {
-  if (!registry.isShared) return;
-  app.addHook('preHandler', ({ method, params, socket }, _reply, done) => {
-    const { name } = params as { name?: string };
-    // Changes read the store themselves.
-    const lookUp = name === undefined || method === 'PUT' || method === 'DELETE' ? undefined : registry.lookUp(name);
-    if (!lookUp) return done();
-    void lookUp.then(() => done(socket.destroyed ? new Problem('cancelled', 'The connection closed.') : undefined));
-  });
+const revisionListSchema = z.object({
+  revisions: z.array(z.object({ revision: z.string(), created: z.iso.datetime(), current: z.boolean() })),
+});
+
+/** A filter is `key=value`, or `key` for any value. */
+function hasLabel(labels: Record<string, string> | undefined, filter: string): boolean {
+  return Object.entries(labels ?? {}).some(([key, value]) => filter === key || filter === `${key}=${value}`);
 }
 
 const changeLogger =
@@ -43,8 +39,8 @@ const changeLogger =
     log.info({ method, path: pathToLog(url), client: ip, ...change }, 'A pipeline changed');
 
 export const pipelineRoutes: Routes = async (app, { addon, registry, settings }) => {
-  const tagged = (reply: Pick<FastifyReply, 'header'>, pipeline: Pipeline) => {
-    void reply.header('etag', registry.etagOf(pipeline.current.spec.name));
+  const tagged = (reply: Pick<FastifyReply, 'header'>, pipeline: Described) => {
+    void reply.header('etag', `"${pipeline.current.version.revision}"`);
     return pipelineView(pipeline);
   };
 
@@ -71,12 +67,22 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
     schema: {
       operationId: 'listPipelines',
       summary: 'List the pipelines',
+      querystring: z.object({
+        label: z
+          .union([z.string(), z.array(z.string())])
+          .optional()
+          .describe('Only those with KEY=VALUE, or with KEY. It may be repeated'),
+      }),
       response: { 200: pipelineListSchema },
     },
-    handler: () => {
+    handler: ({ query }) => {
+      const filters = [query.label ?? []].flat();
+      const found = registry
+        .list()
+        .filter(({ current }) => filters.every((each) => hasLabel(current.spec.labels, each)));
       const unloaded = registry.unloaded();
       return {
-        pipelines: registry.list().map(({ current, state }) => pipelineView({ current, state, dataset: undefined })),
+        pipelines: found.map(({ current, state }) => pipelineView({ current, state, dataset: undefined })),
         ...(unloaded.length > 0 && { unloaded }),
       };
     },
@@ -91,20 +97,22 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       headers,
       querystring: querystring.extend({
         dry_run: z.stringbool().optional().describe('The same answer, with nothing stored'),
+        promote: z.stringbool().optional().describe('With false, it stores a revision and leaves the current one'),
         list_files: z.stringbool().optional().describe("With false, a dry run does not look at the readers' files"),
       }),
       response: { 200: view, 201: view },
     },
     handler: async (request, reply) => {
-      const { dry_run: isDryRun, list_files: listsFiles = true, ...query } = request.query;
+      const { dry_run: isDryRun, list_files: listsFiles = true, promote: promotes, ...query } = request.query;
       const { name } = request.params;
       const spec = await specOf({ raw: request.raw, query });
       if (isDryRun) {
-        const { etag, created, ...found } = await registry.rehearse(name, spec, request.headers, listsFiles);
-        void reply.code(created ? 201 : 200).header('etag', etag);
-        return pipelineView({ ...found, state: 'created' });
+        const { created, ...found } = await registry.rehearse(name, spec, request.headers, listsFiles);
+        return tagged(reply.code(created ? 201 : 200), { ...found, state: 'created' });
       }
-      const { pipeline, created } = await registry.put(name, spec, request.headers, changeLogger(request));
+      const { pipeline, created } = await registry.put(name, spec, request.headers, changeLogger(request), {
+        promotes,
+      });
       return reply.code(created ? 201 : 200).send(tagged(reply, pipeline));
     },
   });
@@ -114,9 +122,38 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       operationId: 'getPipeline',
       summary: 'The spec, state, inputs and plan',
       params,
+      querystring: revisionQuery,
       response: { 200: view },
     },
-    handler: (request, reply) => tagged(reply, registry.get(request.params.name)),
+    handler: ({ params, query }, reply) => tagged(reply, registry.get(params.name, query.revision)),
+  });
+
+  app.get('/v1/pipelines/:name/revisions', {
+    schema: {
+      operationId: 'listRevisions',
+      summary: 'The revisions that are kept, the newest first',
+      params,
+      response: { 200: revisionListSchema },
+    },
+    handler: async ({ params }) => {
+      const revisions = await registry.revisionsOf(params.name);
+      return { revisions: revisions.map((each) => ({ ...each, created: new Date(each.created).toISOString() })) };
+    },
+  });
+
+  app.post('/v1/pipelines/:name/revisions/:revision/promote', {
+    schema: {
+      operationId: 'promoteRevision',
+      summary: 'Build a revision and make it the current one, for a roll-out or a rollback',
+      params: params.extend({ revision: z.string() }),
+      headers,
+      response: { 200: view },
+    },
+    handler: async (request, reply) => {
+      refuseUnknown(request.query as object, []);
+      const { name, revision } = request.params;
+      return tagged(reply, await registry.promote(name, revision, request.headers, changeLogger(request)));
+    },
   });
 
   app.delete('/v1/pipelines/:name', {
@@ -135,8 +172,14 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
   });
 
   app.post('/v1/pipelines/:name/build', {
-    schema: { operationId: 'buildPipeline', summary: 'Ready its device; idempotent', params, response: { 200: view } },
-    handler: async (request, reply) => tagged(reply, await registry.build(request.params.name)),
+    schema: {
+      operationId: 'buildPipeline',
+      summary: 'Ready its device; idempotent',
+      params,
+      querystring: revisionQuery,
+      response: { 200: view },
+    },
+    handler: async (request, reply) => tagged(reply, await registry.build(request.params.name, request.query.revision)),
   });
 
   app.post('/v1/pipelines/:name/index', {
@@ -145,7 +188,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       summary: "Count the readers' files and the samples of an epoch",
       description: 'It answers when all are counted. The stats show the progress.',
       params,
-      querystring: epochQuery,
+      querystring: epochQuery.extend(revisionQuery.shape),
       response: {
         200: datasetSchema
           .required({ samples: true })
@@ -153,7 +196,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       },
     },
     handler: async ({ params, query }) =>
-      (await registry.get(params.name).index(readRequestOf(query))) as Required<DatasetReport>,
+      (await registry.get(params.name, query.revision).index(readRequestOf(query))) as Required<DatasetReport>,
   });
 
   app.get('/v1/pipelines/:name/stats', {
@@ -161,8 +204,12 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       operationId: 'getStats',
       summary: 'Time and queue depth by stage, and the bottleneck',
       params,
+      querystring: revisionQuery,
       response: { 200: statsViewSchema },
     },
-    handler: async (request) => ({ ...statsView(registry.get(request.params.name)), gpus: await addon.gpuLoad() }),
+    handler: async (request) => ({
+      ...statsView(registry.get(request.params.name, request.query.revision)),
+      gpus: await addon.gpuLoad(),
+    }),
   });
 };

@@ -9,6 +9,7 @@ import { exchange } from '../http/exchange.js';
 import { readBatch } from '../http/read-batch.js';
 import { previewSchema } from '../preview/describe.js';
 import { Walk } from '../preview/walk.js';
+import { revisionQuery } from './revisions.js';
 import { nameParams, type Routes } from './services.js';
 
 /** Each preview may list a dataset, and scans its values on the main thread. */
@@ -23,6 +24,7 @@ const schema = {
   params: nameParams,
   querystring: z
     .object({
+      ...revisionQuery.shape,
       seed: z.string().optional().describe('Makes random results repeatable'),
       sample: z.coerce
         .number()
@@ -54,7 +56,7 @@ export const previewRoutes: Routes = async (app, services) => {
   let underWay = 0;
 
   app.post('/v1/pipelines/:name/preview', { schema }, async ({ params, query, raw }, reply) => {
-    const pipeline = registry.get(params.name);
+    const pipeline = registry.get(params.name, query.revision);
     const { spec, version } = pipeline.current;
     const given = parseSeed(query.seed);
     shutdown.refuseIfBegun();

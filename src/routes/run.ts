@@ -6,6 +6,7 @@ import { declaredLength, frameLimit, refuseBody } from '../http/body.js';
 import { exchange } from '../http/exchange.js';
 import { readBatch } from '../http/read-batch.js';
 import { readRequestOf, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
+import { revisionQuery } from './revisions.js';
 import { nameParams, type Routes } from './services.js';
 import { depthSchema } from './views.js';
 
@@ -17,6 +18,7 @@ const runSchema = {
   params: nameParams,
   querystring: readerQuery
     .extend({
+      ...revisionQuery.shape,
       id: z.string().optional().describe("Echoed in the answer, in place of the frame's"),
       seed: z.string().optional().describe("Makes random results repeatable, in place of the frame's"),
       output: z.string().optional().describe('For .npy and PNG: which output'),
@@ -29,6 +31,7 @@ const feedSchema = {
   operationId: 'feed',
   summary: "Add one batch to an input's bounded queue",
   params: nameParams.extend({ input: z.string().describe('The id of an external_source node') }),
+  querystring: revisionQuery.loose(),
   response: { 202: depthSchema.describe('The depth of the queue') },
 };
 
@@ -39,7 +42,7 @@ export const runRoutes: Routes = async (app, services) => {
   const { addon, registry, settings, shutdown } = services;
 
   app.post('/v1/pipelines/:name/run', { schema: runSchema }, async ({ params, query, raw }, reply) => {
-    const pipeline = registry.get(params.name);
+    const pipeline = registry.get(params.name, query.revision);
     await exchange(services, pipeline, reply, async (call) => {
       const { plan } = call.version;
       const render = chooseAnswer(addon, call, reply.request, query);
@@ -65,11 +68,11 @@ export const runRoutes: Routes = async (app, services) => {
 
   app.post('/v1/pipelines/:name/inputs/:input', { schema: feedSchema }, async ({ params, query, raw }, reply) => {
     const { name, input } = params;
-    const pipeline = registry.get(name);
+    const pipeline = registry.get(name, query.revision);
     shutdown.refuseIfBegun();
     pipeline.fed.checkRoom(input, declaredLength(raw, frameLimit(settings)));
     await exchange(services, pipeline, reply, async (call) => {
-      call.setParameters(parametersIn(query as object));
+      call.setParameters(parametersIn(query));
       const batch = await readBatch(raw, { addon, settings, call, names: [input], share: 'ahead' });
       if (!batch) throw new Problem('invalid_input', 'The body is empty. Send a frame, a form or a file.');
       pipeline.fed.push(input, { call, batch, bytes: call.heldBytes });

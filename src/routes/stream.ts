@@ -17,6 +17,7 @@ import type { LiveRequest } from '../streams/live-stream.js';
 import type { ProducerHandle } from '../streams/reader-stream.js';
 import type { SideHandle } from '../streams/side-sockets.js';
 import { Source } from '../streams/sources/source.js';
+import { revisionQuery } from './revisions.js';
 import { nameParams, type Routes } from './services.js';
 
 /** nvidia-smi writes a UUID with "GPU-" before it, and PyTorch without. */
@@ -51,6 +52,7 @@ const schema = {
   params: nameParams,
   querystring: streamQuery
     .extend({
+      ...revisionQuery.shape,
       device: z.string().optional().describe('The UUID of the GPU to run on'),
       source: z
         .string()
@@ -135,7 +137,7 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
     schema,
     // Before the upgrade, so that a refusal is an ordinary HTTP answer.
     preHandler: async (request, reply) => {
-      const pipeline = registry.get(request.params.name);
+      const pipeline = registry.get(request.params.name, request.query.revision);
       const gpu = gpuNamed(request.query.device, engine.gpus, pipeline.current.version.plan);
       const readRequest = requestOf(pipeline, request.query);
       const parameters = parametersIn(request.query);

@@ -7,7 +7,7 @@ import { exchange } from '../http/exchange.js';
 import { PROBE } from '../http/requests.js';
 import { inferOverHttp } from '../triton/http.js';
 import { loadRequest, parseMessage, regionName } from '../triton/messages.js';
-import { modelConfig, modelMetadata, pipelineNameOf } from '../triton/model.js';
+import { modelConfig, pipelineNameOf } from '../triton/model.js';
 import { REGION_KINDS } from '../triton/regions.js';
 import { checkLive, checkReady } from './health.js';
 import { nameParams, type Routes } from './services.js';
@@ -98,7 +98,9 @@ export const tritonRoutes: Routes = async (app, services) => {
     return { ready: true };
   });
 
-  modelRoute(['GET', ''], { operationId: 'getModelMetadata', summary: 'A pipeline as a model' }, modelMetadata);
+  modelRoute(['GET', ''], { operationId: 'getModelMetadata', summary: 'A pipeline as a model' }, (one) =>
+    triton.metadataOf(one),
+  );
   modelRoute(['GET', '/config'], { operationId: 'getModelConfig', summary: "In Triton's terms" }, modelConfig);
 
   modelRoute(['GET', '/ready'], { operationId: 'isModelReady', summary: 'Whether it takes calls' }, ({ current }) => {

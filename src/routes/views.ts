@@ -29,6 +29,7 @@ export const datasetSchema = z.object({
 
 export const pipelineViewSchema = specSchema
   .extend({
+    revision: z.string().describe('A hash of the stored spec'),
     state: z.enum(['created', 'ready']),
     inputs: z.array(
       z.object({ name: z.string(), dtype: dtype.optional(), ndim: z.int().optional(), layout: z.string().optional() }),
@@ -42,7 +43,10 @@ export const pipelineViewSchema = specSchema
     }),
     dataset: datasetSchema.optional().describe('What the readers found, once it is built. The list leaves it out'),
   })
-  .meta({ id: 'Pipeline', description: 'The spec, with state, inputs and plan added. PUT takes it back as it is.' });
+  .meta({
+    id: 'Pipeline',
+    description: 'The spec, with revision, state, inputs and plan added. PUT takes it back as it is.',
+  });
 
 export const pipelineListSchema = z.object({
   pipelines: z.array(pipelineViewSchema),
@@ -58,7 +62,7 @@ export function pipelineView({
   dataset,
 }: Pick<Pipeline, 'current' | 'state' | 'dataset'>): z.infer<typeof pipelineViewSchema> {
   const { inputs, ...plan } = current.version.plan;
-  return { ...current.spec, state, inputs, plan, dataset };
+  return { ...current.spec, revision: current.version.revision ?? '', state, inputs, plan, dataset };
 }
 
 const readerStatsSchema = z

@@ -34,7 +34,8 @@ function withoutNulls(value: unknown, depth = 0): unknown {
 }
 
 function ownFields(document: Record<string, unknown>): Record<string, unknown> {
-  const foreign = ['$schema', ...('state' in document ? VIEW_FIELDS : [])];
+  // Programs that know nothing of revisions leave that field in when they take the others out.
+  const foreign = ['$schema', 'revision', ...('state' in document ? VIEW_FIELDS : [])];
   return Object.fromEntries(Object.entries(document).filter(([key]) => !foreign.includes(key)));
 }
 

@@ -59,6 +59,17 @@ export const parameterSchema = z.strictObject(
 export const specSchema = z.strictObject(
   {
     name: text('a DNS label: up to 63 lower-case letters, digits and inner hyphens', DNS_LABEL),
+    description: z.string('a string').max(4096, 'a string of at most 4096 characters').optional(),
+    labels: z
+      .record(z.string(), z.string('a string').max(256, 'a string of at most 256 characters'), 'an object of strings')
+      .refine((labels) => Object.keys(labels).length <= 64, 'an object of at most 64 labels')
+      .refine(
+        (labels) => Object.keys(labels).every((key) => /^[\w./-]{1,128}$/.test(key)),
+        'an object whose keys have 1 to 128 letters, digits and ._/-',
+      )
+      .optional()
+      .describe('To filter the list of pipelines by. They bear on no result'),
+    ttl_seconds: whole(1).optional().describe('The pipeline is deleted once no replica has used it for so long'),
     batch_size: whole(1).describe('The largest batch'),
     device: text('auto, cpu, gpu or gpu:N', /^(auto|cpu|gpu(:\d{1,3})?)$/).default('auto'),
     seed: whole(-1).optional().describe('Without one, or with -1, a seed is fixed when the spec is stored'),

@@ -1,10 +1,11 @@
 import { spawnSync, type StdioOptions } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { closeSync, ftruncateSync, openSync, readFileSync, writeSync } from 'node:fs';
-import { mkdir, open, readdir, readFile, rename, rm } from 'node:fs/promises';
+import { mkdir, readdir, readFile, rename, rm, stat } from 'node:fs/promises';
 import { hostname } from 'node:os';
-import { basename, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { messageOf, Problem } from '../errors/problem.js';
+import { flush, FolderHistory } from './folder-history.js';
 import { decode, type Log, type SpecStore, type Stored } from './spec-store.js';
 
 const SET_ASIDE = /^(.+)\.json\.damaged-[\w-]+$/;
@@ -42,17 +43,6 @@ function lock(stateDir: string, log: Log): number | undefined {
   );
 }
 
-/** Flushes a folder, or writes a new file and flushes that. */
-async function flush(path: string, content?: Uint8Array): Promise<void> {
-  const file = await open(path, content === undefined ? 'r' : 'wx');
-  try {
-    if (content !== undefined) await file.writeFile(content);
-    await file.sync();
-  } finally {
-    await file.close();
-  }
-}
-
 function failed(error: unknown): never {
   const detail = `The change could not be stored (${messageOf(error)}). Check the state folder's space and rights.`;
   throw new Problem('store_failed', detail, {}, { cause: error });
@@ -63,10 +53,14 @@ const keptAs = (file: string, fault: string) =>
 
 /** Keeps each spec as `pipelines/<name>.json` under the state folder, for one server. */
 export class FolderStore implements SpecStore {
+  readonly history: FolderHistory;
+
   private constructor(
     private readonly folder: string,
     private heldLock: number | undefined,
-  ) {}
+  ) {
+    this.history = new FolderHistory(join(dirname(folder), 'revisions'), this.writeNew.bind(this), failed);
+  }
 
   /** `isNew` says that no server has used this state folder before. */
   static async open(stateDir: string, log: Log): Promise<{ store: FolderStore; isNew: boolean }> {
@@ -114,8 +108,8 @@ export class FolderStore implements SpecStore {
   }
 
   read(name: string): Promise<Stored | undefined> {
-    return readFile(this.pathOf(name)).then(
-      (bytes) => ({ bytes }),
+    return Promise.all([readFile(this.pathOf(name)), stat(this.pathOf(name))]).then(
+      ([bytes, { mtimeMs }]) => ({ bytes, writtenAt: mtimeMs }),
       (error: NodeJS.ErrnoException) => (error.code === 'ENOENT' ? undefined : failed(error)),
     );
   }
@@ -142,6 +136,20 @@ export class FolderStore implements SpecStore {
       return true;
     } catch (error) {
       return failed(error);
+    }
+  }
+
+  /** Its draft lies among the specs, where the next start removes what a crash has left. */
+  private async writeNew(path: string, bytes: Uint8Array): Promise<void> {
+    const [temporary, folder] = [join(this.folder, `.${randomUUID()}.tmp`), dirname(path)];
+    try {
+      await flush(temporary, bytes);
+      const isNew = (await mkdir(folder, { recursive: true })) !== undefined;
+      await rename(temporary, path);
+      await Promise.all([folder, ...(isNew ? [dirname(folder), dirname(this.folder)] : [])].map((each) => flush(each)));
+    } catch (error) {
+      await rm(temporary, { force: true }).catch(() => undefined);
+      throw error;
     }
   }
 

@@ -24,10 +24,10 @@ export class UploadedLists {
   private readonly folder: string;
   private arrivingBytes = 0;
 
-  /** `named` gives the hashes that pipelines use. */
+  /** `named` gives the hashes that pipelines and their revisions use. */
   constructor(
     stateDir: string,
-    private readonly named: () => Set<string | undefined>,
+    private readonly named: () => Promise<Set<string | undefined>>,
   ) {
     this.folder = listsFolder(stateDir);
   }
@@ -72,7 +72,7 @@ export class UploadedLists {
 
   /** Removes the lists that nobody needs, and gives the bytes of the rest. */
   private async sweep(): Promise<number> {
-    const named = this.named();
+    const named = await this.named();
     let bytes = 0;
     for (const path of (await readdir(this.folder)).map((name) => join(this.folder, name))) {
       const { size = 0, mtimeMs = 0 } = (await stat(path).catch(() => undefined)) ?? {};

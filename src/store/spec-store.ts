@@ -6,6 +6,25 @@ import { messageOf } from '../errors/problem.js';
 /** What a store holds under a name, as `encode` writes it. */
 export interface Stored {
   bytes: Uint8Array;
+  /** Of a current spec that was read. Times are in milliseconds since 1970. */
+  writtenAt?: number;
+  /** In a store that replicas share, when one last said that it uses the pipeline. */
+  usedAt?: number;
+}
+
+export interface Revision {
+  revision: string;
+  created: number;
+}
+
+/** The specs that a name has had or may get, each as the bytes that would be its current spec. They never change. */
+export interface History {
+  /** In any order. */
+  list(name: string): Promise<Revision[]>;
+  read(name: string, revision: string): Promise<Stored | undefined>;
+  /** Once this resolves, the revision survives a crash. */
+  add(name: string, entry: Revision, bytes: Uint8Array): Promise<void>;
+  remove(name: string, entry: Revision): Promise<void>;
 }
 
 export interface Log {
@@ -24,6 +43,7 @@ export interface StoreWatcher {
  * `over` is what `read` gave. If another server has changed that since, a write does nothing and gives false.
  */
 export interface SpecStore<S extends Stored = Stored> {
+  readonly history: History;
   /** Each entry, or why it could not be read. */
   list(): Promise<Map<string, S | Error>>;
   /** Never from a cache. */
@@ -31,6 +51,8 @@ export interface SpecStore<S extends Stored = Stored> {
   /** Once this resolves the spec survives a crash; a crash before that leaves the old one whole. */
   save(name: string, bytes: Uint8Array, over: S | undefined): Promise<boolean>;
   remove(name: string, over: S): Promise<boolean>;
+  /** For a store that replicas share: sets `usedAt` to now, as `save` does too. */
+  markUsed?(name: string, over: S): Promise<boolean>;
   /** For a store that replicas share. It goes on through outages, until `signal` ends it. */
   watch?(watcher: StoreWatcher, signal: AbortSignal): void;
   /** Lets another server have it. */

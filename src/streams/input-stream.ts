@@ -184,10 +184,9 @@ export class InputStream extends Stream {
       const result = await call.run({ ...this.batchOf(exchange, call, bytes), source: input?.id }, output?.mapping.id);
       const about = { id: exchange.id };
       call.finish();
-      const { plan } = call.version;
       const answer = output
-        ? answerInSlot(plan, result, output.index, about)
-        : answerFrame(plan, result as RunResult, about);
+        ? answerInSlot(call.version, result, output.index, about)
+        : answerFrame(call.version, result as RunResult, about);
       [exchange.slot, this.lastAnswerBytes] = [output, lengthOfAnswer(answer)];
       countCall(call.version.calls, 'websocket', receivedAt);
       return answer;

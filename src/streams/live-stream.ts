@@ -325,8 +325,8 @@ export class LiveStream extends Stream {
     const answer = await run().then(
       (result) =>
         slot
-          ? answerInSlot(version.plan, result, this.slots.handOver(slot), about)
-          : answerFrame(version.plan, result as RunResult, about),
+          ? answerInSlot(version, result, this.slots.handOver(slot), about)
+          : answerFrame(version, result as RunResult, about),
       (error: unknown) => {
         if (slot) this.slots.putBack(slot);
         const problem = toProblem(error);

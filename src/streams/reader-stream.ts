@@ -141,8 +141,8 @@ export class ReaderStream extends Stream {
     const { lease, slot } = delivery.type === 'batch' ? delivery : {};
     let answer: AnswerFrame | string;
     if (delivery.type === 'failed') answer = this.errorText(delivery.problem, delivery.info);
-    else if (lease) answer = answerFrame(this.version.plan, { ...delivery.result, lease }, delivery.info);
-    else answer = answerInSlot(this.version.plan, delivery.result, this.slots.handOver(slot as Slot), delivery.info);
+    else if (lease) answer = answerFrame(this.version, { ...delivery.result, lease }, delivery.info);
+    else answer = answerInSlot(this.version, delivery.result, this.slots.handOver(slot as Slot), delivery.info);
     this.writing++;
     const sent = () => {
       this.writing--;

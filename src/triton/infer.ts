@@ -65,7 +65,7 @@ export async function infer<Answer>(
         const span = spanOf(output);
         if (lease && span) await spans.write(span, new Uint8Array(lease.bytes, output.offset, output.byteLength));
       }
-      const model = { model_name: pipeline.current.spec.name, model_version: MODEL_VERSION };
+      const model = { model_name: pipeline.current.spec.name, model_version: call.version.revision ?? MODEL_VERSION };
       const head = { ...model, id: request.id, parameters: parametersOf(outcome) };
       return encoding.render({ head, outputs, lease: lease?.bytes });
     };

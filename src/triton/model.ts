@@ -27,11 +27,17 @@ function tensorsOf({ current: { version } }: Pipeline) {
   ];
 }
 
-export function modelMetadata(pipeline: Pipeline) {
+export function modelMetadata(pipeline: Pipeline, revisions: string[]) {
   const [inputs, outputs] = tensorsOf(pipeline).map((tensors) =>
     tensors.map(({ dims, ...tensor }) => ({ ...tensor, shape: [-1, ...dims] })),
   );
-  return { name: pipeline.current.spec.name, versions: [MODEL_VERSION], platform: PLATFORM, inputs, outputs };
+  return {
+    name: pipeline.current.spec.name,
+    versions: [MODEL_VERSION, ...revisions],
+    platform: PLATFORM,
+    inputs,
+    outputs,
+  };
 }
 
 export function modelConfig(pipeline: Pipeline) {

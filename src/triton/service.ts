@@ -7,9 +7,10 @@ import type { Registry } from '../engine/registry.js';
 import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import type { Settings } from '../settings.js';
+import { isRevision } from '../store/revisions.js';
 import { type Encoding, infer } from './infer.js';
 import { cudaRegistration, parseMessage, systemRegistration } from './messages.js';
-import { MODEL_VERSION, pipelineNameOf, Statistics } from './model.js';
+import { MODEL_VERSION, modelMetadata, pipelineNameOf, Statistics } from './model.js';
 import { type RegionKind, Regions } from './regions.js';
 
 const EXTENSIONS = ['binary_tensor_data', 'model_configuration', 'model_repository', 'parameters', 'statistics'];
@@ -34,11 +35,24 @@ export class TritonService {
     return { name: 'headrace', version, extensions };
   }
 
-  /** An empty version is the current one. */
+  /** An empty version is the current one, and so is 1. Any other is a revision, which must have been looked up. */
   model(name: string, asked = ''): Pipeline {
-    const pipeline = this.registry.get(pipelineNameOf(name));
-    if (asked === '' || asked === MODEL_VERSION) return pipeline;
-    throw new Problem('pipeline_not_found', `There is no version ${quote(asked)}. Ask for ${MODEL_VERSION}.`);
+    const pipeline = this.registry.get(pipelineNameOf(name), isRevision(asked) ? asked : undefined);
+    if (isRevision(asked) || asked === '' || asked === MODEL_VERSION) return pipeline;
+    throw new Problem(
+      'pipeline_not_found',
+      `There is no version ${quote(asked)}. Ask for ${MODEL_VERSION}, or for a revision.`,
+    );
+  }
+
+  /** Clients ask for this before they infer, so it must not fail while the store is down. */
+  async metadataOf(pipeline: Pipeline) {
+    const { spec, version } = pipeline.current;
+    const kept = await this.registry.revisionsOf(spec.name).catch(() => [version]);
+    return modelMetadata(
+      pipeline,
+      kept.flatMap(({ revision }) => revision ?? []),
+    );
   }
 
   index() {

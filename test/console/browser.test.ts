@@ -95,7 +95,13 @@ t.test('the graph, a node and the spec', async (t) => {
   await page.getByRole('link', { name: 'Spec' }).click();
   await shows(t, '"batch_size"');
   const lines = await page.locator('.spec div').allTextContents();
-  const { state: _state, inputs: _inputs, plan: _plan, ...stored } = (await call('GET', 'demo')).json;
+  const {
+    revision: _revision,
+    state: _state,
+    inputs: _inputs,
+    plan: _plan,
+    ...stored
+  } = (await call('GET', 'demo')).json;
   t.same(JSON.parse(lines.join('')), stored);
 });
 

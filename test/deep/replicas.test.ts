@@ -5,6 +5,7 @@ import { setTimeout } from 'node:timers/promises';
 import type { V1ConfigMap, V1Deployment } from '@kubernetes/client-node';
 import t from 'tap';
 import { WebSocket } from 'ws';
+import { decodeFrame } from '../../src/frames/frame.js';
 import { ConfigMapStore } from '../../src/store/kubernetes/config-map-store.js';
 import { findCluster } from '../../src/store/kubernetes/connection.js';
 import { adding, amountIn, storedText } from '../store/rig.js';
@@ -119,6 +120,65 @@ t.test('of racing updates with one ETag, one wins', async (t) => {
   t.equal((await b.request('DELETE', 'raced', undefined, { 'if-match': first })).status, 412);
   const blind = await Promise.all([a, b, a, b].map((each, index) => each.request('PUT', 'raced', adding(index))));
   t.same(new Set(blind.map(({ status }) => status)), new Set([200]), 'without a condition, all go through');
+});
+
+t.test('revisions are promoted and rolled back under load, and outlive a replica that is killed', async (t) => {
+  const doomed = await startReplica();
+  const amounts = new Map<string, number>();
+  for (const amount of [1, 2, 3]) {
+    const { json } = await doomed.request('PUT', 'rolled?promote=false', adding(amount));
+    amounts.set(String(json.revision), amount);
+  }
+  const [first = '', second = '', third = ''] = amounts.keys();
+  const [wrong, seen, done] = [[] as string[], new Set<unknown>(), new AbortController()];
+  const load = async (replica: ServerProcess, pinned?: string) => {
+    while (!done.signal.aborted) {
+      const { status, bytes } = await replica.request(
+        'POST',
+        `rolled${pinned ? `@${pinned}` : ''}/run`,
+        frameOf([filled([1], 0)]),
+      );
+      const revision = status === 200 ? (decodeFrame(bytes).metadata.revision ?? '') : '';
+      const isRight =
+        revision === (pinned ?? revision) &&
+        amounts.has(revision) &&
+        samplesIn(bytes).flatMap(valuesOf)[0] === amounts.get(revision);
+      if (!isRight) wrong.push(bytes.toString());
+      if (!pinned) seen.add(revision);
+    }
+  };
+  const loads = both.flatMap((replica) => [load(replica), load(replica, second)]);
+  const promote = (replica: ServerProcess, revision: string) =>
+    replica.request('POST', `rolled/revisions/${revision}/promote`);
+  for (const [replica, revision] of [
+    [a, second],
+    [b, third],
+    [doomed, first],
+  ] as const) {
+    t.equal((await promote(replica, revision)).status, 200);
+    await converge('rolled', amounts.get(revision));
+  }
+  const cutShort = promote(doomed, third).catch(() => undefined);
+  await setTimeout(10);
+  doomed.child.kill('SIGKILL');
+  await cutShort;
+  t.equal((await promote(b, second)).status, 200);
+  await converge('rolled', 2);
+  done.abort();
+  await Promise.all(loads);
+  t.same([wrong, seen.size], [[], 3]);
+  const kept = [{ revision: third }, { revision: second, current: true }, { revision: first }];
+  for (const each of both) t.match((await each.request('GET', 'rolled/revisions')).json.revisions, kept);
+  await a.request('DELETE', 'rolled');
+  t.equal((await cluster.request('GET', `${MAPS}/${group}.rolled.${first}`)).status, 404);
+});
+
+t.test('a lifetime goes on while either replica uses the pipeline', async (t) => {
+  await a.request('PUT', 'brief', adding(1, { ttl_seconds: 2 }));
+  const outcomes = new Set<unknown>();
+  for (const end = Date.now() + 7000; Date.now() < end; await setTimeout(200)) outcomes.add(await run(b, 'brief'));
+  t.same([...outcomes], [1]);
+  await t.resolves(converge('brief', undefined));
 });
 
 t.test('what cannot be loaded or stored is reported', async (t) => {

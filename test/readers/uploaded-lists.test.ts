@@ -41,12 +41,15 @@ t.test('a wrong list is refused with its cause', async (t) => {
   t.match((await service.get(`/v1/lists/${unknown}`)).json, { code: 'list_not_found' });
 });
 
-t.test('old lists go at the next upload, unless a pipeline names them', async (t) => {
+t.test('old lists go at the next upload, unless a pipeline or a revision names them', async (t) => {
+  await service.request('DELETE', 'data');
+  const former = await uploaded('["a 1"]');
+  await service.put('data', readerSpec('file', { files: [former] }));
   const named = await uploaded('["c,2"]');
   await service.put('data', readerSpec('file', { files: [named] }));
   const folder = join(stateDir, 'lists');
   for (const name of readdirSync(folder)) utimesSync(join(folder, name), 0, 0);
   const next = await uploaded('["next"]');
-  t.same(new Set(readdirSync(folder).map((name) => `list:${name}`)), new Set([named, next]));
+  t.same(new Set(readdirSync(folder).map((name) => `list:${name}`)), new Set([former, named, next]));
   t.same(keysOf(await readAll(service)), ['c,2']);
 });

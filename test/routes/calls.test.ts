@@ -75,7 +75,7 @@ t.test('a JSON call has an id and a seed, and may be saved by any editor', async
   const text = '\ufeff{\r\n  "id": "é", "seed": 7, "parameters": null,\r\n  "inputs": {"x": {"b64": "QQ=="}}\r\n}\r\n';
   for (const encoding of ['utf8', 'utf16le'] as const) {
     const answer = await call(Buffer.from(text, encoding));
-    t.same([textsIn(answer), decodeFrame(answer.bytes).metadata], [['A'], { id: 'é' }], encoding);
+    t.same([textsIn(answer), decodeFrame(answer.bytes).metadata.id], [['A'], 'é'], encoding);
   }
   await service.put('noisy', chain([['noise.gaussian']]));
   const noise = async (body: object, query = '') =>

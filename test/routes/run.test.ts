@@ -17,7 +17,7 @@ t.test('a body may be a frame, a form, a .npy array or a bare file', async (t) =
   const frame = frameOf([filled([2], 5), filled([0]), filled([1], 6)], { id: 'é"' });
   for (const type of [FRAME_TYPE, 'application/x-www-form-urlencoded', 'application/json', 'None']) {
     const answer = await service.post('p/run', frame, { 'content-type': type });
-    t.same([valuesIn(answer), decodeFrame(answer.bytes).metadata], [[[5, 5], [], [6]], { id: 'é"' }], type);
+    t.same([valuesIn(answer), decodeFrame(answer.bytes).metadata.id], [[[5, 5], [], [6]], 'é"'], type);
   }
   t.same(valuesIn(await service.post('p/run', Buffer.of(1, 2))), [[1, 2]]);
   t.same(valuesIn(await service.post('p/run', encodeFrame([['x', filled([2, 1], 3)]]))), [[3], [3]]);
@@ -45,6 +45,7 @@ t.test('an answer may be JSON, a .npy array or a PNG', async (t) => {
     service.post(`p/run${query}`, frameOf([filled(shape, 1), filled(shape, 3)]), { accept });
   t.same((await run('application/json, */*', [1, 2], '?id=7')).json, {
     id: '7',
+    revision: (await service.get('p')).json.revision,
     errors: [],
     outputs: { out: { dtype: 'float32', shape: [2, 1, 2], layout: '', data: [0.5, 0.5, 1.5, 1.5] } },
   });

@@ -69,7 +69,8 @@ t.test('a frame goes from slot to slot, also after a replacement', async (t) => 
 
   client.run(frameOf([filled([1], 7), filled([1], 9)], { id: 'a' }), [0], 3);
   const out = { dtype: 'uint16', shape: [2, 1], offset: 0 };
-  t.same(await client.nextJson(), { type: 'result', id: 'a', output: 0, tensors: { out } });
+  const { revision } = (await service.get('p')).json;
+  t.same(await client.nextJson(), { type: 'result', id: 'a', revision, output: 0, tensors: { out } });
   t.same(client.read(4), [7, 0, 9, 0]);
   t.same(client.paths.filter(existsSync), [], 'names go at the first use');
 

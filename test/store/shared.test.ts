@@ -7,7 +7,7 @@ import { Problem } from '../../src/errors/problem.js';
 import { ReaderThreads } from '../../src/readers/threads/reader-threads.js';
 import { loadSettings } from '../../src/settings.js';
 import { findCluster } from '../../src/store/kubernetes/connection.js';
-import type { SpecStore, Stored, StoreWatcher } from '../../src/store/spec-store.js';
+import type { History, Revision, SpecStore, Stored, StoreWatcher } from '../../src/store/spec-store.js';
 import { until } from '../support/service.js';
 import { adding, amountIn, storedText } from './rig.js';
 
@@ -19,6 +19,16 @@ class SlowNews implements SpecStore {
   reads = 0;
   isDown = false;
 
+  private readonly past = new Map<string, Revision & Stored>();
+
+  readonly history: History = {
+    list: async (name) => [...this.past].flatMap(([key, entry]) => (key.startsWith(`${name}@`) ? entry : [])),
+    read: async (name, revision) => this.past.get(`${name}@${revision}`),
+    add: async (name, entry, bytes) => void this.past.set(`${name}@${entry.revision}`, { ...entry, bytes }),
+    remove: async (name, { revision }) => void this.past.delete(`${name}@${revision}`),
+  };
+
+  markUsed = (name: string, over: Stored) => this.swap(name, over, { ...over, usedAt: Date.now() });
   list = async () => new Map(this.entries);
   save = (name: string, bytes: Uint8Array, over?: Stored) => this.swap(name, over, { bytes });
   remove = (name: string, over: Stored) => this.swap(name, over);
@@ -133,6 +143,22 @@ t.test('specs that others store: no seed, an outage, and damage', async (t) => {
   await b.put('p', adding(3));
   await store.deliver();
   t.same([amountsOn(a), a.unloaded()], [[3], []]);
+});
+
+t.test("a replica finds another's revisions, and spares a pipeline that only the other uses", async (t) => {
+  const { store, a, b } = await twoReplicas(t);
+  await a.put('p', adding(1, { ttl_seconds: 1 }));
+  const { revision } = (await a.put('p', adding(2), {}, undefined, { promotes: false })).pipeline.current.version;
+  await a.lookUp('p', revision);
+  const request = () => undefined;
+  a.get('p', revision).onDestroy.add(request);
+  await until('the use is marked', () => store.entries.get('p')?.usedAt !== undefined);
+  await b.lookUp('p', revision);
+  t.same([amountsOn(b), amountIn(b.get('p', revision).current.spec)], [[1], 2]);
+  await until('b has had cause to delete it', () => Date.now() - b.get('p').usedAt > 2500);
+  t.equal(store.entries.size, 1);
+  a.get('p', revision).onDestroy.delete(request);
+  await until('it has expired', async () => store.entries.size + (await store.history.list('p')).length === 0);
 });
 
 t.test('DELETE gives up on a store that hangs, and is not carried out later', async (t) => {

@@ -66,7 +66,8 @@ t.test('every datatype goes from JSON to binary and back', async (t) => {
     t.same((await infer('echo', requestOf(datatype, [2, 1], { data: nested }, BINARY))).binary, bytes, datatype);
     const { json } = await infer('echo', requestOf(datatype, [2], attached(bytes), { id: 'a' }), bytes);
     const outputs = [{ name: 'out', datatype, shape: [2], data }];
-    t.strictSame(json, { model_name: 'echo', model_version: '1', id: 'a', outputs });
+    const { revision } = (await service.get('echo')).json;
+    t.strictSame(json, { model_name: 'echo', model_version: revision, id: 'a', outputs });
   }
   const ties = await infer('echo', requestOf('FP16', [1, 5], { data: [2049, 2051, 2047.9, 0, 65520] }, BINARY));
   t.same(ties.binary, Buffer.from(Uint16Array.of(0x6800, 0x6802, 0x6800, 0, 0x7c00).buffer));

@@ -25,6 +25,8 @@ class Batch(dict[str, Any]):
     errors: Sequence[SampleError] = ()
     #: From `map`: its place in the source, from "0".
     id: str | None = None
+    #: That of the spec which made it.
+    revision: str | None = None
     #: Of the outputs that have one: a letter for each axis of a sample.
     layouts: Mapping[str, str] = MappingProxyType({})
     #: From readers: where each sample came from.
@@ -80,6 +82,7 @@ def assemble(tensors: Mapping[str, Any], about: Mapping[str, Any]) -> Batch:
     batch.sample_keys, batch.layouts = about.get("keys", []), about.get("layouts", {})
     batch.epoch, batch.padded = int(about.get("epoch", 0)), int(about.get("padded", 0))
     batch.checkpoint, batch.listing = about.get("checkpoint"), about.get("listing")
+    batch.revision = about.get("revision")
     batch.counts = int(about["counts"]) if "counts" in about else None
     if "dropped" in about:
         batch.dropped, batch.skipped, batch.reconnects = (int(about[n]) for n in ("dropped", "skipped", "reconnects"))

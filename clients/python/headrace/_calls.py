@@ -14,7 +14,7 @@ from ._errors import HeadraceError
 from ._frames import Samples
 from ._lists import uploads_in
 from ._spec import plain
-from .pipeline import Pipeline, PipelineLike, named_spec
+from .pipeline import Pipeline, PipelineLike, named_spec, renamed_aside
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,8 @@ Inputs: TypeAlias = Mapping[str, Samples] | Samples
 
 _JSON = {"content-type": "application/json"}
 _FRAME = {"content-type": "application/x-safetensors"}
+#: They bear on no result.
+_NOT_COMPARED = ("labels", "description", "ttl_seconds", "revision")
 _DEFAULTS = {
     "device": "auto",
     "on_error": "fail",
@@ -110,11 +112,14 @@ def uploaded(spec: Mapping[str, Any], *, to_others: bool = False) -> Steps[None]
             yield replace(request, for_others=request if to_others else None)
 
 
-def put(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
-    """Creates or replaces a pipeline, and builds it. Gives what `get` does."""
+def put(pipeline: Pipeline | Mapping[str, Any], *, promote: bool = True) -> Steps[Json]:
+    """Creates or replaces a pipeline, and builds it. Gives what `get` does.
+
+    With `promote=False`, it stores a revision and leaves the current one.
+    """
     spec = named_spec(pipeline)
     yield from uploaded(spec, to_others=True)
-    request = _put(spec, {})
+    request = replace(_put(spec, {}), query={} if promote else {"promote": "false"})
     return (yield from _json(replace(request, for_others=request)))
 
 
@@ -136,7 +141,9 @@ def imported(config: Mapping[str, Any], query: Mapping[str, Any]) -> Steps[Json]
     body = json.dumps(config).encode()
     view = yield from _json(Request("PUT", path_of("imported"), body, {**query, "dry_run": "true"}, _JSON))
     # The seed is drawn anew each time. With it, every process would store a pipeline of its own, and leave it behind.
-    return {key: value for key, value in view.items() if key not in ("name", "state", "inputs", "plan", "seed")}
+    return {
+        key: value for key, value in view.items() if key not in ("name", "revision", "state", "inputs", "plan", "seed")
+    }
 
 
 def get(name: str) -> Steps[Json]:
@@ -145,33 +152,55 @@ def get(name: str) -> Steps[Json]:
 
 
 def stored(pipeline: PipelineLike) -> Steps[Json]:
-    """Stores a spec unless it is there already. Of ranks that do so at once, one succeeds and the rest share it."""
+    """Stores a spec unless it is there already, and never replaces one. The view's `name` is the one to call."""
     if isinstance(pipeline, str):
-        return (yield from get(pipeline))
+        # The name may ask for a revision.
+        return {**(yield from get(pipeline)), "name": pipeline}
     spec = named_spec(pipeline)
     yield from uploaded(spec)
+    view, is_new = yield from _found_or_created(spec)
+    given = {key: value for key, value in spec.items() if value is not None and (key, value) != ("seed", -1)}
+    wanted = {key: value for key, value in (_DEFAULTS | given).items() if key not in _NOT_COMPARED}
+    if view and (is_new or all(view.get(key) == value for key, value in wanted.items())):
+        return view
+    aside = renamed_aside(spec)
+    view, _ = yield from _found_or_created(aside)
+    return view or (yield from _json(_put(aside, {})))
+
+
+def _found_or_created(spec: Json) -> Steps[tuple[Json | None, bool]]:
+    """The view, or None if what has the name does not load, and whether it is new. Of racing ranks, one creates it."""
     for _ in range(2):
         try:
-            response = yield Request("GET", path_of(spec["name"]), is_quick=True)
-            view: Json = response.json()
-            if all(view.get(key) == value for key, value in (_DEFAULTS | spec).items()):
-                return view
-            conditions = {"if-match": response.headers.get("etag", "*")}
+            return (yield from get(spec["name"])), False
         except HeadraceError as error:
             if error.code != "pipeline_not_found":
                 raise
-            conditions = {"if-none-match": "*"}
         try:
-            return (yield from _json(_put(spec, conditions)))
+            return (yield from _json(_put(spec, {"if-none-match": "*"}))), True
         except HeadraceError as error:
             if error.code != "precondition_failed":
                 raise
-    return (yield from _json(_put(spec, {})))
+    return None, False
 
 
-def pipelines() -> Steps[Json]:
-    """The `pipelines`, each as `get` gives it, and under `unloaded` any that the server could not load."""
-    return _json(Request("GET", "/v1/pipelines"))
+def pipelines(label: str | None = None) -> Steps[Json]:
+    """The `pipelines`, each as `get` gives it, and under `unloaded` any that the server could not load.
+
+    A `label` is `key=value`, or `key` for any value.
+    """
+    return _json(Request("GET", "/v1/pipelines", query={} if label is None else {"label": label}))
+
+
+def revisions(name: str) -> Steps[Json]:
+    """The `revisions`, the newest first. To use one, give `NAME@REVISION` as a pipeline's name."""
+    return _json(Request("GET", path_of(name, "revisions")))
+
+
+def promote(name: str, revision: str) -> Steps[Json]:
+    """Makes a revision the current one, for a roll-out or a rollback."""
+    request = Request("POST", path_of(name, "revisions", revision, "promote"))
+    return _json(replace(request, for_others=request))
 
 
 def delete(name: str) -> Steps[None]:

@@ -17,7 +17,7 @@ from ._replicas import Patience, Replicas, Servers
 from ._sharding import Shard, common_spec, given_shard, order_seed, readers_of, reading_digest, shard_in, shard_of_rank
 from ._target import Target
 from ._workers import shard_of_worker
-from .pipeline import PipelineLike, named_spec, spec_of
+from .pipeline import PipelineLike, named_spec, renamed_aside, spec_of
 
 Self = TypeVar("Self", bound="Loader")
 LastBatch = Literal["even", "partial", "drop", "fill"]
@@ -221,6 +221,8 @@ class Loader:
         if not isinstance(pipeline, str):
             route.replicas.spec = named_spec(pipeline, common_spec(spec_of(pipeline), shard))
             self._view = route.expected = self._stored(route.replicas.spec)
+            if self._view["name"] != route.replicas.spec["name"]:
+                route.replicas.spec = renamed_aside(route.replicas.spec)
         self.name: str = self._view["name"]
         self.batch_size: int = self._view["batch_size"]
         self.output_names: list[str] = [output["name"] for output in self._view["outputs"]]

@@ -175,12 +175,12 @@ class Runner:
 
     def _run_on(self, server: Server, call: Call) -> Batch:
         channels = self._channels_of(server)
+        if call.checks_spec and call.spec:
+            call.name = perform(_calls.stored(call.spec), call.sender(server))["name"]
         known = channels.known(call.name)
         if known and call.spec in (None, known.spec) and (isinstance(call.inputs, dict) or len(known.input_names) == 1):
             began = time.monotonic()
             try:
-                if call.checks_spec and call.spec:
-                    perform(_calls.stored(call.spec), call.sender(server))
                 frame = call.frame(known.input_names)
                 if answer := channels.run(known, frame, call.cancel, call.deadline + _GRACE_SECONDS):
                     batch, self.transport = answer
@@ -202,6 +202,7 @@ class Runner:
                     with reaching(server.url):
                         raise
         view = perform(_calls.stored(call.spec or call.name), call.sender(server))
+        call.name = view["name"]
         body = self._post(server, call, [each["name"] for each in view["inputs"]])
         return self._note(channels.learn(view, call.spec), body)
 

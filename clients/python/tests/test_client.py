@@ -69,8 +69,29 @@ def test_those_who_store_one_spec_at_once_share_it(server):
         list(pool.map(lambda _: server.client.run(echo(name="raced"), [1]), range(6)))
     assert server.client.stats("raced")["calls"] == 6
     server.client.run(echo(name="raced", num_threads=1), [1])
-    server.client.run(echo(name="raced"), [1])
     assert "num_threads" not in server.client.get("raced")
+    assert server.client.stats("raced")["calls"] == 6
+
+
+def test_revisions(server):
+    client = server.client
+
+    def scaled(factor):
+        return Pipeline(fn.external_source(name="x") * factor, batch_size=1, name="revised")
+
+    def outcome(pipeline):
+        batch = client.run(pipeline, np.ones((1, 1), np.int32))
+        return next(iter(batch.values())).item(), batch.revision
+
+    first, second = client.put(scaled(2))["revision"], client.put(scaled(3), promote=False)["revision"]
+    for _ in range(3):
+        assert outcome(scaled(5))[0] == 5
+        assert [outcome("revised"), outcome(f"revised@{second}")] == [(2, first), (3, second)]
+    client.promote("revised", second)
+    assert [outcome("revised"), outcome(f"revised@{first}")] == [(3, second), (2, first)]
+    assert [each["revision"] for each in client.revisions("revised")["revisions"]] == [second, first]
+    lifetimes = [each.get("ttl_seconds") for each in client.list()["pipelines"] if each["name"].startswith("revised")]
+    assert lifetimes == [None, 86400]
 
 
 def test_map_keeps_order_when_the_source_reuses_its_buffer(server):

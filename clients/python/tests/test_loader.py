@@ -297,11 +297,14 @@ def test_workers_may_share_a_client_but_not_a_loader(server):
         pickle.dumps(loader)
 
 
-def test_a_loader_never_reads_another_spec_of_its_name():
+def test_a_loader_never_reads_another_spec_of_its_name(server):
     train, validation = (Loader(numbers(name="twice", width=width)) for width in (2, 3))
     assert take(validation, 1)[0]["x"].shape == (4, 3)
+    assert take(train, 1)[0]["x"].shape == (4, 2)
+    late = Loader(numbers(name="twice", width=2))
+    server.client.put(numbers(name="twice", width=3))
     with pytest.raises(HeadraceError, match="replaced pipeline 'twice'"):
-        take(train, 1)
+        take(late, 1)
 
 
 def test_new_files_count_once_it_is_closed(data):

@@ -18,6 +18,7 @@ export type Preview = Schemas['Preview'];
 export type Operator = Schemas['Operator'];
 
 export type PipelineList = Answer<'listPipelines'>;
+export type RevisionList = Answer<'listRevisions'>;
 export type IndexReport = Answer<'indexPipeline'>;
 export type QueueDepth = Answer<'feed'>;
 export type MemoryReport = Answer<'getMemory'>;
@@ -25,6 +26,6 @@ export type ReleaseReport = Answer<'releaseMemory'>;
 export type LeakReport = Answer<'getLeaks'>;
 export type Readiness = Answer<'getReadiness'>;
 
-export type IndexQuery = Query<'indexPipeline'>;
+export type IndexQuery = Omit<Query<'indexPipeline'>, 'revision'>;
 export type RunQuery = Query<'run'>;
-export type StreamQuery = Query<'stream'>;
+export type StreamQuery = Omit<Query<'stream'>, 'revision'>;

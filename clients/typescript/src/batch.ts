@@ -28,6 +28,8 @@ export class Batch {
   readonly errors: SampleError[];
   /** The one given to `run`; or in `map` and `stream`, the batch's place in the source, from "0". */
   readonly id?: string;
+  /** That of the spec which made it. */
+  readonly revision?: string;
   /** From readers: where each sample came from. */
   readonly keys?: string[];
   readonly epoch?: number;
@@ -64,6 +66,7 @@ export class Batch {
     this.size = Array.isArray(first) ? first.length : (first.shape[0] ?? 0);
     this.errors = parsed(metadata.errors) ?? [];
     this.id = metadata.id;
+    this.revision = metadata.revision;
     this.keys = parsed(metadata.keys);
     this.epoch = parsed(metadata.epoch);
     this.padded = parsed(metadata.padded);

@@ -17,7 +17,8 @@ export interface ClientOptions extends Pick<CallOptions, 'retry_seconds'> {
   token?: string;
 }
 
-export interface RunOptions extends ConnectionOptions, BatchOptions, Omit<api.RunQuery, 'seed' | 'output' | 'sample'> {
+export interface RunOptions
+  extends ConnectionOptions, BatchOptions, Omit<api.RunQuery, 'seed' | 'output' | 'sample' | 'revision'> {
   /** Makes random results repeatable. */
   seed?: number | bigint;
 }
@@ -66,11 +67,12 @@ export class Client {
     return created;
   }
 
-  /** Creates or replaces a pipeline, and builds it. */
-  async put(spec: api.Spec, options?: CallOptions): Promise<api.Pipeline> {
+  /** Creates or replaces a pipeline, and builds it. With `promote: false`, the current revision stays. */
+  async put(spec: api.Spec, options: CallOptions & { promote?: boolean } = {}): Promise<api.Pipeline> {
     checkOptions('put', options);
     this.#inputNames.delete(spec.name);
-    const call = { ...options, body: JSON.stringify(spec) };
+    const { promote, ...rest } = options;
+    const call = { ...rest, query: { promote }, body: JSON.stringify(spec) };
     const stored = await this.#json<api.Pipeline>('PUT', pathOf(spec.name), call);
     await this.#servers.inform('PUT', pathOf(spec.name), call);
     return stored;
@@ -80,8 +82,25 @@ export class Client {
     return this.#json('GET', pathOf(name), options);
   }
 
-  async list(options?: CallOptions): Promise<api.PipelineList> {
-    return this.#json('GET', '/v1/pipelines', options);
+  /** A label is `key=value`, or `key` for any value. */
+  async list(options: CallOptions & { label?: string } = {}): Promise<api.PipelineList> {
+    checkOptions('list', options);
+    const { label, ...call } = options;
+    return this.#json('GET', '/v1/pipelines', { ...call, query: { label } });
+  }
+
+  /** The newest first. To use one, give `NAME@REVISION` as a pipeline's name. */
+  async revisions(name: string, options?: CallOptions): Promise<api.RevisionList> {
+    return this.#json('GET', pathOf(name, 'revisions'), options);
+  }
+
+  /** Makes a revision the current one, for a roll-out or a rollback. */
+  async promote(name: string, revision: string, options?: CallOptions): Promise<api.Pipeline> {
+    this.#inputNames.delete(name);
+    const path = pathOf(name, 'revisions', revision, 'promote');
+    const promoted = await this.#json<api.Pipeline>('POST', path, options);
+    await this.#servers.inform('POST', path, { ...options });
+    return promoted;
   }
 
   async delete(name: string, options?: CallOptions): Promise<void> {

@@ -7,7 +7,8 @@ const BATCH = ['seed', 'parameters', 'timeout_seconds'];
 
 const OPTIONS = {
   Client: ['token', 'retry_seconds'],
-  put: CALL,
+  put: [...CALL, 'promote'],
+  list: [...CALL, 'label'],
   index: [...CALL, ...EPOCH],
   run: [...CALL, ...SHARD, 'checkpoint', 'id', ...BATCH, 'probe_seconds'],
   map: [...CALL, 'in_flight', 'probe_seconds', 'on_failure', 'device', ...BATCH],

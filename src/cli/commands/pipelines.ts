@@ -21,6 +21,7 @@ import { count, FaultList, type Outcome, Progress, table } from '../terminal.js'
 interface Options extends ImportOptions {
   name?: string;
   dryRun?: boolean;
+  promote?: boolean;
 }
 
 function renamed(source: SpecSource, name: string): SpecSource {
@@ -50,7 +51,13 @@ async function store(client: Client, source: SpecSource, options: Options): Prom
   const isSame = !isNew && etag !== null && etag === (await storedEtag(client, pipeline.name));
   if (!options.dryRun)
     await (isSame ? located(source, client.build(pipeline.name)) : sendSpec(client, source, options));
-  return isSame ? 'unchanged' : isNew ? 'created' : 'replaced';
+  return isSame
+    ? 'unchanged'
+    : isNew
+      ? 'created'
+      : options.promote === false
+        ? `stored as ${pipeline.revision}`
+        : 'replaced';
 }
 
 export async function apply(context: Context, paths: string[], options: Options): Promise<Outcome> {
@@ -101,13 +108,15 @@ export async function destroy(context: Context, names: string[]): Promise<Outcom
 
 const namesOf = (items: { name: string }[]) => items.map(({ name }) => name).join(', ') || '-';
 
-export async function list(context: Context): Promise<Outcome> {
-  const document = await (await connect(context)).list();
+export async function list(context: Context, { label }: { label?: string }): Promise<Outcome> {
+  const document = await (await connect(context)).list({ label });
   for (const { name, reason } of document.unloaded ?? []) context.terminal.warn(`${name} did not load: ${reason}`);
   const rows = document.pipelines.map(({ name, state, plan, batch_size, inputs, outputs }) => [
     ...[name, state, plan.device, batch_size],
     ...[inputs, outputs].map(namesOf),
   ]);
+  if (rows.length === 0 && label !== undefined)
+    return { document, lines: [`No pipeline has the label ${quote(label)}.`] };
   if (rows.length === 0) return { document, lines: ['There are no pipelines. "headrace apply FILE" stores one.'] };
   return { document, lines: table(['NAME', 'STATE', 'DEVICE', 'BATCH', 'INPUTS', 'OUTPUTS'], rows) };
 }

@@ -197,7 +197,7 @@ export async function located<T>(source: SpecSource | undefined, sending: Promis
 export async function sendSpec(
   client: Client,
   source: SpecSource,
-  options: ImportOptions & { dryRun?: boolean; listsFiles?: boolean; signal?: AbortSignal },
+  options: ImportOptions & { dryRun?: boolean; promote?: boolean; listsFiles?: boolean; signal?: AbortSignal },
 ): Promise<{ pipeline: Pipeline; etag: string | null; isNew: boolean }> {
   const { name = 'unnamed', body, isYaml } = source;
   const content =
@@ -207,6 +207,7 @@ export async function sendSpec(
   const query = {
     ...source.query,
     ...Object.fromEntries(options.import ?? []),
+    promote: options.promote === false ? false : undefined,
     dry_run: options.dryRun,
     list_files: options.listsFiles,
   };

@@ -3,7 +3,9 @@ import { messageOf, Problem } from '../../errors/problem.js';
 import { nearest, quote } from '../../errors/wording.js';
 import { withoutRetired } from '../../spec/retired.js';
 import type { Spec } from '../../spec/schema.js';
-import { decode, etagOf, type Log, seedOf, type Stored } from '../../store/spec-store.js';
+import type { CallCells } from '../../stats/calls.js';
+import { noRevision } from '../../store/revisions.js';
+import { decode, etagOf, type Log, revisionOf, seedOf, type Stored } from '../../store/spec-store.js';
 import type { Compiled } from '../compile.js';
 import type { Pipeline } from '../pipeline.js';
 
@@ -25,6 +27,10 @@ function bytesOfValue(value: unknown): number {
 
 export const bytesOfSpec = (spec: Spec) => BYTES.pipeline + BYTES.node * spec.nodes.length + bytesOfValue(spec);
 
+async function destroy(pipeline: Pipeline): Promise<void> {
+  await (pipeline.current.version.readers ? endsWithin(WAIT_FOR_READERS_MS, pipeline.destroy()) : pipeline.destroy());
+}
+
 const byName = <T>(map: Map<string, T>) => [...map].sort(([a], [b]) => (a < b ? -1 : 1));
 
 /** What this server has made of the store: for each name a pipeline, or why there is none. Callers take turns. */
@@ -33,10 +39,12 @@ export class Loaded {
   private readonly reasons = new Map<string, string>();
   private readonly etags = new Map<string, string>();
   private readonly sizes = new Map<string, number>();
+  /** By name and revision. They are never replaced, so what has asked for a revision stays on it. */
+  private readonly pinned = new Map<string, Map<string, Pipeline>>();
 
   constructor(
     private readonly compile: (json: unknown, known: { name: string; seed: number }) => Compiled,
-    private readonly newPipeline: (compiled: Compiled) => Pipeline,
+    private readonly newPipeline: (compiled: Compiled, calls?: CallCells) => Pipeline,
     private readonly log: Log,
   ) {}
 
@@ -53,6 +61,45 @@ export class Loaded {
     return byName(this.pipelines).map(([, pipeline]) => pipeline);
   }
 
+  /** The revisions that calls have asked for, of one name or of all. */
+  listPinned(name?: string): Pipeline[] {
+    const groups = name === undefined ? [...this.pinned.values()] : [this.pinned.get(name) ?? []].flat();
+    return groups.flatMap((group) => [...group.values()]);
+  }
+
+  hasPinned(name: string, revision: string): boolean {
+    return this.pinned.get(name)?.has(revision) ?? false;
+  }
+
+  pin(name: string, stored: Stored): void {
+    const [{ calls }, compiled, revision] = [this.get(name), this.compileStored(name, stored), revisionOf(stored)];
+    const group = this.pinned.get(name) ?? new Map<string, Pipeline>();
+    this.pinned.set(name, group.set(revision, this.newPipeline(compiled, calls)));
+    this.sizes.set(`${name}@${revision}`, bytesOfSpec(compiled.spec));
+  }
+
+  async unpin(pipeline: Pipeline): Promise<void> {
+    const { spec, version } = pipeline.current;
+    const revision = version.revision ?? '';
+    if (this.pinned.get(spec.name)?.get(revision) !== pipeline) return;
+    this.pinned.get(spec.name)?.delete(revision);
+    this.sizes.delete(`${spec.name}@${revision}`);
+    await destroy(pipeline);
+  }
+
+  /** When this server last used any revision of the name. */
+  usedAt(name: string): number {
+    return Math.max(this.pipelines.get(name)?.usedAt ?? 0, ...this.listPinned(name).map(({ usedAt }) => usedAt));
+  }
+
+  compileStored(name: string, stored: Stored): Compiled {
+    const decoded = decode(stored);
+    if (!decoded.spec) throw new Problem('invalid_spec', decoded.fault);
+    const compiled = this.compile(withoutRetired(decoded.spec), { name, seed: seedOf(name, stored) });
+    compiled.version.revision = revisionOf(stored);
+    return compiled;
+  }
+
   unloaded(): { name: string; reason: string }[] {
     return byName(this.reasons).map(([name, reason]) => ({ name, reason }));
   }
@@ -67,10 +114,11 @@ export class Loaded {
     return this.etags.get(name);
   }
 
-  get(name: string): Pipeline {
-    const pipeline = this.pipelines.get(name);
+  /** A revision must have been pinned. */
+  get(name: string, revision?: string): Pipeline {
+    const pipeline = revision === undefined ? this.pipelines.get(name) : this.pinned.get(name)?.get(revision);
     if (pipeline) return pipeline;
-    throw this.notFound(name);
+    throw revision !== undefined && this.has(name) ? noRevision(name, revision) : this.notFound(name);
   }
 
   notFound(name: string): Problem {
@@ -99,9 +147,7 @@ export class Loaded {
     if (!stored) return this.drop(name);
     let compiled: Compiled;
     try {
-      const decoded = decode(stored);
-      if (!decoded.spec) throw new Error(decoded.fault);
-      compiled = this.compile(withoutRetired(decoded.spec), { name, seed: seedOf(name, stored) });
+      compiled = this.compileStored(name, stored);
     } catch (error) {
       // Without its ETag, a spec that only lacked memory is tried again.
       return this.report(name, error, error instanceof Problem && error.isPassing ? undefined : stored);
@@ -130,8 +176,8 @@ export class Loaded {
 
   async drop(name: string): Promise<void> {
     const pipeline = this.pipelines.get(name);
-    for (const map of [this.pipelines, this.reasons, this.etags, this.sizes]) map.delete(name);
-    if (pipeline?.current.version.readers) await endsWithin(WAIT_FOR_READERS_MS, pipeline.destroy());
-    else await pipeline?.destroy();
+    const unpinned = this.listPinned(name).map((each) => this.unpin(each));
+    for (const map of [this.pipelines, this.reasons, this.etags, this.sizes, this.pinned]) map.delete(name);
+    await Promise.all([pipeline && destroy(pipeline), ...unpinned]);
   }
 }

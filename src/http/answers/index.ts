@@ -58,16 +58,19 @@ export function chooseAnswer(
   request: FastifyRequest,
   query: { output?: string; sample: number },
 ): Render {
-  const { plan } = call.version;
+  const { plan, revision } = call.version;
   const type = negotiate(request);
   if (type === FRAME_TYPE) {
     return (result, about) => {
-      const { header, data } = answerFrame(plan, result, about);
+      const { header, data } = answerFrame(call.version, result, about);
       return { type, chunks: [header, data] };
     };
   }
   if (type === 'application/json') {
-    return (result, about) => ({ type, chunks: toJson(addon, outputsOf(plan, result), result.failures, about) });
+    return (result, about) => ({
+      type,
+      chunks: toJson(addon, outputsOf(plan, result), result.failures, { ...about, revision }),
+    });
   }
   const name = chooseOutput(plan, type, query.output);
   return async (result, about) => {

@@ -54,7 +54,7 @@ export function toJson(
   addon: Addon,
   outputs: Output[],
   errors: SampleFailure[],
-  about: Metadata,
+  about: Metadata & { revision?: string },
 ): Representation['chunks'] {
   const partsOf = (tensor: Tensor, layout: string) =>
     withData({ dtype: tensor.dtype, shape: tensor.shape, layout }, tensor);

@@ -2,9 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Informer, makeInformer, type V1ConfigMap, type V1ConfigMapList } from '@kubernetes/client-node';
 import { withResolvers } from '../../base/promises.js';
 import { messageOf, Problem } from '../../errors/problem.js';
-import { formatBytes, quote } from '../../errors/wording.js';
+import { quote } from '../../errors/wording.js';
 import type { Settings } from '../../settings.js';
-import type { Log, SpecStore, Stored, StoreWatcher } from '../spec-store.js';
+import { decode, type Log, type SpecStore, type Stored, type StoreWatcher } from '../spec-store.js';
+import { ConfigMapHistory, CONFLICT, KEY, LIST_TIMEOUT_MS, NOT_FOUND, textOf } from './config-map-history.js';
 import { Connection, findCluster } from './connection.js';
 
 const FIRST_PAUSE_MS = 250;
@@ -49,20 +50,23 @@ async function keepWatching(next: () => Informer<V1ConfigMap>, log: Log, signal:
 }
 
 const LABEL = 'headrace/group';
-const KEY = 'pipeline.json';
-const MAX_BYTES = 1024 * 1024;
-const LIST_TIMEOUT_MS = 20_000;
-const NOT_FOUND = 404;
-const CONFLICT = 409;
+const USED = 'headrace/used';
 
 interface StoredMap extends Stored {
   map: V1ConfigMap;
 }
 
-const storedIn = (map: V1ConfigMap): StoredMap => ({ map, bytes: Buffer.from(map.data?.[KEY] ?? '') });
+const storedIn = (map: V1ConfigMap): StoredMap => ({
+  map,
+  bytes: Buffer.from(map.data?.[KEY] ?? ''),
+  // A watch gives the time as text.
+  writtenAt: new Date(map.metadata?.creationTimestamp ?? Date.now()).getTime(),
+  usedAt: Date.parse(map.metadata?.annotations?.[USED] ?? '') || undefined,
+});
 
 /** Keeps each spec in a ConfigMap `<group>.<name>`. The API server settles races, by `resourceVersion`. */
 export class ConfigMapStore implements SpecStore<StoredMap> {
+  readonly history: ConfigMapHistory;
   private readonly connection: Connection;
   private readonly namespace: string;
   private readonly group: string;
@@ -77,6 +81,7 @@ export class ConfigMapStore implements SpecStore<StoredMap> {
     this.namespace = settings.storeNamespace ?? config.getContextObject(config.currentContext)?.namespace ?? 'default';
     this.group = settings.storeGroup;
     this.labelSelector = `${LABEL}=${this.group}`;
+    this.history = new ConfigMapHistory(this.connection, this.namespace, this.group);
   }
 
   async list(): Promise<Map<string, StoredMap>> {
@@ -90,20 +95,22 @@ export class ConfigMapStore implements SpecStore<StoredMap> {
   }
 
   async save(name: string, bytes: Uint8Array, over: StoredMap | undefined): Promise<boolean> {
-    if (bytes.length > MAX_BYTES) {
-      const sizes = `The spec takes ${bytes.length} bytes, and a ConfigMap holds ${formatBytes(MAX_BYTES)}`;
-      throw new Problem('too_large', `${sizes}. Feed large constants as inputs.`);
-    }
     const place = this.placeOf(name);
     // All else stays: the resourceVersion, and what Helm knows its objects by.
-    const base = over?.map ?? { metadata: { name: place.name, labels: { [LABEL]: this.group } } };
-    const body = { ...base, data: { ...over?.map.data, [KEY]: Buffer.from(bytes).toString() } };
+    const base: V1ConfigMap = over?.map ?? { metadata: { name: place.name, labels: { [LABEL]: this.group } } };
+    const expires = decode({ bytes }).spec?.ttl_seconds !== undefined;
+    const annotations = { ...base.metadata?.annotations, ...(expires && { [USED]: new Date().toISOString() }) };
+    const body = { ...base, metadata: { ...base.metadata, annotations }, data: { ...base.data, [KEY]: textOf(bytes) } };
     const request = { ...place, body, fieldManager: 'headrace' };
     const saved = await (over
       ? this.connection.call('replaceNamespacedConfigMap', request, [CONFLICT, NOT_FOUND])
       : this.connection.call('createNamespacedConfigMap', request, [CONFLICT]));
     if (!saved && !over) await this.refuseIfForeign(name);
     return saved !== undefined;
+  }
+
+  markUsed(name: string, over: StoredMap): Promise<boolean> {
+    return this.save(name, over.bytes, over);
   }
 
   async remove(name: string, { map: { metadata } }: StoredMap): Promise<boolean> {

@@ -65,7 +65,7 @@ class Exchange {
     this.address = addressIn(this.head, isCompressed);
     this.checkSize(length);
     if (this.address.model_name === '') throw unaddressed();
-    await this.services.registry.lookUp(pipelineNameOf(this.address.model_name));
+    await this.services.registry.lookUp(pipelineNameOf(this.address.model_name), this.address.model_version);
   }
 
   admit(lastBatchesOf?: (pipeline: Pipeline) => LastBatches): void {

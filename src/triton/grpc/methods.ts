@@ -3,7 +3,7 @@ import type { Role } from '../../access/tokens.js';
 import { Problem } from '../../errors/problem.js';
 import { quote } from '../../errors/wording.js';
 import { loadRequest, parseMessage, regionName } from '../messages.js';
-import { modelConfig, modelMetadata, pipelineNameOf } from '../model.js';
+import { modelConfig, pipelineNameOf } from '../model.js';
 import type { RegionKind } from '../regions.js';
 import type { InferenceServices } from './inference.js';
 import { decode, encode, type Messages } from './schema.js';
@@ -48,7 +48,7 @@ async function verdictOf(check: () => unknown): Promise<{ holds: boolean }> {
 export function methodsOf({ triton, registry, checkLive, checkReady }: GrpcServices): Map<string, Method> {
   const { regions } = triton;
   const model = async ({ name, version }: { name: string; version?: string }) => {
-    await registry.lookUp(pipelineNameOf(name));
+    await registry.lookUp(pipelineNameOf(name), version);
     return triton.model(name, version);
   };
   const register = (kind: RegionKind, name: string, registration: object) => {
@@ -69,7 +69,7 @@ export function methodsOf({ triton, registry, checkLive, checkReady }: GrpcServi
     ServerReady: method('Empty', 'Verdict', () => verdictOf(checkReady)),
     ServerMetadata: method('Empty', 'ServerMetadata', () => triton.metadata()),
     ModelReady: method('Named', 'Verdict', (named) => verdictOf(() => model(named).then(checkReady))),
-    ModelMetadata: method('Named', 'ModelMetadata', async (named) => modelMetadata(await model(named))),
+    ModelMetadata: method('Named', 'ModelMetadata', async (named) => triton.metadataOf(await model(named))),
     ModelConfig: method('Named', 'ModelConfig', async (named) => ({ config: modelConfig(await model(named)) })),
     ModelStatistics: method('Named', 'Statistics', async (named) =>
       triton.statsOf(named.name === '' ? undefined : [await model(named)]),

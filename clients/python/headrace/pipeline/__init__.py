@@ -408,6 +408,7 @@ class Pipeline:
 
 #: A stored pipeline's name, a pipeline, or a spec.
 PipelineLike: TypeAlias = str | Pipeline | Mapping[str, Any]
+_UNNAMED_SECONDS = 24 * 3600
 
 
 def named_spec(pipeline: Pipeline | Mapping[str, Any], spec: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -415,7 +416,14 @@ def named_spec(pipeline: Pipeline | Mapping[str, Any], spec: Mapping[str, Any] |
     spec = spec or spec_of(pipeline)
     digest = hashlib.sha256(json.dumps(spec).encode()).hexdigest()[:12]
     words = re.findall("[a-z0-9]+", pipeline._definition().label.lower()) if isinstance(pipeline, Pipeline) else []
-    return {"name": f"{'-'.join(words)[:48] or 'pipeline'}-{digest}", **spec}
+    lifetime = {} if "name" in spec else {"ttl_seconds": _UNNAMED_SECONDS}
+    return {"name": f"{'-'.join(words)[:48] or 'pipeline'}-{digest}", **lifetime, **spec}
+
+
+def renamed_aside(spec: Mapping[str, Any]) -> dict[str, Any]:
+    """For a spec whose name holds another. It gets a name from its content, and lasts as one without a name does."""
+    digest = hashlib.sha256(json.dumps(spec).encode()).hexdigest()[:12]
+    return {"ttl_seconds": _UNNAMED_SECONDS, **spec, "name": f"{spec['name'][:48]}-{digest}"}
 
 
 def spec_of(pipeline: Pipeline | Mapping[str, Any]) -> Mapping[str, Any]:

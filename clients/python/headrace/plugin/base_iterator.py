@@ -37,7 +37,7 @@ def _as_pipeline(pipeline: PipelineLike, options: Mapping[str, Any]) -> Pipeline
     return pipeline if isinstance(pipeline, Pipeline) else Pipeline._of_spec(spec_of(pipeline))
 
 
-_NOT_OF_SPEC = ("state", "inputs", "plan", "dataset")
+_NOT_OF_SPEC = ("revision", "state", "inputs", "plan", "dataset")
 
 
 class BaseIterator:

@@ -41,6 +41,40 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/pipelines/{name}/revisions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** The revisions that are kept, the newest first */
+        get: operations["listRevisions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/v1/pipelines/{name}/revisions/{revision}/promote": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Build a revision and make it the current one, for a roll-out or a rollback */
+        post: operations["promoteRevision"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/pipelines/{name}/build": {
         parameters: {
             query?: never;
@@ -303,7 +337,7 @@ export interface components {
             title: string;
             status: number;
             /** @enum {string} */
-            code: "bad_request" | "malformed_json" | "unauthorized" | "forbidden" | "shared_memory_off" | "not_found" | "pipeline_not_found" | "region_not_found" | "list_not_found" | "input_not_found" | "not_acceptable" | "request_timeout" | "pipeline_exists" | "region_exists" | "nothing_fed" | "nothing_to_read" | "checkpoint_mismatch" | "files_changed" | "pipeline_closed" | "cancelled" | "precondition_failed" | "too_large" | "invalid_spec" | "no_gpu" | "invalid_parameter" | "malformed_frame" | "invalid_input" | "invalid_message" | "invalid_checkpoint" | "invalid_media" | "source_refused" | "bad_samples" | "ragged_output" | "upgrade_required" | "queue_full" | "out_of_memory" | "overloaded" | "too_many_pipelines" | "headers_too_large" | "internal" | "shutting_down" | "too_many_connections" | "unhealthy" | "store_unavailable" | "storage_failed" | "source_unreachable" | "deadline_exceeded" | "store_failed";
+            code: "bad_request" | "malformed_json" | "unauthorized" | "forbidden" | "shared_memory_off" | "not_found" | "pipeline_not_found" | "revision_not_found" | "region_not_found" | "list_not_found" | "input_not_found" | "not_acceptable" | "request_timeout" | "pipeline_exists" | "region_exists" | "nothing_fed" | "nothing_to_read" | "checkpoint_mismatch" | "files_changed" | "pipeline_closed" | "cancelled" | "precondition_failed" | "too_large" | "invalid_spec" | "no_gpu" | "invalid_parameter" | "malformed_frame" | "invalid_input" | "invalid_message" | "invalid_checkpoint" | "invalid_media" | "source_refused" | "bad_samples" | "ragged_output" | "upgrade_required" | "queue_full" | "out_of_memory" | "overloaded" | "too_many_pipelines" | "headers_too_large" | "internal" | "shutting_down" | "too_many_connections" | "unhealthy" | "store_unavailable" | "storage_failed" | "source_unreachable" | "deadline_exceeded" | "store_failed";
             /** @description The cause and the remedy */
             detail: string;
             /** @description A JSON pointer to the fault in a spec */
@@ -502,6 +536,13 @@ export interface components {
         };
         Spec: {
             name: string;
+            description?: string;
+            /** @description To filter the list of pipelines by. They bear on no result */
+            labels?: {
+                [key: string]: string;
+            };
+            /** @description The pipeline is deleted once no replica has used it for so long */
+            ttl_seconds?: number;
             /** @description The largest batch */
             batch_size: number;
             /** @default auto */
@@ -553,9 +594,16 @@ export interface components {
                 concat?: boolean | (0 | 1);
             }[];
         };
-        /** @description The spec, with state, inputs and plan added. PUT takes it back as it is. */
+        /** @description The spec, with revision, state, inputs and plan added. PUT takes it back as it is. */
         Pipeline: {
             name: string;
+            description?: string;
+            /** @description To filter the list of pipelines by. They bear on no result */
+            labels?: {
+                [key: string]: string;
+            };
+            /** @description The pipeline is deleted once no replica has used it for so long */
+            ttl_seconds?: number;
             /** @description The largest batch */
             batch_size: number;
             /** @default auto */
@@ -606,6 +654,8 @@ export interface components {
                 /** @description Joins the samples along their first axis, and adds the output NAME.counts */
                 concat?: boolean | (0 | 1);
             }[];
+            /** @description A hash of the stored spec */
+            revision: string;
             /** @enum {string} */
             state: "created" | "ready";
             inputs: {
@@ -671,7 +721,10 @@ export type $defs = Record<string, never>;
 export interface operations {
     listPipelines: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Only those with KEY=VALUE, or with KEY. It may be repeated */
+                label?: string | string[];
+            };
             header?: never;
             path?: never;
             cookie?: never;
@@ -754,7 +807,10 @@ export interface operations {
     };
     getPipeline: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
+            };
             header?: never;
             path: {
                 /** @description The pipeline's name */
@@ -809,6 +865,8 @@ export interface operations {
                 concat?: string;
                 /** @description The same answer, with nothing stored */
                 dry_run?: string;
+                /** @description With false, it stores a revision and leaves the current one */
+                promote?: string;
                 /** @description With false, a dry run does not look at the readers' files */
                 list_files?: string;
             };
@@ -879,9 +937,73 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
-    buildPipeline: {
+    listRevisions: {
         parameters: {
             query?: never;
+            header?: never;
+            path: {
+                /** @description The pipeline's name */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Default Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        revisions: {
+                            revision: string;
+                            /** Format: date-time */
+                            created: string;
+                            current: boolean;
+                        }[];
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    promoteRevision: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Only if the stored spec has one of these ETags, or with * if it exists */
+                "if-match"?: string;
+                /** @description With *, only if there is no such pipeline */
+                "if-none-match"?: string;
+            };
+            path: {
+                /** @description The pipeline's name */
+                name: string;
+                revision: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Default Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Pipeline"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    buildPipeline: {
+        parameters: {
+            query?: {
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
+            };
             header?: never;
             path: {
                 /** @description The pipeline's name */
@@ -918,6 +1040,8 @@ export interface operations {
                 listing?: string;
                 /** @description With readers: 1 for a job that began with checkpoints of format 1 */
                 order_version?: number;
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
             };
             header?: never;
             path: {
@@ -958,7 +1082,10 @@ export interface operations {
     };
     getStats: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
+            };
             header?: never;
             path: {
                 /** @description The pipeline's name */
@@ -1047,6 +1174,8 @@ export interface operations {
                 last_batch?: "partial" | "drop" | "fill" | "even";
                 /** @description With readers: go on after the batch that carried this */
                 checkpoint?: string;
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
                 /** @description Echoed in the answer, in place of the frame's */
                 id?: string;
                 /** @description Makes random results repeatable, in place of the frame's */
@@ -1089,7 +1218,10 @@ export interface operations {
     };
     feed: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
+            };
             header?: never;
             path: {
                 /** @description The pipeline's name */
@@ -1127,6 +1259,8 @@ export interface operations {
     previewPipeline: {
         parameters: {
             query?: {
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
                 /** @description Makes random results repeatable */
                 seed?: string;
                 /** @description Which sample of the body, or of the readers' first epoch */
@@ -1187,6 +1321,8 @@ export interface operations {
                 counts?: number;
                 /** @description With readers: also give outputs of text as strings and numbers, in values */
                 text?: string;
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
                 /** @description The UUID of the GPU to run on */
                 device?: string;
                 /** @description With a live input: an RTSP or HTTP URL under a data root, to fetch it from */
@@ -1470,6 +1606,7 @@ export const STATUSES: Partial<Record<string, number>> = {
   shared_memory_off: 403,
   not_found: 404,
   pipeline_not_found: 404,
+  revision_not_found: 404,
   region_not_found: 404,
   list_not_found: 404,
   input_not_found: 404,

@@ -1,0 +1,64 @@
+import type { Client } from '#client';
+import { isRecord } from '../../base/records.js';
+import { quote } from '../../errors/wording.js';
+import { connect, type Context } from '../context.js';
+import { Failure } from '../failure.js';
+import { type Outcome, table } from '../terminal.js';
+
+export async function revisions(context: Context, name: string): Promise<Outcome> {
+  const document = await (await connect(context)).revisions(name);
+  const rows = document.revisions.map(({ revision, created, current }) => [revision, created, current ? 'yes' : '-']);
+  return { document, lines: table(['REVISION', 'CREATED', 'CURRENT'], rows) };
+}
+
+/** As in git, the start of a hash will do. */
+async function revisionLike(client: Client, name: string, start: string): Promise<string> {
+  const { revisions } = await client.revisions(name);
+  const [first, ...others] = revisions.filter(({ revision }) => start !== '' && revision.startsWith(start));
+  if (first && others.length === 0) return first.revision;
+  const cause = `${first ? 'Several revisions' : 'No revisions'} of ${quote(name)} begin with ${quote(start)}`;
+  throw new Failure('revision_not_found', `${cause}. "headrace revisions ${name}" lists them.`);
+}
+
+export async function promote(context: Context, name: string, start: string): Promise<Outcome> {
+  const client = await connect(context);
+  const { revision } = await client.promote(name, await revisionLike(client, name, start));
+  return { document: { name, revision }, lines: [`${name} is now at ${revision}`] };
+}
+
+interface Difference {
+  path: string;
+  from?: unknown;
+  to?: unknown;
+}
+
+function differences(from: unknown, to: unknown, path: string): Difference[] {
+  if (!isRecord(from) || !isRecord(to)) return JSON.stringify(from) === JSON.stringify(to) ? [] : [{ path, from, to }];
+  const [before, after] = [new Map(Object.entries(from)), new Map(Object.entries(to))];
+  const keys = new Set([...before.keys(), ...after.keys()]);
+  return [...keys].flatMap((key) => differences(before.get(key), after.get(key), path ? `${path}.${key}` : key));
+}
+
+/** Nodes go by their ids, so that adding one does not show as a change of all that follow. */
+async function comparable(client: Client, name: string, start: string | undefined): Promise<object> {
+  const pinned = start === undefined ? name : `${name}@${await revisionLike(client, name, start)}`;
+  const { state, inputs, plan, dataset, revision, nodes, ...fields } = await client.get(pinned);
+  return { ...fields, nodes: Object.fromEntries(nodes.map(({ id, ...node }) => [id, node])) };
+}
+
+/** With one revision, what promoting it would change. */
+export async function diff(
+  context: Context,
+  name: string,
+  first: string,
+  second: string | undefined,
+): Promise<Outcome> {
+  const client = await connect(context);
+  const [from, to] = second === undefined ? [undefined, first] : [first, second];
+  const found = differences(await comparable(client, name, from), await comparable(client, name, to), '');
+  const lines = found.flatMap(({ path, from, to }) => [
+    ...(from === undefined ? [] : [`- ${path}: ${JSON.stringify(from)}`]),
+    ...(to === undefined ? [] : [`+ ${path}: ${JSON.stringify(to)}`]),
+  ]);
+  return { document: { differences: found }, lines: lines.length > 0 ? lines : ['The specs are the same.'] };
+}

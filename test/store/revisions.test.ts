@@ -1,0 +1,114 @@
+import { cp, readdir, readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import t from 'tap';
+import { packageRoot } from '../../src/base/files.js';
+import { decodeFrame } from '../../src/frames/frame.js';
+import { headrace } from '../cli/rig.js';
+import { filled, frameOf, samplesIn } from '../support/inputs.js';
+import { Service, until } from '../support/service.js';
+import { connect, SERVICE } from '../triton/grpc-client.js';
+import { adding } from './rig.js';
+
+const ZERO = frameOf([filled([1], 0)]);
+const outcomeOf = (frame: Buffer) => [samplesIn(frame)[0]?.data[0], decodeFrame(frame).metadata.revision];
+const put = async (service: Service, path: string, spec: object) =>
+  String((await service.put(path, spec)).json.revision);
+
+async function historyOf(service: Service, name: string) {
+  const entries = (await service.get(`${name}/revisions`)).json.revisions as { revision: string; current: boolean }[];
+  return entries.map(({ revision, current }) => (current ? `${revision}*` : revision));
+}
+
+t.test('a canary, a roll-out and a rollback', async (t) => {
+  const flags = { 'state-dir': t.testdir(), 'grpc-port': '0', 'socket-threads': '1' };
+  const service = await Service.start(t, flags);
+  const run = async (path: string) => outcomeOf((await service.post(path, ZERO)).bytes);
+  const one = await put(service, 'p?promote=false', adding(1));
+  const two = await put(service, 'p?promote=false', adding(2));
+  t.same(await run('p/run'), [1, one], 'the first spec of a name is current');
+  for (const path of [`p/run?revision=${two}`, `p@${two}/run`]) t.same(await run(path), [2, two], path);
+  for (const revision of ['0000', '0'.repeat(32), '..%2Fp', '']) {
+    t.match((await service.post(`p/run?revision=${revision}`, ZERO)).json, { code: 'revision_not_found' }, revision);
+  }
+  t.equal((await service.request('DELETE', `p@${two}`)).status, 404, 'a revision is no name to delete');
+
+  const streams = [await service.stream('p'), await service.stream('p', `?revision=${one}`)];
+  t.equal((await service.post(`p/revisions/${two}/promote`, undefined, { 'if-match': `"${two}"` })).status, 412);
+  t.match(await service.post(`p/revisions/${two}/promote`), { status: 200, json: { revision: two } });
+  for (const { socket } of streams) socket.send(ZERO);
+  const streamed = await Promise.all(streams.map(async ({ next }) => outcomeOf(await next())));
+  t.same(streamed, [
+    [2, two],
+    [1, one],
+  ]);
+
+  const request = { inputs: [{ name: 'x', datatype: 'UINT8', shape: [1, 1], data: [0] }] };
+  for (const [path, amount, revision] of [
+    ['p', 2, two],
+    ['p/versions/1', 2, two],
+    [`p/versions/${one}`, 1, one],
+  ]) {
+    const { json } = await service.post(`/v2/models/${path}/infer`, request);
+    t.match(json, { model_version: revision, outputs: [{ data: [amount] }] }, `${path}`);
+  }
+  const { call } = connect(t, service.grpcPort);
+  const metadata = await call(`${SERVICE}/ModelMetadata`, 'Named', 'ModelMetadata', { name: 'p', version: one });
+  t.match(metadata, { versions: ['1', two, one] });
+
+  const cli = (words: string) => headrace(words, { env: { HEADRACE_URL: `http://127.0.0.1:${service.port}` } });
+  t.match(
+    JSON.stringify(await cli(`diff p ${one.slice(0, 8)}`)),
+    /- nodes\.\w+\.inputs: .*,2\].*\+ nodes\.\w+\.inputs: .*,1\]/,
+  );
+  await cli(`promote p ${one.slice(0, 8)}`);
+  t.same(await run('p/run'), [1, one]);
+  await service.stop();
+
+  const again = await Service.start(t, flags);
+  t.same(await historyOf(again, 'p'), [two, `${one}*`]);
+  await again.post(`p@${two}/run`, ZERO);
+  await again.request('DELETE', 'p');
+  t.equal((await again.post(`p@${two}/run`, ZERO)).status, 404);
+  t.same(await readdir(join(flags['state-dir'], 'revisions')), ['classify']);
+  await again.drains(t);
+});
+
+t.test('ten are kept, beside the current one and the one that it replaced', async (t) => {
+  const service = await Service.start(t);
+  const first = await put(service, 'p', adding(0));
+  const later: string[] = [];
+  for (let amount = 1; amount <= 11; amount++) later.unshift(await put(service, 'p?promote=false', adding(amount)));
+  t.same(await historyOf(service, 'p'), [...later.slice(0, 10), `${first}*`]);
+  await service.post(`p/revisions/${later[0]}/promote`);
+  t.equal((await service.post(`p/revisions/${first}/promote`)).status, 200);
+  t.equal((await service.post(`p/revisions/${later[10]}/promote`)).status, 404);
+});
+
+t.test('a spec from before revisions is the first, and comes back byte for byte', async (t) => {
+  const state = t.testdir();
+  await cp(join(packageRoot, 'test/fixtures/state-format-1'), state, { recursive: true });
+  const file = join(state, 'pipelines/halve.json');
+  const bytes = await readFile(file);
+  const service = await Service.start(t, { 'state-dir': state });
+  const first = String((await service.get('halve')).json.revision);
+  t.same(await historyOf(service, 'halve'), [`${first}*`]);
+  const second = await put(service, 'halve', adding(1));
+  await service.post(`halve/revisions/${first}/promote`);
+  t.same([await historyOf(service, 'halve'), await readFile(file)], [[second, `${first}*`], bytes]);
+});
+
+t.test('labels filter the list, and a lifetime ends only without use', async (t) => {
+  const service = await Service.start(t);
+  const names = async (query: string) =>
+    ((await service.get(`/v1/pipelines?${query}`)).json.pipelines as { name: string }[]).map(({ name }) => name);
+  const revision = await put(service, 'held', adding(1, { labels: { team: 'a=b', tier: '' }, ttl_seconds: 2 }));
+  const stream = await service.stream('held', `?revision=${revision}`);
+  await service.put('idle', adding(1, { labels: { team: 'c' }, description: 'Adds', ttl_seconds: 2 }));
+  const queries = ['label=team', 'label=team=a=b', 'label=team=c&label=tier', 'label=constructor'];
+  t.same(await Promise.all(queries.map(names)), [['held', 'idle'], ['held'], [], []]);
+  await until('the idle one is deleted', async () => (await service.get('idle')).status === 404);
+  await sleep(100);
+  t.same(await names(''), ['classify', 'held']);
+  stream.socket.close();
+});
