@@ -213,12 +213,11 @@ TEST_CASE("a reader's sample fails if it cannot fit beside what its reader holds
   Buffer window = on.allocate(*pipeline, half);
   const Shares::Claim claim = on.shares().take({half.share, pipeline->owner, holder, half.bytes});
   const auto submit = [&](std::shared_ptr<Caller> reader, bool is_lean) {
-    const auto ending = std::make_shared<std::promise<std::string_view>>();
+    const auto ending = std::make_shared<std::promise<std::string>>();
     Request request{
         std::make_shared<Caller>(), {{{image.dtype, image.shape, image.bytes.data()}}}, 0, [ending](Answer answer) {
-          ending->set_value(!answer.failures.empty() ? answer.failures[0].code
-                            : answer.error           ? answer.error->code
-                                                     : "");
+          if (!answer.failures.empty()) return ending->set_value(answer.failures[0].code);
+          ending->set_value(answer.error ? std::string(answer.error->code) : "");
         }};
     request.patience = std::chrono::hours(1);
     request.reader = std::move(reader);
