@@ -23,12 +23,12 @@ RangeRequest range_request_of(const Napi::Object given) {
 Napi::Value ranges_to_js(Napi::Env env, const std::vector<RangeRead>& ranges) {
   std::string json;
   for (const RangeRead& range : ranges) {
-    json += std::string(json.empty() ? "[" : ",") + R"({"start":)" + std::to_string(range.start) + R"(,"length":)" +
+    json += std::string(json.empty() ? "" : ",") + R"({"start":)" + std::to_string(range.start) + R"(,"length":)" +
             std::to_string(range.length) + R"(,"fileSize":)" + std::to_string(range.file_size) + R"(,"version":")" +
             range.version + R"("})";
   }
   const auto parse = env.Global().Get("JSON").As<Napi::Object>().Get("parse").As<Napi::Function>();
-  auto array = parse({to_js(env, json + ']')}).As<Napi::Array>();
+  auto array = parse({to_js(env, '[' + json + ']')}).As<Napi::Array>();
   for (uint32_t index = 0; index < ranges.size(); ++index) {
     if (const auto& error = ranges[index].error)
       array.Set(index, Record(env).set("code", error->code).set("detail", error->what()).done());

@@ -117,6 +117,11 @@ t.test('what cannot work is refused with its place', async (t) => {
   t.equal((await service.get('bad')).status, 404);
 });
 
+t.test('a dataset whose only file is gone is an outage, also where errors are skipped', async (t) => {
+  await service.put('gone', readerSpec('arrow', { paths: ['gone', 'gone'], columns: ['a'] }, { on_error: 'skip' }));
+  t.match((await service.post('gone/run')).json, { code: 'storage_failed' });
+});
+
 t.test('globs and braces', async (t) => {
   for (const [pattern, names] of Object.entries({
     's-{08..10}.{a,b}': 's-08.a s-08.b s-09.a s-09.b s-10.a s-10.b',
