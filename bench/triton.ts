@@ -51,7 +51,11 @@ await runTool(async (args) => {
       await server.put(spec);
       const addresses = { http: new URL(server.origin).host, grpc: new URL(server.grpcOrigin).host };
       const job = { ...load, ...addresses, photos, model: name, input: inputName(spec) };
-      const printed = await runPythonAside(values.python, [benchFile('triton/measure_protocols.py'), JSON.stringify(job)], {});
+      const printed = await runPythonAside(
+        values.python,
+        [benchFile('triton/measure_protocols.py'), JSON.stringify(job)],
+        {},
+      );
       const { http, grpc } = ratesSchema.parse(printed);
       const ratios = grpc.map((rate, round) => (rate / (http[round] ?? NaN)).toFixed(2));
       findings.push(

@@ -36,7 +36,10 @@ export function connectGrpc(origin: string, spec: Spec): Connection {
       const { dtype = 'uint8', shape = [] } = batch[0] ?? {};
       const inputs = [{ name: inputName(spec), datatype: datatypeOf(dtype), shape: [batch.length, ...shape] }];
       const raw = [Buffer.concat(batch.map(({ data }) => data))];
-      const request = Buffer.concat([Buffer.alloc(PREFIX_BYTES), encode('InferRequest', { model_name: spec.name, inputs, raw })]);
+      const request = Buffer.concat([
+        Buffer.alloc(PREFIX_BYTES),
+        encode('InferRequest', { model_name: spec.name, inputs, raw }),
+      ]);
       request.writeUInt32BE(request.length - PREFIX_BYTES, 1);
       return async (inspect) => {
         const chunks: Buffer[] = [];

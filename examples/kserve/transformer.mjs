@@ -51,7 +51,7 @@ function textOf(bytes) {
 /** The files of a BYTES tensor of the binary extension, each of which has its length before it. */
 function filesIn(bytes) {
   const files = [];
-  for (let end = 0; end < bytes.length; ) {
+  for (let end = 0; end < bytes.length;) {
     const start = end + 4;
     end = start + bytes.readUInt32LE(end);
     if (end > bytes.length || files.push(bytes.subarray(start, end)) > MAX_FILES) throw new RangeError('bad lengths');

@@ -27,7 +27,8 @@ const host = { getCanonicalFileName: String, getCurrentDirectory: () => PACKAGE_
 process.stdout.write(ts.formatDiagnostics(faults, host));
 
 const parserOptions = { projectService: false, programs };
-const eslint = new ESLint({ cwd: PACKAGE_ROOT, overrideConfig: { languageOptions: { parserOptions } } });
+const overrideConfig = { ignores: ['examples/**', 'helm/**'], languageOptions: { parserOptions } };
+const eslint = new ESLint({ cwd: PACKAGE_ROOT, overrideConfig });
 const results = await eslint.lintFiles('.');
 process.stdout.write(await (await eslint.loadFormatter()).format(results));
 

@@ -17,9 +17,17 @@ t.test("Triton's own client changes only its URL", { skip }, async (t) => {
 });
 
 t.test('so does its gRPC client', { skip }, async (t) => {
-  const service = await Service.start(t, { 'register-shared-memory': 'on', 'grpc-port': '0', 'max-frame-bytes': '32Mi' });
+  const service = await Service.start(t, {
+    'register-shared-memory': 'on',
+    'grpc-port': '0',
+    'max-frame-bytes': '32Mi',
+  });
   const addresses = [service.port, service.grpcPort].map((port) => `127.0.0.1:${port}`);
-  const { stderr } = await promisify(execFile)(python, ['-I', join(packageRoot, 'test/deep/triton_grpc.py'), ...addresses]);
+  const { stderr } = await promisify(execFile)(python, [
+    '-I',
+    join(packageRoot, 'test/deep/triton_grpc.py'),
+    ...addresses,
+  ]);
   t.match(stderr, /Ran [1-9]\d* tests.*\nOK\n/s);
   await service.drains(t);
 });

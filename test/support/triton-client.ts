@@ -1,7 +1,16 @@
 import { join } from 'node:path';
 import { condaFolder } from '../../scripts/setup/conda.js';
 
-const PACKAGES = ['python=3.12', 'tritonclient', 'geventhttpclient', 'grpcio', 'protobuf', 'python-rapidjson', 'numpy', 'pillow'];
+const PACKAGES = [
+  'python=3.12',
+  'tritonclient',
+  'geventhttpclient',
+  'grpcio',
+  'protobuf',
+  'python-rapidjson',
+  'numpy',
+  'pillow',
+];
 
 /** A Python that has Triton's own client. `skip` is for tap: the reason, where it cannot be had. */
 export async function tritonPython() {

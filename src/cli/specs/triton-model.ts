@@ -5,7 +5,7 @@ import protobuf from 'protobufjs';
 import textformat from 'protobufjs/ext/textformat.js';
 import { decodeText } from '../../base/text.js';
 import { messageOf } from '../../errors/problem.js';
-import { listOf, quote } from '../../errors/wording.js';
+import { listOf } from '../../errors/wording.js';
 import { looksLikeDali } from '../../importers/formats.js';
 import { decodePipeline } from '../../importers/dali/messages.js';
 import { DATA_TYPES } from '../../triton/grpc/schema.js';
