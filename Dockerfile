@@ -1,5 +1,5 @@
-# docker build --target gpu -t headrace:0.1.0-gpu .
-# docker build --target cpu -t headrace:0.1.0-cpu .
+# docker build --target gpu -t headrace:0.2.0-gpu .
+# docker build --target cpu -t headrace:0.2.0-cpu .
 
 # Debian 12, as in CI: scripts/image/runtime-packages.sh names its libraries.
 ARG NODE_IMAGE=node:24-bookworm-slim
