@@ -14,6 +14,7 @@ import { parseJson } from './base/text.js';
 import { Registry } from './engine/registry.js';
 import { messageOf } from './errors/problem.js';
 import { useRawBodies } from './http/body.js';
+import { useCallRecords } from './http/call-records.js';
 import { limitConnections, putProbesFirst, serverOptionsOf } from './http/connections.js';
 import { problemOptions, useProblems } from './http/problems.js';
 import { refuseMisspeltQueries, requestIdOf, useRequestLog } from './http/requests.js';
@@ -115,6 +116,7 @@ export async function buildApp(
   useRawBodies(app);
   refuseMisspeltQueries(app, (name) => (registry.has(name) && registry.get(name).current.version.parameters) || []);
   useLookUps(app, registry);
+  useCallRecords(app, registry);
 
   const triton = new TritonService(addon, engine, registry, settings);
   const services: Services = {

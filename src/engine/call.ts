@@ -13,12 +13,12 @@ import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import type { Admission } from '../limits/admission.js';
 import { isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
-import type { CallCells } from '../stats/calls.js';
+import type { CallRecord, RecordedVersion } from '../stats/call-record.js';
 import { type CounterCells, countLatency, type LatencyCells } from '../stats/counters.js';
 import { checkParameter, constantOf, type ParameterRule, type ParameterValue } from './parameters.js';
 
 /** One version of a pipeline, as the engine knows it. It is plain data, so it can be posted to a worker thread. */
-export interface Runnable {
+export interface Runnable extends RecordedVersion {
   handle: number;
   plan: Plan;
   /** That of its spec, unless it is only a part of a preview. */
@@ -27,8 +27,6 @@ export interface Runnable {
   repeated?: string[];
   batchSize: number;
   latency: LatencyCells;
-  /** Its pipeline's, once it has one. */
-  calls?: CallCells;
   /** Those that a call may set. */
   parameters?: ParameterRule[];
   /** With a live input, which only a live stream can fill. */
@@ -48,6 +46,8 @@ export interface VersionSource<Version = Runnable> {
 }
 
 export interface CallOptions extends Pick<RunRequest, 'reader'> {
+  /** Without one, the call is not counted. */
+  record?: CallRecord;
   /** The queue that must have room for the call, and the size of its request. A stream holds its client back instead. */
   queue?: { admission: Admission; bytes: number };
   /** A stream's caller, which orders the stream's calls and cancels them all. Without it, the call has its own. */
@@ -95,6 +95,7 @@ export class Call<Version extends Runnable = Runnable> {
     this.leaveQueue = options.queue?.admission.admit(source, options.queue.bytes);
     try {
       this.version = source.acquire();
+      if (options.record) options.record.version = this.version;
       if (this.version.live && !options.isLive) {
         source.release(this.version);
         const remedy = 'Send its media over a WebSocket to /stream, or use decoders.video or decoders.audio for a file';
@@ -207,21 +208,26 @@ export class Call<Version extends Runnable = Runnable> {
     this.controller?.abort(this.reason);
   }
 
-  /** The call has its response, so it leaves the queue, and its deadline is met. */
-  finish(): void {
-    clearTimeout(this.deadline?.timer);
-    this.leaveQueue?.();
-    this.leaveQueue = this.deadline = undefined;
+  /** The call has its response or its error, so it is counted, it leaves the queue, and its deadline is met. */
+  finish(error?: unknown): void {
+    this.options.record?.close(error);
+    this.stopWaiting();
   }
 
-  /** No run or socket write may still be using its memory. */
+  /** No run or socket write may still be using its memory. A call that has not finished is not counted. */
   end(): void {
     if (this.hasEnded) return;
     this.hasEnded = true;
-    this.finish();
+    this.stopWaiting();
     this.freeAll();
     this.cancel(ENDED);
     this.source.release(this.version);
+  }
+
+  private stopWaiting(): void {
+    clearTimeout(this.deadline?.timer);
+    this.leaveQueue?.();
+    this.leaveQueue = this.deadline = undefined;
   }
 
   private openCaller(gpu?: number): number {

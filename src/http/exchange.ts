@@ -1,6 +1,5 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { FastifyReply } from 'fastify';
-import { toProblem } from '../addon/faults.js';
 import type { Addon } from '../addon/types.js';
 import { Call } from '../engine/call.js';
 import { CLOSE_GRACE_MS, type PipelineVersion } from '../engine/compile.js';
@@ -9,7 +8,7 @@ import { Problem } from '../errors/problem.js';
 import type { Admission } from '../limits/admission.js';
 import { StallWatch } from '../limits/budget.js';
 import type { Settings } from '../settings.js';
-import { countCall } from '../stats/calls.js';
+import { recordOf } from './call-records.js';
 
 /** A response's bytes, some of which may be views of a lease. Long text is made piece by piece, as the client reads. */
 export interface Representation {
@@ -68,23 +67,11 @@ export async function exchange(
   pipeline: Pipeline,
   reply: FastifyReply,
   work: (call: Call<PipelineVersion>) => Promise<Representation | undefined>,
-  { isCounted = true } = {},
 ): Promise<void> {
-  const startedAt = performance.now();
-  const cells = isCounted ? pipeline.calls : undefined;
-  const failed = (error: unknown): never => {
-    countCall(cells, 'http', startedAt, toProblem(error).code);
-    throw error;
-  };
   const { raw } = reply.request;
   const { socket } = raw;
   const bytes = queuedBytesOf(raw, settings);
-  let call: Call<PipelineVersion>;
-  try {
-    call = new Call(addon, pipeline, { queue: { admission, bytes } });
-  } catch (error) {
-    return failed(error);
-  }
+  const call = new Call(addon, pipeline, { queue: { admission, bytes }, record: recordOf(reply) });
   let isPassedOn = false;
   let cutOff: NodeJS.Timeout | undefined;
   // `socket.destroyed` turns true while a write may still be with libuv. Only the event says that none is.
@@ -102,14 +89,10 @@ export async function exchange(
   // Pipelined requests each listen to the one socket.
   socket.setMaxListeners(0).once('close', onClose);
   pipeline.onDestroy.add(onDestroy);
-  const respond = async () => {
+  try {
     if (hasClosed) throw clientLeft();
     call.limitTime(raw.headers['headrace-timeout']?.toString());
-    return work(call);
-  };
-  try {
-    const answer = await respond().catch(failed);
-    countCall(cells, 'http', startedAt);
+    const answer = await work(call);
     call.finish();
     isPassedOn = !answer;
     if (!answer) return;

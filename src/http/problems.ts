@@ -9,7 +9,9 @@ import { METHODS, pathToLog } from './requests.js';
 export const PROBLEM_TYPE = 'application/problem+json';
 const RETRY_AFTER_SECONDS = 1;
 
-function fromFastify(error: FastifyError): Problem {
+/** Whatever a hook or a route threw, as the client should see it. */
+export function problemOf(error: FastifyError | Problem): Problem {
+  if (error instanceof Problem) return error;
   if (error.validation) {
     const faults = error.validation.map(({ instancePath, message }) => `${instancePath.slice(1)}: ${message}`);
     return new Problem('invalid_parameter', `${faults.join('; ')}.`);
@@ -19,7 +21,7 @@ function fromFastify(error: FastifyError): Problem {
 }
 
 function sendProblem(error: FastifyError | Problem, request: FastifyRequest, reply: FastifyReply): void {
-  const problem = error instanceof Problem ? error : fromFastify(error);
+  const problem = problemOf(error);
   if (problem.isServerFault || problem.code === 'unhealthy')
     request.log.error({ err: problem.cause ?? problem, path: pathToLog(request.url) }, problem.message);
   if (problem.code === 'unauthorized') void reply.header('www-authenticate', 'Bearer');

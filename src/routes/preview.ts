@@ -75,6 +75,6 @@ export const previewRoutes: Routes = async (app, services) => {
         underWay--;
       }
     };
-    await exchange(services, pipeline, reply, preview, { isCounted: false });
+    await exchange(services, pipeline, reply, preview);
   });
 };

@@ -3,6 +3,7 @@ import { parametersIn, parseSeed } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
 import { chooseAnswer } from '../http/answers/index.js';
 import { declaredLength, frameLimit, refuseBody } from '../http/body.js';
+import { CALL } from '../http/call-records.js';
 import { exchange } from '../http/exchange.js';
 import { readBatch } from '../http/read-batch.js';
 import { readRequestOf, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
@@ -41,7 +42,7 @@ const readsItsOwn = () =>
 export const runRoutes: Routes = async (app, services) => {
   const { addon, registry, settings, shutdown } = services;
 
-  app.post('/v1/pipelines/:name/run', { schema: runSchema }, async ({ params, query, raw }, reply) => {
+  app.post('/v1/pipelines/:name/run', { schema: runSchema, config: CALL }, async ({ params, query, raw }, reply) => {
     const pipeline = registry.get(params.name, query.revision);
     await exchange(services, pipeline, reply, async (call) => {
       const { plan } = call.version;
@@ -66,7 +67,8 @@ export const runRoutes: Routes = async (app, services) => {
     });
   });
 
-  app.post('/v1/pipelines/:name/inputs/:input', { schema: feedSchema }, async ({ params, query, raw }, reply) => {
+  const feedOptions = { schema: feedSchema, config: CALL };
+  app.post('/v1/pipelines/:name/inputs/:input', feedOptions, async ({ params, query, raw }, reply) => {
     const { name, input } = params;
     const pipeline = registry.get(name, query.revision);
     shutdown.refuseIfBegun();

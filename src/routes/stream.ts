@@ -135,6 +135,8 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
     method: 'GET',
     url: STREAM_ROUTE,
     schema,
+    // A stream that is refused counts as one failed call.
+    config: { transport: 'websocket' },
     // Before the upgrade, so that a refusal is an ordinary HTTP answer.
     preHandler: async (request, reply) => {
       const pipeline = registry.get(request.params.name, request.query.revision);
@@ -165,7 +167,8 @@ export const streamRoutes: Routes = async (app, { addon, engine, registry, socke
         producer: joined ?? producerOf(pipeline, readRequest, joins?.port2),
       };
       reply.hijack();
-      const stream = sockets.open(upgrade, { source: pipeline, onFault: faultLogger(request) });
+      const owner = { source: pipeline, recorded: pipeline.current.version, onFault: faultLogger(request) };
+      const stream = sockets.open(upgrade, owner);
       if (!stream) return;
       pipeline.addStream(stream);
       if (joins) {

@@ -3,6 +3,7 @@ import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import type { Pipeline } from '../engine/pipeline.js';
 import { readSpec } from '../http/body.js';
+import { CALL } from '../http/call-records.js';
 import { exchange } from '../http/exchange.js';
 import { PROBE } from '../http/requests.js';
 import { inferOverHttp } from '../triton/http.js';
@@ -75,6 +76,7 @@ export const tritonRoutes: Routes = async (app, services) => {
       app.route({
         method,
         url: `/v2/models/:name${infix}${path}`,
+        config: path === '/infer' ? CALL : {},
         schema: infix ? { hide: true, params: modelParams } : { ...about, params: nameParams },
         handler: ({ params }, reply) => {
           const { name, version } = params as z.output<typeof modelParams>;

@@ -17,16 +17,10 @@ export type CallCells = BigInt64Array<SharedArrayBuffer>;
 
 export const newCallCells = (): CallCells => new BigInt64Array(new SharedArrayBuffer(TRANSPORTS.length * ROW * 8));
 
-/** `startedAt` is from `performance.now()`. A call that failed has a `cause`. */
-export function countCall(
-  cells: CallCells | undefined,
-  transport: Transport,
-  startedAt: number,
-  cause?: ErrorCode,
-): void {
-  if (!cells) return;
+/** A call that failed has a `cause`. */
+export function countCall(cells: CallCells, transport: Transport, ms: number, cause?: ErrorCode): void {
   const row = TRANSPORTS.indexOf(transport) * ROW;
-  const seconds = (performance.now() - startedAt) / 1000;
+  const seconds = ms / 1000;
   Atomics.add(cells, row + BOUNDS_SECONDS.findIndex((bound) => seconds <= bound), 1n);
   Atomics.add(cells, row + MICROS_AT, BigInt(Math.round(seconds * 1e6)));
   if (cause) Atomics.add(cells, row + CAUSES_AT + CAUSES.indexOf(cause), 1n);

@@ -14,7 +14,7 @@ import { decodeFrame, looksLikeFrame } from '../frames/frame.js';
 import { FrameError } from '../frames/tensor.js';
 import { roomIn } from '../limits/budget.js';
 import type { Slot } from '../readers/batches/consumer.js';
-import { countCall } from '../stats/calls.js';
+import { CallRecord } from '../stats/call-record.js';
 import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js';
 import { endCall, startCall } from './polling.js';
 import { CLOSE_CODES, closeGently, lengthOfAnswer, Stream } from './stream.js';
@@ -38,6 +38,7 @@ interface Exchange {
   bytes: number;
   id?: string | undefined;
   call?: Call;
+  record: CallRecord | undefined;
   slot?: Slot | undefined;
   answer?: AnswerFrame | string;
 }
@@ -142,7 +143,8 @@ export class InputStream extends Stream {
   }
 
   private async start(incoming: Incoming): Promise<void> {
-    const exchange: Exchange = { bytes: 0 };
+    const record = incoming.type === 'slots' ? undefined : new CallRecord('websocket', this.options.recorded);
+    const exchange: Exchange = { bytes: 0, record };
     this.frames++;
     this.order.push(exchange);
     this.charge(exchange, Math.max(lengthOf(incoming), this.lastAnswerBytes ?? 0));
@@ -155,6 +157,7 @@ export class InputStream extends Stream {
         this.setAnswer(exchange, await this.run(exchange, frame, mapping));
       }
     } catch (error) {
+      exchange.record?.close(error);
       const id = error instanceof FrameError ? (error.id ?? exchange.id) : exchange.id;
       this.setAnswer(exchange, this.errorText(toProblem(error), { id }));
     }
@@ -164,8 +167,8 @@ export class InputStream extends Stream {
   }
 
   private openCall(exchange: Exchange): Call {
-    const { caller, lastBatches } = this;
-    return (exchange.call = new Call(this.options.addon, this.options.source, { caller, lastBatches }));
+    const options = { caller: this.caller, lastBatches: this.lastBatches, record: exchange.record };
+    return (exchange.call = new Call(this.options.addon, this.options.source, options));
   }
 
   private makeSlots(exchange: Exchange, message: SlotsMessage): Promise<string> {
@@ -177,21 +180,18 @@ export class InputStream extends Stream {
   private async run(exchange: Exchange, bytes: Uint8Array, input?: Mapping): Promise<AnswerFrame | string> {
     const { limits } = this.options;
     const output = this.slots.take();
-    const receivedAt = performance.now();
     const startedAt = startCall(limits.pollMicroseconds);
     try {
       const call = this.openCall(exchange);
       const result = await call.run({ ...this.batchOf(exchange, call, bytes), source: input?.id }, output?.mapping.id);
       const about = { id: exchange.id };
-      call.finish();
       const answer = output
         ? answerInSlot(call.version, result, output.index, about)
         : answerFrame(call.version, result as RunResult, about);
       [exchange.slot, this.lastAnswerBytes] = [output, lengthOfAnswer(answer)];
-      countCall(call.version.calls, 'websocket', receivedAt);
+      call.finish();
       return answer;
     } catch (error) {
-      countCall(exchange.call?.version.calls, 'websocket', receivedAt, toProblem(error).code);
       if (output) this.slots.putBack(output);
       throw error;
     } finally {

@@ -7,8 +7,8 @@ import type { PipelineVersion } from '../engine/compile.js';
 import { answerFrame, answerInSlot, type LiveInfo } from '../engine/frames.js';
 import { Problem } from '../errors/problem.js';
 import { budgetOf } from '../limits/budget.js';
+import { CallRecord } from '../stats/call-record.js';
 import { Counters } from '../stats/counters.js';
-import { countCall } from '../stats/calls.js';
 import { type LiveMessage, parseLiveMessage, type SlotsMessage } from './messages.js';
 import { follow, type Following, type Playing } from './sources/follow.js';
 import { Source } from './sources/source.js';
@@ -311,15 +311,15 @@ export class LiveStream extends Stream {
 
   private async run(version: LiveVersion, samples: MediaTaken['samples']): Promise<void> {
     const held = { acquire: () => version, release: () => undefined };
-    const call = new Call(this.options.addon, held, { caller: this.caller, patienceMs: PATIENCE_MS, isLive: true });
+    const options = { caller: this.caller, patienceMs: PATIENCE_MS, isLive: true, record: new CallRecord('live') };
+    const call = new Call(this.options.addon, held, options);
     for (const { lease } of samples) call.adopt(lease);
     const [about, slot] = [this.info, this.slots.take()];
     this.info = { dropped: 0, skipped: 0, reconnects: 0 };
-    const startedAt = performance.now();
     const run = async () => {
       call.setParameters(this.options.parameters ?? []);
       const result = await call.run({ inputs: inputsOf(version, samples) }, slot?.mapping.id);
-      countCall(version.calls, 'live', startedAt);
+      call.finish();
       return result;
     };
     const answer = await run().then(
@@ -330,7 +330,7 @@ export class LiveStream extends Stream {
       (error: unknown) => {
         if (slot) this.slots.putBack(slot);
         const problem = toProblem(error);
-        if (!this.isStopped) countCall(version.calls, 'live', startedAt, problem.code);
+        if (!this.isStopped) call.finish(problem);
         return this.errorText(problem, about);
       },
     );

@@ -7,6 +7,7 @@ import type { StreamHandle } from '../engine/pipeline.js';
 import type { Problem } from '../errors/problem.js';
 import { type LooseBytes, StallWatch } from '../limits/budget.js';
 import type { Settings } from '../settings.js';
+import type { RecordedVersion } from '../stats/call-record.js';
 import { Slots } from './slots.js';
 import type { Inbox } from './wire/inbox.js';
 
@@ -44,6 +45,8 @@ export interface StreamOptions {
   onUnsent?(answers: number): void;
   addon: Addon;
   source: VersionSource<PipelineVersion>;
+  /** The version that the stream opened on, which a message counts for until it has become a call. */
+  recorded: RecordedVersion;
   limits: Settings;
   /** The index of the card that the client asked for. */
   gpu?: number | undefined;

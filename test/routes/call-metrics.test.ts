@@ -54,3 +54,35 @@ for (const threads of ['0', '1']) {
     t.same(await scrape(service), {}, 'the series go with their pipelines');
   });
 }
+
+t.test('a call that is refused before it is admitted counts for its pipeline', async (t) => {
+  const flags = { 'grpc-port': '0', 'max-frame-bytes': '65536' };
+  const service = await Service.start(t, flags);
+  const frame = frameOf([filled([1])]);
+  await service.put('p', adding(1));
+  await service.post('p/run?sample=-1', frame);
+  await service.post('p/run?shardId=1', frame);
+  await service.post(`p@${'0'.repeat(32)}/run`, frame);
+  await service.post('p/inputs/wrong', frame);
+  await service.post('p/preview?sample=-1', frame);
+  await service.get('p/stream?p.wrong=1');
+  await service.post('p/run', frame, { origin: 'http://other.example' });
+  const stream = await service.stream('p');
+  stream.socket.send('{"type": "wrong"}');
+  await stream.next();
+  await refusalOf(connect(t, service.grpcPort).infer({ model_name: 'p', raw: [Buffer.alloc(70_000)] }));
+
+  const found = await scrape(service);
+  t.same(
+    Object.entries(found).filter(([name]) => name.startsWith('failures')),
+    [
+      ['failures_total{pipeline="p",transport="http",cause="revision_not_found"}', 1],
+      ['failures_total{pipeline="p",transport="http",cause="input_not_found"}', 1],
+      ['failures_total{pipeline="p",transport="http",cause="invalid_parameter"}', 2],
+      ['failures_total{pipeline="p",transport="grpc",cause="too_large"}', 1],
+      ['failures_total{pipeline="p",transport="websocket",cause="invalid_parameter"}', 1],
+      ['failures_total{pipeline="p",transport="websocket",cause="invalid_message"}', 1],
+    ],
+  );
+  t.equal(found['duration_seconds_count{pipeline="p",transport="http"}'], 4, 'each once, and no preview or stranger');
+});

@@ -3,7 +3,7 @@ import { toProblem } from '../../addon/faults.js';
 import type { Addon, Lease, SampleFailure } from '../../addon/types.js';
 import { Call, type Runnable } from '../../engine/call.js';
 import { Problem } from '../../errors/problem.js';
-import { countCall } from '../../stats/calls.js';
+import { CallRecord } from '../../stats/call-record.js';
 import type { Counters } from '../../stats/counters.js';
 import { bytesOf, heapBytesOf, releaseSamples, type Sample } from '../datasets/dataset.js';
 import type { DatasetHold, Intent } from '../datasets/shared-dataset.js';
@@ -225,18 +225,18 @@ export class Producer {
     const { addon, version } = this.options;
     const loading = (this.loading ??= this.load());
     const { caller, patienceMs } = loading.files.memory;
-    const options = { caller: this.stream.caller, patienceMs, reader: { caller, isLean: this.lean > 0 } };
+    const reader = { caller, isLean: this.lean > 0 };
+    const options = { caller: this.stream.caller, patienceMs, reader, record: new CallRecord('reader') };
     const call = new Call(addon, { acquire: () => version, release: () => undefined }, options);
-    const startedAt = performance.now();
     const making = this.make(loading, call, destination).catch((error: unknown): [Outcome] => [
       { type: 'stop', problem: plainProblemOf(error) },
     ]);
     this.posting = this.posting.then(async () => {
       const [outcome, lease] = await making;
-      const cause = 'problem' in outcome ? outcome.problem?.code : undefined;
+      const problem = 'problem' in outcome ? outcome.problem : undefined;
       // What is made ahead is cancelled whenever a consumer leaves, which is no failure.
-      if (outcome.type === 'batch' || (cause && cause !== 'cancelled'))
-        countCall(version.calls, 'reader', startedAt, cause);
+      if (outcome.type === 'batch') call.finish();
+      else if (problem && problem.code !== 'cancelled') call.finish(Problem.from(problem));
       // Its client may come back before this producer has closed.
       if (outcome.type === 'stop') this.hold?.leave(this.lastEpoch);
       else if (outcome.type !== 'crowded') this.lastEpoch = outcome.info.epoch;

@@ -27,7 +27,7 @@ export type StreamEvent =
   | { type: 'fault'; stream: number; message: string; cause: unknown }
   | { type: 'closed'; stream: number };
 
-export type StreamOwner = Pick<StreamOptions, 'source' | 'onFault'>;
+export type StreamOwner = Pick<StreamOptions, 'source' | 'recorded' | 'onFault'>;
 
 /** The main thread's side of a stream that runs on a socket thread. */
 export class RemoteStream implements StreamHandle {

@@ -59,6 +59,7 @@ function open({ stream: id, handover, version, status }: Command & { type: 'open
   const stream = openStream(handover, {
     addon,
     source: versions,
+    recorded: version,
     limits: settings,
     loose,
     onFault: ({ message, cause }) => report({ type: 'fault', stream: id, message, cause }),

@@ -12,7 +12,7 @@ import { formatBytes, quote } from '../../errors/wording.js';
 import type { Admission } from '../../limits/admission.js';
 import { roomIn } from '../../limits/budget.js';
 import type { Settings } from '../../settings.js';
-import { type CallCells, countCall } from '../../stats/calls.js';
+import { CallRecord } from '../../stats/call-record.js';
 import { decompress } from '../body.js';
 import { pipelineNameOf } from '../model.js';
 import type { TritonService } from '../service.js';
@@ -44,9 +44,7 @@ export function codingOf({ headers }: Rpc): 'gzip' | 'deflate' {
 /** One request, from its first bytes until its response has been sent. */
 class Exchange {
   address: Address | undefined;
-  private readonly startedAt = performance.now();
-  /** Those of its pipeline, from when that is known until it has been counted. */
-  private cells: CallCells | undefined;
+  readonly record = new CallRecord('grpc');
   private head = Buffer.alloc(0);
   private held: { pipeline: Pipeline; call: Call<PipelineVersion> } | undefined;
   private cutOff: NodeJS.Timeout | undefined;
@@ -63,9 +61,12 @@ class Exchange {
     if (isCompressed) codingOf(this.rpc);
     await this.rpc.read((this.head = Buffer.allocUnsafe(Math.min(length, HEAD_BYTES))));
     this.address = addressIn(this.head, isCompressed);
+    const { registry } = this.services;
+    const name = pipelineNameOf(this.address.model_name);
+    if (registry.has(name)) this.record.version = registry.get(name).current.version;
     this.checkSize(length);
     if (this.address.model_name === '') throw unaddressed();
-    await this.services.registry.lookUp(pipelineNameOf(this.address.model_name), this.address.model_version);
+    await registry.lookUp(name, this.address.model_version);
   }
 
   admit(lastBatchesOf?: (pipeline: Pipeline) => LastBatches): void {
@@ -73,9 +74,9 @@ class Exchange {
     const { model_name, model_version } = this.address as Address;
     this.rpc.throwIfStopped();
     const pipeline = triton.model(model_name, model_version);
-    this.cells = pipeline.calls;
     const lastBatches = pipeline.current.version.repeated && lastBatchesOf?.(pipeline);
-    const call = new Call(addon, pipeline, { queue: { admission, bytes: this.prefix.length }, lastBatches });
+    const queue = { admission, bytes: this.prefix.length };
+    const call = new Call(addon, pipeline, { queue, lastBatches, record: this.record });
     this.held = { pipeline, call };
     this.rpc.calls.add(call);
     pipeline.onDestroy.add(this.onDestroy);
@@ -93,21 +94,12 @@ class Exchange {
       const bytes = this.prefix.isCompressed ? await decompress(call, codingOf(this.rpc), sent, this.checkSize) : sent;
       return decodeRequest(bytes, this.address as Address, settings.maxHeaderBytes);
     };
-    try {
-      const chunks = await triton.infer(pipeline, call, {
-        read: () => read().finally(onRead),
-        render: async (response) => encodeResponse(response, isStreamed),
-      });
-      this.count();
-      return chunks;
-    } finally {
-      call.finish();
-    }
-  }
-
-  count(problem?: Problem): void {
-    countCall(this.cells, 'grpc', this.startedAt, problem?.code);
-    this.cells = undefined;
+    const chunks = await triton.infer(pipeline, call, {
+      read: () => read().finally(onRead),
+      render: async (response) => encodeResponse(response, isStreamed),
+    });
+    call.finish();
+    return chunks;
   }
 
   end(): void {
@@ -140,7 +132,7 @@ export async function inferOnce(services: InferenceServices, rpc: Rpc, prefix: P
     exchange.admit();
     await rpc.send(await exchange.run(false), true);
   } catch (error) {
-    exchange.count(toProblem(error));
+    exchange.record.close(error);
     throw error;
   } finally {
     exchange.end();
@@ -218,7 +210,6 @@ export class InferenceStream {
 
   /** Resolves once the request has been read or refused. */
   private start(prefix: Prefix): Promise<void> {
-    const startedAt = performance.now();
     const exchange = new Exchange(this.services, this.rpc, prefix);
     const earlier = this.inFlight.map(({ sent }) => sent);
     const [read, sent] = [withResolvers(), withResolvers()];
@@ -234,7 +225,7 @@ export class InferenceStream {
         this.lastResponseBytes = lengthOf(chunks);
       } catch (error) {
         chunks = encodeStreamError((problem = toProblem(error)), exchange.address);
-        exchange.count(problem);
+        exchange.record.close(problem);
         exchange.end();
       }
       read.resolve();
@@ -242,7 +233,7 @@ export class InferenceStream {
       await earlier.at(-1);
       if (problem && this.rpc.headers.triton_grpc_error === 'true') this.rpc.abort((this.failure ??= problem));
       if (!this.failure) await this.rpc.send(chunks);
-      this.report(startedAt, problem);
+      this.report(exchange.record.startedAt, problem);
     };
     void respond()
       .catch((error: unknown) => this.rpc.abort((this.failure ??= toProblem(error))))
