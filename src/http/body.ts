@@ -1,6 +1,6 @@
-import type { IncomingMessage } from 'node:http';
+import { IncomingMessage } from 'node:http';
 import type { FastifyInstance } from 'fastify';
-import type { Lease, Share } from '../addon/types.js';
+import type { Addon, Lease, Share } from '../addon/types.js';
 import { parseJson } from '../base/text.js';
 import type { Call } from '../engine/call.js';
 import { Problem } from '../errors/problem.js';
@@ -126,6 +126,7 @@ export const frameLimit = ({ maxFrameBytes, stallSeconds }: Settings): BodyLimit
 
 /** Collects a body in one of the call's leases. With a Content-Length it allocates once; without, it doubles. */
 export async function readIntoLease(
+  addon: Addon,
   request: IncomingMessage,
   call: Call,
   limit: BodyLimit,
@@ -133,7 +134,13 @@ export async function readIntoLease(
 ): Promise<Uint8Array> {
   let [room, length] = [new Uint8Array(), 0];
   let lease: Lease | undefined;
-  const append = (chunk: Buffer) => void room.set(chunk, (length += chunk.length) - chunk.length);
+  // Node's parser gives each chunk a buffer of its own, which V8 would free only in a collection.
+  const ownsChunks = request instanceof IncomingMessage;
+  const append = (chunk: Buffer): undefined => {
+    room.set(chunk, length);
+    length += chunk.length;
+    if (ownsChunks && chunk.length === chunk.buffer.byteLength) addon.discard(chunk.buffer as ArrayBuffer);
+  };
   const grow = async (needed: number) => {
     const size = Math.max(needed, declaredLength(request, limit), Math.min(limit.bytes, room.length * 2));
     const [old, filled] = [lease, room.subarray(0, length)];

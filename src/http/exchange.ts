@@ -10,10 +10,13 @@ import { StallWatch } from '../limits/budget.js';
 import type { Settings } from '../settings.js';
 import { recordOf } from './call-records.js';
 
+/** A part of a long text. Left to the collector, such parts would bring on a full collection every second. */
+export type Piece = Uint8Array & { free?: () => void };
+
 /** A response's bytes, some of which may be views of a lease. Long text is made piece by piece, as the client reads. */
 export interface Representation {
   type: string;
-  chunks: Uint8Array[] | AsyncIterable<Uint8Array>;
+  chunks: Uint8Array[] | AsyncIterable<Piece>;
   headers?: Record<string, string>;
 }
 
@@ -53,7 +56,10 @@ async function send(
     }
   } else {
     response.writeHead(200, head as OutgoingHttpHeaders);
-    for await (const chunk of chunks) if (!(await write((to, done) => to.write(chunk, done)))) return;
+    for await (const piece of chunks) {
+      if (!(await write((to, done) => to.write(piece, done)))) return;
+      piece.free?.();
+    }
   }
   await write((to, done) => to.end(done));
 }

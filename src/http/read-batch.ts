@@ -108,7 +108,7 @@ export async function readBatch(request: IncomingMessage, reading: Reading): Pro
   const { settings, call, names, share } = reading;
   const { 'content-type': contentType = '', 'content-encoding': encoding = 'identity' } = request.headers;
   if (encoding !== 'identity') throw new Problem('bad_request', 'A body must come without a Content-Encoding.');
-  const bytes = await readIntoLease(request, call, frameLimit(settings), share);
+  const bytes = await readIntoLease(reading.addon, request, call, frameLimit(settings), share);
   const type = mediaTypeOf(contentType);
   if (bytes.length === 0) return undefined;
   if (type === 'multipart/form-data') return batchOfForm(contentType, bytes, reading);

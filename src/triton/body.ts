@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { pipeline, type Transform } from 'node:stream';
 import { constants, createDeflate, createGunzip, createGzip, createInflate } from 'node:zlib';
 import type { FastifyRequest } from 'fastify';
+import type { Addon } from '../addon/types.js';
 import { parseJson } from '../base/text.js';
 import type { Call } from '../engine/call.js';
 import { messageOf, Problem } from '../errors/problem.js';
@@ -116,6 +117,7 @@ function rawRequest(call: Call, length: number): object {
 
 /** The body's JSON, and what follows it as a view of one of the call's leases. */
 export async function readRequest(
+  addon: Addon,
   raw: IncomingMessage,
   call: Call,
   settings: Settings,
@@ -130,7 +132,7 @@ export async function readRequest(
     throw new Problem('too_large', `${cause}. Send the tensors as binary data, or raise HEADRACE_MAX_HEADER_BYTES.`);
   };
   checkBody(declaredLength(raw, limit));
-  const sent = await readIntoLease(raw, call, limit);
+  const sent = await readIntoLease(addon, raw, call, limit);
   checkBody(sent.length);
 
   const body = coding ? await decompress(call, coding, sent, checkBody) : sent;

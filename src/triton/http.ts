@@ -59,7 +59,7 @@ export async function inferOverHttp(
 ): Promise<Representation> {
   const answer = await triton.infer(pipeline, call, {
     async read() {
-      const { request, binary } = await readRequest(sent.raw, call, settings);
+      const { request, binary } = await readRequest(triton.addon, sent.raw, call, settings);
       return { request, attached: splitBinary(request.inputs, binary) };
     },
     render: (response) => renderAnswer(triton.addon, response),

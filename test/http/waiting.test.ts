@@ -2,6 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
+import type { Addon } from '../../src/addon/types.js';
 import { oneAtATime, withResolvers } from '../../src/base/promises.js';
 import type { Call } from '../../src/engine/call.js';
 import { Problem } from '../../src/errors/problem.js';
@@ -19,7 +20,8 @@ t.test('a body whose last chunk finds no memory is refused, and never passes for
     };
     const call = { allocate } as unknown as Call;
     const limit = { bytes: 100, variable: 'LIMIT', stallSeconds: 10 };
-    await t.rejects(readIntoLease(request as unknown as IncomingMessage, call, limit), { code: 'out_of_memory' });
+    const reading = readIntoLease({} as Addon, request as unknown as IncomingMessage, call, limit);
+    await t.rejects(reading, { code: 'out_of_memory' });
   }
 });
 

@@ -2,7 +2,7 @@ import type { Addon, SampleFailure } from '../../addon/types.js';
 import { batchShape, type Metadata, type Output } from '../../engine/frames.js';
 import { Problem } from '../../errors/problem.js';
 import { dtypes, elementCount, type Tensor } from '../../frames/tensor.js';
-import type { Representation } from '../exchange.js';
+import type { Piece, Representation } from '../exchange.js';
 
 /** They take about half a second to write. */
 const MAX_VALUES = 2 ** 21;
@@ -22,7 +22,7 @@ export const withData = (fields: object, tensor: Tensor): JsonParts => [
 
 export const withCommas = (items: JsonParts[]) => items.flatMap((item, index) => (index > 0 ? [',', ...item] : item));
 
-async function* piecesOf(addon: Addon, parts: JsonParts): AsyncGenerator<Buffer> {
+async function* piecesOf(addon: Addon, parts: JsonParts): AsyncGenerator<Piece> {
   let [piece, values]: [JsonParts, number] = [[], 0];
   for (const part of parts) {
     if (typeof part === 'string') {
@@ -35,7 +35,8 @@ async function* piecesOf(addon: Addon, parts: JsonParts): AsyncGenerator<Buffer>
       const data = part.data.subarray(at, at + VALUES_A_PIECE * size);
       piece.push(at > 0 ? ',' : '', { ...part, data });
       if ((values += data.length / size) < VALUES_A_PIECE) continue;
-      yield await addon.formatJsonAside(piece);
+      const text = await addon.formatJsonAside(piece);
+      yield Object.assign(text, { free: () => addon.discard(text.buffer as ArrayBuffer) });
       [piece, values] = [[], 0];
     }
   }
