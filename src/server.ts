@@ -8,9 +8,8 @@ import type { GrpcServer } from './triton/grpc/server.js';
 /** Listens until SIGINT or SIGTERM. */
 export async function serve(settings: Settings): Promise<void> {
   const { host, port } = settings;
-  // Left alone, V8 lets garbage grow a heap to four times what is live, and that lies outside the budget. With
-  // less room than this, the buffers of a few uploads start a full collection before a quick one has freed them.
-  setFlagsFromString('--heap-growing-percent=100');
+  // Left alone, V8 lets garbage grow a heap to four times what is live, and that lies outside the budget.
+  setFlagsFromString('--heap-growing-percent=50');
   const app = await buildApp(settings);
   try {
     // First, so that a server whose probe passes has both ports.

@@ -77,6 +77,18 @@ export class ReaderMemory {
     return new Block(await leaseWhenRoom(addon, pipeline, caller, request), addon);
   }
 
+  /** An untouched block that stands in the budget for objects which exist already. Undefined if there is no room. */
+  standIn(bytes: number, purpose: string): Block | undefined {
+    if (this.signal.aborted || bytes > this.maxBlockBytes) return undefined;
+    const request = { bytes, purpose, share: 'ahead', standsIn: true, overShare: true } as const;
+    try {
+      return new Block(this.addon.allocateLease(this.pipeline, this.caller, request), this.addon);
+    } catch (error) {
+      if (isOutOfMemory(error)) return undefined;
+      throw error;
+    }
+  }
+
   /** For the engine's work outside a run, which takes its own memory. If it finds none, it waits its turn for as much. */
   async whenRoom<T>(attempt: () => Promise<T>): Promise<T> {
     const { addon, pipeline, caller, work: cancelWith } = this;

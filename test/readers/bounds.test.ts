@@ -5,7 +5,7 @@ import { DataServer } from '../support/data-server.js';
 import { runPyArrow, withoutPyArrow } from '../support/pyarrow.js';
 import { keysOf, range, readAll, readerSpec, serveData, shardOf, textsOf } from '../support/readers.js';
 import { skipWithoutS3, startS3Server } from '../support/s3-server.js';
-import { Service } from '../support/service.js';
+import { Service, until } from '../support/service.js';
 import { tarOf } from '../support/tar.js';
 
 const MIB = 2 ** 20;
@@ -67,6 +67,20 @@ t.test('a window of tiny samples lies in the pool, bad ones included, and gives 
   };
   const [small, large] = [await heapWith(10), await heapWith(rows.length)];
   t.ok(large - small < 4 * MIB, `the heap grows by ${large - small} bytes`);
+  await service.request('DELETE', 'data');
+  await service.drains(t);
+});
+
+t.test('the objects of loaded batches count in the budget', async (t) => {
+  const { service, write } = await serveData(t);
+  const shard = tarOf(range(1000).map((row) => [`${row}.bin`, Buffer.alloc(1)]));
+  const args = { paths: range(8).map((index) => write(`${index}.tar`, shard)), ext: 'bin' };
+  await service.put('data', readerSpec('webdataset', args, { batch_size: 1000, ...DICE_ONLY }));
+  const { socket, next } = await service.stream('data');
+  socket.send(JSON.stringify({ type: 'credit', batches: 1 }));
+  await next();
+  await t.resolves(until('two batches wait', async () => (await service.liveBytes('prefetch')) > 2 * 1000 * 1024));
+  socket.close();
   await service.request('DELETE', 'data');
   await service.drains(t);
 });

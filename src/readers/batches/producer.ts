@@ -5,108 +5,15 @@ import { Call, type Runnable } from '../../engine/call.js';
 import { Problem } from '../../errors/problem.js';
 import { CallRecord } from '../../stats/call-record.js';
 import type { Counters } from '../../stats/counters.js';
-import { bytesOf, heapBytesOf, releaseSamples, type Sample } from '../datasets/dataset.js';
+import { releaseSamples } from '../datasets/dataset.js';
 import type { DatasetHold, Intent } from '../datasets/shared-dataset.js';
 import { quoteName } from '../errors.js';
 import type { ReaderProgram, ReadRequest } from '../program.js';
 import type { Files } from '../storage/files.js';
 import type { FromProducer, Outcome, ToProducer } from './messages.js';
+import { Prefetch } from './prefetch.js';
 import { OddSamples, runBatch } from './run-batch.js';
-import { endOf, type PlannedBatch, Schedule, settleRequest } from './schedule.js';
-
-interface PrefetchOptions {
-  depth: number;
-  bytes: () => number;
-  isLean: () => boolean;
-  counters: Counters;
-  /** Told how many batches there are in all, and the error if that is what ended them. */
-  onEnd(batches: number, error?: unknown): void;
-}
-
-interface LoadedBatch {
-  planned: PlannedBatch;
-  samples: Sample[];
-}
-
-/** Loads batches ahead of those asked for, within a bound in batches and one in bytes. */
-class Prefetch {
-  private readonly queue: Promise<LoadedBatch | undefined>[] = [];
-  private planning: Promise<unknown> = Promise.resolve();
-  private planned = 0;
-  private ended = false;
-  /** Of the last batch to load. A file's size is not known until it is read. */
-  private batchBytes: number | undefined;
-
-  constructor(
-    private readonly schedule: Promise<Schedule>,
-    private readonly options: PrefetchOptions,
-  ) {
-    this.topUp();
-  }
-
-  /** In the order of the calls; undefined after the end. The caller releases the samples. */
-  async take(): Promise<LoadedBatch | undefined> {
-    const loading = this.queue.shift() ?? this.load();
-    this.topUp();
-    const batch = await loading;
-    if (batch) this.count(batch, -1);
-    return batch;
-  }
-
-  /** No `take` may be under way. */
-  async close(): Promise<void> {
-    this.ended = true;
-    while (this.queue.length > 0) releaseSamples((await this.take().catch(() => undefined))?.samples ?? []);
-    await (await this.schedule.catch(() => undefined))?.close();
-  }
-
-  topUp(): void {
-    const { depth, bytes, isLean } = this.options;
-    // One is always under way, or the end could not be told without a request.
-    const room =
-      this.batchBytes === undefined ? 1 : Math.max(1, Math.min(depth, Math.floor(bytes() / this.batchBytes)));
-    while (!this.ended && !isLean() && this.queue.length < room) this.queue.push(this.load());
-  }
-
-  private load(): Promise<LoadedBatch | undefined> {
-    const planning = this.planning.then(() => this.plan());
-    this.planning = planning;
-    const loading = planning.then(async (planned) => {
-      if (!planned) return undefined;
-      const batch = { planned, samples: await planned.samples };
-      this.batchBytes = batch.samples.reduce((sum, sample) => sum + heapBytesOf(sample), this.count(batch, 1));
-      this.topUp();
-      return batch;
-    });
-    // Its failure is for whoever takes it.
-    loading.catch(() => undefined);
-    return loading;
-  }
-
-  private async plan(): Promise<PlannedBatch | undefined> {
-    if (this.ended) return undefined;
-    let error: unknown;
-    try {
-      const planned = await (await this.schedule).next();
-      if (planned) {
-        this.planned++;
-        return planned;
-      }
-    } catch (cause) {
-      error = cause;
-    }
-    this.ended = true;
-    this.options.onEnd(this.planned, error);
-    return undefined;
-  }
-
-  private count({ samples }: LoadedBatch, sign: 1 | -1): number {
-    const bytes = samples.reduce((sum, sample) => sum + bytesOf(sample), 0);
-    this.options.counters.add('loadedBatches', sign);
-    this.options.counters.add('loadedBytes', sign * bytes);
-    return bytes;
-  }
-}
+import { endOf, Schedule, settleRequest } from './schedule.js';
 
 interface ProducerOptions {
   addon: Addon;
@@ -206,7 +113,8 @@ export class Producer {
       this.post({ type: 'ending', batches, problem: error === undefined ? undefined : plainProblemOf(error) });
     };
     const schedule = open();
-    const prefetch = new Prefetch(schedule, { depth: program.loadDepth, bytes: aheadBytes, isLean, counters, onEnd });
+    const [{ memory }, depth] = [files, program.loadDepth];
+    const prefetch = new Prefetch(schedule, { memory, depth, bytes: aheadBytes, isLean, counters, onEnd });
     return { files, schedule, prefetch };
   }
 
