@@ -2,26 +2,23 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Addon, OperatorSchema } from '../addon/types.js';
 import { endsWithin, thenRest, unlessAborted } from '../base/promises.js';
 import { Problem } from '../errors/problem.js';
-import { formatBytes, quote } from '../errors/wording.js';
+import { quote } from '../errors/wording.js';
 import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Settings } from '../settings.js';
-import { parseSpec } from '../spec/parse.js';
-import { type Spec, specSchema } from '../spec/schema.js';
+import { checkSpec, parseSpec, withSeed } from '../spec/parse.js';
+import { type GivenSpec, type Spec, specSchema } from '../spec/schema.js';
 import type { CallCells } from '../stats/calls.js';
 import { isRevision, Revisions } from '../store/revisions.js';
 import { decode, encode, etagOf, type Log, revisionOf, type SpecStore, type Stored } from '../store/spec-store.js';
 import { allOperators, compile, type Compiled, locateInSpec } from './compile.js';
 import { buildVersion, closeVersion, Pipeline } from './pipeline.js';
+import { type Conditions, unmetCondition } from './registry/conditions.js';
 import { Follower } from './registry/follower.js';
 import { Lifetimes } from './registry/lifetimes.js';
-import { bytesOfSpec, Loaded, WAIT_FOR_READERS_MS } from './registry/loaded.js';
+import { Loaded, WAIT_FOR_READERS_MS } from './registry/loaded.js';
+import { Pins } from './registry/pins.js';
+import { Room } from './registry/room.js';
 import { Turns } from './registry/turns.js';
-
-/** The HTTP headers that make a change depend on what is stored. */
-interface Conditions {
-  'if-match'?: string;
-  'if-none-match'?: string;
-}
 
 /** The current revision of a name on each side of a change, or null where there is none. */
 export interface Change {
@@ -44,26 +41,6 @@ const changeOf = (pipeline: string, before?: Stored, after?: Stored): Change => 
   after: after ? revisionOf(after) : null,
 });
 
-/** A proxy that compresses marks a tag as weak, and a shell eats its quotes. It names the same spec still. */
-const bare = (tag: string) => tag.trim().replace(/^W\/|"/g, '');
-
-const names = (header: string, etag: string | undefined) =>
-  etag !== undefined && header.split(',').some((tag) => tag.trim() === '*' || bare(tag) === bare(etag));
-
-/** `etag` is that of the stored spec, if there is one. */
-function unmetCondition(name: string, conditions: Conditions, etag: string | undefined): Problem | undefined {
-  const { 'if-match': match, 'if-none-match': noneMatch } = conditions;
-  const refuse = (detail: string) => new Problem('precondition_failed', `Pipeline ${quote(name)} ${detail}`);
-  if (match !== undefined && !names(match, etag)) {
-    return etag === undefined
-      ? refuse('does not exist. Leave If-Match out to create it.')
-      : refuse(`has changed: its ETag is ${etag}. GET it, and make the change again.`);
-  }
-  if (noneMatch !== undefined && names(noneMatch, etag)) return refuse('exists. Leave If-None-Match out to change it.');
-  return undefined;
-}
-
-const UNPIN_MS = 60_000;
 const MAX_ATTEMPTS = 10;
 const RACE_PAUSE_MS = 20;
 /** A DELETE lets earlier changes of its name finish for so long, and then gives the store so long. */
@@ -72,16 +49,14 @@ const DELETE_MS = { earlierChanges: 250, store: 5000 };
 /** It gives undefined if another replica wrote first, and is then made again on what that one stored. */
 type Attempt<T> = (over: Stored | undefined, interrupted: AbortSignal) => Promise<T | undefined>;
 
-/** For all specs together, outside the pools. The largest spec always fits, however it is nested. */
-const roomForSpecs = ({ maxSpecBytes, hostMemoryLimit }: Settings) =>
-  Math.max(64 * 2 ** 20, 64 * maxSpecBytes, hostMemoryLimit / 16);
-
 /** Only the listing of a reader's files can hang, so other versions are built to the end. */
 async function unlessInterrupted({ version }: Compiled, signal: AbortSignal, build: () => Promise<void>) {
   if (!version.readers) return build();
   signal.throwIfAborted();
   return unlessAborted(signal, build());
 }
+
+const sortedJson = (spec: Spec) => JSON.stringify(Object.entries(spec).sort(([a], [b]) => (a < b ? -1 : 1)));
 
 /** Anything else must not reach a store, where it would be part of a path. */
 const isName = (name: string) => specSchema.shape.name.safeParse(name).success;
@@ -96,11 +71,10 @@ export class Registry {
   private readonly follower: Follower;
   private readonly revisions: Revisions;
   private readonly lifetimes: Lifetimes;
+  private readonly room: Room;
+  private readonly pins: Pins;
   private readonly stopped = new AbortController();
   private readonly turns = new Turns();
-  /** New names on their way to the store, which count toward the limit. */
-  private readonly arriving = new Set<string>();
-  private arrivingBytes = 0;
 
   constructor(
     private readonly addon: Addon,
@@ -111,11 +85,13 @@ export class Registry {
     onExpiry?: OnChange,
   ) {
     this.operators = allOperators(addon);
-    const fedRoom = { ...limits, totalBytes: () => this.all().reduce((sum, { fed }) => sum + fed.bytes, 0) };
+    const fedRoom = { ...limits, totalBytes: () => this.loaded.all().reduce((sum, { fed }) => sum + fed.bytes, 0) };
     const pipeline = (compiled: Compiled, calls?: CallCells) => new Pipeline(addon, readers, compiled, fedRoom, calls);
-    this.loaded = new Loaded(this.compile.bind(this), pipeline, log);
+    this.loaded = new Loaded((json, known) => this.compile(parseSpec(json, limits, known)), pipeline, log);
+    this.room = new Room(this.loaded, limits);
     this.follower = new Follower(store, this.loaded, this.turns, log);
     this.revisions = new Revisions(store, log);
+    this.pins = new Pins(store, this.revisions, this.loaded, this.room, (name) => this.lookUp(name));
     const expire = (name: string, over: Stored) => this.remove(name, over, onExpiry);
     this.lifetimes = new Lifetimes(store, this.loaded, this.turns, expire, log);
   }
@@ -127,7 +103,7 @@ export class Registry {
     }
     this.follower.start();
     void this.lifetimes.run(this.stopped.signal);
-    void this.keepUnpinning(this.stopped.signal);
+    void this.pins.keepUnpinning(this.stopped.signal);
   }
 
   list = () => this.loaded.list();
@@ -139,7 +115,7 @@ export class Registry {
 
   /** Asks the store for a name or a revision that is not here. Undefined if there is nothing to wait for. */
   lookUp(name: string, revision = ''): Promise<void> | undefined {
-    if (isRevision(revision)) return this.loaded.hasPinned(name, revision) ? undefined : this.pin(name, revision);
+    if (isRevision(revision)) return this.loaded.hasPinned(name, revision) ? undefined : this.pins.pin(name, revision);
     const isKnown = this.store.watch === undefined || this.loaded.has(name) || !isName(name);
     return isKnown ? undefined : this.follower.lookUp(name);
   }
@@ -148,7 +124,7 @@ export class Registry {
     const spec = parseSpec(json, this.limits);
     const { name } = spec;
     return this.changeTo(spec, (over) =>
-      this.commit(this.compile(json, { name }), over, onChange, async () => {
+      this.commit(this.compile(spec), over, onChange, async () => {
         if (!over) return;
         await this.loaded.reflect(name, over);
         throw new Problem('pipeline_exists', `Pipeline ${quote(name)} exists. Replace it with PUT, or rename.`);
@@ -164,11 +140,10 @@ export class Registry {
     onChange?: OnChange,
     { promotes = true } = {},
   ): Promise<{ pipeline: Described; created: boolean }> {
-    return this.changeTo(await thenRest(() => parseSpec(json, this.limits, { name })), async (over, interrupted) => {
+    const given = await thenRest(() => checkSpec(json, this.limits, name));
+    return this.changeTo(given, async (over, interrupted) => {
       await this.require(name, conditions, over);
-      const seed = await thenRest(() => over && this.loaded.seedOf(name, over));
-      const spec = await thenRest(() => parseSpec(json, this.limits, { name, seed }));
-      const compiled = await thenRest(() => compile(this.addon, this.limits, this.operators, spec));
+      const compiled = await this.compileOver(given, over);
       const build = () => buildVersion(this.addon, this.readers, compiled);
       if (over && !promotes) {
         const pipeline = await this.shelve(compiled, over, onChange, () =>
@@ -185,22 +160,23 @@ export class Registry {
 
   /** What `put` would store. Nothing is changed. */
   async rehearse(name: string, json: unknown, conditions: Conditions, listsFiles: boolean) {
-    return this.changeTo(parseSpec(json, this.limits, { name }), async (over, interrupted) => {
+    const given = await thenRest(() => checkSpec(json, this.limits, name));
+    return this.changeTo(given, async (over, interrupted) => {
       await this.require(name, conditions, over);
-      const compiled = this.compile(json, { name, seed: over && this.loaded.seedOf(name, over) });
+      const compiled = await this.compileOver(given, over);
       const { handle, readers } = compiled.version;
       try {
-        if (!over) this.admit(name);
+        if (!over) this.room.admit(name);
         if (readers && listsFiles)
           await unlessInterrupted(compiled, interrupted, () => this.readers.check(handle, readers));
       } catch (error) {
         throw error instanceof Problem ? error : locateInSpec(error, compiled.spec);
       } finally {
-        this.arriving.delete(name);
+        this.room.arrived(name);
         await this.discard(compiled);
       }
       const dataset = readers && this.readers.reportOf(readers);
-      compiled.version.revision = revisionOf({ bytes: this.bytesOf(compiled.spec, over) });
+      compiled.version.revision = revisionOf({ bytes: await this.bytesOf(compiled.spec, over) });
       return { current: compiled, dataset, created: !over };
     });
   }
@@ -271,7 +247,7 @@ export class Registry {
 
   /** Frees what the default streams have read ahead. */
   async suspendIdle(): Promise<void> {
-    await Promise.all(this.all().map((pipeline) => pipeline.suspendIdle()));
+    await Promise.all(this.loaded.all().map((pipeline) => pipeline.suspendIdle()));
   }
 
   /** Frees every pipeline, and leaves the store as it is. */
@@ -285,42 +261,14 @@ export class Registry {
   }
 
   /** The current spec stays the same revision when it comes back with its fields in another order, as from GET. */
-  private bytesOf(spec: Spec, over: Stored | undefined): Uint8Array {
-    if (!over || !this.has(spec.name) || !this.loaded.reflects(spec.name, over)) return encode(spec);
-    const [given, current] = [spec, this.get(spec.name).current.spec].map((each) =>
-      JSON.stringify(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1))),
-    );
-    return given === current ? over.bytes : encode(spec);
-  }
-
-  private all(): Pipeline[] {
-    return [...this.list(), ...this.loaded.listPinned()];
-  }
-
-  /** It takes no turn, since a call should not wait for a change that is listing files. */
-  private async pin(name: string, revision: string): Promise<void> {
-    await this.lookUp(name);
-    const owner = this.get(name);
-    const stored = await this.revisions.read(name, revision, await this.store.read(name));
-    if (this.get(name) !== owner) return this.pin(name, revision);
-    if (this.loaded.hasPinned(name, revision)) return;
-    if (this.all().length >= this.limits.maxPipelines || this.loaded.bytes() >= roomForSpecs(this.limits)) {
-      const remedy = 'Delete a pipeline, or raise HEADRACE_MAX_PIPELINES or HEADRACE_HOST_MEMORY_LIMIT.';
-      throw new Problem('too_many_pipelines', `There is no room to load another revision. ${remedy}`);
-    }
-    this.loaded.pin(name, stored);
-  }
-
-  /** Frees the idle revisions that any replica has removed from their history. */
-  private async keepUnpinning(signal: AbortSignal): Promise<void> {
-    while (await sleep(UNPIN_MS, true, { ref: false, signal }).catch(() => false)) {
-      for (const pipeline of this.loaded.listPinned()) {
-        const { spec, version } = pipeline.current;
-        const isIdle = () => Date.now() - pipeline.usedAt > UNPIN_MS;
-        const kept = isIdle() ? await this.revisions.list(spec.name).catch(() => undefined) : undefined;
-        if (kept?.every(({ revision }) => revision !== version.revision) && isIdle()) await this.loaded.unpin(pipeline);
-      }
-    }
+  private async bytesOf(spec: Spec, over: Stored | undefined): Promise<Uint8Array> {
+    const bytes = await thenRest(() => encode(spec));
+    if (!over || Buffer.compare(bytes, over.bytes) === 0) return bytes;
+    if (!this.has(spec.name) || !this.loaded.reflects(spec.name, over)) return bytes;
+    const current = this.get(spec.name).current.spec;
+    return (await thenRest(() => sortedJson(spec))) === (await thenRest(() => sortedJson(current)))
+      ? over.bytes
+      : bytes;
   }
 
   /** In the name's turn. Undefined if another replica wrote first. */
@@ -345,24 +293,19 @@ export class Registry {
     await endsWithin(WAIT_FOR_READERS_MS, closeVersion(this.addon, this.readers, version));
   }
 
-  /** A spec takes its room from when it arrives. One that is no larger than the spec that it replaces needs none. */
-  private async changeTo<T>(spec: Spec, attempt: Attempt<T>): Promise<T> {
-    const [bytes, room] = [bytesOfSpec(spec), roomForSpecs(this.limits)];
-    const growth = bytes - this.loaded.bytes(spec.name);
-    if (growth > 0 && this.loaded.bytes() + growth > room) {
-      const sizes = `The specs would take over ${formatBytes(room)} of memory, and this one takes ${formatBytes(bytes)}`;
-      const remedy =
-        'Delete one, put names in a file_list, feed constants as inputs, or raise HEADRACE_HOST_MEMORY_LIMIT.';
-      throw new Problem('too_many_pipelines', `${sizes}. ${remedy}`);
-    }
-    if (this.arrivingBytes > 0 && this.loaded.bytes() + this.arrivingBytes + growth > room)
-      throw new Problem('overloaded', 'Other specs that are being stored take the room for this one. Retry.');
-    this.arrivingBytes += bytes;
-    return this.change(spec.name, attempt).finally(() => (this.arrivingBytes -= bytes));
+  private async changeTo<T>(spec: GivenSpec, attempt: Attempt<T>): Promise<T> {
+    const giveBack = await thenRest(() => this.room.take(spec));
+    return this.change(spec.name, attempt).finally(giveBack);
   }
 
-  private compile(json: unknown, known: { name: string; seed?: number }): Compiled {
-    return compile(this.addon, this.limits, this.operators, parseSpec(json, this.limits, known));
+  private compile(spec: Spec): Compiled {
+    return compile(this.addon, this.limits, this.operators, spec);
+  }
+
+  /** A spec without a seed keeps that of the one that it replaces. */
+  private async compileOver(given: GivenSpec, over: Stored | undefined): Promise<Compiled> {
+    const seed = await thenRest(() => over && this.loaded.seedOf(given.name, over));
+    return thenRest(() => this.compile(withSeed(given, seed)));
   }
 
   private change<T>(name: string, attempt: Attempt<T>): Promise<T> {
@@ -384,15 +327,6 @@ export class Registry {
     throw refusal;
   }
 
-  private admit(name: string): void {
-    const { maxPipelines } = this.limits;
-    if (new Set([...this.loaded.names(), ...this.arriving, name]).size > maxPipelines) {
-      const remedy = 'Delete one, or raise HEADRACE_MAX_PIPELINES.';
-      throw new Problem('too_many_pipelines', `The limit of ${maxPipelines} pipelines is reached. ${remedy}`);
-    }
-    this.arriving.add(name);
-  }
-
   /** Checks a spec as `commit` does, and stores it as a revision alone. */
   private async shelve(
     compiled: Compiled,
@@ -402,7 +336,7 @@ export class Registry {
   ): Promise<Described> {
     const { spec, version } = compiled;
     try {
-      const stored = { bytes: await thenRest(() => this.bytesOf(spec, over)) };
+      const stored = { bytes: await this.bytesOf(spec, over) };
       version.revision = revisionOf(stored);
       await build();
       await this.revisions.keep(spec.name, over, stored);
@@ -429,11 +363,11 @@ export class Registry {
     bytes?: Uint8Array,
   ) {
     const { spec } = compiled;
-    const stored = { bytes: bytes ?? (await thenRest(() => this.bytesOf(spec, over))) };
+    const stored = { bytes: bytes ?? (await this.bytesOf(spec, over)) };
     compiled.version.revision = revisionOf(stored);
     let isSaved = false;
     try {
-      if (!over) this.admit(spec.name);
+      if (!over) this.room.admit(spec.name);
       await beforeStoring();
       if (over) await this.revisions.keep(spec.name, over);
       isSaved = await this.store.save(spec.name, stored.bytes, over);
@@ -445,7 +379,7 @@ export class Registry {
     } catch (error) {
       throw error instanceof Problem ? error : locateInSpec(error, spec);
     } finally {
-      this.arriving.delete(spec.name);
+      this.room.arrived(spec.name);
       if (!isSaved) await this.discard(compiled);
     }
   }

@@ -4,7 +4,7 @@ import { isRecord } from '../base/records.js';
 import { Place } from '../errors/place.js';
 import type { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
-import { nodeSchema, outputSchema, parameterSchema, type Spec, specSchema } from './schema.js';
+import { type GivenSpec, nodeSchema, outputSchema, parameterSchema, type Spec, specSchema } from './schema.js';
 
 export interface SpecLimits {
   maxNodes: number;
@@ -67,7 +67,7 @@ function toFault(issues: z.core.$ZodIssue[], document: unknown): Problem {
     : place.fault(detail);
 }
 
-function checkLimits(spec: z.infer<typeof specSchema>, { maxNodes, maxBatchSize }: SpecLimits): void {
+function checkLimits(spec: GivenSpec, { maxNodes, maxBatchSize }: SpecLimits): void {
   const counts = [
     ['nodes', spec.nodes.length, maxNodes, 'HEADRACE_MAX_NODES'],
     ['outputs', spec.outputs.length, maxNodes, 'HEADRACE_MAX_NODES'],
@@ -81,22 +81,28 @@ function checkLimits(spec: z.infer<typeof specSchema>, { maxNodes, maxBatchSize 
   }
 }
 
-/**
- * Checks a spec's form. `known.name` is the name that it must have, and may leave out; `known.seed` stands in
- * for a missing seed, so that sending the same spec again changes nothing.
- */
-export function parseSpec(json: unknown, limits: SpecLimits, known: { name?: string; seed?: number } = {}): Spec {
+/** Checks a spec's form. `name` is the one that it must have, and may leave out. */
+export function checkSpec(json: unknown, limits: SpecLimits, name?: string): GivenSpec {
   const given = withoutNulls(json);
-  const document = isRecord(given) ? { name: known.name, ...ownFields(given) } : given;
+  const document = isRecord(given) ? { name, ...ownFields(given) } : given;
   const result = specSchema.safeParse(document);
   if (!result.success) throw toFault(result.error.issues, document);
 
   const spec = result.data;
-  if (known.name !== undefined && spec.name !== known.name) {
+  if (name !== undefined && spec.name !== name) {
     throw new Place(['name']).fault(
-      `The spec is named ${quote(spec.name)}, not ${quote(known.name)}. Make the names agree, or leave "name" out.`,
+      `The spec is named ${quote(spec.name)}, not ${quote(name)}. Make the names agree, or leave "name" out.`,
     );
   }
   checkLimits(spec, limits);
-  return { ...spec, seed: spec.seed === undefined || spec.seed < 0 ? (known.seed ?? randomInt(2 ** 31)) : spec.seed };
+  return spec;
 }
+
+/** `seed` stands in for a missing one, so that sending the same spec again changes nothing. */
+export const withSeed = (spec: GivenSpec, seed = randomInt(2 ** 31)): Spec => ({
+  ...spec,
+  seed: spec.seed === undefined || spec.seed < 0 ? seed : spec.seed,
+});
+
+export const parseSpec = (json: unknown, limits: SpecLimits, known: { name?: string; seed?: number } = {}): Spec =>
+  withSeed(checkSpec(json, limits, known.name), known.seed);

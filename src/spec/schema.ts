@@ -92,5 +92,7 @@ export const specSchema = z.strictObject(
 );
 
 export type SpecNode = z.infer<typeof nodeSchema>;
-/** A spec as it is stored: defaults filled in, and the seed fixed. */
-export type Spec = z.infer<typeof specSchema> & { seed: number };
+/** With its defaults filled in. */
+export type GivenSpec = z.infer<typeof specSchema>;
+/** A spec as it is stored, with the seed fixed. */
+export type Spec = GivenSpec & { seed: number };

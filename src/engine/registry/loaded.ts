@@ -2,7 +2,7 @@ import { endsWithin } from '../../base/promises.js';
 import { messageOf, Problem } from '../../errors/problem.js';
 import { nearest, quote } from '../../errors/wording.js';
 import { withoutRetired } from '../../spec/retired.js';
-import type { Spec } from '../../spec/schema.js';
+import { bytesOfSpec } from '../../spec/size.js';
 import type { CallCells } from '../../stats/calls.js';
 import { noRevision } from '../../store/revisions.js';
 import { decode, etagOf, type Log, revisionOf, seedOf, type Stored } from '../../store/spec-store.js';
@@ -11,21 +11,6 @@ import type { Pipeline } from '../pipeline.js';
 
 /** A read of a hung mount cannot be cancelled. After this wait, a reader's memory comes back whenever the read ends. */
 export const WAIT_FOR_READERS_MS = 2000;
-
-/** What a spec's parts take on both heaps once it is parsed, compiled, and copied to a reader's thread. */
-const BYTES = { pipeline: 8192, node: 1024, container: 64, scalar: 24, character: 4 };
-
-function bytesOfValue(value: unknown): number {
-  if (typeof value === 'string') return BYTES.scalar + BYTES.character * value.length;
-  if (typeof value !== 'object' || value === null) return BYTES.scalar;
-  const parts: unknown[] = Array.isArray(value) ? value : Object.entries(value).flat();
-  let bytes = BYTES.container;
-  for (let at = 0; at < parts.length; at++)
-    bytes += typeof parts[at] === 'number' ? BYTES.scalar : bytesOfValue(parts[at]);
-  return bytes;
-}
-
-export const bytesOfSpec = (spec: Spec) => BYTES.pipeline + BYTES.node * spec.nodes.length + bytesOfValue(spec);
 
 async function destroy(pipeline: Pipeline): Promise<void> {
   await (pipeline.current.version.readers ? endsWithin(WAIT_FOR_READERS_MS, pipeline.destroy()) : pipeline.destroy());
@@ -59,6 +44,10 @@ export class Loaded {
 
   list(): Pipeline[] {
     return byName(this.pipelines).map(([, pipeline]) => pipeline);
+  }
+
+  all(): Pipeline[] {
+    return [...this.list(), ...this.listPinned()];
   }
 
   /** The revisions that calls have asked for, of one name or of all. */
