@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
+import { MIMEType } from 'node:util';
 import { Busboy } from '@fastify/busboy';
 import type { Sample } from '../addon/types.js';
 import { decodeText } from '../base/text.js';
@@ -37,6 +38,18 @@ function openParser(contentType: string, maxParts: number) {
   }
 }
 
+/** How many parts a form has, which is one for each delimiter before the closing one. */
+function countParts(contentType: string, body: Buffer): number {
+  const delimiter = `--${new MIMEType(contentType).params.get('boundary')}`;
+  let count = 0;
+  for (let at = body.indexOf(delimiter); at >= 0; at = body.indexOf(`\r\n${delimiter}`, at)) {
+    at = body.indexOf(delimiter, at) + delimiter.length;
+    if (body.toString('latin1', at, at + 2) === '--') break;
+    count++;
+  }
+  return count;
+}
+
 /** The fields of a multipart/form-data body. Given the body in one write, busboy hands out each as one view of it. */
 export async function partsOf(contentType: string, bytes: Uint8Array, maxParts: number): Promise<Part[]> {
   const parts: (Omit<Part, 'name'> & { name?: string })[] = [];
@@ -54,10 +67,14 @@ export async function partsOf(contentType: string, bytes: Uint8Array, maxParts: 
   // One fault may raise several errors, and `once` hears only the first.
   parser.on('error', () => undefined);
 
-  parser.end(Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+  const body = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  parser.end(body);
   await once(parser, 'finish').catch(() => {
     throw malformed('ends before its closing boundary');
   });
+  // busboy drops such a part without an event, and the batch would come back a sample short.
+  if (parts.length < countParts(contentType, body))
+    throw malformed('has a part without "Content-Disposition: form-data"');
   return parts.map(({ name, ...part }) => {
     if (name === undefined) throw malformed('has a part without a field name');
     return { name, ...part };

@@ -28,6 +28,8 @@ t.test('refusals', async (t) => {
   await t.rejects(parse('a bare file'), /closing boundary/);
   await t.rejects(parse(`${HEAD}cut`), /closing boundary/);
   await t.rejects(parse(formOf('a').replace('; name="x"', '')), /without a field name/);
+  await t.rejects(parse(formOf('a', 'b').replace('form-data', 'attachment')), /without "Content-Disposition/);
+  await t.rejects(parse(formOf('a', 'b').replace('Content-Disposition', 'X')), /without "Content-Disposition/);
   await t.rejects(parse('--bound\r\n'.repeat(2 ** 22)), /more than the 100 parts/);
 });
 
