@@ -26,13 +26,16 @@ const READERS: Reader[] = [
   videoResizeReader,
   webdatasetReader,
 ];
-const MAX_SOURCES = 4096;
-const MAX_OUTPUTS = 256;
+export const MAX_SOURCES = 4096;
+export const MAX_OUTPUTS = 256;
 
 /** What decides which samples a stream gets. Readers that go side by side must agree on these. */
 export const ORDER_ARGUMENTS: ArgumentSchema[] = [
   flag('random_shuffle', 'Gives each epoch a fresh order.'),
-  flag('shuffle_after_epoch', 'The same, and each epoch has new shards even with `stick_to_shard`.'),
+  flag(
+    'shuffle_after_epoch',
+    'Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`.',
+  ),
   argument('seed', 'int', "Takes the place of the pipeline's seed for the order, unless it is negative."),
   argument('shard_id', 'int', "The default of a stream's `shard_id`.", { default: 0, minimum: 0 }),
   argument('num_shards', 'int', "The default of a stream's `num_shards`.", {

@@ -8,9 +8,13 @@ import { buildApp } from '../app.js';
 import { packageRoot, replaceFile } from '../base/files.js';
 import { allOperators } from '../engine/compile.js';
 import { loadSettings } from '../settings.js';
-import { daliMarkdown, operatorsMarkdown } from './markdown.js';
 import type { OpenApiDocument } from './openapi.js';
-import { processorsMarkdown } from './processors-page.js';
+import { daliPage } from './pages/dali-operators.js';
+import { errorsPage } from './pages/errors.js';
+import { limitsPage } from './pages/limits.js';
+import { operatorsPage } from './pages/operators.js';
+import { processorsPage } from './pages/processors.js';
+import { settingsPage } from './pages/settings.js';
 import { pythonBuilder } from './python-builder.js';
 import { specFileSchema } from './spec-schemas.js';
 import { typescriptApi, typescriptOperators } from './typescript-client.js';
@@ -34,9 +38,12 @@ export async function generatedFiles(): Promise<Record<string, string>> {
       'clients/python/headrace/fn.py': python.fn,
       'clients/python/headrace/math.py': python.math,
       'openapi/spec.schema.json': await asJson(specFileSchema(operators)),
-      'docs/operators.md': operatorsMarkdown(operators),
-      'docs/dali-operators.md': daliMarkdown(operators),
-      'docs/transformers-processors.md': processorsMarkdown(),
+      'docs/operators.md': operatorsPage(operators),
+      'docs/dali-operators.md': daliPage(operators),
+      'docs/transformers-processors.md': processorsPage(),
+      'docs/settings.md': settingsPage(),
+      'docs/errors.md': errorsPage(),
+      'docs/limits.md': limitsPage(),
     };
   } finally {
     await rm(stateDir, { recursive: true });

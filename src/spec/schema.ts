@@ -55,17 +55,26 @@ export const parameterSchema = z.strictObject(
   'an object with a default, such as {"default": 224}',
 );
 
+export const MAX_DESCRIPTION = 4096;
+export const MAX_LABELS = { count: 64, key: 128, value: 256 };
+
+const stringUpTo = (length: number) => z.string('a string').max(length, `a string of at most ${length} characters`);
+const isLabelKey = (key: string) => /^[\w./-]+$/.test(key) && key.length <= MAX_LABELS.key;
+
 /** The form of a spec. What depends on the operators is checked as the graph is built. */
 export const specSchema = z.strictObject(
   {
     name: text('a DNS label: up to 63 lower-case letters, digits and inner hyphens', DNS_LABEL),
-    description: z.string('a string').max(4096, 'a string of at most 4096 characters').optional(),
+    description: stringUpTo(MAX_DESCRIPTION).optional(),
     labels: z
-      .record(z.string(), z.string('a string').max(256, 'a string of at most 256 characters'), 'an object of strings')
-      .refine((labels) => Object.keys(labels).length <= 64, 'an object of at most 64 labels')
+      .record(z.string(), stringUpTo(MAX_LABELS.value), 'an object of strings')
       .refine(
-        (labels) => Object.keys(labels).every((key) => /^[\w./-]{1,128}$/.test(key)),
-        'an object whose keys have 1 to 128 letters, digits and ._/-',
+        (labels) => Object.keys(labels).length <= MAX_LABELS.count,
+        `an object of at most ${MAX_LABELS.count} labels`,
+      )
+      .refine(
+        (labels) => Object.keys(labels).every(isLabelKey),
+        `an object whose keys have 1 to ${MAX_LABELS.key} letters, digits and ._/-`,
       )
       .optional()
       .describe('To filter the list of pipelines by. They bear on no result'),

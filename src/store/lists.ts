@@ -5,7 +5,7 @@ import { draftFor } from '../base/files.js';
 import { messageOf, Problem } from '../errors/problem.js';
 import { formatBytes } from '../errors/wording.js';
 
-const MAX_TOTAL_BYTES = 4 * 2 ** 30;
+export const MAX_TOTAL_BYTES = 4 * 2 ** 30;
 /** A list arrives before the spec that names it. */
 const KEPT_UNNAMED_MS = 3_600_000;
 

@@ -19,7 +19,7 @@ import { parseMessage, type RunMessage, type SlotsMessage } from './messages.js'
 import { endCall, startCall } from './polling.js';
 import { CLOSE_CODES, closeGently, lengthOfAnswer, Stream } from './stream.js';
 
-const MAX_MESSAGES = 4096;
+export const MAX_MESSAGES = 4096;
 
 /** A message that is owed an answer. */
 type Incoming =

@@ -3,7 +3,7 @@ import { Problem } from '../errors/problem.js';
 
 /** Room for the checkpoint of the largest mix. */
 const MAX_MESSAGE_BYTES = 256 * 1024;
-const MAX_SLOTS = 64;
+export const MAX_SLOTS = 64;
 
 const index = z.int().min(0);
 const slotSet = { count: z.int().min(1).max(MAX_SLOTS), bytes: z.int().min(1) };

@@ -13,9 +13,9 @@ export const dtypeByDatatype = new Map(dtypeNames.map((dtype) => [datatypeOf(dty
 
 // The JSON that clients of the Open Inference Protocol send. Unknown fields are ignored, as Triton ignores them.
 
-const MAX_TENSORS = 4096;
+export const MAX_TENSORS = 4096;
 /** The most that one JavaScript view spans. */
-const MAX_REGION_BYTES = 2 ** 32 - 1;
+export const MAX_REGION_BYTES = 2 ** 32 - 1;
 
 const count = z.int().min(0);
 const list = z.custom<unknown[]>(Array.isArray, 'expected a list');

@@ -26,6 +26,7 @@ export function makeInputs(folder: string): void {
   for (const label of CLASSES) {
     for (const name of readdirSync(join(folder, 'photos'))) copy(`photos/${name}`, `data/train/${label}/${name}`);
   }
+  copy('photos/1.jpg', 'data/val/dogs/1.jpg');
   const images = readdirSync(join(folder, 'photos')).map((name, id) => ({
     id,
     file_name: name,

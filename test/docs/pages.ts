@@ -50,6 +50,8 @@ function readPage(path: string): Page {
   return page;
 }
 
-const guides = readdirSync(join(packageRoot, 'docs')).filter((name) => name.endsWith('.md'));
+const files = readdirSync(join(packageRoot, 'docs'), { recursive: true, encoding: 'utf8' });
 
-export const pages = ['README.md', ...guides.map((name) => `docs/${name}`)].map(readPage);
+export const pages = ['README.md', ...files.map((name) => `docs/${name}`)]
+  .filter((path) => path.endsWith('.md'))
+  .map(readPage);

@@ -26,7 +26,7 @@ t.test('every relative link and anchor leads somewhere', async (t) => {
 t.test('the pages that the code refers to exist', async (t) => {
   const files = listFiles(packageRoot, SOURCES).filter((file) => !/^test\/docs\/|\/(dist|__pycache__)\//.test(file));
   const broken = files.flatMap((file) => {
-    const named = read(file).match(/(?<![\w/])docs\/[\w-]+\.md(#[\w-]+)?/g) ?? [];
+    const named = read(file).match(/(?<![\w/])docs\/[\w/-]+\.md(#[\w-]+)?/g) ?? [];
     return named.filter((link) => !resolves('README.md', link)).map((link) => `${file}: ${link}`);
   });
   t.same(broken, []);

@@ -11,7 +11,7 @@ import { elementReader } from '../../src/frames/tensor.js';
 import { functionName } from '../../src/importers/dali/names.js';
 import { importDali } from '../../src/importers/dali/pipeline.js';
 import { DALI_TYPE } from '../../src/importers/formats.js';
-import { daliCoverage, daliFacts } from '../../src/reference/markdown.js';
+import { daliCoverage, daliFacts } from '../../src/reference/pages/dali-operators.js';
 import { png, samplesIn, valuesOf } from '../support/inputs.js';
 import { serveData } from '../support/readers.js';
 import { delimited, tfrecordOf } from '../support/tfrecord.js';

@@ -1,10 +1,10 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { loadAddon } from '../../src/addon/load.js';
 import { packageRoot } from '../../src/base/files.js';
-import { catalogue } from '../../src/errors/problem.js';
+import { allOperators } from '../../src/engine/compile.js';
 import { generatedFiles } from '../../src/reference/generated.js';
-import { settingList } from '../../src/settings.js';
 import { Service } from '../support/service.js';
 
 const read = (path: string) => readFileSync(join(packageRoot, path), 'utf8');
@@ -15,16 +15,25 @@ t.test('generated files are up to date', async (t) => {
   }
 });
 
-t.test('docs/api.md agrees with the code', async (t) => {
-  const rows = (pattern: RegExp) => [...read('docs/api.md').matchAll(pattern)].map((match) => match.slice(1));
-  t.same(
-    rows(/^\| `(\w+)` \| (\d{3}) \|/gm),
-    Object.entries(catalogue).map(([code, { status }]) => [code, String(status)]),
+t.test("the operators' page shows each argument of each operator, or names the operator that shows it", async (t) => {
+  const sections = new Map(
+    read('docs/operators.md')
+      .split('\n## ')
+      .map((text) => [text.split('\n')[0], text]),
   );
-  t.same(
-    rows(/^\| `(HEADRACE_\w+)` \| `?(.*?)`? \|/gm),
-    settingList.map(({ variable, fallback }) => [variable, fallback]),
+  const rowOf = (operator = '', argument: string) =>
+    sections
+      .get(operator)
+      ?.split('\n')
+      .find((line) => line.startsWith(`| \`${argument}\` |`));
+  const missing = allOperators(loadAddon()).flatMap(({ name, args }) =>
+    args.flatMap(({ name: argument, support, doc }) => {
+      const lender = new RegExp(`^It takes these arguments of \\[\`(.+?)\`.*\`${argument}\``, 'm');
+      const row = rowOf(name, argument) ?? rowOf(lender.exec(sections.get(name) ?? '')?.[1], argument);
+      return support !== 'supported' || row?.replaceAll('\\|', '|').includes(doc) ? [] : `${name} ${argument}`;
+    }),
   );
+  t.same(missing, []);
 });
 
 t.test('the server describes itself', async (t) => {

@@ -1330,7 +1330,7 @@ class experimental:
             filenames: The names themselves, or `list:HASH` for an uploaded list.
             name_column: The column of `file_list` that has the names: its header, or its number from 1.
             labels: One for each of `filenames`; by default their indexes.
-            label_column: The same for the labels. If it is empty, the labels count the rows from 0.
+            label_column: The column that has the labels. With an empty string, a label is its row's number, from 0.
             classes: The class names in the order of their labels, for class folders and labels in words.
             classes_from: The training folder or list, whose classes then take the place of `classes`.
             file_filters: Globs for the files of a class; by default for mp4, m4v, mov, mkv, webm, avi, ts, mts, m2ts, mpg, mpeg, 3gp, 3g2, flv, wmv, ogv, mxf, asf, vob, m2v, dv, ivf, y4m, gif, h264, 264, h265, 265, hevc.
@@ -1350,7 +1350,7 @@ class experimental:
             pad_mode: Unless it is `none`, also gives the sequences that run past a video's end. Default: "none".
             fill_value: For `pad_mode: constant`: one level, or one for each channel; 0 by default.
             random_shuffle: Gives each epoch a fresh order. Default: false.
-            shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+            shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
             seed: Takes the place of the pipeline's seed for the order, unless it is negative.
             shard_id: The default of a stream's `shard_id`. Default: 0.
             num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1523,7 +1523,7 @@ class readers:
         columns: The columns to read. Dots reach into structs, also through lists: `image.bytes`, `objects.bbox`. A binary or string is uint8 [length]. A number or bool keeps its type and has shape []; a date, time or timestamp is its integer; a decimal is float64, or int64 if it has no decimal places. A tensor keeps its shape. Each level of list adds an axis, and a row whose nested lists differ in length fails. A list of binaries or strings is uint8 [n, longest], padded with zeros.
         on_null: With `fail`, a null fails its row. With `empty`, a null binary, string or list is empty, a null float is NaN, and any other null is 0. Default: "fail".
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1555,7 +1555,7 @@ class readers:
         pixelwise_masks: Adds a mask of labels, as `segmentation.draw_coco_mask` draws it. Default: false.
         image_ids: Adds the image's id, as int32 [1]. Default: false.
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1574,7 +1574,7 @@ class readers:
         files: The names themselves, or `list:HASH` for an uploaded list.
         name_column: The column of `file_list` that has the names: its header, or its number from 1.
         labels: One for each of `files`; by default their indexes.
-        label_column: The same for the labels. If it is empty, the labels count the rows from 0.
+        label_column: The column that has the labels. With an empty string, a label is its row's number, from 0.
         classes: The class names in the order of their labels, for class folders and labels in words.
         classes_from: The training folder or list, whose classes then take the place of `classes`.
         file_filters: Globs for the files of a class; by default for jpg, jpeg, jpe, jfif, png, apng, bmp, gif, tif, tiff, pnm, ppm, pgm, pbm, jp2, j2k, webp, avif, heic, heif, jxl, hif, pfm, tga, wav, flac, ogg, oga, opus, mp3, m4a, aac, aif, aiff, au, caf, wma, m4b, mp2, ac3, amr, sph, w64, wv, weba, mka.
@@ -1582,7 +1582,7 @@ class readers:
         case_sensitive_filter: Whether the filters tell upper case from lower. Default: false.
         pair_by: How its files meet the first reader's. By default folders pair by name, and lists in an order of your own by position.
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1608,7 +1608,7 @@ class readers:
         read_text: Adds the output with the transcript. Default: true.
         read_idxs: Adds the output with the line's position. Default: false.
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1638,7 +1638,7 @@ class readers:
         out_of_bounds_policy: Where the region reaches outside the array, as in `slice`.
         fill_value: What the `pad` policy writes; by default 0.
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1656,7 +1656,7 @@ class readers:
         columns: The columns to read. Dots reach into structs, also through lists: `image.bytes`, `objects.bbox`. A binary or string is uint8 [length]. A number or bool keeps its type and has shape []; a date, time or timestamp is its integer; a decimal is float64, or int64 if it has no decimal places. A tensor keeps its shape. Each level of list adds an axis, and a row whose nested lists differ in length fails. A list of binaries or strings is uint8 [n, longest], padded with zeros.
         on_null: With `fail`, a null fails its row. With `empty`, a null binary, string or list is empty, a null float is NaN, and any other null is 0. Default: "fail".
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1680,7 +1680,7 @@ class readers:
         step: From one sequence to the next. Default: 1.
         image_type: The colour space. Default: "rgb".
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1697,7 +1697,7 @@ class readers:
         path: The files. Globs and braces are expanded.
         features: A list of `{"name", "dtype", "shape", "default"}`. `dtype` is "string", "int64" or "float32". One extent of `shape` may be -1, and no shape means as many values as there are. A string gives its bytes as uint8 [length]; of several strings, the first is given. `default` stands in for a missing feature: a list, or one value that fills the shape. Without it, the sample fails. As in DALI, an object may map the names to the other fields instead; a tool that sorts keys then changes the order of the outputs.
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1720,7 +1720,7 @@ class readers:
         filenames: The names themselves, or `list:HASH` for an uploaded list.
         name_column: The column of `file_list` that has the names: its header, or its number from 1.
         labels: One for each of `filenames`; by default their indexes.
-        label_column: The same for the labels. If it is empty, the labels count the rows from 0.
+        label_column: The column that has the labels. With an empty string, a label is its row's number, from 0.
         classes: The class names in the order of their labels, for class folders and labels in words.
         classes_from: The training folder or list, whose classes then take the place of `classes`.
         file_filters: Globs for the files of a class; by default for mp4, m4v, mov, mkv, webm, avi, ts, mts, m2ts, mpg, mpeg, 3gp, 3g2, flv, wmv, ogv, mxf, asf, vob, m2v, dv, ivf, y4m, gif, h264, 264, h265, 265, hevc.
@@ -1739,7 +1739,7 @@ class readers:
         normalized: Divides by 255. It needs `dtype: float32`. Default: false.
         channels: Only 3. Default: 3.
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1760,7 +1760,7 @@ class readers:
         filenames: The names themselves, or `list:HASH` for an uploaded list.
         name_column: The column of `file_list` that has the names: its header, or its number from 1.
         labels: One for each of `filenames`; by default their indexes.
-        label_column: The same for the labels. If it is empty, the labels count the rows from 0.
+        label_column: The column that has the labels. With an empty string, a label is its row's number, from 0.
         classes: The class names in the order of their labels, for class folders and labels in words.
         classes_from: The training folder or list, whose classes then take the place of `classes`.
         file_filters: Globs for the files of a class; by default for mp4, m4v, mov, mkv, webm, avi, ts, mts, m2ts, mpg, mpeg, 3gp, 3g2, flv, wmv, ogv, mxf, asf, vob, m2v, dv, ivf, y4m, gif, h264, 264, h265, 265, hevc.
@@ -1779,7 +1779,7 @@ class readers:
         normalized: Divides by 255. It needs `dtype: float32`. Default: false.
         channels: Only 3. Default: 3.
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.
@@ -1824,7 +1824,7 @@ class readers:
         missing_component_behavior: Where a sample has no member for an output: give an empty tensor, leave the sample out, or fail it. Default: "error".
         dtypes: Each output's element type; uint8 if left out. A member that is no whole number of elements fails its sample.
         random_shuffle: Gives each epoch a fresh order. Default: false.
-        shuffle_after_epoch: The same, and each epoch has new shards even with `stick_to_shard`. Default: false.
+        shuffle_after_epoch: Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: false.
         seed: Takes the place of the pipeline's seed for the order, unless it is negative.
         shard_id: The default of a stream's `shard_id`. Default: 0.
         num_shards: The default of a stream's `num_shards`. Default: 1.

@@ -13,7 +13,7 @@ import { pictureOf, toPng } from './png.js';
 /** In the order of preference. */
 export const ANSWER_TYPES = [FRAME_TYPE, 'application/json', NPY_TYPE, 'image/png'] as const;
 
-const MAX_PNG_SIDE = 1024;
+export const MAX_PNG_SIDE = 1024;
 
 export type Render = (result: RunResult, about: Metadata) => Promise<Representation> | Representation;
 

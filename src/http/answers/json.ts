@@ -5,7 +5,7 @@ import { dtypes, elementCount, type Tensor } from '../../frames/tensor.js';
 import type { Piece, Representation } from '../exchange.js';
 
 /** They take about half a second to write. */
-const MAX_VALUES = 2 ** 21;
+export const MAX_VALUES = 2 ** 21;
 /** Under a millisecond's work, and some 100 KiB of text. */
 const VALUES_A_PIECE = 8192;
 const CHARACTERS_A_VALUE = 8;

@@ -58,7 +58,11 @@ export const namingArguments = (names: string, line: string) => [
 
 /** For readers that give labels. */
 export const classArguments = (extensions: string[]) => [
-  argument('label_column', 'string', 'The same for the labels. If it is empty, the labels count the rows from 0.'),
+  argument(
+    'label_column',
+    'string',
+    "The column that has the labels. With an empty string, a label is its row's number, from 0.",
+  ),
   argument(
     'classes',
     'string',

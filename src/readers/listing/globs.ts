@@ -9,13 +9,13 @@ import { buildTable, NameTable } from './name-table.js';
 import { areTooManyToTry, branchesOf, hasWildcards, matcherOf, MAX_BRACE_LENGTH, TOO_MANY_TO_TRY } from './patterns.js';
 import { passOver } from './report.js';
 
-const MAX_PATH_LENGTH = 16_384;
+export const MAX_PATH_LENGTH = 16_384;
 /** Of one path's braces. */
-const MAX_BRANCHES = { count: 1_000_000, longest: 1024 };
+export const MAX_BRANCHES = { count: 1_000_000, longest: 1024 };
 /** Of all the paths of a reader. */
-const MAX_NAMES = { count: 4_000_000, characters: 2 ** 28 };
+export const MAX_NAMES = { count: 4_000_000, characters: 2 ** 28 };
 /** Branches with wildcards are held on the heap, and compiled, while their folders are walked. */
-const MAX_GLOBS = { count: 10_000, characters: 2 ** 19 };
+export const MAX_GLOBS = { count: 10_000, characters: 2 ** 19 };
 /** Branches that differ only in this are spellings of one thing, as in `*.{tar,tgz}`, and need not all match. */
 const ENDING = /(\.[a-z]+)?\.(gz|zst|bz2|xz)$|\.[a-z]+$/i;
 

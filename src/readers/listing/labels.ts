@@ -6,7 +6,7 @@ import { byCodePoint } from './name-spool.js';
 import type { NameTable } from './name-table.js';
 
 /** Words are held on the heap, and a column with more is one of captions or ids. */
-const MAX_WORDS = 100_000;
+export const MAX_WORDS = 100_000;
 const NUMBER = /^[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 const SEVERAL_NUMBERS = /^\[.*\]$|^[+-]?[\d.]+([\s,;|]+[+-]?[\d.]+)+$/s;
 /** How pandas, R, SQL and Excel write a value that is missing. */

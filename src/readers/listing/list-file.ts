@@ -19,8 +19,8 @@ import { type ListingReport, passOver } from './report.js';
 const READ_BYTES = 2 ** 20;
 /** Strings of this size die young. */
 const PIECE_BYTES = 2 ** 16;
-const MAX_LINE_BYTES = 2 ** 20;
-const MAX_NAME_LENGTH = 8192;
+export const MAX_LINE_BYTES = 2 ** 20;
+export const MAX_NAME_LENGTH = 8192;
 const [LF, CR] = [0x0a, 0x0d];
 
 /** Only what is not ASCII takes the slow way. */

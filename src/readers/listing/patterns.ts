@@ -134,7 +134,7 @@ function sourceOf(pattern: string, tag: number): string {
 }
 
 /** The most globs that are tried on one name. Compiling them holds the thread for up to a tenth of a second. */
-const MAX_TRIED = { count: 1000, characters: 8192 };
+export const MAX_TRIED = { count: 1000, characters: 8192 };
 export const TOO_MANY_TO_TRY = `over ${MAX_TRIED.count} globs, or globs of over ${MAX_TRIED.characters} characters in all`;
 
 export const areTooManyToTry = (globs: string[]) =>

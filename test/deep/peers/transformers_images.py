@@ -194,9 +194,7 @@ def main():
     url = f"{options.origin}/v1/pipelines/{options.pipeline}"
     devices = ["cpu", "gpu"] if json.loads(request("GET", f"{options.origin}/readyz"))["gpus"] else ["cpu"]
     # transformers_media.py has timm.
-    supported = re.findall(
-        r"^\| `(?!Timm)(\w+)ImageProcessor` \| supported \| ([\w, ]+) \|", options.page.read_text(), re.M
-    )
+    supported = re.findall(r"^\| `(?!Timm)(\w+)ImageProcessor` \| ([\w, ]+) \|", options.page.read_text(), re.M)
     usual = [image_file(np.random.default_rng(0), *size) for size in ((150, 333), (217, 160))]
     tally, worst, recorded = Counter(), 0.0, []
 

@@ -25,7 +25,7 @@ CLIPS = [frames_of(RNG, 30, 48, 64), frames_of(RNG, 30, 48, 64)]
 METADATA = [{"total_num_frames": 30, "fps": 6.0}] * 2
 SOUNDS = [speech_of(RNG, 9000), speech_of(RNG, 20001)]
 PAGE = Path(__file__).parents[3] / "docs/transformers-processors.md"
-IMAGE_CLASSES = re.findall(r"^\| `(?!Timm)(\w+)ImageProcessor` \| supported", PAGE.read_text(), re.MULTILINE)
+IMAGE_CLASSES = re.findall(r"^\| `(?!Timm)(\w+)ImageProcessor` \|", PAGE.read_text(), re.MULTILINE)
 
 
 def opened(file):

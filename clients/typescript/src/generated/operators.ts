@@ -172,7 +172,7 @@ type WithClasses = {
   /** The class names in the order of their labels, for class folders and labels in words. */ classes?: List<string>;
   /** The training folder or list, whose classes then take the place of `classes`. */ classes_from?: string;
   /** Globs for the class folders. `.` stands for the files of `file_root` itself. */ dir_filters?: List<string>;
-  /** The same for the labels. If it is empty, the labels count the rows from 0. */ label_column?: string;
+  /** The column that has the labels. With an empty string, a label is its row's number, from 0. */ label_column?: string;
 };
 type WithSequenceLength = {
   /** The frames in a sequence. */ sequence_length: number;
@@ -185,7 +185,7 @@ type WithNumShards = {
   /** Gives each epoch a fresh order. Default: `false`. */ random_shuffle?: boolean;
   /** Takes the place of the pipeline's seed for the order, unless it is negative. */ seed?: number;
   /** The default of a stream's `shard_id`. Default: `0`. */ shard_id?: number;
-  /** The same, and each epoch has new shards even with `stick_to_shard`. Default: `false`. */ shuffle_after_epoch?: boolean;
+  /** Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`. Default: `false`. */ shuffle_after_epoch?: boolean;
   /** Keeps a stream on its shard. Otherwise it moves on by one each epoch. Default: `false`. */ stick_to_shard?: boolean;
   /** Reads local files from storage each time, past the page cache. Default: `false`. */ use_o_direct?: boolean;
 };

@@ -10,7 +10,7 @@ import type { ReaderMemory } from '../../memory.js';
 import type { DataFile } from '../../storage/files.js';
 
 const CHUNK_BYTES = 2 ** 20;
-const LARGEST_ITEM = 32 * 2 ** 20;
+export const LARGEST_ITEM = 32 * 2 ** 20;
 const [QUOTE, BACKSLASH, COMMA, COLON, SPACE, MINUS, DOT, ZERO] = [0x22, 0x5c, 0x2c, 0x3a, 0x20, 0x2d, 0x2e, 0x30];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
 const BOM = Buffer.from('\ufeff');
