@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from ._graph import Node, operator
+from ._graph import Branch, Node, current_branch, operator
 
 _BOOLEAN = {f"math.{name}" for name in ("eq", "neq", "lt", "leq", "gt", "geq")}
 _CONSTANTS = (bool, int, float, np.generic, np.ndarray)
@@ -31,7 +31,38 @@ def _truth(node: Node) -> Node:
     return node if node.operation.op in _BOOLEAN else operator("math.neq", node, 0)
 
 
-def _merged(selector: Node, if_false: Any, if_true: Any, name: str) -> Any:
+class _Fork:
+    """The two branches of a condition, which run in turn."""
+
+    def __init__(self, condition: Node) -> None:
+        self.selector = _truth(condition)
+        self.if_false, self.if_true, self._outer = Branch(), Branch(), current_branch.get()
+
+    def enter(self, branch: Branch) -> None:
+        current_branch.set(branch)
+
+    def leave(self, branch: Branch) -> None:
+        branch.has_ended = True
+        current_branch.set(self._outer)
+
+    def run(self, branch: Branch, compute: Callable[[], Any]) -> Any:
+        self.enter(branch)
+        try:
+            return compute()
+        finally:
+            self.leave(branch)
+
+    def select(self, if_false: Any, if_true: Any) -> Node:
+        """The only way for a node out of its branch."""
+        sides = ((if_false, self.if_false), (if_true, self.if_true))
+        chosen = [
+            replace(each, branch=None) if isinstance(each, Node) and each.branch is branch else each
+            for each, branch in sides
+        ]
+        return operator("select", self.selector, *chosen)
+
+
+def _merged(fork: _Fork, if_false: Any, if_true: Any, name: str) -> Any:
     both = (if_false, if_true)
     if if_false is if_true:
         return if_true
@@ -43,11 +74,11 @@ def _merged(selector: Node, if_false: Any, if_true: Any, name: str) -> Any:
         # Python's 0 and 0.5 would otherwise give samples of two types.
         numbers = [float(each) for each in both] if {type(each) for each in both} == {int, float} else both
         form = next((each.form for each in both if isinstance(each, Node) and each.form), None)
-        return replace(operator("select", selector, *numbers), form=form)
+        return replace(fork.select(*numbers), form=form)
     if isinstance(if_true, dict) and isinstance(if_false, dict) and if_true.keys() == if_false.keys():
-        return {key: _merged(selector, if_false[key], if_true[key], name) for key in if_true}
+        return {key: _merged(fork, if_false[key], if_true[key], name) for key in if_true}
     if isinstance(if_true, list | tuple) and isinstance(if_false, list | tuple) and len(if_true) == len(if_false):
-        items = [_merged(selector, a, b, name) for a, b in zip(if_false, if_true, strict=True)]
+        items = [_merged(fork, a, b, name) for a, b in zip(if_false, if_true, strict=True)]
         return getattr(type(if_true), "_make", type(if_true))(items)
     if isinstance(if_true, str) and if_true == if_false:
         return if_true
@@ -58,11 +89,11 @@ class If:
     """One run of an `if`. On a node both branches run, each from the values before, and their results are merged."""
 
     def __init__(self, condition: Any, variables: dict[str, Callable[[], Any]], escape: str | None) -> None:
-        self._selector = _truth(condition) if isinstance(condition, Node) else None
+        self._fork = _Fork(condition) if isinstance(condition, Node) else None
         self._variables = variables
         #: What the rewritten code is to assign.
         self.values: dict[str, Any] = {}
-        if self._selector is None:
+        if self._fork is None:
             self.takes_body = bool(condition)
             self.takes_else = not self.takes_body
         elif escape:
@@ -70,6 +101,7 @@ class If:
         else:
             self.takes_body = self.takes_else = True
             self._other = self._current()
+            self._fork.enter(self._fork.if_true)
 
     def _current(self) -> dict[str, Any]:
         def read(name: str) -> Any:
@@ -81,20 +113,24 @@ class If:
         return {name: read(name) for name in self._variables}
 
     def rewind(self) -> None:
-        if self._selector is not None:
+        if fork := self._fork:
             self.values, self._other = self._other, self._current()
+            fork.leave(fork.if_true)
+            fork.enter(fork.if_false)
 
     def merge(self) -> None:
-        if self._selector is not None:
-            if_true = self._other
-            self.values = {key: _merged(self._selector, now, if_true[key], key) for key, now in self._current().items()}
+        if fork := self._fork:
+            if_false, if_true = self._current(), self._other
+            fork.leave(fork.if_false)
+            self.values = {key: _merged(fork, if_false[key], if_true[key], key) for key in if_true}
 
 
 def either(condition: Any, if_true: Callable[[], Any], if_false: Callable[[], Any]) -> Any:
     if not isinstance(condition, Node):
         return if_true() if condition else if_false()
-    first = if_true()
-    return _merged(_truth(condition), if_false(), first, "An expression")
+    fork = _Fork(condition)
+    first = fork.run(fork.if_true, if_true)
+    return _merged(fork, fork.run(fork.if_false, if_false), first, "An expression")
 
 
 def logical(is_and: bool, operands: Sequence[Callable[[], Any]]) -> Any:
@@ -105,9 +141,14 @@ def logical(is_and: bool, operands: Sequence[Callable[[], Any]]) -> Any:
         return value
     if not isinstance(value, Node):
         return logical(is_and, rest) if bool(value) == is_and else value
-    later = logical(is_and, rest)
-    other = _truth(later) if isinstance(later, Node) else bool(later)
-    return operator("select", _truth(value), *((False, other) if is_and else (other, True)))
+
+    def decide() -> Node | bool:
+        later = logical(is_and, rest)
+        return _truth(later) if isinstance(later, Node) else bool(later)
+
+    fork = _Fork(value)
+    other = fork.run(fork.if_true if is_and else fork.if_false, decide)
+    return fork.select(False, other) if is_and else fork.select(other, True)
 
 
 def negation(value: Any) -> Any:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, NoReturn, ParamSpec, Protocol, TypeAlias, TypeVar, cast, overload
 
@@ -21,6 +22,16 @@ PARAMETER = "parameter"
 ON_GPU = ("gpu", "mixed")
 
 
+@dataclass(eq=False)
+class Branch:
+    """One side of a condition on a node. What is made within it holds only for the samples that take it."""
+
+    has_ended: bool = False
+
+
+current_branch: ContextVar[Branch | None] = ContextVar("current_branch", default=None)
+
+
 @dataclass(frozen=True, eq=False)
 class Operation:
     op: str
@@ -34,6 +45,8 @@ class Operation:
     draws: object | None = None
     #: The `Source` or `Function` that this process runs in its place.
     python: Any = None
+    #: What its id begins with, in place of the operator's name.
+    stem: str | None = None
     #: In DALI, which leaves an operator where its inputs are unless it is told otherwise.
     is_on_gpu: bool = field(init=False)
 
@@ -70,6 +83,7 @@ class Node:
     form: Literal["ragged", "concat"] | None = None
     #: By `gpu()` or `cpu()`.
     moved_to: Literal["cpu", "gpu"] | None = None
+    branch: Branch | None = field(default_factory=current_branch.get)
 
     # Makes `array * node` our operation, not NumPy's.
     __array_ufunc__ = None
@@ -151,9 +165,13 @@ class Node:
         """The extents of each sample. The planner chooses the device."""
         return replace(operator("shapes", self, dtype=dtype), moved_to="gpu" if device == "gpu" else "cpu")
 
+    def source_info(self, *, device: str | None = None) -> Node:
+        """The key that the reader gives each sample, as text."""
+        return self.property("source_info", device=device)
+
     def output(self, index: int) -> Node:
         """Another output of the same operator."""
-        return Node(self.operation, index)
+        return Node(self.operation, index, branch=self.branch)
 
     def ragged(self) -> Node:
         """As an output of the pipeline: a list of samples, whose shapes may differ."""
@@ -162,6 +180,22 @@ class Node:
     def concat(self) -> Node:
         """As an output of the pipeline: the samples joined along their first axis, whose extents are `NAME.counts`."""
         return replace(self, form="concat")
+
+    # It comes last, since it hides the decorator.
+    def property(self, key: str, *, device: str | None = None) -> Node:
+        """As `fn.get_property`."""
+        return replace(operator("get_property", self, key=key), moved_to="gpu" if device == "gpu" else "cpu")
+
+
+def require_in_scope(node: Node) -> None:
+    """A node that left its branch without a `select` would be computed for every sample."""
+    operation = node.operation
+    if node.branch and node.branch.has_ended and operation.literal is None and operation.op != PARAMETER:
+        raise TypeError(
+            f"This result of {operation.op} was made in a branch of a condition on a node, and is used outside it. "
+            "It got out by a change in place, such as `append`, `update`, an item set in a loop, or an assignment in "
+            "a called function. Assign it to a variable in the branch itself, as in `sample = {**sample, key: value}`."
+        )
 
 
 def constant(value: Any, dtype: str | None = None) -> Node:
@@ -194,6 +228,9 @@ def operator(
 ) -> Node:
     """Any operator by its name, such as one that is newer than this client. None means not given."""
     nodes = [each if isinstance(each, Node) else constant(each) for each in inputs if each is not None]
+    for each in (*nodes, *args.values()):
+        if isinstance(each, Node):
+            require_in_scope(each)
     return Node(Operation(op, nodes, {key: value for key, value in args.items() if value is not None}, name, device))
 
 

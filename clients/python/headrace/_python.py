@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias, overload
 
-from ._graph import Input, Node, Operation, operator
+from ._graph import Input, Node, Operation, current_branch, operator
 from ._spec import dtype_name
 
 Cycle: TypeAlias = bool | Literal["no", "quiet", "raise"] | None
@@ -173,6 +173,11 @@ def python_function(
     if num_outputs == 0:
         if not defining.stack:
             raise RuntimeError("A function without outputs needs its pipeline: use `pipeline_def` or `with pipe:`.")
+        if current_branch.get():
+            raise TypeError(
+                "A function without outputs would run for every sample, also in a branch of a condition on a node. "
+                "Call it outside the branch, and give it the condition as an input."
+            )
         defining.stack[-1][1].append(Node(operation))
         return None
     return Node(operation) if num_outputs == 1 else [Node(operation, index) for index in range(num_outputs)]

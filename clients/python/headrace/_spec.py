@@ -40,6 +40,7 @@ def _ids(operations: Sequence[Operation]) -> dict[Operation, str]:
     for each in operations:
         if each not in ids:
             stem = "input" if each.op == "external_source" else each.op.removeprefix("math.").replace(".", "_")
+            stem = each.stem or stem
             names = (f"{stem}_{count}" if count > 1 else stem for count in itertools.count(1))
             ids[each] = next(name for name in names if name not in ids.values())
     return ids

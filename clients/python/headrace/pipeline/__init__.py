@@ -1,5 +1,6 @@
 """`Pipeline` and `pipeline_def`, with DALI's interface."""
 
+import contextvars
 import functools
 import hashlib
 import inspect
@@ -15,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast, overlo
 
 import numpy as np
 
-from .._graph import ON_GPU, Node, constant
+from .._graph import ON_GPU, Node, constant, require_in_scope
 from .._hub import model_files
 from .._inputs import Inputs
 from .._lists import within_limit
@@ -50,6 +51,7 @@ def _named(outputs: Any) -> dict[str, Node]:
             named[name] = constant(node)
         elif not isinstance(node, Node):
             raise TypeError(f"Output {name!r} is {node!r}. Return a node, a tuple of nodes, or a dict of them by name.")
+        require_in_scope(named[name])
     return named
 
 
@@ -339,7 +341,8 @@ class Pipeline:
     def _define_by(self, graph: Callable[[], Any], label: str | None = None) -> None:
         self.__label = label or self.__label
         with self:
-            self.__define(graph())
+            # In a context of its own, since an exception may leave a branch open.
+            self.__define(contextvars.copy_context().run(graph))
 
     def _saved_state(self) -> dict[str, Any]:
         try:
