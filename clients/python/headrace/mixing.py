@@ -1,6 +1,7 @@
 """Mixup, CutMix and mosaic. Each sample meets others of its batch, and draws its own weights."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,6 +20,9 @@ def _targets(labels: Node, others: Node, weight: Node, num_classes: int | None, 
     if num_classes is None and smoothing:
         raise ValueError("`smoothing` needs `num_classes`.")
     if num_classes is not None:
+        # `one_hot` gives no class for a label out of range, so this fails the sample, and its id says why.
+        one = fn.slice(fn.ones(shape=[num_classes], dtype="float32"), start=labels, shape=[1], axes=[0])
+        weight = weight * Node(replace(one.operation, stem="label_from_0_and_below_num_classes"))
         off = smoothing / num_classes
         labels, others = (
             fn.one_hot(each, num_classes=num_classes, on_value=1 - smoothing + off, off_value=off)

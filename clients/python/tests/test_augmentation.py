@@ -89,6 +89,60 @@ def test_mistakes_in_branches_are_named(server):
             run(server, function, NUMBERS)
 
 
+def test_a_node_leaves_its_branch_only_by_a_choice(server):
+    def bump(sample):
+        sample["a"] = sample["a"] + 100
+        return True
+
+    def in_a_loop(k):
+        sample = {"a": k}
+        if k > 3:
+            for key in sample:
+                sample[key] = sample[key] * 10
+        return sample["a"]
+
+    def appended(k):
+        values = [k]
+        if k > 3:
+            values += [k * 10]
+        return values[-1] + 1
+
+    def in_a_helper(k):
+        sample = {"a": k}
+        return k > 3 and bump(sample), sample["a"]
+
+    def into_the_other_branch(k):
+        sample = {"a": k}
+        return k * bump(sample) if k > 3 else sample["a"]
+
+    for function in (in_a_loop, appended, in_a_helper, into_the_other_branch):
+        with pytest.raises(TypeError, match="made in a branch"):
+            run(server, function, NUMBERS)
+
+    def with_an_effect(k):
+        if k > 3:
+            fn.python_function(k, function=print, num_outputs=0)
+        return k
+
+    with pytest.raises(TypeError, match="would run for every sample"):
+        run(server, with_an_effect, NUMBERS)
+
+    def assigned(k):
+        sample = {"a": k}
+        if k > 3:
+            sample = {key: value * 10 for key, value in sample.items()}
+        return sample["a"]
+
+    assert [int(each) for each in run(server, assigned, NUMBERS)[0]] == [0, 1, 2, 3, 40, 50, 60, 70]
+
+
+@pytest.mark.parametrize("mix", [mixing.mixup, mixing.cutmix])
+@pytest.mark.parametrize("label", [3, -1])
+def test_a_label_outside_the_classes_fails_its_sample(server, mix, label):
+    with pytest.raises(HeadraceError, match="sample 1: node `label_from_0_and_below_num_classes`"):
+        run(server, lambda x, labels: mix(x, labels, num_classes=3), [IMAGE, IMAGE], np.int32([[2], [label]]))
+
+
 def test_augmentations_of_levels(server):
     names = ("invert", "solarize", "solarize_add", "posterize", "auto_contrast")
 
