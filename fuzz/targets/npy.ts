@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { decodeNpy, encodeNpyHeader, npyDtypes } from '#src/frames/npy.js';
 import { byteLengthOf, FrameError } from '#src/frames/tensor.js';
 import { DataError } from '#src/readers/errors.js';
-import { numpyReader } from '#src/readers/formats/sample-files.js';
+import { numpyReader } from '#src/readers/formats/numpy/reader.js';
 import { attempt, bounded, checkTensor, seedOf, split } from '../support/checks.js';
 
 const sum = (bytes: Uint8Array) => bytes.reduce((total, byte) => total + byte, 0);

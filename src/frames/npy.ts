@@ -52,18 +52,12 @@ export function parseNpyHeader(bytes: Uint8Array, size: number) {
   return { dtype, shape, start, bigEndian, columnMajor };
 }
 
-/** Parses a .npy file without copying its data, which is as the file has it. */
-export function parseNpy(bytes: Uint8Array): { tensor: Tensor; bigEndian: boolean; columnMajor: boolean } {
-  const { dtype, shape, start, bigEndian, columnMajor } = parseNpyHeader(bytes, bytes.length);
-  return { tensor: { dtype, shape, data: bytes.subarray(start) }, bigEndian, columnMajor };
-}
-
 /** For a file whose data can be used where it lies. */
 export function decodeNpy(bytes: Uint8Array): Tensor {
-  const { tensor, bigEndian, columnMajor } = parseNpy(bytes);
-  if (bigEndian) throw invalid(`is big-endian. Save array.astype("<${dtypes[tensor.dtype].numpy}")`);
+  const { dtype, shape, start, bigEndian, columnMajor } = parseNpyHeader(bytes, bytes.length);
+  if (bigEndian) throw invalid(`is big-endian. Save array.astype("<${dtypes[dtype].numpy}")`);
   if (columnMajor) throw invalid('is in Fortran order. Save numpy.ascontiguousarray(array)');
-  return tensor;
+  return { dtype, shape, data: bytes.subarray(start) };
 }
 
 /** The bytes that go before the data of a .npy file. */

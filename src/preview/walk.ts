@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { toProblem } from '../addon/faults.js';
+import { isRef, rewired, sourcesOf } from '../addon/graphs.js';
 import type { GraphNode, OperatorSchema, Sample, ValueRef } from '../addon/types.js';
 import type { Call } from '../engine/call.js';
 import { elementCount, elementReader } from '../frames/tensor.js';
@@ -16,11 +17,6 @@ export const ownerOf = (name: string) => name.split(':', 1)[0] ?? name;
 
 const isInput = ({ op }: GraphNode) => op === 'external_source';
 
-const isRef = (value: unknown): value is ValueRef => typeof value === 'object' && value !== null && 'node' in value;
-
-/** What a node reads, as inputs or as arguments. */
-const sourcesOf = ({ inputs, args }: GraphNode) => [...inputs, ...Object.values(args)].filter(isRef);
-
 /** The node in a graph of its own, after an input for each of its sources. */
 function isolate(node: GraphNode, sources: Value[]): GraphNode[] {
   const inputs = sources.map(({ layout }, index): GraphNode => {
@@ -28,12 +24,7 @@ function isolate(node: GraphNode, sources: Value[]): GraphNode[] {
     return { id: `${node.id}:input${index}`, op: 'external_source', device: 'auto', inputs: [], args };
   });
   let next = 0;
-  const rewire = <T>(value: T) => (isRef(value) ? { node: next++, output: 0 } : value);
-  const rewired = {
-    inputs: node.inputs.map(rewire),
-    args: Object.fromEntries(Object.entries(node.args).map(([name, value]) => [name, rewire(value)])),
-  };
-  return [...inputs, { ...node, ...rewired }];
+  return [...inputs, rewired(node, () => ({ node: next++, output: 0 }))];
 }
 
 /** The spec's graph, with each output of each node as an output named `id:index`. */

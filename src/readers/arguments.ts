@@ -37,6 +37,12 @@ export class ReaderArguments {
     return Object.fromEntries(names.flatMap((name) => (this.has(name) ? [[name, this.checked[name]]] : [])));
   }
 
+  map(convert: (value: unknown) => unknown): ReaderArguments {
+    return new ReaderArguments(
+      Object.fromEntries(Object.entries(this.checked).map(([name, value]) => [name, convert(value)])),
+    );
+  }
+
   flag(name: string): boolean {
     return Boolean(this.number(name));
   }

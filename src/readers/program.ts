@@ -1,3 +1,4 @@
+import type { Graph } from '../addon/types.js';
 import type { CheckedArguments } from './arguments.js';
 import type { Batching, OrderVersion, Sharding } from './order/sharding.js';
 
@@ -27,6 +28,8 @@ export interface ReaderProgram {
   /** How many more inputs follow those, each of which gets the sample's key. */
   keyInputs: number;
   outputs: ReaderOutput[];
+  /** Computes the readers' arguments that vary by sample and are needed before a file is read. */
+  early?: Graph;
   /** The pipeline's name. */
   name: string;
   /** The same for pipelines that read the same files in the same way, whatever their seeds and shards. */

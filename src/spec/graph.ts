@@ -21,8 +21,8 @@ interface Entry {
   operator: OperatorSchema;
   /** In the graph, once the node and all that it reads are there. */
   position?: number;
-  /** For a reader or a live input: what stands in the graph for each of its outputs. */
-  readerOutputs?: ValueRef[];
+  /** Where the node is several in the graph, as a reader is: what stands in the graph for each of its outputs. */
+  standIns?: ValueRef[];
 }
 
 export const isRandom = ({ args }: OperatorSchema) =>
@@ -106,14 +106,11 @@ class GraphBuilder {
       throw place.fault(`The nodes form a cycle: ${cycle}.`);
     }
     const [node, output] = [this.add(entry), Number(suffix)];
-    const [{ name }, outputs] = [
-      entry.operator,
-      entry.readerOutputs?.length ?? outputCount(entry.operator, entry.node),
-    ];
+    const [{ name }, outputs] = [entry.operator, entry.standIns?.length ?? outputCount(entry.operator, entry.node)];
     if (output >= outputs) {
       throw place.fault(`There is no ${quote(reference)}: the outputs of ${name} are numbered 0 to ${outputs - 1}.`);
     }
-    return entry.readerOutputs?.[output] ?? { node, output };
+    return entry.standIns?.[output] ?? { node, output };
   };
 
   private add(entry: Entry): number {
@@ -139,8 +136,16 @@ class GraphBuilder {
     if (reader) this.addReader(entry, reader, source);
     else if (isLiveInput(node.op)) this.addLive(entry, source);
     else if (asksForKey) this.addKeyInput(node.id);
-    else this.nodes.push({ id: node.id, op: node.op, device, inputs, args: args as GraphNode['args'] });
+    else this.addOperator(entry, { id: node.id, op: node.op, device, inputs, args: args as GraphNode['args'] });
     return entry.position;
+  }
+
+  /** The second output of `resize` is a node of its own, so that an argument can read it before any pixel is computed. */
+  private addOperator(entry: Entry, { args: { save_attrs: savesSize, ...args }, ...node }: GraphNode): void {
+    this.nodes.push({ ...node, args });
+    if (!Array.isArray(savesSize) || !savesSize[0]) return;
+    this.nodes.push({ ...node, id: `${node.id}:shapes`, op: 'shapes', args: { dtype: 'int32', _spatial: [1] } });
+    entry.standIns = [2, 1].map((back) => ({ node: this.nodes.length - back, output: 0 }));
   }
 
   /** Follows first inputs, as DALI's `source_info` does. It also adds all readers, whose sources go before any key's. */
@@ -162,13 +167,13 @@ class GraphBuilder {
 
   private addLive(entry: Entry, given: ReaderNode): void {
     const { sampling, outputs } = expandLive(this.spec, { ...entry, given, operators: this.operators }, this.nodes);
-    [this.live, entry.readerOutputs] = [sampling, outputs.map((node) => ({ node, output: 0 }))];
+    [this.live, entry.standIns] = [sampling, outputs.map((node) => ({ node, output: 0 }))];
   }
 
   private addReader(entry: Entry, reader: Reader, given: ReaderNode): void {
     const { node, outputs } = expandReader(reader, { ...entry, given, operators: this.operators }, this.nodes);
     this.readers.push(node);
-    entry.readerOutputs = outputs;
+    entry.standIns = outputs;
   }
 }
 
@@ -203,6 +208,6 @@ export function buildGraph(spec: Spec, operators: readonly OperatorSchema[]): Ch
     outputs,
     ...(spec.parameters && { parameters: parameters.rules }),
     ...(live && { live }),
-    ...(readers[0] && { program: readerProgram(spec, [readers[0], ...readers.slice(1)], keyInputs) }),
+    ...(readers[0] && { program: readerProgram(spec, [readers[0], ...readers.slice(1)], keyInputs, nodes) }),
   };
 }

@@ -1,5 +1,6 @@
 // Operators whose last outputs depend on the node, as in DALI.
 import type { OperatorSchema } from '../addon/types.js';
+import { flag } from '../readers/arguments.js';
 import type { SpecNode } from './schema.js';
 
 /** The engine gives these operators all their outputs, and leaves empty those that a node does not have. */
@@ -9,7 +10,14 @@ const OPTIONAL_OUTPUTS: Record<string, OperatorSchema['optionalOutputs']> = {
   'segmentation.random_object_bbox': [{ arg: 'format', unless: 'box' }, { arg: 'output_class' }],
 };
 
+const SAVE_ATTRS = flag(
+  'save_attrs',
+  "Adds a second output with the input's height and width, after its depth if it has one, as int32.",
+);
+
 export function withOptionalOutputs(operator: OperatorSchema): OperatorSchema {
+  if (operator.name === 'resize')
+    return { ...operator, args: [...operator.args, SAVE_ATTRS], optionalOutputs: [{ arg: SAVE_ATTRS.name }] };
   if (operator.name === 'element_extract') return { ...operator, outputs: 1, outputsFrom: 'element_map' };
   const optionalOutputs = OPTIONAL_OUTPUTS[operator.name];
   return optionalOutputs

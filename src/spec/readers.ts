@@ -7,6 +7,7 @@ import { quote } from '../errors/wording.js';
 import { ReaderArguments } from '../readers/arguments.js';
 import { checkReader, findReader, ORDER_ARGUMENTS, resizeArguments } from '../readers/catalogue.js';
 import { shortHash } from '../readers/checkpoint.js';
+import { canComeEarly, earlyGraph, READS_PART } from '../readers/early-arguments.js';
 import { locateInNode } from '../readers/errors.js';
 import type { Assembly, Reader } from '../readers/formats/format.js';
 import { featuresAsObject } from '../readers/formats/tfrecord/features.js';
@@ -47,6 +48,13 @@ export function expandReader(reader: Reader, { given, operator, operators }: Rea
     },
     add: (added) => push({ ...added, id: `${id}:${added.op}` }),
   };
+  if (reader.kind === 'files' && reader.part) {
+    const placing = Object.values(args.given(reader.part.args));
+    if (placing.length > 0 && canComeEarly(placing, graph)) {
+      node.args[READS_PART] = [1];
+      return { node, outputs: reader.part.assemble(args, assembly) };
+    }
+  }
   if (reader.kind === 'files' && reader.assemble) return { node, outputs: reader.assemble(args, assembly) };
   const outputs = Array.from({ length: count }, assembly.source);
   if (resizes) {
@@ -139,7 +147,12 @@ function checkCompany(spec: Spec, [first, ...others]: ReaderProgram['nodes']): v
   }
 }
 
-export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes'], keyInputs: number): ReaderProgram {
+export function readerProgram(
+  spec: Spec,
+  nodes: ReaderProgram['nodes'],
+  keyInputs: number,
+  graph: GraphNode[],
+): ReaderProgram {
   checkCompany(spec, nodes);
   const args = new ReaderArguments(nodes[0].args);
   const reader = findReader(nodes[0].op);
@@ -150,6 +163,7 @@ export function readerProgram(spec: Spec, nodes: ReaderProgram['nodes'], keyInpu
     nodes,
     keyInputs,
     outputs: [],
+    early: earlyGraph(spec, nodes, graph),
     name: spec.name,
     datasetKey: datasetKeyOf(nodes),
     seed: ownSeed < 0 ? spec.seed : ownSeed,

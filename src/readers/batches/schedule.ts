@@ -101,7 +101,7 @@ export class Schedule {
     const { sharding, order, batches, earlier, listing = hold.listing, place } = start;
     if (listing !== hold.listing && (place || batches > 0 || earlier.length > 0))
       throw checkpointRefused('the list of files has changed since the checkpoint');
-    const common = { ...means, round: hold.round, expectedCounts: start.counts, order };
+    const common = { ...means, round: hold.round, expectedCounts: start.counts, order, early: program.early };
     const read = ({ numShards: shards, lastBatch, batchSize }: Batching) =>
       hold.dataset.read({ ...common, shards, batchSize, needsEvenShards: lastBatch !== 'partial' });
     const whole = await read({ ...sharding, batchSize: program.batchSize });

@@ -1,3 +1,4 @@
+import type { Graph } from '../../addon/types.js';
 import { ArgumentError, DataError } from '../errors.js';
 import type { Deferred, StreamContext, Value } from '../formats/format.js';
 import { type FileList, pathAt } from '../listing/file-list.js';
@@ -81,6 +82,8 @@ export interface ReadingOptions {
   batchSize: number;
   /** The most to load before it is needed. */
   aheadBytes: () => number;
+  /** That of the stream's `ReaderProgram`, since pipelines with other seeds share a dataset. */
+  early?: Graph;
 }
 
 export interface Census {

@@ -1,14 +1,18 @@
+import type { Graph } from '../../addon/types.js';
+import { allOrUndo } from '../../base/promises.js';
 import type { ReaderArguments } from '../arguments.js';
 import { checkpointDamaged } from '../checkpoint.js';
+import { computeEarly, READS_PART } from '../early-arguments.js';
 import { asDataError, DataError } from '../errors.js';
 import type { FileReader } from '../formats/format.js';
 import { type FileList, fingerprintOf, pathAt } from '../listing/file-list.js';
 import { ownOrder, type Pass, shardLength, shardStart, sharedOrder } from '../order/sharding.js';
-import type { Files } from '../storage/files.js';
+import type { Files, Piece } from '../storage/files.js';
 import {
   type Census,
   type Dataset,
   type EpochReader,
+  type GoodSample,
   probeFiles,
   type Reading,
   type ReadingOptions,
@@ -47,12 +51,12 @@ export class FileDataset implements Dataset {
     return { samples: this.count };
   }
 
-  async read({ files }: ReadingOptions): Promise<Reading> {
+  async read({ files, early }: ReadingOptions): Promise<Reading> {
     return {
       total: async () => this.count,
       countsHash: () => undefined,
       lengthOf: async (pass) => shardLength(this.count, pass),
-      openEpoch: async (pass, place) => this.openEpoch(files, pass, place?.[0] ?? 0),
+      openEpoch: async (pass, place) => this.openEpoch(files, early, pass, place?.[0] ?? 0),
     };
   }
 
@@ -60,7 +64,7 @@ export class FileDataset implements Dataset {
     for (const { list } of this.readers) list.table.close();
   }
 
-  private openEpoch(files: Files, pass: Pass, position: number): EpochReader {
+  private openEpoch(files: Files, early: Graph | undefined, pass: Pass, position: number): EpochReader {
     const first = shardStart(this.count, pass.shard, pass.shards);
     const length = shardLength(this.count, pass);
     if (position > length) throw checkpointDamaged();
@@ -69,43 +73,56 @@ export class FileDataset implements Dataset {
       take: async (most) => {
         const count = Math.min(most, length - position);
         const indices = Array.from({ length: count }, () => shared(first + own(position++)));
-        return { count, samples: this.load(files, indices), place: [position] };
+        return { count, samples: this.load(files, early, pass.epoch, indices), place: [position] };
       },
       skip: async (count) => void (position = Math.min(length, position + count)),
       close: () => Promise.resolve(),
     };
   }
 
-  private async load(files: Files, indices: number[]): Promise<Sample[]> {
+  private async load(files: Files, early: Graph | undefined, epoch: number, indices: number[]): Promise<Sample[]> {
     const { table } = this.readers[0].list;
-    let samples = indices.map((id): Sample => ({ key: table.nameAt(id), id, values: [], blocks: [] }));
+    const samples = indices.map((id): Sample => ({ key: table.nameAt(id), id, values: [], blocks: [] }));
+    const fail = (at: number, error: unknown) => {
+      const { key, id } = samples[at] as Sample;
+      releaseSamples(samples.splice(at, 1, { key, id, error: asDataError(error) }));
+    };
     try {
+      const argumentsAt = await computeEarly(files.memory, early, epoch, indices);
       for (const { reader, args, list, pathOf } of this.parts) {
         const names = indices.map(pathOf);
-        const pieces = await files.readWhole(names, { purpose: 'prefetch', mayPin: true }, list);
-        samples = samples.map((sample, at) => {
-          const { key, id } = sample;
-          const piece = pieces[at];
-          try {
-            if (piece instanceof DataError) throw piece;
-            if (!piece || 'error' in sample) {
-              piece?.block.release();
-              return sample;
-            }
+        const part = args.has(READS_PART) ? reader.part : undefined;
+        const pieces = await files.readWhole(names, { purpose: 'prefetch', mayPin: true }, list, part?.headBytes);
+        const loaded: [at: number, sample: GoodSample, name: string, piece: Piece][] = [];
+        for (const [at, piece] of pieces.entries()) {
+          const sample = samples[at] as Sample;
+          if (piece instanceof DataError) fail(at, piece);
+          else if ('error' in sample) piece.block.release();
+          else {
             sample.blocks.push(piece.block);
-            sample.values.push(
-              ...reader.decode(
-                { name: names[at] ?? key, bytes: piece.bytes, label: list.table.labelAt(id) },
-                args,
-                list,
-              ),
-            );
-            return sample;
-          } catch (error) {
-            releaseSamples([sample]);
-            return { key, id, error: asDataError(error) };
+            loaded.push([at, sample, names[at] as string, piece]);
           }
-        });
+        }
+        const reads: Promise<void>[] = [];
+        for (const [at, sample, name, head] of loaded) {
+          if (part) {
+            const read = async () => {
+              const file = { name, head, open: () => files.open(name, list) };
+              const { values, block } = await part.read(file, argumentsAt(args, at), files.memory);
+              sample.values.push(...values);
+              if (block) sample.blocks.push(block);
+            };
+            reads.push(read().catch((error: unknown) => fail(at, error)));
+            continue;
+          }
+          try {
+            const file = { name, bytes: head.bytes, label: list.table.labelAt(sample.id) };
+            sample.values.push(...reader.decode(file, args, list));
+          } catch (error) {
+            fail(at, error);
+          }
+        }
+        await allOrUndo(reads);
       }
       return samples;
     } catch (error) {

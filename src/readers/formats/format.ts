@@ -7,7 +7,7 @@ import type { DataError } from '../errors.js';
 import type { FileList, Naming } from '../listing/file-list.js';
 import type { Lister } from '../listing/lister.js';
 import type { Block, ReaderMemory } from '../memory.js';
-import type { DataFile } from '../storage/files.js';
+import type { DataFile, Piece } from '../storage/files.js';
 
 /** With what its line in a list says of it. */
 export type ListedFile = DataFile & { label?: number; range?: string };
@@ -129,6 +129,24 @@ export interface ShardReader extends Declaration {
   load(args: ReaderArguments, open?: (name: string) => Promise<DataFile>): Promise<ShardFormat>;
 }
 
+/** How a reader takes a part of each file, where the arguments that place it are known before the file is read. */
+export interface PartReading {
+  /** Those arguments. With none of them, the file is read whole. */
+  args: string[];
+  /** So much of each file's beginning is read for it. */
+  headBytes: number;
+  /** `args` has this sample's values. The caller releases the block. Throws `DataError`. */
+  read(file: PartOfFile, args: ReaderArguments, memory: ReaderMemory): Promise<{ values: Tensor[]; block?: Block }>;
+  /** Builds the reader's outputs from those values. */
+  assemble(args: ReaderArguments, assembly: Assembly): ValueRef[];
+}
+
+export interface PartOfFile {
+  name: string;
+  head: Piece;
+  open(): Promise<DataFile>;
+}
+
 /** A reader of files that are one sample each. */
 export interface FileReader extends Declaration, Pick<OperatorSchema, 'outputs' | 'optionalOutputs'> {
   kind: 'files';
@@ -139,6 +157,8 @@ export interface FileReader extends Declaration, Pick<OperatorSchema, 'outputs' 
   finish?(args: ReaderArguments): (ExtraNode & { output: number }) | undefined;
   /** For a reader whose outputs are not its values one for one: builds them. */
   assemble?(args: ReaderArguments, assembly: Assembly): ValueRef[];
+  /** Where it applies, it takes the place of `decode` and `finish`. */
+  part?: PartReading;
 }
 
 export type Reader = ShardReader | FileReader;

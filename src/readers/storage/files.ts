@@ -141,17 +141,17 @@ export class Files {
     }
   }
 
-  /** In the order of `names`. `list` is as for `open`. */
-  async readWhole(names: readonly string[], options: ReadOptions, list?: Siblings): Promise<Outcome[]> {
+  /** In the order of `names`, and at most `most` bytes of each. `list` is as for `open`. */
+  async readWhole(names: readonly string[], options: ReadOptions, list?: Siblings, most = WHOLE): Promise<Outcome[]> {
     const readEach = (some: readonly string[]) => {
       const tasks: Promise<Outcome[]>[] = [];
       for (let first = 0; first < some.length; first += this.filesATask) {
-        tasks.push(this.read(some.slice(first, first + this.filesATask), 0, WHOLE, options));
+        tasks.push(this.read(some.slice(first, first + this.filesATask), 0, most, options));
       }
       return allPieces(tasks);
     };
     const pieces = await readEach(names);
-    const bytes = pieces.reduce((sum, piece) => sum + (piece instanceof DataError ? 0 : piece.size), 0);
+    const bytes = pieces.reduce((sum, piece) => sum + (piece instanceof DataError ? 0 : piece.bytes.length), 0);
     if (bytes > 0) this.filesATask = Math.min(FILES_A_TASK, Math.ceil((BYTES_A_TASK * pieces.length) / bytes));
     return list ? keptThrough(pieces, this.witnesses.confirm(list, names, pieces, readEach)) : pieces;
   }
