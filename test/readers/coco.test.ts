@@ -1,5 +1,4 @@
 import t from 'tap';
-import { encodeNpyHeader } from '../../src/frames/npy.js';
 import { valuesOf } from '../support/inputs.js';
 import { range, readAll, serveData } from '../support/readers.js';
 
@@ -62,7 +61,10 @@ t.test('boxes and labels come in the order of the ids, however the file was save
     t.same(await annotationsOf(content, { ltrb: true, ratio: true, image_ids: true }, 3), wanted);
   t.match((await service.get('data')).json.dataset, {
     classes: ['background', 'dog', 'café'],
-    passed_over: [{ count: 1, examples: ['77'] }],
+    passed_over: [
+      { reason: /negative or under 0.1/, count: 1, examples: ['id 4'] },
+      { count: 1, examples: ['77'] },
+    ],
   });
   const chosen = { images: ['a.jpg', 'b.jpg'], include_iscrowd: false, skip_empty: true, avoid_class_remapping: true };
   t.same(await annotationsOf(JSON.stringify(coco), chosen, 2), [['a.jpg', [1, 0, 2, 1, 0, 1, 1, 1], [18, 3]]]);
@@ -75,6 +77,60 @@ t.test('masks come as polygons or as pixels', async (t) => {
   t.same(
     masks?.map((each) => each[3]),
     [[0, 2, 0, 0, 2, 0, 0, 0], Array(8).fill(0), [0, 1, 1, 0, 2, 0, 0, 0]],
+  );
+});
+
+t.test('what labelling tools and converters write is read, and what is lost is reported', async (t) => {
+  const object = { image_id: 9, category_id: 18, bbox: ['1.0', '0', 2, ' 1'], iscrowd: 'false' };
+  const points = range(4).map((at) => SQUARE.slice(2 * at, 2 * at + 2));
+  const annotations = [
+    { ...object, id: 1, segmentation: points },
+    { ...object, id: 2, category_id: 3, segmentation: { size: [2, 4], counts: "b'125N'" } },
+    { ...object, id: 3, segmentation: [] },
+    { ...object, id: 4, bbox: [3, 1, -2, -1] },
+  ];
+  const images = [coco.images[0], { id: 10, file_name: 'b.jpg', width: null, height: null }];
+  const text = `${JSON.stringify({ ...coco, images, annotations })}\r\n`;
+  const box = [0.25, 0, 0.5, 0.5];
+  t.same(await annotationsOf(text, { ratio: true, include_iscrowd: false, polygon_masks: true }, 3), [
+    ['a.jpg', [...box, ...box, ...box], [1, 2, 1], [0, 0, 4]],
+    ['b.jpg', [], [], []],
+  ]);
+  t.match((await service.get('data')).json.dataset, {
+    passed_over: [
+      { reason: /negative/, examples: ['id 4'] },
+      { reason: /no "segmentation"/, examples: ['id 3'] },
+      { reason: /run lengths/, examples: ['id 2'] },
+    ],
+  });
+  const masks = await annotationsOf(text, { pixelwise_masks: true, skip_empty: true }, 3);
+  t.same(masks?.[0]?.[3], [0, 2, 1, 0, 2, 0, 0, 0]);
+});
+
+t.test('a photo is turned by its EXIF only if it was labelled so', async (t) => {
+  // The headers of a JPEG that is 4 wide and 2 high as stored, in either byte order.
+  const tiffs = [
+    '4d4d002a00000008 0001 0112 0003 00000001 000N0000',
+    '49492a0008000000 0100 1201 0300 01000000 0N000000',
+  ];
+  const hexOf = (tiff: string, orientation: number) =>
+    `ffd8 ffe1 001e 457869660000 ${tiff} ffc0 000b 08 0002 0004 01 011100`
+      .replace('N', `${orientation}`)
+      .replaceAll(' ', '');
+  const cases = tiffs.flatMap((tiff) => [
+    { tiff, orientation: 6, width: 4, height: 2, wanted: 1 },
+    { tiff, orientation: 6, width: 2, height: 4, wanted: 6 },
+    { tiff, orientation: 3, width: 4, height: 2, wanted: 3 },
+  ]);
+  const images = cases.map(({ tiff, orientation, width, height }, id) => {
+    write(`turned/${id}.jpg`, Buffer.from(hexOf(tiff, orientation), 'hex'));
+    return { id, file_name: `${id}.jpg`, width, height };
+  });
+  write('turned/all.json', JSON.stringify({ images }));
+  const files = (await read('coco', { annotations_file: 'turned/all.json' })).flatMap(({ outputs }) => outputs.out!);
+  t.same(
+    files.map(({ data }) => Buffer.from(data).toString('hex')),
+    cases.map(({ tiff, wanted }) => hexOf(tiff, wanted)),
   );
 });
 
@@ -102,7 +158,18 @@ t.test('a file of many chunks keeps every coordinate, in a fraction of its size'
 
 t.test('a file that cannot be used is refused with its cause', async (t) => {
   const changed = (fields: object) => JSON.stringify({ ...coco, ...fields });
+  const withRuns = (counts: unknown) =>
+    changed({ annotations: [{ ...coco.annotations[1], segmentation: { size: [2, 4], counts } }] });
   const faults: [string, RegExp][] = [
+    [`${changed({})}\n${changed({})}`, /goes on after its JSON object/],
+    [changed({ annotations: { 1: coco.annotations[0] } }), /"annotations" that is no list/],
+    [
+      changed({ annotations: [{ ...coco.annotations[0], image_id: '009' }] }),
+      /"image_id" "009", and an image the "id" 9/,
+    ],
+    [changed({ images: [{ id: 9, file_name: 'a.jpg' }] }), /no "width" and "height" for "a.jpg"/],
+    [withRuns([1, 2, 3, 4]), /runs of 10 pixels, in a "size" of 8/],
+    [withRuns('eJz+AA=='), /sound "counts"/],
     [JSON.stringify(coco).slice(0, -40), /cut short/],
     ['[]', /is no JSON object/],
     [JSON.stringify(coco).replace('"iscrowd":1', '"iscrowd":True'), /is no valid JSON/],
@@ -114,29 +181,15 @@ t.test('a file that cannot be used is refused with its cause', async (t) => {
   ];
   for (const [content, detail] of faults) {
     write('coco/bad.json', content);
-    t.match(await refusal('coco', { annotations_file: 'coco/bad.json' }), {
+    t.match(await refusal('coco', { annotations_file: 'coco/bad.json', pixelwise_masks: true }), {
       status: 422,
       argument: 'annotations_file',
       detail,
     });
   }
-});
-
-t.test('readers.numpy cuts out a region, which may differ by sample', async (t) => {
-  write('arrays/a.npy', Buffer.concat([encodeNpyHeader('uint8', [2, 4]), Buffer.from(range(8))]));
-  const region = async (args: object, fields?: object) =>
-    valuesOf((await read('numpy', { file_root: 'arrays', ...args }, fields))[0]!.outputs.out![0]!);
-  t.same(await region({ roi_start: [1, 1], rel_roi_end: [1, 0.75] }), [5, 6]);
-  t.same(
-    await region({ roi_axes: [1], roi_start: [3], roi_shape: [2], out_of_bounds_policy: 'pad', fill_value: 9 }),
-    [3, 9, 7, 9],
-  );
-  const nodes = [
-    { id: 'dice', op: 'random.uniform', args: { values: [1], dtype: 'int32' } },
-    { id: 'read', op: 'readers.numpy', args: { file_root: 'arrays', roi_end: { from: 'dice' } } },
-  ];
-  t.same(await region({}, { nodes }), [0]);
-  t.match(await refusal('numpy', { file_root: 'arrays', roi_end: [1], roi_shape: [1] }), { argument: 'roi_shape' });
+  write('coco/bad.json', changed({ annotations: [{ ...coco.annotations[0], category_id: 0 }] }));
+  const ownIds = { annotations_file: 'coco/bad.json', pixelwise_masks: true, avoid_class_remapping: true };
+  t.match(await refusal('coco', ownIds), { detail: /category 0 as the background/ });
 });
 
 t.test('nothing stays behind', async (t) => {

@@ -109,6 +109,10 @@ class Loader:
         shard = given_shard(shard_id, num_shards) or shard_in(source)
         self._follows_rank = shard is None
         self._take_shard(shard or shard_of_rank())
+        # Nothing in a batch shows that an object is missing from it.
+        if self.shard_id == 0 and any(reader["op"] == "readers.coco" for reader in readers_of(source)):
+            for each in self._view.get("dataset", {}).get("passed_over", ()):
+                log.warning("In %r, %d %s: %s.", self.name, each["count"], each["reason"], ", ".join(each["examples"]))
 
     @property
     def epoch(self) -> int:

@@ -10,6 +10,8 @@ import type { ReaderMemory } from '../../memory.js';
 import type { DataFile } from '../../storage/files.js';
 
 const CHUNK_BYTES = 2 ** 20;
+/** Items that are parsed together. With more, they outlive the young generation, and the heap grows by 40 MiB. */
+const PARSED_BYTES = 2 ** 15;
 export const LARGEST_ITEM = 32 * 2 ** 20;
 const [QUOTE, BACKSLASH, COMMA, COLON, SPACE, MINUS, DOT, ZERO] = [0x22, 0x5c, 0x2c, 0x3a, 0x20, 0x2d, 0x2e, 0x30];
 const [OPEN_LIST, CLOSE_LIST, OPEN_OBJECT, CLOSE_OBJECT] = [0x5b, 0x5d, 0x7b, 0x7d];
@@ -48,8 +50,8 @@ export class JsonLists {
     private readonly memory: ReaderMemory,
   ) {}
 
-  /** The items of each list that is a member of the file's object, some at a time. */
-  async *[Symbol.asyncIterator](): AsyncGenerator<[key: string, items: unknown[]]> {
+  /** The items of the lists that the file's object has under these keys, some at a time. */
+  async *itemsOf(keys: string[]): AsyncGenerator<[key: string, items: unknown[]]> {
     await this.readOn();
     if (this.bytes.subarray(0, BOM.length).equals(BOM)) this.at = BOM.length;
     await this.take(OPEN_OBJECT);
@@ -57,14 +59,20 @@ export class JsonLists {
     do {
       const key = String(await this.value());
       await this.take(COLON);
-      if ((await this.peek()) !== OPEN_LIST) await this.value();
-      else for await (const items of this.items()) yield [key, items];
+      if ((await this.peek()) === OPEN_LIST) {
+        for await (const items of this.items()) if (keys.includes(key)) yield [key, items];
+      } else if ((await this.value()) !== null && keys.includes(key)) throw this.fault(`has "${key}" that is no list`);
     } while ((await this.take(COMMA, CLOSE_OBJECT)) === COMMA);
+    await this.requireEnd();
   }
 
-  /** The numbers of a list within the items that were given last, or undefined for anything else. */
+  /** The numbers of a list within the items that were given last, also in quotes, or undefined for anything else. */
   numbersIn(value: unknown): number[] | undefined {
-    if (Array.isArray(value)) return value.every((item) => typeof item === 'number') ? value : undefined;
+    if (Array.isArray(value)) {
+      if (value.every((item) => typeof item === 'number')) return value;
+      const numbers = value.map((item: unknown) => (typeof item === 'string' && item.trim() ? Number(item) : item));
+      return numbers.every((item): item is number => Number.isFinite(item)) ? numbers : undefined;
+    }
     const start = isRecord(value) ? value['@'] : undefined;
     if (typeof start !== 'number' || this.bytes[start] !== OPEN_LIST) return undefined;
     const { bytes, numbers } = this;
@@ -96,15 +104,16 @@ export class JsonLists {
     for (let after = COMMA; after === COMMA;) {
       this.text[0] = OPEN_LIST;
       this.used = 1;
-      while (after === COMMA && this.copyValue()) {
+      while (after === COMMA && this.used < PARSED_BYTES && this.copyValue()) {
         after = this.expect(this.bytes[this.at++] as number, [COMMA, CLOSE_LIST]);
         this.text[this.used++] = COMMA;
       }
+      const isCut = after === COMMA && this.used < PARSED_BYTES;
       if (this.used > 1) {
         this.text[this.used - 1] = CLOSE_LIST;
         yield this.parse(this.text.subarray(0, this.used)) as unknown[];
       }
-      if (after === COMMA) await this.readOn();
+      if (isCut) await this.readOn();
     }
   }
 
@@ -162,6 +171,16 @@ export class JsonLists {
     for (; ; this.at++) {
       while (this.at === this.end) await this.readOn();
       if ((this.bytes[this.at] as number) > SPACE) return this.bytes[this.at] as number;
+    }
+  }
+
+  private async requireEnd(): Promise<void> {
+    for (; ; await this.readOn()) {
+      // Some editors end a file with Ctrl-Z, which is among these.
+      while (this.at < this.end && (this.bytes[this.at] as number) <= SPACE) this.at++;
+      if (this.at < this.end)
+        throw this.fault('goes on after its JSON object. Merge the lists of several files into one object');
+      if (this.offset === this.file.size) return;
     }
   }
 

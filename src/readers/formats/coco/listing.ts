@@ -30,11 +30,19 @@ export class CocoTable extends NameTable {
 type Id = number | string;
 type Item = Record<string, unknown>;
 
+/** An object with a side under this is a mistake, whatever `size_threshold` a pipeline chooses. */
+const LEAST_SOUND_SIDE = Math.fround(0.1);
+
 const isInt32 = (id: unknown): id is number => typeof id === 'number' && (id | 0) === id;
+/** Some tools write a word. */
+const isCrowd = ({ iscrowd = 0 }: Item) => iscrowd !== null && !/^(0|false|)$/i.test(String(iscrowd as number));
 const isLength = (number: number) => number >>> 0 === number;
 
 /** The run lengths that COCO packs into text: five bits to a character, and from the fourth on as steps. */
-function unpackRuns(text: string): number[] {
+function unpackRuns(written: string): number[] | undefined {
+  // Python's `str` of the bytes that pycocotools gives.
+  const text = /^b'.*'$/.test(written) ? written.slice(2, -1).replaceAll('\\\\', '\\') : written;
+  if (!/^([0-o]*[0-O])?$/.test(text)) return undefined;
   const runs: number[] = [];
   for (let at = 0, run = 0, weight = 1; at < text.length; at++) {
     const bits = text.charCodeAt(at) - 48;
@@ -56,11 +64,13 @@ class Parsing {
   private readonly usedCategories = new Map<Id, number>();
   private readonly categories = new Map<Id, string>();
   private readonly wantsMasks: boolean;
-  private readonly wantsSize: boolean;
+  private readonly wantsPixels: boolean;
   private readonly wantsIds: boolean;
   private readonly wantsCrowds: boolean;
   private readonly leastSide: number;
   private readonly counts = { annotations: 0, boxes: 0 };
+  /** The names of the images that have no size, by their addresses. */
+  private readonly sizeless = new Map<number, string>();
 
   constructor(
     private readonly file: string,
@@ -70,15 +80,15 @@ class Parsing {
     private readonly names: NameTable,
   ) {
     this.wantsMasks = args.flag('polygon_masks') || args.flag('pixelwise_masks');
-    this.wantsSize = args.flag('ratio') || args.flag('pixelwise_masks');
+    this.wantsPixels = args.flag('pixelwise_masks');
     this.wantsIds = args.flag('image_ids');
     this.wantsCrowds = args.flag('include_iscrowd');
     this.leastSide = Math.fround(args.number('size_threshold') ?? 0);
   }
 
   async run(): Promise<void> {
-    for await (const [key, items] of this.lists) {
-      for (const item of ['images', 'annotations', 'categories'].includes(key) ? items : []) {
+    for await (const [key, items] of this.lists.itemsOf(['images', 'annotations', 'categories'])) {
+      for (const item of items) {
         if (!isRecord(item)) throw this.fault(`has ${quote(item)} among its ${key}, which must be objects`);
         if (key === 'categories') this.addCategory(item);
         else if (key === 'images') await this.addImage(item);
@@ -92,10 +102,7 @@ class Parsing {
     await this.names.seal();
     if (this.listed.size === 0) throw this.fault('lists no "images"');
     if (this.counts.annotations > 0 && this.counts.boxes === 0) throw this.fault('has no annotation with a "bbox"');
-    for (const id of this.images.keys()) {
-      if (!this.listed.has(id))
-        passOver(this.report, 'image ids have annotations, but are not among the images', String(id));
-    }
+    this.checkImages();
   }
 
   /** The entries of `names` to read. */
@@ -122,6 +129,8 @@ class Parsing {
       const odd = used.find((id) => !isInt32(id));
       if (odd !== undefined)
         throw argumentError('avoid_class_remapping', `needs ids that fit int32, unlike category ${quote(odd)}`);
+      if (this.wantsPixels && this.usedCategories.has(0))
+        throw argumentError('avoid_class_remapping', 'would draw category 0 as the background of "pixelwise_masks"');
       return used as number[];
     }
     this.report.classes = ['background', ...this.categories.values()];
@@ -132,6 +141,26 @@ class Parsing {
         throw this.fault(`has objects of category ${quote(id)}, which is not among its "categories"`);
       return label;
     });
+  }
+
+  private checkImages(): void {
+    const { annotations, args, images, listed } = this;
+    let [stray, hasAny]: [Id | undefined, boolean] = [undefined, false];
+    for (const [id, address] of images) {
+      if (listed.has(id)) hasAny ||= annotations.hasObjects(address);
+      else passOver(this.report, 'image ids have annotations, but are not among the images', String((stray = id)));
+    }
+    if (stray !== undefined && !hasAny) {
+      const [first] = listed;
+      throw this.fault(
+        `has no annotation of any of its images: one has the "image_id" ${quote(stray)}, and an image the "id" ${quote(first)}`,
+      );
+    }
+    // Label Studio gives no size for an image that has not been labelled.
+    for (const [address, name] of this.sizeless) {
+      const isNeeded = annotations.hasObjects(address) || (this.wantsPixels && !args.flag('skip_empty'));
+      if (isNeeded) throw this.fault(`has no "width" and "height" for ${quoteName(name)}`);
+    }
   }
 
   private addCategory(item: Item): void {
@@ -145,15 +174,19 @@ class Parsing {
     const [name, width, height] = [item.file_name, Number(item.width), Number(item.height)];
     if (typeof name !== 'string' || name === '' || name.includes('\0'))
       throw this.fault(`has no "file_name" for image ${quote(id)}`);
-    if (this.listed.has(id)) throw this.fault(`has two images with the id ${quote(id)}`);
-    if (this.wantsSize && !(width >= 1 && height >= 1))
-      throw this.fault(`has no "width" and "height" for ${quoteName(name)}`);
+    if (this.listed.has(id)) {
+      const isRounded = typeof id === 'number' && id > Number.MAX_SAFE_INTEGER;
+      throw this.fault(
+        `has two images with the id ${quote(id)}${isRounded ? ', as ids above 2^53 are rounded. Put them in quotes' : ''}`,
+      );
+    }
     if (this.wantsIds && !isInt32(id))
       throw argumentError('image_ids', `needs ids that fit int32, unlike ${quote(id)}`);
     await this.annotations.makeRoom();
     const address = this.addressOf(id);
     this.annotations.describe(address, { id: Number(id), width, height });
     this.listed.add(id);
+    if ((this.wantsPixels || this.args.flag('ratio')) && !(width >= 1 && height >= 1)) this.sizeless.set(address, name);
     this.names.add(name, address);
     if (this.names.full) await this.names.seal();
   }
@@ -165,8 +198,14 @@ class Parsing {
     if (box?.length !== 4)
       throw this.fault(`has the "bbox" ${quote(item.bbox)} in annotation ${quote(item.id)}, and not four numbers`);
     this.counts.boxes++;
-    if (Math.fround(Math.min(box[2] as number, box[3] as number)) < this.leastSide) return undefined;
-    if (!this.wantsCrowds && Number(item.iscrowd ?? 0) !== 0) return undefined;
+    const side = Math.fround(Math.min(box[2] as number, box[3] as number));
+    if (side < Math.min(this.leastSide, LEAST_SOUND_SIDE))
+      passOver(
+        this.report,
+        'annotations have a "bbox" whose width or height is negative or under 0.1 pixels',
+        `id ${quote(item.id)}`,
+      );
+    if (side < this.leastSide || (!this.wantsCrowds && isCrowd(item))) return undefined;
 
     const [image, kind] = [
       this.idIn(item, 'image_id', 'an annotation'),
@@ -175,6 +214,12 @@ class Parsing {
     const category = this.usedCategories.get(kind) ?? this.usedCategories.size;
     this.usedCategories.set(kind, category);
     const pieces = this.wantsMasks ? this.piecesOf(item) : [];
+    if (this.wantsMasks && pieces.length === 0) {
+      const lack = isRecord(item.segmentation)
+        ? 'run lengths, which only "pixelwise_masks" gives'
+        : 'no "segmentation"';
+      passOver(this.report, `objects have a box alone, since they have ${lack}`, `id ${quote(item.id)}`);
+    }
     const count = pieces.reduce((sum, { numbers }) => sum + 1 + numbers.length, 0);
     if (count > Annotations.MOST_NUMBERS)
       throw this.fault(
@@ -194,7 +239,11 @@ class Parsing {
       ];
       if (sides?.length !== 2 || !runs?.every(isLength) || !sides.every(isLength))
         throw fault('lacks a "size", or sound "counts"');
-      return this.args.flag('pixelwise_masks') ? [{ isRuns: true, numbers: sides.concat(runs) }] : [];
+      if (!this.wantsPixels) return [];
+      const [covered, [height = 0, width = 0]] = [runs.reduce((sum, run) => sum + run, 0), sides];
+      // Some tools leave out a last run of background.
+      if (covered > height * width) throw fault(`has runs of ${covered} pixels, in a "size" of ${height * width}`);
+      return [{ isRuns: true, numbers: sides.concat(runs) }];
     }
     const polygons: unknown = segmentation ?? [];
     if (!Array.isArray(polygons)) throw fault('is neither polygons nor run lengths');
@@ -205,7 +254,9 @@ class Parsing {
       if (!numbers || numbers.length % 2 !== 0) throw fault('is not pairs of numbers');
       if (numbers.length > 0) pieces.push({ isRuns: false, numbers });
     }
-    return pieces;
+    // Others write it as a list of points.
+    const arePoints = pieces.length > 2 && pieces.every(({ numbers }) => numbers.length === 2);
+    return arePoints ? [{ isRuns: false, numbers: pieces.flatMap(({ numbers }) => numbers) }] : pieces;
   }
 
   private addressOf(id: Id): number {

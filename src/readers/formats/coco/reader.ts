@@ -4,6 +4,7 @@ import { argumentError, blaming, fileError } from '../../errors.js';
 import type { FileReader } from '../format.js';
 import type { CocoImage, CocoObject } from './annotations.js';
 import { type CocoTable, listCoco } from './listing.js';
+import { orientAsAnnotated } from './orientation.js';
 
 const OPTIONAL_OUTPUTS = ['polygon_masks', 'polygon_masks', 'pixelwise_masks', 'image_ids'];
 const LEAST_OUTPUTS = 3;
@@ -66,7 +67,8 @@ export const cocoReader: FileReader = {
   doc:
     "Gives each image's bytes, its boxes as float32 [objects, 4] and their labels as int32 [objects]; then what " +
     '`polygon_masks`, `pixelwise_masks` and `image_ids` add. Images come in the order of their ids, and labels count ' +
-    'the "categories" from 1. The numbers equal DALI\'s.',
+    'the "categories" from 1. The numbers equal DALI\'s. If EXIF turns a JPEG by a quarter, but the JSON has its size as stored, ' +
+    'its bytes come with that turn cleared, so that the decoded image matches its boxes.',
   args: [
     argument('annotations_file', 'string', "The JSON file, in COCO's format.", { required: true }),
     argument('file_root', 'string', "What the images' names are relative to; by default that file's folder."),
@@ -114,6 +116,7 @@ export const cocoReader: FileReader = {
     const table = list.table as CocoTable;
     const image = table.annotations.imageAt(label);
     const { objects } = image;
+    orientAsAnnotated(bytes, image);
     const labels = objects.map(({ category }) => table.labels[category] as number);
     return [
       tensorOfBytes(bytes),
