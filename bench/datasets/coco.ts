@@ -7,6 +7,8 @@ import { type Case, MIB, secondsSince, withIdleServer } from './case.js';
 
 /** As in COCO's train2017, whose outlines take most of its 450 MB. */
 const [IMAGES, OBJECTS, CATEGORIES, VERTICES] = [118_000, 860_000, 80, 30];
+/** Its images take 19 GB. Each rank reads batches of them ahead, which is much of the memory. */
+const MEAN_IMAGE_BYTES = 163_000;
 const [RANKS, BATCH_SIZE, BATCHES] = [8, 32, 10];
 /** File systems limit the links to one file. */
 const LINKS_TO_A_FILE = 50_000;
@@ -68,6 +70,7 @@ function measure(folder: string, annotations_file: string, polygon_masks: boolea
     const [began, cpuBefore] = [performance.now(), server.cpuSeconds()];
     let [seconds, cpuSeconds, wrongLabels] = [NaN, NaN, 0];
     await server.put(spec);
+    const parsedBytes = server.peakRssBytes();
     const streams = Array.from({ length: RANKS }, (_, shard_id) =>
       readBatches(server.origin, spec, { query: { shard_id, num_shards: RANKS }, credit: 2 }),
     );
@@ -85,6 +88,7 @@ function measure(folder: string, annotations_file: string, polygon_masks: boolea
     return [
       atMost(`${what}: seconds from PUT to the first batch of the slowest of ${RANKS} ranks`, seconds, 10),
       { what: `${what}: the server's CPU seconds by then`, value: cpuSeconds },
+      { what: `${what}: peak MiB in all, before any image is read`, value: parsedBytes / MIB },
       under(`${what}: peak MiB above idle`, aboveIdle(server.peakRssBytes()), 400),
       { what: `${what}: peak MiB in all`, value: server.peakRssBytes() / MIB },
       atMost(`${what}: batches with wrong labels`, wrongLabels, 0),
@@ -93,8 +97,11 @@ function measure(folder: string, annotations_file: string, polygon_masks: boolea
 }
 
 export const coco: Case = async (settings, folder) => {
-  const file = writeDataset(join(folder, 'coco'), photosIn(settings.photoFolder)[0] ?? '');
+  const distance = (path: string) => Math.abs(statSync(path).size - MEAN_IMAGE_BYTES);
+  const [photo = ''] = photosIn(settings.photoFolder).sort((a, b) => distance(a) - distance(b));
+  const file = writeDataset(join(folder, 'coco'), photo);
   return [
+    { what: 'KiB of each image', value: statSync(photo).size / 1024 },
     { what: `MiB of JSON for ${IMAGES} images and ${OBJECTS} objects`, value: statSync(file).size / MIB },
     ...(await measure(folder, file, false)),
     ...(await measure(folder, file, true)),
