@@ -96,7 +96,8 @@ function definition(operator: OperatorSchema): string[] {
   const { name, outputsFrom, optionalOutputs = [] } = operator;
   const outputs = FIRST_OUTPUT_ONLY.includes(name) ? 1 : operator.outputs;
   const isCountedThere = outputsFrom !== undefined || name.includes('readers.video');
-  const varies = isCountedThere || optionalOutputs.length > 0;
+  // Nearly every `resize` gives one node, which type checkers should know.
+  const varies = isCountedThere || (optionalOutputs.length > 0 && name !== 'resize');
   const more = optionalOutputs.map((output) => {
     if ('input' in output) return `(_input${output.input} is not None)`;
     if (operator.args.find((each) => each.name === output.arg)?.default === true)

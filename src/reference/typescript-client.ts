@@ -34,9 +34,11 @@ const VIDEO_READER_OUTPUTS = 4;
 /** Beyond this, any number of inputs is taken for allowed, and the server checks the most. */
 const MAX_LISTED_INPUTS = 8;
 
-const supported = ({ args }: OperatorSchema) => args.filter(({ support }) => support === 'supported');
+const supported = ({ args }: OperatorSchema) =>
+  args.filter(({ name, support }) => support === 'supported' && name !== 'save_attrs');
+/** `resize` gives one node here, so it has no `save_attrs`, and `shapes` serves in its place. */
 const outputsOf = ({ name, outputs, optionalOutputs = [] }: OperatorSchema) =>
-  name.includes('readers.video') ? VIDEO_READER_OUTPUTS : outputs + optionalOutputs.length;
+  name.includes('readers.video') ? VIDEO_READER_OUTPUTS : outputs + (name === 'resize' ? 0 : optionalOutputs.length);
 const repeated = (count: number, text: string) => Array<string>(count).fill(text);
 
 /** Types that several operators use, each declared once. */

@@ -138,8 +138,8 @@ t.test('MakeContiguous passes its input on', async (t) => {
 
 t.test('all that is lacking comes in one error, once each', async (t) => {
   const { json } = await send('lacking', fixture('unsupported.body'));
-  t.match(json, { status: 422, code: 'invalid_spec', errors: { length: 4 } });
-  t.match(json.detail, /"dump_image".*"save_attrs".*must be finite.*"readers\.caffe"/);
+  t.match(json, { status: 422, code: 'invalid_spec', errors: { length: 3 } });
+  t.match(json.detail, /"dump_image".*must be finite.*"readers\.caffe"/);
   t.throws(() => importDali(inception, { ...rules, maxNodes: 5 }), /more than 5 operators/);
 });
 

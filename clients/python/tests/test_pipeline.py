@@ -2,6 +2,7 @@
 
 import gc
 import itertools
+import json
 import os
 import pickle
 import shutil
@@ -88,6 +89,40 @@ def test_ops_has_dalis_names():
         assert issubclass(each, ops.Operator)
     assert ops.CoinFlip(probability=0.2)(seed=3).operation.args == {"probability": 0.2, "seed": 3}
     assert not hasattr(ops, "Resiz") and not hasattr(ops.readers, "file")
+
+
+def test_families_of_operators_are_modules():
+    import headrace.fn.experimental.decoders as decoders
+    from headrace.fn.transforms import rotation
+    from headrace.ops.readers import File
+
+    assert (decoders.image, rotation, File) == (
+        fn.experimental.decoders.image,
+        fn.transforms.rotation,
+        ops.readers.File,
+    )
+
+
+@pytest.mark.parametrize(("layout", "size"), [("HWC", [4, 6]), ("CHW", [6, 3]), ("DHW", [4, 6, 3]), (None, [4, 6])])
+def test_resize_saves_the_size_of_its_input(layout, size):
+    @pipeline_def(batch_size=1)
+    def there_and_back():
+        image = fn.external_source(lambda: [IMAGE], layout=layout)
+        small, before = fn.resize(image, size=2, save_attrs=True)
+        return before, fn.resize(small, size=before).shape(), image.property("layout"), image.source_info()
+
+    before, back, letters, key = (each.at(0) for each in there_and_back().run())
+    assert (before.tolist(), before.dtype, back.tolist()) == (size, np.int32, [4, 6, 3])
+    assert (bytes(letters).decode(), key.size) == (layout or "", 0)
+
+
+def test_objects_that_a_coco_file_loses_are_logged(data, caplog):
+    objects = [{"id": id, "image_id": 1, "category_id": 1, "bbox": [5, 5, side, 2]} for id, side in ((7, 2), (8, -2))]
+    images = [{"id": 1, "file_name": "numbers/00.npy"}]
+    (data / "lossy.json").write_text(json.dumps({"images": images, "annotations": objects, "categories": [{"id": 1}]}))
+    [boxes] = Pipeline(fn.readers.coco(annotations_file="lossy.json")[1], batch_size=1).run()
+    assert flat(boxes) == [5, 5, 2, 2]
+    assert "is negative or under 0.1 pixels: id 8." in caplog.text
 
 
 def test_fed_batches_are_copied_queued_and_repeated():

@@ -61,7 +61,6 @@ const Registration kResize(ResamplingOperator::complete({
         "`compat`, sizes and pixels are [that library's](images.md#matching-another-librarys-pixels).",
     .args = resize_arguments(),
     .ignored = {"image_type", "minibatch_size", "temp_buffer_hint"},
-    .refused = {"save_attrs"},
     .create = create<Resize>,
 }));
 

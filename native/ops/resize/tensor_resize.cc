@@ -104,8 +104,9 @@ Schema tensor_resize_schema() {
   Schema schema = ResamplingOperator::complete({
       .name = "experimental.tensor_resize",
       .doc = "Resizes up to 3 neighbouring axes of any tensor, with the filters and rounding of `resize`. As in DALI, "
-             "`mode` counts the axes outside `axes` as asking for their own extents. Within 1 level or 1e-3 of the "
-             "largest value of DALI, whichever is more.",
+             "`mode` counts the axes outside `axes` as asking for their own extents. Within 1 level or 1e-5 of the "
+             "largest value of DALI, whichever is more. The exception is `cubic`, whose weights are exact here. DALI "
+             "interpolates them from a table, which moves its results by about 3e-4 of the largest value an axis.",
       .args = with_filter_arguments(
           with_region_arguments({&kSizes, &kScales, &kAxes, &kAxisNames, &kRounding, &kAlignment})),
       .ignored = {"minibatch_size", "temp_buffer_hint"},

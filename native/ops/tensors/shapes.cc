@@ -1,4 +1,5 @@
 #include "ops/host_operator.h"
+#include "ops/resize/geometry.h"
 #include "ops/summary.h"
 #include "ops/tensors/row_copy.h"
 
@@ -7,8 +8,11 @@ namespace {
 
 const Arg<DType> kDType("dtype", "The output's element type.", {.fallback = DType::kInt64});
 const Arg<DType> kOldDType("type", "An older name for `dtype`.");
+const Arg<bool> kSpatial("_spatial", "Gives only the extents that `resize` changes, for its `save_attrs`.",
+                         {.fallback = false});
 
-class Shapes : public TaskOperator<std::nullptr_t>, public Summary {
+// The plan is the first axis to give.
+class Shapes : public TaskOperator<int>, public Summary {
  public:
   explicit Shapes(const Args& args) : TaskOperator(args.given(kOldDType).value_or(args.get(kDType))) {
     args.exclusive(kOldDType, {&kDType});
@@ -17,17 +21,22 @@ class Shapes : public TaskOperator<std::nullptr_t>, public Summary {
   Reads reads() const override { return Reads::kShape; }
 
  private:
-  std::nullptr_t plan(const Planning& sample) const override {
-    sample.set_output({*dtype_, {sample.input().rank()}, ""});
-    return nullptr;
+  int plan(const Planning& sample) const override {
+    Resampling axes = {0, sample.input().rank()};
+    if (TensorType resized; sample.args.get(kSpatial)) axes = find_spatial_axes(sample.args, sample.input(), resized);
+    sample.set_output({*dtype_, {axes.spatial_rank}, ""});
+    return axes.first_spatial_axis;
   }
 
   // None of the input's elements are read.
-  Box needs(const Work<std::nullptr_t>& work, int) const override { return Box::none(work.input().rank()); }
+  Box needs(const Work<int>& work, int) const override { return Box::none(work.input().rank()); }
 
-  void run(std::span<const Work<std::nullptr_t>> batch, Device& device) const override {
+  void run(std::span<const Work<int>> batch, Device& device) const override {
     Floats extents;
-    for (const auto& work : batch) extents.insert(extents.end(), work.input().shape.begin(), work.input().shape.end());
+    for (const auto& work : batch) {
+      const int64_t* first = work.input().shape.begin() + work.plan;
+      extents.insert(extents.end(), first, first + work.output().shape[0]);
+    }
     const std::byte* from = device.share(stored_as(*dtype_, extents));
     std::vector<RowCopy> tasks;
     for (const auto& work : batch) {
@@ -76,7 +85,7 @@ const Registration kProperty({
 const Registration kRegistration({
     .name = "shapes",
     .doc = "The input's extents, as a list. It reads no elements, so it costs nothing to compute an argument from it.",
-    .args = {&kDType, &kOldDType},
+    .args = {&kDType, &kOldDType, &kSpatial},
     .create = create<Shapes>,
 });
 

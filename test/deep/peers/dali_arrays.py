@@ -81,7 +81,21 @@ def tensor_resize(rng):
     # DALI reads `alignment` as if it were given for all axes.
     args |= pick(rng, [{}, {"subpixel_scale": False}] + [{"alignment": each(0, 1)}] * 4 * (len(axes) == rank > 1))
     args |= pick(rng, [{}, {"roi_start": each(0, 0.3), "roi_end": each(0.6, 1), "roi_relative": True}])
-    return of_largest(like_dali("experimental.tensor_resize", [batch], args), 1e-3)
+    # DALI interpolates cubic weights from a table of 129, so the next generator holds ours to the formula.
+    return of_largest(like_dali("experimental.tensor_resize", [batch], args), 1e-3 if "interp_type" in args else 1e-5)
+
+
+def tensor_resize_by_the_cubic_formula(rng):
+    given = wanted = rng.uniform(0, 255, rng.integers(3, 30, 3)).astype(np.float32)
+    sizes, antialias = rng.integers(2, 40, 3).tolist(), bool(rng.integers(2))
+    for size in sizes:
+        step, taps = len(wanted) / size, np.arange(-40, len(wanted) + 40)
+        x = np.abs(taps + 0.5 - (np.arange(size)[:, None] + 0.5) * step) / (max(1, step) if antialias else 1)
+        weights = np.select([x < 1, x < 2], [1.5 * x**3 - 2.5 * x**2 + 1, -0.5 * x**3 + 2.5 * x**2 - 4 * x + 2])
+        # Each axis goes last once it is resized.
+        wanted = np.tensordot(wanted.take(taps, 0, mode="clip"), weights / weights.sum(1, keepdims=True), (0, 1))
+    args = {"sizes": sizes, "antialias": antialias, "interp_type": "cubic"}
+    return of_largest(Case(*spec_of("experimental.tensor_resize", [[given]], args), [[wanted.astype(np.float32)]]))
 
 
 def mfcc(rng):
@@ -197,6 +211,7 @@ main(
     sequence_rearrange,
     normalize_over_batch,
     tensor_resize,
+    tensor_resize_by_the_cubic_formula,
     mfcc,
     power_spectrum,
     decoders_numpy,

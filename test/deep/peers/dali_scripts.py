@@ -129,6 +129,21 @@ def an_iterator_that_begins_itself_again(dali):
     return steps(decoded(), 9)
 
 
+def sizes_before_a_resize(dali):
+    @dali.pipeline_def(batch_size=2, **OPTIONS)
+    def sizes():
+        images = dali.fn.decoders.image(dali.fn.readers.file(file_root=str(ROOT / "photos"))[0])
+        forms = [
+            images,
+            dali.fn.transpose(images, perm=[2, 0, 1]),
+            images[dali.newaxis("D")],
+            images[dali.newaxis("F")],
+        ]
+        return *(dali.fn.resize(each, size=8, save_attrs=True)[1] for each in forms), images.property("layout")
+
+    return steps(sizes(), 2)
+
+
 def sample_of(info):
     if info.idx_in_epoch >= 5:
         raise StopIteration
@@ -176,6 +191,7 @@ SCRIPTS = (
     volumes_in_pairs,
     an_iterator_that_begins_itself_again,
     functions_at_both_ends,
+    sizes_before_a_resize,
 )
 write_inputs()
 found = [each for script in SCRIPTS for each in differences(script(headrace), script(nvidia.dali), script.__name__)]

@@ -1099,7 +1099,7 @@ export interface Operators {
     /** Samples an image or a sequence at the x and y that the second and third inputs give for each output pixel, as float32 [height, width]. Zeros lie outside. DALI has it only on a GPU, so it is compared with NumPy: within 1 level or 1e-5 of the largest value, whichever is more. */
     remap(a: Operand, b: Operand, c: Operand, args?: ExperimentalRemapArgs): DataNode;
     remap(...params: ListsThen<ExperimentalRemapArgs>): DataNode[];
-    /** Resizes up to 3 neighbouring axes of any tensor, with the filters and rounding of `resize`. As in DALI, `mode` counts the axes outside `axes` as asking for their own extents. Within 1 level or 1e-3 of the largest value of DALI, whichever is more. */
+    /** Resizes up to 3 neighbouring axes of any tensor, with the filters and rounding of `resize`. As in DALI, `mode` counts the axes outside `axes` as asking for their own extents. Within 1 level or 1e-5 of the largest value of DALI, whichever is more. The exception is `cubic`, whose weights are exact here. DALI interpolates them from a table, which moves its results by about 3e-4 of the largest value an axis. */
     tensor_resize(input: Operand, args?: ExperimentalTensorResizeArgs): DataNode;
     tensor_resize(...params: ListsThen<ExperimentalTensorResizeArgs>): DataNode[];
     inputs: {
@@ -1316,7 +1316,7 @@ export interface Operators {
       /** The columns to read. Dots reach into structs, also through lists: `image.bytes`, `objects.bbox`. A binary or string is uint8 [length]. A number or bool keeps its type and has shape []; a date, time or timestamp is its integer; a decimal is float64, or int64 if it has no decimal places. A tensor keeps its shape. Each level of list adds an axis, and a row whose nested lists differ in length fails. A list of binaries or strings is uint8 [n, longest], padded with zeros. */ columns: Items;
       /** With `fail`, a null fails its row. With `empty`, a null binary, string or list is empty, a null float is NaN, and any other null is 0. Default: `"fail"`. */ on_null?: OnNull;
     }): NodeForEach<Items>;
-    /** Gives each image's bytes, its boxes as float32 [objects, 4] and their labels as int32 [objects]; then what `polygon_masks`, `pixelwise_masks` and `image_ids` add. Images come in the order of their ids, and labels count the "categories" from 1. The numbers equal DALI's. */
+    /** Gives each image's bytes, its boxes as float32 [objects, 4] and their labels as int32 [objects]; then what `polygon_masks`, `pixelwise_masks` and `image_ids` add. Images come in the order of their ids, and labels count the "categories" from 1. The numbers equal DALI's. If EXIF turns a JPEG by a quarter, but the JSON has its size as stored, its bytes come with that turn cleared, so that the decoded image matches its boxes. */
     coco(args: NodeOptions & WithNumShards & {
       /** The JSON file, in COCO's format. */ annotations_file: string;
       /** What the images' names are relative to; by default that file's folder. */ file_root?: string;
@@ -1354,7 +1354,7 @@ export interface Operators {
       /** Adds the output with the transcript. Default: `true`. */ read_text?: boolean;
       /** Adds the output with the line's position. Default: `false`. */ read_idxs?: boolean;
     }): [DataNode, DataNode, DataNode, DataNode];
-    /** Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. A region is cut out as by `slice`, once the whole file is read. */
+    /** Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it takes the files of that folder and of all folders below it. A region is placed as by `slice`. If it is fixed, or comes from random numbers and arithmetic, only its part of the file is read, with gaps of under 128 KiB, or 4 MiB in a remote file. If it depends on another reader's data, the whole file is read. */
     numpy(args?: NodeOptions & WithFileRoot & WithNumShards & {
       /** A text file with a name on each line, a CSV file or JSON Lines. Names are relative to it, or to `file_root`. */ file_list?: string;
       /** The names themselves, or `list:HASH` for an uploaded list. */ files?: List<string>;

@@ -35,7 +35,7 @@ const LEAST_SOUND_SIDE = Math.fround(0.1);
 
 const isInt32 = (id: unknown): id is number => typeof id === 'number' && (id | 0) === id;
 /** Some tools write a word. */
-const isCrowd = ({ iscrowd = 0 }: Item) => iscrowd !== null && !/^(0|false|)$/i.test(String(iscrowd as number));
+const isCrowd = ({ iscrowd }: Item) => iscrowd !== 'false' && iscrowd !== 'False' && Number(iscrowd ?? 0) !== 0;
 const isLength = (number: number) => number >>> 0 === number;
 
 /** The run lengths that COCO packs into text: five bits to a character, and from the fourth on as steps. */
