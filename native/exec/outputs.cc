@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "exec/call.h"
+#include "ops/encoders/encoder.h"
 
 namespace headrace {
 namespace {
@@ -114,6 +115,9 @@ void check_parts(const Plan& plan, const std::vector<OutputBatch>& batches, cons
 
 void lay_out_outputs(Call& call, Pool& pool) {
   const Pipeline& pipeline = *call.pipeline;
+  const auto encodes = [](const Step& step) { return is_encoder(step.op.get()); };
+  if (call.delivers_to_gpu() && std::ranges::any_of(pipeline.plan.steps, encodes))
+    fail(code::kInvalidInput, "encoded files cannot be delivered to GPU memory; take the outputs on the host");
   const std::vector<Sample*> samples = good_samples(call);
   size_t total = 0;
   const auto batches = pack(pipeline.plan, samples, [&](Sample&, size_t, size_t, size_t bytes) { total += bytes; });

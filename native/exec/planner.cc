@@ -3,6 +3,7 @@
 #include "exec/early_steps.h"
 #include "exec/fusion/chains.h"
 #include "exec/node_check.h"
+#include "ops/encoders/encoder.h"
 #include "ops/external_source/external_source.h"
 
 namespace headrace {
@@ -15,6 +16,7 @@ class Planner {
   Plan plan() && {
     home_ = place_named(graph_.device, "").value_or(machine_.gpus > 0 ? Place::kGpu : Place::kCpu);
     for (const CheckedNode& node : nodes_) plan_.table_bytes += node.table_bytes;
+    check_readers_of_encoders();
     find_uses();
     find_bulk();
     for (size_t node = 0; node < nodes_.size(); ++node)
@@ -61,6 +63,21 @@ class Planner {
     }
     plan_.gpu = std::max(plan_.gpu, gpu);
     return Place::kGpu;
+  }
+
+  void check_readers_of_encoders() const {
+    for (size_t node = 0; node < nodes_.size(); ++node) {
+      for (const auto* sources : {&graph_.nodes[node].inputs, &nodes_[node].argument_sources}) {
+        for (const NodeInput& source : *sources) {
+          const auto* ref = std::get_if<ValueRef>(&source);
+          if (!ref || !is_encoder(nodes_[ref->node].op.get())) continue;
+          Error error(code::kInvalidSpec, text("node `", graph_.nodes[node].id, "` reads `", graph_.nodes[ref->node].id,
+                                               "`, but an encoded file can only be an output; encode last"));
+          error.node = graph_.nodes[node].id;
+          throw error;
+        }
+      }
+    }
   }
 
   void find_uses() {
@@ -167,7 +184,7 @@ class Planner {
     if (source) {
       step.inputs.push_back(add_value(Place::kCpu, source->dtype));
       plan_.inputs.push_back({node.id, step.inputs[0], source->dtype, source->ndim, source->layout});
-    } else {
+    } else if (!is_encoder(checked.op.get())) {
       step.place =
           asked.value_or(view || routes ? place_of_view(step.inputs, checked.op.get()) : place_for(uses_[index]));
     }

@@ -1212,6 +1212,25 @@ class decoders:
         """
         return _cast("_Node", _call("decoders.video", locals(), 1))
 
+class encoders:
+    @staticmethod
+    @_takes_lists
+    def jpeg(_input0: _Input, /, *, quality: int | _Node | None = None, subsampling: _Literal["yuv420", "yuv422", "yuv444"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Encodes a uint8 image, grey or RGB with the channels last, as a baseline JPEG file. The bytes are libjpeg-turbo's, as are Pillow's. It runs on the CPU, also in a GPU pipeline. The result is one-dimensional uint8, and can only be an output, which should be `ragged`.
+
+        quality: From 1 to 100, on libjpeg's scale. Default: 95.
+        subsampling: Keeps colour for every 2 × 2 pixels, for every two in a row, or for each. Default: "yuv420".
+        """
+        return _cast("_Node", _call("encoders.jpeg", locals(), 1))
+    @staticmethod
+    @_takes_lists
+    def png(_input0: _Input, /, *, compression: int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
+        """Encodes a uint8 or uint16 image without loss, as a PNG file. Its channels come last, and are grey, grey with alpha, RGB or RGBA. It runs on the CPU, also in a GPU pipeline. The result is one-dimensional uint8, and can only be an output, which should be `ragged`.
+
+        compression: zlib's level. A higher one is slower, and gives a smaller file. Default: 6.
+        """
+        return _cast("_Node", _call("encoders.png", locals(), 1))
+
 class experimental:
     decoders = decoders
     @staticmethod

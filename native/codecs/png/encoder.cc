@@ -6,6 +6,7 @@
 #include <cstring>
 #include <vector>
 
+#include "core/activity.h"
 #include "core/convert.h"
 #include "core/error.h"
 
@@ -43,17 +44,31 @@ Picture::Range finite_range_of(const Picture& picture) {
 struct PngWriter {
   ~PngWriter() { png_destroy_write_struct(&png, &header); }
 
+  // Writes all that comes before the rows.
+  void begin(const Raster& image, int level) {
+    constexpr int kColourTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
+    if (!header) throw std::bad_alloc();
+    png_set_write_fn(png, &room, on_write, [](png_structp) {});
+    png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+    png_set_compression_level(png, level);
+    png_set_IHDR(png, header, static_cast<png_uint_32>(image.width), static_cast<png_uint_32>(image.height),
+                 8 * image.value_bytes, kColourTypes[image.channels - 1], PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_BASE,
+                 PNG_FILTER_TYPE_BASE);
+    png_write_info(png, header);
+  }
+
   [[noreturn]] static void on_error(png_structp, png_const_charp message) {
     fail(code::kInternal, "the PNG could not be written: ", message);
   }
 
   static void on_write(png_structp to, png_bytep bytes, size_t length) {
-    auto& room = *static_cast<std::span<std::byte>*>(png_get_io_ptr(to));
-    if (length > room.size()) on_error(to, "its buffer is too small");
-    std::memcpy(room.data(), bytes, length);
-    room = room.subspan(length);
+    auto& left = *static_cast<std::span<std::byte>*>(png_get_io_ptr(to));
+    if (length > left.size()) on_error(to, "its buffer is too small");
+    std::memcpy(left.data(), bytes, length);
+    left = left.subspan(length);
   }
 
+  std::span<std::byte> room;
   png_structp png = png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, nullptr);
   png_infop header = png_create_info_struct(png);
 };
@@ -61,25 +76,16 @@ struct PngWriter {
 }  // namespace
 
 size_t encode_png(const Picture& picture, std::span<std::byte> into) {
-  constexpr int kColourTypes[] = {PNG_COLOR_TYPE_GRAY, PNG_COLOR_TYPE_GA, PNG_COLOR_TYPE_RGB, PNG_COLOR_TYPE_RGBA};
   const int64_t last = element_at(picture, picture.height - 1, picture.width - 1, picture.channels - 1);
   if (picture.channels < 1 || picture.channels > 4 || (last + 1) * size_of(picture.dtype) > std::ssize(picture.data)) {
     fail(code::kInternal, "the picture does not fit its tensor");
   }
   const Picture::Range range = picture.range ? *picture.range : finite_range_of(picture);
 
-  PngWriter writer;
-  if (!writer.header) throw std::bad_alloc();
-  std::span<std::byte> room = into;
-  png_set_write_fn(writer.png, &room, PngWriter::on_write, [](png_structp) {});
-  png_set_user_limits(writer.png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
+  PngWriter writer{into};
   // The quickest settings, since a picture is looked at once.
-  png_set_compression_level(writer.png, 1);
+  writer.begin({picture.height, picture.width, picture.channels, 1}, 1);
   png_set_filter(writer.png, PNG_FILTER_TYPE_BASE, PNG_FILTER_SUB);
-  png_set_IHDR(writer.png, writer.header, static_cast<png_uint_32>(picture.width),
-               static_cast<png_uint_32>(picture.height), 8, kColourTypes[picture.channels - 1], PNG_INTERLACE_NONE,
-               PNG_COMPRESSION_TYPE_BASE, PNG_FILTER_TYPE_BASE);
-  png_write_info(writer.png, writer.header);
   std::vector<png_byte> row;
   for (int64_t y = 0; y < picture.height; ++y) {
     row.clear();
@@ -91,7 +97,31 @@ size_t encode_png(const Picture& picture, std::span<std::byte> into) {
     png_write_row(writer.png, row.data());
   }
   png_write_end(writer.png, nullptr);
-  return into.size() - room.size();
+  return into.size() - writer.room.size();
+}
+
+// Deflate adds at most an eighth and a sixty-fourth to the filtered rows, and each chunk of 8 KiB adds 12 bytes.
+int64_t most_png_bytes(const Raster& image) {
+  constexpr int64_t kHeaderBytes = 1024;
+  const int64_t filtered = image.height * (image.row_bytes() + 1);
+  return filtered + filtered / 6 + kHeaderBytes;
+}
+
+int64_t png_encoding_bytes(const Raster& image) {
+  constexpr int64_t kRowsHeld = 4, kZlibBytes = 288 << 10;
+  return kRowsHeld * image.row_bytes() + kZlibBytes;
+}
+
+size_t encode_png(const Raster& image, int level, std::span<std::byte> into) {
+  PngWriter writer{into};
+  writer.begin(image, level);
+  png_set_swap(writer.png);
+  for (int64_t y = 0; y < image.height; ++y) {
+    yield_point();
+    png_write_row(writer.png, reinterpret_cast<png_const_bytep>(image.data + y * image.row_bytes()));
+  }
+  png_write_end(writer.png, nullptr);
+  return into.size() - writer.room.size();
 }
 
 }  // namespace headrace

@@ -3,6 +3,7 @@
 #include <optional>
 #include <span>
 
+#include "codecs/raster.h"
 #include "core/dtype.h"
 
 namespace headrace {
@@ -29,5 +30,17 @@ struct Picture {
 
 // Writes an 8-bit PNG a row at a time, and gives its length. Fails if `into` is too small.
 size_t encode_png(const Picture& picture, std::span<std::byte> into);
+
+// What libpng reads by default.
+inline constexpr int64_t kLongestPngSide = 1'000'000;
+
+// The longest file that any pixels of this size give.
+int64_t most_png_bytes(const Raster& image);
+
+// What libpng and zlib take of malloc's heap while they encode.
+int64_t png_encoding_bytes(const Raster& image);
+
+// Writes the image's own values, at one of zlib's levels, and gives the file's length.
+size_t encode_png(const Raster& image, int level, std::span<std::byte> into);
 
 }  // namespace headrace
