@@ -4,7 +4,7 @@ import { Problem, unknownName } from '../errors/problem.js';
 import { listOf, quote } from '../errors/wording.js';
 import { batchesOf, batchNameOf, encodeHeader, type Entry, type Frame } from '../frames/frame.js';
 import { decodeNpy, looksLikeNpy } from '../frames/npy.js';
-import { byteLengthOf, type DType, type Tensor, tensorOfBytes } from '../frames/tensor.js';
+import { byteLengthOf, type DType, isCount, type Tensor, tensorOfBytes } from '../frames/tensor.js';
 import type { BatchInfo } from '../readers/batches/messages.js';
 import type { Batch, Call, Runnable } from './call.js';
 
@@ -56,6 +56,14 @@ function parsedOrText(text: string): unknown {
   }
 }
 
+function parseSampleIds(text: string | undefined, inputs: Sample[][]): number[] | undefined {
+  if (text === undefined) return undefined;
+  const [ids, count] = [parsedOrText(text), Math.max(0, ...inputs.map(({ length }) => length))];
+  if (Array.isArray(ids) && ids.length === count && ids.every(isCount)) return ids;
+  const expected = `a JSON list of ${count} whole numbers from 0 to 2^53 - 1, one for each sample`;
+  throw new Problem('invalid_input', `"sample_ids" must be ${expected}, not ${quote(text)}.`);
+}
+
 /** The frame's `timeout` and `parameters` become the call's. */
 export function batchOfFrame(
   frame: Frame,
@@ -67,10 +75,11 @@ export function batchOfFrame(
     const name = batchNameOf(key);
     if (!names.includes(name)) throw unknownInput(name, names);
   }
-  const { id, seed, timeout, parameters } = frame.metadata;
+  const { id, seed, sample_ids: sampleIds, timeout, parameters } = frame.metadata;
   call.limitTime(timeout);
   if (parameters !== undefined) setParametersFrom(call, parsedOrText(parameters));
-  return { inputs: arrange(batchesOf(frame, call.version.batchSize), names, call), id, seed: parseSeed(seed) };
+  const inputs = arrange(batchesOf(frame, call.version.batchSize), names, call);
+  return { inputs, id, seed: parseSeed(seed), sampleIds: parseSampleIds(sampleIds, inputs) };
 }
 
 /** Of samples that are stacked, or with `concat` joined along their first axis. */

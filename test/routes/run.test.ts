@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import t from 'tap';
 import { decodeFrame, encodeFrame, FRAME_TYPE } from '../../src/frames/frame.js';
 import { decodeNpy, encodeNpyHeader, NPY_TYPE } from '../../src/frames/npy.js';
-import type { DType } from '../../src/frames/tensor.js';
+import type { DType, Tensor } from '../../src/frames/tensor.js';
 import { chain, file, filled, frameOf, png, samplesIn, valuesOf } from '../support/inputs.js';
 import { type Answer, Service, until } from '../support/service.js';
 
@@ -142,6 +142,18 @@ t.test('a seed repeats random results, and without one each call draws afresh', 
   t.equal((await draw()).length, 4);
   t.same(await draw('?seed=5'), await draw('?seed=5'));
   t.notSame(await draw(), await draw());
+});
+
+t.test("with sample_ids, a sample's draws do not depend on its place", async (t) => {
+  const service = await Service.start(t);
+  await service.put('p', chain([['noise.gaussian']]));
+  const run = (count: number, sample_ids: string) =>
+    service.post('p/run', frameOf(Array<Tensor>(count).fill(filled([16], 128)), { seed: '1', sample_ids }));
+  const [pair, alone] = [samplesIn((await run(2, '[7, 9]')).bytes), samplesIn((await run(1, '[9]')).bytes)];
+  t.same(pair[1], alone[0]);
+  t.notSame(pair[0], pair[1]);
+  for (const ids of ['[1]', '[1, -1]', '[1, 0.5]', 'x'])
+    t.match((await run(2, ids)).json, { code: 'invalid_input', detail: /sample_ids/ });
 });
 
 t.test('fed batches wait in order, within bounds, and outlast a replacement', async (t) => {

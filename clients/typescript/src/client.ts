@@ -21,6 +21,8 @@ export interface RunOptions
   extends ConnectionOptions, BatchOptions, Omit<api.RunQuery, 'seed' | 'output' | 'sample' | 'revision'> {
   /** Makes random results repeatable. */
   seed?: number | bigint;
+  /** A number for each sample of `inputs`, on which its random results depend in place of its position. */
+  sample_ids?: readonly number[];
 }
 
 const FRAME = 'application/x-safetensors';
@@ -221,8 +223,12 @@ export class Client {
 
   /** It makes the frame before it first waits, since the caller may then fill its arrays again. */
   async #run(name: string, inputs: Inputs, options: RunOptions): Promise<Batch> {
-    const { signal, retry_seconds, probe_seconds, id, seed, parameters, timeout_seconds, ...ofReaders } = options;
-    const own = metadataOf({ parameters, timeout_seconds });
+    const { signal, retry_seconds, probe_seconds, id, seed, sample_ids, ...rest } = options;
+    const { parameters, timeout_seconds, ...ofReaders } = rest;
+    const own = {
+      ...metadataOf({ parameters, timeout_seconds }),
+      ...(sample_ids && { sample_ids: JSON.stringify(sample_ids) }),
+    };
     const metadata = { ...own, ...(id !== undefined && { id }), ...(seed !== undefined && { seed: `${seed}` }) };
     const query = Object.keys(ofReaders).length > 0 ? ofReaders : undefined;
     const send = (frame: Frame) =>
@@ -245,7 +251,9 @@ export class Client {
 
   /** From what was fed, or from the readers. */
   async #draw(name: string, options: RunOptions): Promise<Batch> {
-    const { signal, retry_seconds, probe_seconds, id, seed, parameters, timeout_seconds, ...ofReaders } = options;
+    const { signal, retry_seconds, probe_seconds, id, seed, sample_ids, ...rest } = options;
+    if (sample_ids) throw new TypeError('sample_ids go with inputs, and this call has none.');
+    const { parameters, timeout_seconds, ...ofReaders } = rest;
     const { timeout } = metadataOf({ timeout_seconds });
     // The server drops a fed batch that it has refused three times, and a retry would then give the next in its place.
     const set = Object.entries(parameters ?? {}).map(([key, value]) => [`p.${key}`, String(value)] as const);

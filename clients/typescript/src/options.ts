@@ -10,7 +10,7 @@ const OPTIONS = {
   put: [...CALL, 'promote'],
   list: [...CALL, 'label'],
   index: [...CALL, ...EPOCH],
-  run: [...CALL, ...SHARD, 'checkpoint', 'id', ...BATCH, 'probe_seconds'],
+  run: [...CALL, ...SHARD, 'checkpoint', 'id', 'sample_ids', ...BATCH, 'probe_seconds'],
   map: [...CALL, 'in_flight', 'probe_seconds', 'on_failure', 'device', ...BATCH],
   stream: [...LINK, ...BATCH],
   live: [...CALL, 'probe_seconds', 'on_failure', 'device', 'late', 'parameters'],
