@@ -63,14 +63,14 @@ async function interruptible({ terminal }: Context, work: (signal: AbortSignal) 
 export async function withServer(
   context: Context,
   name: string | undefined,
-  work: (client: Client, signal: AbortSignal) => Promise<Outcome>,
+  work: (client: Client, signal: AbortSignal, token: string | undefined) => Promise<Outcome>,
 ): Promise<Outcome> {
   if (context.url !== undefined) {
     const client = await connect(context);
-    return interruptible(context, (signal) => work(client, signal));
+    return interruptible(context, (signal) => work(client, signal, context.token));
   }
   await context.buildEngine();
   const { withEmbedded } = await import('./embedded.js');
   const options = { env: context.host.env, name, log: (line: string) => context.terminal.warn(line) };
-  return interruptible(context, (signal) => withEmbedded(options, (client) => work(client, signal)));
+  return interruptible(context, (signal) => withEmbedded(options, (client, token) => work(client, signal, token)));
 }

@@ -10,9 +10,9 @@ import { loadSettings } from '../settings.js';
 
 interface EmbeddedOptions {
   env: NodeJS.ProcessEnv;
-  /** A stored pipeline that the server must have. */
+  /** A stored pipeline that the server must have, as NAME or NAME@REVISION. */
   name?: string;
-  /** For the user's own programs: it has every stored pipeline, shares memory, reads URLs, and keeps its indexes. */
+  /** For the user's own programs: it has every stored pipeline, reads URLs, and keeps its indexes. */
   servesScripts?: boolean;
   log: (line: string) => void;
 }
@@ -32,7 +32,6 @@ const PRIVATE = {
   'tls-cert': '',
   'tls-key': '',
   'allowed-origins': '',
-  'shared-memory': 'off',
   'register-shared-memory': 'off',
   'log-level': 'error',
   'shutdown-grace-seconds': '1',
@@ -40,6 +39,9 @@ const PRIVATE = {
 
 async function copyStored(name: string | undefined, from: string, to: string): Promise<void> {
   const folder = join(from, 'pipelines');
+  const history = join('revisions', /^(.*)@/.exec(name ?? '')?.[1] ?? '');
+  if (name?.includes('@') && existsSync(join(from, history)))
+    await cp(join(from, history), join(to, history), { recursive: true, dereference: true });
   // A state folder that is new gets the example.
   const isExample = name === 'classify' && !existsSync(join(folder, 'classify.json'));
   if (existsSync(folder) && !isExample) await cp(folder, join(to, 'pipelines'), { recursive: true, dereference: true });
@@ -59,8 +61,7 @@ export async function withEmbedded<T>(
   work: (client: Client, token: string) => Promise<T>,
 ) {
   const token = randomBytes(24).toString('hex');
-  const sharing = servesScripts ? { 'shared-memory': undefined } : {};
-  const settings = loadSettings(env, { ...PRIVATE, ...sharing, 'admin-tokens': token });
+  const settings = loadSettings(env, { ...PRIVATE, 'admin-tokens': token });
   // This server reads for the user alone, so paths mean what they do in the shell.
   const everywhere = [process.cwd(), '/', ...(servesScripts ? [ANY_URL] : [])];
   const dataRoots = settings.dataRoots.length > 0 ? settings.dataRoots : everywhere;

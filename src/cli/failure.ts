@@ -32,9 +32,16 @@ export function reasonOf(error: unknown): string {
 }
 
 export function unreadable(file: string, error: unknown): Failure {
-  // Node has replaced the bytes, and so asks for a file that is not there.
-  const reason = file.includes('\ufffd') ? 'its name is not UTF-8; rename it' : reasonOf(error);
+  // Node has replaced those bytes of the command line, and so asks for a file that is not there.
+  const reason = file.includes('\ufffd') ? 'its name is not UTF-8; name its folder, or rename it' : reasonOf(error);
   return new Failure('unreadable_file', `It cannot be read: ${reason}.`, { file });
+}
+
+export function unwritable(file: string, error: unknown): Failure {
+  const { code } = error as NodeJS.ErrnoException;
+  const reason = code === 'EEXIST' || code === 'ENOTDIR' ? 'a folder on its path is a file' : reasonOf(error);
+  const detail = `It cannot be written: ${reason}.`;
+  return new Failure(code === 'ENAMETOOLONG' ? 'unfit_result' : 'unwritable_file', detail, { file });
 }
 
 /** The server words its remedies for HTTP. */
@@ -59,7 +66,7 @@ export function describe({ file, line, column, detail }: Fault): string {
 }
 
 export function exitCodeOf({ code }: Fault): number {
-  if (code === 'usage' || code === 'invalid_setting') return EXIT.usage;
+  if (['usage', 'invalid_setting', 'other_results'].includes(code)) return EXIT.usage;
   return code === 'unreachable' ? EXIT.unreachable : EXIT.failed;
 }
 

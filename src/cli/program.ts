@@ -58,10 +58,29 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
     .action(perform(async () => (await import('./commands/private-server.js')).privateServer));
 
   command('run', 'turn files into tensors', async () => (await import('./commands/run.js')).run)
-    .argument('<pipeline>', SPEC_OR_NAME)
+    .argument('<pipeline>', `${SPEC_OR_NAME}, also as NAME@REVISION`)
     .argument('[paths...]', 'files and folders; none for a pipeline with readers')
-    .requiredOption('-o, --output <path>', 'a folder, for a result a sample; or one .safetensors, .npy or .png file')
-    .addOption(new Option('--format <format>', 'of the results in a folder').choices(['safetensors', 'npy', 'png']))
+    .requiredOption(
+      '-o, --output <path>',
+      'a folder or s3://BUCKET/PREFIX; or one .safetensors, .npy, .png, .jpg, .tar or .parquet file',
+    )
+    .addOption(
+      new Option('--format <format>', 'of the results in a folder').choices([
+        'safetensors',
+        'npy',
+        'png',
+        'jpg',
+        'tar',
+        'parquet',
+      ]),
+    )
+    .option(
+      '--shard-size <samples>',
+      'write shards of so many samples (default for tar, parquet and S3: 1000)',
+      whole(1),
+    )
+    .option('--shard <K/N>', 'be worker K of N, from 0 (JOB_COMPLETION_INDEX and JOB_COMPLETIONS)')
+    .option('--allow-failures', 'exit with 0 although some samples were bad')
     .option('--only <output>', "keep just this one of the pipeline's outputs")
     .addOption(pairs('--input <name=path>', 'files for the input of this name, paired with the others by their names'))
     .addOption(new Option('--overwrite', 'replace results that exist').conflicts('skipExisting'))
@@ -77,6 +96,7 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
       examples(
         'run classify photos/ -o tensors/        photos/a/x.jpg becomes tensors/a/x.jpg.safetensors',
         'run classify a.jpg b.jpg -o batch.npy   One stacked array',
+        'run resize.yaml photos/ -o s3://bucket/small --format tar --shard 0/4',
         'run segment.yaml --input images=photos/ --input masks=masks/ -o out/',
       ),
     );

@@ -128,6 +128,7 @@ export function table(header: string[], rows: (string | number)[][]): Line[] {
 }
 
 const REDRAW_MS = 100;
+const LOG_MS = 30_000;
 
 /** A progress bar, or a count while the total is not known. */
 export class Progress {
@@ -139,10 +140,12 @@ export class Progress {
     private readonly terminal: Terminal,
     private readonly unit: string,
     public total?: number,
+    logsWithoutTerminal = false,
   ) {
-    if (!terminal.showsStatus) return;
-    this.timer = setInterval(() => this.draw(), REDRAW_MS).unref();
-    this.draw();
+    if (terminal.showsStatus) {
+      this.timer = setInterval(() => this.draw(), REDRAW_MS).unref();
+      this.draw();
+    } else if (logsWithoutTerminal) this.timer = setInterval(() => terminal.warn(this.figures()), LOG_MS).unref();
   }
 
   get seconds(): number {
@@ -154,11 +157,16 @@ export class Progress {
   }
 
   private draw(): void {
+    const { done, total } = this;
+    this.terminal.status((total ? `${bar(Math.min(1, done / total), 24)} ` : '') + this.figures());
+  }
+
+  private figures(): string {
     const { done, total, unit, seconds } = this;
-    const amount = total ? `${bar(Math.min(1, done / total), 24)} ${done}/${total}` : String(done);
+    const amount = total ? `${done}/${total}` : String(done);
     const pace = done > 0 ? `, ${Number((done / seconds).toPrecision(3))} a second` : '';
     const left = total && done > 0 && done < total ? `, ${duration(((total - done) * seconds) / done)} left` : '';
-    this.terminal.status(`${amount} ${unit}${pace}${left}`);
+    return `${amount} ${unit}${pace}${left}`;
   }
 }
 

@@ -96,7 +96,8 @@ function hashedForm(node: Spec['nodes'][number], ordersFields: boolean): object 
 }
 
 /** Names the fields one by one, so that a field of a later release cannot change the hash of an older spec. */
-function hashOf({ batch_size, seed, on_error, compat, nodes, outputs, parameters }: Spec, ordersFields = true): number {
+export function resultsHashOf(spec: Spec, ordersFields = true): string {
+  const { batch_size, seed, on_error, compat, nodes, outputs, parameters } = spec;
   const hashed = nodes.map((node) => hashedForm(node, ordersFields));
   const defaults =
     parameters &&
@@ -104,8 +105,10 @@ function hashOf({ batch_size, seed, on_error, compat, nodes, outputs, parameters
       .map(([name, each]) => [name, each.default])
       .sort();
   const text = JSON.stringify(canonical({ batch_size, seed, on_error, compat, nodes: hashed, outputs, defaults }));
-  return shortHash(hash('sha256', text));
+  return hash('sha256', text);
 }
+
+const hashOf = (spec: Spec, ordersFields = true) => shortHash(resultsHashOf(spec, ordersFields));
 
 /** Leaves out what only orders, divides or prefetches the samples, in which the pipelines of a job's ranks may differ. */
 function datasetKeyOf(nodes: ReaderNode[]): string {

@@ -1,12 +1,17 @@
+import { execFile } from 'node:child_process';
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type RequestListener } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { dirname, join, relative } from 'node:path';
 import { Readable, Writable } from 'node:stream';
+import { promisify } from 'node:util';
 import type { Test } from 'tap';
+import { packageRoot } from '../../src/base/files.js';
 import { runCommand } from '../../src/cli/program.js';
+import { ORIGINS_FILE } from '../../src/cli/run/origins.js';
 import { Service } from '../support/service.js';
 
 interface Options {
@@ -38,6 +43,13 @@ export async function headrace(words: string | string[], { env = {}, stdin = '',
   return { ...seen, code, json: (argv.includes('--json') ? JSON.parse(seen.stdout) : {}) as Record<string, unknown> };
 }
 
+/** Runs a command in a process of its own, after the shell's commands in `before`. It rejects unless that exits with 0. */
+export function spawned(words: string, env: Record<string, string> = {}, before = '') {
+  const command = [process.execPath, join(packageRoot, 'scripts/image/headrace.js'), ...words.split(' ')];
+  const own = { HEADRACE_ADDON: process.env.HEADRACE_ADDON, HEADRACE_STATE_DIR: 'state', HEADRACE_DEVICE: 'cpu' };
+  return promisify(execFile)('/bin/sh', ['-c', `${before}\nexec "$@"`, 'sh', ...command], { env: { ...own, ...env } });
+}
+
 export function write(files: Record<string, string | Uint8Array | object>): void {
   for (const [path, content] of Object.entries(files)) {
     mkdirSync(dirname(path), { recursive: true });
@@ -59,11 +71,16 @@ export function enter(t: Test, files: Parameters<typeof write>[0] = {}): void {
   write(files);
 }
 
+/** Without a folder's record of what made its results. */
 export const filesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, withFileTypes: true })
-    .filter((entry) => entry.isFile())
+    .filter((entry) => entry.isFile() && entry.name !== ORIGINS_FILE)
     .map((entry) => relative(folder, join(entry.parentPath, entry.name)))
     .sort();
+
+/** A hash of each file. */
+export const contentsOf = (folder: string) =>
+  Object.fromEntries(filesIn(folder).map((file) => [file, hash('sha1', readFileSync(join(folder, file)))]));
 
 /** A server whose data root is the current folder, and the command line as its client. */
 export async function served(t: Test, flags: Record<string, string> = {}) {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import t from 'tap';
-import { temporaryName } from '../../src/cli/commands/run.js';
+import { temporaryName } from '../../src/cli/run/temporary.js';
 import { decodeFrame } from '../../src/frames/frame.js';
 import { decodeNpy, encodeNpyHeader } from '../../src/frames/npy.js';
 import type { Tensor } from '../../src/frames/tensor.js';
@@ -95,9 +95,11 @@ t.test('classify needs no server and no state', async (t) => {
 });
 
 t.test('an output that cannot be written as it is named makes no folder', async (t) => {
-  t.match(await cli('run decode in/a -o s3://bucket/out'), { code: 2, stderr: /is a URL/ });
-  t.match(await cli('run decode in/a -o x.parquet'), { code: 2, stderr: /end it in "\/"/ });
-  t.same(['s3:', 'x.parquet'].filter(existsSync), []);
+  for (const output of ['gs://bucket/out', 's3:/bucket/out', 's3://'])
+    t.match(await cli(`run decode in/a -o ${output}`), { code: 2, stderr: /another kind of URL/ });
+  t.match(await cli('run decode in/a -o x.tar.gz'), { code: 2, stderr: /end it in "\/"/ });
+  t.match(await cli('run decode s3://bucket/in -o out'), { code: 2, stderr: /begin the pipeline with a reader/ });
+  t.same(['gs:', 's3:', 'x.tar.gz', 'out'].filter(existsSync), []);
 });
 
 t.test('nothing is replaced unless asked', async (t) => {
@@ -105,11 +107,45 @@ t.test('nothing is replaced unless asked', async (t) => {
   const command = 'run decode in/a -o out --format npy';
   t.match(await cli(command), { code: 1, stderr: /out\/x.png.npy: It exists. Give --overwrite/ });
   t.same(filesIn('out'), ['x.png.npy']);
-  t.match(await cli(`${command} --skip-existing`), { code: 0, stdout: /Wrote 1 result .* Kept 1/ });
+  t.match(await cli(`${command} --skip-existing`), { code: 2, stderr: /x.png.npy: .* does not say what made it/ });
   t.equal(readFileSync('out/x.png.npy', 'utf8'), 'mine');
   await cli(`${command} --overwrite`);
   t.same(gist(arrayAt('out/x.png.npy')), [2, 2, 3, 10]);
   t.match(await cli('run decode in/a/x.png -o out/x.png.npy'), { code: 1, stderr: /It exists/ });
+});
+
+t.test('--skip-existing keeps only what this spec made of these inputs', async (t) => {
+  write({ 'flip.json': chain([['decoders.image'], ['flip']]), 'own/a.png': png(2, 2, 1), 'own/b.png': png(2, 2, 2) });
+  const run = (spec: string, flag = '--skip-existing') => cli(`run ${spec} own -o out --format npy ${flag}`);
+  await run('decode.json');
+  rmSync('out/b.png.npy');
+  t.match(await run('flip.json'), { code: 2, stderr: /a.png.npy: Another spec/ });
+  t.same(filesIn('out'), ['a.png.npy']);
+  t.match(await run('decode'), { code: 0, stdout: /Wrote 1 result .* Kept 1/ }, 'a name is no difference');
+
+  await cli('run flip.json own/a.png -o out --format npy --overwrite');
+  t.match(await run('flip.json'), { code: 2, stderr: /b.png.npy: Another spec/ }, 'nor after half an --overwrite');
+  await run('flip.json', '--overwrite');
+  write({ 'own/a.png': png(30, 20, 9) });
+  t.match(await run('flip.json'), { code: 2, stderr: /a.png.npy: Its input has changed/ });
+
+  appendFileSync('out/.headrace-origins', '\n[1,"a.png.npy"]\n[1,"a.p');
+  t.match(await run('flip.json'), { code: 0, stdout: /Wrote 1 result/ }, 'one that a kill left in doubt is made again');
+  t.same(gist(arrayAt('out/a.png.npy')), [20, 30, 3, 9]);
+});
+
+t.test('NAME@REVISION runs that revision', async (t) => {
+  const sized = (size: number) => chain([['decoders.image'], ['resize', { size: [size, size] }]]);
+  await service.put('sized', sized(5));
+  const revision = (await service.get('sized')).json.revision as string;
+  await service.put('sized', sized(7));
+  for (const run of [cli, headrace]) {
+    await run(`run sized@${revision.slice(0, 8)} in/a/x.png -o out/x.npy --overwrite`);
+    t.same(arrayAt('out/x.npy').shape, [1, 5, 5, 3]);
+    rmSync('out/x.npy');
+  }
+  t.match(await cli('run sized@0000000000 in -o out'), { code: 1, stderr: /No revisions of "sized" begin/ });
+  await service.request('DELETE', 'sized');
 });
 
 t.test('one file holds all samples, in order, with their keys', async (t) => {
@@ -143,6 +179,17 @@ t.test('a PNG keeps its size and pixels', async (t) => {
   await cli('run decode out/copy.png -o out/ --format npy');
   t.same(gist(arrayAt('out/copy.png.npy')), [5, 1500, 3, 77]);
   t.match(await cli('run reader.json -o out/all --format png'), { code: 1, stderr: /"label" .* no image/ });
+});
+
+t.test('an encoder gives the files', async (t) => {
+  write({ 'jpeg.json': chain([['decoders.image'], ['encoders.jpeg']]) });
+  await cli('run jpeg.json in/a -o out --format jpg');
+  await cli('run decode out/x.jpg.jpg -o out/back.npy');
+  t.same(
+    [readFileSync('out/x.png.jpg').toString('latin1', 6, 10), gist(arrayAt('out/back.npy'))],
+    ['JFIF', [1, 2, 3, 3, 20]],
+  );
+  t.match(await cli('run decode in/a -o out --format jpg'), { code: 2, stderr: /End it with encoders.jpeg/ });
 });
 
 t.test('several inputs pair by name', async (t) => {

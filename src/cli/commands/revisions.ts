@@ -12,7 +12,7 @@ export async function revisions(context: Context, name: string): Promise<Outcome
 }
 
 /** As in git, the start of a hash will do. */
-async function revisionLike(client: Client, name: string, start: string): Promise<string> {
+export async function revisionLike(client: Client, name: string, start: string): Promise<string> {
   const { revisions } = await client.revisions(name);
   const [first, ...others] = revisions.filter(({ revision }) => start !== '' && revision.startsWith(start));
   if (first && others.length === 0) return first.revision;

@@ -1,63 +1,65 @@
-import { createHash, randomBytes } from 'node:crypto';
-import { readFileSync, readlinkSync } from 'node:fs';
 import type { Client, Pipeline } from '#client';
 import { type Context, withServer } from '../context.js';
-import { exitCodeOfCounts, faultOf, usageError } from '../failure.js';
-import { type Job, readersOf, runFiles, runPipeline } from '../run/calls.js';
+import { EXIT, usageError } from '../failure.js';
+import { type Job, SAMPLES_A_CALL } from '../run/calls.js';
+import { chosenOutputs, type Destination, destinationOf, type WriteOptions } from '../run/destination.js';
+import { readersOf } from '../run/epoch.js';
+import { looksAcrossBatch, recipeOf } from '../run/recipe.js';
+import { outputsOf } from '../run/results.js';
 import { findSamples } from '../run/samples.js';
-import { formatOfFile, type WriteOptions, Writer } from '../run/writer.js';
+import { removeAbandoned, removeTemporary, temporaryName } from '../run/temporary.js';
+import { writeFiles, writeShards } from '../run/write.js';
 import { type ImportOptions, located, orFileHint, sendSpec, specNamedBy, type SpecSource } from '../specs/source.js';
-import { count, duration, FaultList, type Outcome, Progress, type Terminal } from '../terminal.js';
-
-/** The same for all processes that see one another's ids, and for no others. */
-function scopeOfIds(): Buffer {
-  try {
-    const hash = createHash('sha256').update(readFileSync('/proc/sys/kernel/random/boot_id'));
-    return hash.update(readlinkSync('/proc/self/ns/pid')).digest();
-  } catch {
-    return randomBytes(8);
-  }
-}
-
-const PREFIX = `run-${scopeOfIds().toString('hex', 0, 8)}`;
-
-/** The name tells which process the pipeline belongs to. */
-export const temporaryName = (pid = process.pid) => `${PREFIX}-${pid}-${randomBytes(3).toString('hex')}`;
-
-function hasEnded(pid: number): boolean {
-  try {
-    return !process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'ESRCH';
-  }
-}
-
-/** Deletes the temporary pipelines of runs on this machine that were killed outright. */
-export async function removeAbandoned(client: Client, signal: AbortSignal): Promise<void> {
-  const call = { signal, retry_seconds: 0 };
-  for (const { name } of (await client.list(call)).pipelines) {
-    const pid = new RegExp(`^${PREFIX}-(\\d+)-`).exec(name)?.[1];
-    // Another run may be doing the same.
-    if (pid && hasEnded(Number(pid))) await client.delete(name, call).catch(() => undefined);
-  }
-}
+import type { Outcome } from '../terminal.js';
+import { revisionLike } from './revisions.js';
 
 interface Options extends ImportOptions, WriteOptions, Pick<Job, 'batchSize' | 'seed'> {
   parameter?: [name: string, value: string][];
   timeout?: number;
   input?: [name: string, path: string][];
+  allowFailures?: boolean;
 }
 
-/** Readers whose samples are counted without reading them. */
-const QUICK_TO_COUNT = [
-  'readers.file',
-  'readers.numpy',
-  'readers.coco',
-  'readers.nemo_asr',
-  'readers.sequence',
-  'readers.parquet',
-  'readers.arrow',
-];
+type Connection = Pick<Job, 'client' | 'server' | 'signal'>;
+
+interface Chosen {
+  pipeline: Pipeline;
+  /** Unless it is a stored one. */
+  source: SpecSource | undefined;
+  /** Whether the next run will find the same seed in it. */
+  hasSeed: boolean;
+}
+
+async function storedPipeline(client: Client, target: string, signal: AbortSignal): Promise<Pipeline> {
+  const [name = '', start] = target.split('@');
+  const pinned = async () => (start === undefined ? name : `${name}@${await revisionLike(client, name, start)}`);
+  return orFileHint(
+    target,
+    pinned().then((full) => client.get(full, { signal })),
+  );
+}
+
+/** A server draws a seed for a spec that has none. Workers and reruns must agree, so for shards that seed is 0. */
+async function plannedSpec(
+  { client, signal }: Connection,
+  source: SpecSource,
+  options: Options,
+  isSharded: boolean,
+): Promise<Chosen> {
+  const plan = async (spec: SpecSource, how: ImportOptions = options) =>
+    (await sendSpec(client, spec, { ...how, dryRun: true, listsFiles: false, signal })).pipeline;
+  const pipeline = await plan(source);
+  const { body } = source;
+  const ownSeed = body instanceof Uint8Array ? (await plan(source)).seed : body.seed;
+  const seed = options.seed ?? (ownSeed === pipeline.seed ? pipeline.seed : isSharded ? 0 : undefined);
+  if (seed === undefined || seed === pipeline.seed) return { pipeline, source, hasSeed: seed !== undefined };
+  // Planned again for its revision.
+  return {
+    pipeline: await plan({ ...source, query: undefined, body: { ...pipeline, seed } }, {}),
+    source,
+    hasSeed: true,
+  };
+}
 
 /** A copy under a name of its own, in which neither a bad sample nor an odd shape fails its neighbours. */
 function copyOf(pipeline: Pipeline, { batchSize = pipeline.batch_size, seed = pipeline.seed }: Options): Pipeline {
@@ -65,98 +67,78 @@ function copyOf(pipeline: Pipeline, { batchSize = pipeline.batch_size, seed = pi
   return { ...pipeline, name: temporaryName(), batch_size: batchSize, seed, on_error: 'skip', outputs };
 }
 
-async function remove(client: Client, name: string, terminal: Terminal): Promise<void> {
-  await client.delete(name, { retry_seconds: 5 }).catch((error: unknown) => {
-    if (faultOf(error).code === 'pipeline_not_found') return;
-    terminal.warn(`The temporary pipeline may be left on the server. "headrace delete ${name}" removes it.`);
-  });
+function checkFit(pipeline: Pipeline, paths: string[], options: Options, destination: Destination): void {
+  const [hasInputs, hasReaders] = [pipeline.inputs.length > 0, readersOf(pipeline).length > 0];
+  if (!hasInputs && (paths.length > 0 || options.input))
+    throw usageError('This pipeline has no inputs: it finds its own samples. Name no files.');
+  if (hasReaders && (options.parameter || options.timeout))
+    throw usageError('--parameter and --timeout are for calls, and this pipeline has readers.');
+  if (destination.kind !== 'shards') return;
+  if (!hasInputs && !hasReaders) throw usageError('Shards need a pipeline with inputs or readers. Name one file.');
+  if (destination.worker.count > 1 && pipeline.nodes.some(({ args }) => Number(args?.num_shards) > 1))
+    throw usageError('--shard divides the samples, so the reader must have no num_shards of its own.');
+}
+
+async function drawsRandomNumbers({ client, signal }: Connection, { nodes }: Pipeline): Promise<boolean> {
+  const { operators } = await client.operators({ signal });
+  const random = operators.filter(({ args }) =>
+    args.some(({ name, support }) => name === 'seed' && support === 'supported'),
+  );
+  return nodes.some(({ op }) => op.includes('readers.') || random.some(({ name }) => op.endsWith(name)));
 }
 
 async function runOn(
-  { terminal }: Context,
-  job: Job,
-  source: SpecSource | undefined,
+  context: Context,
+  connection: Connection,
+  { pipeline, source, hasSeed }: Chosen,
   paths: string[],
   options: Options,
-) {
-  const { client, pipeline, signal } = job;
-  const hasInputs = pipeline.inputs.length > 0;
-  if (!hasInputs && (paths.length > 0 || options.input)) {
-    throw usageError('This pipeline has no inputs: it finds its own samples. Name no files.');
-  }
-  if (readersOf(pipeline).length > 0 && (options.parameter || options.timeout)) {
-    throw usageError('--parameter and --timeout are for calls, and this pipeline has readers.');
-  }
+  destination: Destination,
+): Promise<Outcome> {
+  const { client, signal } = connection;
+  checkFit(pipeline, paths, options, destination);
+  const [hasInputs, isSharded] = [pipeline.inputs.length > 0, destination.kind === 'shards'];
   // A stored pipeline with inputs runs as it is, and so shows the work in its statistics.
-  const used = source || !hasInputs ? copyOf(pipeline, options) : pipeline;
-  if ((options.batchSize ?? 0) > used.batch_size) {
+  const isCopied = source !== undefined || !hasInputs;
+  let used = isCopied ? copyOf(pipeline, options) : { ...pipeline, name: `${pipeline.name}@${pipeline.revision}` };
+  if ((options.batchSize ?? 0) > used.batch_size)
     throw usageError(`--batch-size is over the pipeline's batch_size of ${used.batch_size}.`);
-  }
+  const outputs = chosenOutputs(outputsOf(pipeline), options, destination);
+  const listing = hasInputs ? await findSamples(pipeline, paths, options, signal) : undefined;
 
-  const faults = new FaultList(terminal);
-  const found = hasInputs ? await findSamples(pipeline, paths, options, signal) : undefined;
-  const writer = new Writer(pipeline, options, found?.samples.length, faults, signal);
-  const samples = found && writer.withoutResults(found.samples);
-  const wanted = new Set(samples?.filter(({ name }) => writer.wants(name)).map(({ name }) => name));
-  for (const fault of found?.faults ?? []) faults.add(fault);
-  const progress = new Progress(terminal, 'samples', samples && wanted.size);
-
-  let ended: Outcome | undefined;
-  try {
-    if (used !== pipeline) {
-      await removeAbandoned(client, signal);
-      await located(source, client.put(used, { signal }));
-    }
-    if (terminal.showsStatus && readersOf(pipeline).some((op) => QUICK_TO_COUNT.includes(op))) {
-      // Only for the bar; the stream reports whatever goes wrong.
-      client.index(used.name, { signal }).then(
-        (census) => (progress.total = census.samples),
-        () => undefined,
-      );
-    }
-    const running = { ...job, pipeline: used };
-    await writer.around(async () => {
-      for await (const answer of samples ? runFiles(running, samples, wanted) : runPipeline(running)) {
-        for (const fault of answer.faults) faults.add(fault);
-        await writer.write(answer.results);
-        progress.done += answer.results.length + answer.faults.length;
-        signal.throwIfAborted();
-      }
-    });
-  } catch (error) {
-    ended = terminal.failed(signal.reason ?? error);
-  } finally {
-    progress.stop();
-    if (used !== pipeline) await remove(client, used.name, terminal);
-  }
-
-  const [{ written, skipped }, failed, ignored] = [writer, faults.all, found?.ignored ?? []];
-  const summary = [
-    `Wrote ${count(written.length, 'result')} to ${options.output} in ${duration(progress.seconds)}.`,
-    skipped > 0 && `Kept ${skipped} that existed.`,
-    failed.length > 0 && `${failed.length} failed.`,
-    ignored.length > 0 && `Passed over ${count(ignored.length, 'file')} of another kind, such as ${ignored[0]}.`,
-  ];
-  return {
-    document: { written, skipped, failed, ignored, ...ended?.document },
-    lines: ended && written.length === 0 ? [] : [summary.filter(Boolean).join(' ')],
-    exitCode: ended?.exitCode ?? exitCodeOfCounts(written.length + skipped, failed.length),
+  const seed = options.seed ?? (isSharded && hasInputs ? 0 : undefined);
+  const repeatableSize = isSharded ? Math.min(SAMPLES_A_CALL, used.batch_size) : 1;
+  const batchSize = options.batchSize ?? (seed !== undefined && looksAcrossBatch(used) ? repeatableSize : undefined);
+  const each = {
+    parameters: options.parameter && Object.fromEntries(options.parameter),
+    timeout_seconds: options.timeout,
   };
+  const isSeeded = seed !== undefined || (hasSeed && readersOf(pipeline).length > 0);
+  const followsSeed = isSeeded && (await drawsRandomNumbers(connection, pipeline));
+  try {
+    if (isCopied) {
+      await removeAbandoned(client, signal);
+      used = await located(source, client.put(used, { signal }));
+    }
+    const job = { ...connection, pipeline: used, batchSize, seed, each };
+    const run = { context, job, pipeline, options, outputs, listing, recipe: recipeOf(job, outputs, followsSeed) };
+    return await (destination.kind === 'shards' ? writeShards(run, destination) : writeFiles(run, destination));
+  } finally {
+    if (isCopied) await removeTemporary(client, used.name, context.terminal);
+  }
 }
 
 export async function run(context: Context, target: string, paths: string[], options: Options): Promise<Outcome> {
   // A wrong output is refused before a server is started for nothing.
-  if ((formatOfFile(options) ?? options.format) === 'png') await context.buildEngine();
+  const destination = destinationOf(options, context.host.env);
+  if (destination.format === 'png') await context.buildEngine();
   const source = await specNamedBy(target, context.host, options);
-  return withServer(context, source ? undefined : target, async (client, signal) => {
-    const pipeline = source
-      ? (await sendSpec(client, source, { ...options, dryRun: true, listsFiles: false, signal })).pipeline
-      : await orFileHint(target, client.get(target, { signal }));
-    const { batchSize, seed } = options;
-    const each = {
-      parameters: options.parameter && Object.fromEntries(options.parameter),
-      timeout_seconds: options.timeout,
-    };
-    return runOn(context, { client, pipeline, signal, batchSize, seed, each }, source, paths, options);
+  const outcome = await withServer(context, source ? undefined : target, async (client, signal, token) => {
+    const connection = { client, signal, server: { url: client.url, token } };
+    const chosen = source
+      ? await plannedSpec(connection, source, options, destination.kind === 'shards')
+      : { pipeline: await storedPipeline(client, target, signal), source, hasSeed: true };
+    return runOn(context, connection, chosen, paths, options, destination);
   });
+  return options.allowFailures && outcome.exitCode === EXIT.partial ? { ...outcome, exitCode: EXIT.ok } : outcome;
 }

@@ -1,18 +1,18 @@
-import { readdir, stat } from 'node:fs/promises';
+import { type Dirent, opendirSync, statSync } from 'node:fs';
 import { dirname, extname, join, relative, resolve, sep } from 'node:path';
 import type { Pipeline } from '#client';
+import { yieldIfDue } from '../../base/promises.js';
 import { listOf, quote } from '../../errors/wording.js';
+import { nameOfBytes, systemPath } from '../../readers/storage/names.js';
+import { isLocalOutage } from '../../readers/storage/outages.js';
 import { Failure, type Fault, faultOf, unreadable, usageError } from '../failure.js';
+import { outageAt } from './files.js';
 
-export interface File {
-  path: string;
+interface Found {
+  /** Nothing else is kept of a file, since there may be millions. */
+  paths: string[];
   /** The path below the folder that holds all that were named. */
-  name: string;
-  bytes: number;
-}
-
-export interface Found {
-  files: File[];
+  nameOf: (path: string) => string;
   /** Files in folders that are of another kind. Hidden ones do not count. */
   ignored: string[];
   faults: Fault[];
@@ -29,6 +29,8 @@ const HIDDEN = /^(\..*|__MACOSX|@eaDir|lost\+found|\$RECYCLE\.BIN|Thumbs\.db|des
 const ANY_DATA = ['npy', ...Object.values(MEDIA)].flatMap((list) => list.split(' '));
 
 const extensionOf = (path: string) => extname(path).slice(1).toLowerCase();
+
+export const isUrl = (path: string) => /^[a-z][a-z\d+.-]*:\/\//i.test(path);
 
 export const isData = (path: string) => ANY_DATA.includes(extensionOf(path));
 
@@ -48,32 +50,58 @@ function commonFolder(folders: string[]): string {
   }, folders[0] ?? sep);
 }
 
+/** A folder's names in order, and those among them that are no plain files. */
+async function entriesOf(folder: string): Promise<{ names: string[]; others: Set<string> }> {
+  const [names, others]: [string[], Set<string>] = [[], new Set()];
+  const open = opendirSync(Buffer.from(systemPath(folder)), { encoding: 'buffer' as BufferEncoding, bufferSize: 256 });
+  try {
+    for (let entry: Dirent | null; (entry = open.readSync()); await yieldIfDue()) {
+      const name = nameOfBytes(entry.name as unknown as Buffer);
+      if (HIDDEN.test(name)) continue;
+      names.push(name);
+      if (!entry.isFile()) others.add(name);
+    }
+  } finally {
+    open.closeSync();
+  }
+  return { names: names.sort(), others };
+}
+
 /** Files that are named are taken whatever they are. Folders are searched through links, but not into `output`. */
-async function findFiles(paths: string[], extensions: string[], output: string, signal: AbortSignal): Promise<Found> {
-  const [ignored, faults, roots]: [string[], Fault[], string[]] = [[], [], []];
-  const files = new Map<string, Omit<File, 'name'>>();
-  const fail = (path: string) => (error: unknown) => void faults.push(faultOf(unreadable(path, error)));
+async function findFiles(named: string[], extensions: string[], output: string, signal: AbortSignal): Promise<Found> {
+  const [paths, ignored, faults, roots]: [string[], string[], Fault[], string[]] = [[], [], [], []];
+  const isWanted = (path: string) => extensions.includes(extensionOf(path));
 
   async function visit(path: string, parents: string[]): Promise<void> {
     signal.throwIfAborted();
     const [isNamed, whole] = [parents.length === 0, resolve(path)];
-    const isWanted = isNamed || extensions.includes(extensionOf(path));
-    const status = await stat(path).catch(isWanted || path.includes('\ufffd') ? fail(path) : () => undefined);
     // A missing path counts too, or the other files' names would change once it is there.
-    if (isNamed) roots.push(status?.isDirectory() ? whole : dirname(whole));
-    if (!status) return;
-    if (status.isDirectory()) {
+    if (isNamed) roots.push(dirname(whole));
+    let isFolder = false;
+    try {
+      const status = statSync(systemPath(path));
+      isFolder = status.isDirectory();
+      if (!isFolder) return void (isNamed || (isWanted(path) && status.isFile()) ? paths : ignored).push(path);
+      if (isNamed) roots.splice(-1, 1, whole);
       const identity = `${status.dev}:${status.ino}`;
       if (parents.includes(identity) || (!isNamed && whole === resolve(output))) return;
-      const names = (await readdir(path).catch(fail(path))) ?? [];
-      for (const name of names.sort()) if (!HIDDEN.test(name)) await visit(join(path, name), [...parents, identity]);
-    } else if (isNamed || (isWanted && status.isFile())) files.set(whole, { path, bytes: status.size });
-    else ignored.push(path);
+      const [{ names, others }, prefix] = [await entriesOf(path), join(path, '_').slice(0, -1)];
+      for (const name of names) {
+        if (others.has(name)) await visit(prefix + name, [...parents, identity]);
+        else (isWanted(name) ? paths : ignored).push(prefix + name);
+      }
+    } catch (error) {
+      if (error instanceof Failure) throw error;
+      if (isLocalOutage(error)) throw outageAt(path, error);
+      if (isNamed || isFolder || isWanted(path)) faults.push(faultOf(unreadable(path, error)));
+    }
   }
 
-  for (const path of paths) await visit(path, []);
+  for (const path of named) await visit(path, []);
   const root = commonFolder(roots);
-  return { files: [...files].map(([whole, file]) => ({ ...file, name: relative(root, whole) })), ignored, faults };
+  const distinct = named.length > 1 ? [...new Map(paths.map((path) => [resolve(path), path])).values()] : paths;
+  const start = root === sep ? 1 : root.length + 1;
+  return { paths: distinct, nameOf: (path) => resolve(path).slice(start), ignored, faults };
 }
 
 export interface Sample {
@@ -82,7 +110,13 @@ export interface Sample {
   /** What its results are named after. */
   name: string;
   /** One for each input of the pipeline. */
-  files: File[];
+  paths: string[];
+}
+
+export interface Listing extends Pick<Found, 'ignored' | 'faults'> {
+  count: number;
+  names: () => Iterable<string>;
+  samplesIn: (start: number, end: number) => Sample[];
 }
 
 /** The paths of each input, in the pipeline's order. Those that came without a name go to the first that has none. */
@@ -100,41 +134,43 @@ function pathsByInput({ inputs }: Pipeline, paths: string[], named: [string, str
   });
 }
 
-const stemOf = ({ name }: File) => name.slice(0, name.length - extname(name).length);
+const stemOf = (name: string) => name.slice(0, name.length - extname(name).length);
 
 /** Finds the file that goes with one of another input: of the same name, or else the same but for its extension. */
-function partnerFinder(files: File[]): (file: File) => File | undefined {
-  const byStem = new Map<string, File[]>();
-  for (const file of files) byStem.set(stemOf(file), [...(byStem.get(stemOf(file)) ?? []), file]);
-  return (file) => {
-    const alike = byStem.get(stemOf(file)) ?? [];
-    return alike.length === 1 ? alike[0] : alike.find(({ name }) => name === file.name);
+function partnerFinder({ paths, nameOf }: Found): (name: string) => string | undefined {
+  const byStem = new Map<string, string[]>();
+  for (const path of paths) byStem.set(stemOf(nameOf(path)), [...(byStem.get(stemOf(nameOf(path))) ?? []), path]);
+  return (name) => {
+    const alike = byStem.get(stemOf(name)) ?? [];
+    return alike.length === 1 ? alike[0] : alike.find((path) => nameOf(path) === name);
   };
 }
 
 type Input = Found & { name: string; isOneFile: boolean };
 
-function pair(inputs: Input[]): { samples: Sample[]; unpaired: Fault[] } {
-  const lead = inputs.find(({ isOneFile }) => !isOneFile) ?? inputs[0];
-  const finders = inputs.map((input): ((file: File) => File | undefined) => {
-    if (input === lead) return (file) => file;
-    return input.isOneFile ? () => input.files[0] : partnerFinder(input.files);
+/** Each input's paths, in the order of the samples. */
+function pair(inputs: Input[], lead: Input): { columns: string[][]; unpaired: Fault[] } {
+  if (inputs.length === 1) return { columns: [lead.paths], unpaired: [] };
+  const finders = inputs.map((input): ((path: string) => string | undefined) => {
+    if (input === lead) return (path) => path;
+    const find = input.isOneFile ? () => input.paths[0] : partnerFinder(input);
+    return (path) => find(lead.nameOf(path));
   });
-  const [samples, unpaired, used]: [Sample[], Fault[], Set<File | undefined>] = [[], [], new Set()];
-  const lack = (file: File, input?: Input) =>
-    unpaired.push({
-      code: 'unpaired',
-      detail: `Input ${quote(input?.name)} has no one file of this name.`,
-      file: file.path,
-    });
-  for (const file of lead?.files ?? []) {
-    const files = finders.map((find) => find(file));
-    for (const each of files) used.add(each);
-    if (files.includes(undefined)) lack(file, inputs[files.indexOf(undefined)]);
-    else samples.push({ key: file.path, name: file.name, files: files as File[] });
+  const [columns, unpaired, used]: [string[][], Fault[], Set<string | undefined>] = [
+    inputs.map(() => []),
+    [],
+    new Set(),
+  ];
+  const lack = (file: string, input?: Input) =>
+    unpaired.push({ code: 'unpaired', detail: `Input ${quote(input?.name)} has no one file of this name.`, file });
+  for (const path of lead.paths) {
+    const partners = finders.map((find) => find(path));
+    for (const each of partners) used.add(each);
+    if (partners.includes(undefined)) lack(path, inputs[partners.indexOf(undefined)]);
+    else partners.forEach((partner, at) => columns[at]?.push(partner as string));
   }
-  for (const file of inputs.flatMap(({ files }) => files)) if (!used.has(file)) lack(file, lead);
-  return { samples, unpaired };
+  for (const path of inputs.flatMap(({ paths }) => paths)) if (!used.has(path)) lack(path, lead);
+  return { columns, unpaired };
 }
 
 /** An input that is given one file has that in every sample. */
@@ -143,20 +179,33 @@ export async function findSamples(
   paths: string[],
   options: { input?: [string, string][]; output: string },
   signal: AbortSignal,
-): Promise<{ samples: Sample[]; ignored: string[]; faults: Fault[] }> {
+): Promise<Listing> {
   const inputs: Input[] = [];
   for (const [name, own] of pathsByInput(pipeline, paths, options.input ?? [])) {
+    const url = own.find(isUrl);
+    if (url) throw usageError(`${quote(url)} is a URL. To read from a store, begin the pipeline with a reader.`);
     const extensions = extensionsFor(pipeline, name);
     const found = await findFiles(own, extensions, options.output, signal);
-    if (found.files.length + found.faults.length === 0) {
+    if (found.paths.length + found.faults.length === 0) {
       const kinds = extensions.slice(0, 5).join(', ');
       const detail = `No file there ends in ${kinds} or the like. Files of any kind can be named one by one.`;
       throw new Failure('no_files', detail, { file: own.join(', ') });
     }
-    const isOneFile = own.length === 1 && found.files[0]?.path === own[0];
+    const isOneFile = own.length === 1 && found.paths[0] === own[0];
     inputs.push({ ...found, name, isOneFile });
   }
-  const { samples, unpaired } = pair(inputs);
+  const lead = (inputs.find(({ isOneFile }) => !isOneFile) ?? inputs[0]) as Input;
+  const { columns, unpaired } = pair(inputs, lead);
+  const keys = columns[inputs.indexOf(lead)] ?? [];
+  const samplesIn = (start: number, end: number) =>
+    keys.slice(start, end).map((key, at) => ({
+      key,
+      name: lead.nameOf(key),
+      paths: columns.map((column) => column[start + at] as string),
+    }));
   const [ignored, faults] = [inputs.flatMap((input) => input.ignored), inputs.flatMap((input) => input.faults)];
-  return { samples, ignored, faults: [...faults, ...unpaired] };
+  function* names() {
+    for (const key of keys) yield lead.nameOf(key);
+  }
+  return { count: keys.length, names, samplesIn, ignored, faults: [...faults, ...unpaired] };
 }

@@ -1,17 +1,21 @@
 import { lstatSync } from 'node:fs';
-import { type FileHandle, open, rm } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
+import { basename, dirname } from 'node:path';
 import { loadAddon } from '../../addon/load.js';
-import { draftFor, replaceFile } from '../../base/files.js';
+import { replaceFile } from '../../base/files.js';
 import { quote } from '../../errors/wording.js';
-import { encodeFrame, encodeHeader, type Entry } from '../../frames/frame.js';
-import { batchShape } from '../../engine/frames.js';
+import { encodeFrame } from '../../frames/frame.js';
 import { encodeNpyHeader } from '../../frames/npy.js';
-import { byteLengthOf, dtypes, type Tensor } from '../../frames/tensor.js';
+import type { Tensor } from '../../frames/tensor.js';
 import { mostPngBytes, pictureOf } from '../../http/answers/png.js';
-import { Failure, reasonOf } from '../failure.js';
-import type { Result } from './calls.js';
-
-export type Format = 'safetensors' | 'npy' | 'png';
+import { systemPath } from '../../readers/storage/names.js';
+import { Failure, unwritable } from '../failure.js';
+import type { SampleFormat } from './destination.js';
+import type { Npy } from './formats/arrays.js';
+import { packerFor, type ShardFormat } from './formats/index.js';
+import { OpenFile, type Packer, type Packing, type Row, textOfKey, writingTo } from './formats/packer.js';
+import type { Output, Result } from './results.js';
+import type { Draft, Store } from './stores/store.js';
 
 /** Where results go. */
 export interface Sink {
@@ -26,22 +30,15 @@ export interface Sink {
 
 export function exists(path: string): boolean {
   try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+    return lstatSync(systemPath(path), { throwIfNoEntry: false }) !== undefined;
   } catch {
     // Writing it will tell why.
     return false;
   }
 }
 
-function unwritable(file: string, error: unknown): Failure {
-  const { code } = error as NodeJS.ErrnoException;
-  const reason = code === 'EEXIST' || code === 'ENOTDIR' ? 'a folder on its path is a file' : reasonOf(error);
-  const detail = `It cannot be written: ${reason}.`;
-  return new Failure(code === 'ENAMETOOLONG' ? 'unfit_result' : 'unwritable_file', detail, { file });
-}
-
-function writeWhole(file: string, parts: Iterable<Uint8Array> | AsyncIterable<Uint8Array>): Promise<void> {
-  return replaceFile(file, parts).catch((error: unknown) => Promise.reject(unwritable(file, error)));
+function writeWhole(file: string, parts: Iterable<Uint8Array>): Promise<void> {
+  return replaceFile(file, parts, systemPath).catch((error: unknown) => Promise.reject(unwritable(file, error)));
 }
 
 async function pngOf(key: string, name: string, tensor: Tensor): Promise<Uint8Array[]> {
@@ -58,18 +55,18 @@ async function pngOf(key: string, name: string, tensor: Tensor): Promise<Uint8Ar
 
 /** Files for each sample, whose tensors have no batch axis. */
 export class SampleFiles implements Sink {
-  /** @param pathOf Gives the path of a sample's file. Several outputs in npy or PNG add their names to it. */
+  /** @param pathOf Gives the path of a sample's file. Several outputs in npy, PNG or JPEG add their names to it. */
   constructor(
     private readonly pathOf: (name: string) => string,
-    private readonly format: Format,
-    private readonly outputs: string[],
+    private readonly format: SampleFormat,
+    private readonly outputs: Output[],
   ) {}
 
   filesOf(name: string): string[] {
     const { format, outputs } = this;
     const path = this.pathOf(name);
     if (format === 'safetensors' || outputs.length === 1) return [path];
-    return outputs.map((output) => `${path.slice(0, -format.length)}${output}.${format}`);
+    return outputs.map((output) => `${path.slice(0, -format.length)}${output.name}.${format}`);
   }
 
   async add(result: Result): Promise<void> {
@@ -78,108 +75,70 @@ export class SampleFiles implements Sink {
   }
 
   private async encode({ key, tensors }: Result): Promise<Uint8Array[][]> {
-    const chosen = this.outputs.map((name): [string, Tensor] => [name, tensors.get(name) as Tensor]);
-    if (this.format === 'safetensors') return [[encodeFrame(chosen, { key })]];
+    const chosen = this.outputs.map(({ name }): [string, Tensor] => [name, tensors.get(name) as Tensor]);
+    if (this.format === 'safetensors') return [[encodeFrame(chosen, { key: textOfKey(key) })]];
     if (this.format === 'npy') return chosen.map(([, { dtype, shape, data }]) => [encodeNpyHeader(dtype, shape), data]);
-    return Promise.all(chosen.map(([name, tensor]) => pngOf(key, name, tensor)));
+    const isEncoded = (at: number) => this.outputs[at]?.extensions?.includes(this.format);
+    return Promise.all(
+      chosen.map(async ([name, tensor], at) => (isEncoded(at) ? [tensor.data] : pngOf(key, name, tensor))),
+    );
   }
 }
 
-interface Output {
-  name: string;
-  ragged: boolean;
-  concat?: boolean;
-}
+/** All samples in one file. An array has their keys in a second file. */
+export class OneFile implements Sink {
+  private open?: { draft: Draft; packer: Packer };
 
-/** An output's samples so far, whose bytes wait on disk until the header is known. */
-interface Spool extends Output, Pick<Tensor, 'dtype'> {
-  shapes: number[][];
-  file: FileHandle;
-}
-
-/** All samples in one file: a frame with their `keys`, or an array with those beside it. */
-export class BatchFile implements Sink {
-  private readonly keys: string[] = [];
-  private readonly spools = new Map<string, Spool>();
-
+  /** @param remote The store that holds the file, unless that is local. */
   constructor(
     private readonly path: string,
-    private readonly isNpy: boolean,
-    private readonly outputs: Output[],
+    private readonly format: ShardFormat | 'npy',
+    private readonly packing: Pick<Packing, 'outputs' | 'expected'> & { rowOf: (result: Result) => Row },
+    private readonly remote: Store | undefined,
     private readonly signal: AbortSignal,
   ) {}
 
   filesOf(): string[] {
-    return this.isNpy ? [this.path, `${this.path}.keys.json`] : [this.path];
+    return this.format === 'npy' ? [this.path, `${this.path}.keys.json`] : [this.path];
   }
 
-  async add({ key, tensors }: Result): Promise<void> {
-    for (const output of this.outputs) {
-      const { dtype, shape, data } = tensors.get(output.name) as Tensor;
-      const spool = this.spools.get(output.name) ?? (await this.open(output, dtype));
-      const [first = shape] = spool.shapes;
-      const isStacked = this.isNpy || !output.ragged;
-      const from = output.concat ? 1 : 0;
-      if (dtype !== spool.dtype || (isStacked && shape.slice(from).join() !== first.slice(from).join())) {
-        const detail = `Output ${quote(output.name)} is ${dtype} ${quote(shape)}, but ${spool.dtype} ${quote(first)} for`;
-        const remedy = 'Name a folder as the output, or declare it ragged and write safetensors.';
-        throw new Failure('ragged_output', `${detail} ${this.keys[0]}. ${remedy}`, { file: key });
-      }
-      spool.shapes.push(isStacked && !output.concat ? first : shape);
-      await spool.file.appendFile(data).catch((error: unknown) => Promise.reject(unwritable(this.path, error)));
-    }
-    this.keys.push(key);
+  async add(result: Result): Promise<void> {
+    const { draft, packer } = (this.open ??= await this.begin());
+    await writingTo(draft.place, () => packer.add([this.packing.rowOf(result)]));
   }
 
   async finish(): Promise<void> {
-    // The widest type first, so that every tensor is aligned.
-    const spools = [...this.spools.values()].sort((a, b) => dtypes[b.dtype].size - dtypes[a.dtype].size);
-    const [first] = spools;
-    if (!first) return;
-    const [keys, [, keyFile]] = [JSON.stringify(this.keys), this.filesOf()];
-    const header = this.isNpy
-      ? encodeNpyHeader(first.dtype, batchShape(first.shapes, first.concat))
-      : encodeHeader(this.entriesOf(spools), { keys });
-    await writeWhole(this.path, this.contents(header, spools));
-    if (keyFile !== undefined) await writeWhole(keyFile, [Buffer.from(`${keys}\n`)]);
+    if (!this.open) return;
+    const [{ draft, packer }, [, keyFile]] = [this.open, this.filesOf()];
+    await writingTo(draft.place, () => packer.finish());
+    await draft.publish();
+    if (keyFile === undefined) return;
+    const keys = `${JSON.stringify((packer as Npy).keys)}\n`;
+    await (this.remote?.write(basename(keyFile), keys) ?? writeWhole(keyFile, [Buffer.from(keys)]));
   }
 
   async close(): Promise<void> {
-    for (const { file } of this.spools.values()) await file.close();
+    this.open?.packer.close?.();
+    await this.open?.draft.discard();
   }
 
-  private async open(output: Output, dtype: Spool['dtype']): Promise<Spool> {
-    try {
-      const path = await draftFor(this.path);
-      const spool = { ...output, dtype, shapes: [], file: await open(path, 'ax+') };
-      this.spools.set(output.name, spool);
-      // A file without a name goes with this process, however that ends.
-      await rm(path);
-      return spool;
-    } catch (error) {
-      throw unwritable(this.path, error);
-    }
+  private async begin(): Promise<{ draft: Draft; packer: Packer }> {
+    const { path, remote } = this;
+    const draft = await (remote?.draft(basename(path)) ?? writingTo(path, () => this.localDraft()));
+    const scratch = remote?.scratch ?? dirname(path);
+    return { draft, packer: await packerFor(this.format, { ...this.packing, file: draft.file, number: 0, scratch }) };
   }
 
-  private entriesOf(spools: Spool[]): Entry[] {
-    let end = 0;
-    return spools.flatMap((spool) => {
-      const { name, dtype, ragged } = spool;
-      return (ragged ? spool.shapes : [batchShape(spool.shapes, spool.concat)]).map((shape, at) => {
-        const offset = end;
-        end += byteLengthOf(dtype, shape);
-        return { name: ragged ? `${name}/${at}` : name, dtype, shape, offset };
-      });
-    });
-  }
-
-  private async *contents(header: Uint8Array, spools: Spool[]): AsyncGenerator<Uint8Array> {
-    yield header;
-    for (const { file } of spools) {
-      for await (const chunk of file.createReadStream({ start: 0, highWaterMark: 2 ** 20 })) {
-        this.signal.throwIfAborted();
-        yield chunk as Buffer;
-      }
-    }
+  /** It has no name until it is whole, since no later run would remove what a killed one left. */
+  private async localDraft(): Promise<Draft> {
+    const { path, signal } = this;
+    await mkdir(dirname(path), { recursive: true });
+    const file = OpenFile.temporary(dirname(path));
+    return {
+      file,
+      place: path,
+      publish: () => writeWhole(path, file.contents(signal)),
+      discard: async () => file.close(),
+    };
   }
 }

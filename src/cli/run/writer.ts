@@ -1,107 +1,120 @@
-import { extname, join, resolve } from 'node:path';
-import type { Pipeline } from '#client';
-import { listOf, quote } from '../../errors/wording.js';
+import { basename, join, resolve } from 'node:path';
 import { Failure, faultOf, usageError } from '../failure.js';
 import type { FaultList } from '../terminal.js';
-import type { Result } from './calls.js';
-import type { Sample } from './samples.js';
-import { BatchFile, exists, type Format, SampleFiles, type Sink } from './sinks.js';
+import { type Destination, isImage, type Shards, type WriteOptions } from './destination.js';
+import { classesOf, Labeller } from './labels.js';
+import { Origins } from './origins.js';
+import type { Output, Result } from './results.js';
+import type { Listing, Sample } from './samples.js';
+import { exists, OneFile, SampleFiles, type Sink } from './sinks.js';
+import { isS3, openStore } from './stores/open.js';
 
 const WRITES_AT_ONCE = 16;
+/** Where readers have not been counted. */
+const USUAL_SAMPLES = 1000;
 
-export interface WriteOptions {
-  output: string;
-  format?: Format;
-  only?: string;
-  overwrite?: boolean;
-  skipExisting?: boolean;
+interface Writing {
+  destination: Exclude<Destination, Shards>;
+  options: WriteOptions;
+  outputs: Output[];
+  listing: Listing | undefined;
+  /** A hash of the recipe. */
+  recipe: string;
+  faults: FaultList;
+  env: NodeJS.ProcessEnv;
+  signal: AbortSignal;
 }
 
-/** The format of an output that is one file. */
-export function formatOfFile({ output, format, skipExisting }: WriteOptions): Format | undefined {
-  if (output === '' || output === '-') throw usageError('-o takes a folder or a file.');
-  if (/^[a-z][a-z\d+.-]*:\/\//i.test(output)) {
-    throw usageError(`-o takes a local folder or file, and ${quote(output)} is a URL.`);
+const inTheWay = (file: string, flags: string) =>
+  new Failure('output_exists', `It exists. Give ${flags}, or name another output.`, { file });
+
+async function oneFileFor({ destination: { format }, options, outputs, listing, env, signal }: Writing): Promise<Sink> {
+  const { output, overwrite, only } = options;
+  const remote = isS3(output) ? await openStore(output.slice(0, output.lastIndexOf('/')), env, signal) : undefined;
+  let sink: Sink;
+  if (isImage(format)) {
+    if ((listing?.count ?? Infinity) > 1)
+      throw usageError(`A .${format} file holds one sample. Name a folder, with --format ${format}.`);
+    sink = new SampleFiles(() => output, format, outputs);
+  } else {
+    // A table or an archive is like a shard. An array or a frame holds just the outputs, under the paths as given.
+    const isShard = listing && (format === 'tar' || format === 'parquet');
+    const labeller = new Labeller(outputs, isShard && only === undefined ? classesOf(listing, outputs) : undefined);
+    const rowOf = (result: Result) => (isShard ? labeller.rowOf(result) : result);
+    const packing = { outputs: labeller.outputs, expected: listing?.count ?? USUAL_SAMPLES, rowOf };
+    sink = new OneFile(output, format, packing, remote, signal);
   }
-  const own = output.endsWith('/') ? '' : extname(output).slice(1).toLowerCase();
-  if (/^(npz|pth?|jpe?g|webp|jsonl?|csv|h5|hdf5|parquet|arrow|tfrecords?|tar|t?gz|zip|wav|mp4)$/.test(own)) {
-    throw usageError(`-o takes a .safetensors, .npy or .png file. If ${quote(output)} is a folder, end it in "/".`);
+  for (const file of overwrite ? [] : sink.filesOf('')) {
+    if (remote ? (await remote.sizeOf(basename(file))) !== undefined : exists(file))
+      throw inTheWay(file, '--overwrite');
   }
-  if (own !== 'safetensors' && own !== 'npy' && own !== 'png') return undefined;
-  if (format !== undefined && format !== own) throw usageError(`--format ${format} does not fit ${quote(output)}.`);
-  if (skipExisting) throw usageError('--skip-existing is for an output that is a folder.');
-  return own;
+  return sink;
 }
 
-function sinkFor({ plan }: Pipeline, options: WriteOptions, samples: number | undefined, signal: AbortSignal): Sink {
-  const { output, only, format = 'safetensors' } = options;
-  const outputs = plan.outputs.filter(({ name }) => name === (only ?? name));
-  const [names, known] = [outputs.map(({ name }) => name), listOf(plan.outputs.map(({ name }) => name))];
-  if (names.length === 0) throw usageError(`The pipeline has no output ${quote(only)}. It has ${known}.`);
-
-  const own = formatOfFile(options);
-  if (own === undefined) return new SampleFiles((name) => join(output, `${name}.${format}`), format, names);
-  if (own !== 'safetensors' && names.length > 1) {
-    throw usageError(`A .${own} file holds one output. Choose with --only among ${known}.`);
-  }
-  if (own !== 'png') return new BatchFile(output, own === 'npy', outputs, signal);
-  if ((samples ?? Infinity) > 1) throw usageError('A .png file holds one sample. Name a folder, with --format png.');
-  return new SampleFiles(() => output, own, names);
-}
-
-/** Writes results, and replaces nothing unless that was asked for. */
+/** Writes a file for each sample, or one for all, and replaces nothing unless that was asked for. */
 export class Writer {
   readonly written: { key: string; files: string[] }[] = [];
   skipped = 0;
-  private readonly sink: Sink;
-  private readonly isOneFile: boolean;
 
-  /** @param samples How many there will be, if that is known. */
-  constructor(
-    pipeline: Pipeline,
-    private readonly options: WriteOptions,
-    samples: number | undefined,
-    private readonly faults: FaultList,
-    signal: AbortSignal,
-  ) {
-    this.sink = sinkFor(pipeline, options, samples, signal);
-    this.isOneFile = formatOfFile(options) !== undefined;
-    if (this.isOneFile) this.wants('');
+  /** @param origins Only for a folder. */
+  private constructor(
+    private readonly writing: Writing,
+    private readonly sink: Sink,
+    private readonly origins?: Origins,
+  ) {}
+
+  static async open(writing: Writing): Promise<Writer> {
+    const { destination, options, outputs, recipe } = writing;
+    if (destination.kind === 'file') return new Writer(writing, await oneFileFor(writing));
+    const { format } = destination;
+    const origins = new Origins(options.output, recipe);
+    if (options.skipExisting) await origins.load();
+    return new Writer(
+      writing,
+      new SampleFiles((name) => join(options.output, `${name}.${format}`), format, outputs),
+      origins,
+    );
   }
 
   /** Results that an earlier run has left among its inputs are no samples. */
   withoutResults(samples: Sample[]): Sample[] {
-    if (this.isOneFile) return samples;
+    if (!this.origins) return samples;
     const results = new Set(samples.flatMap(({ name }) => this.sink.filesOf(name).map((file) => resolve(file))));
     return samples.filter(({ key }) => !results.has(resolve(key)));
   }
 
-  /** Whether a sample is still to be made. It throws if its result is in the way. */
-  wants(name: string): boolean {
-    const { overwrite, skipExisting } = this.options;
+  /** Whether a sample is still to be made. It throws if a result is in the way, or something else made it. */
+  wants(name: string, stampOf: () => string | undefined): boolean {
+    const {
+      origins,
+      writing: { options },
+    } = this;
+    if (!origins || options.overwrite) return true;
     const files = this.sink.filesOf(name);
-    const [first, ...others] = overwrite ? [] : files.filter(exists);
-    if (first === undefined) return true;
-    const remedy = `Give --overwrite${this.isOneFile ? '' : ' or --skip-existing'}, or name another output.`;
-    if (!skipExisting) throw new Failure('output_exists', `It exists. ${remedy}`, { file: first });
-    if (1 + others.length < files.length) return true;
+    const there = files.filter(exists);
+    if (there[0] === undefined) return true;
+    if (!options.skipExisting) throw inTheWay(there[0], '--overwrite or --skip-existing');
+    const stamp = stampOf();
+    if (there.filter((file) => origins.vouchesFor(file, stamp)).length < files.length) return true;
     this.skipped++;
     return false;
   }
 
   async write(results: Result[]): Promise<void> {
-    const step = this.isOneFile ? 1 : WRITES_AT_ONCE;
+    const { sink, origins } = this;
+    const step = origins ? WRITES_AT_ONCE : 1;
     for (let start = 0; start < results.length; start += step) {
-      const group = results.slice(start, start + step).filter(({ name }) => this.wants(name));
+      const group = results.slice(start, start + step).filter(({ name, stamp }) => this.wants(name, () => stamp));
+      await origins?.begin(group.flatMap(({ name }) => sink.filesOf(name)));
       // All end before any error is thrown, so that no draft stays behind.
-      const ends = await Promise.allSettled(group.map((result) => this.sink.add(result)));
-      for (const [at, { key, name }] of group.entries()) {
-        if (ends[at]?.status === 'fulfilled') this.written.push({ key, files: this.sink.filesOf(name) });
-      }
+      const ends = await Promise.allSettled(group.map((result) => sink.add(result)));
+      const made = group.filter((_, at) => ends[at]?.status === 'fulfilled');
+      this.written.push(...made.map(({ key, name }) => ({ key, files: sink.filesOf(name) })));
+      await origins?.record(made.flatMap(({ name, stamp }) => sink.filesOf(name).map((file) => ({ file, stamp }))));
       for (const end of ends) {
         if (end.status === 'fulfilled') continue;
         if (faultOf(end.reason).code !== 'unfit_result') throw end.reason;
-        this.faults.add(faultOf(end.reason));
+        this.writing.faults.add(faultOf(end.reason));
       }
     }
   }
@@ -112,7 +125,7 @@ export class Writer {
       await work();
       await this.sink.finish?.();
     } catch (error) {
-      if (this.sink instanceof BatchFile) this.written.length = 0;
+      if (this.sink instanceof OneFile) this.written.length = 0;
       throw error;
     } finally {
       await this.sink.close?.();

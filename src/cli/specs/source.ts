@@ -229,7 +229,7 @@ function statusOf(path: string) {
 
 /** The spec in a command's PIPELINE, or undefined if that names a stored pipeline. */
 export async function specNamedBy(target: string, host: Host, options: ImportOptions): Promise<SpecSource | undefined> {
-  if (isName(target)) {
+  if (isName(target) || (isName(/^(.*)@[\da-f]+$/.exec(target)?.[1]) && !statusOf(target))) {
     if (options.import) throw usageError(`--import is for a file, and ${quote(target)} names a stored pipeline.`);
     return undefined;
   }

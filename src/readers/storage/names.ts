@@ -4,7 +4,7 @@ import { isUtf8 } from 'node:buffer';
 
 const ESCAPE_BASE = 0xdc00;
 /** With the `u` flag, half of a pair does not match. */
-const ESCAPED_BYTE = /([\udc80-\udcff])/u;
+export const ESCAPED_BYTE = /([\udc80-\udcff])/u;
 const UTF8_LENGTHS = [1, 2, 3, 4];
 
 export function nameOfBytes(bytes: Uint8Array): string {

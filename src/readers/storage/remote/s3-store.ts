@@ -68,11 +68,11 @@ function faultOfCredentials(error: Error, profile: Profile): Error | undefined {
 }
 
 /** A client for each region in use, with the settings and credentials that were found at one time. */
-class S3Clients {
+export class S3Clients {
   private readonly byRegion = new Map<string, S3Client>();
 
   private constructor(
-    private readonly config: S3ClientConfig,
+    readonly config: S3ClientConfig,
     readonly homeRegion: string,
     /** It differs when the credentials do. Undefined if requests go unsigned. */
     readonly identity: string | undefined,
@@ -201,14 +201,14 @@ async function listPage(client: S3Client, input: ListObjectsV2CommandInput, abor
 const CREDENTIAL_CODES = /Token|AccessKey|Signature|Expired|Authoriz|Security/;
 const BUCKET_CODES = /Bucket|Redirect|AllAccessDisabled|AccountProblem|NotSignedUp|PathStyle|SecondLevelDomain/;
 
-type SdkError = Error & {
+export type SdkError = Error & {
   Code?: string;
   Region?: string;
   $response?: { statusCode: number; headers: Record<string, string> };
 };
 
 /** Not by a URL parser, since a key may hold "%", "#" and "?". */
-function locate(path: string) {
+export function locate(path: string) {
   const [, bucket = '', key = ''] = /^s3:\/\/([^/]*)\/?(.*)$/is.exec(path) ?? [];
   // With the `u` flag this matches only a lone surrogate.
   if (/\p{Cs}/u.test(key)) throw fileError('file_not_found', path, 'is not UTF-8, as every S3 key is');

@@ -1,0 +1,100 @@
+import type { Batch, Pipeline, ReadOptions, SampleError } from '#client';
+import { decodeFrame } from '../../frames/frame.js';
+import type { Fault } from '../failure.js';
+import type { Job } from './calls.js';
+import { type Answer, type Result, samplesOf, type Tensors } from './results.js';
+import { SlotStream } from './slot-stream.js';
+
+const SLOTS = 3;
+const FIRST_SLOT_BYTES = 2 ** 22;
+
+export const readersOf = ({ nodes }: Pipeline) => nodes.map(({ op }) => op).filter((op) => op.includes('readers.'));
+
+/** Which part of the epoch to read, and from where. */
+export type Part = Pick<ReadOptions, 'shard_id' | 'num_shards' | 'listing' | 'checkpoint'>;
+
+export interface ReadBatch {
+  /** Good and bad ones, as they were read. The tensors last until the next batch is asked for. */
+  samples: (Result | Fault)[];
+  checkpoint: string | undefined;
+}
+
+export function answerOf(samples: ReadBatch['samples']): Answer {
+  return { results: samples.filter((each) => 'tensors' in each), faults: samples.filter((each) => 'code' in each) };
+}
+
+function batchOf(
+  { plan }: Pipeline,
+  all: Tensors,
+  keys: string[],
+  errors: SampleError[] = [],
+  checkpoint?: string,
+): ReadBatch {
+  const samples: ReadBatch['samples'] = samplesOf(plan.outputs, all, keys.length).map((tensors, at) => {
+    const key = keys[at] as string;
+    return { key, name: key, tensors };
+  });
+  for (const { index, key = String(index), code, detail } of errors)
+    samples.splice(index, 0, { code, detail, file: key });
+  return { samples, checkpoint };
+}
+
+function batchOfFrame(pipeline: Pipeline, { bytes, size, keys, errors, checkpoint }: Batch): ReadBatch {
+  const numbers = Array.from({ length: size }, (_, at) => String(at));
+  return batchOf(pipeline, decodeFrame(bytes).tensors, keys ?? numbers, errors, checkpoint);
+}
+
+/** Reads through shared memory for as long as that works, and otherwise goes on from there with the client. */
+export async function* readEpoch({ client, server, pipeline, signal }: Job, part: Part): AsyncGenerator<ReadBatch> {
+  const { checkpoint: first, ...query }: ReadOptions = { ...part, epochs: 1, last_batch: 'partial' };
+  let checkpoint = first;
+  const given = Object.entries(query).filter(([, value]) => value !== undefined);
+  const target = `${pipeline.name}/stream?${new URLSearchParams(given as [string, string][]).toString()}`;
+  for (let bytes = FIRST_SLOT_BYTES; bytes > 0;) {
+    const stream = await SlotStream.open(server, target, { outputs: { count: SLOTS, bytes } }, signal);
+    if (!stream) break;
+    try {
+      if (checkpoint !== undefined) stream.send({ type: 'resume', checkpoint });
+      stream.send({ type: 'credit', batches: Number.MAX_SAFE_INTEGER });
+      let message = await stream.receive();
+      for (; message?.type === 'result'; message = await stream.receive()) {
+        ({ checkpoint } = message);
+        yield batchOf(pipeline, stream.tensorsOf(message), message.keys ?? [], message.errors, checkpoint);
+        stream.release([message.output ?? 0]);
+      }
+      if (message?.type === 'end') return;
+      bytes = Math.ceil(1.25 * (message?.needed_bytes ?? 0));
+    } finally {
+      stream.close();
+    }
+  }
+  for await (const batch of client.read(pipeline.name, { ...query, checkpoint, signal, retry_seconds: 10 }))
+    yield batchOfFrame(pipeline, batch);
+}
+
+/** Makes of each key a path that stays within a folder. One that comes again, as from a list file, gets a number. */
+function namer(): (key: string) => string {
+  const taken = new Set<string>();
+  return (key) => {
+    const steps = key.split('/').filter((step) => step !== '' && step !== '.');
+    const path = steps.map((step) => (step === '..' ? '__' : step)).join('/') || '_';
+    let name = path;
+    for (let repeat = 2; taken.has(name); repeat++) name = `${path}~${repeat}`;
+    taken.add(name);
+    return name;
+  };
+}
+
+/** For a pipeline without inputs: an epoch of its readers, or without any, one batch. */
+export async function* runPipeline(job: Job): AsyncGenerator<Answer> {
+  const { client, pipeline, signal, seed, each } = job;
+  const nameOf = namer();
+  const batches: AsyncIterable<ReadBatch> | ReadBatch[] =
+    readersOf(pipeline).length > 0
+      ? readEpoch(job, {})
+      : [batchOfFrame(pipeline, await client.run(pipeline.name, {}, { ...each, seed, signal }))];
+  for await (const { samples } of batches) {
+    const { results, faults } = answerOf(samples);
+    yield { results: results.map((result) => ({ ...result, name: nameOf(result.key) })), faults };
+  }
+}

@@ -1,0 +1,204 @@
+import { createHash } from 'node:crypto';
+import { yieldIfDue } from '../../../base/promises.js';
+import { WorkerThread } from '../../../base/worker-thread.js';
+import { bytesOfName } from '../../../readers/storage/names.js';
+import { loadSettings } from '../../../settings.js';
+import { Failure } from '../../failure.js';
+import type { FaultList, Progress } from '../../terminal.js';
+import type { Job } from '../calls.js';
+import type { Shards } from '../destination.js';
+import type { Recipe } from '../recipe.js';
+import type { Output } from '../results.js';
+import type { Listing, Sample } from '../samples.js';
+import type { Draft, Store } from '../stores/store.js';
+import { type Description, failureOf, inputsOf, type Receipt, receiptFileOf, Records } from './records.js';
+import type { News, Order, Reply, Setup } from './thread.js';
+
+/** With two, the engine has work while one ends its shard. */
+const [FEWEST_THREADS, MOST_THREADS] = [2, 8];
+const SAMPLES_WORTH_A_THREAD = 200;
+const YOUNG_GENERATION_MIB = 4;
+
+export interface ShardJob {
+  job: Job;
+  shards: Shards;
+  store: Store;
+  recipe: Recipe;
+  description: Description;
+  outputs: Output[];
+  /** The folders that label the named files. */
+  classes: string[] | undefined;
+  /** The named files, or else the hash of the readers' list. */
+  inputs: Listing | string;
+  overwrite: boolean;
+  faults: FaultList;
+  progress: Progress;
+}
+
+type Task = Pick<Order, 'number' | 'samples' | 'from'>;
+
+function hashOfNames(listing: Listing): string {
+  const hash = createHash('sha256');
+  for (const name of listing.names()) hash.update(bytesOfName(`${name}\0`));
+  return hash.digest('hex').slice(0, 32);
+}
+
+/** Worker K of N makes the shards K, K + N and so on, unless they are done. */
+export class ShardWorker {
+  readonly made = new Map<number, Receipt>();
+  kept = new Map<number, Receipt>();
+  /** Whether the whole job is done, and has its manifest. */
+  isComplete = false;
+  readonly records: Records;
+  private readonly listing: Listing | undefined;
+  private readonly failed = new AbortController();
+  /** Of the shard that was made last, whether or not that is published yet. */
+  private last: Receipt | undefined;
+
+  constructor(private readonly given: ShardJob) {
+    const { store, recipe, shards, inputs } = given;
+    const isRead = typeof inputs === 'string';
+    this.listing = isRead ? undefined : inputs;
+    this.records = new Records(store, {
+      ...recipe,
+      shard_format: shards.format,
+      shard_size: shards.size,
+      listing: isRead ? inputs : hashOfNames(inputs),
+      workers: isRead ? shards.worker.count : null,
+    });
+  }
+
+  /** It throws if the output holds shards that this job would not make. */
+  async join(): Promise<void> {
+    const { description, overwrite, shards } = this.given;
+    await this.records.join(description, overwrite);
+    this.kept = await this.records.done(shards.worker.index, shards.worker.count);
+    for (const [number, { inputs }] of this.listing ? this.kept : []) {
+      await yieldIfDue();
+      this.given.job.signal.throwIfAborted();
+      if (inputs === inputsOf(this.samplesOf(number))) continue;
+      const cause = `The size or time of an input of ${this.records.fileOf(number)} has changed since that was made.`;
+      const remedy = 'Delete this receipt to have the shard made again, or name another output.';
+      throw new Failure('other_results', `${cause} ${remedy}`, {
+        file: this.given.store.pathOf(receiptFileOf(number)),
+      });
+    }
+  }
+
+  async run(): Promise<void> {
+    const {
+      listing,
+      records,
+      given: { shards, progress },
+    } = this;
+    if (listing) {
+      const own = [];
+      for (let number = shards.worker.index; number * shards.size < listing.count; number += shards.worker.count)
+        if (!this.kept.has(number)) own.push(number);
+      progress.total = own.reduce(
+        (sum, number) => sum + Math.min(shards.size, listing.count - number * shards.size),
+        0,
+      );
+      const wanted = Math.min(MOST_THREADS, Math.max(FEWEST_THREADS, Math.floor(loadSettings({}).threads / 2)));
+      await this.onThreads(
+        Math.min(wanted, own.length, Math.ceil(progress.total / SAMPLES_WORTH_A_THREAD)),
+        this.tasksOfFiles(own),
+      );
+    } else await this.onThreads(1, this.tasksOfReaders());
+    const total = listing && Math.ceil(listing.count / shards.size);
+    this.isComplete = await records.conclude(total, listing?.faults.map(failureOf) ?? []);
+  }
+
+  private samplesOf(number: number): Sample[] {
+    const { size } = this.given.shards;
+    return this.listing?.samplesIn(number * size, (number + 1) * size) ?? [];
+  }
+
+  private *tasksOfFiles(numbers: number[]): Generator<Task> {
+    for (const number of numbers) yield { number, samples: this.samplesOf(number) };
+  }
+
+  /** Each begins where the receipt of the one before it says. */
+  private *tasksOfReaders(): Generator<Task> {
+    const { index, count } = this.given.shards.worker;
+    let from: Task['from'] = { skip: 0 };
+    for (let number = index; ; number += count) {
+      const kept = this.kept.get(number);
+      if (!kept) yield { number, from };
+      if (!(kept ?? this.last)?.next) return;
+      from = kept?.next;
+    }
+  }
+
+  private async onThreads(count: number, tasks: Generator<Task>): Promise<void> {
+    const lanes = Array.from({ length: count }, () =>
+      this.lane(tasks, count > 1 ? 2 : 4).catch((error: unknown) => this.failed.abort(error)),
+    );
+    await Promise.all(lanes);
+    this.given.job.signal.throwIfAborted();
+    this.failed.signal.throwIfAborted();
+  }
+
+  private startThread(callsInFlight: number): WorkerThread<Order, News> {
+    const { job, shards, store, outputs, classes, inputs, faults, progress } = this.given;
+    const { client, signal, ...work } = job;
+    const { index, count } = shards.worker;
+    const part = {
+      listing: this.listing ? undefined : (inputs as string),
+      ...(count > 1 && { shard_id: index, num_shards: count }),
+    };
+    const { format, size } = shards;
+    const data: Setup = { work, format, size, outputs, classes, callsInFlight, part, scratch: store.scratch };
+    return new WorkerThread({
+      entry: 'cli/run/shards/thread.js',
+      data,
+      youngGenerationMib: YOUNG_GENERATION_MIB,
+      onEvent: (news) => {
+        progress.done += news.done;
+        for (const fault of news.faults) faults.add(fault);
+      },
+      onCrash: (error) => this.failed.abort(error),
+    });
+  }
+
+  /** One thread makes shards, and each is published while it makes the next. */
+  private async lane(tasks: Generator<Task>, callsInFlight: number): Promise<void> {
+    const signal = AbortSignal.any([this.given.job.signal, this.failed.signal]);
+    const thread = this.startThread(callsInFlight);
+    const stop = () => void thread.stop();
+    signal.addEventListener('abort', stop);
+    let publishing: Promise<void> | undefined;
+    try {
+      for (let next = tasks.next(); !next.done && !signal.aborted; next = tasks.next()) {
+        const { number } = next.value;
+        await this.records.withdrawManifest();
+        const draft = await this.given.store.draft(this.records.fileOf(number));
+        const order = { ...next.value, descriptor: draft.file.descriptor, place: draft.place };
+        const reply = (await thread.send(order)) as Reply | undefined;
+        await publishing;
+        if (!reply || 'fault' in reply || signal.aborted) {
+          await draft.discard();
+          if (reply && 'fault' in reply) throw new Failure(reply.fault.code, reply.fault.detail, reply.fault);
+          signal.throwIfAborted();
+          throw new Error('A thread that makes shards has ended.');
+        }
+        this.last = reply.receipt;
+        publishing = this.publish(number, draft, reply.receipt).catch((error: unknown) => this.failed.abort(error));
+      }
+    } finally {
+      signal.removeEventListener('abort', stop);
+      await Promise.all([publishing, thread.stop()]);
+    }
+  }
+
+  private async publish(number: number, draft: Draft, receipt: Receipt): Promise<void> {
+    try {
+      draft.file.length = receipt.bytes;
+      if (receipt.bytes > 0) await draft.publish();
+      await this.records.sign(number, receipt);
+      this.made.set(number, receipt);
+    } finally {
+      await draft.discard();
+    }
+  }
+}

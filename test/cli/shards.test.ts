@@ -1,0 +1,241 @@
+import { cpSync, existsSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import t from 'tap';
+import { packageRoot } from '../../src/base/files.js';
+import { FileCalls, type Job } from '../../src/cli/run/calls.js';
+import { readEpoch } from '../../src/cli/run/epoch.js';
+import { batchesOf, decodeFrame } from '../../src/frames/frame.js';
+import { chain, png, valuesOf } from '../support/inputs.js';
+import { runPyArrow, withoutPyArrow } from '../support/pyarrow.js';
+import { range } from '../support/readers.js';
+import { contentsOf, enter, filesIn, served, write } from './rig.js';
+
+const nodes = [
+  { id: 'pixels', op: 'decoders.image', inputs: ['x'] },
+  { id: 'file', op: 'encoders.png', inputs: ['pixels'] },
+  { id: 'draw', op: 'random.uniform', args: { shape: [3] } },
+];
+const outputs = [
+  { name: 'png', from: 'file' },
+  { name: 'pixels', from: 'pixels', ragged: true },
+  { name: 'draw', from: 'draw' },
+];
+const SPEC = { batch_size: 64, nodes: [{ id: 'x', op: 'external_source' }, ...nodes], outputs };
+const READER = {
+  batch_size: 16,
+  nodes: [{ id: 'x', op: 'readers.file', args: { file_root: 'many', random_shuffle: true } }, ...nodes],
+  outputs: [...outputs, { name: 'label', from: 'x:1' }],
+};
+const nameOf = (at: number) => `${'ab'[at % 2]}/${1000 + at}.png`;
+const ODD = ['a b/x.jpg', 'a b/x.png', 'c/caf\\xe9.png', 'c/v1.2 \\x5cx.png', 'top.png'];
+
+enter(t, {
+  'spec.json': SPEC,
+  'reader.json': READER,
+  ...Object.fromEntries(range(250).map((at) => [`many/${nameOf(at)}`, at === 7 ? 'bad' : png(1 + (at % 5), 2, at)])),
+  ...{ 'odd/a b/x.jpg': png(1, 2, 0), 'odd/a b/x.png': png(2, 2, 1), 'odd/c/bad.png': '' },
+  ...{ 'odd/c/v1.2 \\x.png': png(4, 2, 3), 'odd/top.png': png(5, 2, 4) },
+});
+writeFileSync(Buffer.from('odd/c/caf\xe9.png', 'latin1'), png(3, 2, 2));
+const { service, cli, url } = await served(t);
+t.afterEach(() => ['out', 'other'].forEach((folder) => rmSync(folder, { recursive: true, force: true })));
+
+interface Manifest {
+  shards: { file: string; samples: number; bytes: number }[];
+}
+
+const manifestOf = (folder: string) => JSON.parse(readFileSync(`${folder}/_manifest.json`, 'utf8')) as Manifest;
+
+/** Of safetensors shards: each sample's key, first level, label and random numbers. */
+const rowsOf = (folder: string) =>
+  manifestOf(folder).shards.flatMap(({ file }) => {
+    const frame = decodeFrame(readFileSync(`${folder}/${file}`));
+    const [keys, batches] = [JSON.parse(frame.metadata.keys ?? '') as string[], batchesOf(frame)];
+    const values = (name: string, at: number) => valuesOf(batches.get(name)![at]!);
+    return keys.map((key, at) => [key, values('pixels', at)[0], ...values('label', at), ...values('draw', at)]);
+  });
+
+const EVERY_GOOD = range(250)
+  .filter((at) => at !== 7)
+  .map((at) => [nameOf(at), at, at % 2]);
+const sorted = (rows: unknown[][]) => rows.toSorted((a, b) => Number(a[1]) - Number(b[1]));
+const withoutDraws = (rows: unknown[][]) => sorted(rows).map((row) => row.slice(0, 3));
+
+t.test('odd names keep their keys and labels, and the manifest lists the bad file', async (t) => {
+  await service.put('stored', SPEC);
+  t.match(await cli('run stored odd -o out --shard-size 2'), { code: 3, stdout: /5 samples in 3 shards .* 1 failed/ });
+  t.same(
+    withoutDraws(rowsOf('out')),
+    ODD.map((key, at) => [key, at, [0, 0, 1, 1, -1][at]]),
+  );
+  t.match(manifestOf('out'), {
+    ...{ format: 1, samples: 5, failed: 1, classes: ['a b', 'c'], pipeline: 'stored' },
+    revision: (await service.get('stored')).json.revision,
+    shards: [2, 1, 2].map((samples, at) => ({ samples, bytes: statSync(`out/shard-00000${at}.safetensors`).size })),
+    failures: [{ key: 'c/bad.png', code: 'unsupported_image' }],
+  });
+  t.match(await cli('run stored odd -o out --shard-size 2 --allow-failures'), { code: 0, stdout: /Kept 5.* 1 failed/ });
+});
+
+t.test('our readers read tar and Parquet back', async (t) => {
+  const readers = {
+    tar: { op: 'readers.webdataset', args: { paths: 'out/*.tar', ext: ['png', 'key.txt'] } },
+    parquet: { op: 'readers.parquet', args: { paths: 'out/*.parquet', columns: ['png', 'key'] } },
+  };
+  for (const [format, reader] of Object.entries(readers)) {
+    await cli(`run spec.json odd -o out --format ${format} --shard-size 4 --overwrite`);
+    const back = [outputs[1], { name: 'name', from: 'x:1', ragged: true }];
+    write({ 'back.json': { batch_size: 3, nodes: [{ id: 'x', ...reader }, nodes[0]], outputs: back } });
+    t.equal((await cli('run back.json -o other/all.safetensors --overwrite')).code, 0);
+    const batches = batchesOf(decodeFrame(readFileSync('other/all.safetensors')));
+    t.same(
+      batches.get('pixels')?.map(({ shape, data }, at) => [String(batches.get('name')?.[at]?.data), shape[1], data[0]]),
+      ODD.map((key, at) => [key, at + 1, at]),
+    );
+  }
+  t.notMatch(filesIn('out').join(), '.tar', '--overwrite leaves nothing of the job before');
+});
+
+t.test('PyArrow and tarfile read them too', { skip: withoutPyArrow }, async (t) => {
+  await cli('run spec.json odd -o out --format parquet --shard-size 4');
+  for (const format of ['parquet', 'tar']) await cli(`run spec.json odd -o other/one.${format}`);
+  const script = `import glob, json, tarfile, pyarrow.parquet as pq
+read = lambda file: pq.ParquetFile(file).read().to_pylist()
+rows = [row for file in sorted(glob.glob("out/[!_]*")) for row in read(file)]
+tar = tarfile.open("other/one.tar")
+print(json.dumps([[[r["key"], r["label"], len(r["draw"]), r["png"][1:4].decode(), r["pixels"][-1]] for r in rows],
+  [r["key"] for r in read("other/one.parquet")], tar.getnames()[:5], tar.extractfile("000000-000004.cls").read().decode()]))`;
+  t.same(JSON.parse(await runPyArrow('-c', script)), [
+    ODD.map((key, at) => [key, [0, 0, 1, 1, -1][at], 3, 'PNG', at]),
+    ODD,
+    ['png', 'pixels.npy', 'draw.npy', 'cls', 'key.txt'].map((ending) => `000000-000000.${ending}`),
+    '-1',
+  ]);
+});
+
+t.test('any workers, batches and transport give the same bytes, and the last worker writes the manifest', async (t) => {
+  const command = 'run spec.json many --shard-size 110 --json -o';
+  await cli(`${command} out`);
+  t.same(withoutDraws(rowsOf('out')), EVERY_GOOD);
+  t.equal(new Set(rowsOf('out').map((row) => row[3])).size, 249, 'each sample draws for itself');
+
+  const env = { JOB_COMPLETION_INDEX: '1', JOB_COMPLETIONS: '2' };
+  t.match((await cli(`${command} other`, { env })).json, { samples: 109, manifest: null });
+  const twins = await Promise.all([5, 64].map((size) => cli(`${command} other --shard 0/2 --batch-size ${size}`)));
+  t.match(twins, [{ code: 0 }, { code: 0 }]);
+  t.same(contentsOf('other'), contentsOf('out'));
+
+  const whole = rowsOf('out');
+  await cli('run spec.json many --shard-size 90 -o other --overwrite');
+  t.same(rowsOf('other'), whole, 'the draws follow the names, whatever the shards');
+});
+
+t.test('a run makes what is missing or cut, and sweeps up after a killed one', async (t) => {
+  const command = 'run spec.json many -o out --format tar --shard-size 50 --json';
+  await cli(command);
+  const whole = contentsOf('out');
+  rmSync('out/shard-000001.tar');
+  rmSync('out/_headrace/shard-000002.json');
+  truncateSync('out/shard-000004.tar', 512);
+  write({ 'out/_headrace/drafts/shard-000001.tar.0123456789abcdef': 'half' });
+  t.match((await cli(command)).json, { shards: { length: 3 }, skipped: 100, failed: [{ file: 'many/b/1007.png' }] });
+  t.same(contentsOf('out'), whole);
+});
+
+t.test('the shards of another job are refused, and left as they are', async (t) => {
+  cpSync('odd/a b', 'own', { recursive: true });
+  write({ 'flip.json': chain([['decoders.image'], ['flip']], {}, true) });
+  const run = (words: string) => cli(`run ${words} -o out --shard-size 1`);
+  await run('spec.json own');
+  const before = contentsOf('out');
+  const causes = {
+    'flip.json own': /another spec/,
+    'spec.json own --seed 1': /another seed/,
+    'spec.json own --format tar': /another --format/,
+    'spec.json own/x.png': /another list of input files/,
+  };
+  for (const [words, stderr] of Object.entries(causes)) t.match(await run(words), { code: 2, stderr });
+  utimesSync('own/x.png', 1, 1);
+  t.match(await run('spec.json own'), { code: 2, stderr: /shard-000001.json: .* has changed since/ });
+  t.same(contentsOf('out'), before);
+  rmSync('out/_headrace/shard-000001.json');
+  t.match(await run('spec.json own'), { code: 0, stdout: /Wrote 1 sample .* Kept 1/ });
+  rmSync('out/_headrace', { recursive: true });
+  t.match(await run('spec.json own'), { code: 2, stderr: /no record of what made that/ });
+});
+
+t.test('workers divide a reader, and go on in the middle of a batch', async (t) => {
+  const run = (shard: string) => cli(`run reader.json -o out --shard-size 25 --json --shard ${shard}`);
+  t.match((await run('1/2')).json, { manifest: null });
+  t.match(await run('0/3'), { code: 2, stderr: /another number of workers/ });
+  await run('0/2');
+  t.same(withoutDraws(rowsOf('out')), EVERY_GOOD);
+  t.match(manifestOf('out'), { failures: [{ key: 'b/1007.png' }], shards: { length: 10 }, classes: ['a', 'b'] });
+  const whole = contentsOf('out');
+  for (const number of [2, 6, 8]) rmSync(`out/shard-00000${number}.safetensors`);
+  t.match((await run('0/2')).json, { shards: { length: 3 } });
+  t.same(contentsOf('out'), whole);
+});
+
+t.test('on this host, files and batches of any size go through shared memory alone', async (t) => {
+  const large = { ...READER.nodes[1], id: 'large', op: 'resize', inputs: ['pixels'], args: { size: [400, 400] } };
+  await service.put('large', { ...READER, nodes: [...READER.nodes, large], outputs: [{ name: 'out', from: 'large' }] });
+  await service.put('skips', {
+    ...SPEC,
+    on_error: 'skip',
+    outputs: outputs.map((each) => ({ ...each, ragged: true })),
+  });
+  // Without a client, no call can take the other way.
+  const jobOf = async (name: string) =>
+    ({
+      server: { url },
+      pipeline: (await service.get(name)).json,
+      signal: new AbortController().signal,
+    }) as unknown as Job;
+  const samples = range(250).map((at) => ({ key: nameOf(at), name: nameOf(at), paths: [`many/${nameOf(at)}`] }));
+  const [calls, levels] = [new FileCalls(await jobOf('skips'), 2), [] as unknown[]];
+  for await (const { results } of calls.run(samples))
+    levels.push(...results.map(({ tensors }) => tensors.get('pixels')?.data[0]));
+  calls.close();
+  t.same(
+    levels,
+    EVERY_GOOD.map(([, level]) => level),
+  );
+  let count = 0;
+  for await (const batch of readEpoch(await jobOf('large'), { shard_id: 0, num_shards: 5 }))
+    count += batch.samples.length;
+  t.equal(count, 50);
+});
+
+t.test('what cannot be sharded is refused', async (t) => {
+  const causes = {
+    '--shard 2/2': /K from 0 to N - 1/,
+    '--shard 0/2 --overwrite': /one another's shards/,
+    '--shard-size 9 --format png': /Shards are tar, parquet or safetensors/,
+  };
+  for (const [flags, stderr] of Object.entries(causes))
+    t.match(await cli(`run spec.json odd -o out ${flags}`), { code: 2, stderr });
+  t.match(await cli('run spec.json odd -o out', { env: { JOB_COMPLETIONS: '2' } }), { code: 2, stderr: /JOB_COMP/ });
+  t.notOk(existsSync('out'));
+  write({ 'stacked.json': chain([['decoders.image']]) });
+  t.match(await cli('run stacked.json odd -o out --shard-size 9'), { code: 1, stderr: /declare it ragged/ });
+  t.same(filesIn('out'), ['_headrace/job.json']);
+});
+
+t.test('records of format 1 are still read', async (t) => {
+  cpSync(join(packageRoot, 'test/fixtures/run-records-1'), 'other', { recursive: true });
+  write({
+    'other/in/a/x.png': png(1, 1, 1),
+    'other/in/a/y.png': png(1, 1, 2),
+    'plain.json': chain([['decoders.image']]),
+  });
+  for (const file of ['x', 'y']) {
+    truncateSync(`other/in/a/${file}.png`, 100);
+    utimesSync(`other/in/a/${file}.png`, 1, 1);
+  }
+  t.match((await cli('run plain.json other/in -o other/shards --shard-size 1 --json')).json, {
+    skipped: 1,
+    samples: 1,
+  });
+  t.match((await cli('run plain.json other/in -o other/files --skip-existing --json')).json, { skipped: 1 });
+});
