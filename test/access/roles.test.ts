@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import t from 'tap';
+import type { FastifyInstance } from 'fastify';
+import t, { type Test } from 'tap';
 import { WebSocket } from 'ws';
 import { replaceFile } from '../../src/base/files.js';
-import type { OpenApiDocument } from '../../src/reference/openapi.js';
 import { type GrpcServices, methodsOf } from '../../src/triton/grpc/methods.js';
 import { Service, until } from '../support/service.js';
 import { adding } from '../store/rig.js';
@@ -31,6 +32,9 @@ const modelRoutes = ['/v2/models/{name}', '/v2/models/{name}/versions/{version}'
 const ROUTES = {
   nobody: [
     ...['/', '/docs', '/openapi.json', '/spec.schema.json'].map((path) => `GET ${path}`),
+    ...['json', 'yaml', 'static/*', 'static/index.html', 'static/swagger-initializer.js'].map(
+      (path) => `GET /docs/${path}`,
+    ),
     ...['/healthz', '/readyz', '/v2/health/live', '/v2/health/ready'].map((path) => `GET ${path}`),
   ],
   metrics: ['GET /metrics'],
@@ -86,15 +90,23 @@ async function outcomes(attempt: (headers: Record<string, string>) => Promise<un
   return codes.map((code) => (code === 'unauthorized' || code === 'forbidden' ? code : 'in'));
 }
 
+/** The routes of the next app, from its router, since OpenAPI leaves out those that are hidden. HEAD goes with GET. */
+function watchRoutes(t: Test): Set<string> {
+  const routes = new Set<string>();
+  const watch = (message: unknown) =>
+    void (message as { fastify: FastifyInstance }).fastify.addHook('onRoute', ({ method, url }) => {
+      const path = url.replaceAll(/:(\w+)/g, '{$1}').replace(/(?<=.)\/$/, '');
+      for (const each of [method].flat()) routes.add(`${each === 'HEAD' ? 'GET' : each} ${path}`);
+    });
+  subscribe('fastify.initialization', watch);
+  t.teardown(() => void unsubscribe('fastify.initialization', watch));
+  return routes;
+}
+
 t.test('each role against each route, the WebSocket and gRPC', async (t) => {
+  const served = watchRoutes(t);
   const service = await Service.start(t, { ...FLAGS, 'grpc-port': '0' });
-  const { paths } = (await service.get('/openapi.json')).json as unknown as OpenApiDocument;
-  const served = Object.entries(paths).flatMap(([path, methods]) =>
-    Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
-  );
-  const listed = Object.values(ROUTES).flat();
-  // OpenAPI leaves out the twins that take a model's version.
-  t.same(listed.filter((route) => !route.includes('{version}')).sort(), served.sort(), 'the table has every route');
+  t.same(Object.values(ROUTES).flat().sort(), [...served].sort(), 'the table has every route');
   for (const [least, routes] of Object.entries(ROUTES)) {
     for (const route of routes) {
       const [method = '', path = ''] = route.replaceAll(/\{\w+\}/g, 'none').split(' ');
