@@ -1,4 +1,4 @@
-# The chart fills in RELEASE, the matchers of its series, and MEMORY_LIMIT, the pod's in bytes.
+# The chart fills in RELEASE, the matchers of its series; MEMORY_LIMIT, the pod's in bytes; and its two thresholds.
 groups:
   - name: headrace
     rules:
@@ -52,12 +52,39 @@ groups:
         annotations:
           summary: '{{ $value | humanizePercentage }} of calls are refused. Add replicas or memory.'
 
+      # A call is cancelled when its client leaves.
+      - alert: HeadracePipelineFailing
+        expr: >-
+          sum by (namespace, job, pipeline, cause) (rate(headrace_call_failures_total{RELEASE, cause!="cancelled"}[5m]))
+          / ignoring (cause) group_left sum by (namespace, job, pipeline) (rate(headrace_call_duration_seconds_count{RELEASE}[5m]))
+          > FAILURE_PERCENT / 100
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: '{{ $value | humanizePercentage }} of the calls of {{ $labels.pipeline }} fail with {{ $labels.cause }}.'
+
+      # Readers make their batches ahead of need, so nobody may be waiting for a slow one.
+      - alert: HeadracePipelineSlow
+        expr: >-
+          histogram_quantile(0.99, sum by (namespace, job, pipeline, le) (rate(headrace_call_duration_seconds_bucket{RELEASE, transport!="reader"}[5m])))
+          > LATENCY_SECONDS
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: 'One in a hundred calls of {{ $labels.pipeline }} takes over {{ $value | humanizeDuration }}. Its /stats names the bottleneck.'
+
+      # A series of failures begins at its first, which a rate alone would miss.
       - alert: HeadraceInternalErrors
-        expr: sum by (namespace, job, pod) (rate(headrace_http_request_duration_seconds_count{RELEASE, status="500"}[10m])) > 0
+        expr: >-
+          sum by (namespace, job, pod) (
+          rate(headrace_http_request_duration_seconds_count{RELEASE, status="500"}[10m]) > 0
+          or rate(headrace_call_failures_total{RELEASE, cause="internal"}[10m]) > 0
+          or (headrace_call_failures_total{RELEASE, cause="internal"} unless headrace_call_failures_total{RELEASE} offset 10m)
+          )
         for: 5m
         labels: { severity: warning }
         annotations:
-          summary: '{{ $labels.pod }} answers with 500. Its log has each cause.'
+          summary: '{{ $labels.pod }} has internal errors. Its log has each cause.'
 
       - alert: HeadraceSlowStep
         expr: headrace_longest_step_seconds{RELEASE} > 150

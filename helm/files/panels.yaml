@@ -1,4 +1,20 @@
 # The dashboard, three panels a row. A query's key is its legend, and the chart fills in RELEASE.
+- title: Calls
+  unit: reqps
+  queries:
+    '{{pipeline}} {{transport}}': sum by (pipeline, transport) (rate(headrace_call_duration_seconds_count{RELEASE}[$__rate_interval]))
+- title: Latency of calls
+  unit: s
+  queries:
+    '{{pipeline}} {{transport}} median': histogram_quantile(0.5, sum by (pipeline, transport, le) (rate(headrace_call_duration_seconds_bucket{RELEASE}[$__rate_interval])))
+    '{{pipeline}} {{transport}} 99th percentile': histogram_quantile(0.99, sum by (pipeline, transport, le) (rate(headrace_call_duration_seconds_bucket{RELEASE}[$__rate_interval])))
+- title: Failed calls, by cause
+  unit: percentunit
+  queries:
+    '{{pipeline}} {{cause}}': >-
+      sum by (pipeline, cause) (rate(headrace_call_failures_total{RELEASE}[$__rate_interval]))
+      / ignoring (cause) group_left sum by (pipeline) (rate(headrace_call_duration_seconds_count{RELEASE}[$__rate_interval]))
+
 - title: Samples
   unit: ops
   queries:

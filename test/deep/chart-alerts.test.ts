@@ -27,6 +27,20 @@ const promtool = (verb: string, name: string, content: object) => {
 
 const REQUESTS = 'headrace_http_request_duration_seconds_count{route="/v1/pipelines/:name/run",status=';
 const GROWTH = 'headrace_growth_bytes_per_iteration{trend="rss"}';
+const failures = (cause: string, pipeline = 'a') =>
+  `headrace_call_failures_total{pipeline="${pipeline}",transport="websocket",cause="${cause}"}`;
+
+/** `total` calls a minute, of which `slow` take 2.5 to 10 s, and the others under 1 s. */
+function calls(pipeline: string, total: number, slow = 0, transport = 'websocket'): Record<string, string> {
+  const series = (part: string, more = '') =>
+    `headrace_call_duration_seconds_${part}{pipeline="${pipeline}",transport="${transport}"${more}}`;
+  const buckets = Object.entries({ 1: total - slow, 2.5: total - slow, 10: total, '+Inf': total });
+  return Object.fromEntries([
+    [series('count'), `0+${total}x60`],
+    ...buckets.map(([le, count]): [string, string] => [series('bucket', `,le="${le}"`), `0+${count}x60`]),
+  ]) as Record<string, string>;
+}
+
 /** An hour of one pod, a value a minute, in promtool's notation. */
 const HEALTHY = {
   'up{}': '1+0x60',
@@ -43,7 +57,11 @@ const HEALTHY = {
   [`${REQUESTS}"429"}`]: '0+1x60',
   'headrace_longest_step_seconds{}': '1+0x60',
   'headrace_unloaded_pipelines{}': '0+0x60',
+  ...calls('a', 60_000, 300),
+  ...calls('b', 100),
+  [failures('bad_samples')]: '0+600x60',
 };
+/** An alert that fires is its name, and then its pipeline and cause if it has those. */
 const CASES: [changes: Record<string, string>, firing: string[]][] = [
   [{}, []],
   [{ 'up{}': '0+0x60' }, ['HeadraceDown']],
@@ -55,12 +73,37 @@ const CASES: [changes: Record<string, string>, firing: string[]][] = [
   [{ 'headrace_pool_live_bytes{kind="pinned"}': '45+0x60' }, ['HeadracePoolNearBudget']],
   [{ [`${REQUESTS}"429"}`]: '0+10x60' }, ['HeadraceRefusingCalls']],
   [{ [`${REQUESTS}"500"}`]: '0+1x60' }, ['HeadraceInternalErrors']],
+  [{ [failures('internal')]: '0+1x60' }, ['HeadraceInternalErrors']],
+  // One alone, seven minutes ago; and one long ago.
+  [{ [failures('internal')]: '_x53 1+0x7' }, ['HeadraceInternalErrors']],
+  [{ [failures('internal')]: '1+0x60' }, []],
+  // A small pipeline's trouble must show beside a large one that is well.
+  [{ [failures('bad_samples', 'b')]: '0+6x60' }, ['HeadracePipelineFailing b bad_samples']],
+  [{ [failures('overloaded')]: '0+6000x60' }, ['HeadracePipelineFailing a overloaded']],
+  [{ [failures('bad_samples', 'b')]: '0+4x60' }, []],
+  [{ [failures('cancelled', 'b')]: '0+50x60' }, []],
+  [calls('b', 100, 2), ['HeadracePipelineSlow b']],
+  [calls('b', 100, 100, 'reader'), []],
   [{ 'headrace_longest_step_seconds{}': '200+0x60' }, ['HeadraceSlowStep']],
   [{ 'headrace_unloaded_pipelines{}': '1+0x60' }, ['HeadracePipelineNotLoaded']],
 ];
 
+const hourWith = (changes: Record<string, string>) => ({
+  interval: '1m',
+  input_series: Object.entries({ ...HEALTHY, ...changes }).map(([series, values]) => ({
+    series: series.replace('{', '{namespace="ml",job="web-headrace",pod="p",'),
+    values,
+  })),
+});
+
+function labelsOf(alert: string): string {
+  const names = ['alertname', 'pipeline', 'cause'];
+  const pairs = alert.split(' ').map((value, at) => `${names[at]}="${value}"`);
+  return `{${pairs.join()}}`;
+}
+
 t.same(
-  new Set(CASES.flatMap(([, firing]) => firing)),
+  new Set(CASES.flatMap(([, firing]) => firing.map((alert) => alert.split(' ')[0]))),
   new Set(rules.groups.flatMap((group) => group.rules.map(({ alert }) => alert))),
   'each alert has a case',
 );
@@ -68,22 +111,50 @@ promtool('check', 'alerts.json', rules);
 promtool('test', 'cases.json', {
   rule_files: ['alerts.json'],
   tests: CASES.map(([changes, firing]) => ({
-    interval: '1m',
-    input_series: Object.entries({ ...HEALTHY, ...changes }).map(([series, values]) => ({
-      series: series.replace('{', '{namespace="ml",job="web-headrace",pod="p",'),
-      values,
-    })),
+    ...hourWith(changes),
     promql_expr_test: [
       {
-        expr: 'count by (alertname) (ALERTS{alertstate="firing"})',
+        expr: 'count by (alertname, pipeline, cause) (ALERTS{alertstate="firing"})',
         eval_time: '1h',
-        exp_samples: firing.map((name) => ({ labels: `{alertname="${name}"}`, value: 1 })),
+        exp_samples: firing.map((alert) => ({ labels: labelsOf(alert), value: 1 })),
       },
     ],
   })),
 });
 
+const strict = render({
+  ...EVERYTHING,
+  monitoring: { ...EVERYTHING.monitoring, alerts: { enabled: true, failurePercent: 0.5, latencySeconds: 0.25 } },
+});
+t.match(JSON.stringify(strict.find('PrometheusRule')), /> 0\.5 \/ 100".*> 0\.25"/, 'the thresholds are values');
+
 const queries = dashboardQueries(chart).map((query) => query.replaceAll('$__rate_interval', '1m'));
 promtool('check', 'dashboard.json', {
   groups: [{ name: 'dashboard', rules: queries.map((expr, index) => ({ record: `query_${index}`, expr })) }],
+});
+
+const panel = (part: string) =>
+  (queries.find((query) => query.includes(part)) ?? '').replaceAll('$pod', '.*').replaceAll('[1m]', '[5m]');
+const expect = (expr: string, samples: Record<string, number>) => ({
+  expr: `round(${expr}, 1 / 64)`,
+  eval_time: '1h',
+  exp_samples: Object.entries(samples).map(([labels, value]) => ({ labels: `{${labels}}`, value })),
+});
+promtool('test', 'panels.json', {
+  tests: [
+    {
+      ...hourWith({ ...calls('a', 60_000), ...calls('b', 120, 120), [failures('bad_samples')]: '0+15000x60' }),
+      promql_expr_test: [
+        expect(panel('headrace_call_duration_seconds_count'), {
+          'pipeline="a",transport="websocket"': 1000,
+          'pipeline="b",transport="websocket"': 2,
+        }),
+        expect(panel('histogram_quantile(0.5,'), {
+          'pipeline="a",transport="websocket"': 0.5,
+          'pipeline="b",transport="websocket"': 6.25,
+        }),
+        expect(panel('headrace_call_failures_total'), { 'pipeline="a",cause="bad_samples"': 0.25 }),
+      ],
+    },
+  ],
 });

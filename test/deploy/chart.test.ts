@@ -178,6 +178,7 @@ t.test('a server has every metric of the alerts, the autoscaler and the dashboar
   const stored = chart.find('ConfigMap', 'web-headrace.thumbnails')?.data?.['pipeline.json'] ?? '';
   await service.put('thumbnails', (JSON.parse(stored) as { spec: object }).spec);
   t.equal((await service.post('thumbnails/run')).status, 200, "the manual's pipeline runs");
+  t.equal((await service.post('thumbnails/run?seed=1')).status, 422, 'failures have a series from their first');
   const served = (await service.get('/metrics')).bytes.toString().match(/^\w+/gm);
   for (const user of [full.find('PrometheusRule'), full.find('HorizontalPodAutoscaler'), dashboardQueries(full)]) {
     const used = JSON.stringify(user).match(/\b(headrace|process)_\w+/g);
