@@ -84,7 +84,8 @@ function checkLimits(spec: GivenSpec, { maxNodes, maxBatchSize }: SpecLimits): v
 /** Checks a spec's form. `name` is the one that it must have, and may leave out. */
 export function checkSpec(json: unknown, limits: SpecLimits, name?: string): GivenSpec {
   const given = withoutNulls(json);
-  const document = isRecord(given) ? { name, ...ownFields(given) } : given;
+  // A seed that is filled in takes the place of one that was given, so that both make the same revision.
+  const document = isRecord(given) ? { name, seed: -1, ...ownFields(given) } : given;
   const result = specSchema.safeParse(document);
   if (!result.success) throw toFault(result.error.issues, document);
 

@@ -34,17 +34,33 @@ class Request:
     deadline: float = math.inf
     #: What the other replicas are sent once it has succeeded, since the next call may go to any of them.
     for_others: "Request | None" = None
+    #: Whether that has a spec, which must get the seed of the response. A replica with a store of its own would draw
+    #: another, and so have another revision.
+    passes_seed: bool = False
+
+    def to_others(self, response: httpx.Response) -> "Request":
+        request = replace(cast(Request, self.for_others), is_quick=True)
+        if not self.passes_seed:
+            return request
+        spec = json.loads(cast(bytes, request.body)) | {"seed": response.json()["seed"]}
+        return replace(request, body=json.dumps(spec).encode())
 
 
 class RunOptions:
     """What a call brings beside its inputs."""
 
     def __init__(
-        self, seed: int | None = None, parameters: Mapping[str, Any] | None = None, timeout_seconds: float | None = None
+        self,
+        seed: int | None = None,
+        parameters: Mapping[str, Any] | None = None,
+        timeout_seconds: float | None = None,
+        traceparent: str | None = None,
     ) -> None:
         if timeout_seconds is not None and not 0 < timeout_seconds < math.inf:
             raise ValueError(f"timeout_seconds must be a number above 0, or None, not {timeout_seconds!r}.")
         self.seed, self.timeout_seconds = seed, timeout_seconds
+        #: As a header, and as a frame's metadata.
+        self.trace = {"traceparent": traceparent} if traceparent else {}
         self.parameters: dict[str, Any] = plain(parameters) if parameters else {}
 
 
@@ -120,7 +136,7 @@ def put(pipeline: Pipeline | Mapping[str, Any], *, promote: bool = True) -> Step
     spec = named_spec(pipeline)
     yield from uploaded(spec, to_others=True)
     request = replace(_put(spec, {}), query={} if promote else {"promote": "false"})
-    return (yield from _json(replace(request, for_others=request)))
+    return (yield from _json(replace(request, for_others=request, passes_seed=True)))
 
 
 def create(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
@@ -128,7 +144,8 @@ def create(pipeline: Pipeline | Mapping[str, Any]) -> Steps[Json]:
     spec = named_spec(pipeline)
     yield from uploaded(spec, to_others=True)
     put = _put(spec, {})
-    return (yield from _json(replace(put, method="POST", path="/v1/pipelines", is_repeatable=False, for_others=put)))
+    request = replace(put, method="POST", path="/v1/pipelines", is_repeatable=False)
+    return (yield from _json(replace(request, for_others=put, passes_seed=True)))
 
 
 def rehearsed(spec: Mapping[str, Any]) -> Steps[Json]:
@@ -239,6 +256,7 @@ def draw(pipeline: PipelineLike, options: RunOptions) -> Steps[bytes]:
     name = pipeline if isinstance(pipeline, str) else (yield from stored(pipeline))["name"]
     query = {"seed": options.seed, **{f"p.{key}": json.dumps(each) for key, each in options.parameters.items()}}
     headers = {} if options.timeout_seconds is None else {"headrace-timeout": milliseconds(options.timeout_seconds)}
+    headers |= options.trace
     return (yield Request("POST", path_of(name, "run"), None, query, headers, waits=False, is_repeatable=False)).content
 
 

@@ -22,7 +22,6 @@ from collections.abc import (
 )
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from dataclasses import replace
 from typing import Any, Concatenate, ParamSpec, TypeAlias, TypedDict, TypeVar, cast
 
 import httpx
@@ -236,9 +235,10 @@ class Client(BaseClient):
         seed: int | None = None,
         parameters: Parameters = None,
         timeout_seconds: float | None = None,
+        traceparent: str | None = None,
     ) -> Batch:
         """One batch: from `inputs`, or else from what was fed or from the readers. `seed` makes it repeatable."""
-        options = RunOptions(seed, parameters, timeout_seconds)
+        options = RunOptions(seed, parameters, timeout_seconds, traceparent)
         if inputs is None:
             return self._handed_over(self._runner.batch_of(self._perform(_calls.draw(pipeline, options))))
         return self._handed_over(self._runner.run(self._runner.prepare(pipeline, inputs, options)))
@@ -252,6 +252,7 @@ class Client(BaseClient):
         seed: int | None = None,
         parameters: Parameters = None,
         timeout_seconds: float | None = None,
+        traceparent: str | None = None,
         on_failure: OnFailure = None,
     ) -> Iterator[Batch]:
         """Runs each of `batches`, several at once, and gives the answers in order.
@@ -261,7 +262,7 @@ class Client(BaseClient):
             on_failure: Gets each failed batch's error in its turn, and the loop goes on. Without it, the loop raises.
         """
         _check_map(batches, in_flight)
-        options = RunOptions(seed, parameters, timeout_seconds)
+        options = RunOptions(seed, parameters, timeout_seconds, traceparent)
         self._perform(_calls.stored(pipeline))
         calls = (self._call_of_map(pipeline, inputs, options, index) for index, inputs in enumerate(batches))
         running: deque[tuple[Future[Batch], Call]] = deque()
@@ -367,7 +368,7 @@ class Client(BaseClient):
         if request.for_others:
             for other in self._servers.others_awake(server):
                 with self._informing(other):
-                    other.send(replace(request.for_others, is_quick=True))
+                    other.send(request.to_others(response))
         return response
 
 
@@ -399,9 +400,10 @@ class AsyncClient(BaseClient):
         seed: int | None = None,
         parameters: Parameters = None,
         timeout_seconds: float | None = None,
+        traceparent: str | None = None,
     ) -> Batch:
         """One batch: from `inputs`, or else from what was fed or from the readers. `seed` makes it repeatable."""
-        options = RunOptions(seed, parameters, timeout_seconds)
+        options = RunOptions(seed, parameters, timeout_seconds, traceparent)
         if inputs is None:
             return self._handed_over(self._runner.batch_of(await self._perform(_calls.draw(pipeline, options))))
         return self._handed_over(await self._run(self._runner.prepare(pipeline, inputs, options, copies="unlent")))
@@ -415,11 +417,12 @@ class AsyncClient(BaseClient):
         seed: int | None = None,
         parameters: Parameters = None,
         timeout_seconds: float | None = None,
+        traceparent: str | None = None,
         on_failure: OnFailure = None,
     ) -> AsyncIterator[Batch]:
         """As `Client.map`. An asynchronous source that waits for its next item holds back no result."""
         _check_map(batches, in_flight)
-        options = RunOptions(seed, parameters, timeout_seconds)
+        options = RunOptions(seed, parameters, timeout_seconds, traceparent)
         await self._perform(_calls.stored(pipeline))
         running: deque[asyncio.Task[Batch]] = deque()
         room, started = asyncio.Semaphore(in_flight - 1), asyncio.Semaphore(0)
@@ -549,7 +552,7 @@ class AsyncClient(BaseClient):
         if request.for_others:
             for other in self._servers.others_awake(server):
                 with self._informing(other):
-                    await other.send_async(replace(request.for_others, is_quick=True))
+                    await other.send_async(request.to_others(response))
         return response
 
 

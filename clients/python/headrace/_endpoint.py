@@ -205,7 +205,7 @@ class Tries:
         if is_away or error.status == 503:
             self._servers.leave(self._tried[-1])
         if self._spreads:
-            goes_elsewhere = is_away or is_busy or error.code == "pipeline_not_found"
+            goes_elsewhere = is_away or is_busy or error.code in ("pipeline_not_found", "revision_not_found")
         else:
             goes_elsewhere = (is_away or error.status == 503) and self._is_repeatable
         if goes_elsewhere and len(self._tried) < len(self._servers.each):

@@ -60,7 +60,7 @@ class Call:
             metadata["parameters"] = json.dumps(self.options.parameters)
         if self.deadline < math.inf:
             metadata["timeout"] = milliseconds(self.deadline - time.monotonic())
-        return Frame(inputs, metadata)
+        return Frame(inputs, metadata | self.options.trace)
 
     def sender(self, server: Server) -> Callable[[Request], httpx.Response]:
         return lambda request: server.send(replace(request, deadline=self.deadline + _GRACE_SECONDS))

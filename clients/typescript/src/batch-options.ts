@@ -7,6 +7,8 @@ export interface BatchOptions {
   parameters?: Readonly<Record<string, number | boolean | string | readonly number[]>>;
   /** A batch that takes longer, retries included, is cancelled with `deadline_exceeded`. */
   timeout_seconds?: number;
+  /** The W3C trace context that the server's spans continue. */
+  traceparent?: string;
 }
 
 /** The server's own word that a call is late keeps the stream, so the client waits this much longer for it. */
@@ -16,7 +18,9 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 export const metadataOf = ({
   parameters,
   timeout_seconds,
-}: BatchOptions): { parameters?: string; timeout?: string } => ({
+  traceparent,
+}: BatchOptions): { parameters?: string; timeout?: string; traceparent?: string } => ({
+  ...(traceparent && { traceparent }),
   ...(parameters && { parameters: JSON.stringify(parameters) }),
   ...(timeout_seconds !== undefined && { timeout: Math.max(timeout_seconds * 1000, 0.001).toFixed(3) }),
 });

@@ -34,6 +34,9 @@ function pathOf(name: string, ...rest: string[]): string {
   return `/v1/pipelines/${[name, ...rest].map(encodeURIComponent).join('/')}`;
 }
 
+/** For the other replicas. One with a store of its own would draw another seed, and so have another revision. */
+const withSeed = (spec: api.Spec, { seed }: api.Pipeline) => JSON.stringify({ ...spec, seed });
+
 /** A Headrace server. A method that does not give batches gives its route's JSON. */
 export class Client {
   readonly #servers: Servers;
@@ -65,7 +68,7 @@ export class Client {
   async create(spec: api.Spec, options?: CallOptions): Promise<api.Pipeline> {
     const call = { ...options, body: JSON.stringify(spec) };
     const created = await this.#json<api.Pipeline>('POST', '/v1/pipelines', call, false);
-    await this.#servers.inform('PUT', pathOf(created.name), call);
+    await this.#servers.inform('PUT', pathOf(created.name), { ...call, body: withSeed(spec, created) });
     return created;
   }
 
@@ -76,7 +79,7 @@ export class Client {
     const { promote, ...rest } = options;
     const call = { ...rest, query: { promote }, body: JSON.stringify(spec) };
     const stored = await this.#json<api.Pipeline>('PUT', pathOf(spec.name), call);
-    await this.#servers.inform('PUT', pathOf(spec.name), call);
+    await this.#servers.inform('PUT', pathOf(spec.name), { ...call, body: withSeed(spec, stored) });
     return stored;
   }
 
@@ -224,9 +227,9 @@ export class Client {
   /** It makes the frame before it first waits, since the caller may then fill its arrays again. */
   async #run(name: string, inputs: Inputs, options: RunOptions): Promise<Batch> {
     const { signal, retry_seconds, probe_seconds, id, seed, sample_ids, ...rest } = options;
-    const { parameters, timeout_seconds, ...ofReaders } = rest;
+    const { parameters, timeout_seconds, traceparent, ...ofReaders } = rest;
     const own = {
-      ...metadataOf({ parameters, timeout_seconds }),
+      ...metadataOf({ parameters, timeout_seconds, traceparent }),
       ...(sample_ids && { sample_ids: JSON.stringify(sample_ids) }),
     };
     const metadata = { ...own, ...(id !== undefined && { id }), ...(seed !== undefined && { seed: `${seed}` }) };
@@ -253,7 +256,7 @@ export class Client {
   async #draw(name: string, options: RunOptions): Promise<Batch> {
     const { signal, retry_seconds, probe_seconds, id, seed, sample_ids, ...rest } = options;
     if (sample_ids) throw new TypeError('sample_ids go with inputs, and this call has none.');
-    const { parameters, timeout_seconds, ...ofReaders } = rest;
+    const { parameters, timeout_seconds, traceparent, ...ofReaders } = rest;
     const { timeout } = metadataOf({ timeout_seconds });
     // The server drops a fed batch that it has refused three times, and a retry would then give the next in its place.
     const set = Object.entries(parameters ?? {}).map(([key, value]) => [`p.${key}`, String(value)] as const);
@@ -261,7 +264,7 @@ export class Client {
       signal,
       retry_seconds: retry_seconds ?? 0,
       query: { ...ofReaders, ...Object.fromEntries(set), id, seed },
-      headers: { accept: FRAME, ...(timeout && { 'headrace-timeout': timeout }) },
+      headers: { accept: FRAME, ...(timeout && { 'headrace-timeout': timeout }), ...(traceparent && { traceparent }) },
     };
     const response = await this.#servers.request('POST', pathOf(name, 'run'), call, false);
     return new Batch(new Uint8Array(await this.#servers.bodyOf(response, FRAME, signal)));

@@ -3,7 +3,7 @@ const LINK = [...CALL, 'prefetch', 'probe_seconds', 'on_failure', 'device'];
 const SHARD = ['shard_id', 'num_shards', 'last_batch'];
 const EPOCH = [...SHARD, 'first_epoch', 'listing', 'order_version'];
 
-const BATCH = ['seed', 'parameters', 'timeout_seconds'];
+const BATCH = ['seed', 'parameters', 'timeout_seconds', 'traceparent'];
 
 const OPTIONS = {
   Client: ['token', 'retry_seconds'],

@@ -121,12 +121,13 @@ export class Servers {
   }
 
   /** Repeats a change on the other replicas, since the next call may go to any. One that misses it is left for a while. */
-  async inform(method: string, path: string, { body, signal }: RequestOptions): Promise<void> {
+  async inform(method: string, path: string, { body, query, signal }: RequestOptions): Promise<void> {
     const others = this.#urls.filter((url) => url !== this.url && this.#isAwake(url));
     const informOne = async (url: string) => {
       const limit = AbortSignal.timeout(REST_MS);
       const response = await this.fetch(url, method, path, {
         body,
+        query,
         signal: signal ? AbortSignal.any([signal, limit]) : limit,
       }).catch(() => signal?.throwIfAborted());
       await response?.body?.cancel();
@@ -153,7 +154,7 @@ export class Servers {
         const isBusy = (status === 429 || status === 503) && !isFinal;
         if (isAway || status === 503) this.leave(url);
         const goesElsewhere = spreads
-          ? isAway || isBusy || code === 'pipeline_not_found'
+          ? isAway || isBusy || code === 'pipeline_not_found' || code === 'revision_not_found'
           : (isAway || status === 503) && repeatable;
         if (goesElsewhere && tried.length < this.#urls.length) continue;
         if (!isBusy && !(isAway && outlastsOutage)) throw error;

@@ -33,8 +33,9 @@ export async function* map(
   onlyInput: (options: CallOptions) => Promise<string>,
 ): AsyncGenerator<Batch, void, void> {
   checkBounds(options);
-  const { prefetch = 8, in_flight = prefetch, seed, on_failure, parameters, timeout_seconds, ...call } = options;
-  const shared = metadataOf({ parameters, timeout_seconds });
+  const { prefetch = 8, in_flight = prefetch, on_failure, ...ofCalls } = options;
+  const { seed, parameters, timeout_seconds, traceparent, ...call } = ofCalls;
+  const shared = metadataOf({ parameters, timeout_seconds, traceparent });
   const ended = new AbortController();
   const abort = () => ended.abort(call.signal?.reason);
   const each = { ...call, signal: ended.signal };
