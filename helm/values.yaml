@@ -189,9 +189,24 @@ monitoring:
     tlsConfig: {}
   alerts:
     enabled: false
+    # Of a pipeline's calls, for any one cause.
+    failurePercent: 5
+    # For the 99th percentile of a pipeline's calls. It is exact at a bound of the histogram, such as 0.25, 1 or 2.5.
+    latencySeconds: 2.5
   dashboard:
     enabled: false
     labels: { grafana_dashboard: '1' }
+
+# OpenTelemetry traces. Other OTEL_ variables go in extraEnv.
+tracing:
+  # An OTLP receiver, such as http://collector.monitoring:4318. Without one, tracing is off.
+  endpoint: ''
+  # http/protobuf, http/json or grpc
+  protocol: http/protobuf
+  # The share of calls that are traced, where the caller sends no traceparent.
+  sampleRatio: 0.01
+  # A Secret whose key `headers` has the receiver's headers, such as authorization=Bearer%20TOKEN
+  headersSecret: ''
 
 serviceAccount:
   # false uses an existing account, which `name` must give.

@@ -37,6 +37,7 @@ import { streamRoutes } from './routes/stream.js';
 import { tritonRoutes } from './routes/triton.js';
 import type { Settings } from './settings.js';
 import { type Drainable, Shutdown } from './shutdown.js';
+import { startTracing } from './stats/tracing/index.js';
 import { openStore } from './store/open.js';
 import { SocketThreads } from './streams/threads/socket-threads.js';
 import { GrpcServer } from './triton/grpc/server.js';
@@ -70,6 +71,7 @@ export async function buildApp(
   app.setSerializerCompiler(serializerCompiler);
 
   const { store, isNew } = await openStore(settings, app.log);
+  const tracing = await startTracing(app.log);
   const readers = new ReaderThreads(addon, settings, (err) => app.log.error({ err }, 'A reader thread died'));
   const registry = new Registry(addon, readers, store, settings, app.log, (change) =>
     app.log.info(change, 'A pipeline expired'),
@@ -90,7 +92,7 @@ export async function buildApp(
     idleReleaseMs: idleReleaseSeconds * 1000,
     isOverloaded: () => admission.isOverloaded,
     threads: {
-      heaps: () => [...sockets.heaps(), ...readers.heaps()],
+      heaps: () => [...sockets.heaps(), ...readers.heaps(), ...(tracing ? [tracing.heap] : [])],
       stopIdle: async () =>
         void (await Promise.all([sockets.stopIdle(), registry.suspendIdle().then(() => readers.stopIdle())])),
     },
@@ -100,6 +102,7 @@ export async function buildApp(
     monitor.stop();
     await registry.close();
     await Promise.all([sockets.stop(), readers.stop()]);
+    await tracing?.stop();
   });
 
   useProblems(app);

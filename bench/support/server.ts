@@ -51,6 +51,7 @@ export class Server {
     work: (server: Server) => Promise<T>,
     dataRoot?: string,
     stateDir?: string,
+    { env = {}, script = new URL('serve.js', import.meta.url) }: { env?: NodeJS.ProcessEnv; script?: URL } = {},
   ): Promise<T> {
     const [[port, grpcPort], state] = [
       await twoFreePorts(),
@@ -64,8 +65,8 @@ export class Server {
       HEADRACE_STATE_DIR: state,
       ...(dataRoot && { HEADRACE_DATA_ROOTS: dataRoot }),
     };
-    const child = fork(new URL('serve.js', import.meta.url), {
-      env: { ...process.env, ...settings },
+    const child = fork(script, {
+      env: { ...process.env, ...settings, ...env },
       execArgv: [],
       stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
     });
@@ -154,6 +155,15 @@ export class Server {
 
   descriptors(): number {
     return readdirSync(`/proc/${this.#process.pid}/fd`).length;
+  }
+
+  /** To the nanosecond, unlike `cpuSeconds`, but only of the threads that are alive. */
+  threadSeconds(): number {
+    const tasks = `/proc/${this.#process.pid}/task`;
+    return readdirSync(tasks).reduce(
+      (sum, id) => sum + parseInt(readFileSync(`${tasks}/${id}/schedstat`, 'utf8')) / 1e9,
+      0,
+    );
   }
 
   cpuSeconds(): number {

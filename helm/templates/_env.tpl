@@ -36,6 +36,20 @@
 ) | toJson -}}
 {{- end -}}
 
+{{/* An upgrade with --reuse-values has only the keys that the user gave. */}}
+{{- define "headrace.tracingEnv" -}}
+{{- $tracing := .Values.tracing }}
+- { name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ quote $tracing.endpoint }} }
+- { name: OTEL_EXPORTER_OTLP_PROTOCOL, value: {{ $tracing.protocol | default "http/protobuf" | quote }} }
+- { name: OTEL_TRACES_SAMPLER, value: parentbased_traceidratio }
+- { name: OTEL_TRACES_SAMPLER_ARG, value: {{ dig "sampleRatio" 0.01 $tracing | quote }} }
+- { name: OTEL_SERVICE_NAME, value: {{ include "headrace.fullname" . | quote }} }
+- { name: OTEL_RESOURCE_ATTRIBUTES, value: {{ print "k8s.namespace.name=" .Release.Namespace | quote }} }
+{{- with $tracing.headersSecret }}
+- { name: OTEL_EXPORTER_OTLP_HEADERS, valueFrom: { secretKeyRef: { name: {{ quote . }}, key: headers } } }
+{{- end }}
+{{- end -}}
+
 {{- define "headrace.env" -}}
 {{- range $key, $value := include "headrace.settings" . | fromJson }}
 {{- with include "headrace.text" $value }}
@@ -46,6 +60,7 @@
 {{- if and .Values.gpu.enabled (not .Values.gpu.exclusive) }}
 - { name: NVIDIA_VISIBLE_DEVICES, value: all }
 {{- end }}
+{{- if (.Values.tracing).endpoint }}{{ include "headrace.tracingEnv" . }}{{ end }}
 {{- with .Values.extraEnv }}
 {{ toYaml . }}
 {{- end }}

@@ -1,5 +1,6 @@
 #include "binding/exports.h"
 #include "binding/mailbox.h"
+#include "exec/timeline.h"
 
 namespace headrace::binding {
 namespace {
@@ -98,6 +99,34 @@ Napi::Value result_to_js(Napi::Env env, Answer answer, std::shared_ptr<Caller> c
       .done();
 }
 
+Napi::Value timeline_to_js(Napi::Env env, const Timeline& timeline) {
+  const auto ms = [](Clock::duration time) { return std::chrono::duration<double, std::milli>(time).count(); };
+  constexpr const char* kNames[Timeline::kStages] = {"plan", "decode", "compute", "deliver"};
+  Record record(env);
+  for (int stage = 0; stage < Timeline::kStages; ++stage) {
+    const auto stretch = timeline.stretch(static_cast<Timeline::Stage>(stage));
+    if (!stretch) continue;
+    record.set(kNames[stage], Record(env)
+                                  .set("from", ms(stretch->from.time_since_epoch()))
+                                  .set("to", ms(stretch->to.time_since_epoch()))
+                                  .set("busy", ms(stretch->busy))
+                                  .done());
+  }
+  return record.done();
+}
+
+// A call that has failed has a timeline too, which goes with its error.
+Napi::Value timed_result_to_js(Napi::Env env, Answer answer, std::shared_ptr<Caller> caller, const Timeline& timeline) {
+  try {
+    const Napi::Value result = result_to_js(env, std::move(answer), std::move(caller));
+    result.As<Napi::Object>().Set("timeline", timeline_to_js(env, timeline));
+    return result;
+  } catch (Napi::Error& error) {
+    error.Set("timeline", timeline_to_js(env, timeline));
+    throw;
+  }
+}
+
 Napi::Value run(const Napi::CallbackInfo& info) {
   const Napi::Env env = info.Env();
   const Napi::Promise::Deferred deferred(env);
@@ -106,10 +135,13 @@ Napi::Value run(const Napi::CallbackInfo& info) {
     auto pipeline = process().pipeline(int_of(info[0]));
     Request request = request_of(given);
     if (!info[2].IsUndefined()) request.destination = destination_of(info[2]);
-    request.answer = [post = Mailbox::of(env).expect(deferred, given, request.caller),
-                      caller = request.caller](Answer answer) {
-      post(outcome_of(std::move(answer),
-                      [caller](Napi::Env in, Answer arrived) { return result_to_js(in, std::move(arrived), caller); }));
+    if (info[3].ToBoolean()) request.timeline = std::make_shared<Timeline>();
+    request.answer = [post = Mailbox::of(env).expect(deferred, given, request.caller), caller = request.caller,
+                      timeline = request.timeline](Answer answer) {
+      post(outcome_of(std::move(answer), [caller, timeline](Napi::Env in, Answer arrived) {
+        return timeline ? timed_result_to_js(in, std::move(arrived), caller, *timeline)
+                        : result_to_js(in, std::move(arrived), caller);
+      }));
     };
     process().engine.submit(std::move(pipeline), std::move(request));
   } catch (...) {

@@ -1,6 +1,7 @@
 #include "exec/call.h"
 
 #include "core/health.h"
+#include "exec/timeline.h"
 
 namespace headrace {
 namespace {
@@ -61,6 +62,14 @@ void find_pinned_inputs(Call& call, const HostPool& pool) {
       sample.pinned |= lies_in(pinned, sample.data);
     }
   }
+}
+
+void note_step(const Call& call, const Step& step, Clock::time_point from, Clock::time_point to) {
+  Timeline* timeline = call.request.timeline.get();
+  if (!timeline || step.kind == StepKind::kView) return;
+  if (step.op_name.starts_with("decoders.")) return timeline->add(Timeline::kDecode, from, to);
+  // The other early steps are part of planning.
+  if (!step.early) timeline->add(step.kind == StepKind::kDeliver ? Timeline::kDeliver : Timeline::kCompute, from, to);
 }
 
 Answer answer_for(Call& call) {

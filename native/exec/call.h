@@ -115,6 +115,9 @@ void find_pinned_inputs(Call& call, const HostPool& pool);
 // Records that `step` failed the sample, in words that name the node.
 void fail_sample(Sample& sample, const Step& step, const Error& cause);
 
+// Adds the time that `step` took to the call's timeline, if it has one.
+void note_step(const Call& call, const Step& step, Clock::time_point from, Clock::time_point to);
+
 // Runs `work` for one sample, and gives the sample's `too_large` if the budget could never hold what that needs.
 std::optional<Error> work_alone(Sample& sample, const Lane& lane, const std::function<void()>& work);
 

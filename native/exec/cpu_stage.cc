@@ -54,6 +54,7 @@ void run_cpu_stages(Sample& sample, size_t first, size_t last, const Lane& lane)
       });
     });
     pipeline.count([&](PipelineStats& stats) { stats.step_seconds[index] += seconds_since(start); });
+    if (sample.call->request.timeline) note_step(*sample.call, step, start, Clock::now());
     if (sample.failure) fail_sample(sample, step, Error(*sample.failure));
   });
 }

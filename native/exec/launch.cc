@@ -25,6 +25,7 @@ class Launch {
     const bool on_gpu = delivers_to_gpu || std::any_of(steps.begin(), steps.end(),
                                                        [](const Step& step) { return step.place == Place::kGpu; });
     const std::vector<double> seconds = on_gpu ? run_on_stream(first, last) : run_on_host(first, last);
+    note_steps(seconds);
     pipeline_.count([&](PipelineStats& stats) {
       stats.launches += !keep_;
       for (size_t place = 0; place < ran_.size(); ++place) stats.step_seconds[ran_[place]] += seconds[place];
@@ -32,6 +33,22 @@ class Launch {
   }
 
  private:
+  // A GPU gives only how long each step took. They ran one after another, and the last has just ended.
+  void note_steps(const std::vector<double>& seconds) const {
+    std::vector<const Call*> traced;
+    for (const Sample* sample : samples_) {
+      if (sample->call->request.timeline && std::ranges::find(traced, sample->call) == traced.end())
+        traced.push_back(sample->call);
+    }
+    if (traced.empty()) return;
+    auto to = Clock::now();
+    for (size_t place = ran_.size(); place-- > 0;) {
+      const auto from = to - std::chrono::round<Clock::duration>(std::chrono::duration<double>(seconds[place]));
+      for (const Call* call : traced) note_step(*call, plan_.steps[ran_[place]], from, to);
+      to = from;
+    }
+  }
+
   std::vector<double> run_on_host(size_t first, size_t last) {
     std::vector<double> seconds;
     for (size_t index = first; index < last; ++index) {

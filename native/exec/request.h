@@ -19,6 +19,7 @@ struct Caller : Lifetime {
 };
 
 class Mapping;
+class Timeline;
 
 // Dense host memory of any alignment, which must stay untouched until the call is answered.
 struct InputSample {
@@ -97,6 +98,8 @@ struct Request {
   std::vector<Constant> parameters = {};
   // Samples that the caller could not get. Their inputs are not read.
   std::vector<SampleFailure> failures = {};
+  // Only a call that is traced has one.
+  std::shared_ptr<Timeline> timeline = {};
 };
 
 }  // namespace headrace

@@ -3,6 +3,7 @@
 #include "core/health.h"
 #include "core/thread_role.h"
 #include "exec/cpu_stage.h"
+#include "exec/timeline.h"
 
 namespace headrace {
 namespace {
@@ -337,6 +338,7 @@ std::optional<Error> Scheduler::work(const Turn& turn, Lane lane, std::unique_pt
       if (turn.call->cancelled()) return std::nullopt;
       const auto start = Clock::now();
       prepare(*turn.call, lane);
+      if (const auto& timeline = turn.call->request.timeline) timeline->add(Timeline::kPlan, start, Clock::now());
       turn.call->pipeline->count([&](PipelineStats& stats) {
         stats.wait_seconds += seconds_between(turn.call->submitted_at, start);
         stats.plan_seconds += seconds_since(start);

@@ -1,3 +1,4 @@
+import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
 import { getHeapStatistics, setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -61,7 +62,16 @@ async function usage(after?: Cleaning): Promise<HeapUsage> {
 export const ownHeap: JsHeap = { usage };
 
 type Order<Command> = { command: Command } | { heap: Cleaning | undefined };
-type Report<Event> = { ticket: number; reply: unknown } | { event: Event };
+type Report<Event> = { ticket: number; reply: unknown } | { event: Event } | { topic: string; note: unknown };
+
+/** On the main thread, emits what any thread gives to `tellMainThread`. */
+export const notes = new EventEmitter();
+
+/** For news that is the same whichever thread it comes from. */
+export function tellMainThread(topic: string, note: unknown): void {
+  if (parentPort) parentPort.postMessage({ topic, note } satisfies Report<never>);
+  else notes.emit(topic, note);
+}
 
 interface WorkerOptions<Event> {
   /** Within the compiled source, even where this module runs from TypeScript: a thread has no loader for that. */
@@ -97,6 +107,7 @@ export class WorkerThread<Command, Event = never> implements JsHeap {
     });
     this.worker.on('error', (error) => options.onCrash(error));
     this.worker.on('message', (report: Report<Event>) => {
+      if ('topic' in report) return void notes.emit(report.topic, report.note);
       if ('event' in report) return options.onEvent?.(report.event);
       this.replies.get(report.ticket)?.(report.reply);
       this.replies.delete(report.ticket);

@@ -1,5 +1,6 @@
 import type {
   Addon,
+  EngineError,
   Lease,
   Plan,
   MappingSpan,
@@ -15,14 +16,13 @@ import type { Admission } from '../limits/admission.js';
 import { isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
 import type { CallRecord, RecordedVersion } from '../stats/call-record.js';
 import { type CounterCells, countLatency, type LatencyCells } from '../stats/counters.js';
+import { type Trace, traceTime } from '../stats/tracing/contract.js';
 import { checkParameter, constantOf, type ParameterRule, type ParameterValue } from './parameters.js';
 
 /** One version of a pipeline, as the engine knows it. It is plain data, so it can be posted to a worker thread. */
 export interface Runnable extends RecordedVersion {
   handle: number;
   plan: Plan;
-  /** That of its spec, unless it is only a part of a preview. */
-  revision?: string;
   /** The inputs that have `repeat_last`. */
   repeated?: string[];
   batchSize: number;
@@ -65,12 +65,14 @@ export type Batch = Pick<RunRequest, 'inputs' | 'seed' | 'source' | 'sampleIds' 
 /** What JavaScript and the engine keep about a waiting sample, outside the pools. */
 const BYTES_ABOUT_A_SAMPLE = 512;
 const NEGLIGIBLE_BYTES = 256 * 1024;
+/** A reader's batch with odd samples may run many times. */
+const MOST_TRACED_RUNS = 8;
 /** Node's timers take no more. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 /**
  * One piece of work for the engine, whichever protocol or reader asked for it. It is admitted, holds a version of its
- * pipeline and the memory lent to it, can be cancelled or run out of time, and is counted in the stats.
+ * pipeline and the memory lent to it, can be cancelled or run out of time, and is counted and traced.
  */
 export class Call<Version extends Runnable = Runnable> {
   readonly version: Version;
@@ -133,6 +135,11 @@ export class Call<Version extends Runnable = Runnable> {
     this.deadline = { at, ms, timer: setTimeout(() => this.expire(), ms) };
   }
 
+  /** Continues the trace that a frame's metadata or a request's parameters name, if they do. */
+  continueTrace(fields: object): void {
+    this.options.record?.continueTrace(fields);
+  }
+
   /** Whether any request has been refused, or has had to wait for memory, in about that time. */
   othersLackedRoom(withinMs: number): boolean {
     return Boolean(this.options.queue?.admission.isOverloaded) || this.addon.wasRefused('requests', withinMs);
@@ -192,7 +199,8 @@ export class Call<Version extends Runnable = Runnable> {
       const { patienceMs, reader } = this.options;
       const parameters = [...this.parameters].map(([name, value]) => constantOf(name, value));
       const request = { caller, inputs, seed, source, sampleIds, failures, parameters, timeoutMs, patienceMs, reader };
-      return this.addon.run(handle, request, destination);
+      const trace = this.options.record?.trace;
+      return trace ? this.runTraced(trace, request, destination) : this.addon.run(handle, request, destination);
     }).finally(() => {
       countLatency(latency, startedAt);
       this.freeAll();
@@ -222,6 +230,14 @@ export class Call<Version extends Runnable = Runnable> {
     this.freeAll();
     this.cancel(ENDED);
     this.source.release(this.version);
+  }
+
+  private async runTraced(trace: Trace, request: RunRequest, destination?: number | MappingSpan[]) {
+    const [from, samples] = [traceTime(), request.inputs[0]?.length ?? this.version.batchSize];
+    const running = this.addon.run(this.version.handle, request, destination, true);
+    const { timeline } = await running.catch((error: unknown) => error as EngineError);
+    if (trace.runs.length < MOST_TRACED_RUNS) trace.runs.push({ from, to: traceTime(), samples, timeline });
+    return running;
   }
 
   private stopWaiting(): void {

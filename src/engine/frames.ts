@@ -70,6 +70,7 @@ export function batchOfFrame(
   call: Call,
   names: readonly string[] = call.version.plan.inputs.map(({ name }) => name),
 ): Batch {
+  call.continueTrace(frame.metadata);
   // Names come first, so that a frame of many stray tensors is refused before any is split into samples.
   for (const key of frame.tensors.keys()) {
     const name = batchNameOf(key);

@@ -213,7 +213,8 @@ export class Pipeline implements VersionSource<PipelineVersion> {
 
   /** The pipeline itself holds its current version. */
   private adopt(): void {
-    this.compiled.version.calls = this.calls;
+    const { spec, version } = this.compiled;
+    [version.pipeline, version.calls] = [spec.name, this.calls];
     this.lastBatches.clear();
     this.fed.setInputs(this.acquire().plan.inputs.map(({ name }) => name));
   }

@@ -19,9 +19,11 @@ export const CALL: FastifyContextConfig = { transport: 'http' };
 
 /** Undefined on a route that does not count, such as a preview. */
 export function recordOf(reply: FastifyReply): CallRecord | undefined {
-  const { transport } = reply.request.routeOptions.config;
-  if (transport) reply.callRecord ??= new CallRecord(transport, undefined, performance.now() - reply.elapsedTime);
-  return reply.callRecord;
+  const { routeOptions, raw } = reply.request;
+  const { transport } = routeOptions.config;
+  if (!transport) return undefined;
+  const startedAt = performance.now() - reply.elapsedTime;
+  return (reply.callRecord ??= new CallRecord(transport, undefined, startedAt).continueTrace(raw.headers));
 }
 
 /** Counts the calls that fail, at whichever step from the check of the query to the rendering of the response. */

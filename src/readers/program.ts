@@ -1,4 +1,5 @@
 import type { Graph } from '../addon/types.js';
+import type { TraceParent } from '../stats/tracing/contract.js';
 import type { CheckedArguments } from './arguments.js';
 import type { Batching, OrderVersion, Sharding } from './order/sharding.js';
 
@@ -83,4 +84,6 @@ export interface ReadRequest extends Partial<Sharding> {
   counts?: number;
   /** Whether outputs of text also come as strings and numbers. */
   text?: boolean;
+  /** The trace that its batches continue. */
+  traceParent?: TraceParent | undefined;
 }

@@ -1,6 +1,7 @@
 import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { WebSocket, WebSocketServer } from 'ws';
+import { traceParentIn } from '../stats/tracing/contract.js';
 import { InputStream } from './input-stream.js';
 import { type LiveRequest, LiveStream } from './live-stream.js';
 import { type ProducerHandle, ReaderStream } from './reader-stream.js';
@@ -92,7 +93,7 @@ export function openStream(upgrade: Upgrade, options: Omit<StreamOptions, 'store
   // A client's protocol error: ws answers it with the fitting close code.
   socket.on('error', () => undefined);
   answerPings(socket);
-  const own = { ...options, gpu, parameters, store: inbox };
+  const own = { ...options, gpu, parameters, store: inbox, traceParent: traceParentIn(headers) };
   if (producer && 'side' in producer) stream = new SideSocket(socket, producer.port, own);
   else if (live) stream = new LiveStream(socket, live, own);
   else stream = producer ? new ReaderStream(socket, producer, own) : new InputStream(socket, own);

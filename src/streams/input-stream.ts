@@ -143,7 +143,9 @@ export class InputStream extends Stream {
   }
 
   private async start(incoming: Incoming): Promise<void> {
-    const record = incoming.type === 'slots' ? undefined : new CallRecord('websocket', this.options.recorded);
+    const { recorded, traceParent } = this.options;
+    const record =
+      incoming.type === 'slots' ? undefined : new CallRecord('websocket', recorded).continueTrace(traceParent);
     const exchange: Exchange = { bytes: 0, record };
     this.frames++;
     this.order.push(exchange);

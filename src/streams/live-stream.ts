@@ -311,7 +311,8 @@ export class LiveStream extends Stream {
 
   private async run(version: LiveVersion, samples: MediaTaken['samples']): Promise<void> {
     const held = { acquire: () => version, release: () => undefined };
-    const options = { caller: this.caller, patienceMs: PATIENCE_MS, isLive: true, record: new CallRecord('live') };
+    const record = new CallRecord('live').continueTrace(this.options.traceParent);
+    const options = { caller: this.caller, patienceMs: PATIENCE_MS, isLive: true, record };
     const call = new Call(this.options.addon, held, options);
     for (const { lease } of samples) call.adopt(lease);
     const [about, slot] = [this.info, this.slots.take()];

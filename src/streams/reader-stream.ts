@@ -88,7 +88,7 @@ export class ReaderStream extends Stream {
   }
 
   private startBatches(checkpoint: string | undefined): void {
-    this.consumer.start(this.caller, { ...this.handle.request, checkpoint });
+    this.consumer.start(this.caller, { ...this.handle.request, checkpoint, traceParent: this.options.traceParent });
   }
 
   private async makeSlots(message: SlotsMessage): Promise<void> {

@@ -8,6 +8,7 @@ import type { Problem } from '../errors/problem.js';
 import { type LooseBytes, StallWatch } from '../limits/budget.js';
 import type { Settings } from '../settings.js';
 import type { RecordedVersion } from '../stats/call-record.js';
+import type { TraceParent } from '../stats/tracing/contract.js';
 import { Slots } from './slots.js';
 import type { Inbox } from './wire/inbox.js';
 
@@ -52,6 +53,8 @@ export interface StreamOptions {
   gpu?: number | undefined;
   /** From the query, for the messages that do not set them. */
   parameters?: [name: string, value: unknown][];
+  /** From the handshake, for the calls that name no trace of their own. */
+  traceParent?: TraceParent | undefined;
   /** Told of faults that are the server's own. */
   onFault(problem: Problem): void;
 }

@@ -46,6 +46,7 @@ export async function infer<Answer>(
 ): Promise<Answer> {
   const { plan } = call.version;
   const { request, attached } = await encoding.read();
+  call.continueTrace(request.parameters);
   call.setParameters(pipelineParameters(request, call.version.parameters?.map(({ name }) => name) ?? []));
   const spans = new Spans(addon, regions);
   let answer: Answer;

@@ -38,7 +38,7 @@ function calls(pipeline: string, total: number, slow = 0, transport = 'websocket
   return Object.fromEntries([
     [series('count'), `0+${total}x60`],
     ...buckets.map(([le, count]): [string, string] => [series('bucket', `,le="${le}"`), `0+${count}x60`]),
-  ]) as Record<string, string>;
+  ]);
 }
 
 /** An hour of one pod, a value a minute, in promtool's notation. */

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import type { V1Pod } from '@kubernetes/client-node';
 import t from 'tap';
 import { loadSettings } from '../../src/settings.js';
+import { protocolIn } from '../../src/stats/tracing/index.js';
 import { adding } from '../store/rig.js';
 import { Service } from '../support/service.js';
 import { DIGEST, EVERYTHING, helm, manifestsIn, render } from './chart.js';
@@ -22,6 +23,14 @@ t.test('common labels are on everything, and in no selector', async (t) => {
     matchLabels: { 'app.kubernetes.io/name': 'headrace', 'app.kubernetes.io/instance': 'web' },
   });
   t.equal(testPodOf(full).metadata?.labels?.['app.kubernetes.io/name'], 'headrace-test', 'the Service skips the test');
+});
+
+t.test('tracing is off until it has an endpoint', async (t) => {
+  t.notMatch(Object.keys(render().env).join(), 'OTEL_');
+  t.equal(protocolIn(full.env), 'grpc');
+  t.has(full.env, { OTEL_TRACES_SAMPLER_ARG: '0', OTEL_SERVICE_NAME: 'web-headrace' });
+  const headers = full.pod.containers[0]?.env?.find(({ name }) => name === 'OTEL_EXPORTER_OTLP_HEADERS');
+  t.same(headers?.valueFrom, { secretKeyRef: { name: 'otlp', key: 'headers' } });
 });
 
 t.test('the pod takes a digest, volumes and other containers', async (t) => {

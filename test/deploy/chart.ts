@@ -59,6 +59,7 @@ export const EVERYTHING = {
     apiServerCidrs: ['10.0.0.1/32'],
     extraEgress: [{ ports: [{ port: 9000 }] }],
   },
+  tracing: { endpoint: 'http://collector:4317', protocol: 'grpc', sampleRatio: 0, headersSecret: 'otlp' },
   monitoring: { serviceMonitor: { enabled: true }, alerts: { enabled: true }, dashboard: { enabled: true } },
 };
 

@@ -12,6 +12,8 @@ export interface EngineError extends Error {
   failures?: SampleFailure[];
   /** The size that a destination fell short of, or that a read found no room for. */
   neededBytes?: number;
+  /** Of a run that was traced, if it reached the engine. */
+  timeline?: Timeline;
 }
 
 /** An output of an earlier node, by the node's position in `Graph.nodes`. */
@@ -150,11 +152,21 @@ export interface OutputBatch {
   byteLength: number;
 }
 
+/**
+ * From the first sample's start to the last one's end in each stage that a run reached, in milliseconds on the clock of
+ * `process.hrtime`. `busy` is the time of its steps, summed over threads.
+ */
+export type Timeline = Partial<
+  Record<'plan' | 'decode' | 'compute' | 'deliver', { from: number; to: number; busy: number }>
+>;
+
 export interface RunOutputs {
   /** In the order of `Plan.outputs`. */
   outputs: OutputBatch[];
   /** The samples left out under `onError: 'skip'`. */
   failures: SampleFailure[];
+  /** Of a run that was traced. */
+  timeline?: Timeline;
 }
 
 export interface RunResult extends RunOutputs {
@@ -178,5 +190,6 @@ export interface RunAddon {
     pipeline: number,
     request: RunRequest,
     destination?: number | MappingSpan[],
+    isTraced?: boolean,
   ): Promise<RunOutputs & Partial<RunResult>>;
 }

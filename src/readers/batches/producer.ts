@@ -134,7 +134,8 @@ export class Producer {
     const loading = (this.loading ??= this.load());
     const { caller, patienceMs } = loading.files.memory;
     const reader = { caller, isLean: this.lean > 0 };
-    const options = { caller: this.stream.caller, patienceMs, reader, record: new CallRecord('reader') };
+    const record = new CallRecord('reader').continueTrace(this.stream.request.traceParent);
+    const options = { caller: this.stream.caller, patienceMs, reader, record };
     const call = new Call(addon, { acquire: () => version, release: () => undefined }, options);
     const making = this.make(loading, call, destination).catch((error: unknown): [Outcome] => [
       { type: 'stop', problem: plainProblemOf(error) },

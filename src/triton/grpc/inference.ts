@@ -53,7 +53,9 @@ class Exchange {
     private readonly services: InferenceServices,
     private readonly rpc: Rpc,
     private readonly prefix: Prefix,
-  ) {}
+  ) {
+    this.record.continueTrace(rpc.headers);
+  }
 
   /** Reads only as far as the model's name and the request's id, so that a refusal costs nothing more. */
   async readAddress(): Promise<void> {
