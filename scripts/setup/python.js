@@ -10,6 +10,10 @@ export const pyTorchFolder = () =>
 
 export const jaxFolder = () => condaFolder('jax', ['python=3.12', ...CLIENT, 'jax', 'jaxlib=*=cpu*']);
 
+const RAY_DATA = ['ray-core', 'pandas<3', 'pyarrow-core=*=*cpu', 'libparquet', 'libarrow-dataset', 'fsspec'];
+
+export const rayFolder = () => condaFolder('ray', ['python=3.12', ...CLIENT, ...RAY_DATA, 'mypy']);
+
 const PROCESSORS = ['pytorch-cpu', 'torchvision', 'transformers=5.17', 'timm', 'pillow', 'safetensors', 'av'];
 
 /** The libraries that imported processors are compared with. `transformers` reads clips through PyAV. */

@@ -3,14 +3,15 @@ import { once } from 'node:events';
 import { join, resolve } from 'node:path';
 import { text } from 'node:stream/consumers';
 import type { Test } from 'tap';
-import { jaxFolder, pythonFolder, pyTorchFolder, transformersFolder } from '../../scripts/setup/python.js';
+import { jaxFolder, pythonFolder, pyTorchFolder, rayFolder, transformersFolder } from '../../scripts/setup/python.js';
 
 /**
  * A Python that has what the client needs, and the variables with which it imports the client from the checkout.
  * `skip` is for tap: the reason, where it cannot be had. PyTorch is a large download, for the deep tests.
  */
-export async function clientPython({ torch = false, transformers = false, jax = false } = {}) {
-  const folder = await (transformers ? transformersFolder : torch ? pyTorchFolder : jax ? jaxFolder : pythonFolder)();
+export async function clientPython({ torch = false, transformers = false, jax = false, ray = false } = {}) {
+  const framework = (torch && pyTorchFolder) || (jax && jaxFolder) || (ray && rayFolder);
+  const folder = await ((transformers && transformersFolder) || framework || pythonFolder)();
   if (folder === undefined && process.env.CI) throw new Error('Python could not be fetched from conda-forge.');
   return {
     skip: folder === undefined && 'needs a Python that micromamba fetches from conda-forge',

@@ -340,7 +340,7 @@ class Loader:
         receiver, place = self._running(), self._place
         start, self._loop_start = self._loop_start or place, None
         item = receiver.peek()
-        if isinstance(item, End):
+        if isinstance(item, End) and "epochs" not in self._route.query:
             log.warning("Shard %d of %r has no batch in any epoch.", self.shard_id, self.name)
         if isinstance(item, Exception):
             self.close()

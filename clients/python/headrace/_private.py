@@ -27,6 +27,9 @@ _REPORT_SECONDS = 15
 _LOG_TAIL = 2000
 #: Processes that differ in these need servers of their own. Slurm ends a server with the job that started it.
 _DECIDING = ("HEADRACE_", "AWS_", "CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID")
+#: A Ray worker kills its children when it ends, while other workers may still use the server. The shell takes the
+#: listening socket as its input, and leaves it to the server as descriptor 3.
+_AS_GRANDCHILD = 'exec 3<&0 </dev/null; "$@" & exec 3<&-; wait'
 _IN_CHECKOUT = Path(__file__).resolve().parent / "../../../bin/headrace.js"
 
 
@@ -133,13 +136,12 @@ def _start(launch: _Launch, command: list[str], address: str, hold: socket.socke
         hold.connect(address)
         # In a session of its own, since Ctrl-C or a launcher may end this rank while others go on.
         process = subprocess.Popen(
-            [*command, "private-server", str(listener.fileno())],
+            ["/bin/sh", "-c", _AS_GRANDCHILD, "sh", *command, "private-server", "3"],
             cwd=launch.folder,
             env=launch.environment,
-            stdin=subprocess.DEVNULL,
+            stdin=listener.fileno(),
             stdout=output,
             stderr=output,
-            pass_fds=[listener.fileno()],
             start_new_session=True,
         )
     threading.Thread(target=process.wait, name="headrace-server", daemon=True).start()

@@ -140,7 +140,7 @@ class Receiver:
 
     def _read_by(self, client: Client, transport: Transport) -> None:
         route = self._route
-        query = {**route.query, "listing": route.listing, **self._start.query(), "epochs": 0}
+        query = {"epochs": 0, **route.query, "listing": route.listing, **self._start.query()}
         # Only even shards depend on the counts of files that a checkpoint does not check.
         if self._checkpoint is not None:
             query["counts"] = self._counts if query["last_batch"] != "partial" and query["num_shards"] > 1 else None
