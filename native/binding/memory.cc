@@ -1,8 +1,13 @@
 #include <malloc.h>
 
+#include <algorithm>
+#include <map>
+#include <vector>
+
 #include "binding/background.h"
 #include "binding/exports.h"
 #include "core/health.h"
+#include "core/memory/high_water.h"
 
 namespace headrace::binding {
 namespace {
@@ -126,11 +131,16 @@ Record group_record(Napi::Env env, const BlockGroup& group) {
       .set("bytes", group.bytes);
 }
 
-Napi::Value pool_to_js(Napi::Env env, const PoolStats& pool) {
+// By the pool's kind and GPU.
+using PoolMarks = std::map<std::pair<PoolKind, int>, int64_t>;
+
+Napi::Value pool_to_js(Napi::Env env, const PoolStats& pool, const PoolMarks& marks) {
+  const auto mark = marks.find({pool.kind, pool.gpu});
   return Record(env)
       .set("kind", kPoolKindNames[static_cast<size_t>(pool.kind)])
       .set("gpu", pool.gpu < 0 ? std::nullopt : std::optional(pool.gpu))
       .set("liveBytes", pool.live_bytes)
+      .set("mostLiveBytes", std::max<size_t>(pool.live_bytes, mark == marks.end() ? 0 : mark->second))
       .set("cachedBytes", pool.cached_bytes)
       .set("peakBytes", pool.peak_bytes)
       .set("limitBytes", pool.limit_bytes)
@@ -140,10 +150,27 @@ Napi::Value pool_to_js(Napi::Env env, const PoolStats& pool) {
 struct Reading {
   MemoryReport report;
   struct mallinfo2 heap;
+  std::vector<std::pair<std::string, int64_t>> pipeline_marks;
+  PoolMarks pool_marks;
 };
 
+Reading take_reading() {
+  Reading reading{process().engine.memory(), mallinfo2(), {}, {}};
+  const HighWater marks = take_high_water();
+  reading.pipeline_marks.assign(marks.by_pipeline.begin(), marks.by_pipeline.end());
+  for (const auto& [pool, bytes] : marks.by_pool) {
+    const PoolStats stats = pool->stats();
+    reading.pool_marks[{stats.kind, stats.gpu}] = bytes;
+  }
+  return reading;
+}
+
 Napi::Value reading_to_js(Napi::Env env, const Reading& reading) {
-  const auto& [report, heap] = reading;
+  const auto& [report, heap, pipeline_marks, pool_marks] = reading;
+  const auto marked_pool_to_js = [&](const PoolStats& pool) { return pool_to_js(env, pool, reading.pool_marks); };
+  const auto mark_to_js = [&](const std::pair<std::string, int64_t>& mark) {
+    return Record(env).set("pipeline", mark.first).set("bytes", mark.second).done();
+  };
   const auto owner_to_js = [&](const BlockGroup& group) { return group_record(env, group).done(); };
   const auto orphan_to_js = [&](const BlockGroup& group) {
     return group_record(env, group).set("ageSeconds", group.age_seconds).done();
@@ -156,7 +183,8 @@ Napi::Value reading_to_js(Napi::Env env, const Reading& reading) {
         .done();
   };
   return Record(env)
-      .set("pools", map_to_js(env, report.pools, [&](const PoolStats& pool) { return pool_to_js(env, pool); }))
+      .set("pools", map_to_js(env, report.pools, marked_pool_to_js))
+      .set("highWater", map_to_js(env, pipeline_marks, mark_to_js))
       .set("owners", map_to_js(env, report.owners, owner_to_js))
       .set("orphans", map_to_js(env, report.orphans, orphan_to_js))
       .set("heap", Record(env).set("usedBytes", heap.uordblks + heap.hblkhd).set("freeBytes", heap.fordblks).done())
@@ -166,14 +194,7 @@ Napi::Value reading_to_js(Napi::Env env, const Reading& reading) {
       .done();
 }
 
-Napi::Value memory(const Napi::CallbackInfo& info) {
-  return in_background(
-      info.Env(),
-      [] {
-        return Reading{process().engine.memory(), mallinfo2()};
-      },
-      reading_to_js);
-}
+Napi::Value memory(const Napi::CallbackInfo& info) { return in_background(info.Env(), take_reading, reading_to_js); }
 
 Napi::Value trim(const Napi::CallbackInfo& info) {
   const auto work = [idle = std::chrono::milliseconds(int_of(info[0]))] {

@@ -16,6 +16,7 @@ import type { Admission } from '../limits/admission.js';
 import { isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
 import type { CallRecord, RecordedVersion } from '../stats/call-record.js';
 import { type CounterCells, countLatency, type LatencyCells } from '../stats/counters.js';
+import { noteFailure } from '../stats/outcomes.js';
 import { type Trace, traceTime } from '../stats/tracing/contract.js';
 import { checkParameter, constantOf, type ParameterRule, type ParameterValue } from './parameters.js';
 
@@ -202,10 +203,12 @@ export class Call<Version extends Runnable = Runnable> {
       const trace = this.options.record?.trace;
       return trace ? this.runTraced(trace, request, destination) : this.addon.run(handle, request, destination);
     }).finally(() => {
-      countLatency(latency, startedAt);
+      // A reader's batch has first waited for its samples.
+      countLatency(latency, (this.options.reader && this.options.record?.startedAt) ?? startedAt);
       this.freeAll();
     });
     if (result.lease) this.adopt(result.lease);
+    if (result.failures[0]) noteFailure(this.version.outcomes, result.failures[0]);
     return result;
   }
 

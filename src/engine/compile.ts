@@ -13,6 +13,7 @@ import { liveSchemas } from '../spec/live.js';
 import { withOptionalOutputs } from '../spec/outputs.js';
 import type { Spec } from '../spec/schema.js';
 import { Counters, newLatencyCells } from '../stats/counters.js';
+import { newOutcomeCells } from '../stats/outcomes.js';
 import type { Runnable } from './call.js';
 
 export interface PipelineVersion extends Runnable {
@@ -83,7 +84,8 @@ export function runnableOf(
   { parameters, ...graph }: Graph & Pick<Runnable, 'parameters'>,
 ): Runnable {
   const handle = addon.createPipeline({ ...graph, nodes: graph.nodes.map((node) => confined(node, settings)) });
-  return { handle, batchSize: graph.batchSize, plan: addon.planOf(handle), latency: newLatencyCells(), parameters };
+  const counts = { latency: newLatencyCells(), outcomes: newOutcomeCells() };
+  return { handle, batchSize: graph.batchSize, plan: addon.planOf(handle), ...counts, parameters };
 }
 
 export function compile(addon: Addon, settings: Settings, operators: readonly OperatorSchema[], spec: Spec): Compiled {

@@ -1,10 +1,11 @@
 import type { Addon } from '../addon/types.js';
 import { type Cleaning, type HeapUsage, type OtherThreads, ownHeap } from '../base/worker-thread.js';
 import { memoryLimitBytes } from '../settings/system-limits.js';
+import { RecentPeaks } from './recent-peaks.js';
 import { gaugesOf, hostPoolBytes, memoryView, type Snapshot } from './report.js';
-import type { HistoryView, LeakView, MemoryView, ReleaseView, Verdict } from './schemas.js';
+import type { HistoryView, LeakView, MemoryView, ReleaseView, TrendView, Verdict } from './schemas.js';
 import { Timeline } from './timeline.js';
-import { Trends } from './trends.js';
+import { INTERVALS_TO_JUDGE, Trends } from './trends.js';
 
 interface MonitorOptions {
   /** How long memory may lie unused before it goes back to the system; 0 for ever. */
@@ -27,7 +28,8 @@ export class MemoryMonitor {
   readonly #addon: Addon;
   readonly #options: Required<MonitorOptions>;
   readonly #processLimitBytes = memoryLimitBytes();
-  #trends = new Trends();
+  readonly #trends = new Trends();
+  readonly #recentPeaks = new RecentPeaks();
   readonly #timeline = new Timeline();
   readonly #bornAt: number;
   #interval: { at: number; iterations: number };
@@ -57,7 +59,8 @@ export class MemoryMonitor {
   }
 
   async report(): Promise<MemoryView> {
-    return memoryView(await this.#observe(), this.#options.hostMemoryLimit);
+    const view = memoryView(await this.#observe(), this.#options.hostMemoryLimit);
+    return { ...view, recent_peaks: this.#recentPeaks.view() };
   }
 
   async history(seconds: number): Promise<HistoryView> {
@@ -87,7 +90,8 @@ export class MemoryMonitor {
     const orphans = snapshot.engine.orphans.map(({ ageSeconds, ...group }) => ({ ...group, age_seconds: ageSeconds }));
     const any = (verdict: Verdict) => trends.some((trend) => trend.verdict === verdict);
     const withoutLeak = any('too_early') ? 'too_early' : 'clean';
-    return { verdict: orphans.length > 0 || any('leaking') ? 'leaking' : withoutLeak, orphans, trends };
+    const verdict = orphans.length > 0 || any('leaking') ? 'leaking' : withoutLeak;
+    return { verdict, orphans, trends, progress: this.#progress(snapshot, trends) };
   }
 
   /** What `start` does every second. */
@@ -98,6 +102,24 @@ export class MemoryMonitor {
       await this.#observeCollected();
     }
     if (this.#options.idleReleaseMs > 0) await this.#releaseIdle(snapshot);
+  }
+
+  #progress({ engine }: Snapshot, trends: TrendView[]): LeakView['progress'] {
+    const { intervals, hasRestarted } = this.#trends;
+    if (intervals >= INTERVALS_TO_JUDGE) {
+      const rising = trends.filter(({ verdict }) => verdict === 'too_early').map(({ name }) => name);
+      const detail = `The growth of ${rising.join(' and ')} is steady, but still too small to tell from a cache's.`;
+      return rising.length > 0 ? { share: 1, detail } : undefined;
+    }
+    // An interval that has its calls may still have to wait for its time.
+    const calls = Math.min(INTERVAL_ITERATIONS, engine.iterations - this.#interval.iterations);
+    const cause = hasRestarted ? 'A new thread is a step in memory, so measuring began anew when one started. ' : '';
+    return {
+      share: (intervals + calls / (INTERVAL_ITERATIONS + 1)) / INTERVALS_TO_JUDGE,
+      detail:
+        `${cause}${intervals} of ${INTERVALS_TO_JUDGE} intervals are measured. ` +
+        `Each takes ${INTERVAL_ITERATIONS} calls and at least ${INTERVAL_MS.least / 1000} s, and the next has ${calls} so far.`,
+    };
   }
 
   async #releaseIdle({ engine }: Snapshot): Promise<void> {
@@ -134,14 +156,15 @@ export class MemoryMonitor {
     const [engine, heaps] = await Promise.all([this.#addon.memory(), this.#heapUsages()]);
     const sum = (key: keyof HeapUsage) => heaps.reduce((total, each) => total + each[key], 0);
     const jsHeap = { usedBytes: sum('usedBytes'), totalBytes: sum('totalBytes'), limitBytes: sum('limitBytes') };
-    // Threads that start one by one look like a leak. Only a new peak counts, so churn cannot hide a real one.
-    if (heaps.length > this.#mostHeaps) this.#trends = new Trends();
-    this.#mostHeaps = Math.max(this.#mostHeaps, heaps.length);
     const rssBytes = process.memoryUsage.rss();
     const snapshot = { engine, jsHeap, rssBytes, processLimitBytes: this.#processLimitBytes };
+    // Threads that start one by one look like a leak. Only a new peak counts, so churn cannot hide a real one.
+    if (heaps.length > this.#mostHeaps) this.#trends.restart(gaugesOf(snapshot));
+    this.#mostHeaps = Math.max(this.#mostHeaps, heaps.length);
     const seconds = (this.#options.now() - this.#bornAt) / 1000;
     this.#trends.observe(gaugesOf(snapshot), engine.iterations, seconds);
     this.#timeline.observe(snapshot, seconds);
+    this.#recentPeaks.observe(engine.highWater, seconds);
     return snapshot;
   }
 

@@ -47,7 +47,7 @@ export function gaugesOf({ engine, jsHeap, rssBytes, processLimitBytes }: Snapsh
   ];
 }
 
-export function memoryView(snapshot: Snapshot, hostBudgetBytes: number): MemoryView {
+export function memoryView(snapshot: Snapshot, hostBudgetBytes: number): Omit<MemoryView, 'recent_peaks'> {
   const { engine, jsHeap } = snapshot;
   return {
     process: {
@@ -59,8 +59,9 @@ export function memoryView(snapshot: Snapshot, hostBudgetBytes: number): MemoryV
       js_heap_used_bytes: jsHeap.usedBytes,
       js_heap_total_bytes: jsHeap.totalBytes,
     },
-    pools: engine.pools.map(({ liveBytes, cachedBytes, peakBytes, limitBytes, ...identity }) => ({
-      ...identity,
+    pools: engine.pools.map(({ kind, gpu, liveBytes, cachedBytes, peakBytes, limitBytes }) => ({
+      kind,
+      gpu,
       live_bytes: liveBytes,
       cached_bytes: cachedBytes,
       peak_bytes: peakBytes,

@@ -34,6 +34,9 @@ export const memoryViewSchema = z.object({
   }),
   pools: z.array(poolSchema),
   owners: z.array(ownerSchema),
+  recent_peaks: z
+    .array(z.object({ pipeline: z.string(), bytes }))
+    .describe('The most that each pipeline has held at once, in the last one to two minutes'),
   gpus: z
     .array(z.object({ index: z.number().int(), used_bytes: bytes, total_bytes: bytes }))
     .describe('As the driver reports it, other processes included'),
@@ -48,7 +51,9 @@ export const historyViewSchema = z
     step_seconds: z.number().int(),
     process: z.object({ rss_bytes: points, native_heap_used_bytes: points, js_heap_used_bytes: points }),
     pools: z.array(poolSchema.pick({ kind: true, gpu: true }).extend({ live_bytes: points, cached_bytes: points })),
-    owners: z.array(z.object({ pipeline: z.string(), bytes: points })).describe('Live bytes, for up to 12 pipelines'),
+    owners: z
+      .array(z.object({ pipeline: z.string(), bytes: points }))
+      .describe('The high-water mark of live bytes, for up to 12 pipelines'),
     other_owners_bytes: points,
   })
   .describe('Each list has the highest reading of each step, up to 300 of them, and ends with the present step');
@@ -76,6 +81,10 @@ export const leakViewSchema = z.object({
   verdict: verdictSchema,
   orphans: z.array(ownerSchema.extend({ age_seconds: z.number() })).describe('Blocks that outlived their owner'),
   trends: z.array(trendSchema),
+  progress: z
+    .object({ share: z.number().describe('From 0 to 1'), detail: z.string() })
+    .optional()
+    .describe('While the trends gather the readings for a first verdict, or for a new one'),
 });
 
 export type MemoryView = z.infer<typeof memoryViewSchema>;

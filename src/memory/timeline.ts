@@ -19,10 +19,10 @@ class Tier {
     return [...this.rows.keys()].filter((name) => !name.includes(':'));
   }
 
-  add(seconds: number, fixed: Map<string, number>, byPipeline: Map<string, number>): void {
+  add(seconds: number, fixed: Map<string, number>, byPipeline: Snapshot['engine']['highWater']): void {
     const readings = new Map(fixed);
     let room = NAMED_PIPELINES - this.pipelines.length;
-    for (const [pipeline, bytes] of byPipeline) {
+    for (const { pipeline, bytes } of byPipeline) {
       const name = this.rows.has(pipeline) || room-- > 0 ? pipeline : OTHERS;
       readings.set(name, (readings.get(name) ?? 0) + bytes);
     }
@@ -59,13 +59,11 @@ export class Timeline {
       [':native', engine.heap.usedBytes],
       [':js', jsHeap.usedBytes],
     ]);
-    for (const { kind, gpu, liveBytes, cachedBytes } of engine.pools) {
-      fixed.set(`${kind}:${gpu}:live`, liveBytes).set(`${kind}:${gpu}:cached`, cachedBytes);
+    for (const { kind, gpu, mostLiveBytes, cachedBytes } of engine.pools) {
+      fixed.set(`${kind}:${gpu}:live`, mostLiveBytes).set(`${kind}:${gpu}:cached`, cachedBytes);
     }
-    const byPipeline = new Map<string, number>();
-    for (const { pipeline, bytes } of engine.owners) byPipeline.set(pipeline, (byPipeline.get(pipeline) ?? 0) + bytes);
     // The largest get the names that are free.
-    const ranked = new Map([...byPipeline].sort(([, a], [, b]) => b - a));
+    const ranked = engine.highWater.toSorted((a, b) => b.bytes - a.bytes);
     for (const tier of this.tiers) tier.add(seconds, fixed, ranked);
   }
 

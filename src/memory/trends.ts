@@ -57,6 +57,8 @@ const WARM_UP_SHARE = 1 / 4;
 const POINTS_PER_PART = 4;
 const MIN_PARTS = 3;
 const MAX_PARTS = 6;
+/** The fewest that leave `MIN_PARTS` parts after the warm-up. */
+export const INTERVALS_TO_JUDGE = 15;
 /** malloc's smallest block is twice this, so one lost block in every other call still counts. */
 const MIN_BYTES_PER_ITERATION = 16;
 /** Of all pairs of points, the share in which the later is higher. Noise and saw-teeth stay near a half. */
@@ -123,6 +125,12 @@ function secondsUntilLimit({ bytesPerIteration, iterations, seconds }: Growth, g
 /** Keeps each gauge's history, and judges it. */
 export class Trends {
   readonly #histories = new Map<string, FloorHistory>();
+  /** The verdicts from before a restart. Each stands until the new readings give another. */
+  readonly #earlier = new Map<string, TrendView>();
+  /** Those that have closed since the start or the last restart. */
+  intervals = 0;
+  /** Whether a restart has ever dropped an interval. */
+  hasRestarted = false;
 
   observe(gauges: readonly Gauge[], iterations: number, seconds: number): void {
     for (const { name, bytes } of gauges) {
@@ -133,10 +141,26 @@ export class Trends {
   }
 
   closeInterval(): void {
+    this.intervals++;
     for (const history of this.#histories.values()) history.closeInterval();
   }
 
+  /** Forgets the readings so far, and keeps their verdicts. */
+  restart(gauges: readonly Gauge[]): void {
+    for (const gauge of gauges) this.#earlier.set(gauge.name, this.judge(gauge));
+    this.#histories.clear();
+    this.hasRestarted ||= this.intervals > 0;
+    this.intervals = 0;
+  }
+
   judge(gauge: Gauge): TrendView {
+    const present = this.#judgePresent(gauge);
+    if (present.verdict !== 'too_early') this.#earlier.delete(gauge.name);
+    const earlier = this.#earlier.get(gauge.name);
+    return earlier && earlier.verdict !== 'too_early' ? { ...earlier, bytes: gauge.bytes } : present;
+  }
+
+  #judgePresent(gauge: Gauge): TrendView {
     const growths = (this.#histories.get(gauge.name)?.tiers ?? []).flatMap((points) => measureGrowth(points) ?? []);
     // A fine tier shows a leak that began lately, and a coarse one a leak that is small beside the noise.
     const growth = growths.find((each) => verdictOf(each, gauge) === 'leaking') ?? growths.at(-1);

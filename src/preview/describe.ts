@@ -21,6 +21,12 @@ const tensorSchema = z.object({
   values: z
     .array(z.union([z.number(), z.string()]))
     .describe('The first 64, flat. What a JSON number cannot hold comes as text'),
+  rows: z
+    .array(z.array(z.number()))
+    .optional()
+    .describe(
+      'Every finite row of a table that may be boxes or points: floats in 4 or 2 columns, and up to 4,096 rows',
+    ),
   pictures: z
     .array(
       z.object({
@@ -41,6 +47,7 @@ const nodeSchema = z.object({
 export const previewSchema = z
   .object({
     key: z.string().optional().describe("Where a reader's sample came from"),
+    samples: z.int().optional().describe("The samples in the readers' epoch, if this one is the last"),
     nodes: z.array(nodeSchema).describe('Each comes after the nodes that it reads'),
   })
   .meta({ id: 'Preview' });
@@ -54,6 +61,7 @@ const MAX_SCANNED = 2 ** 26;
 /** A few milliseconds of the event loop. */
 const VALUES_A_TURN = 2 ** 18;
 const MAX_FRAMES = 8;
+const MAX_ROWS = 4096;
 /** Without a layout, anything thinner is a table, such as boxes or a matrix. */
 const LEAST_PICTURE_SIDE = 9;
 
@@ -90,6 +98,15 @@ function firstValues(value: Value): TensorPreview['values'] {
   });
 }
 
+function coordinatesIn(value: Value): TensorPreview['rows'] {
+  const [rows = 0, columns = 0, ...more] = value.shape;
+  if (!value.dtype.includes('float') || more.length > 0 || ![2, 4].includes(columns) || rows > MAX_ROWS)
+    return undefined;
+  const read = elementReader(value);
+  const rowAt = (row: number) => Array.from({ length: columns }, (_, column) => Number(read(row * columns + column)));
+  return Array.from({ length: rows }, (_, row) => rowAt(row)).filter((row) => row.every(Number.isFinite));
+}
+
 /** The value itself if it is an image, some frames if it is a sequence, and otherwise nothing. */
 function imagesIn(value: Value): { frame?: number; image: Value }[] {
   const { shape, layout, data } = value;
@@ -117,5 +134,5 @@ export async function describe(addon: Addon, call: Call, value: Value, side: num
     pictures.push({ frame, png: Buffer.from(lease.bytes, 0, file.length).toString('base64') });
     call.free(lease);
   }
-  return { dtype, shape, layout, ...found, values: firstValues(value), pictures };
+  return { dtype, shape, layout, ...found, values: firstValues(value), rows: coordinatesIn(value), pictures };
 }

@@ -9,13 +9,18 @@ import type { ReaderThreads } from '../readers/threads/reader-threads.js';
 import type { Settings } from '../settings.js';
 import type { CheckedGraph } from '../spec/graph.js';
 import { Counters } from '../stats/counters.js';
-import type { NodePreview, Value } from './describe.js';
+import type { NodePreview, Preview, Value } from './describe.js';
 
 export interface Means {
   addon: Addon;
   readers: ReaderThreads;
   settings: Settings;
   operators: readonly OperatorSchema[];
+}
+
+function pastTheEnd(position: number, samples: number): Problem {
+  const fields = samples > 0 ? { suggestion: String(samples - 1) } : {};
+  return new Problem('invalid_parameter', `"sample" is ${position}, but an epoch has ${samples}.`, fields);
 }
 
 /**
@@ -57,8 +62,8 @@ export class Trial {
     this.keep(await this.call.run({ inputs: inputs.map((sample) => [sample]), seed }));
   }
 
-  /** Takes the sample at `position` in the first epoch of all shards together, and gives its key. */
-  async read(program: ReaderProgram, position: number): Promise<string | undefined> {
+  /** Takes the sample at `position` in the first epoch of all shards together. */
+  async read(program: ReaderProgram, position: number): Promise<Pick<Preview, 'key' | 'samples'>> {
     const { call, means } = this;
     const single = { ...program, outputs: [], batchSize: 1, depth: 1, skipsErrors: true, indexesEarly: false };
     const readers = { program: single, counters: new Counters().cells };
@@ -66,21 +71,22 @@ export class Trial {
     const consumer = new BatchConsumer(means.addon, means.settings, port);
     try {
       consumer.start(call.caller, { shardId: 0, numShards: 1, lastBatch: 'partial', epochs: 1 });
-      for (let count = 0; ; count++) {
+      const skip = async () => {
         const delivery = await consumer.next(0, this.signal);
-        if (delivery.type === 'stop') {
-          throw (
-            delivery.problem ?? new Problem('invalid_parameter', `"sample" is ${position}, but an epoch has ${count}.`)
-          );
-        }
-        if (count < position) {
-          if (delivery.type === 'batch' && delivery.lease) call.free(delivery.lease);
-        } else if (delivery.type === 'failed') throw delivery.problem;
-        else {
-          this.keep({ ...delivery.result, lease: call.adopt(delivery.lease as Lease) });
-          return delivery.info.keys[0] ?? delivery.result.failures[0]?.key;
-        }
+        if (delivery.type === 'batch' && delivery.lease) call.free(delivery.lease);
+        return delivery;
+      };
+      for (let count = 0; count < position; count++) {
+        const skipped = await skip();
+        if (skipped.type === 'stop') throw skipped.problem ?? pastTheEnd(position, count);
       }
+      const delivery = await consumer.next(0, this.signal);
+      if (delivery.type !== 'batch') throw delivery.problem ?? pastTheEnd(position, position);
+      this.keep({ ...delivery.result, lease: call.adopt(delivery.lease as Lease) });
+      const key = delivery.info.keys[0] ?? delivery.result.failures[0]?.key;
+      // Counting a large dataset would take long, and one more sample tells whether this was the last.
+      const next = await skip();
+      return { key, samples: next.type === 'stop' && !next.problem ? position + 1 : undefined };
     } finally {
       consumer.close();
       await Promise.all([means.readers.drop(call.version.handle), closed]);

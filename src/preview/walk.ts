@@ -67,7 +67,7 @@ export class Walk {
   private readonly values = new Map<number, Value[]>();
   /** Each with the position of the last node that needs it. */
   private readonly trials = new Map<Trial, number>();
-  private key: string | undefined;
+  private place: Pick<Preview, 'key' | 'samples'> = {};
 
   constructor(
     private readonly means: Means,
@@ -89,7 +89,7 @@ export class Walk {
         await this.show(position);
         this.freeUpTo(position);
       }
-      return { key: this.key, nodes: [...this.views.values()] };
+      return { ...this.place, nodes: [...this.views.values()] };
     } finally {
       this.freeUpTo(Infinity);
     }
@@ -103,7 +103,7 @@ export class Walk {
     const positions = inputs.map((node) => nodes.indexOf(node));
     const wanted = inputs.map((_, node) => ({ node, output: 0 }));
     const trial = this.open(inputs, wanted, positions);
-    this.key = await trial.read(program, from);
+    this.place = await trial.read(program, from);
     if (trial.error) for (const { id } of program.nodes) this.viewOf(id).error = trial.error;
     for (const [index, value] of trial.values.entries()) this.values.set(positions[index] ?? 0, [value]);
   }

@@ -47,6 +47,7 @@ function addPipelines(snapshot: Snapshot, { registry }: Services): void {
   add('reader_page_cache_bytes', 'Bytes that the page cache served to readers', (s) => s.reader?.bytes.page_cache);
   add('reader_remote_bytes_total', 'Bytes that readers fetched over the network', (s) => s.reader?.bytes.remote);
   add('reader_failures_total', 'Samples and files that could not be read', (s) => s.reader?.failures);
+  add('reader_retries_total', 'Reads and listings that were tried again', (s) => s.reader?.retries);
   add('reader_loaded_bytes', 'Samples that wait for the engine', (s) => s.reader?.queues.loaded_bytes);
   add('reader_ready_batches', 'Batches that wait for their consumers', (s) => s.reader?.queues.ready_batches);
   add(
@@ -95,11 +96,16 @@ function callMetrics({ registry }: Services): string {
   return ['', ...durations, '', ...failures, ''].join('\n');
 }
 
-function addMemory(snapshot: Snapshot, { process: own, pools }: MemoryView, { verdict, orphans, trends }: LeakView) {
+function addMemory(snapshot: Snapshot, { registry }: Services, memory: MemoryView, leaks: LeakView): void {
+  const [{ process: own, pools }, { verdict, orphans, trends, progress }] = [memory, leaks];
   for (const field of ['live_bytes', 'cached_bytes', 'peak_bytes', 'limit_bytes'] as const) {
     const series = pools.map((pool): Series => [{ kind: pool.kind, gpu: String(pool.gpu ?? '') }, pool[field]]);
     snapshot.add(`headrace_pool_${field}`, `The pool's ${field.replace('_', ' ')}`, series);
   }
+  const peaks = memory.recent_peaks
+    .filter(({ pipeline }) => registry.has(pipeline))
+    .map(({ pipeline, bytes }): Series => [{ pipeline }, bytes]);
+  snapshot.add('headrace_pipeline_peak_bytes', 'The most pool memory held at once, in the last minute or two', peaks);
   const { user, system } = process.cpuUsage();
   snapshot.add('process_cpu_seconds_total', 'User and system CPU time', (user + system) / 1e6);
   snapshot.add('process_start_time_seconds', 'When the process began', Math.round(performance.timeOrigin / 1000));
@@ -107,6 +113,7 @@ function addMemory(snapshot: Snapshot, { process: own, pools }: MemoryView, { ve
   snapshot.add('headrace_native_heap_bytes', "malloc's bytes in use", own.native_heap_used_bytes);
   snapshot.add('headrace_js_heap_bytes', 'The JavaScript heap in use', own.js_heap_used_bytes);
   snapshot.add('headrace_leaking', "1 where the leak report's verdict is leaking", Number(verdict === 'leaking'));
+  snapshot.add('headrace_leak_report_progress', 'How much it has of the readings for a verdict', progress?.share ?? 1);
   const orphaned = orphans.reduce((sum, { bytes }) => sum + bytes, 0);
   snapshot.add('headrace_orphan_bytes', 'Bytes that outlived their owner', orphaned);
   const growth = trends.map(({ name, bytes_per_iteration }): Series => [{ trend: name }, bytes_per_iteration ?? 0]);
@@ -140,7 +147,7 @@ export function useMetrics(app: FastifyInstance, services: Services, grpcRequest
     const snapshot = new Snapshot();
     snapshot.metrics.registerMetric(requests);
     snapshot.metrics.registerMetric(grpcRequests);
-    addMemory(snapshot, await services.monitor.report(), await services.monitor.leaks());
+    addMemory(snapshot, services, await services.monitor.report(), await services.monitor.leaks());
     addPipelines(snapshot, services);
     addLoad(snapshot, services);
     const gpus = await services.addon.gpuLoad();

@@ -3,8 +3,9 @@ import type { Pipeline } from '../engine/pipeline.js';
 import { dtypeNames } from '../frames/tensor.js';
 import type { Readers } from '../readers/threads/reader-threads.js';
 import { specSchema } from '../spec/schema.js';
-import { sentencesOf, verdictOf } from '../stats/bottleneck.js';
+import { isReader, sentencesOf, verdictOf } from '../stats/bottleneck.js';
 import { Counters, latencyView } from '../stats/counters.js';
+import { outcomesView } from '../stats/outcomes.js';
 
 const dtype = z.enum(dtypeNames);
 
@@ -73,6 +74,7 @@ const readerStatsSchema = z
       remote: z.int(),
     }),
     failures: z.int().describe('Samples and files that could not be read'),
+    retries: z.int().describe('Reads and listings that were tried again, because a store or a mount failed'),
     files_to_index: z.int().describe('Still to be counted or checked, while that is under way'),
     decoded_frames: z
       .object({ gpu: z.int(), cpu: z.int() })
@@ -85,6 +87,7 @@ const readerStatsSchema = z
     seconds: z.object({
       consumer_waited: z.number().describe('With credit given and no batch ready, summed over streams'),
       producer_blocked: z.number().describe('With every batch ready and no room for another, summed over streams'),
+      loading: z.number().describe('Wall time in which the readers were listing, reading or decoding'),
       reading: z.number().describe('Waiting for samples, summed over batches'),
       computing: z.number().describe('In the engine, summed over batches'),
     }),
@@ -96,6 +99,7 @@ function readerStatsView(readers: Readers): z.infer<typeof readerStatsSchema> {
   const seconds = {
     consumer_waited: counters.get('consumerWaitMicros') / 1e6,
     producer_blocked: counters.get('producerBlockedMicros') / 1e6,
+    loading: counters.get('loadingMicros') / 1e6,
     reading: counters.get('readWaitMicros') / 1e6,
     computing: counters.get('engineWaitMicros') / 1e6,
   };
@@ -106,6 +110,7 @@ function readerStatsView(readers: Readers): z.infer<typeof readerStatsSchema> {
       remote: counters.get('remoteBytes'),
     },
     failures: counters.get('failedReads'),
+    retries: counters.get('retriedReads'),
     files_to_index: counters.get('filesToIndex'),
     decoded_frames: { gpu: counters.get('framesOnGpu'), cpu: counters.get('framesOnCpu') },
     queues: {
@@ -143,10 +148,19 @@ export const depthSchema = z.object({ input: z.string(), batches: z.int(), bytes
 
 export const statsViewSchema = z
   .object({
-    calls: z.int(),
-    failed_calls: z.int(),
+    calls: z.int().describe('Requests, and batches of readers or live media, that have ended'),
+    failed_calls: z.int().describe('At any step, also before they reached the engine'),
     samples: z.int(),
-    failed_samples: z.int(),
+    failed_samples: z.int().describe('With those that readers could not read'),
+    last_failure: z
+      .object({
+        code: z.string(),
+        detail: z.string(),
+        seconds_ago: z.number(),
+        is_last_call: z.boolean().describe('Whether the latest call failed. One that its client left does not count'),
+      })
+      .optional()
+      .describe('Of a call, or of a sample that was skipped'),
     launches: z.int(),
     streams: z.int(),
     seconds: z.object({
@@ -157,8 +171,12 @@ export const statsViewSchema = z
     }),
     latency: z
       .array(z.object({ up_to_seconds: z.number(), calls: z.int() }))
-      .describe('Calls by their time in the engine, waiting included: the buckets that have any, four to an octave'),
-    stages: z.array(stepSchema.extend({ seconds: z.number() })),
+      .describe(
+        "Calls by their time in the engine, waiting included, and a reader's batches with their wait for samples: the buckets that have any, four to an octave",
+      ),
+    stages: z
+      .array(stepSchema.extend({ seconds: z.number() }))
+      .describe('The first step of the readers has `reader.seconds.loading`'),
     queues: z.object({
       fed: z.array(depthSchema),
       engine: z.object({ calls: z.int(), bytes: z.int() }),
@@ -169,7 +187,7 @@ export const statsViewSchema = z
     gpus: z
       .array(z.object({ index: z.int(), compute: z.number(), decoders: z.number() }))
       .describe('How busy each is just now, from 0 to 1, with all its processes'),
-    bottleneck: z.enum(['none', 'producer', 'engine', 'consumer']),
+    bottleneck: z.enum(['none', 'producer', 'engine', 'consumer', 'failures']),
     advice: z.string().describe('The bottleneck in words, and what to try'),
   })
   .meta({ id: 'Stats', description: 'Counted since the pipeline was last created or replaced' });
@@ -180,11 +198,15 @@ export function statsView(pipeline: Pipeline): StatsView {
   const stats = pipeline.stats();
   const unsent = [...pipeline.streams].reduce((sum, stream) => sum + stream.unsentAnswers, 0);
   const { spec, version } = pipeline.current;
+  const reader = version.readers && readerStatsView(version.readers);
+  const stages = version.plan.steps.map((step, i) => ({ ...step, seconds: stats.stepSeconds[i] ?? 0 }));
+  const firstReader = stages.find(isReader);
+  if (firstReader && reader) firstReader.seconds += reader.seconds.loading;
   const counts = {
-    calls: stats.calls,
-    failed_calls: stats.failedCalls,
-    samples: stats.samples,
-    failed_samples: stats.failedSamples,
+    ...outcomesView(version.outcomes),
+    // What could not be read never reaches the engine.
+    samples: stats.samples + (reader?.failures ?? 0),
+    failed_samples: stats.failedSamples + (reader?.failures ?? 0),
     launches: stats.launches,
     streams: pipeline.streams.size,
     seconds: {
@@ -194,13 +216,13 @@ export function statsView(pipeline: Pipeline): StatsView {
       planning: stats.planSeconds,
     },
     latency: latencyView(version.latency),
-    stages: version.plan.steps.map((step, i) => ({ ...step, seconds: stats.stepSeconds[i] ?? 0 })),
+    stages,
     queues: {
       fed: pipeline.fed.depths(),
       engine: { calls: stats.queuedCalls, bytes: stats.queuedBytes },
       unsent_answers: unsent,
     },
-    reader: version.readers && readerStatsView(version.readers),
+    reader,
     live: version.live && liveStatsView(new Counters(version.live.counters)),
   };
   const verdict = verdictOf({ plan: version.plan, num_threads: spec.num_threads }, counts);

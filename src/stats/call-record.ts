@@ -1,5 +1,6 @@
 import { toProblem } from '../addon/faults.js';
 import { type CallCells, countCall, type Transport } from './calls.js';
+import { countOutcome, type OutcomeCells } from './outcomes.js';
 import { type Trace, type TraceParent, traceParentIn, traceTime, traceTimeOf } from './tracing/contract.js';
 import { tracer } from './tracing/index.js';
 
@@ -10,6 +11,7 @@ export interface RecordedVersion {
   calls?: CallCells;
   /** That of its spec, unless it is only a part of a preview. */
   revision?: string;
+  outcomes: OutcomeCells;
 }
 
 /**
@@ -46,11 +48,13 @@ export class CallRecord {
   close(error?: unknown): void {
     if (this.isClosed) return;
     this.isClosed = true;
-    const cause = error === undefined ? undefined : toProblem(error).code;
+    const problem = error === undefined ? undefined : toProblem(error);
+    const cause = problem?.code;
     if (!this.version?.calls) return;
-    const { pipeline, revision, calls } = this.version;
+    const { pipeline, revision, calls, outcomes } = this.version;
     const { transport, trace } = this;
     countCall(calls, transport, performance.now() - this.startedAt, cause);
+    countOutcome(outcomes, transport, problem && { code: problem.code, detail: problem.message });
     if (trace)
       tracer?.send({
         ...trace,

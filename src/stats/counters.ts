@@ -28,6 +28,7 @@ const NAMES = [
   'pageCacheBytes',
   'remoteBytes',
   'failedReads',
+  'retriedReads',
   'framesOnGpu',
   'framesOnCpu',
   'filesToIndex',
@@ -36,6 +37,7 @@ const NAMES = [
   'readyBatches',
   'consumerWaitMicros',
   'producerBlockedMicros',
+  'loadingMicros',
   'readWaitMicros',
   'engineWaitMicros',
   'mediaBytes',
@@ -50,6 +52,9 @@ export type CounterCells = BigInt64Array<SharedArrayBuffer>;
 
 /** The figures of a pipeline's readers or live input, which any thread may add to. The cells can be posted to a thread. */
 export class Counters {
+  private loads = 0;
+  private bookedAt = 0;
+
   constructor(readonly cells: CounterCells = new BigInt64Array(new SharedArrayBuffer(NAMES.length * 8))) {}
 
   add(name: CounterName, amount: number): void {
@@ -59,9 +64,25 @@ export class Counters {
   get(name: CounterName): number {
     return Number(Atomics.load(this.cells, NAMES.indexOf(name)));
   }
+
+  /** Books the time until `work` settles as the readers'. Work that overlaps counts once. */
+  async whileLoading<T>(work: Promise<T>): Promise<T> {
+    this.bookLoading(1);
+    try {
+      return await work;
+    } finally {
+      this.bookLoading(-1);
+    }
+  }
+
+  private bookLoading(change: 1 | -1): void {
+    const now = performance.now();
+    if (this.loads > 0) this.add('loadingMicros', (now - this.bookedAt) * 1000);
+    [this.loads, this.bookedAt] = [this.loads + change, now];
+  }
 }
 
-/** For work on a dataset that several pipelines share. Each sees its progress, and the first has its bytes. */
+/** For work on a dataset that several pipelines share. Each sees its progress and its retries, and the first has its bytes. */
 export class SharedCounters extends Counters {
   private readonly members = new Set<Counters>();
 
@@ -79,7 +100,7 @@ export class SharedCounters extends Counters {
     super.add(name, amount);
     for (const member of this.members) {
       member.add(name, amount);
-      if (name !== 'filesToIndex') break;
+      if (name !== 'filesToIndex' && name !== 'retriedReads') break;
     }
   }
 }

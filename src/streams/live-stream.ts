@@ -37,6 +37,12 @@ function aboutMedia(error: EngineError, name = 'The media'): Problem {
   return new Problem(error.code === 'too_large' ? error.code : 'invalid_media', `${name} ${error.message}.`);
 }
 
+/** A media that fails gives no batch, and counts as one failed call. */
+function counted(version: PipelineVersion | undefined, problem: Problem): Problem {
+  new CallRecord('live', version).close(problem);
+  return problem;
+}
+
 function inputsOf({ live }: LiveVersion, samples: MediaTaken['samples']): Sample[][] {
   const isVideo = live.sampling.kind === 'video';
   return [
@@ -209,7 +215,7 @@ export class LiveStream extends Stream {
       const isCutShort = this.drainReason !== undefined && !this.backlog[0];
       if (!isCutShort) await new Promise<void>((sent) => this.write(JSON.stringify({ type: 'end' }), sent));
     } catch (error) {
-      this.giveUp(toProblem(error));
+      if (!this.isStopped) this.giveUp(counted(version, toProblem(error)));
     }
     if (version) this.options.source.release(version);
     this.isPlaying = false;
@@ -217,7 +223,6 @@ export class LiveStream extends Stream {
   }
 
   private giveUp(problem: Problem): void {
-    if (this.isStopped) return;
     this.socket.send(this.errorText(problem));
     const { serverError, tryLater, policyViolation } = CLOSE_CODES;
     this.stop();
@@ -242,7 +247,7 @@ export class LiveStream extends Stream {
       else this.complain(new Problem('invalid_message', 'Send {"type": "end"} before naming a source.'));
     };
     const { error } = await playing.answered.finally(() => playing.close());
-    if (error && !this.isStopped) this.complain(aboutMedia(error));
+    if (error && !this.isStopped) this.complain(counted(version, aboutMedia(error)));
     await ended.promise;
   }
 

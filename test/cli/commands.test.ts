@@ -58,7 +58,7 @@ t.test('explain judges the present, however long the pipeline was idle before', 
   const url = await mock(t, ({ url = '' }, response) => {
     const seconds = { busy: ++polls, idle: 3600 };
     const busy: Partial<Stats> = { calls: 10 * polls, bottleneck: 'producer' };
-    const others = url.endsWith('classify') ? pipeline : { owners: [], orphans: [], trends: [] };
+    const others = url.endsWith('classify') ? pipeline : { owners: [], recent_peaks: [], orphans: [], trends: [] };
     response.setHeader('content-type', 'application/json');
     response.end(JSON.stringify(url.endsWith('stats') ? { ...stats, ...busy, seconds } : others));
   });

@@ -4,9 +4,11 @@ import type { Pipeline, Stats } from '#client';
 import { modelOf } from '../../console/graph/model.js';
 import { extend, type History, type Rates } from '../../console/performance/history.js';
 import type { Snapshot } from '../../src/memory/report.js';
+import type { HistoryView, MemoryView } from '../../src/memory/schemas.js';
 import { Timeline } from '../../src/memory/timeline.js';
 import { sentencesOf, verdictOf } from '../../src/stats/bottleneck.js';
 import { countLatency, latencyView, newLatencyCells } from '../../src/stats/counters.js';
+import { countOutcome, newOutcomeCells, outcomesView } from '../../src/stats/outcomes.js';
 import { chain, filled, frameOf } from '../support/inputs.js';
 import { range, readAll, readerSpec, serveData } from '../support/readers.js';
 
@@ -36,10 +38,50 @@ t.test('latency counts calls of every kind, each in its bucket', async (t) => {
   ]);
 });
 
+t.test('the stats count a failure from any step, and keep its message', async (t) => {
+  await service.put('failing', chain([['decoders.image']]));
+  await service.post('failing/run', frameOf([filled([2])], undefined, 'wrong'));
+  await service.post('failing/run', Buffer.from('no image'));
+  t.match(await statsOf('failing'), {
+    calls: 2,
+    failed_calls: 2,
+    last_failure: { code: 'bad_samples', is_last_call: true },
+    bottleneck: 'failures',
+  });
+  await service.put('failing', chain([['decoders.image']], { on_error: 'skip' }));
+  await service.post('failing/run', Buffer.from('no image'));
+  t.match(await statsOf('failing'), { failed_calls: 0, advice: /^Samples are failing.*unsupported_image.* 1 of 1 / });
+
+  const cells = newOutcomeCells();
+  for (const transport of ['reader', 'http'] as const)
+    countOutcome(cells, transport, { code: 'a', detail: '€'.repeat(999) });
+  t.match(
+    outcomesView(cells),
+    { calls: 1, last_failure: { detail: /^€{255}$/ } },
+    'a batch and its request are one call',
+  );
+});
+
+t.test('a call that is over by the next reading still shows in memory', async (t) => {
+  await service.put('brief', chain([['flip']]));
+  await service.post('brief/run', frameOf([filled([1024, 1024, 1])]));
+  const { recent_peaks } = (await service.get('/v1/admin/memory')).json as MemoryView;
+  const { owners, pools } = (await service.get('/v1/admin/memory/history')).json as HistoryView;
+  const isBrief = ({ pipeline }: { pipeline: string }) => pipeline === 'brief';
+  const peak = recent_peaks.find(isBrief)?.bytes ?? 0;
+  t.ok(peak >= 2 * 2 ** 20 && peak < 4 * 2 ** 20, `${peak} bytes are the request and the response`);
+  t.equal(Math.max(...(owners.find(isBrief)?.bytes ?? [])), peak);
+  t.ok(Math.max(...(pools[0]?.live_bytes ?? [])) >= peak);
+});
+
 t.test("memory's history keeps each step's peak, in bounded space", async (t) => {
   const timeline = new Timeline();
   const observe = (seconds: number, rssBytes: number, owners: string[] = []) => {
-    const engine = { pools: [], heap: { usedBytes: 0 }, owners: owners.map((name) => ({ pipeline: name, bytes: 1 })) };
+    const engine = {
+      pools: [],
+      heap: { usedBytes: 0 },
+      highWater: owners.map((name) => ({ pipeline: name, bytes: 1 })),
+    };
     timeline.observe({ engine, jsHeap: { usedBytes: 0 }, rssBytes } as unknown as Snapshot, seconds);
   };
   for (const [second, bytes] of [5, 9, 4, 3].entries()) observe(second, bytes, range(20).map(String));
@@ -89,6 +131,9 @@ t.test('the bottleneck in words', async (t) => {
     [fresh, { calls: 9, busy: 0.9, inEngine: 1 }, /engine.*10% .*several calls in flight/],
     [{ ...fresh, streams: 1 }, { calls: 9, busy: 0.2 }, /sender.*slow to take its answers/],
     [fresh, { unsent: 8 }, /consumer/],
+    [fresh, { calls: 8, failedCalls: 2, busy: 0.2 }, /^The sender.*25% of the calls failed/],
+    [reading, { retries: 1, consumerWaited: 1 }, /^Storage is failing/],
+    [reading, { calls: 9, busy: 0.1, loading: 0.9, computing: 0.1 }, /^Reading/],
     [reading, { calls: 9, producerBlocked: 1 }, /consumer.*keeps up/],
     [reading, { calls: 9, consumerWaited: 1, reading: 2, computing: 1 }, /^Reading/],
     [reading, { calls: 9, consumerWaited: 1, reading: 1, computing: 2 }, /^The engine/],
@@ -106,6 +151,7 @@ t.test('the bottleneck in words', async (t) => {
     verdictOf({ plan: { device: 'gpu' }, num_threads }, at(4, 0, { calls: 1, stages })).sentences.join(' ');
   t.match(onGpu(stages), /75% .* decoders.image \(pixels\).*reduce_to.*more cores, since/);
   t.notMatch(onGpu(stages.map((stage) => ({ ...stage, op: 'decoders.image_random_crop' }))), 'reduce_to');
+  t.match(onGpu(stages.map((stage) => ({ ...stage, op: 'decoders.video' }))), /Decode fewer frames/);
   t.match(onGpu(stages, 2), /num_threads, which is 2/);
   t.match(onGpu(stages.slice(1)), /100% .* upload\. Send encoded/);
 });

@@ -57,6 +57,9 @@ t.test("threads that start one by one are no leak, but a thread's growing heap i
   };
   t.equal(await verdictAfter(() => rig.heaps.push(heap)), 'too_early');
   t.equal(await verdictAfter(() => (usedBytes += MIB)), 'leaking');
+  rig.heaps.push(heap);
+  t.match(await rig.monitor.leaks(), { verdict: 'leaking', progress: { share: 0, detail: /anew.* 0 of 15/ } });
+  t.equal(await verdictAfter(() => undefined), 'clean', 'a verdict stands until there is a new one');
   addon.closePipeline(pipeline, false);
 });
 

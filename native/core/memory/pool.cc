@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include "core/activity.h"
+#include "core/memory/high_water.h"
 #include "core/memory/injection.h"
 #include "core/memory/pages.h"
 
@@ -29,6 +30,7 @@ PoolKind Buffer::kind() const { return pool_ ? pool_->kind() : PoolKind::kHost; 
 void Buffer::reset() noexcept {
   if (pool_) {
     account_->charge(pool_->kind(), -static_cast<int64_t>(block_.size), -1);
+    note_live_bytes(account_->owner->name, pool_, -static_cast<int64_t>(block_.size));
     pool_->give_back(block_);
     if (Activity* activity = Activity::current())
       activity->count(pool_->kind() == PoolKind::kDevice, -static_cast<int64_t>(block_.size));
@@ -57,6 +59,7 @@ Buffer Pool::allocate(size_t bytes, AccountRef account, CudaStream stream) {
       activity->count(kind_ == PoolKind::kDevice, static_cast<int64_t>(buffer.size()));
   }
   buffer.recharge(std::move(account));
+  if (bytes > 0) note_live_bytes(buffer.account()->owner->name, this, static_cast<int64_t>(buffer.size()));
   return buffer;
 }
 

@@ -1,6 +1,7 @@
 #include "exec/shared_memory/mapping.h"
 
 #include "core/error.h"
+#include "core/memory/high_water.h"
 #include "exec/shared_memory/shared_pages.h"
 
 namespace headrace {
@@ -46,7 +47,9 @@ class DeviceMapping : public Mapping {
 }  // namespace
 
 Mapping::~Mapping() {
-  if (account_) account_->charge(kind_, -static_cast<int64_t>(footprint_), -1);
+  if (!account_) return;
+  account_->charge(kind_, -static_cast<int64_t>(footprint_), -1);
+  note_live_bytes(account_->owner->name, nullptr, -static_cast<int64_t>(footprint_));
 }
 
 void Mapping::borrow(std::byte* data, size_t size, PoolKind kind) {
@@ -60,6 +63,7 @@ void Mapping::adopt(std::byte* data, size_t size, size_t footprint, PoolKind kin
   footprint_ = footprint;
   account_ = std::move(account);
   account_->charge(kind_, static_cast<int64_t>(footprint_), 1);
+  note_live_bytes(account_->owner->name, nullptr, static_cast<int64_t>(footprint_));
 }
 
 class HostMappings::HostMapping : public Mapping {

@@ -34,6 +34,8 @@ export interface PoolStats {
   /** The GPU's index, for a device pool. */
   gpu?: number;
   liveBytes: number;
+  /** The most that was live at once since the last report. */
+  mostLiveBytes: number;
   cachedBytes: number;
   peakBytes: number;
   limitBytes: number;
@@ -55,6 +57,8 @@ export interface BlockGroup {
 export interface MemoryReport {
   pools: PoolStats[];
   owners: BlockGroup[];
+  /** The most that each pipeline held at once since the last report, if it held any. */
+  highWater: { pipeline: string; bytes: number }[];
   /** Blocks whose pipeline or caller ended over a second ago. */
   orphans: (BlockGroup & { ageSeconds: number })[];
   /** malloc's bytes in use and bytes kept free. Pools are no part of either; ArrayBuffers are. */

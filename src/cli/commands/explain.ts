@@ -83,12 +83,14 @@ async function withDataset(pipeline: Pipeline, list: () => Promise<Pipeline>) {
   }
 }
 
-function loadLines({ calls, failed_calls, samples, failed_samples, streams, seconds, queues, gpus }: Stats): string[] {
+function loadLines(stats: Stats): string[] {
+  const { calls, failed_calls, samples, failed_samples, last_failure: failure, streams, seconds, queues, gpus } = stats;
   if (calls === 0) return [];
   const fed = queues.fed.filter(({ batches }) => batches > 0);
   return [
     `Served: ${count(calls, 'call')} (${failed_calls} failed) of ${count(samples, 'sample')} ` +
       `(${failed_samples} failed), in ${duration(seconds.busy)} of work; ${count(streams, 'open stream')}`,
+    ...(failure ? [`Last failure: ${failure.code}, ${duration(failure.seconds_ago)} ago`] : []),
     `Waiting: ${count(queues.engine.calls, 'call')} in the engine, ${count(queues.unsent_answers, 'answer')} for clients` +
       fed.map(({ input, batches }) => `, ${count(batches, 'batch', 'batches')} fed to ${input}`).join(''),
     ...gpus.map(
@@ -100,8 +102,9 @@ function loadLines({ calls, failed_calls, samples, failed_samples, streams, seco
 /** Undefined without an admin token. */
 async function memoryOf(client: Client, name: string) {
   try {
-    const [{ owners }, leaks] = await Promise.all([client.memory(), client.leaks()]);
-    return { owners: owners.filter(({ pipeline }) => pipeline === name), leaks };
+    const [{ owners, recent_peaks: peaks }, leaks] = await Promise.all([client.memory(), client.leaks()]);
+    const isOwn = ({ pipeline }: { pipeline: string }) => pipeline === name;
+    return { owners: owners.filter(isOwn), recent_peak_bytes: peaks.find(isOwn)?.bytes ?? 0, leaks };
   } catch (error) {
     if (faultOf(error).code === 'forbidden') return undefined;
     throw error;
@@ -110,9 +113,13 @@ async function memoryOf(client: Client, name: string) {
 
 function memoryLines(memory: Awaited<ReturnType<typeof memoryOf>>): Line[] {
   if (!memory) return ['With an admin token, this also shows its memory and any leak.'];
-  const { owners, leaks } = memory;
+  const { owners, recent_peak_bytes: peak, leaks } = memory;
   const held = formatBytes(owners.reduce((sum, { bytes }) => sum + bytes, 0));
-  return [`It holds ${held} of pool memory.`, ...(owners.length > 0 ? ownerTable(owners) : []), ...verdictLines(leaks)];
+  return [
+    `It holds ${held} of pool memory, and held up to ${formatBytes(peak)} in the last minute or two.`,
+    ...(owners.length > 0 ? ownerTable(owners) : []),
+    ...verdictLines(leaks),
+  ];
 }
 
 export async function explain(context: Context, target: string, options: ImportOptions): Promise<Outcome> {

@@ -28,13 +28,14 @@ function growthOf({
 
 const VERDICTS: Record<LeakReport['verdict'], Line> = {
   clean: { text: 'No leak: memory is flat, and no block has outlived its owner.', tone: 'green' },
-  too_early: 'No block has outlived its owner. It is too early to judge growth, which takes 75 s and 15,000 calls.',
+  too_early: 'No block has outlived its owner. It is too early to judge growth.',
   leaking: { text: 'The server is leaking.', tone: 'red' },
 };
 
-export function verdictLines({ verdict, orphans, trends }: LeakReport): Line[] {
+export function verdictLines({ verdict, orphans, trends, progress }: LeakReport): Line[] {
   return [
     VERDICTS[verdict],
+    ...(progress ? [progress.detail] : []),
     ...trends.filter((trend) => trend.verdict === 'leaking').map(growthOf),
     ...(orphans.length > 0
       ? ['These blocks have outlived their owner; a restart frees them:', ...ownerTable(orphans)]

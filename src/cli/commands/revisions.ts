@@ -1,6 +1,6 @@
-import type { Client } from '#client';
-import { isRecord } from '../../base/records.js';
+import type { Client, Pipeline } from '#client';
 import { quote } from '../../errors/wording.js';
+import { differencesBetween } from '../../spec/differences.js';
 import { connect, type Context } from '../context.js';
 import { Failure } from '../failure.js';
 import { type Outcome, table } from '../terminal.js';
@@ -26,24 +26,8 @@ export async function promote(context: Context, name: string, start: string): Pr
   return { document: { name, revision }, lines: [`${name} is now at ${revision}`] };
 }
 
-interface Difference {
-  path: string;
-  from?: unknown;
-  to?: unknown;
-}
-
-function differences(from: unknown, to: unknown, path: string): Difference[] {
-  if (!isRecord(from) || !isRecord(to)) return JSON.stringify(from) === JSON.stringify(to) ? [] : [{ path, from, to }];
-  const [before, after] = [new Map(Object.entries(from)), new Map(Object.entries(to))];
-  const keys = new Set([...before.keys(), ...after.keys()]);
-  return [...keys].flatMap((key) => differences(before.get(key), after.get(key), path ? `${path}.${key}` : key));
-}
-
-/** Nodes go by their ids, so that adding one does not show as a change of all that follow. */
-async function comparable(client: Client, name: string, start: string | undefined): Promise<object> {
-  const pinned = start === undefined ? name : `${name}@${await revisionLike(client, name, start)}`;
-  const { state, inputs, plan, dataset, revision, nodes, ...fields } = await client.get(pinned);
-  return { ...fields, nodes: Object.fromEntries(nodes.map(({ id, ...node }) => [id, node])) };
+async function pipelineAt(client: Client, name: string, start: string | undefined): Promise<Pipeline> {
+  return client.get(start === undefined ? name : `${name}@${await revisionLike(client, name, start)}`);
 }
 
 /** With one revision, what promoting it would change. */
@@ -55,7 +39,7 @@ export async function diff(
 ): Promise<Outcome> {
   const client = await connect(context);
   const [from, to] = second === undefined ? [undefined, first] : [first, second];
-  const found = differences(await comparable(client, name, from), await comparable(client, name, to), '');
+  const found = differencesBetween(await pipelineAt(client, name, from), await pipelineAt(client, name, to));
   const lines = found.flatMap(({ path, from, to }) => [
     ...(from === undefined ? [] : [`- ${path}: ${JSON.stringify(from)}`]),
     ...(to === undefined ? [] : [`+ ${path}: ${JSON.stringify(to)}`]),

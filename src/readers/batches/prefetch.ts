@@ -81,7 +81,7 @@ export class Prefetch {
       return batch;
     });
     // Its failure is for whoever takes it.
-    loading.catch(() => undefined);
+    this.options.counters.whileLoading(loading).catch(() => undefined);
     return loading;
   }
 

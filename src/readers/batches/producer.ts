@@ -5,6 +5,7 @@ import { Call, type Runnable } from '../../engine/call.js';
 import { Problem } from '../../errors/problem.js';
 import { CallRecord } from '../../stats/call-record.js';
 import type { Counters } from '../../stats/counters.js';
+import { noteFailure } from '../../stats/outcomes.js';
 import { releaseSamples } from '../datasets/dataset.js';
 import type { DatasetHold, Intent } from '../datasets/shared-dataset.js';
 import { quoteName } from '../errors.js';
@@ -110,7 +111,10 @@ export class Producer {
       if (files.memory.signal.aborted) return;
       const batches = before + planned;
       if (batches === 0) this.hold?.leave();
-      this.post({ type: 'ending', batches, problem: error === undefined ? undefined : plainProblemOf(error) });
+      const problem = error === undefined ? undefined : plainProblemOf(error);
+      // The batch that could not be planned never becomes a call.
+      if (problem && problem.code !== 'cancelled') new CallRecord('reader', version).close(error);
+      this.post({ type: 'ending', batches, problem });
     };
     const schedule = open();
     const [{ memory }, depth] = [files, program.loadDepth];
@@ -183,6 +187,7 @@ export class Producer {
       const { result, ...ran } = await runBatch(context, planned, samples, destination);
       const { lease, outputs, failures } = result;
       if (failures.length > 0 && !skipsErrors) throw badSamples(failures);
+      if (failures[0]) noteFailure(call.version.outcomes, failures[0]);
       const offered = lease && { id: lease.id, byteLength: lease.bytes.byteLength };
       return [{ type: 'batch', info: { ...ran, ...place }, result: { outputs, failures }, lease: offered }, lease];
     } catch (error) {

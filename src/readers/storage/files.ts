@@ -6,7 +6,7 @@ import type { Counters } from '../../stats/counters.js';
 import { asDataError, DataError, type DataErrorCode, fileError } from '../errors.js';
 import { Block, type ReaderMemory } from '../memory.js';
 import { nameOfBytes, systemPath } from './names.js';
-import { backOff, defaultPatience, isLocalOutage, type Patience, storageFailed } from './outages.js';
+import { backOff, defaultPatience, isLocalOutage, onRetry, type Patience, storageFailed } from './outages.js';
 import type { FileInfo, RemoteSettings } from './remote-store.js';
 import { remoteStoreFor } from './remote.js';
 import { isUrl, type Roots, within } from './roots.js';
@@ -94,6 +94,7 @@ export class Files {
     private readonly direct: boolean,
   ) {
     this.patience = { ...defaultPatience, tries: settings.storageTries };
+    onRetry(memory.signal, () => counters.add('retriedReads', 1));
     this.witnesses = new Witnesses(roots, this.patience, memory.signal, (names) => this.opensAny(names));
   }
 

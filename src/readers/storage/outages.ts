@@ -37,8 +37,14 @@ export const storageFailed = (name: string, tries: number, cause: string) =>
     `${quoteName(name)} could not be read in ${tries} ${tries === 1 ? 'try' : 'tries'}: ${cause}.`,
   );
 
+/** Stores are shared, and all that they know of a read's pipeline is its signal. */
+const retryListeners = new WeakMap<AbortSignal, () => void>();
+
+export const onRetry = (signal: AbortSignal, listener: () => void) => void retryListeners.set(signal, listener);
+
 /** Waits before the next try, for longer after each failure. An abort ends it with the signal's reason. */
 export async function backOff(failures: number, patience: Patience, signal: AbortSignal, atLeastMs = 0): Promise<void> {
+  retryListeners.get(signal)?.();
   const longest = Math.min(patience.firstPauseMs * 2 ** (failures - 1), patience.longestPauseMs);
   const pauseMs = Math.max(longest * (0.5 + Math.random() / 2), atLeastMs);
   await setTimeout(pauseMs, undefined, { signal }).catch(() => signal.throwIfAborted());

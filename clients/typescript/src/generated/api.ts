@@ -359,10 +359,21 @@ export interface components {
         };
         /** @description Counted since the pipeline was last created or replaced */
         Stats: {
+            /** @description Requests, and batches of readers or live media, that have ended */
             calls: number;
+            /** @description At any step, also before they reached the engine */
             failed_calls: number;
             samples: number;
+            /** @description With those that readers could not read */
             failed_samples: number;
+            /** @description Of a call, or of a sample that was skipped */
+            last_failure?: {
+                code: string;
+                detail: string;
+                seconds_ago: number;
+                /** @description Whether the latest call failed. One that its client left does not count */
+                is_last_call: boolean;
+            };
             launches: number;
             streams: number;
             seconds: {
@@ -375,11 +386,12 @@ export interface components {
                 /** @description Working out shapes, summed over calls */
                 planning: number;
             };
-            /** @description Calls by their time in the engine, waiting included: the buckets that have any, four to an octave */
+            /** @description Calls by their time in the engine, waiting included, and a reader's batches with their wait for samples: the buckets that have any, four to an octave */
             latency: {
                 up_to_seconds: number;
                 calls: number;
             }[];
+            /** @description The first step of the readers has `reader.seconds.loading` */
             stages: {
                 nodes: string[];
                 /** @description An operator's name, upload or download */
@@ -412,6 +424,8 @@ export interface components {
                 };
                 /** @description Samples and files that could not be read */
                 failures: number;
+                /** @description Reads and listings that were tried again, because a store or a mount failed */
+                retries: number;
                 /** @description Still to be counted or checked, while that is under way */
                 files_to_index: number;
                 /** @description Of video, with those that only others depend on */
@@ -431,6 +445,8 @@ export interface components {
                     consumer_waited: number;
                     /** @description With every batch ready and no room for another, summed over streams */
                     producer_blocked: number;
+                    /** @description Wall time in which the readers were listing, reading or decoding */
+                    loading: number;
                     /** @description Waiting for samples, summed over batches */
                     reading: number;
                     /** @description In the engine, summed over batches */
@@ -461,13 +477,15 @@ export interface components {
                 decoders: number;
             }[];
             /** @enum {string} */
-            bottleneck: "none" | "producer" | "engine" | "consumer";
+            bottleneck: "none" | "producer" | "engine" | "consumer" | "failures";
             /** @description The bottleneck in words, and what to try */
             advice: string;
         };
         Preview: {
             /** @description Where a reader's sample came from */
             key?: string;
+            /** @description The samples in the readers' epoch, if this one is the last */
+            samples?: number;
             /** @description Each comes after the nodes that it reads */
             nodes: {
                 id: string;
@@ -488,6 +506,8 @@ export interface components {
                     non_finite: number;
                     /** @description The first 64, flat. What a JSON number cannot hold comes as text */
                     values: (number | string)[];
+                    /** @description Every finite row of a table that may be boxes or points: floats in 4 or 2 columns, and up to 4,096 rows */
+                    rows?: number[][];
                     /** @description One for an image, and up to 8 for a sequence */
                     pictures: {
                         /** @description Its place along a sequence's or volume's first axis */
@@ -1402,6 +1422,11 @@ export interface operations {
                             blocks: number;
                             bytes: number;
                         }[];
+                        /** @description The most that each pipeline has held at once, in the last one to two minutes */
+                        recent_peaks: {
+                            pipeline: string;
+                            bytes: number;
+                        }[];
                         /** @description As the driver reports it, other processes included */
                         gpus: {
                             index: number;
@@ -1449,7 +1474,7 @@ export interface operations {
                             live_bytes: number[];
                             cached_bytes: number[];
                         }[];
-                        /** @description Live bytes, for up to 12 pipelines */
+                        /** @description The high-water mark of live bytes, for up to 12 pipelines */
                         owners: {
                             pipeline: string;
                             bytes: number[];
@@ -1534,6 +1559,12 @@ export interface operations {
                             observed_iterations: number;
                             observed_seconds: number;
                         }[];
+                        /** @description While the trends gather the readings for a first verdict, or for a new one */
+                        progress?: {
+                            /** @description From 0 to 1 */
+                            share: number;
+                            detail: string;
+                        };
                     };
                 };
             };

@@ -166,7 +166,9 @@ export class DecodeJob {
     const { resize, toRgb } = this.decoding;
     const table = new Uint8Array(video.scan.table.bytes);
     const request = { source: video.source, table, resize, toRgb, clips, gpuOf: stream?.gpuOf };
-    const decoded = await memory.addon.decodeVideo(memory.pipeline, memory.work, request);
+    const decoding = memory.addon.decodeVideo(memory.pipeline, memory.work, request);
+    // A window is decoded ahead of the batches that wait for it.
+    const decoded = await (stream?.counters.whileLoading(decoding) ?? decoding);
     video.file.countRead?.(decoded.bytesRead, decoded.storageBytes);
     stream?.counters.add('framesOnGpu', decoded.decodedOnGpu);
     stream?.counters.add('framesOnCpu', decoded.decodedOnCpu);
