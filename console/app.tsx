@@ -45,12 +45,12 @@ function TopBar({ section, ready: { data, error } }: { section: string; ready: L
 function Gate() {
   const { hasToken } = useSession();
   return (
-    <TokenForm title="This server needs a token">
+    <TokenForm title="This server needs a token" check={(client) => client.list()}>
       <p>
         Give one of its <code>HEADRACE_API_TOKENS</code>, or of its <code>HEADRACE_ADMIN_TOKENS</code> to see memory
         too.
       </p>
-      {hasToken && <Notice tone="bad" title="The server does not know that token." />}
+      {hasToken && <p>It no longer accepts the token that this tab had.</p>}
     </TokenForm>
   );
 }
@@ -67,7 +67,7 @@ function Shell() {
     if (section === 'memory') return <MemoryPage query={query} />;
     if (section === 'operators') return <OperatorsPage name={name} />;
     if (section === 'pipelines' && name) return <PipelinePage key={name} name={name} tab={tab} query={query} />;
-    return <PipelineList />;
+    return <PipelineList query={query} />;
   };
   return (
     <>

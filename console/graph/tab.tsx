@@ -1,14 +1,11 @@
-import { useEffect, useMemo, useRef } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Pipeline, Stats } from '#client';
 import { percent, sum } from '../kit/format.js';
 import { Device, Meter, useWidth } from '../kit/parts.js';
-import { pipelineLink } from '../kit/route.js';
+import { pipelineLink, replaceRoute } from '../kit/route.js';
 import { Inspector } from './inspector.js';
 import { arrange, labelOf, type Place } from './layout.js';
 import { type Box, modelOf } from './model.js';
-
-/** A wider graph scrolls within its frame. */
-const LEAST_SCALE = 0.75;
 
 const at = ({ x, y, width, height }: Place) => ({
   left: `${x - width / 2}px`,
@@ -35,20 +32,21 @@ export function GraphTab({ pipeline, stats, selected }: { pipeline: Pipeline; st
   const { size, boxes, groups, edges } = useMemo(() => arrange(modelOf(pipeline)), [pipeline]);
   const [frame, width] = useWidth();
   const details = useRef<HTMLDivElement>(null);
-  const scale = Math.max(LEAST_SCALE, Math.min(1, width / size.width));
+  const [isEnlarged, setEnlarged] = useState(false);
+  const scale = isEnlarged ? 1 : Math.min(1, width / size.width || 1);
   const total = sum(stats.stages.map(({ seconds }) => seconds));
   const shareOf = (steps: number[]) =>
     total ? sum(steps.map((step) => stats.stages[step]?.seconds ?? 0)) / total : undefined;
   const current = (boxes.find(({ box }) => box.key === selected) ?? boxes[0])?.box;
 
   const chosenX = boxes.find(({ box }) => box === current)?.place.x ?? 0;
-  useEffect(() => frame.current?.scrollTo({ left: chosenX * scale - width / 2 }), [chosenX, width]);
+  useEffect(() => frame.current?.scrollTo({ left: chosenX * scale - width / 2 }), [chosenX, width, scale]);
 
   // Choosing a node is no step for the back button.
   const choose = (event: MouseEvent, link: string) => {
     if (event.ctrlKey || event.metaKey || event.shiftKey) return;
     event.preventDefault();
-    location.replace(link);
+    replaceRoute(link);
     details.current?.scrollIntoView({ block: 'nearest' });
   };
   return (
@@ -108,7 +106,12 @@ export function GraphTab({ pipeline, stats, selected }: { pipeline: Pipeline; st
           <li>
             <i class="transfer" /> transfer
           </li>
-          <li>{total > 0 ? '% of the engine’s time' : 'Shares of time show after a first call'}</li>
+          <li class="grow">{total > 0 ? '% of the working time' : 'Shares of time show after a first call'}</li>
+          {size.width > width && (
+            <li>
+              <button onClick={() => setEnlarged(!isEnlarged)}>{isEnlarged ? 'Fit' : 'Actual size'}</button>
+            </li>
+          )}
         </ul>
       </section>
       <div class="inspector" ref={details}>

@@ -14,10 +14,13 @@ export interface Series {
   /** Its place in the palette; by default its place in the list. */
   colour?: number;
   dashed?: boolean;
+  /** The present value, for a line whose points are the peaks of their steps. */
+  now?: number;
 }
 
 interface Props {
   title: string;
+  note?: string;
   /** In seconds since 1970. */
   times: number[];
   series: Series[];
@@ -87,7 +90,7 @@ function optionsOf(
 
 /** Lines over time. The legend has the latest values, or those under the pointer. */
 export function Chart(props: Props) {
-  const { title, times, series, format } = props;
+  const { title, note, times, series, format } = props;
   const [holder, width] = useWidth();
   const plot = useRef<uPlot | undefined>(undefined);
   const [pointed, setPointed] = useState<number>();
@@ -108,15 +111,19 @@ export function Chart(props: Props) {
 
   const time = pointed === undefined ? undefined : times[pointed];
   return (
-    <Card title={title} aside={time !== undefined && <small>{clock(time)}</small>}>
+    <Card title={title} aside={<small>{time === undefined ? note : clock(time)}</small>}>
       <div class="plot" ref={holder} role="img" aria-label={`${title} over time`} />
       <ul class="legend">
         {series.map((each, index) => {
-          const value = each.values.at(pointed ?? -1);
+          const { values, now } = each;
+          const shown = (value?: number | null) => <b>{typeof value === 'number' ? format(value) : NOTHING}</b>;
+          const peak = pointed === undefined ? Math.max(0, ...values.map(Number)) : values[pointed];
           return (
             <li>
               <i class={each.dashed ? 'dashed' : undefined} style={{ color: `var(${colourOf(each, index)})` }} />
-              <span>{each.label}</span> <b>{typeof value === 'number' ? format(value) : NOTHING}</b>
+              <span>{each.label}</span> {now === undefined
+                ? shown(values.at(pointed ?? -1))
+                : [pointed === undefined && [shown(now), ' now, '], shown(peak), ' at peak']}
             </li>
           );
         })}

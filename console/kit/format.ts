@@ -35,6 +35,9 @@ export const element = (value: number | string) =>
 export const clock = (seconds: number, withSeconds = true) =>
   new Date(seconds * 1000).toTimeString().slice(0, withSeconds ? 8 : 5);
 
+/** An error's code as a title, such as "Corrupt image". */
+export const inWords = (code: string) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
+
 export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 /** JSON on one line, with room to breathe. */

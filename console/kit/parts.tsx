@@ -1,6 +1,7 @@
 import type { ComponentChildren as Children } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { HeadraceError } from '#client';
+import { inWords } from './format.js';
 import { isAway, type Loaded } from './load.js';
 
 export type Tone = 'plain' | 'good' | 'warn' | 'bad' | 'info';
@@ -47,11 +48,16 @@ export const Meter = ({ shares }: { shares: number[] }) => (
   </span>
 );
 
-export const Failure = ({ error }: { error: HeadraceError }) => (
-  <Notice tone="bad" title={error.title ?? 'That did not work'}>
-    {error.detail}
-  </Notice>
-);
+export const Failure = ({ error }: { error: HeadraceError }) =>
+  isAway(error) ? (
+    <Notice tone="bad" title="No response came">
+      The server is away, or the connection to it broke.
+    </Notice>
+  ) : (
+    <Notice tone="bad" title={error.title ?? inWords(error.code)}>
+      {error.detail}
+    </Notice>
+  );
 
 /** Why a view is missing or behind, if it is. */
 export function Pending({ data, error }: Loaded<unknown>) {

@@ -18,6 +18,12 @@ export function useRoute(): ReturnType<typeof parse> {
   return route;
 }
 
+/** It adds no step for the back button, and the views follow at once, as a field that is being typed in needs. */
+export function replaceRoute(link: string): void {
+  history.replaceState(null, '', link);
+  dispatchEvent(new Event('hashchange'));
+}
+
 export function pipelineLink(name: string, tab = '', query?: Record<string, string>): string {
   return `#/pipelines/${name}${tab && `/${tab}`}${query ? `?${new URLSearchParams(query)}` : ''}`;
 }

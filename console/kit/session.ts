@@ -6,6 +6,8 @@ import { Client } from '#client';
 export const BASE = location.origin + location.pathname.replace(/\/+$/, '');
 const KEY = `headrace token ${BASE}`;
 
+export const clientWith = (token: string) => new Client(BASE, { token, retry_seconds: 0 });
+
 export interface Session {
   client: Client;
   hasToken: boolean;
@@ -29,7 +31,7 @@ export function useNewSession(): Session {
   const [state, setState] = useState({ token: withStorage((storage) => storage.getItem(KEY)) ?? '', isRefused: false });
   return useMemo(
     () => ({
-      client: new Client(BASE, { token: state.token, retry_seconds: 0 }),
+      client: clientWith(state.token),
       hasToken: state.token !== '',
       isRefused: state.isRefused,
       refuse: () => setState((now) => (now === state && !now.isRefused ? { ...now, isRefused: true } : now)),

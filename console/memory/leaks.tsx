@@ -1,6 +1,6 @@
 import type { LeakReport } from '#client';
 import { bytes, duration, NOTHING, plural, sum } from '../kit/format.js';
-import { Badge, Card, type Column, Notice, Table } from '../kit/parts.js';
+import { Badge, Card, type Column, Meter, Notice, Table } from '../kit/parts.js';
 import { OwnerTable } from './tables.js';
 
 type Trend = LeakReport['trends'][number];
@@ -12,7 +12,7 @@ const VERDICTS = {
 } as const;
 
 function reasonOf({ verdict, orphans, trends }: LeakReport): string {
-  if (verdict === 'too_early') return 'No block has outlived its owner. A trend takes at least 15,000 calls to judge.';
+  if (verdict === 'too_early') return 'No block has outlived its owner. Growth cannot be judged yet.';
   if (verdict === 'clean') {
     const calls = Math.min(...trends.map((trend) => trend.observed_iterations));
     return `No block has outlived its owner, and nothing has grown steadily over ${plural(calls, 'call')}.`;
@@ -27,7 +27,15 @@ function reasonOf({ verdict, orphans, trends }: LeakReport): string {
 }
 
 export const LeakVerdict = ({ leaks }: { leaks: LeakReport }) => (
-  <Notice {...VERDICTS[leaks.verdict]}>{reasonOf(leaks)}</Notice>
+  <Notice {...VERDICTS[leaks.verdict]}>
+    {reasonOf(leaks)}
+    {leaks.progress && (
+      <p class="faint">
+        <Meter shares={[leaks.progress.share]} />
+        {leaks.progress.detail}
+      </p>
+    )}
+  </Notice>
 );
 
 export const Orphans = ({ orphans }: Pick<LeakReport, 'orphans'>) =>

@@ -1,8 +1,7 @@
-import { useState } from 'preact/hooks';
-import type { HeadraceError, ReleaseReport } from '#client';
+import type { ReleaseReport } from '#client';
 import type { HistoryView } from '#src/memory/schemas.js';
 import { bytes, plural, sum } from '../kit/format.js';
-import { toError, useLoad } from '../kit/load.js';
+import { useAction, useLoad } from '../kit/load.js';
 import { Failure, Notice, Pending, Tile } from '../kit/parts.js';
 import { useTitle } from '../kit/route.js';
 import { useSession } from '../kit/session.js';
@@ -17,9 +16,8 @@ const SPANS = new Map([
   ['24h', 86_400],
 ]);
 
-function Released({ outcome }: { outcome: ReleaseReport | HeadraceError }) {
-  if (outcome instanceof Error) return <Failure error={outcome} />;
-  const { released_bytes, pool_bytes, rss_before_bytes, rss_bytes } = outcome;
+function Released({ report }: { report: ReleaseReport }) {
+  const { released_bytes, pool_bytes, rss_before_bytes, rss_bytes } = report;
   return (
     <Notice
       tone="info"
@@ -33,10 +31,9 @@ function Released({ outcome }: { outcome: ReleaseReport | HeadraceError }) {
 
 export function MemoryPage({ query }: { query: URLSearchParams }) {
   useTitle('Memory');
-  const { client, hasToken } = useSession();
+  const { hasToken } = useSession();
   const seconds = SPANS.get(query.get('span') ?? '') ?? 600;
-  const [outcome, setOutcome] = useState<ReleaseReport | HeadraceError>();
-  const [isReleasing, setReleasing] = useState(false);
+  const release = useAction<ReleaseReport>();
   const loaded = useLoad(
     async (client, call) => {
       const memory = await client.memory(call);
@@ -44,19 +41,13 @@ export function MemoryPage({ query }: { query: URLSearchParams }) {
       const history = (await answer.json()) as HistoryView;
       return { memory, history, leaks: await client.leaks(call), time: Date.now() / 1000 };
     },
-    [seconds, outcome],
+    [seconds, release.data],
     2000,
   );
-  const release = async () => {
-    if (isReleasing) return;
-    setReleasing(true);
-    setOutcome(await client.release().catch(toError));
-    setReleasing(false);
-  };
 
   if (loaded.error?.code === 'forbidden' && hasToken) {
     return (
-      <TokenForm title="Memory needs an admin token">
+      <TokenForm title="Memory needs an admin token" check={(client) => client.memory()}>
         <p>
           This tab's token opens the pipelines only. Give one of the server's <code>HEADRACE_ADMIN_TOKENS</code>.
         </p>
@@ -82,14 +73,15 @@ export function MemoryPage({ query }: { query: URLSearchParams }) {
         </nav>
         <button
           class="primary"
-          aria-busy={isReleasing}
+          aria-busy={release.isLoading}
           title="Calls under way are left alone"
-          onClick={() => void release()}
+          onClick={() => release.run((client) => client.release())}
         >
           Release unused
         </button>
       </div>
-      <div role="status">{outcome && <Released outcome={outcome} />}</div>
+      <div role="status">{release.data && <Released report={release.data} />}</div>
+      {release.error && <Failure error={release.error} />}
       <LeakVerdict leaks={leaks} />
       <Orphans orphans={leaks.orphans} />
       <div class="tiles">
@@ -109,7 +101,7 @@ export function MemoryPage({ query }: { query: URLSearchParams }) {
           <Tile label={`GPU ${index}`} value={bytes(used_bytes)} note={`of ${bytes(total_bytes)}, all processes`} />
         ))}
       </div>
-      <MemoryCharts history={history} time={time} />
+      <MemoryCharts memory={memory} history={history} time={time} />
       <div class="split even">
         <div class="stack">
           <Pools pools={pools} />

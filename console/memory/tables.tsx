@@ -14,7 +14,7 @@ const POOL_COLUMNS: Column<Pool>[] = [
   { name: 'Pool', kind: 'grow', cell: poolName },
   { name: 'In use', kind: 'number', cell: (pool) => bytes(pool.live_bytes) },
   { name: 'Cached', kind: 'number', cell: (pool) => bytes(pool.cached_bytes) },
-  { name: 'Peak', kind: 'number optional', cell: (pool) => bytes(pool.peak_bytes) },
+  { name: 'Peak of both', kind: 'number optional', cell: (pool) => bytes(pool.peak_bytes) },
   {
     name: 'Budget',
     kind: 'number',

@@ -1,5 +1,5 @@
-import type { Stats } from '#client';
-import { ageOf, loadOver } from '../../src/stats/bottleneck.js';
+import type { Pipeline, Stats } from '#client';
+import { ageOf, loadOver, type Verdict, verdictOf } from '../../src/stats/bottleneck.js';
 import { sum } from '../kit/format.js';
 
 const POINTS = 300;
@@ -35,6 +35,16 @@ function ratesOver(first: Stats, rest: Stats[]) {
   const last = rest.at(-1) ?? first;
   return { ...loadOver(first, rest), median: quantile(first, last, 0.5), p99: quantile(first, last, 0.99) };
 }
+
+export const timesOf = ({ points }: History) => points.map(({ time }) => time);
+
+export function lineOf({ points }: History, label: string, key: Exclude<keyof Rates, 'stages'>, colour?: number) {
+  return { label, colour, values: points.map(({ rates }) => rates?.[key] ?? null) };
+}
+
+/** Undefined until there are two readings. */
+export const verdictNow = (pipeline: Pipeline, { stats, recent }: History): Verdict | undefined =>
+  recent && verdictOf(pipeline, stats, recent);
 
 export function extend(history: History | undefined, stats: Stats, time = Date.now() / 1000): History {
   const { readings = [], points = [], stats: previous = stats } = history ?? {};

@@ -1,18 +1,29 @@
 import type { Pipeline, Stats } from '#client';
-import { verdictOf } from '../../src/stats/bottleneck.js';
+import { isReader, type Verdict } from '../../src/stats/bottleneck.js';
 import { ownerOf } from '../graph/model.js';
-import { Chart, type Series } from '../kit/chart.js';
+import { Chart } from '../kit/chart.js';
 import { bytes, count, duration, NOTHING, percent, plural, sum } from '../kit/format.js';
 import { Card, type Column, Device, Meter, Notice, Table, Tile } from '../kit/parts.js';
 import { pipelineLink } from '../kit/route.js';
-import type { History, Rates } from './history.js';
+import { type History, lineOf, timesOf } from './history.js';
+import { LiveStreams } from './live.js';
 
-const TONES = { none: 'plain', producer: 'info', consumer: 'info', engine: 'warn' } as const;
+const TONES = { none: 'plain', producer: 'info', consumer: 'info', engine: 'warn', failures: 'bad' } as const;
+
+export const Headline = ({ verdict }: { verdict?: Verdict }) => (
+  <Notice tone={TONES[verdict?.side ?? 'none']} title={verdict?.title ?? 'Measuring'}>
+    {verdict?.sentences.join(' ') ?? 'Rates need two readings.'}
+  </Notice>
+);
+
+/** An input takes no time of its own, and all the readers' time is booked to the first of their outputs. */
+const takesTime = (stage: Stats['stages'][number], _: number, all: Stats['stages']) =>
+  isReader(stage) ? stage === all.find(isReader) : !/^external_source$|inputs\./.test(stage.op);
 
 function Stages({ name, stats }: { name: string; stats: Stats }) {
   const total = sum(stats.stages.map(({ seconds }) => seconds)) || 1;
   const links = (nodes: string[]) =>
-    nodes.map((id, index) => [index > 0 && ' + ', <a href={pipelineLink(name, '', { node: ownerOf(id) })}>{id}</a>]);
+    nodes.map((id, index) => [index > 0 && ' + ', <a href={pipelineLink(name, '', { node: ownerOf(id) })}>{ownerOf(id)}</a>]);
   const columns: Column<Stats['stages'][number]>[] = [
     { name: 'Step', kind: 'grow', cell: ({ nodes, op }) => [links(nodes), ' ', <code class="faint">{op}</code>] },
     { name: 'Device', kind: 'optional', cell: ({ device }) => <Device name={device} /> },
@@ -34,16 +45,18 @@ function Stages({ name, stats }: { name: string; stats: Stats }) {
     <Card title="Time by step" aside={<small>over {plural(stats.samples, 'sample')}</small>}>
       <Table
         columns={columns}
-        rows={stats.stages.filter(({ op }) => op !== 'external_source' && !op.startsWith('readers.'))}
+        rows={stats.stages.filter(takesTime)}
       />
+      {stats.live && <p class="empty">Live media is decoded before these steps, and that is not timed.</p>}
     </Card>
   );
 }
 
-function Totals({ stats: { reader, gpus, ...stats } }: { stats: Stats }) {
+function Totals({ stats: { reader, gpus, last_failure: failure, ...stats } }: { stats: Stats }) {
   const facts = [
     ['Calls', `${count(stats.calls)}, of which ${count(stats.failed_calls)} failed`],
     ['Samples', `${count(stats.samples)}, of which ${count(stats.failed_samples)} failed`],
+    ...(failure ? [[`Last failure, ${duration(Math.ceil(failure.seconds_ago))} ago`, failure.detail]] : []),
     ...(reader
       ? [
           [
@@ -51,6 +64,7 @@ function Totals({ stats: { reader, gpus, ...stats } }: { stats: Stats }) {
             `${bytes(reader.bytes.storage)} from storage, ${bytes(reader.bytes.page_cache)} from the page cache, ${bytes(reader.bytes.remote)} remote`,
           ],
           ['Could not be read', count(reader.failures)],
+          ['Reads tried again', count(reader.retries)],
           ['Files left to index', count(reader.files_to_index)],
         ]
       : []),
@@ -67,24 +81,20 @@ function Totals({ stats: { reader, gpus, ...stats } }: { stats: Stats }) {
 }
 
 export function PerformanceTab({ pipeline, history }: { pipeline: Pipeline; history: History }) {
-  const { stats, recent, points } = history;
-  const verdict = recent && verdictOf(pipeline, stats, recent);
-  const times = points.map(({ time }) => time);
-  const line = (label: string, key: Exclude<keyof Rates, 'stages'>, colour?: number): Series => ({
-    label,
-    colour,
-    values: points.map(({ rates }) => rates?.[key] ?? null),
-  });
+  const { stats, recent } = history;
+  const times = timesOf(history);
+  const line = lineOf.bind(undefined, history);
   const queues = stats.reader
     ? [line('Read ahead', 'loaded'), line('Ready', 'ready')]
-    : [line('Fed', 'fed'), line('Unread answers', 'unsent')];
-  const failures = stats.failed_samples > 0 ? [line('Failed/s', 'failedSamples', 3)] : [];
+    : [line('Fed', 'fed'), line('Unread responses', 'unsent')];
+  const failures = [
+    ...(stats.failed_samples > 0 ? [line('Bad samples/s', 'failedSamples', 1)] : []),
+    ...(stats.failed_calls > 0 ? [line('Failed calls/s', 'failedCalls', 3)] : []),
+  ];
   const shown = (value: number | undefined, format = count) => (value === undefined ? NOTHING : format(value));
   return (
     <>
-      <Notice tone={TONES[verdict?.side ?? 'none']} title={verdict?.title ?? 'Measuring'}>
-        {verdict?.sentences.join(' ') ?? 'Rates need two readings.'}
-      </Notice>
+      {stats.live && <LiveStreams live={stats.live} history={history} />}
       <div class="tiles">
         <Tile label="Samples a second" value={shown(recent?.samples)} note={`in ${shown(recent?.calls)} calls`} />
         <Tile

@@ -1,9 +1,9 @@
-import { useRef, useState } from 'preact/hooks';
+import { useRef } from 'preact/hooks';
 import type { Pipeline } from '#client';
 import { count, duration, NOTHING, plural } from '../kit/format.js';
 import { useLoad } from '../kit/load.js';
 import { Card, type Column, Device, Pending, Table } from '../kit/parts.js';
-import { pipelineLink, useTitle } from '../kit/route.js';
+import { pipelineLink, replaceRoute, useTitle } from '../kit/route.js';
 import { BASE, useSession } from '../kit/session.js';
 import { extend, type History } from '../performance/history.js';
 import { sourceOf, State } from './summary.js';
@@ -49,7 +49,8 @@ function columnsOf(histories?: Map<string, History>): Column<Pipeline>[] {
     { name: 'Samples/s', kind: 'number', cell: figure(({ recent }) => recent?.samples) },
     { name: 'Latency', kind: 'number optional', cell: figure(({ recent }) => recent?.median, duration) },
     { name: 'Streams', kind: 'number optional', cell: figure(({ stats }) => stats.streams) },
-    { name: 'Failed', kind: 'number optional', cell: figure(({ stats }) => stats.failed_samples) },
+    { name: 'Failed calls', kind: 'number optional', cell: figure(({ stats }) => stats.failed_calls) },
+    { name: 'Bad samples', kind: 'number optional', cell: figure(({ stats }) => stats.failed_samples) },
   ];
 }
 
@@ -69,10 +70,11 @@ function FirstSteps() {
   );
 }
 
-export function PipelineList() {
+export function PipelineList({ query }: { query: URLSearchParams }) {
   useTitle('Pipelines');
-  const [filter, setFilter] = useState('');
-  const [page, setPage] = useState(0);
+  // These are in the address, so that Back returns to them.
+  const [filter, page] = [query.get('filter') ?? '', Math.floor(Number(query.get('page'))) || 0];
+  const show = (filter: string, page = 0) => replaceRoute(`#/?${new URLSearchParams({ filter, page: String(page) })}`);
   const list = useLoad((client, call) => client.list(call), [], 2000);
   const { pipelines = [], unloaded = [] } = list.data ?? {};
   const matching = pipelines
@@ -109,7 +111,7 @@ export function PipelineList() {
             aria-label="Filter"
             placeholder="Filter by name"
             value={filter}
-            onInput={({ currentTarget }) => setFilter(currentTarget.value)}
+            onInput={({ currentTarget }) => show(currentTarget.value)}
           />
         )}
       </div>
@@ -123,10 +125,10 @@ export function PipelineList() {
       )}
       {pages > 1 && (
         <div class="row">
-          <button disabled={shownPage === 0} onClick={() => setPage(shownPage - 1)}>
+          <button disabled={shownPage === 0} onClick={() => show(filter, shownPage - 1)}>
             Previous
           </button>
-          <button disabled={shownPage === pages - 1} onClick={() => setPage(shownPage + 1)}>
+          <button disabled={shownPage === pages - 1} onClick={() => show(filter, shownPage + 1)}>
             Next
           </button>
           <small>

@@ -1,38 +1,46 @@
-import { useRef, useState } from 'preact/hooks';
+import { useState } from 'preact/hooks';
 import type { Pipeline } from '#client';
 import { GraphTab } from '../graph/tab.js';
 import { clock, count } from '../kit/format.js';
 import { useLoad } from '../kit/load.js';
 import { Device, Notice, Pending } from '../kit/parts.js';
 import { pipelineLink, useTitle } from '../kit/route.js';
-import { extend, type History } from '../performance/history.js';
-import { PerformanceTab } from '../performance/tab.js';
+import { extend, type History, verdictNow } from '../performance/history.js';
+import { Headline, PerformanceTab } from '../performance/tab.js';
 import { type Files, PreviewTab } from '../preview/tab.js';
-import { specOf, SpecTab } from './spec.js';
-import { sourceOf, State } from './summary.js';
+import { DatasetTab } from './dataset.js';
+import { RevisionsTab, shortRevision } from './revisions.js';
+import { SpecTab } from './spec.js';
+import { liveInputOf, readerOf, sourceOf, State } from './summary.js';
+import { Usage } from './usage.js';
 
-const TABS = { '': 'Graph', preview: 'Preview', performance: 'Performance', spec: 'Spec' };
+const MAX_REMEMBERED = 16;
 
 interface Watched {
   /** The same object until the pipeline changes, so that views keep what they worked out from it. */
   pipeline: Pipeline;
-  /** Changes with the spec. */
-  version: string;
   history: History;
   replacedAt?: number;
 }
 
+/** The pipelines that were opened last, so that their charts outlast a look at another view. */
+const remembered = new Map<string, Watched>();
+
+function remember(watched: Watched): Watched {
+  remembered.delete(watched.pipeline.name);
+  remembered.set(watched.pipeline.name, watched);
+  for (const name of [...remembered.keys()].slice(0, -MAX_REMEMBERED)) remembered.delete(name);
+  return watched;
+}
+
 function useWatched(name: string) {
-  const kept = useRef<Watched | undefined>(undefined);
   return useLoad(
     async (client, call) => {
       const [pipeline, stats] = await Promise.all([client.get(name, call), client.stats(name, call)]);
-      const before = kept.current;
-      const version = JSON.stringify(specOf(pipeline));
-      const isSame = before?.version === version;
-      return (kept.current = {
+      const before = remembered.get(name);
+      const isSame = before?.pipeline.revision === pipeline.revision;
+      return remember({
         pipeline: isSame && JSON.stringify(before.pipeline) === JSON.stringify(pipeline) ? before.pipeline : pipeline,
-        version,
         history: extend(isSame ? before.history : undefined, stats),
         replacedAt: before && !isSame ? Date.now() / 1000 : before?.replacedAt,
       });
@@ -41,6 +49,16 @@ function useWatched(name: string) {
     1000,
   );
 }
+
+/** By their paths. A live input takes no lone sample, so it has no preview. */
+const tabsOf = (pipeline: Pipeline) => ({
+  '': 'Overview',
+  ...(!liveInputOf(pipeline) && { preview: 'Preview' }),
+  performance: 'Performance',
+  ...(readerOf(pipeline) && { dataset: 'Dataset' }),
+  spec: 'Spec',
+  revisions: 'Revisions',
+});
 
 export function PipelinePage({ name, tab, query }: { name: string; tab: string; query: URLSearchParams }) {
   useTitle(name);
@@ -57,8 +75,11 @@ export function PipelinePage({ name, tab, query }: { name: string; tab: string; 
   }
   if (!watched.data) return <Pending {...watched} />;
 
-  const { pipeline, version, history, replacedAt } = watched.data;
-  const current = Object.hasOwn(TABS, tab) ? tab : '';
+  const { pipeline, history, replacedAt } = watched.data;
+  const { stats } = history;
+  const tabs = tabsOf(pipeline);
+  const current = Object.hasOwn(tabs, tab) ? tab : '';
+  const verdict = verdictNow(pipeline, history);
   return (
     <>
       <Pending {...watched} />
@@ -72,17 +93,26 @@ export function PipelinePage({ name, tab, query }: { name: string; tab: string; 
         </small>
       </div>
       <nav class="tabs" aria-label="Views">
-        {Object.entries(TABS).map(([path, label]) => (
+        {Object.entries(tabs).map(([path, label]) => (
           <a href={pipelineLink(name, path)} aria-current={path === current && 'page'}>
             {label}
           </a>
         ))}
       </nav>
-      {replacedAt && <Notice tone="info" title={`Replaced at ${clock(replacedAt)}. This is the new version.`} />}
-      {current === '' && <GraphTab pipeline={pipeline} stats={history.stats} selected={query.get('node')} />}
+      {replacedAt && (
+        <Notice tone="info" title={`Replaced by revision ${shortRevision(pipeline.revision)}, as seen at ${clock(replacedAt)}`} />
+      )}
+      {(current === 'performance' || verdict?.side === 'failures') && <Headline verdict={verdict} />}
+      {current === '' && (
+        <>
+          {pipeline.description && <p>{pipeline.description.replace(/\s+/g, ' ')}</p>}
+          <Usage pipeline={pipeline} />
+          <GraphTab pipeline={pipeline} stats={stats} selected={query.get('node')} />
+        </>
+      )}
       {current === 'preview' && (
         <PreviewTab
-          key={version}
+          key={pipeline.revision}
           pipeline={pipeline}
           files={files}
           onFiles={setFiles}
@@ -90,7 +120,9 @@ export function PipelinePage({ name, tab, query }: { name: string; tab: string; 
         />
       )}
       {current === 'performance' && <PerformanceTab pipeline={pipeline} history={history} />}
+      {current === 'dataset' && <DatasetTab pipeline={pipeline} stats={stats} />}
       {current === 'spec' && <SpecTab pipeline={pipeline} />}
+      {current === 'revisions' && <RevisionsTab pipeline={pipeline} selected={query.get('revision')} />}
     </>
   );
 }

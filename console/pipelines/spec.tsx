@@ -1,14 +1,10 @@
-import { useState } from 'preact/hooks';
 import type { Pipeline } from '#client';
+import { specOf } from '../../src/spec/differences.js';
+import { Code, CopyButton } from '../kit/code.js';
 import { inlineJson } from '../kit/format.js';
 import { Card } from '../kit/parts.js';
 
 const LINE = 100;
-const TOKENS = /("(?:[^"\\]|\\.)*":?|-?\d[\d.e+-]*|true|false)/;
-
-export function specOf({ revision, state, inputs, plan, ...spec }: Pipeline) {
-  return spec;
-}
 
 /** JSON, with whatever fits on a line kept to one. */
 function laidOut(value: unknown, indent = ''): string {
@@ -23,27 +19,11 @@ function laidOut(value: unknown, indent = ''): string {
   return `${isList ? '[' : '{'}\n${lines.join(',\n')}\n${indent}${isList ? ']' : '}'}`;
 }
 
-const kindOf = (token: string) => (token.endsWith(':') ? 'key' : token.startsWith('"') ? 'text' : 'literal');
-
 export function SpecTab({ pipeline }: { pipeline: Pipeline }) {
   const text = laidOut(specOf(pipeline));
-  const [copied, setCopied] = useState<string>();
-  const copy = () =>
-    navigator.clipboard.writeText(`${text}\n`).then(
-      () => setCopied(text),
-      () => setCopied(undefined),
-    );
-  const button = <button onClick={() => void copy()}>{copied === text ? 'Copied' : 'Copy'}</button>;
   return (
-    // Only a secure page has a clipboard.
-    <Card title="The spec as stored" aside={isSecureContext && button}>
-      <pre class="spec" tabIndex={0}>
-        {text.split('\n').map((line) => (
-          <div>
-            {line.split(TOKENS).map((part, index) => (index % 2 ? <span class={kindOf(part)}>{part}</span> : part))}
-          </div>
-        ))}
-      </pre>
+    <Card title="The spec as stored" aside={<CopyButton text={text} />}>
+      <Code text={text} isJson />
     </Card>
   );
 }

@@ -1,10 +1,11 @@
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
 import type { Pipeline, Preview } from '#client';
-import { bytes } from '../kit/format.js';
-import { useLoad } from '../kit/load.js';
+import { bytes, count, inWords } from '../kit/format.js';
+import { type Loaded, useLoad } from '../kit/load.js';
 import { Badge, Failure, Notice } from '../kit/parts.js';
-import { pipelineLink } from '../kit/route.js';
+import { pipelineLink, replaceRoute } from '../kit/route.js';
 import { readerOf } from '../pipelines/summary.js';
+import { type Annotation, annotationsIn, nameOf } from './annotations.js';
 import { TensorView } from './tensor.js';
 
 /** By the input that each is for. */
@@ -63,7 +64,9 @@ function DropZone({ input, file, onFile }: { input: string; file?: File; onFile:
 
 type NodePreview = Preview['nodes'][number];
 
-function NodeCard({ pipeline, view: { id, outputs, error, blocked_by } }: { pipeline: Pipeline; view: NodePreview }) {
+function NodeCard(props: { pipeline: Pipeline; view: NodePreview; annotations?: Map<string, Annotation> }) {
+  const { pipeline, annotations } = props;
+  const { id, outputs, error, blocked_by } = props.view;
   const delivered = (index: number) =>
     pipeline.outputs.filter(({ from }) => from === `${id}:${index}` || (index === 0 && from === id));
   return (
@@ -75,19 +78,45 @@ function NodeCard({ pipeline, view: { id, outputs, error, blocked_by } }: { pipe
         <code class="faint">{pipeline.nodes.find((node) => node.id === id)?.op}</code>
       </header>
       {error && (
-        <Notice tone="bad" title={error.code}>
+        <Notice tone="bad" title={inWords(error.code)}>
           {error.detail}
         </Notice>
       )}
       {blocked_by !== undefined && <p class="empty">It did not run, since {blocked_by} failed.</p>}
       {outputs.map((tensor, index) => (
-        <TensorView tensor={tensor} name={index ? `${id}:${index}` : id} isNamed={index > 0}>
+        <TensorView tensor={tensor} name={nameOf(id, index)} isNamed={index > 0} annotation={annotations?.get(nameOf(id, index))}>
           {delivered(index).map(({ name }) => (
             <Badge tone="info">→ {name}</Badge>
           ))}
         </TensorView>
       ))}
     </section>
+  );
+}
+
+const goToSample = (name: string, sample: number) =>
+  replaceRoute(pipelineLink(name, 'preview', { sample: String(sample) }));
+
+/** A dataset need not have been counted, so its end may show only with the preview of its last sample. */
+function Stepper({ pipeline, sample, loaded }: { pipeline: Pipeline; sample: number; loaded: Loaded<Preview | undefined> }) {
+  const found = useRef<number | undefined>(undefined);
+  found.current = loaded.data?.samples ?? found.current;
+  const samples = found.current ?? pipeline.dataset?.samples;
+  const mayBeLast = found.current === undefined ? loaded.isLoading : sample + 1 >= found.current;
+  return (
+    <>
+      <button disabled={sample <= 0} onClick={() => goToSample(pipeline.name, sample - 1)}>
+        Previous
+      </button>
+      <span>
+        Sample {count(sample + 1)}
+        {samples !== undefined && sample < samples && ` of ${count(samples)}`}
+        {sample === LAST_READER_SAMPLE && ', the last that a preview reaches'}
+      </span>
+      <button disabled={mayBeLast || sample >= LAST_READER_SAMPLE} onClick={() => goToSample(pipeline.name, sample + 1)}>
+        Next sample
+      </button>
+    </>
   );
 }
 
@@ -105,7 +134,7 @@ export function PreviewTab({ pipeline, files, onFiles, sample }: Props) {
   const hasReader = readerOf(pipeline) !== undefined;
   const isComplete = names.every((input) => files.has(input));
   const [draws, setDraws] = useState(0);
-  const { data, error, isLoading } = useLoad(
+  const loaded = useLoad(
     async (client, call) => {
       if (!isComplete) return undefined;
       await Promise.all(names.map((input) => checkReadable(files.get(input) as File)));
@@ -114,6 +143,7 @@ export function PreviewTab({ pipeline, files, onFiles, sample }: Props) {
     },
     [files, sample, draws],
   );
+  const { data, error, isLoading } = loaded;
 
   const choose = (input: string, file?: File) => file && onFiles(new Map(files).set(input, file));
   // A file that misses its zone must not replace the page. With one input, anywhere will do.
@@ -128,7 +158,10 @@ export function PreviewTab({ pipeline, files, onFiles, sample }: Props) {
     addEventListener('drop', onDrop, listening);
     return () => listening.abort();
   }, [files]);
-  const go = (to: number) => location.replace(pipelineLink(name, 'preview', { sample: String(to) }));
+  const annotations = useMemo(() => data && annotationsIn(pipeline, data), [data]);
+  // A link may name a sample past the end. The server then suggests the last.
+  const lastInstead = error?.code === 'invalid_parameter' ? error.suggestion : undefined;
+  useEffect(() => void (lastInstead !== undefined && goToSample(name, Number(lastInstead))), [error]);
 
   return (
     <>
@@ -142,29 +175,19 @@ export function PreviewTab({ pipeline, files, onFiles, sample }: Props) {
         )}
         {isComplete && (
           <div class="row">
-            {hasReader && (
-              <>
-                <button disabled={sample <= 0} onClick={() => go(sample - 1)}>
-                  Previous
-                </button>
-                <button disabled={sample >= LAST_READER_SAMPLE} onClick={() => go(sample + 1)}>
-                  Next sample
-                </button>
-              </>
-            )}
+            {hasReader && <Stepper pipeline={pipeline} sample={sample} loaded={loaded} />}
             <button aria-busy={isLoading} title="Random nodes draw afresh" onClick={() => setDraws(draws + 1)}>
               Run again
             </button>
-            {!error && data?.key !== undefined && <small>{data.key}</small>}
+            <small role="status">{isLoading ? 'Running…' : !error && data?.key}</small>
           </div>
         )}
       </div>
-      {error && !isLoading && <Failure error={error} />}
-      {!data && isLoading && isComplete && <p class="empty">Running…</p>}
+      {error && !isLoading && lastInstead === undefined && <Failure error={error} />}
       {data && !error && (
         <div class="previews" aria-busy={isLoading}>
           {data.nodes.map((view) => (
-            <NodeCard key={view.id} pipeline={pipeline} view={view} />
+            <NodeCard key={view.id} pipeline={pipeline} view={view} annotations={annotations} />
           ))}
         </div>
       )}

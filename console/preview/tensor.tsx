@@ -1,18 +1,15 @@
 import type { ComponentChildren } from 'preact';
 import { useState } from 'preact/hooks';
-import type { Preview } from '#client';
 import { count, element } from '../kit/format.js';
 import { Badge } from '../kit/parts.js';
-
-type TensorPreview = Preview['nodes'][number]['outputs'][number];
+import type { Annotation, TensorPreview } from './annotations.js';
+import { Drawing, sourceOf } from './drawing.js';
 
 const MAX_COLUMNS = 6;
 const MAX_VALUES = 24;
 const BYTES_A_ROW = 8;
 /** Smaller pictures are drawn larger, and should then show their pixels. */
 const COARSE_BYTES = 2 ** 12;
-
-const sourceOf = (png: string) => `data:image/png;base64,${png}`;
 
 function Pictures({ pictures, name }: { pictures: TensorPreview['pictures']; name: string }) {
   const [chosen, choose] = useState(0);
@@ -85,13 +82,15 @@ export function TensorView(props: {
   tensor: TensorPreview;
   name: string;
   isNamed: boolean;
+  annotation?: Annotation;
   children: ComponentChildren;
 }) {
-  const { tensor, name, isNamed, children } = props;
+  const { tensor, name, isNamed, annotation, children } = props;
   const { dtype, shape, layout, range, non_finite, pictures } = tensor;
+  const plain = pictures.length > 0 ? <Pictures pictures={pictures} name={name} /> : <Values tensor={tensor} />;
   return (
     <figure>
-      {pictures.length > 0 ? <Pictures pictures={pictures} name={name} /> : <Values tensor={tensor} />}
+      {annotation ? <Drawing output={{ name, tensor }} annotation={annotation}>{plain}</Drawing> : plain}
       <figcaption>
         {isNamed && <b>{name}</b>}
         <code>

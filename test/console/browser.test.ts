@@ -2,17 +2,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import t, { type Test } from 'tap';
+import t from 'tap';
 import { encodeNpyHeader } from '../../src/frames/npy.js';
 import type { MemoryView } from '../../src/memory/schemas.js';
-import { launchBrowser, openPage } from '../support/browser.js';
 import { chain, png } from '../support/inputs.js';
 import { dataFolder, readerSpec } from '../support/readers.js';
 import { Service, until } from '../support/service.js';
-import { PREFIX, startProxy } from './proxy.js';
+import { PREFIX } from './proxy.js';
+import { MARKUP, MARKUP_SHOWN, NARROW, openConsole } from './tab.js';
 
-const MARKUP = '<img src="x" onerror=alert(1)>\u202e';
-const MARKUP_SHOWN = '<img src="x" onerror=alert(1)>\\u202e';
 const ESCAPES = '\x1b[31m\x9b<b>';
 const ESCAPES_SHOWN = '\\u001b[31m\\u009b<b>';
 
@@ -30,32 +28,8 @@ const flags = {
 const service = await Service.start(t, flags);
 const call = (method: string, path: string, body?: object) =>
   service.request(method, path, body, { authorization: 'Bearer admin-secret' });
-const proxy = await startProxy(t, service.port);
-const { page, faults } = await openPage(await launchBrowser(t), [proxy.origin], {
-  viewport: { width: 360, height: 700 },
-});
-
-const go = (view: string) => page.goto(`${proxy.origin}${PREFIX}#/${view}`);
-const region = (name: string) => page.getByRole('region', { name, exact: true });
-const choose = (input: string, name: string, buffer: Buffer) =>
-  page.getByLabel(`File for ${input}`).setInputFiles({ name, buffer, mimeType: 'application/octet-stream' });
-
-/** Waits for the text, and then checks what must hold of every view. */
-async function shows(t: Test, text: string | RegExp): Promise<void> {
-  await page.locator('main').getByText(text).first().waitFor();
-  const [overflow, made, all] = await page.evaluate<[number, number, string]>(`[
-    document.documentElement.scrollWidth - innerWidth,
-    document.querySelectorAll('img[onerror]').length,
-    document.title + document.body.lastElementChild.innerHTML,
-  ]`);
-  const hidden = all.match(/[\p{Cc}\p{Cf}]/gu);
-  t.same({ overflow, made, hidden, faults }, { overflow: 0, made: 0, hidden: null, faults: [] }, `it shows ${text}`);
-}
-
-async function giveToken(token: string): Promise<void> {
-  await page.getByLabel('Token', { exact: true }).fill(token);
-  await page.keyboard.press('Enter');
-}
+const tab = await openConsole(t, service.port, { viewport: NARROW });
+const { page, faults, proxy, go, region, choose, giveToken, shows } = tab;
 
 t.test('the page needs no token, has a strict policy, and is fetched once', async (t) => {
   const { status, headers } = await service.get('/');
@@ -94,7 +68,7 @@ t.test('the graph, a node and the spec', async (t) => {
   t.equal(await page.locator('.fused').count(), 1);
   await page.getByRole('link', { name: 'Spec' }).click();
   await shows(t, '"batch_size"');
-  const lines = await page.locator('.spec div').allTextContents();
+  const lines = await page.locator('.code div').allTextContents();
   const {
     revision: _revision,
     state: _state,
@@ -121,7 +95,7 @@ t.test('a file that is chosen or dropped goes through each node', async (t) => {
     document.querySelector('.drop').dispatchEvent(new DragEvent('drop', { dataTransfer, bubbles: true }));
   }`);
   await shows(t, 'It did not run, since n1 failed.');
-  t.match(await region('n1').innerText(), 'unsupported_image');
+  t.match(await region('n1').innerText(), 'Unsupported image');
 });
 
 t.test("several inputs, a sequence's frames, and a reader's samples", async (t) => {
@@ -153,13 +127,13 @@ t.test('live figures, through a replacement and an outage', async (t) => {
   t.match(await page.getByRole('group', { name: 'Median latency' }).innerText(), /\d [mµ]?s/);
   t.equal(await page.locator('canvas').count(), 3);
   await call('PUT', 'demo', chain([['flip'], ['cast', { dtype: 'float16' }]]));
-  await shows(t, 'This is the new version');
+  await shows(t, 'Replaced by revision');
   await shows(t, 'flip+cast');
   proxy.isDown = true;
   await shows(t, 'The server is unreachable');
   proxy.isDown = false;
   await page.getByRole('alert').waitFor({ state: 'detached' });
-  await page.getByRole('link', { name: 'Graph' }).click();
+  await page.getByRole('link', { name: 'Overview' }).click();
   await shows(t, /^fused/);
 });
 
