@@ -1,6 +1,7 @@
 import { cpSync, existsSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
+import { Client } from '#client';
 import { packageRoot } from '../../src/base/files.js';
 import { FileCalls, type Job } from '../../src/cli/run/calls.js';
 import { readEpoch } from '../../src/cli/run/epoch.js';
@@ -205,6 +206,20 @@ t.test('on this host, files and batches of any size go through shared memory alo
   for await (const batch of readEpoch(await jobOf('large'), { shard_id: 0, num_shards: 5 }))
     count += batch.samples.length;
   t.equal(count, 50);
+});
+
+t.test('a run keeps its revision when the pipeline is replaced', async (t) => {
+  const sized = (size: number) => chain([['decoders.image'], ['resize', { size: [size, size] }]]);
+  await service.put('moving', sized(2));
+  const [pipeline, signal] = [(await service.get('moving')).json, new AbortController().signal];
+  const calls = new FileCalls({ client: new Client(url), server: { url }, pipeline, signal } as unknown as Job, 2);
+  const samples = range(120).map((at) => ({ key: `${at}`, name: `${at}`, paths: ['odd/top.png'] }));
+  const sides: unknown[] = [];
+  for await (const { results } of calls.run(samples)) {
+    if (sides.length === 0) await service.put('moving', sized(3));
+    sides.push(...results.map(({ tensors }) => tensors.get('out')?.shape[0]));
+  }
+  t.same(sides, Array(120).fill(2));
 });
 
 t.test('what cannot be sharded is refused', async (t) => {

@@ -1,7 +1,7 @@
 import type { Client, Pipeline } from '#client';
 import { type Context, withServer } from '../context.js';
 import { EXIT, usageError } from '../failure.js';
-import { type Job, SAMPLES_A_CALL } from '../run/calls.js';
+import { type Job, pinnedName, SAMPLES_A_CALL } from '../run/calls.js';
 import { chosenOutputs, type Destination, destinationOf, type WriteOptions } from '../run/destination.js';
 import { readersOf } from '../run/epoch.js';
 import { looksAcrossBatch, recipeOf } from '../run/recipe.js';
@@ -28,6 +28,8 @@ interface Chosen {
   source: SpecSource | undefined;
   /** Whether the next run will find the same seed in it. */
   hasSeed: boolean;
+  /** Whether it was named with a revision. */
+  isPinned?: boolean;
 }
 
 async function storedPipeline(client: Client, target: string, signal: AbortSignal): Promise<Pipeline> {
@@ -90,7 +92,7 @@ async function drawsRandomNumbers({ client, signal }: Connection, { nodes }: Pip
 async function runOn(
   context: Context,
   connection: Connection,
-  { pipeline, source, hasSeed }: Chosen,
+  { pipeline, source, hasSeed, isPinned }: Chosen,
   paths: string[],
   options: Options,
   destination: Destination,
@@ -98,9 +100,11 @@ async function runOn(
   const { client, signal } = connection;
   checkFit(pipeline, paths, options, destination);
   const [hasInputs, isSharded] = [pipeline.inputs.length > 0, destination.kind === 'shards'];
-  // A stored pipeline with inputs runs as it is, and so shows the work in its statistics.
+  // A stored pipeline with inputs runs as it is, and so shows the work in its statistics. Shards name their revision.
   const isCopied = source !== undefined || !hasInputs;
-  let used = isCopied ? copyOf(pipeline, options) : { ...pipeline, name: `${pipeline.name}@${pipeline.revision}` };
+  let used = isCopied
+    ? copyOf(pipeline, options)
+    : { ...pipeline, name: isPinned || isSharded ? pinnedName(pipeline) : pipeline.name };
   if ((options.batchSize ?? 0) > used.batch_size)
     throw usageError(`--batch-size is over the pipeline's batch_size of ${used.batch_size}.`);
   const outputs = chosenOutputs(outputsOf(pipeline), options, destination);
@@ -137,7 +141,12 @@ export async function run(context: Context, target: string, paths: string[], opt
     const connection = { client, signal, server: { url: client.url, token } };
     const chosen = source
       ? await plannedSpec(connection, source, options, destination.kind === 'shards')
-      : { pipeline: await storedPipeline(client, target, signal), source, hasSeed: true };
+      : {
+          pipeline: await storedPipeline(client, target, signal),
+          source,
+          hasSeed: true,
+          isPinned: target.includes('@'),
+        };
     return runOn(context, connection, chosen, paths, options, destination);
   });
   return options.allowFailures && outcome.exitCode === EXIT.partial ? { ...outcome, exitCode: EXIT.ok } : outcome;

@@ -43,6 +43,8 @@ export interface Job extends Work {
   signal: AbortSignal;
 }
 
+export const pinnedName = ({ name, revision }: Pipeline) => `${name}@${revision}`;
+
 type Inspected = Sample & { files: InputFile[] };
 
 type Loaded = Inspected & { inputs: Input[] };
@@ -71,6 +73,8 @@ export class FileCalls {
   private freeInputs: number[] = [];
   private hasAskedForSlots = false;
   private largestResult: number | undefined;
+  /** Someone has replaced the pipeline, so calls must now name the revision that the run began with. */
+  private isReplaced = false;
 
   constructor(
     private readonly job: Job,
@@ -192,10 +196,11 @@ export class FileCalls {
       if (!frame) return undefined;
       stream.send({ type: 'run', input, ...frame });
       const message = await stream.receive();
-      if (!message) this.close();
+      const isStale = message?.type === 'result' && message.revision !== this.job.pipeline.revision;
+      if (!message || isStale) return void this.close();
       // An encoder needs more room than its results show.
-      if (message?.needed_bytes) this.note(message.needed_bytes / samples.length);
-      if (message?.type !== 'result') return undefined;
+      if (message.needed_bytes) this.note(message.needed_bytes / samples.length);
+      if (message.type !== 'result') return undefined;
       return { ...this.answerOf(samples, stream.tensorsOf(message), message.errors), slot: message.output };
     } finally {
       this.freeInputs.push(input);
@@ -229,8 +234,12 @@ export class FileCalls {
         ({ name }, at) => [name, samples.map(({ inputs }) => inputs[at] as Input)] as const,
       );
       const draws = seed === undefined ? {} : { seed, sample_ids: idsOf(samples) };
-      const batch = await client.run(pipeline.name, Object.fromEntries(inputs), { ...each, ...draws, signal });
-      return this.answerOf(samples, decodeFrame(batch.bytes).tensors, batch.errors);
+      const name = this.isReplaced ? pinnedName(pipeline) : pipeline.name;
+      const batch = await client.run(name, Object.fromEntries(inputs), { ...each, ...draws, signal });
+      if (batch.revision === pipeline.revision || name !== pipeline.name)
+        return this.answerOf(samples, decodeFrame(batch.bytes).tensors, batch.errors);
+      this.isReplaced = true;
+      return await this.post(samples, signal);
     } catch (error) {
       if (!(error instanceof HeadraceError)) throw error;
       if (error.code === 'bad_samples' && error.errors?.length) {

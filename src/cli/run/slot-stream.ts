@@ -25,6 +25,7 @@ export interface Message {
   output?: number;
   tensors?: Record<string, Omit<Entry, 'name'> & { shape: number[] }>;
   errors?: SampleError[];
+  revision?: string;
   keys?: string[];
   checkpoint?: string;
   needed_bytes?: number;
