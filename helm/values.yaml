@@ -1,4 +1,4 @@
-# Replicas on GPU nodes. values-cpu.yaml and values-per-node.yaml are the other profiles; see docs/deployment.md.
+# Replicas on GPU nodes. The other profiles are in the files beside this one; see docs/deployment.md.
 
 # Shared with a parent chart: imageRegistry, imagePullSecrets, defaultStorageClass and
 # compatibility.openshift.adaptSecurityContext.
@@ -21,6 +21,10 @@ image:
   digest: ''
   pullPolicy: IfNotPresent
   pullSecrets: []
+
+# false leaves out the servers and all that belongs to them, for a release that has only the Job.
+servers:
+  enabled: true
 
 replicaCount: 2
 # A pod may go before its successor is ready, so that an upgrade needs no spare GPU.
@@ -73,6 +77,42 @@ pipelines: {}
 # Volumes that readers may read, such as
 #   - { name: photos, mountPath: /data/photos, volume: { persistentVolumeClaim: { claimName: photos } } }
 data: []
+
+# An Indexed Job that runs `headrace run` over a dataset once. Its pods need no server. They take the image, GPU,
+# resources, nodes, data, settings, environment and service account from the other values.
+job:
+  enabled: false
+  # One of `pipelines`, the path of a spec file in a volume, or hf://ORG/MODEL.
+  pipeline: ''
+  # Folders and files under `data`. None for a pipeline with readers.
+  inputs: []
+  # s3://BUCKET/PREFIX, or a folder in outputVolume.
+  output: ''
+  # A volume that all pods can write, such as { persistentVolumeClaim: { claimName: results } }
+  outputVolume: {}
+  # tar, parquet or safetensors
+  format: tar
+  shardSize: 1000
+  # Such as [--parameter, side=512]
+  extraArgs: []
+  # The pods that divide the work, and how many of them run at once. 0 is all.
+  workers: 4
+  parallelism: 0
+  # For each worker. Preemption and drains do not count.
+  retries: 6
+  # false fails the Job if a sample was bad, once the other samples are written.
+  allowFailures: true
+  # 0 is no limit.
+  activeDeadlineSeconds: 0
+  suspend: false
+  # Raise it to go on with a Job that has failed.
+  attempt: 1
+  # On the Job, such as kueue.x-k8s.io/queue-name.
+  labels: {}
+  # Where shards wait for their upload to S3. By default an emptyDir.
+  scratchVolume: {}
+  # A template. A sidecar goes here too, with restartPolicy: Always.
+  initContainers: []
 
 # A claim that all pods share, for dataset indexes and uploaded lists. Without it each new pod builds its indexes again.
 persistence:

@@ -50,13 +50,16 @@
 {{- end }}
 {{- end -}}
 
-{{- define "headrace.env" -}}
-{{- range $key, $value := include "headrace.settings" . | fromJson }}
+{{/* Takes settings by their keys. */}}
+{{- define "headrace.settingsEnv" -}}
+{{- range $key, $value := . }}
 {{- with include "headrace.text" $value }}
 - { name: HEADRACE_{{ snakecase $key | upper }}, value: {{ quote . }} }
 {{- end }}
 {{- end }}
-{{- if .Values.auth.enabled }}{{ include "headrace.tokenEnv" . }}{{ end }}
+{{- end -}}
+
+{{- define "headrace.otherEnv" -}}
 {{- if and .Values.gpu.enabled (not .Values.gpu.exclusive) }}
 - { name: NVIDIA_VISIBLE_DEVICES, value: all }
 {{- end }}
@@ -64,4 +67,10 @@
 {{- with .Values.extraEnv }}
 {{ toYaml . }}
 {{- end }}
+{{- end -}}
+
+{{- define "headrace.env" -}}
+{{- include "headrace.settingsEnv" (include "headrace.settings" . | fromJson) }}
+{{- if .Values.auth.enabled }}{{ include "headrace.tokenEnv" . }}{{ end }}
+{{- include "headrace.otherEnv" . }}
 {{- end -}}

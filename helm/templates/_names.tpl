@@ -21,6 +21,10 @@ installed chart lacked, which is also why templates write (.Values.group).key.
 {{- if ne (toJson .) "[false]" }}true{{ end -}}
 {{- end -}}
 
+{{- define "headrace.hasServers" -}}
+{{- include "headrace.isOn" (list (.Values.servers).enabled) -}}
+{{- end -}}
+
 {{- define "headrace.accountName" -}}
 {{- if include "headrace.isOn" (list .Values.serviceAccount.create) -}}
 {{- .Values.serviceAccount.name | default (include "headrace.fullname" .) -}}

@@ -1,4 +1,4 @@
-{{/* What the servers' pods and the test's pod have in common, with the `global` values applied. */}}
+{{/* What the pods of the servers, the Job and the test have in common, with the `global` values applied. */}}
 
 {{- define "headrace.image" -}}
 {{- $image := .Values.image -}}
@@ -30,4 +30,24 @@
 {{- $context = omit $context "runAsUser" "runAsGroup" "fsGroup" -}}
 {{- end -}}
 {{- toJson $context -}}
+{{- end -}}
+
+{{- define "headrace.resources" -}}
+{{- $resources := deepCopy .Values.resources -}}
+{{- if and .Values.gpu.enabled .Values.gpu.exclusive -}}
+{{- $_ := set $resources.limits .Values.gpu.resourceName .Values.gpu.count -}}
+{{- end -}}
+{{- toYaml $resources -}}
+{{- end -}}
+
+{{/* Which nodes a pod may run on, and how they pull its image. */}}
+{{- define "headrace.placement" -}}
+{{- range $key := list "runtimeClassName" "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
+{{- with get $.Values $key }}
+{{ dict $key . | toYaml }}
+{{- end }}
+{{- end }}
+{{- with include "headrace.pullSecrets" . | fromJsonArray }}
+imagePullSecrets: {{ toJson . }}
+{{- end }}
 {{- end -}}

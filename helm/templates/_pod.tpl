@@ -1,8 +1,4 @@
 {{- define "headrace.container" -}}
-{{- $resources := deepCopy .Values.resources -}}
-{{- if and .Values.gpu.enabled .Values.gpu.exclusive -}}
-{{- $_ := set $resources.limits .Values.gpu.resourceName .Values.gpu.count -}}
-{{- end -}}
 name: headrace
 image: {{ include "headrace.image" . | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
@@ -13,7 +9,7 @@ env: {{- include "headrace.env" . | trim | nindent 2 }}
 {{- with .Values.extraEnvFrom }}
 envFrom: {{- toYaml . | nindent 2 }}
 {{- end }}
-resources: {{- toYaml $resources | nindent 2 }}
+resources: {{- include "headrace.resources" . | nindent 2 }}
 securityContext: {{- toYaml .Values.securityContext | nindent 2 }}
 terminationMessagePolicy: FallbackToLogsOnError
 {{- range $probe, $path := dict "startup" "/healthz" "liveness" "/healthz" "readiness" "/readyz" }}
@@ -51,14 +47,10 @@ spec:
       labelSelector:
         matchLabels: {{- include "headrace.selector" . | nindent 10 }}
   {{- end }}
-  {{- range $key := list "runtimeClassName" "priorityClassName" "nodeSelector" "tolerations" "affinity" "topologySpreadConstraints" }}
-  {{- with get $.Values $key }}
-  {{- dict $key . | toYaml | nindent 2 }}
+  {{- with .Values.topologySpreadConstraints }}
+  topologySpreadConstraints: {{- toYaml . | nindent 4 }}
   {{- end }}
-  {{- end }}
-  {{- with include "headrace.pullSecrets" . | fromJsonArray }}
-  imagePullSecrets: {{ toJson . }}
-  {{- end }}
+  {{- include "headrace.placement" . | trim | nindent 2 }}
   {{- with .Values.initContainers }}
   initContainers: {{- tpl (toYaml .) $ | nindent 4 }}
   {{- end }}

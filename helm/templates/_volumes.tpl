@@ -31,6 +31,23 @@
 {{- with .Values.tls.existingSecret }}
 - { name: tls, secret: { secretName: {{ quote . }} } }
 {{- end }}
+{{- include "headrace.givenVolumes" . }}
+{{- end -}}
+
+{{- define "headrace.volumeMounts" -}}
+- { name: state, mountPath: /var/lib/headrace }
+{{- /* With no subPath, so that new tokens and a renewed certificate reach the server. */}}
+{{- if .Values.auth.enabled }}
+- { name: tokens, mountPath: /etc/headrace/tokens, readOnly: true }
+{{- end }}
+{{- if .Values.tls.existingSecret }}
+- { name: tls, mountPath: /etc/headrace/tls, readOnly: true }
+{{- end }}
+{{- include "headrace.givenMounts" . }}
+{{- end -}}
+
+{{/* Those that the values name, which the Job has too. */}}
+{{- define "headrace.givenVolumes" -}}
 {{- range .Values.data }}
 {{- $volume := deepCopy .volume }}
 {{- /* The kubelet gives every file of a writable source to fsGroup, even if the mount is read-only. */}}
@@ -44,15 +61,7 @@
 {{- end }}
 {{- end -}}
 
-{{- define "headrace.volumeMounts" -}}
-- { name: state, mountPath: /var/lib/headrace }
-{{- /* With no subPath, so that new tokens and a renewed certificate reach the server. */}}
-{{- if .Values.auth.enabled }}
-- { name: tokens, mountPath: /etc/headrace/tokens, readOnly: true }
-{{- end }}
-{{- if .Values.tls.existingSecret }}
-- { name: tls, mountPath: /etc/headrace/tls, readOnly: true }
-{{- end }}
+{{- define "headrace.givenMounts" -}}
 {{- range .Values.data }}
 - {{ merge (dict "name" (print "data-" .name) "readOnly" true) (pick . "mountPath" "subPath") | toJson }}
 {{- end }}

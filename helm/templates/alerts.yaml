@@ -1,4 +1,4 @@
-{{- if .Values.monitoring.alerts.enabled -}}
+{{- if and (include "headrace.hasServers" .) .Values.monitoring.alerts.enabled -}}
 {{- if not .Values.monitoring.serviceMonitor.enabled }}{{ fail "monitoring.alerts needs the series of monitoring.serviceMonitor. Enable that too" }}{{ end -}}
 {{- $limit := include "headrace.bytes" .Values.resources.limits.memory -}}
 {{- $percent := .Values.monitoring.alerts.failurePercent | default 5 | toString -}}

@@ -1,5 +1,5 @@
 {{- with .Values.autoscaling }}
-{{- if .enabled }}
+{{- if and (include "headrace.hasServers" $) .enabled }}
 {{- $keda := .keda | default dict }}
 {{- if $.Values.perNode.enabled }}{{ fail "autoscaling cannot go with perNode, which runs one server a node. Turn one of them off" }}{{ end }}
 {{- if not (or .queueDepth .cpuPercent (and $keda.enabled $keda.extraTriggers)) }}{{ fail "autoscaling needs a target. Set autoscaling.queueDepth or autoscaling.cpuPercent" }}{{ end }}

@@ -1,5 +1,5 @@
 {{- with .Values.persistence }}
-{{- if and .enabled (not .existingClaim) }}
+{{- if and (include "headrace.hasServers" $) .enabled (not .existingClaim) }}
 {{- /* Pipelines that were stored through the API outlast the release, and may name the lists that are here. */}}
 {{- $annotations := merge dict (.annotations | default dict) (dict "helm.sh/resource-policy" "keep") -}}
 apiVersion: v1

@@ -1,4 +1,4 @@
-{{- if .Values.monitoring.dashboard.enabled -}}
+{{- if and (include "headrace.hasServers" .) .Values.monitoring.dashboard.enabled -}}
 {{- $source := dict "type" "prometheus" "uid" "${datasource}" -}}
 {{- $series := print (include "headrace.series" .) `, pod=~"$pod"` -}}
 {{- $panels := list -}}

@@ -1,5 +1,5 @@
 {{- /* A drain leaves a DaemonSet's pods alone. */ -}}
-{{- if and .Values.disruptionBudget.enabled (not .Values.perNode.enabled) -}}
+{{- if and (include "headrace.hasServers" .) .Values.disruptionBudget.enabled (not .Values.perNode.enabled) -}}
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 {{ include "headrace.metadata" (dict "root" .) }}

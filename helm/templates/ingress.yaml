@@ -40,7 +40,7 @@ spec:
 {{- end -}}
 
 {{- with .Values.ingress }}
-{{- if .enabled }}
+{{- if and .enabled (include "headrace.hasServers" $) }}
 {{- $host := required "ingress.host must name the host that clients use" .host }}
 {{- include "headrace.ingress" (dict "root" $ "host" $host "port" $.Values.service.port "protocol" "HTTP") }}
 {{- with .grpcHost }}

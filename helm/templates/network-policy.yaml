@@ -1,5 +1,5 @@
 {{- with .Values.networkPolicy }}
-{{- if .enabled }}
+{{- if and (include "headrace.hasServers" $) .enabled }}
 {{- $ports := "[{ port: 8000 }, { port: 8001 }]" }}
 {{- $dns := "[{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]" }}
 {{- $servers := dict "matchLabels" (include "headrace.selector" $ | fromYaml) }}

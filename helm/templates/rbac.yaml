@@ -1,4 +1,4 @@
-{{- if include "headrace.isOn" (list (.Values.rbac).create) -}}
+{{- if and (include "headrace.hasServers" .) (include "headrace.isOn" (list (.Values.rbac).create)) -}}
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 {{ include "headrace.metadata" (dict "root" .) }}

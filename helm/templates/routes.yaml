@@ -1,5 +1,5 @@
 {{- with .Values.gateway }}
-{{- if .enabled }}
+{{- if and (include "headrace.hasServers" $) .enabled }}
 {{- if not (and .parentRefs .hostnames) }}{{ fail "gateway.parentRefs must name a Gateway, and gateway.hostnames the hosts that clients use" }}{{ end }}
 {{- $service := include "headrace.fullname" $ | quote -}}
 apiVersion: gateway.networking.k8s.io/v1

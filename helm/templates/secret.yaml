@@ -1,4 +1,4 @@
-{{- if and .Values.auth.enabled (not .Values.auth.existingSecret) -}}
+{{- if and (include "headrace.hasServers" .) .Values.auth.enabled (not .Values.auth.existingSecret) -}}
 {{- /* An upgrade keeps the tokens that clients already have. */ -}}
 {{- $present := (lookup "v1" "Secret" .Release.Namespace (include "headrace.fullname" .)).data | default dict -}}
 apiVersion: v1

@@ -1,5 +1,5 @@
 {{- with .Values.monitoring.serviceMonitor }}
-{{- if .enabled -}}
+{{- if and (include "headrace.hasServers" $) .enabled -}}
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 {{ include "headrace.metadata" (dict "root" $ "labels" $.Values.monitoring.labels) }}

@@ -1,3 +1,4 @@
+{{- if include "headrace.hasServers" . -}}
 apiVersion: v1
 kind: Service
 {{ include "headrace.metadata" (dict "root" . "annotations" .Values.service.annotations) }}
@@ -23,3 +24,4 @@ spec:
       name: grpc
       appProtocol: kubernetes.io/h2c
       {{- end }}
+{{- end }}

@@ -1,4 +1,4 @@
-{{- if include "headrace.isOn" (list (.Values.tests).enabled) -}}
+{{- if and (include "headrace.hasServers" .) (include "headrace.isOn" (list (.Values.tests).enabled)) -}}
 {{- /* The pod stays after the test, for `helm test --logs`. */ -}}
 {{- $hook := dict "helm.sh/hook" "test" "helm.sh/hook-delete-policy" "before-hook-creation" -}}
 {{- $object := include "headrace.metadata" (dict "root" . "suffix" "-test" "labels" .Values.podLabels "annotations" $hook) | fromYaml -}}

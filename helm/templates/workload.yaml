@@ -1,3 +1,4 @@
+{{- if include "headrace.hasServers" . -}}
 apiVersion: apps/v1
 kind: {{ ternary "DaemonSet" "Deployment" .Values.perNode.enabled }}
 {{ include "headrace.metadata" (dict "root" .) }}
@@ -18,3 +19,4 @@ spec:
   selector:
     matchLabels: {{- include "headrace.selector" . | nindent 6 }}
   template: {{- include "headrace.pod" . | nindent 4 }}
+{{- end }}

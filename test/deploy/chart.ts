@@ -7,6 +7,8 @@ import { findHelm } from '../support/cluster.js';
 
 export const PROFILES = ['values', 'values-cpu', 'values-per-node'].map((name) => `helm/${name}.yaml`);
 
+export const JOB_PROFILE = 'helm/values-job.yaml';
+
 export const DIGEST = `sha256:${'5'.repeat(64)}`;
 
 const restricted = { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } };
@@ -108,7 +110,7 @@ export function render(values: object = {}, profile = 'helm/values.yaml') {
   const all = manifestsIn(text);
   const find = (kind: string, name = 'web-headrace') =>
     all.find((each) => each.kind === kind && each.metadata.name === name);
-  const pod = podOf(find('Deployment') ?? find('DaemonSet'));
+  const pod = podOf(find('Deployment') ?? find('DaemonSet') ?? all.find(({ kind }) => kind === 'Job'));
   const secrets = find('Secret')?.data;
   return { all, find, pod, env: environmentOf(pod, secrets), secret: (key: string) => atob(secrets?.[key] ?? '') };
 }

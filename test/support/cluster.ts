@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { request as httpsRequest } from 'node:https';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -58,8 +58,9 @@ export async function startCluster(t: Test) {
     'initial-cluster': `default=${peerUrl}`,
   });
   let apiServer: ReturnType<typeof launch> | undefined;
+  let controllers: typeof apiServer;
   t.teardown(async () => {
-    await Promise.all([apiServer?.stop(), etcd.stop()]);
+    await Promise.all([controllers?.stop(), apiServer?.stop(), etcd.stop()]);
     rmSync(home, { recursive: true, force: true });
   });
 
@@ -144,6 +145,11 @@ export async function startCluster(t: Test) {
     kubeconfigFor,
     tokenOf,
     startApiServer,
+    /** Jobs then get their pods, whose status is the test's to set. */
+    startJobController: () => {
+      const flags = { kubeconfig, controllers: 'job,garbagecollector', 'leader-elect': 'false', 'secure-port': 0 };
+      controllers = launch(join(dirname(apiServerPath), 'kube-controller-manager'), flags);
+    },
     stopApiServer: async () => apiServer?.stop(),
     /** SIGSTOP makes it take connections and never answer, until SIGCONT. */
     signalApiServer: (signal: 'SIGSTOP' | 'SIGCONT') => apiServer?.child.kill(signal),
