@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Callable, Generator, Mapping
+from collections.abc import Callable, Generator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias, TypeVar, cast
 from urllib.parse import quote
@@ -48,6 +48,9 @@ class Request:
 
 class RunOptions:
     """What a call brings beside its inputs."""
+
+    #: A number for each sample, on which its random results depend in place of its position.
+    sample_ids: Sequence[int] | None = None
 
     def __init__(
         self,

@@ -56,6 +56,8 @@ class Call:
                 raise TypeError(f"Pipeline {self.name!r} has the inputs {names}. Give a dict with a batch for each.")
             inputs = {input_names[0]: inputs}
         metadata = {} if self.options.seed is None else {"seed": str(self.options.seed)}
+        if self.options.sample_ids:
+            metadata["sample_ids"] = json.dumps(self.options.sample_ids)
         if self.options.parameters:
             metadata["parameters"] = json.dumps(self.options.parameters)
         if self.deadline < math.inf:

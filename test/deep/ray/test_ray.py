@@ -155,6 +155,22 @@ def test_each_pass_draws_afresh_unless_there_is_a_seed(photos):
         assert (first == second) == (seed is not None)
 
 
+def test_a_rows_random_results_do_not_depend_on_its_batch():
+    def dice(numbers):
+        batch = {"bytes": [png(number) for number in numbers]}
+        return [float(row["dice"]) for row in rows_of(Preprocess(thumbnails(), seed=1)(batch))]
+
+    assert dice(range(6)) == dice(range(5, -1, -1))[::-1] == [dice([number])[0] for number in range(6)]
+    assert len(set(dice([1] * 6))) == 6
+
+
+def test_an_encoders_output_is_a_column_of_files():
+    files = fn.encoders.png(fn.decoders.image(fn.external_source()))
+    [table] = Preprocess(headrace.Pipeline({"bytes": files.ragged()}, batch_size=2))({"bytes": [png(3), png(4)]})
+    assert table.schema.types == [pa.binary()]
+    assert [row["small"].max() for row in rows_of(Preprocess(thumbnails())(table))] == [3, 4]
+
+
 def test_ragged_outputs_go_to_parquet_and_back(files, tmp_path):
     files.map_batches(Preprocess(thumbnails()), batch_size=1).write_parquet(str(tmp_path))
     assert numbers_in(ray.data.read_parquet(str(tmp_path)).take_all()) == EVERY

@@ -2,7 +2,8 @@
 
 import hashlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -25,7 +26,7 @@ from ._worker import OnSkip, client_for, columns_of, log_skip
 
 #: Well within a server's default limit for a request.
 _REQUEST_BYTES = 64 * 2**20
-#: Of each value, this many bytes or numbers go into the seed. Hashing whole files would hold up a GPU.
+#: Of each value, this many bytes or numbers go into a row's id. Hashing whole files would hold up a GPU.
 _GLIMPSE = 64
 #: Enough for a private server that has just died to be replaced.
 _FIRST_CONTACT_SECONDS = 3
@@ -34,6 +35,8 @@ _FIRST_CONTACT_SECONDS = 3
 @dataclass
 class _Row:
     index: int
+    #: Its random results depend on this.
+    id: int = 0
     #: By the name of the input.
     samples: dict[str, Any] = field(default_factory=dict)
     path: str | None = None
@@ -69,6 +72,21 @@ def _glimpse(value: Any) -> bytes:
     return ascii(value).encode() if isinstance(value, str | int | float | np.generic) else b""
 
 
+def _hash(pieces: Iterable[bytes]) -> int:
+    return int.from_bytes(hashlib.blake2b(b"\0".join(pieces), digest_size=6).digest(), "little")
+
+
+def _identify(rows: Sequence[_Row], values: Mapping[str, Any], seen: Counter[int]) -> None:
+    """By their contents, since Ray relies on a task giving the same blocks when it is tried again.
+
+    Copies of a row are numbered, so that each gets other random results.
+    """
+    for row in rows:
+        content = _hash(map(_glimpse, (*row.samples.values(), *(column[row.index] for column in values.values()))))
+        row.id = content + seen[content]
+        seen[content] += 1
+
+
 def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
@@ -83,7 +101,7 @@ class Preprocess:
         inputs: The column for the one input, or a column for each by its name. By default the columns that have the
             inputs' names, or for one input `bytes`. A column holds files' bytes, their paths or URLs, or arrays.
         keep_inputs: Whether those columns stay. One of paths always does.
-        seed: With it, the same batches give the same random results in every pass over the dataset. Without it each
+        seed: With it, a row gets the same random results in every pass over the dataset. Without it each
             pass draws afresh. A task that is tried again repeats its results either way.
         parameters: Values for those that the pipeline declares.
         on_skip: Is called in the worker with each row that `on_error="skip"` leaves out. By default that is logged.
@@ -129,13 +147,15 @@ class Preprocess:
         if table is None:
             table = BlockAccessor.batch_to_arrow_block({name: values[name] for name in passed})
 
+        seen = Counter[int]()
         for start in range(0, count, view["batch_size"]):
             rows = [_Row(index) for index in range(start, min(start + view["batch_size"], count))]
             for input, column in sources.items():
                 self._load(rows, input, column, values[column])
             self._report(rows, values, view)
+            _identify(rows, values, seen)
             for request in _requests([row for row in rows if not row.error]):
-                outputs = self._run(request, view, self._seed_of(request, values))
+                outputs = self._run(request, view)
                 self._report(request, values, view)
                 if kept := [row.index for row in request if not row.error]:
                     others = BlockAccessor.for_block(table.select(passed)).take(kept) if passed else None
@@ -190,22 +210,19 @@ class Preprocess:
             else:
                 row.samples[input] = file
 
-    def _seed_of(self, rows: Sequence[_Row], values: Mapping[str, Any]) -> int:
-        """Ray relies on a task giving the same blocks when it is tried again, so the seed comes from the rows."""
+    def _options_for(self, rows: Sequence[_Row]) -> RunOptions:
         context = DataContext.get_current()
         this_pass = context.dataset_logger_id, getattr(context, "_execution_idx", None)
-        digest = hashlib.blake2b(str(this_pass if self._seed is None else self._seed).encode(), digest_size=8)
-        for row in rows:
-            for value in (*row.samples.values(), *(column[row.index] for column in values.values())):
-                digest.update(_glimpse(value))
-        return int.from_bytes(digest.digest(), "little")
+        options = RunOptions(_hash([str(this_pass if self._seed is None else self._seed).encode()]), self._parameters)
+        options.sample_ids = [row.id for row in rows]
+        return options
 
-    def _run(self, rows: Sequence[_Row], view: Json, seed: int) -> Batch:
+    def _run(self, rows: Sequence[_Row], view: Json) -> Batch:
         """Marks the rows that fail."""
         runner = client_for(self._url, self._token)._runner
         pipeline = self._pipeline if isinstance(self._pipeline, str) else {**self._pipeline, "name": view["name"]}
         inputs = {input: [row.samples[input] for row in rows] for input in rows[0].samples}
-        call = runner.prepare(pipeline, inputs, RunOptions(seed, self._parameters))
+        call = runner.prepare(pipeline, inputs, self._options_for(rows))
         call.checks_spec, call.outlasts_outage = False, True
         try:
             outputs = runner.run(call)
