@@ -1,4 +1,5 @@
 import { loadAddon, startEngine as start } from '#src/addon/load.js';
+import { tableOf } from '#src/addon/sample-table.js';
 import type { Addon, EngineInfo } from '#src/addon/types.js';
 import { loadSettings } from '#src/settings.js';
 import { buildGraph } from '#src/spec/graph.js';
@@ -28,9 +29,9 @@ export function connectEngine(addon: Addon, spec: Spec): Connection {
   const caller = addon.openCaller();
   return {
     prepare(batch, seed) {
-      const request = { caller, inputs: [batch], ...(seed === undefined ? {} : { seed: BigInt(seed) }) };
+      const request = { caller, ...(seed === undefined ? {} : { seed: BigInt(seed) }) };
       return async (inspect) => {
-        const { lease, outputs } = await addon.run(pipeline, request);
+        const { lease, outputs } = await addon.run(pipeline, { ...request, inputs: tableOf([batch]) });
         try {
           const [output] = outputs;
           if (!inspect || !output) return;

@@ -1,5 +1,7 @@
 #include "binding/js.h"
 
+#include "core/convert.h"
+
 namespace headrace::binding {
 
 std::span<std::byte> bytes_of(Napi::Value array) {
@@ -37,19 +39,25 @@ DType dtype_of(Napi::Value value) {
   return *dtype;
 }
 
-Shape shape_of(Napi::Value value) {
+Shape shape_of(std::span<const double> extents) {
   // An empty tensor's other extents cost no memory, but would overflow index arithmetic.
   constexpr double kMostElements = 0x1p48;
+  if (extents.size() > kMaxRank) fail(code::kInvalidInput, "a tensor may have at most ", kMaxRank, " dimensions");
   Shape shape;
   double elements = 1;
-  each_item(value, [&](Napi::Value item) {
-    if (shape.rank() == kMaxRank) fail(code::kInvalidInput, "a tensor may have at most ", kMaxRank, " dimensions");
-    const int64_t extent = int_of(item);
-    elements *= static_cast<double>(std::max<int64_t>(1, extent));
-    if (extent < 0 || elements > kMostElements) fail(code::kInvalidInput, "a tensor cannot have an extent of ", extent);
-    shape.push_back(extent);
-  });
+  for (const double extent : extents) {
+    elements *= std::max(1.0, extent);
+    if (!(extent >= 0) || elements > kMostElements)
+      fail(code::kInvalidInput, "a tensor cannot have an extent of ", convert<int64_t>(extent));
+    shape.push_back(static_cast<int64_t>(extent));
+  }
   return shape;
+}
+
+Shape shape_of(Napi::Value value) {
+  std::vector<double> extents;
+  each_item(value, [&](Napi::Value item) { extents.push_back(number_of(item)); });
+  return shape_of(extents);
 }
 
 Napi::Array failures_to_js(Napi::Env env, const std::vector<SampleFailure>& failures) {

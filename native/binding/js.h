@@ -80,6 +80,7 @@ std::string path_of(Napi::Value value);
 std::vector<std::string> paths_of(Napi::Value array);
 uint64_t seed_of(Napi::Value value);
 DType dtype_of(Napi::Value value);
+Shape shape_of(std::span<const double> extents);
 Shape shape_of(Napi::Value value);
 
 Napi::Array failures_to_js(Napi::Env env, const std::vector<SampleFailure>& failures);

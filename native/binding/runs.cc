@@ -5,33 +5,34 @@
 namespace headrace::binding {
 namespace {
 
-// Neighbours often share their type and shape, and each read of a JavaScript value is dear.
-class SampleReader {
- public:
-  explicit SampleReader(Napi::Env env)
-      : data_key_(to_js(env, "data")), dtype_key_(to_js(env, "dtype")), shape_key_(to_js(env, "shape")) {}
-
-  InputSample operator()(const Napi::Object given) {
-    const auto is_new = [&](Napi::Value key, Napi::Value& last) {
-      const Napi::Value before = std::exchange(last, given.Get(key));
-      return before.IsEmpty() || !before.StrictEquals(last);
-    };
-    if (is_new(dtype_key_, dtype_)) sample_.dtype = dtype_of(dtype_);
-    if (is_new(shape_key_, shape_)) sample_.shape = shape_of(shape_);
-    const std::span<std::byte> data = bytes_of(given.Get(data_key_));
-    sample_.data = data.data();
-    if (bytes_in(sample_.shape, sample_.dtype) != std::ssize(data)) {
-      fail(code::kInvalidInput, "a sample of ", name_of(sample_.dtype), sample_.shape, " cannot have ", data.size(),
-           " bytes");
+// Reads a `SampleTable`, as src/addon/sample-table.ts writes it.
+std::vector<std::vector<InputSample>> inputs_of(const Napi::Object table) {
+  const auto views = table.Get("views").As<Napi::Array>(), dtypes = table.Get("dtypes").As<Napi::Array>();
+  const double* number = table.Get("numbers").As<Napi::Float64Array>().Data();
+  const auto next = [&] { return static_cast<int64_t>(*number++); };
+  std::vector<std::vector<InputSample>> inputs(static_cast<size_t>(next()));
+  int64_t last_view = -1;
+  std::byte* start = nullptr;
+  InputSample sample{};
+  for (std::vector<InputSample>& samples : inputs) {
+    samples.resize(static_cast<size_t>(next()));
+    for (InputSample& each : samples) {
+      if (const auto view = static_cast<uint32_t>(next()); std::exchange(last_view, view) != view) {
+        start = bytes_of(views.Get(view)).data();
+        sample.dtype = dtype_of(dtypes.Get(view));
+      }
+      sample.data = start + next();
+      const int64_t bytes = next(), rank = next();
+      sample.shape = shape_of(std::span(number, number + rank));
+      number += rank;
+      if (bytes_in(sample.shape, sample.dtype) != bytes)
+        fail(code::kInvalidInput, "a sample of ", name_of(sample.dtype), sample.shape, " cannot have ", bytes,
+             " bytes");
+      each = sample;
     }
-    return sample_;
   }
-
- private:
-  const Napi::Value data_key_, dtype_key_, shape_key_;
-  Napi::Value dtype_, shape_;
-  InputSample sample_{};
-};
+  return inputs;
+}
 
 SampleFailure failure_of(const Napi::Object given) {
   return {static_cast<int>(int_of(given["index"])), string_of(given["code"]), string_of(given["detail"])};
@@ -58,11 +59,7 @@ Request request_of(const Napi::Object given) {
   }
   request.patience = duration_of(given["patienceMs"]);
   if (const auto timeout = duration_of(given["timeoutMs"])) request.deadline = Clock::now() + *timeout;
-  SampleReader sample_of(given.Env());
-  each_item(given["inputs"], [&](Napi::Value batch) {
-    auto& samples = request.inputs.emplace_back();
-    each_item(batch, [&](Napi::Value sample) { samples.push_back(sample_of(sample.As<Napi::Object>())); });
-  });
+  request.inputs = inputs_of(given.Get("inputs").As<Napi::Object>());
   return request;
 }
 

@@ -20,15 +20,19 @@ RangeRequest range_request_of(const Napi::Object given) {
 }
 
 // V8 parses these several times as fast as Node-API sets their fields, and a reader's thread bounds its rate.
-Napi::Value ranges_to_js(Napi::Env env, const std::vector<RangeRead>& ranges) {
+std::string json_of(const std::vector<RangeRead>& ranges) {
   std::string json;
   for (const RangeRead& range : ranges) {
     json += std::string(json.empty() ? "" : ",") + R"({"start":)" + std::to_string(range.start) + R"(,"length":)" +
             std::to_string(range.length) + R"(,"fileSize":)" + std::to_string(range.file_size) + R"(,"version":")" +
             range.version + R"("})";
   }
+  return '[' + json + ']';
+}
+
+Napi::Value ranges_to_js(Napi::Env env, const std::vector<RangeRead>& ranges, const std::string& json) {
   const auto parse = env.Global().Get("JSON").As<Napi::Object>().Get("parse").As<Napi::Function>();
-  auto array = parse({to_js(env, '[' + json + ']')}).As<Napi::Array>();
+  auto array = parse({to_js(env, json)}).As<Napi::Array>();
   for (uint32_t index = 0; index < ranges.size(); ++index) {
     if (const auto& error = ranges[index].error)
       array.Set(index, Record(env).set("code", error->code).set("detail", error->what()).done());
@@ -42,11 +46,14 @@ Napi::Value read_file_ranges(const Napi::CallbackInfo& info) {
   // Without room, it only tells how much to wait for.
   struct Outcome {
     RangesRead result;
+    std::string json;
+    double seconds = 0;
     Answer memory;
   };
   const auto read = [handle = int_of(info[0]), caller, request = range_request_of(given),
                      may_pin = given["mayPin"].ToBoolean().Value()] {
     Outcome outcome;
+    const auto start = Clock::now();
     try {
       outcome.result = read_ranges(request, [&](size_t bytes) {
         const auto pipeline = process().pipeline(handle);
@@ -54,6 +61,8 @@ Napi::Value read_file_ranges(const Napi::CallbackInfo& info) {
         outcome.memory.claim = process().engine.shares().take({Share::kAhead, pipeline->owner, caller, bytes});
         return process().engine.allocate(*pipeline, {Share::kAhead, bytes, may_pin});
       });
+      outcome.json = json_of(outcome.result.ranges);
+      outcome.seconds = seconds_since(start);
     } catch (const Error& error) {
       outcome.memory.error = error;
     }
@@ -65,7 +74,8 @@ Napi::Value read_file_ranges(const Napi::CallbackInfo& info) {
     const size_t bytes = result.data.size();
     return Record(env)
         .set("lease", lease_to_js(env, std::move(result.data), bytes, caller, purpose, std::move(outcome.memory.claim)))
-        .set("ranges", ranges_to_js(env, result.ranges))
+        .set("ranges", ranges_to_js(env, result.ranges, outcome.json))
+        .set("seconds", outcome.seconds)
         .set("storageBytes", result.storage_bytes)
         .done();
   };

@@ -1,3 +1,4 @@
+import { tableOf } from '../addon/sample-table.js';
 import type {
   Addon,
   EngineError,
@@ -7,6 +8,7 @@ import type {
   RunOutputs,
   RunRequest,
   RunResult,
+  Sample,
   Sampling,
   Share,
 } from '../addon/types.js';
@@ -61,7 +63,10 @@ export interface CallOptions extends Pick<RunRequest, 'reader'> {
   isLive?: boolean;
 }
 
-export type Batch = Pick<RunRequest, 'inputs' | 'seed' | 'source' | 'sampleIds' | 'failures'> & { id?: string };
+export type Batch = Pick<RunRequest, 'seed' | 'source' | 'sampleIds' | 'failures'> & {
+  inputs: Sample[][];
+  id?: string;
+};
 
 /** What JavaScript and the engine keep about a waiting sample, outside the pools. */
 const BYTES_ABOUT_A_SAMPLE = 512;
@@ -199,9 +204,21 @@ export class Call<Version extends Runnable = Runnable> {
       const timeoutMs = this.deadline && this.deadline.at - startedAt;
       const { patienceMs, reader } = this.options;
       const parameters = [...this.parameters].map(([name, value]) => constantOf(name, value));
-      const request = { caller, inputs, seed, source, sampleIds, failures, parameters, timeoutMs, patienceMs, reader };
+      const request = {
+        caller,
+        inputs: tableOf(inputs),
+        seed,
+        source,
+        sampleIds,
+        failures,
+        parameters,
+        timeoutMs,
+        patienceMs,
+        reader,
+      };
       const trace = this.options.record?.trace;
-      return trace ? this.runTraced(trace, request, destination) : this.addon.run(handle, request, destination);
+      if (!trace) return this.addon.run(handle, request, destination);
+      return this.runTraced(trace, request, inputs[0]?.length ?? this.version.batchSize, destination);
     }).finally(() => {
       // A reader's batch has first waited for its samples.
       countLatency(latency, (this.options.reader && this.options.record?.startedAt) ?? startedAt);
@@ -235,8 +252,8 @@ export class Call<Version extends Runnable = Runnable> {
     this.source.release(this.version);
   }
 
-  private async runTraced(trace: Trace, request: RunRequest, destination?: number | MappingSpan[]) {
-    const [from, samples] = [traceTime(), request.inputs[0]?.length ?? this.version.batchSize];
+  private async runTraced(trace: Trace, request: RunRequest, samples: number, destination?: number | MappingSpan[]) {
+    const from = traceTime();
     const running = this.addon.run(this.version.handle, request, destination, true);
     const { timeline } = await running.catch((error: unknown) => error as EngineError);
     if (trace.runs.length < MOST_TRACED_RUNS) trace.runs.push({ from, to: traceTime(), samples, timeline });

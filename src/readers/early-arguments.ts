@@ -2,6 +2,7 @@
 // as a graph of their own. Random numbers depend only on the seeds, the node's id, the epoch and the sample, so they
 // are the same there as in the pipeline.
 import { isRef, rewired, sourcesOf } from '../addon/graphs.js';
+import { tableOf } from '../addon/sample-table.js';
 import type { Graph, GraphNode, RunResult, ValueRef } from '../addon/types.js';
 import { isRecord } from '../base/records.js';
 import { byteLengthOf, elementCount, elementReader } from '../frames/tensor.js';
@@ -66,7 +67,13 @@ function numbersOf(graph: Graph, { lease, outputs, failures }: RunResult, count:
 async function run({ addon, work, patienceMs }: ReaderMemory, graph: Graph, epoch: number, sampleIds: number[]) {
   const pipeline = addon.createPipeline({ ...graph, batchSize: sampleIds.length });
   try {
-    const result = await addon.run(pipeline, { caller: work, inputs: [], seed: BigInt(epoch), sampleIds, patienceMs });
+    const result = await addon.run(pipeline, {
+      caller: work,
+      inputs: tableOf([]),
+      seed: BigInt(epoch),
+      sampleIds,
+      patienceMs,
+    });
     try {
       return numbersOf(graph, result, sampleIds.length);
     } finally {

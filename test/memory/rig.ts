@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path';
 import { loadAddon, startEngine } from '../../src/addon/load.js';
+import { tableOf } from '../../src/addon/sample-table.js';
 import type { Addon, GraphNode } from '../../src/addon/types.js';
 import type { JsHeap } from '../../src/base/worker-thread.js';
 import { MemoryMonitor, INTERVAL_ITERATIONS } from '../../src/memory/monitor.js';
@@ -60,7 +61,7 @@ export class Rig {
     let started = 0;
     const lane = async () => {
       while (started++ < times)
-        this.addon.releaseLease((await this.addon.run(pipeline, { caller, inputs: [[sample]] })).lease);
+        this.addon.releaseLease((await this.addon.run(pipeline, { caller, inputs: tableOf([[sample]]) })).lease);
     };
     await Promise.all(Array.from({ length: IN_FLIGHT }, lane));
     this.addon.closeCaller(caller);

@@ -107,11 +107,20 @@ export interface PipelineAddon {
 /** `data` must stay untouched until the run settles. */
 export type Sample = Tensor;
 
+/** What `tableOf` makes of a run's samples. */
+export interface SampleTable {
+  /** One for each stretch of samples that share a buffer and an element type. Offsets count from its start. */
+  views: Uint8Array[];
+  dtypes: Sample['dtype'][];
+  /** The number of inputs; for each, that of its samples; and for each of those its view, offset, bytes, rank and extents. */
+  numbers: Float64Array;
+}
+
 export interface RunRequest {
   /** From `openCaller`. */
   caller: number;
   /** A batch for each of `Plan.inputs`. With no inputs, the run gives `batchSize` samples. */
-  inputs: Sample[][];
+  inputs: SampleTable;
   /** Makes random results repeatable; without it the run draws afresh. */
   seed?: bigint;
   /** The mapping that the inputs lie in. If it is pinned, they go to the GPU with no copy on the host. */

@@ -26,6 +26,8 @@ export interface RangesRead {
   ranges: ({ start: number; length: number; fileSize: number; version: string } | { code: string; detail: string })[];
   /** What the kernel fetched for this read rather than found in its page cache, read-ahead included. */
   storageBytes: number;
+  /** How long its thread took. */
+  seconds: number;
 }
 
 /** `lz4` takes a block, a frame, or blocks in Hadoop's framing. */

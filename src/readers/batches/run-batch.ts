@@ -20,7 +20,8 @@ interface Trait {
   remedy: string;
 }
 
-const areEqual = (a: number[], b: number[] = []) => a.length === b.length && a.every((size, axis) => size === b[axis]);
+const areEqual = (a: number[], b: number[] = []) =>
+  a === b || (a.length === b.length && a.every((size, axis) => size === b[axis]));
 
 /** Only the first `count` samples are distinct, and the rest are repeats. */
 function shapeTrait({ name, concat }: ReaderOutput, output: OutputBatch, count: number): Trait {
@@ -93,8 +94,7 @@ const isGood = (sample: Sample): sample is GoodSample => 'values' in sample;
 const textOf = ({ data }: Value) => decodeText(data);
 
 /** The outputs of a sample that are text, by their names. */
-function textsOf({ values }: GoodSample, { outputs, givesText }: BatchContext): [string, Value][] {
-  if (!givesText) return [];
+function textsOf({ values }: GoodSample, { outputs }: BatchContext): [string, Value][] {
   return outputs.flatMap(({ name, value = -1 }): [string, Value][] => {
     const text = values[value];
     return text?.content ? [[name, text]] : [];
@@ -103,6 +103,7 @@ function textsOf({ values }: GoodSample, { outputs, givesText }: BatchContext): 
 
 /** As a bad sample, if it has no number where one is to be given. */
 function checkText(sample: Sample, context: BatchContext): Sample {
+  if (!context.givesText) return sample;
   for (const [name, value] of isGood(sample) ? textsOf(sample, context) : []) {
     if (value.content !== 'integer' || /^\s*[+-]?\d{1,15}(\.0*)?\s*$/.test(textOf(value))) continue;
     const what = `has ${quote(textOf(value))} for output ${quote(name)}, which is no whole number. For its bytes, ask for no text`;
@@ -112,6 +113,7 @@ function checkText(sample: Sample, context: BatchContext): Sample {
 }
 
 function valuesOf(samples: GoodSample[], context: BatchContext): BatchInfo['values'] {
+  if (!context.givesText) return undefined;
   const columns = new Map<string, (string | number)[]>();
   for (const [name, value] of samples.flatMap((sample) => textsOf(sample, context))) {
     if (!columns.has(name)) columns.set(name, []);
@@ -151,9 +153,11 @@ export async function runBatch(
 ): Promise<RanBatch> {
   const { call, skipsErrors, outputs, oddSamples } = context;
   const samples = loaded.map((sample) => checkText(sample, context));
-  const failures: SampleFailure[] = samples.flatMap((sample, index) =>
-    isGood(sample) ? [] : { index, key: sample.key, code: sample.error.code, detail: sample.error.message },
-  );
+  const failures: SampleFailure[] = [];
+  samples.forEach((sample, index) => {
+    if (!isGood(sample))
+      failures.push({ index, key: sample.key, code: sample.error.code, detail: sample.error.message });
+  });
   const hasFailed = () => failures.length > 0 && !skipsErrors;
 
   /** Undefined if some of `members` failed, which it then leaves out for another try. */
@@ -167,7 +171,7 @@ export async function runBatch(
     const all = [...own, ...Array.from({ length: Math.max(0, fillTo - own.length) }, () => last)];
     const request = {
       inputs: [
-        ...last.values.map((_, input) => all.flatMap(({ values }) => values[input] ?? [])),
+        ...last.values.map((_, input) => all.map(({ values }) => values[input]).filter((value) => value !== undefined)),
         ...Array.from({ length: context.keyInputs }, () => all.map(({ key }) => tensorOfBytes(Buffer.from(key)))),
       ],
       seed: BigInt(pass.epoch),
@@ -185,7 +189,8 @@ export async function runBatch(
     let ran: RanBatch | undefined;
     try {
       for (const { index, code, detail } of result.failures) leaveOut(all[index], code, detail);
-      const [good, given] = [[...members], all.filter((sample) => members.has(sample))];
+      const isWhole = members.size === own.length;
+      const [good, given] = isWhole ? [own, all] : [[...members], all.filter((sample) => members.has(sample))];
       const values = valuesOf(given, context);
       for (const [index, { name, stacked, concat }] of hasFailed() ? [] : outputs.entries()) {
         const output = result.outputs[index];

@@ -26,7 +26,9 @@ export type Sample = GoodSample | (Identity & { error: DataError });
 export type WindowSample = Sample | (Identity & { deferred: Deferred });
 
 export function releaseSamples(samples: readonly Sample[]): void {
-  for (const sample of samples) if ('blocks' in sample) for (const block of sample.blocks.splice(0)) block.release();
+  for (const sample of samples) {
+    if ('blocks' in sample) while (sample.blocks.length > 0) sample.blocks.pop()?.release();
+  }
 }
 
 export function bytesOf(sample: WindowSample): number {

@@ -8,6 +8,7 @@ import type { FileReader } from '../formats/format.js';
 import { type FileList, fingerprintOf, pathAt } from '../listing/file-list.js';
 import { ownOrder, type Pass, shardLength, shardStart, sharedOrder } from '../order/sharding.js';
 import type { Files, Piece } from '../storage/files.js';
+import { within } from '../storage/roots.js';
 import {
   type Census,
   type Dataset,
@@ -32,14 +33,16 @@ export class FileDataset implements Dataset {
   readonly fileCount: number;
   private readonly count: number;
   /** One for each file of a sample. */
-  private readonly parts: (ListedReader & { pathOf: (index: number) => string })[];
+  private readonly parts: (ListedReader & { pathOf: (index: number, key: string) => string })[];
 
   constructor(private readonly readers: [ListedReader, ...ListedReader[]]) {
     this.fingerprint = fingerprintOf(readers.map(({ list }) => list));
     this.count = readers[0].list.table.count;
-    this.parts = readers.flatMap((each) =>
-      (each.list.parts ?? [(index: number) => pathAt(each.list, index)]).map((pathOf) => ({ ...each, pathOf })),
-    );
+    this.parts = readers.flatMap(({ list, ...each }, at) => {
+      // A sample's key is its name in the first list.
+      const listed = (index: number, key: string) => (at === 0 ? within(list.folder, key) : pathAt(list, index));
+      return (list.parts ?? [listed]).map((pathOf) => ({ ...each, list, pathOf }));
+    });
     this.fileCount = this.count * readers.length;
   }
 
@@ -90,7 +93,7 @@ export class FileDataset implements Dataset {
     try {
       const argumentsAt = await computeEarly(files.memory, early, epoch, indices);
       for (const { reader, args, list, pathOf } of this.parts) {
-        const names = indices.map(pathOf);
+        const names = samples.map(({ id, key }) => pathOf(id, key));
         const part = args.has(READS_PART) ? reader.part : undefined;
         const pieces = await files.readWhole(names, { purpose: 'prefetch', mayPin: true }, list, part?.headBytes);
         const loaded: [at: number, sample: GoodSample, name: string, piece: Piece][] = [];

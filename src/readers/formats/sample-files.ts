@@ -17,10 +17,20 @@ const LABEL_SHAPE = [1];
 export const labelsArgument = (names: string) =>
   argument('labels', 'int', `One for each of \`${names}\`; by default their indexes.`, { list: true, ...INT32 });
 
+/** Samples share the tensors of the usual labels, which lie in one buffer. */
+const SHARED_LABELS = new Int32Array(4096);
+const sharedTensors = new Map<number, Tensor>();
+
 export function labelTensor(label: number): Tensor {
-  const data = Buffer.allocUnsafe(Int32Array.BYTES_PER_ELEMENT);
+  const { BYTES_PER_ELEMENT: size } = Int32Array;
+  const known = sharedTensors.get(label);
+  if (known) return known;
+  const isShared = label in SHARED_LABELS;
+  const data = isShared ? Buffer.from(SHARED_LABELS.buffer, size * label, size) : Buffer.allocUnsafe(size);
   data.writeInt32LE(label);
-  return { dtype: 'int32', shape: LABEL_SHAPE, data };
+  const tensor: Tensor = { dtype: 'int32', shape: LABEL_SHAPE, data };
+  if (isShared) sharedTensors.set(label, tensor);
+  return tensor;
 }
 
 export const FILE_NAMING: Naming = {

@@ -116,9 +116,10 @@ export class NameTable {
   }
 
   nameAt(index: number): string {
-    const bytes = this.entryAt(index);
-    const end = bytes.indexOf(0);
-    return this.decode(end < 0 ? bytes : bytes.subarray(0, end));
+    const length = this.assemble(index);
+    let [end, isAscii] = [0, true];
+    for (; end < length && entry[end] !== 0; end++) isAscii &&= (entry[end] as number) < 0x80;
+    return isAscii ? entry.toString('latin1', 0, end) : this.decode(entry.subarray(0, end));
   }
 
   rangeAt(index: number): string {
@@ -127,6 +128,12 @@ export class NameTable {
 
   /** It is valid until the next call. */
   private entryAt(index: number): Buffer {
+    const length = this.assemble(index);
+    return entry.subarray(0, length);
+  }
+
+  /** Writes an entry at the start of `entry`, and gives its length. */
+  private assemble(index: number): number {
     const { fields, text } = this.segmentOf(index);
     const position = index % NAMES_A_SEGMENT;
     const [start, end] = [startOf(fields, position), startOf(fields, position + 1)];
@@ -134,7 +141,7 @@ export class NameTable {
     const length = shared + end - start - 1;
     if (entry.length < length) entry = Buffer.alloc(2 * length);
     for (let at = 0; at < length; at++) entry[at] = text[at < shared ? leader + at : start + 1 + at - shared] ?? 0;
-    return entry.subarray(0, length);
+    return length;
   }
 
   labelAt(index: number): number {

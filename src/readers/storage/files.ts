@@ -42,8 +42,11 @@ export interface DataFile extends FileInfo {
   read(offset: number, length: number, options: ReadOptions): Promise<Piece>;
 }
 
-/** Files that one storage thread has open at once, and reads into one block. */
-const FILES_A_TASK = 16;
+/**
+ * Files that one storage thread has open at once, and reads into one block. Slow storage needs many tasks side by side.
+ * But each costs this thread as much as ten samples do, so a task takes more files if they come within `seconds`.
+ */
+const FILES_A_TASK = { usual: 16, most: 64, seconds: 0.003 };
 /** Large files get a thread each, since one thread copies only a few GB a second. */
 const BYTES_A_TASK = 8 << 20;
 const WHOLE = Number.MAX_SAFE_INTEGER;
@@ -65,7 +68,8 @@ function release(pieces: Outcome[]): void {
 
 /** Waits for all, so that a failure leaves no block behind. */
 async function allPieces(tasks: Promise<Outcome[]>[]): Promise<Outcome[]> {
-  return (await allOrUndo(tasks, (made) => release(made.flat()))).flat();
+  // `flat` takes twenty times as long.
+  return ([] as Outcome[]).concat(...(await allOrUndo(tasks, (made) => release(made.flat()))));
 }
 
 /** Releases `pieces` if `work` on them fails. */
@@ -84,7 +88,8 @@ export class Files {
   private readonly patience: Patience;
   private readonly witnesses: Witnesses;
   /** Judged by the files that were read last, since a size is not known before. */
-  private filesATask = FILES_A_TASK;
+  private filesATask = FILES_A_TASK.usual;
+  private secondsAFile = Infinity;
 
   constructor(
     readonly memory: ReaderMemory,
@@ -153,7 +158,9 @@ export class Files {
     };
     const pieces = await readEach(names);
     const bytes = pieces.reduce((sum, piece) => sum + (piece instanceof DataError ? 0 : piece.bytes.length), 0);
-    if (bytes > 0) this.filesATask = Math.min(FILES_A_TASK, Math.ceil((BYTES_A_TASK * pieces.length) / bytes));
+    const inTime = Math.max(FILES_A_TASK.usual, Math.floor(FILES_A_TASK.seconds / this.secondsAFile));
+    if (bytes > 0)
+      this.filesATask = Math.min(FILES_A_TASK.most, inTime, Math.ceil((BYTES_A_TASK * pieces.length) / bytes));
     return list ? keptThrough(pieces, this.witnesses.confirm(list, names, pieces, readEach)) : pieces;
   }
 
@@ -185,7 +192,7 @@ export class Files {
         }
       }
     };
-    return keptThrough(pieces, respell());
+    return pieces.some(isMissing) ? keptThrough(pieces, respell()) : pieces;
   }
 
   private async readAsSpelt(names: string[], offset: number, length: number, options: ReadOptions) {
@@ -229,7 +236,8 @@ export class Files {
       addon.releaseLease(read.lease);
       throw Object.assign(new Error(failed.detail), { code: failed.code, file: names[at] });
     };
-    const { lease, ranges, storageBytes } = await this.retryLocal(names[0] ?? '', attempt);
+    const { lease, ranges, storageBytes, seconds } = await this.retryLocal(names[0] ?? '', attempt);
+    this.secondsAFile = seconds / names.length;
     const block = new Block(lease, addon);
     let bytesRead = 0;
     const pieces = ranges.map((range, index): Outcome => {

@@ -12,7 +12,7 @@ const LEADING_STEP = /^(\.\.?)(?:\/+|$)/;
 /** A root that holds every URL. No setting can name it: it is for a server that only its user's scripts can call. */
 export const ANY_URL = '*';
 
-export const isUrl = (path: string) => URL_PARTS.test(path);
+export const isUrl = (path: string) => !path.startsWith('/') && path.includes(':') && URL_PARTS.test(path);
 
 export const isS3Url = (path: string) => /^s3:\/\//i.test(path);
 
@@ -31,7 +31,8 @@ const liesUnder = (path: string, root: string) =>
 /** `name` within `folder`, unless it is absolute or a URL. A "./" or "../" at its start is a step from `folder`. */
 export function within(folder: string, name: string): string {
   if (folder === '' || name.startsWith('/') || isUrl(name)) return name;
-  const base = folder.replace(/\/$/, '');
+  const base = folder.endsWith('/') ? folder.slice(0, -1) : folder;
+  if (!name.startsWith('.')) return `${base}/${name}`;
   const [step, dots] = LEADING_STEP.exec(name) ?? [];
   if (step === undefined) return `${base}/${name}`;
   const rest = name.slice(step.length);
@@ -98,7 +99,7 @@ export class Roots {
   /** As `resolve`, for a name that is to be read. */
   resolveFile(name: string): string {
     const path = this.resolve(name);
-    if (!isS3Url(path) || !name.endsWith('/')) return path;
+    if (!name.endsWith('/') || !isS3Url(path)) return path;
     throw fileError('file_not_found', name, 'ends in a slash, so it names a folder');
   }
 

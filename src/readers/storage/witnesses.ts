@@ -39,6 +39,7 @@ export class Witnesses {
   async confirm<T>(list: Siblings, names: readonly string[], results: (T | DataError)[], readAgain: ReadEach<T>) {
     const read = names[results.findIndex((result) => !(result instanceof DataError))];
     if (read !== undefined) this.remember(list, read);
+    if (!results.some(isDoubtful)) return;
     for (let failures = 0, vouched = false; ;) {
       const doubts = results.flatMap((fault, at) => (isDoubtful(fault) ? [{ fault, at, name: names[at] ?? '' }] : []));
       const refusal = doubts.find(({ fault }) => fault instanceof StoreRefusal)?.fault;
