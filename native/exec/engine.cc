@@ -7,9 +7,9 @@
 namespace headrace {
 namespace {
 
-// Enough streams that uploads, kernels and downloads each have work while another lane plans, and one to spare.
-constexpr int kLanesPerGpu = 5;
-constexpr LaunchSize kGpuLaunch = {.samples = 128, .working_bytes = 512 << 20, .transfer_bytes = 32 << 20};
+// Enough streams that uploads, kernels and downloads each have work while other lanes plan, and one to spare.
+constexpr int kLanesPerGpu = 7;
+constexpr LaunchSize kGpuLaunch = {.samples = 128, .working_bytes = 1 << 30, .transfer_bytes = 32 << 20};
 // A CPU lane takes a sample through all steps while it is in cache; only tiny ones go together.
 constexpr LaunchSize kCpuLaunch = {.samples = 64, .working_bytes = 64 << 10, .transfer_bytes = 64 << 10};
 

@@ -234,7 +234,8 @@ class Launch {
     for (Sample* sample : live_)
       list_copies(sample->values[step.inputs[0]], sample->values[step.outputs[0]], {}, copies);
     lane_.gpu->copy(copies);
-    lane_.gpu->synchronize();
+    // An early launch has no step on the host after one on the GPU, and waits at its end.
+    if (!keep_) lane_.gpu->synchronize();
   }
 
   void deliver(const Step& step) {

@@ -173,6 +173,7 @@ void with_takers(const Plan& plan, std::span<Sample> samples, size_t index,
     sample.branches.hold(plan, index, *std::exchange(sample.failure, std::nullopt));
   };
   std::vector<Sample*> takers;
+  takers.reserve(samples.size());
   for (Sample& sample : samples) {
     if (sample.failure || !sample.branches.takes(index)) continue;
     if (const Error* held = sample.branches.held_for(plan, index)) {
@@ -224,8 +225,9 @@ void narrow_regions(Sample& sample, const auto& steps, std::vector<Box>& needed)
   for (size_t index : taken | std::views::reverse) {
     const Step& step = plan.steps[index];
     if (step.kind != StepKind::kCompute) {
-      const int source =
-          step.inputs[is_select(step.op.get()) ? Router::route_of(sample.work_at(plan, index)).input : 0];
+      const int source = step.inputs[step.inputs.size() > 1 && is_select(step.op.get())
+                                         ? Router::route_of(sample.work_at(plan, index)).input
+                                         : 0];
       const Tensor& input = sample.values[source];
       Box box = Box::whole(input.shape);
       if (step.kind != StepKind::kDeliver && sample.values[step.outputs[0]].shape == input.shape) {
@@ -283,6 +285,77 @@ void for_good(std::span<Sample> samples, auto visit) {
   }
 }
 
+// Runs early steps that only work on a few numbers, such as a random draw or a look into a table. A block from the
+// pool and a launch for each would cost more than they do, and threads would queue for the locks of both.
+class SmallSteps {
+ public:
+  SmallSteps(Pipeline& pipeline, const Lane& lane) : pipeline_(pipeline), lane_(lane) {}
+
+  // False if the step needs a launch.
+  bool run(size_t index, const std::vector<Sample*>& samples) {
+    const Step& step = pipeline_.plan.steps[index];
+    if (step.kind != StepKind::kCompute || step.place != Place::kCpu) return false;
+    const auto is_small = [&](const Sample* sample) {
+      const auto fit = [&](const std::vector<int>& values, int64_t most) {
+        return std::ranges::all_of(values, [&](int value) { return sample->values[value].held_bytes() <= most; });
+      };
+      return fit(step.inputs, kMostBytesRead) && fit(step.outputs, kMostBytesWritten);
+    };
+    if (!std::ranges::all_of(samples, is_small)) return false;
+    const auto start = Clock::now();
+    CpuContext cpu{lane_.host, lane_.threads, step.account};
+    try {
+      for (Sample* sample : samples) compute(*sample, index, cpu);
+    } catch (const Error& error) {
+      // A launch finds out whose fault a shortage is.
+      if (error.code != code::kTooLarge) throw;
+      for (Sample* sample : samples) sample->failure.reset();
+      return false;
+    }
+    seconds_.emplace_back(index, seconds_since(start));
+    return true;
+  }
+
+  // Counts the time, and hands over the results.
+  void finish(std::vector<Buffer>& kept) {
+    if (seconds_.empty() && blocks_.empty()) return;
+    pipeline_.count([&](PipelineStats& stats) {
+      for (const auto& [step, seconds] : seconds_) stats.step_seconds[step] += seconds;
+    });
+    std::ranges::move(blocks_, std::back_inserter(kept));
+    seconds_.clear(), blocks_.clear();
+  }
+
+ private:
+  static constexpr int64_t kMostBytesRead = 2048, kMostBytesWritten = 128;
+  static constexpr size_t kBlockBytes = 8192;
+
+  void compute(Sample& sample, size_t index, CpuContext& cpu) {
+    const Step& step = pipeline_.plan.steps[index];
+    bool writes = false;
+    for (int value : step.outputs) {
+      Tensor& output = sample.values[value];
+      const size_t bytes = round_up<size_t>(output.held_bytes(), 16);
+      if (bytes > room_.size())
+        room_ = {blocks_.emplace_back(lane_.host.allocate(kBlockBytes, step.account)).data(), kBlockBytes};
+      output.data = std::exchange(room_, room_.subspan(bytes)).data();
+      writes |= bytes > 0;
+    }
+    const AnyWork work = sample.work_at(pipeline_.plan, index);
+    work.fail_alone_in([&] {
+      yield_point();
+      if (writes) step.op->run_cpu_any(work, cpu);
+    });
+    if (sample.failure) fail_sample(sample, step, Error(*sample.failure));
+  }
+
+  Pipeline& pipeline_;
+  const Lane& lane_;
+  std::vector<Buffer> blocks_;
+  std::span<std::byte> room_;
+  std::vector<std::pair<size_t, double>> seconds_;
+};
+
 // Takes all samples of a call, or some of them, through turns of its plan.
 class Turns {
  public:
@@ -292,7 +365,8 @@ class Turns {
         samples_(samples),
         lane_(lane),
         kept_(kept),
-        books_(*call.pipeline, lane.host, kept) {}
+        books_(*call.pipeline, lane.host, kept),
+        small_(*call.pipeline, lane) {}
 
   void count_plans() { books_.add(samples_.size() * Bookkeeping::bytes_in(plan_)); }
 
@@ -305,13 +379,14 @@ class Turns {
       // A step by itself is needed whole.
       if (call_.pipeline->narrows_regions && turn.runs_first.size() > 1)
         for_good(samples_, [&](Sample& sample) { narrow_regions(sample, turn.runs_first, needed_); });
-      for (size_t index : turn.runs_first) run_early(index);
+      for (std::span steps = turn.runs_first; !steps.empty();) steps = steps.subspan(run_early(steps));
       for (size_t select : turn.decides)
         for_good(samples_, [&](Sample& sample) { sample.branches.decide(plan_, select, sample.values); });
       if (!turn.decides.empty()) continue;
       with_takers(plan_, samples_, turn.step,
                   [&](const auto& takers) { plan_step(call_, turn.step, takers, lane_, books_); });
     }
+    small_.finish(kept_);
   }
 
   // Takes the memory of some of its own samples, which have got as far by themselves.
@@ -324,13 +399,54 @@ class Turns {
   }
 
  private:
-  void run_early(size_t index) {
+  // Runs at least the first of these steps, and gives how many it ran.
+  size_t run_early(std::span<const size_t> steps) {
+    size_t count = 0;
+    while (count < steps.size() && steps[count] == steps[0] + count && may_share_launch(steps[count])) ++count;
+    if (count < 2 || !launch_together(steps[0], steps[0] + count)) return run_alone(steps[0]), 1;
+    for (size_t index : steps.first(count)) free_after(plan_.steps[index]);
+    return count;
+  }
+
+  // Each launch ends by waiting for the GPU, which under load takes a millisecond. But the blocks of a launch cannot be
+  // told apart, so a step shares one only if its results would stay anyway.
+  bool may_share_launch(size_t index) const {
+    const Step& step = plan_.steps[index];
+    const auto is_this = [&](const auto& stage) { return stage.first == index; };
+    return step.place == Place::kGpu && plan_.readers.empty() &&
+           (step.outputs.size() > 1 || plan_.values[step.outputs[0]].needed_whole) &&
+           std::ranges::none_of(call_.pipeline->cpu_stages, is_this);
+  }
+
+  // False if the samples are too large together, and nothing was done.
+  bool launch_together(size_t first, size_t last) {
+    std::vector<Sample*> good;
+    for_good(samples_, [&](Sample& sample) { good.push_back(&sample); });
+    const size_t before = kept_.size();
+    try {
+      if (!good.empty()) launch(good, first, last, lane_, &kept_);
+      return true;
+    } catch (const Error& error) {
+      if (error.code != code::kTooLarge) throw;
+    }
+    kept_.resize(before);
+    for (Sample* sample : good) sample->failure.reset();
+    return false;
+  }
+
+  void run_alone(size_t index) {
     const Step& step = plan_.steps[index];
     const size_t before = kept_.size();
-    with_takers(plan_, samples_, index, [&](const auto& takers) { launch_early(takers, index, lane_, kept_); });
+    with_takers(plan_, samples_, index, [&](const auto& takers) {
+      if (!small_.run(index, takers)) launch_early(takers, index, lane_, kept_);
+    });
     // The blocks of several outputs cannot be told apart, so those stay.
     for (size_t block = before; step.outputs.size() == 1 && block < kept_.size(); ++block)
       blocks_[step.outputs[0]].push_back(block);
+    free_after(step);
+  }
+
+  void free_after(const Step& step) {
     for (int value : step.frees) {
       const auto blocks = blocks_.extract(value);
       for (size_t at = 0; blocks && at < blocks.mapped().size(); ++at) kept_[blocks.mapped()[at]].reset();
@@ -343,6 +459,7 @@ class Turns {
   const Lane& lane_;
   std::vector<Buffer>& kept_;
   Bookkeeping books_;
+  SmallSteps small_;
   // By value, its blocks in `kept_`.
   std::map<int, std::vector<size_t>> blocks_;
   std::vector<Box> needed_;
@@ -358,7 +475,7 @@ bool takes_whole_call(const Plan& plan, const PlanningTurn& turn) {
 // A long plan takes the host longer than its kernels take a GPU, so threads share the samples.
 std::vector<std::span<Sample>> parts_of(Call& call, const Lane& lane) {
   // A turn takes a sample about half a microsecond, and a thread is worth waking for a few hundred.
-  constexpr size_t kLeastSamples = 16, kLeastTurns = 512;
+  constexpr size_t kLeastSamples = 32, kLeastTurns = 512;
   const size_t all = call.samples.size(), worth = all * call.pipeline->plan.turns.size() / kLeastTurns;
   const size_t count = std::clamp<size_t>(std::min(all / kLeastSamples, worth), 1, lane.width);
   std::vector<std::span<Sample>> parts;

@@ -15,6 +15,8 @@ constexpr auto kLinger = std::chrono::microseconds(600);
 constexpr int kLeastThreadsToLinger = 4;
 // Samples that keep a GPU's lanes fed. A launch takes more than this from a large call.
 constexpr size_t kEnoughForGpu = 64;
+// Of a GPU's lanes, for a pipeline without readers. Its calls may be small, and gather into launches while they wait.
+constexpr int kLanesForCalls = 4;
 // A turn runs this long before it may be paused, and a paused one looks this often whether it is still wanted.
 constexpr auto kTimeSlice = std::chrono::milliseconds(3), kPauseCheck = std::chrono::milliseconds(20);
 // What a pipeline may use on quick threads before it is idle again: a few photos. A turn that sleeps has a limit too.
@@ -188,7 +190,8 @@ Scheduler::Queue* Scheduler::next_queue(Clock::time_point now, const Queue* exce
       continue;
     }
     // A GPU's launches are long, so one lane is kept for whichever other pipeline comes.
-    const int most_lanes = setup_.gpu ? setup_.lanes - 1 : queue.pipeline->threads;
+    const int on_gpu = std::min(setup_.lanes - 1, queue.pipeline->plan.has_readers ? setup_.lanes : kLanesForCalls);
+    const int most_lanes = setup_.gpu ? on_gpu : queue.pipeline->threads;
     if (most_lanes > 0 && queue.lanes >= most_lanes) continue;
     if (has_work(queue, now) && &threads_for(queue) == &changed_) next = &queue;
   }
@@ -313,6 +316,8 @@ Scheduler::Turn Scheduler::take_turn(Queue& queue, Clock::time_point now) {
     return turn;
   }
   LaunchSize room = setup_.launch_size;
+  // A step in a branch costs a launch as much as any other, and only some samples take it.
+  if (setup_.gpu && !queue.pipeline->plan.readers.empty()) room.samples *= 2;
   while (!queue.ready.empty() && turn.samples.size() < room.samples) {
     Sample* sample = queue.ready.front();
     room.working_bytes -= sample->working_bytes;

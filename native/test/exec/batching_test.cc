@@ -110,7 +110,7 @@ class HeldEngine {
 
  private:
   // As many as a GPU has.
-  static constexpr int kLanes = 5;
+  static constexpr int kLanes = 7;
 
   std::deque<std::vector<Batch>> inputs_;
   Engine engine_;

@@ -93,15 +93,17 @@ def _apply(policy: Policy, data: Node, seed: int | None, keywords: Any) -> Node:
     row = draw_below(len(policy.sub_policies), own_seed(seed, 0))
     draws = fn.random.uniform(range=[0, 1], shape=[length], seed=own_seed(seed, 1))
     signs = draw_below(2, own_seed(seed, 2), [length])
-    for stage in range(length):
-        steps = [each[stage] if stage < len(each) else (a.identity, 0, None) for each in policy.sub_policies]
-        # A step that is not drawn takes the first.
-        ops = list(dict.fromkeys([a.identity, *(op for op, _, _ in steps)]))
-        is_drawn = draws[stage] < constant(np.array([chance for _, chance, _ in steps], np.float32))[row]
-        choice = is_drawn * constant([ops.index(op) for op, _, _ in steps])[row]
-        magnitude = signed_bin(constant([each or 0 for _, _, each in steps])[row], signs[stage])
+    rows = [[*each, *[(a.identity, 0.0, None)] * (length - len(each))] for each in policy.sub_policies]
+    # A step that is not drawn takes its stage's first.
+    stages = [list(dict.fromkeys([a.identity, *(op for op, _, _ in steps)])) for steps in zip(*rows, strict=True)]
+    chances = np.array([[chance for _, chance, _ in steps] for steps in rows], np.float32)
+    places = [[ops.index(op) for ops, (op, _, _) in zip(stages, steps, strict=True)] for steps in rows]
+    # Each node costs every sample a microsecond on the host, so all stages are drawn at once.
+    choices = (draws < constant(chances)[row]) * constant(places)[row]
+    for stage, ops in enumerate(stages):
+        magnitude = signed_bin(constant([steps[stage][2] or 0 for steps in rows])[row], signs[stage])
         data = select(
-            ops, choice, data, magnitude_bin=magnitude, num_magnitude_bins=policy.num_magnitude_bins, **keywords
+            ops, choices[stage], data, magnitude_bin=magnitude, num_magnitude_bins=policy.num_magnitude_bins, **keywords
         )
     return data
 

@@ -111,7 +111,7 @@ class Augmentation:
         signed = given if isinstance(given, SignedBin) else signed_bin(given)
         if not isinstance(index, Node):
             return constant(table([magnitudes[index], -magnitudes[index]]))[signed.random_sign]
-        return constant(table(each * sign for each in magnitudes for sign in (1, -1)))[signed.signed_magnitude_idx]
+        return constant(np.stack([table([each, -each]) for each in magnitudes]))[index, signed.random_sign]
 
 
 _Augmentation = Augmentation
