@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <bit>
 
 #include "gpu/device_pool.h"
 
@@ -22,6 +23,97 @@ OwnedMemPool make_pool(int gpu) {
 
 }  // namespace
 
+void* WholeBlocks::reuse(size_t bytes, size_t most_spare, cudaStream_t stream) {
+  constexpr size_t kMostTimesLarger = 4;
+  const auto is_ready = [&](const Entry& entry) {
+    if (!entry.is_idle) return false;
+    if (entry.stream == stream || cudaEventQuery(entry.released.get()) == cudaSuccess) return true;
+    cudaGetLastError();
+    return false;
+  };
+  std::lock_guard lock(mutex_);
+  auto at = std::ranges::lower_bound(entries_, bytes, {}, &Entry::capacity);
+  for (auto fit = at; fit != entries_.end() && fit->capacity <= kMostTimesLarger * bytes; ++fit) {
+    if (!is_ready(*fit)) continue;
+    fit->is_idle = false;
+    spare_ -= bytes;
+    return fit->data;
+  }
+  // Sizes that have gone out of use make way, the largest below this one first.
+  for (size_t freed = 0; at != entries_.begin() && (freed == 0 || spare_ > most_spare / 2);) {
+    if (!is_ready(*--at) || (2 * at->capacity < bytes && spare_ <= most_spare / 2)) continue;
+    cudaFreeAsync(at->data, stream);
+    freed += at->capacity, spare_ -= at->capacity;
+    at = entries_.erase(at);
+  }
+  return nullptr;
+}
+
+void WholeBlocks::adopt(void* data, size_t bytes, size_t capacity) {
+  Entry entry{data, capacity, make_sleeping_event()};
+  std::lock_guard lock(mutex_);
+  entries_.insert(std::ranges::lower_bound(entries_, capacity, {}, &Entry::capacity), std::move(entry));
+  spare_ += capacity - bytes;
+}
+
+bool WholeBlocks::keep(const Block& block, size_t most_spare) noexcept {
+  if (block.size < kLeastBytes) return false;
+  std::lock_guard lock(mutex_);
+  const auto entry = std::ranges::find(entries_, static_cast<void*>(block.data), &Entry::data);
+  if (entry == entries_.end()) return false;
+  entry->stream = static_cast<cudaStream_t>(block.home);
+  entry->is_idle =
+      spare_ + block.size <= most_spare && cudaEventRecord(entry->released.get(), entry->stream) == cudaSuccess;
+  if (entry->is_idle) return spare_ += block.size, true;
+  spare_ -= entry->capacity - block.size;
+  entries_.erase(entry);
+  return false;
+}
+
+void WholeBlocks::free_idle() noexcept {
+  std::lock_guard lock(mutex_);
+  std::erase_if(entries_, [&](const Entry& entry) {
+    if (!entry.is_idle) return false;
+    cudaEventSynchronize(entry.released.get());
+    cudaFree(entry.data);
+    spare_ -= entry.capacity;
+    return true;
+  });
+}
+
+// Nothing is spare once the budget gets tight.
+size_t DevicePool::most_spare() const {
+  constexpr size_t kPartsOfBudget = 16;
+  return budget_.used() > limit() / 2 ? 0 : limit() / kPartsOfBudget;
+}
+
+void* DevicePool::allocate_anew(size_t bytes, cudaStream_t stream) {
+  if (most_spare() == 0) whole_.free_idle();
+  // An eighth to a quarter more, so that the block also fits a slightly larger batch.
+  const size_t eighth = std::bit_floor(bytes) / 8;
+  const bool stays_whole = bytes >= WholeBlocks::kLeastBytes && whole_.spare() + bytes <= most_spare();
+  size_t capacity = stays_whole ? round_up(bytes + eighth, eighth) : bytes;
+  void* data = nullptr;
+  if (cudaMallocFromPoolAsync(&data, capacity, pool_.get(), stream) != cudaSuccess) {
+    cudaGetLastError();
+    whole_.free_idle();
+    check(cudaMemPoolTrimTo(pool_.get(), 0), "trimming a memory pool");
+    check(cudaMallocFromPoolAsync(&data, capacity = bytes, pool_.get(), stream), "allocating device memory");
+  }
+  try {
+    // Gaps between live blocks count against the card too.
+    if (reserved() > limit()) {
+      whole_.free_idle();
+      check(cudaMemPoolTrimTo(pool_.get(), limit()), "trimming a memory pool");
+    }
+    if (stays_whole) whole_.adopt(data, bytes, capacity);
+  } catch (...) {
+    cudaFreeAsync(data, stream);
+    throw;
+  }
+  return data;
+}
+
 bool DevicePool::note_use(const std::shared_ptr<const Owner>& owner) {
   std::lock_guard lock(mutex_);
   if (!pool_) pool_ = make_pool(gpu_);
@@ -37,26 +129,19 @@ Block DevicePool::take(size_t bytes, const Account& account, CudaStream stream) 
   void* data = nullptr;
   try {
     note_use(account.owner);
-    if (cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream) != cudaSuccess) {
-      cudaGetLastError();
-      check(cudaMemPoolTrimTo(pool_.get(), 0), "trimming a memory pool");
-      check(cudaMallocFromPoolAsync(&data, bytes, pool_.get(), stream), "allocating device memory");
-    }
-    // Gaps between live blocks count against the card too.
-    if (reserved() > limit()) check(cudaMemPoolTrimTo(pool_.get(), limit()), "trimming a memory pool");
+    if (bytes >= WholeBlocks::kLeastBytes) data = whole_.reuse(bytes, most_spare(), stream);
+    if (!data) data = allocate_anew(bytes, stream);
     // Asked after allocating, since another pipeline may have come and gone meanwhile.
     if (note_use(account.owner)) check(cudaMemsetAsync(data, 0, bytes, stream), "clearing device memory");
   } catch (...) {
-    if (data) cudaFreeAsync(data, stream);
-    in_blocks_ -= bytes;
-    budget_.give_back(bytes);
+    give_back({static_cast<std::byte*>(data), bytes, stream});
     throw;
   }
   return {static_cast<std::byte*>(data), bytes, stream};
 }
 
 void DevicePool::give_back(const Block& block) noexcept {
-  cudaFreeAsync(block.data, static_cast<cudaStream_t>(block.home));
+  if (block.data && !whole_.keep(block, most_spare())) cudaFreeAsync(block.data, static_cast<cudaStream_t>(block.home));
   in_blocks_ -= block.size;
   budget_.give_back(block.size);
 }
@@ -86,6 +171,7 @@ size_t DevicePool::trim(Clock::duration idle) {
   if (before > keep) {
     // The driver gives back only blocks whose freeing the host has seen complete.
     cudaSetDevice(gpu_);
+    whole_.free_idle();
     cudaDeviceSynchronize();
     cudaMemPoolTrimTo(pool_.get(), keep);
   }
