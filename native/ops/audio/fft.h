@@ -61,6 +61,39 @@ struct CutWindows {
   HR_HD float beyond(int64_t time) const { return mirrors ? signal[mirrored_index(time, length)] : 0; }
 };
 
+// The transform of a few points, which calls put(index, result). `spokes` are the roots of unity of that order.
+template <int kRadix, class Put>
+HR_HD void butterfly_of(const Complex (&legs)[kRadix], const Complex (&spokes)[kRadix], Put put) {
+  if constexpr (kRadix == 2) {
+    put(0, legs[0] + legs[1]), put(1, legs[0] - legs[1]);
+  } else if constexpr (kRadix == 4) {
+    const Complex even_sum = legs[0] + legs[2], even_gap = legs[0] - legs[2];
+    const Complex odd_sum = legs[1] + legs[3], odd_gap = (legs[1] - legs[3]).times_minus_i();
+    put(0, even_sum + odd_sum), put(1, even_gap + odd_gap), put(2, even_sum - odd_sum), put(3, even_gap - odd_gap);
+  } else if constexpr (kRadix == 5) {
+    // Opposite spokes are conjugates, so opposite results share their products.
+    const Complex outer_sum = legs[1] + legs[4], outer_gap = legs[4] - legs[1];
+    const Complex inner_sum = legs[2] + legs[3], inner_gap = legs[3] - legs[2];
+    const Complex one = spokes[1], two = spokes[2];
+    const Complex near = legs[0] + outer_sum * one.re + inner_sum * two.re;
+    const Complex far = legs[0] + outer_sum * two.re + inner_sum * one.re;
+    const Complex near_turn = (outer_gap * one.im + inner_gap * two.im).times_minus_i();
+    const Complex far_turn = (outer_gap * two.im - inner_gap * one.im).times_minus_i();
+    put(0, legs[0] + outer_sum + inner_sum);
+    put(1, near + near_turn), put(2, far + far_turn), put(3, far - far_turn), put(4, near - near_turn);
+  } else {
+    HR_UNROLL_ON_CPU
+    for (int result = 0; result < kRadix; ++result) {
+      Complex sum = legs[0];
+      HR_UNROLL_ON_CPU
+      for (int leg = 1; leg < kRadix; ++leg) {
+        sum = sum + (result == 0 ? legs[leg] : legs[leg] * spokes[result * leg % kRadix]);
+      }
+      put(result, sum);
+    }
+  }
+}
+
 // One pass of Stockham's algorithm, which joins `radix` transforms of `joined` points. A row is a butterfly.
 struct FftPass {
   int64_t rows, width;
@@ -96,37 +129,17 @@ struct FftPass {
       HR_UNROLL_ON_CPU
       for (int leg = 0; leg < kRadix; ++leg) legs[leg] = in.get(butterfly + leg * rows, window) * twiddles[leg];
       const auto put = [&](int leg, Complex value) { out.set(target + int64_t{leg} * joined, window, value); };
-      if constexpr (kRadix == 2) {
-        put(0, legs[0] + legs[1]), put(1, legs[0] - legs[1]);
-      } else if constexpr (kRadix == 4) {
-        const Complex even_sum = legs[0] + legs[2], even_gap = legs[0] - legs[2];
-        const Complex odd_sum = legs[1] + legs[3], odd_gap = (legs[1] - legs[3]).times_minus_i();
-        put(0, even_sum + odd_sum), put(1, even_gap + odd_gap), put(2, even_sum - odd_sum), put(3, even_gap - odd_gap);
-      } else if constexpr (kRadix == 5) {
-        // Opposite spokes are conjugates, so opposite results share their products.
-        const Complex outer_sum = legs[1] + legs[4], outer_gap = legs[4] - legs[1];
-        const Complex inner_sum = legs[2] + legs[3], inner_gap = legs[3] - legs[2];
-        const Complex one = spokes[1], two = spokes[2];
-        const Complex near = legs[0] + outer_sum * one.re + inner_sum * two.re;
-        const Complex far = legs[0] + outer_sum * two.re + inner_sum * one.re;
-        const Complex near_turn = (outer_gap * one.im + inner_gap * two.im).times_minus_i();
-        const Complex far_turn = (outer_gap * two.im - inner_gap * one.im).times_minus_i();
-        put(0, legs[0] + outer_sum + inner_sum);
-        put(1, near + near_turn), put(2, far + far_turn), put(3, far - far_turn), put(4, near - near_turn);
-      } else {
-        HR_UNROLL_ON_CPU
-        for (int result = 0; result < kRadix; ++result) {
-          Complex sum = legs[0];
-          HR_UNROLL_ON_CPU
-          for (int leg = 1; leg < kRadix; ++leg) {
-            sum = sum + (result == 0 ? legs[leg] : legs[leg] * spokes[result * leg % kRadix]);
-          }
-          put(result, sum);
-        }
-      }
+      butterfly_of(legs, spokes, put);
     }
   }
 };
+
+// Paired points hold the transforms of the even and of the odd samples. This gives a bin from its point, the opposite
+// point and its root.
+HR_HD Complex unpaired(Complex ahead, Complex back, Complex root) {
+  const Complex conjugate = {back.re, -back.im};
+  return (ahead + conjugate + root * (ahead - conjugate).times_minus_i()) * 0.5f;
+}
 
 // A row is a frequency.
 struct Magnitudes {
@@ -150,10 +163,8 @@ struct Magnitudes {
     for (int index = 0; index < count; ++index) {
       // A convolution was transformed forward twice, which reverses it.
       const Complex back = in.get(opposite, first + index);
-      // Paired points hold the transforms of the even and of the odd samples.
-      const Complex ahead = in.get(same, first + index), conjugate = {back.re, -back.im};
-      const Complex twice = ahead + conjugate + root * (ahead - conjugate).times_minus_i();
-      const float re = paired ? twice.re / 2 : back.re, im = paired ? twice.im / 2 : back.im;
+      const Complex joined = unpaired(in.get(same, first + index), back, root);
+      const float re = paired ? joined.re : back.re, im = paired ? joined.im : back.im;
       values[index] = re * re + im * im;
     }
     for (int index = 0; !squared && index < count; ++index) values[index] = sqrtf(values[index]);

@@ -80,23 +80,33 @@ struct SincFilter {
     for (int index = 0; index < count; ++index) {
       const int64_t within = (first + index) & (block - 1);
       if (index == 0 || within == 0) {
-        const double exact = static_cast<double>(first + index - within) * step;
-        base = static_cast<int64_t>(exact);
-        position = static_cast<float>(exact - static_cast<double>(base));
+        const auto start = base_of(first + index - within);
+        base = start.first, position = start.second;
         for (int passed = 0; passed < static_cast<int>(within); ++passed) position += static_cast<float>(step);
       }
-      values[index] = gain * at(in + channel * in_width, base, position);
+      values[index] = gain * weighed(in + channel * in_width + start_of(base, position), weights, taps, position);
       position += static_cast<float>(step);
     }
     if (rows == 1) return out.store(first, count, values);
     for (int index = 0; index < count; ++index) FloatView::set(out, (first + index) * rows + channel, values[index]);
   }
 
-  HR_HD float at(const float* row, int64_t base, float position) const {
-    const float next = ceilf(position), fraction = (next - position) * kPhases;
+  // Where an output lies exactly, as a whole number of samples and a fraction.
+  HR_HD std::pair<int64_t, float> base_of(int64_t output) const {
+    const double exact = static_cast<double>(output) * step;
+    const auto base = static_cast<int64_t>(exact);
+    return {base, static_cast<float>(exact - static_cast<double>(base))};
+  }
+
+  // The sample of a row that the first tap reads.
+  HR_HD int64_t start_of(int64_t base, float position) const {
+    return clamp_to<int64_t>(base + static_cast<int64_t>(ceilf(position)), 0, in_width - taps);
+  }
+
+  static HR_HD float weighed(const float* samples, const float* weights, int taps, float position) {
+    const float fraction = (ceilf(position) - position) * kPhases;
     const int phase = clamp_to(static_cast<int>(fraction), 0, kPhases - 1);
     const float blend = fraction - static_cast<float>(phase);
-    const float* samples = row + clamp_to<int64_t>(base + static_cast<int64_t>(next), 0, in_width - taps);
     float sums[kLanes] = {};
 #ifdef __CUDA_ARCH__
     const float* weight = weights + phase;
@@ -117,6 +127,25 @@ struct SincFilter {
     return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));
   }
 };
+
+// Both of the above in one kernel on a GPU, so the rows are never stored.
+struct WholeResampling {
+  // Of a tile.
+  static constexpr int kOutputs = 8 * SincFilter::kBlock;
+
+  HR_HD int weight_count() const { return 2 * SincFilter::kPhases * filter.taps; }
+  // The margin is for fractions, and for the drift of positions.
+  HR_HD int samples_in_a_tile() const { return static_cast<int>(kOutputs * filter.step) + filter.taps + 8; }
+  size_t shared_bytes() const {
+    return sizeof(float) * (weight_count() + samples_in_a_tile() + 2 * kOutputs / SincFilter::kBlock + kOutputs);
+  }
+  bool fits() const { return filter.step <= 4 && shared_bytes() <= 48 << 10; }
+
+  SplitChannels split;
+  SincFilter filter;
+};
+
+void resample_on_gpu(std::span<const WholeResampling> batch, GpuContext& gpu);
 
 struct Preemphasis {
   static constexpr int kOnGpu = 4;
@@ -157,18 +186,27 @@ struct MelFilters {
 
   template <int kMost>
   HR_HD void run(int64_t row, int64_t first, int count) const {
-    const int64_t outer = row / filters;
+    const int64_t outer = row < filters ? 0 : row / filters;
     const Triangle triangle = triangles[row - outer * filters];
     const int64_t last = clamp_to<int64_t>(static_cast<int64_t>(triangle.high / bin_hertz), 0, bins - 1);
     float sums[kMost];
     for (int index = 0; index < count; ++index) sums[index] = 0;
-    for (auto bin = static_cast<int64_t>(triangle.low / bin_hertz); bin <= last; ++bin) {
+    auto bin = static_cast<int64_t>(triangle.low / bin_hertz);
+#ifdef __CUDA_ARCH__
+#pragma unroll 2
+#endif
+    for (const float* from = in + (outer * bins + bin) * width + first; bin <= last; ++bin, from += width) {
       const float hertz = static_cast<float>(bin) * bin_hertz;
       const float up = (hertz - triangle.low) * triangle.rise, down = (triangle.high - hertz) * triangle.fall;
       const float weight = up < down ? up : down;
+#ifndef __CUDA_ARCH__
       if (!(weight > 0)) continue;
-      const float* from = in + (outer * bins + bin) * width + first;
-      for (int index = 0; index < count; ++index) sums[index] += weight * from[index];
+#endif
+      // Without that branch, a GPU has the loads of several bins in flight.
+      for (int index = 0; index < count; ++index) {
+        const float term = weight * from[index];
+        sums[index] += weight > 0 ? term : 0;
+      }
     }
     for (int index = 0; index < count; ++index) out[row * width + first + index] = sums[index];
   }

@@ -68,7 +68,8 @@ void Resampler::run(std::span<const Resampling> given, Device& device) const {
       // Scaling depends on whether a type has a sign.
       const FloatView between = {device.scratch<float>(length * job.channels),
                                  is_unsigned_integer(job.in.dtype) ? DType::kUInt32 : DType::kFloat32};
-      stages.push_back({job.in, between, job.in_length, length, job.channels, kStageStep});
+      stages.push_back({job.in, between, job.in_length, length, job.channels, kStageStep, job.in_scale});
+      job.in_scale.reset();
       job.in = between, job.in_length = length, job.step /= kStageStep;
     }
     if (stages.empty()) break;
@@ -81,6 +82,7 @@ void Resampler::run_once(std::span<const Resampling> jobs, Device& device) const
   std::map<double, const float*> tables;
   std::vector<SplitChannels> splits;
   std::vector<SincFilter> filters;
+  std::vector<WholeResampling> tiled;
   int most_taps = 0;
   for (const Resampling& job : jobs) {
     const bool widens = antialias_ && job.step > 1;
@@ -89,15 +91,24 @@ void Resampler::run_once(std::span<const Resampling> jobs, Device& device) const
     if (!weights) weights = share_weights(widens ? sinc_weights(radius, kCutoff / job.step) : weights_, device);
     most_taps = std::max(most_taps, taps);
     // Signed types span -1 to 1, and unsigned ones 0 to 1.
-    double gain = 1 / full_scale(job.in.dtype), offset = 0;
+    double gain = 1 / job.in_scale.value_or(full_scale(job.in.dtype)), offset = 0;
     if (is_unsigned_integer(job.in.dtype) && !is_unsigned_integer(job.out.dtype)) gain *= 2, offset = -1;
     if (!is_unsigned_integer(job.in.dtype) && is_unsigned_integer(job.out.dtype)) gain /= 2, offset = 0.5;
     const int64_t padded = job.in_length + taps + 1;
-    float* rows = device.scratch<float>(job.channels * padded);
-    splits.push_back({job.channels, padded, job.in, rows, radius, job.in_length, static_cast<float>(gain),
-                      static_cast<float>(offset)});
-    filters.push_back({job.channels, job.out_length, rows, padded, job.out, weights, taps,
-                       static_cast<float>(full_scale(job.out.dtype)), job.step, widens ? 1 : SincFilter::kBlock});
+    WholeResampling both = {{job.channels, padded, job.in, nullptr, radius, job.in_length, static_cast<float>(gain),
+                             static_cast<float>(offset)},
+                            {job.channels, job.out_length, nullptr, padded, job.out, weights, taps,
+                             static_cast<float>(full_scale(job.out.dtype)), job.step, widens ? 1 : SincFilter::kBlock}};
+    if (device.is_gpu() && both.fits()) {
+      tiled.push_back(both);
+      continue;
+    }
+    both.filter.in = both.split.out = device.scratch<float>(job.channels * padded);
+    splits.push_back(both.split);
+    filters.push_back(both.filter);
+  }
+  if constexpr (kHasCuda) {
+    if (!tiled.empty()) resample_on_gpu(tiled, device.gpu());
   }
   run_rows(splits, device, 8);
   run_rows(filters, device, 4 * most_taps);

@@ -19,6 +19,8 @@ struct Resampling {
   FloatView in, out;
   int64_t in_length, out_length, channels;
   double step;
+  // The input's value that stands for 1, unless it is its type's largest.
+  std::optional<double> in_scale = {};
 };
 
 // It saturates, so that the limit on results refuses what is too long.

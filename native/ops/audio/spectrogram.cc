@@ -1,3 +1,4 @@
+#include <complex>
 #include <numbers>
 
 #include "ops/audio/fft.h"
@@ -45,6 +46,42 @@ Complex turned(int64_t part, int64_t whole, double radius = 1) {
   return {static_cast<float>(radius * std::cos(angle)), static_cast<float>(radius * std::sin(angle))};
 }
 
+// A whole turn clockwise in twice `points` steps. Each is a product of two angles, which spares most of the sines.
+std::vector<Complex> roots_of(int64_t points) {
+  const auto turn = [&](int64_t step) {
+    return std::polar(1., -std::numbers::pi * static_cast<double>(step) / static_cast<double>(points));
+  };
+  std::vector<std::complex<double>> fine;
+  while (std::ssize(fine) * std::ssize(fine) < 2 * points) fine.push_back(turn(std::ssize(fine)));
+  std::vector<Complex> roots(round_up<size_t>(2 * points, fine.size()));
+  for (size_t first = 0; first < roots.size(); first += fine.size()) {
+    const std::complex<double> coarse = turn(static_cast<int64_t>(first));
+    for (size_t step = 0; step < fine.size(); ++step) {
+      const std::complex<double> root = coarse * fine[step];
+      roots[first + step] = {static_cast<float>(root.real()), static_cast<float>(root.imag())};
+    }
+  }
+  return roots;
+}
+
+// As FftPass for a lone window, where the loops must run along the butterflies instead.
+template <int kRadix>
+HR_VECTOR_CLONES void join_alone(const Complex* __restrict in, Complex* __restrict out, const Complex* roots, int rows,
+                                 int joined) {
+  Complex spokes[kRadix];
+  for (int leg = 0; leg < kRadix; ++leg) spokes[leg] = roots[2 * leg * rows];
+  const int groups = rows / joined;
+  for (int group = 0; group < groups; ++group, in += joined, out += kRadix * joined) {
+    HR_INDEPENDENT
+    for (int phase = 0; phase < joined; ++phase) {
+      Complex legs[kRadix];
+      HR_UNROLL_ON_CPU
+      for (int leg = 0; leg < kRadix; ++leg) legs[leg] = in[phase + leg * rows] * roots[2 * leg * phase * groups];
+      butterfly_of(legs, spokes, [&](int leg, Complex value) { out[phase + leg * joined] = value; });
+    }
+  }
+}
+
 // The windows of one sample, and where their bins go.
 struct Signal {
   const float* samples;
@@ -75,9 +112,9 @@ class Fourier {
         points_(paired_ ? nfft_ / 2 : window_length_ + bins_ - 1) {
     while (!radixes_of(points_)) ++points_;
     radixes_ = *radixes_of(points_);
-    for (int64_t step = 0; step < 2 * points_; ++step) roots_.push_back(turned(step, points_));
+    roots_ = roots_of(points_);
     for (int64_t at = 0; at < window_length_; ++at) {
-      const Complex factor = turned(paired_ ? 0 : at * at, nfft_, weight(at));
+      const Complex factor = paired_ ? Complex{static_cast<float>(weight(at)), 0} : turned(at * at, nfft_, weight(at));
       weights_.push_back(factor.re);
       if (!paired_) weights_.push_back(factor.im);
     }
@@ -89,6 +126,9 @@ class Fourier {
   }
 
   void run(std::span<const Signal> batch, Device& device) const {
+    if (!device.is_gpu() && paired_ && batch.size() == 1 && batch[0].windows == 1 && batch[0].start == 0 &&
+        batch[0].length >= window_length_)
+      return run_alone(batch[0], device);
     const Tables tables = {device.share(weights_), device.share(roots_), paired_ ? nullptr : device.share(chirp_)};
     if constexpr (kHasCuda) {
       const auto is_short = [](const Signal& signal) { return signal.windows <= INT32_MAX; };
@@ -116,6 +156,32 @@ class Fourier {
   }
 
  private:
+  // For one window within its signal.
+  void run_alone(const Signal& signal, Device& device) const {
+    Complex *current = device.scratch<Complex>(2 * points_), *spare = current + points_;
+    for (int64_t point = 0; point < points_; ++point) {
+      const auto weighed = [&](int64_t at) { return at < window_length_ ? weights_[at] * signal.samples[at] : 0; };
+      current[point] = {weighed(2 * point), weighed(2 * point + 1)};
+    }
+    int joined = 1;
+    for (int radix : radixes_) {
+      yield_point();
+      const auto join = radix == 4   ? join_alone<4>
+                        : radix == 2 ? join_alone<2>
+                        : radix == 3 ? join_alone<3>
+                                     : join_alone<5>;
+      join(current, spare, roots_.data(), static_cast<int>(points_ / radix), joined);
+      std::swap(current, spare);
+      joined *= radix;
+    }
+    for (int64_t bin = 0; bin < bins_; ++bin) {
+      const Complex value =
+          unpaired(current[bin == points_ ? 0 : bin], current[bin == 0 ? 0 : points_ - bin], roots_[bin]);
+      const float power = value.re * value.re + value.im * value.im;
+      signal.out[bin * signal.bin_stride] = squared_ ? power : std::sqrt(power);
+    }
+  }
+
   void transform_chirp() {
     std::vector<float> memory(4 * points_);
     Tile tile = {nullptr, 0, {memory.data(), 1}, {memory.data() + 2 * points_, 1}};

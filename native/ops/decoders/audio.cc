@@ -220,11 +220,18 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
     }
     std::vector<WidenSamples> kernels;
     std::vector<Resampling> resamplings;
-    for (const Work<SoundPlan>& work : batch) {
+    for (size_t index = 0; index < batch.size(); ++index) {
+      const Work<SoundPlan>& work = batch[index];
       const SoundPlan& plan = work.plan;
-      const std::byte* file = uploaded ? uploaded + offsets[kernels.size()] : work.input().data;
+      std::byte* file = uploaded ? uploaded + offsets[index] : work.input().data;
       const int64_t start = reinterpret_cast<const std::byte*>(plan.plain->interleaved) - work.input().data;
       const int mixed = downmix_ ? static_cast<int>(plan.stored[1]) : 1;
+      // A GPU's resampler widens them as it reads.
+      if (uploaded && plan.resamples() && mixed == 1 && reinterpret_cast<uintptr_t>(file + start) % 2 == 0) {
+        Resampling& job = resamplings.emplace_back(resampling_of(work, nullptr, work.output().data));
+        job.in = {file + start, DType::kInt16}, job.in_scale = 0x1p15;
+        continue;
+      }
       const int64_t count = plan.stored.volume() / mixed;
       float* samples = plan.resamples() ? device.scratch<float>(count) : work.output().as<float>();
       kernels.push_back({1, count, reinterpret_cast<const uint8_t*>(file) + start, samples, mixed});

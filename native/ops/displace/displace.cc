@@ -161,7 +161,11 @@ class Displace : public TaskOperator<Displacing> {
       if (field_ == Field::kMaps) job.xs = work.input(1).as<float>(), job.ys = work.input(2).as<float>();
     }
     if (field_ == Field::kWaves) share_waves(jobs, device);
-    run_rows(jobs, device, 16 + 8 * int64_t{jobs[0].channels});
+    const int64_t cost = 16 + 8 * int64_t{jobs[0].channels};
+    if (!device.is_gpu() || jobs[0].is_linear) return run_rows(jobs, device, cost);
+    std::vector<RowTask<DisplacingInFours>> tasks;
+    for (const Displacing& job : jobs) tasks.push_back({{job}});
+    device.run(tasks, cost);
   }
 
   const Field field_;

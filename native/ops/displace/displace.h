@@ -34,10 +34,11 @@ struct Displacing {
   template <int kMost>
   HR_HD void run(int64_t row, int64_t first, int count) const {
     float across[kMost], down[kMost];
-    locate(row, static_cast<int32_t>(first), count, across, down);
+    const int64_t frame = row < height ? 0 : row / height;
+    locate(row, static_cast<int32_t>(row - frame * height), static_cast<int32_t>(first), count, across, down);
     // So that any position, NaN included, has a whole part that fits.
     for (int at = 0; at < count; ++at) across[at] = near(across[at], in_width), down[at] = near(down[at], in_height);
-    const int64_t from = row / height * in_height * in_width * channels, to = (row * width + first) * channels;
+    const int64_t from = frame * in_height * in_width * channels, to = (row * width + first) * channels;
     if (!is_linear) return pick<kMost>(from, to, count, across, down);
     if (in.dtype == DType::kUInt8) {
       const uint8_t* pixels = static_cast<const uint8_t*>(in.data) + from;
@@ -63,8 +64,7 @@ struct Displacing {
     return above < end ? above : end;
   }
 
-  HR_HD void locate(int64_t row, int32_t first, int count, float* across, float* down) const {
-    const auto y = static_cast<int32_t>(row % height);
+  HR_HD void locate(int64_t row, int32_t y, int32_t first, int count, float* across, float* down) const {
     for (int at = 0; at < count; ++at) across[at] = static_cast<float>(first + at), down[at] = static_cast<float>(y);
     if (field == Field::kWaves) {
       for (int at = 0; at < count; ++at) across[at] += xs[y], down[at] += ys[first + at];
@@ -115,6 +115,17 @@ struct Displacing {
     if (in.dtype == DType::kUInt8 && channels == 3) {
       const uint8_t* pixels = static_cast<const uint8_t*>(in.data) + from;
       uint8_t* results = static_cast<uint8_t*>(out.data) + to;
+#ifdef __CUDA_ARCH__
+      if (kMost == 4 && reinterpret_cast<uintptr_t>(results) % 4 == 0) {
+        uint32_t words[3] = {};
+        for (int at = 0; at < 3 * kMost; ++at) {
+          const int32_t source = sources[at / 3];
+          words[at / 4] |= uint32_t{source < 0 ? fill_bytes[0] : __ldg(pixels + source + at % 3)} << at % 4 * 8;
+        }
+        for (int word = 0; word < 3; ++word) reinterpret_cast<uint32_t*>(results)[word] = words[word];
+        return;
+      }
+#endif
       for (int at = 0; at < count; ++at, results += 3) {
         const uint8_t* pixel = sources[at] < 0 ? fill_bytes : pixels + sources[at];
         results[0] = pixel[0], results[1] = pixel[1], results[2] = pixel[2];
@@ -148,6 +159,11 @@ struct Displacing {
       }
     }
   }
+};
+
+// A GPU's thread does better with four pixels where it only picks them, and with one where it blends.
+struct DisplacingInFours : Displacing {
+  static constexpr int kOnGpu = 4;
 };
 
 }  // namespace headrace

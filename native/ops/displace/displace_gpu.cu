@@ -4,5 +4,6 @@
 namespace headrace {
 
 template void launch_tasks(const std::vector<RowTask<Displacing>>&, GpuContext&);
+template void launch_tasks(const std::vector<RowTask<DisplacingInFours>>&, GpuContext&);
 
 }  // namespace headrace

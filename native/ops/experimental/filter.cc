@@ -29,7 +29,11 @@ struct EnumWords<FilterMode> {
 namespace experimental {
 
 void correlate(const std::vector<Correlating>& jobs, Device& device) {
-  run_rows(jobs, device, 1 + jobs[0].taps[0] * jobs[0].taps[1] * jobs[0].taps[2]);
+  const int64_t cost = 1 + jobs[0].taps[0] * jobs[0].taps[1] * jobs[0].taps[2];
+  if constexpr (kHasCuda) {
+    if (device.is_gpu()) return run_rows(correlate_images_on_gpu(jobs, device.gpu()), device, cost);
+  }
+  run_rows(jobs, device, cost);
 }
 
 namespace {

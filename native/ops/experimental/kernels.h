@@ -125,4 +125,7 @@ struct Correlating {
   }
 };
 
+// Gives the jobs that it leaves to the kernel above: those on volumes, or with large filters.
+std::vector<Correlating> correlate_images_on_gpu(std::span<const Correlating> batch, GpuContext& gpu);
+
 }  // namespace headrace::experimental

@@ -49,7 +49,7 @@ void RandomGenerator::run(std::span<const Work<Draws>> batch, Device& device) co
     }
     tasks.push_back(task_of(work, choices));
   }
-  device.run(tasks, kCostOfADraw);
+  device.run(tasks, DrawTask::kRun * kCostOfADraw);
 }
 
 }  // namespace headrace

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/convert.h"
+#include "ops/float_view.h"
 #include "ops/random/normal.h"
 #include "ops/task_operator.h"
 
@@ -28,14 +29,30 @@ struct Draws {
 
 // Fills one sample.
 struct DrawTask {
-  HR_HD int64_t count() const { return elements; }
-  HR_HD void operator()(int64_t index) const { store_as(output, dtype, index, draw(static_cast<uint64_t>(index))); }
+  // The elements of an index.
+  static constexpr int kRun = 4;
+
+  HR_HD int64_t count() const { return ceil_div<int64_t>(elements, kRun); }
+
+  HR_HD void operator()(int64_t index) const {
+    const int64_t first = index * kRun, last = std::min(elements, first + kRun);
+    // Noise for a whole signal is the one draw that is often large.
+    if (distribution.kind == Distribution::Kind::kNormal && dtype == DType::kFloat32 && last - first == kRun) {
+      float values[kRun];
+      HR_UNROLL_ON_GPU
+      for (int at = 0; at < kRun; ++at) values[at] = convert<float>(draw_normal(static_cast<uint64_t>(first + at)));
+      return FloatView{output, DType::kFloat32}.store(first, kRun, values);
+    }
+    for (int64_t at = first; at < last; ++at) store_as(output, dtype, at, draw(static_cast<uint64_t>(at)));
+  }
+
+  HR_HD double draw_normal(uint64_t index) const {
+    return distribution.mean + distribution.deviation * standard_normal(random.bits(index));
+  }
 
   HR_HD double draw(uint64_t index) const {
     if (distribution.kind == Distribution::Kind::kChoice) return choices[random.below(index, choice_count)];
-    if (distribution.kind == Distribution::Kind::kNormal) {
-      return distribution.mean + distribution.deviation * standard_normal(random.bits(index));
-    }
+    if (distribution.kind == Distribution::Kind::kNormal) return draw_normal(index);
     const double unit = random.unit(index);
     if (distribution.kind == Distribution::Kind::kCoin) return unit < distribution.probability ? 1 : 0;
     return std::fmin(std::fma(distribution.width, unit, distribution.low), distribution.highest);

@@ -161,11 +161,56 @@ GPU_TEST("spectra and cepstra give the CPU's bytes") {
     check_devices_agree({{"mfcc", {{"axis", axis}, {"lifter", 22}}}}, bands);
     check_devices_agree({{"power_spectrum", {{"axis", axis}}}}, bands);
   }
+  check_devices_agree({{"power_spectrum"}}, noise_of(DType::kFloat32, "", {{2}, {360}, {512}, {16384}}));
+}
+
+GPU_TEST("filters give the CPU's bytes") {
+  const auto weights = [](const Shape& shape) {
+    return float_constant(shape, Array::noise(DType::kFloat32, shape, 7).values());
+  };
+  for (DType dtype : {DType::kUInt8, DType::kInt16}) {
+    for (const char* border : {"reflect_101", "reflect_1001", "wrap", "clamp", "constant"}) {
+      // The last two are the largest that a tile takes, and one too large for that.
+      for (const Shape& shape : {Shape{3, 3}, Shape{1, 2}, Shape{17, 22}, Shape{18, 3}}) {
+        const Link filter = {"experimental.filter",
+                             {{"border", border}, {"dtype", "float32"}},
+                             {weights(shape), float_constant({}, {9})}};
+        check_devices_agree({filter}, ragged_images(dtype, 3));
+      }
+    }
+    const Link valid = {"experimental.filter", {{"mode", "valid"}}, {weights({4, 5})}};
+    check_devices_agree({valid}, noise_of(dtype, "FCHW", {{2, 3, 37, 300}, {1, 1, 4, 5}}));
+    check_devices_agree({{"experimental.filter", {{"anchor", {2, 0}}}, {weights({3, 5})}}}, ragged_images(dtype, 1));
+  }
+}
+
+GPU_TEST("rows at every alignment are pasted as on the CPU") {
+  for (int64_t width : {63, 64, 65, 70, 76, 131}) {
+    const Batch images = noise_of(DType::kUInt8, "HWC", {{9, width, 1}, {5, width, 3}});
+    for (double left : {0, 1, 4, 7}) {
+      const Link paste = {
+          "multi_paste",
+          {{"output_size", {10, 141}}, {"in_anchors", {1, std::fmod(left, 3)}}, {"out_anchors", {1, left}}}};
+      check_devices_agree({paste}, images);
+    }
+  }
+}
+
+GPU_TEST("resampled sound and its noise have the CPU's bytes") {
+  for (DType dtype : {DType::kFloat32, DType::kInt16, DType::kUInt8}) {
+    const Batch sounds = noise_of(dtype, "", {{1}, {300}, {2049}, {9001}, {5000, 3}});
+    for (double scale : {0.02, 0.25, 0.26, 0.85, 1.0, 1.15, 7.3}) {
+      for (int antialias : {0, 1})
+        check_devices_agree({{"audio_resample", {{"scale", scale}, {"antialias", antialias}}}}, sounds);
+    }
+    check_devices_agree({{"audio_resample", {{"scale", 0.9}, {"quality", 100}, {"dtype", "float16"}}}}, sounds);
+    check_devices_agree({{"random.normal", {{"mean", 3}, {"stddev", 0.1}}}}, sounds);
+  }
 }
 
 GPU_TEST("the audio chain gives the CPU's bytes") {
   const Batch signals = noise_of(DType::kFloat32, "", {{1}, {402}, {9001}});
-  for (int nfft : {1, 2, 77, 400, 512, 2048, 4374, 6144, 8192}) {
+  for (int nfft : {1, 2, 4, 77, 400, 486, 512, 2048, 3072, 4374, 6144, 8192}) {
     for (const char* layout : {"ft", "tf"}) {
       const Link spectrogram = {
           "spectrogram",
