@@ -38,6 +38,7 @@ const NORMALIZE = {
   args: { mean: [123.675, 116.28, 103.53], std: [58.395, 57.12, 57.375], dtype: 'FLOAT16' },
 };
 const DECODE = { op: 'decoders.image', id: 'image' };
+const SHARPENING = [-0.1, -0.1, -0.1, -0.1, 1.8, -0.1, -0.1, -0.1, -0.1];
 const JITTER = new Between(0.6, 1.4);
 
 /** Operators are timed on square RGB images of this side. */
@@ -58,6 +59,19 @@ function operator(name: string, ...steps: Step[]): Case {
     { ...resize(SIDE), id: OPERAND.id },
   ];
   return { name: `op-${name}`, inputs: 'thumbnails', batch: 32, steps: [...enlarge, ...steps] };
+}
+
+function speech(name: string, last: Step): Case {
+  const steps = [
+    { op: 'decoders.audio', args: { downmix: true } },
+    { op: 'preemphasis_filter' },
+    { op: 'spectrogram', args: { nfft: 512, window_length: 400, window_step: 160 } },
+    { op: 'mel_filter_bank', args: { sample_rate: 16000, nfilter: 80 } },
+    { op: 'to_decibels' },
+    last,
+    { op: 'pad', args: { axes: [1], shape: [1504] } },
+  ];
+  return { name: `recipe-${name}`, inputs: 'sounds', batch: 64, steps };
 }
 
 function training(script: string, inputs: string, batch: number): Case {
@@ -110,20 +124,8 @@ export const CASES: Case[] = [
       NORMALIZE,
     ],
   },
-  {
-    name: 'recipe-logmel',
-    inputs: 'sounds',
-    batch: 64,
-    steps: [
-      { op: 'decoders.audio', args: { downmix: true } },
-      { op: 'preemphasis_filter' },
-      { op: 'spectrogram', args: { nfft: 512, window_length: 400, window_step: 160 } },
-      { op: 'mel_filter_bank', args: { sample_rate: 16000, nfilter: 80 } },
-      { op: 'to_decibels' },
-      { op: 'normalize', args: { axes: [1] } },
-      { op: 'pad', args: { axes: [1], shape: [1504] } },
-    ],
-  },
+  speech('logmel', { op: 'normalize', args: { axes: [1] } }),
+  speech('mfcc', { op: 'mfcc', args: { n_mfcc: 13, lifter: 22 } }),
   {
     name: 'recipe-volume',
     inputs: 'volumes',
@@ -155,7 +157,28 @@ export const CASES: Case[] = [
   operator('mean', { op: 'reductions.mean', args: { axes: [0, 1] } }),
   operator('multiply', { op: 'cast', args: { dtype: 'FLOAT' }, id: 'x' }, { op: 'math.mul', inputs: ['x', 'x'] }),
   operator('cat', { op: 'cat', args: { axis: 1 }, inputs: [OPERAND.id, OPERAND.id] }),
+  operator('water', { op: 'water', args: { interp_type: 'INTERP_LINEAR' } }),
+  operator('sphere', { op: 'sphere' }),
+  operator('grid-mask', { op: 'grid_mask', args: { tile: 80, ratio: 0.4, angle: 0.3 } }),
+  operator('jpeg-distortion', { op: 'jpeg_compression_distortion', args: { quality: 40 } }),
+  operator('equalize', { op: 'experimental.equalize' }),
+  operator(
+    'sharpen',
+    { op: 'constant', id: 'kernel', inputs: [], args: { fdata: SHARPENING, shape: [3, 3] } },
+    { op: 'experimental.filter', inputs: [OPERAND.id, 'kernel'] },
+  ),
+  operator('laplacian', { op: 'laplacian', args: { window_size: 5, dtype: 'FLOAT' } }),
+  operator('shot', { op: 'noise.shot' }),
+  operator('salt', { op: 'noise.salt_and_pepper' }),
+  operator('paste', { op: 'multi_paste', args: { output_size: [SIDE + 100, SIDE + 101] } }),
 ];
+
+/** Arguments under which an operator's random numbers do not show. */
+const WITHOUT_NOISE: Record<string, Arguments> = {
+  'noise.gaussian': { mean: 10, stddev: 0.001 },
+  'noise.shot': { factor: 0.001 },
+  'noise.salt_and_pepper': { prob: 1, salt_vs_pepper: 1 },
+};
 
 /** DALI draws other random numbers than we do. This is the same case with none, for comparing the outputs. */
 function withoutDraws({ steps, ...rest }: Case): Case {
@@ -163,10 +186,7 @@ function withoutDraws({ steps, ...rest }: Case): Case {
   const steady = ({ op, args = {}, ...step }: Step): Step => ({
     ...step,
     op: op === 'decoders.image_random_crop' ? DECODE.op : op,
-    args:
-      op === 'noise.gaussian'
-        ? { mean: 10, stddev: 0.001 }
-        : Object.fromEntries(Object.entries(args).map(([name, value]) => [name, fixed(value)])),
+    args: WITHOUT_NOISE[op] ?? Object.fromEntries(Object.entries(args).map(([name, value]) => [name, fixed(value)])),
   });
   return { ...rest, steps: steps.map(steady) };
 }

@@ -32,6 +32,8 @@ const LARGEST_CPU_BATCH = 16;
 /** A larger batch of float32 results would be split between launches, which would each count the other's time. */
 const BATCH_OF_ONE_LAUNCH = 16;
 const [DEPTH, SLOTS] = [4, 6];
+/** Of the timed seconds, here and in dali/measure.py. Pools grow for several batches more than there are slots. */
+const WARM_UP_SHARE = 0.5;
 /** nvJPEG upsamples colour differently from libjpeg-turbo, which comes to as much as 2 levels. */
 const MOST_OFF_DALI = { decoded: 0.04, other: 0.01 };
 /** The web mix has every format among so many files. */
@@ -59,6 +61,7 @@ class CaseBench {
       return await work();
     } finally {
       await this.#server.destroy(spec);
+      await this.#server.emptyGpu();
     }
   }
 
@@ -77,18 +80,20 @@ class CaseBench {
     return readBatches(this.#server.origin, spec, { query: { epochs: 0 }, credit, slots });
   }
 
-  /** The clock starts once every stream has been through its slots, so no batch is saved up before it. */
+  /** The clock starts after the warm-up, once every stream has been through its slots, so no batch is saved up before it. */
   #rate(spec: Spec, sampleBytes: number, streams: number) {
     const seen = Array.from({ length: streams }, () => 0);
     let start: { time: number; cpuSeconds: number } | undefined;
     let figure: { samples_per_second: number; streams: number; cores: number } | undefined;
-    let samples = 0;
+    let [samples, warmAt] = [0, Infinity];
     const read = async (stream: number) => {
       for await (const { keys } of this.#stream(spec, sampleBytes, SLOTS)) {
         if (figure) return;
         seen[stream] = (seen[stream] ?? 0) + 1;
         if (!start) {
-          if (Math.min(...seen) > SLOTS) start = { time: performance.now(), cpuSeconds: this.#server.cpuSeconds() };
+          warmAt = Math.min(warmAt, performance.now() + 1000 * WARM_UP_SHARE * this.#seconds);
+          if (Math.min(...seen) > SLOTS && performance.now() >= warmAt)
+            start = { time: performance.now(), cpuSeconds: this.#server.cpuSeconds() };
           continue;
         }
         samples += keys.length;

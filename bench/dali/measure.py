@@ -23,6 +23,8 @@ Batch = list[NDArray[np.uint8]]
 # How many pipelines run at once, and the share of photos that each sends to the JPEG engines.
 GPU_TUNINGS = [(1, 0.65), (1, 0.75), (1, 1.0), (2, 0.75), (4, 0.65), (4, 0.8)]
 WARM_UP_BATCHES = 4
+# Of the timed seconds, as on our side of the cases.
+WARM_UP_SHARE = 0.5
 
 
 @dataclass
@@ -71,6 +73,9 @@ def combined_rate(pipelines: list[Any], seconds: float) -> float:
 
     def samples_per_second(pipeline: Any) -> float:
         for _ in range(WARM_UP_BATCHES):
+            pipeline.run()
+        warm_at = time.perf_counter() + WARM_UP_SHARE * seconds
+        while time.perf_counter() < warm_at:
             pipeline.run()
         began, samples = time.perf_counter(), 0
         while time.perf_counter() - began < seconds:

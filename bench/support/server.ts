@@ -118,6 +118,17 @@ export class Server {
     await this.request('POST', '/v1/admin/memory/release');
   }
 
+  /** A GPU clears each block that it hands out while it may hold the bytes of another pipeline, even one that is gone. */
+  async emptyGpu(): Promise<void> {
+    const deadline = Date.now() + START_TIMEOUT_MS;
+    const holdsAny = async () =>
+      (await this.memory()).pools.some((pool) => pool.kind === 'device' && pool.live_bytes + pool.cached_bytes > 0);
+    while (await holdsAny()) {
+      if (Date.now() > deadline) throw new Error('the GPU kept memory after its last pipeline');
+      await this.release();
+    }
+  }
+
   async memory() {
     return this.#json(memoryViewSchema, 'GET', '/v1/admin/memory');
   }
