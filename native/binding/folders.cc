@@ -1,4 +1,5 @@
 #include <dirent.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
@@ -8,11 +9,22 @@
 #include "binding/background.h"
 #include "binding/exports.h"
 
+// Node exports libuv's functions.
+extern "C" char* uv_err_name_r(int error, char* name, size_t size);
+
 namespace headrace::binding {
 namespace {
 
 // Only one task at a time uses it.
 using Folder = std::shared_ptr<std::unique_ptr<DIR, int (*)(DIR*)>>;
+
+// glibc knows more names than libuv, such as ESTALE, but only from 2.32 on, and the prebuilt engine runs on older ones.
+std::string name_of_errno(int number) {
+  static const auto from_glibc = reinterpret_cast<const char* (*)(int)>(dlsym(RTLD_DEFAULT, "strerrorname_np"));
+  if (const char* name = from_glibc ? from_glibc(number) : nullptr) return name;
+  char name[64];
+  return uv_err_name_r(-number, name, sizeof name);
+}
 
 // Runs `work`, which gives nothing if `syscall` has failed. The promise then rejects as one of `node:fs` does.
 template <class Job, class Convert>
@@ -24,8 +36,7 @@ Napi::Value on_mount(const Napi::CallbackInfo& info, const char* syscall, Job wo
   const auto settle = [=](Napi::Env env, const auto& outcome) -> Napi::Value {
     const auto& [result, number] = outcome;
     if (result) return convert(env, *result);
-    const char* name = strerrorname_np(number);
-    const std::string errno_name = name ? name : "UNKNOWN";
+    const std::string errno_name = name_of_errno(number);
     Napi::Error error = Napi::Error::New(env, text(errno_name, ": ", std::generic_category().message(number)));
     error.Set("code", errno_name);
     error.Set("syscall", syscall);

@@ -1,3 +1,4 @@
+#include <dlfcn.h>
 #include <malloc.h>
 
 #include <algorithm>
@@ -147,15 +148,34 @@ Napi::Value pool_to_js(Napi::Env env, const PoolStats& pool, const PoolMarks& ma
       .done();
 }
 
+// The fields of glibc's `mallinfo2`, and with 32 bits those of `mallinfo`.
+template <class Count>
+struct MallocInfo {
+  Count arena, ordblks, smblks, hblks, hblkhd, usmblks, fsmblks, uordblks, fordblks, keepcost;
+};
+
+struct Heap {
+  size_t used_bytes;
+  size_t free_bytes;
+};
+
+// The prebuilt engine also runs on a glibc before 2.33, which has only the counts that wrap at 4 GiB.
+Heap malloc_heap() {
+  static const auto wide = reinterpret_cast<MallocInfo<size_t> (*)()>(dlsym(RTLD_DEFAULT, "mallinfo2"));
+  static const auto narrow = reinterpret_cast<MallocInfo<uint32_t> (*)()>(dlsym(RTLD_DEFAULT, "mallinfo"));
+  const auto heap_of = [](const auto& info) { return Heap{size_t{info.uordblks} + info.hblkhd, info.fordblks}; };
+  return wide ? heap_of(wide()) : heap_of(narrow());
+}
+
 struct Reading {
   MemoryReport report;
-  struct mallinfo2 heap;
+  Heap heap;
   std::vector<std::pair<std::string, int64_t>> pipeline_marks;
   PoolMarks pool_marks;
 };
 
 Reading take_reading() {
-  Reading reading{process().engine.memory(), mallinfo2(), {}, {}};
+  Reading reading{process().engine.memory(), malloc_heap(), {}, {}};
   const HighWater marks = take_high_water();
   reading.pipeline_marks.assign(marks.by_pipeline.begin(), marks.by_pipeline.end());
   for (const auto& [pool, bytes] : marks.by_pool) {
@@ -187,7 +207,7 @@ Napi::Value reading_to_js(Napi::Env env, const Reading& reading) {
       .set("highWater", map_to_js(env, pipeline_marks, mark_to_js))
       .set("owners", map_to_js(env, report.owners, owner_to_js))
       .set("orphans", map_to_js(env, report.orphans, orphan_to_js))
-      .set("heap", Record(env).set("usedBytes", heap.uordblks + heap.hblkhd).set("freeBytes", heap.fordblks).done())
+      .set("heap", Record(env).set("usedBytes", heap.used_bytes).set("freeBytes", heap.free_bytes).done())
       .set("gpus", map_to_js(env, report.gpus, gpu_to_js))
       .set("iterations", report.iterations)
       .set("activeCalls", report.active_calls)
@@ -201,7 +221,7 @@ Napi::Value trim(const Napi::CallbackInfo& info) {
     const size_t bytes = process().engine.trim(idle);
     // malloc keeps the pages that lie free between its blocks, and they are in no budget.
     constexpr size_t kMostFreeBytes = 32 << 20;
-    if (idle.count() == 0 || mallinfo2().fordblks > kMostFreeBytes) malloc_trim(0);
+    if (idle.count() == 0 || malloc_heap().free_bytes > kMostFreeBytes) malloc_trim(0);
     return bytes;
   };
   return in_background(info.Env(), work, to_js<size_t>);

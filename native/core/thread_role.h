@@ -11,8 +11,8 @@ namespace headrace {
 inline void become_compute_thread(const char* name) {
   constexpr int kNicer = 8;
   pthread_setname_np(pthread_self(), name);
-  // On Linux a priority is a thread's own.
-  setpriority(PRIO_PROCESS, gettid(), getpriority(PRIO_PROCESS, getpid()) + kNicer);
+  // On Linux a priority is a thread's own, and 0 names the caller.
+  setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, getpid()) + kNicer);
 }
 
 }  // namespace headrace
