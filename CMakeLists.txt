@@ -11,6 +11,7 @@ endif()
 
 option(HEADRACE_CUDA "Build the CUDA kernels" ${nvcc_found})
 option(HEADRACE_WERROR "Treat compiler warnings as errors" OFF)
+option(HEADRACE_CUDA_LINE_INFO "Keep the kernels' line numbers, for profilers" ON)
 set(HEADRACE_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 set(HEADRACE_CUDA_ARCHITECTURES "" CACHE STRING "As CMAKE_CUDA_ARCHITECTURES; by default this machine's GPUs")
 
@@ -22,7 +23,7 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng libdeflate libhwy libzstd liblz4 libbrotlidec snappy zlib)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET libjpeg libpng libdeflate libhwy libzstd liblz4 libbrotlidec zlib)
 # Only its headers: the libraries are loaded when a file first needs them.
 pkg_check_modules(FFMPEG REQUIRED libavformat>=59.27 libavcodec libavutil)
 include(native/codecs/optional.cmake)
@@ -34,11 +35,14 @@ add_library(engine OBJECT ${engine_sources})
 target_include_directories(engine PUBLIC native)
 target_include_directories(engine SYSTEM PRIVATE ${FFMPEG_INCLUDE_DIRS})
 target_compile_definitions(engine PUBLIC HEADRACE_CUDA=$<BOOL:${HEADRACE_CUDA}>)
-target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES gif tiff webp Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(engine PUBLIC PkgConfig::LIBRARIES gif snappy tiff webp Threads::Threads ${CMAKE_DL_LIBS})
 
 # No fused multiply-add on either device, so that both round alike.
 set(cxx_options -Wall -Wextra -Wshadow -ffp-contract=off -fno-math-errno -fno-trapping-math)
 set(cuda_options --expt-relaxed-constexpr -fmad=false -lineinfo -Xcompiler=-Wall,-Wextra,-ffp-contract=off)
+if(NOT HEADRACE_CUDA_LINE_INFO)
+  list(REMOVE_ITEM cuda_options -lineinfo)
+endif()
 if(HEADRACE_WERROR)
   list(APPEND cxx_options -Werror)
   list(APPEND cuda_options -Werror=all-warnings)

@@ -3,7 +3,7 @@ import { defineConfig } from 'eslint/config';
 import tseslint from 'typescript-eslint';
 
 export default defineConfig(
-  { ignores: ['build', '**/dist', 'dist-bench', '.tap', 'clients/typescript/src/generated/api.ts'] },
+  { ignores: ['build', '**/dist', 'dist-bench', 'dist-package', '.tap', 'clients/typescript/src/generated/api.ts'] },
   js.configs.recommended,
   tseslint.configs.recommendedTypeChecked,
   {

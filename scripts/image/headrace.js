@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// The image's bin/headrace.js. It skips set-up, since the image is built, read-only and without sources.
+// The prebuilt package's bin/headrace.js. It skips set-up, since that package is built and has no sources.
 import { main } from '#src/cli.js';
 
 await main(process.argv.slice(2));

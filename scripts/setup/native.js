@@ -4,7 +4,14 @@ import { join } from 'node:path';
 import { probe, run, say, SetupError } from './commands.js';
 import { readJson } from './files.js';
 import { packageFolder } from './node-modules.js';
-import { CUDA_PACKAGES, ENGINE_PACKAGES, ensureSystemPackages, TEST_PACKAGES } from './system-packages.js';
+import {
+  CUDA_PACKAGES,
+  ENGINE_PACKAGES,
+  ensureSystemPackages,
+  program,
+  refuseOldVersions,
+  TEST_PACKAGES,
+} from './system-packages.js';
 
 /** @typedef {Record<string, string>} Options */
 
@@ -52,6 +59,7 @@ async function cudaOptions({ HEADRACE_CUDA: choice }) {
     say('this build is CPU-only: nvcc was not found. With the CUDA toolkit, start once with HEADRACE_CUDA=ON');
     return { HEADRACE_CUDA: 'OFF' };
   }
+  refuseOldVersions([program('nvcc', nvcc, '12')]);
   await ensureSystemPackages(CUDA_PACKAGES);
   return { HEADRACE_CUDA: 'ON', ...(nvcc === 'nvcc' ? {} : { CMAKE_CUDA_COMPILER: nvcc }) };
 }

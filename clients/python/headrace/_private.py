@@ -30,6 +30,7 @@ _DECIDING = ("HEADRACE_", "AWS_", "CUDA_VISIBLE_DEVICES", "SLURM_JOB_ID")
 #: A Ray worker kills its children when it ends, while other workers may still use the server. The shell takes the
 #: listening socket as its input, and leaves it to the server as descriptor 3.
 _AS_GRANDCHILD = 'exec 3<&0 </dev/null; "$@" & exec 3<&-; wait'
+_IN_WHEEL = Path(__file__).resolve().parents[1] / "headrace_server/bin/headrace"
 _IN_CHECKOUT = Path(__file__).resolve().parent / "../../../bin/headrace.js"
 
 
@@ -99,12 +100,15 @@ def _failure(why: str) -> HeadraceError:
 
 
 def _command(launch: _Launch) -> list[str]:
+    # It is of this client's version, and is found also where the environment was not activated.
+    if _IN_WHEEL.exists():
+        return [str(_IN_WHEEL)]
     path = launch.environment.get("PATH")
     if installed := shutil.which("headrace", path=path):
         return [installed]
     if _IN_CHECKOUT.exists() and (node := shutil.which("node", path=path)):
         return [node, str(_IN_CHECKOUT.resolve())]
-    raise _failure("The `headrace` command is not on the PATH. Install it, or name a server.")
+    raise _failure("The `headrace` command is not on the PATH. Install the prebuilt wheel, or name a server.")
 
 
 @contextmanager
@@ -155,7 +159,7 @@ def _greeting(hold: socket.socket, log_path: Path) -> bytes | None:
         try:
             piece = hold.recv(4096)
         except TimeoutError:
-            log.warning("Waiting for a private server. Its first start compiles the engine: see %s.", log_path)
+            log.warning("Waiting for a private server. From source, its first start compiles: see %s.", log_path)
             hold.settimeout(4 * _REPORT_SECONDS)
             continue
         except ConnectionError:

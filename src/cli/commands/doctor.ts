@@ -135,7 +135,9 @@ async function engineChecks(env: NodeJS.ProcessEnv): Promise<Check[]> {
     if (child.exitCode === 0) return checks;
     const how = child.killed ? `hung for ${DEADLINE_SECONDS} s` : `ended with ${child.signalCode ?? child.exitCode}`;
     const when = checks.length === 0 ? 'as it loaded' : `after the check of ${checks.at(-1)?.name}`;
-    const remedy = `Delete ${join(packageRoot, 'build')}, so that "headrace serve" builds it again, and try nvidia-smi.`;
+    const remedy = existsSync(join(packageRoot, 'CMakeLists.txt'))
+      ? `Delete ${join(packageRoot, 'build')}, so that "headrace serve" builds it again, and try nvidia-smi.`
+      : 'Install the package again, and try nvidia-smi.';
     return [...checks, { name: 'engine', ...fault(`It ${how} ${when}`, remedy) }];
   } finally {
     await rm(folder, { recursive: true, force: true });
