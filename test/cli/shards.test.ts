@@ -1,10 +1,23 @@
-import { cpSync, existsSync, readFileSync, rmSync, statSync, truncateSync, utimesSync, writeFileSync } from 'node:fs';
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  truncateSync,
+  utimesSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
 import { Client } from '#client';
 import { packageRoot } from '../../src/base/files.js';
 import { FileCalls, type Job } from '../../src/cli/run/calls.js';
 import { readEpoch } from '../../src/cli/run/epoch.js';
+import { inspect } from '../../src/cli/run/files.js';
+import { encodeNpyHeader } from '../../src/frames/npy.js';
 import { batchesOf, decodeFrame } from '../../src/frames/frame.js';
 import { chain, png, valuesOf } from '../support/inputs.js';
 import { runPyArrow, withoutPyArrow } from '../support/pyarrow.js';
@@ -76,6 +89,97 @@ t.test('odd names keep their keys and labels, and the manifest lists the bad fil
     failures: [{ key: 'c/bad.png', code: 'unsupported_image' }],
   });
   t.match(await cli('run stored odd -o out --shard-size 2 --allow-failures'), { code: 0, stdout: /Kept 5.* 1 failed/ });
+});
+
+t.test('classes are numbered as readers.file does it, and a link to a lost folder is a failure', async (t) => {
+  write({ 'val/a/0.png': png(1, 1, 0), 'val/\uff41/1.png': png(1, 1, 1), 'val/\u{1f408}/2.png': png(1, 1, 2) });
+  mkdirSync('val/b');
+  const command = 'run spec.json val -o val/made/out --shard-size 9 --json';
+  await cli(command);
+  t.same(withoutDraws(rowsOf('val/made/out')), [
+    ['a/0.png', 0, 0],
+    ['\uff41/1.png', 1, 2],
+    ['\u{1f408}/2.png', 2, 3],
+  ]);
+  for (const link of ['val/St.Kitts', 'val/a/more', 'val/a/notes.txt']) symlinkSync('nowhere', link);
+  const again = await cli(command);
+  t.match(again, { code: 3, json: { skipped: 3, ignored: ['val/a/notes.txt'] } });
+  t.match(manifestOf('val/made/out'), { failed: 2, failures: [{ key: 'val/St.Kitts' }, { key: 'val/a/more' }] });
+  rmSync('val/b', { recursive: true });
+  t.match(await cli(command), { code: 2, json: { error: { detail: /another list of input files/ } } });
+});
+
+t.test('a job without a good sample fails, and a wrong path leaves the output alone', async (t) => {
+  write({ 'bad/0.png': '', 'bad/1.png': '' });
+  const run = (words: string) => cli(`run spec.json ${words} -o out --shard-size 1 --allow-failures`);
+  t.match(await run('typo --shard 0/2'), { code: 1, stderr: /typo: It cannot be read/ });
+  t.notOk(existsSync('out'));
+  t.same([(await run('bad --shard 0/2')).code, (await run('bad --shard 1/2')).code], [0, 1]);
+  const before = contentsOf('out');
+  t.equal((await run('typo --overwrite')).code, 1);
+  t.same(contentsOf('out'), before);
+
+  mkdirSync('unmounted');
+  t.throws(() => inspect('unmounted/0.png'), { code: 'storage_failed' });
+  t.equal(inspect('bad/2.png').stamp, 'missing');
+});
+
+t.test('workers may have copies of the files, but not other files of the same names', async (t) => {
+  for (const at of [0, 1]) write({ [`one/${at}.png`]: png(1, 1, at), [`two/${at}.png`]: png(1, 1, 9) });
+  cpSync('one', 'copy', { recursive: true });
+  utimesSync('copy/0.png', 1, 1);
+  const run = (words: string) => cli(`run spec.json ${words} -o out --shard-size 1 --json`);
+  await run('one --shard 0/2');
+  t.match((await run('two --shard 1/2')).json, { samples: 0, error: { detail: /Another worker had other files/ } });
+  t.match((await run('copy --shard 1/2')).json, { manifest: 'out/_manifest.json' });
+});
+
+t.test('a rerun tries again the files that the worker could not read', async (t) => {
+  write({ 'locked/0.png': png(1, 1, 0), 'locked/1.png': png(1, 1, 1) });
+  const command = 'run spec.json locked -o out --shard-size 1 --json';
+  await cli(command);
+  const whole = contentsOf('out');
+  // The tests may run as root, whom no permission stops.
+  const receipt = JSON.parse(readFileSync('out/_headrace/shard-000001.json', 'utf8')) as object;
+  const failures = [{ key: '1.png', code: 'unreadable_file', detail: 'It cannot be read: permission denied.' }];
+  write({ 'out/_headrace/shard-000001.json': { ...receipt, samples: 0, bytes: 0, failures } });
+  rmSync('out/shard-000001.safetensors');
+  t.match(await cli(command), { code: 0, json: { samples: 1, skipped: 1 } });
+  t.same(contentsOf('out'), whole);
+});
+
+t.test('--overwrite spares the shards that the pipeline reads', async (t) => {
+  write({ 'out/shard-000001.tar': Buffer.alloc(1024) });
+  for (const paths of ['out/shard-{000001..000001}.tar', ['./o*/*.tar']]) {
+    const reader = { id: 'x', op: 'readers.webdataset', args: { paths, ext: ['png'] } };
+    write({ 'again.json': { batch_size: 1, nodes: [reader], outputs: [{ name: 'png', from: 'x', ragged: true }] } });
+    t.match(await cli('run again.json -o out --format tar --overwrite'), {
+      code: 2,
+      stderr: /which this pipeline reads/,
+    });
+  }
+  t.same(filesIn('out'), ['shard-000001.tar']);
+});
+
+t.test('--only keeps the counts of a joined output', async (t) => {
+  for (const length of [1, 2])
+    write({ [`rows/${length}.npy`]: Buffer.concat([encodeNpyHeader('uint8', [length]), Buffer.alloc(length)]) });
+  write({ 'joined.json': { ...SPEC, nodes: [SPEC.nodes[0]], outputs: [{ name: 'all', from: 'x', concat: true }] } });
+  await cli('run joined.json rows -o out --shard-size 9 --only all');
+  const { tensors } = decodeFrame(readFileSync('out/shard-000000.safetensors'));
+  t.same(valuesOf(tensors.get('all.counts')!), [1, 2]);
+});
+
+t.test('--skip-existing refuses a result whose label has changed in the list', async (t) => {
+  const reader = { id: 'x', op: 'readers.file', args: { file_list: 'list.csv' } };
+  write({ 'listed.json': { batch_size: 2, nodes: [reader], outputs: [{ name: 'label', from: 'x:1' }] } });
+  const run = (list: string) => {
+    write({ 'list.csv': list });
+    return cli('run listed.json -o out --skip-existing --json');
+  };
+  await run('odd/top.png,3\n');
+  t.match((await run('odd/top.png,3\nmany/a/1000.png,4\n')).json, { skipped: 1, written: { length: 1 } });
+  t.match(await run('odd/top.png,5\n'), { code: 2, json: { error: { detail: /input has changed/ } } });
 });
 
 t.test('our readers read tar and Parquet back', async (t) => {
@@ -169,6 +273,7 @@ t.test('workers divide a reader, and go on in the middle of a batch', async (t) 
   const run = (shard: string) => cli(`run reader.json -o out --shard-size 25 --json --shard ${shard}`);
   t.match((await run('1/2')).json, { manifest: null });
   t.match(await run('0/3'), { code: 2, stderr: /another number of workers/ });
+  t.match(await run('0/2 --batch-size 4'), { code: 2, stderr: /another batch size/ });
   await run('0/2');
   t.same(withoutDraws(rowsOf('out')), EVERY_GOOD);
   t.match(manifestOf('out'), { failures: [{ key: 'b/1007.png' }], shards: { length: 10 }, classes: ['a', 'b'] });
@@ -231,10 +336,12 @@ t.test('what cannot be sharded is refused', async (t) => {
   for (const [flags, stderr] of Object.entries(causes))
     t.match(await cli(`run spec.json odd -o out ${flags}`), { code: 2, stderr });
   t.match(await cli('run spec.json odd -o out', { env: { JOB_COMPLETIONS: '2' } }), { code: 2, stderr: /JOB_COMP/ });
+  for (const output of ['az:/box/out', ' s3://bucket/out', 'simplecache::s3://bucket/out', 's3:\\\\bucket'])
+    t.match(await cli(['run', 'spec.json', 'odd', '-o', output]), { code: 2, stderr: /another kind of URL/ });
   t.notOk(existsSync('out'));
   write({ 'stacked.json': chain([['decoders.image']]) });
   t.match(await cli('run stacked.json odd -o out --shard-size 9'), { code: 1, stderr: /declare it ragged/ });
-  t.same(filesIn('out'), ['_headrace/job.json']);
+  t.same(filesIn('out'), [], 'so the mended spec needs no --overwrite');
 });
 
 t.test('records of format 1 are still read', async (t) => {

@@ -3,7 +3,6 @@ import { listOf, quote } from '../../errors/wording.js';
 import { usageError } from '../failure.js';
 import type { ShardFormat } from './formats/index.js';
 import type { Output } from './results.js';
-import { isUrl } from './samples.js';
 import { isS3 } from './stores/open.js';
 
 export type SampleFormat = 'safetensors' | 'npy' | 'png' | 'jpg';
@@ -57,8 +56,8 @@ function workerOf({ shard }: WriteOptions, env: NodeJS.ProcessEnv): Worker | und
 export function destinationOf(options: WriteOptions, env: NodeJS.ProcessEnv): Destination {
   const { output, format, shardSize, overwrite, skipExisting } = options;
   if (output === '' || output === '-') throw usageError('-o takes a folder or a file.');
-  // A tool that tidies paths leaves one slash of the two.
-  if ((isUrl(output) || /^(s3a?|gs|https?|hf):\//i.test(output)) && !/^s3:\/\/[^/]/i.test(output))
+  // A tool that tidies paths leaves one slash of the two, and fsspec and WebDataset put more before the scheme.
+  if (/^\s*[a-z][a-z\d+.-]+:[/\\]|:\/\//i.test(output) && !/^s3:\/\/[^/]/i.test(output))
     throw usageError(`-o takes a local path or s3://BUCKET/PREFIX, and ${quote(output)} is another kind of URL.`);
 
   const worker = workerOf(options, env);
@@ -86,7 +85,10 @@ export function destinationOf(options: WriteOptions, env: NodeJS.ProcessEnv): De
 
 /** The outputs to write, once it is plain that the destination can hold them. */
 export function chosenOutputs(all: Output[], { only }: WriteOptions, { kind, format }: Destination): Output[] {
-  const outputs = all.filter(({ name }) => name === (only ?? name));
+  // Without its counts, nobody could tell the samples of a joined tensor apart.
+  const isJoined =
+    kind !== 'samples' && format === 'safetensors' && all.some(({ name, concat }) => name === only && concat);
+  const outputs = all.filter(({ name }) => name === (only ?? name) || (isJoined && name === `${only}.counts`));
   const known = listOf(all.map(({ name }) => name));
   if (outputs.length === 0) throw usageError(`The pipeline has no output ${quote(only)}. It has ${known}.`);
   if (kind === 'file' && (format === 'npy' || isImage(format)) && outputs.length > 1)

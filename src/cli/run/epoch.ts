@@ -1,3 +1,6 @@
+import { hash } from 'node:crypto';
+import { relative, resolve } from 'node:path';
+import picomatch from 'picomatch';
 import type { Batch, Pipeline, ReadOptions, SampleError } from '#client';
 import { decodeFrame } from '../../frames/frame.js';
 import type { Fault } from '../failure.js';
@@ -9,6 +12,15 @@ const SLOTS = 3;
 const FIRST_SLOT_BYTES = 2 ** 22;
 
 export const readersOf = ({ nodes }: Pipeline) => nodes.map(({ op }) => op).filter((op) => op.includes('readers.'));
+
+/** Tells whether the pipeline's readers of shard files may name a file, if their paths start at `root`. */
+export function shardsReadBy({ nodes }: Pipeline, root: string): (file: string) => boolean {
+  const paths = nodes.flatMap(({ op, args }) => (op.includes('readers.') ? [args?.paths, args?.path].flat() : []));
+  // Picomatch does not know ranges of numbers.
+  const globs = paths.flatMap((path) => (typeof path === 'string' ? path.replace(/\{\d+\.\.\d+\}/g, '*') : []));
+  const matches = picomatch(globs.map((glob) => relative(root, resolve(root, glob)) || '*'));
+  return (file) => matches(relative(root, file));
+}
 
 /** Which part of the epoch to read, and from where. */
 export type Part = Pick<ReadOptions, 'shard_id' | 'num_shards' | 'listing' | 'checkpoint'>;
@@ -85,16 +97,26 @@ function namer(): (key: string) => string {
   };
 }
 
+/** A reader tells nothing of its files. But its later outputs, such as labels, show a list that has been edited. */
+function stamper({ nodes, outputs }: Pipeline): (tensors: Tensors) => string {
+  const readers = nodes.filter(({ op }) => op.includes('readers.'));
+  const labels = outputs.filter(({ from }) =>
+    readers.some(({ id }) => from.startsWith(`${id}:`) && from !== `${id}:0`),
+  );
+  return (tensors) => labels.map(({ name }) => hash('sha1', tensors.get(name)?.data ?? '')).join();
+}
+
 /** For a pipeline without inputs: an epoch of its readers, or without any, one batch. */
 export async function* runPipeline(job: Job): AsyncGenerator<Answer> {
   const { client, pipeline, signal, seed, each } = job;
-  const nameOf = namer();
+  const [nameOf, stampOf] = [namer(), stamper(pipeline)];
   const batches: AsyncIterable<ReadBatch> | ReadBatch[] =
     readersOf(pipeline).length > 0
       ? readEpoch(job, {})
       : [batchOfFrame(pipeline, await client.run(pipeline.name, {}, { ...each, seed, signal }))];
   for await (const { samples } of batches) {
     const { results, faults } = answerOf(samples);
-    yield { results: results.map((result) => ({ ...result, name: nameOf(result.key) })), faults };
+    const named = results.map((result) => ({ ...result, name: nameOf(result.key), stamp: stampOf(result.tensors) }));
+    yield { results: named, faults };
   }
 }

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { closeSync, existsSync, openSync, readSync, statSync } from 'node:fs';
+import { closeSync, opendirSync, openSync, readSync, statSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { decodeNpy, looksLikeNpy } from '../../frames/npy.js';
@@ -19,14 +19,27 @@ export interface InputFile {
 export const outageAt = (file: string, error: unknown) =>
   new Failure('storage_failed', `Its storage has failed: ${reasonOf(error)}. Run again once that is back.`, { file });
 
+/** A volume that has gone leaves no folder, or an empty one where it was mounted. */
+function isVoid(folder: string): boolean {
+  try {
+    const open = opendirSync(systemPath(folder));
+    try {
+      return open.readSync() === null;
+    } finally {
+      open.closeSync();
+    }
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code !== 'EACCES';
+  }
+}
+
 export function inspect(path: string): InputFile {
   try {
     const status = statSync(systemPath(path));
     if (!status.isFile()) return { path, stamp: 'special' };
     return { path, bytes: status.size, stamp: `${status.size}@${Math.floor(status.mtimeMs)}` };
   } catch (error) {
-    // The folder was there when it was listed, so a volume has gone.
-    if (isLocalOutage(error) || !existsSync(systemPath(dirname(path)))) throw outageAt(path, error);
+    if (isLocalOutage(error) || isVoid(dirname(path))) throw outageAt(path, error);
     return { path, stamp: 'missing' };
   }
 }
@@ -34,6 +47,25 @@ export function inspect(path: string): InputFile {
 export const digestOf = (value: unknown) => hash('sha256', JSON.stringify(value)).slice(0, 16);
 
 export const stampOf = (files: InputFile[]) => files.map(({ stamp }) => stamp).join();
+
+const GLIMPSE_BYTES = 4096;
+
+/** A hash of a file's size and of some bytes from its middle. Unlike a stamp, it is the same for a copy. */
+export function glimpseOf({ path, bytes }: InputFile): string {
+  if (bytes === undefined) return '';
+  const middle = Buffer.alloc(GLIMPSE_BYTES);
+  try {
+    const descriptor = openSync(systemPath(path), 'r');
+    try {
+      readSync(descriptor, middle, 0, GLIMPSE_BYTES, Math.floor(Math.max(0, bytes - GLIMPSE_BYTES) / 2));
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch (error) {
+    if (isLocalOutage(error)) throw outageAt(path, error);
+  }
+  return `${bytes}:${hash('sha1', middle)}`;
+}
 
 const sampleOf = (data: Uint8Array): Tensor => (looksLikeNpy(data) ? decodeNpy(data) : tensorOfBytes(data));
 

@@ -1,18 +1,22 @@
+import { byCodePoint } from '../../readers/listing/name-spool.js';
 import type { Row } from './formats/packer.js';
 import type { Output, Result } from './results.js';
 import type { Listing } from './samples.js';
 
 const LABEL: Output = { name: 'label', ragged: false };
 
-const classOf = (name: string) => name.slice(0, Math.max(0, name.indexOf('/')));
+export const classOf = (name: string) => name.slice(0, Math.max(0, name.indexOf('/')));
 
-/** The first folders of the samples' names, unless the pipeline gives labels of its own. */
+/** The class folders, numbered as `readers.file` does it, unless the pipeline gives labels of its own. */
 export function classesOf(listing: Listing | undefined, outputs: Output[]): string[] | undefined {
   if (!listing || outputs.some(({ name }) => name === 'label' || name === 'cls')) return undefined;
   const classes = new Set<string>();
   for (const name of listing.names()) classes.add(classOf(name));
   classes.delete('');
-  return classes.size > 0 ? [...classes].sort() : undefined;
+  if (classes.size === 0) return undefined;
+  // A class without a sample keeps its number, so that the splits of a dataset agree.
+  for (const folder of listing.folders) if (folder !== '') classes.add(classOf(`${folder}/`));
+  return [...classes].sort(byCodePoint);
 }
 
 /** Makes results the rows of a shard, whose keys do not depend on where the inputs are mounted. */

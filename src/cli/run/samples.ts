@@ -3,16 +3,20 @@ import { dirname, extname, join, relative, resolve, sep } from 'node:path';
 import type { Pipeline } from '#client';
 import { yieldIfDue } from '../../base/promises.js';
 import { listOf, quote } from '../../errors/wording.js';
+import { hasExtension } from '../../readers/listing/patterns.js';
 import { nameOfBytes, systemPath } from '../../readers/storage/names.js';
 import { isLocalOutage } from '../../readers/storage/outages.js';
 import { Failure, type Fault, faultOf, unreadable, usageError } from '../failure.js';
 import { outageAt } from './files.js';
+import { RECORDS } from './stores/store.js';
 
 interface Found {
   /** Nothing else is kept of a file, since there may be millions. */
   paths: string[];
   /** The path below the folder that holds all that were named. */
   nameOf: (path: string) => string;
+  /** The names of the named folders and of those directly in them, whether or not they hold a sample. */
+  folders: string[];
   /** Files in folders that are of another kind. Hidden ones do not count. */
   ignored: string[];
   faults: Fault[];
@@ -57,7 +61,7 @@ async function entriesOf(folder: string): Promise<{ names: string[]; others: Set
   try {
     for (let entry: Dirent | null; (entry = open.readSync()); await yieldIfDue()) {
       const name = nameOfBytes(entry.name as unknown as Buffer);
-      if (HIDDEN.test(name)) continue;
+      if (HIDDEN.test(name) || name === RECORDS) continue;
       names.push(name);
       if (!entry.isFile()) others.add(name);
     }
@@ -70,6 +74,7 @@ async function entriesOf(folder: string): Promise<{ names: string[]; others: Set
 /** Files that are named are taken whatever they are. Folders are searched through links, but not into `output`. */
 async function findFiles(named: string[], extensions: string[], output: string, signal: AbortSignal): Promise<Found> {
   const [paths, ignored, faults, roots]: [string[], string[], Fault[], string[]] = [[], [], [], []];
+  const folders: string[] = [];
   const isWanted = (path: string) => extensions.includes(extensionOf(path));
 
   async function visit(path: string, parents: string[]): Promise<void> {
@@ -85,6 +90,8 @@ async function findFiles(named: string[], extensions: string[], output: string, 
       if (isNamed) roots.splice(-1, 1, whole);
       const identity = `${status.dev}:${status.ino}`;
       if (parents.includes(identity) || (!isNamed && whole === resolve(output))) return;
+      // A run makes the folders on the way to its output, and the next one must find the same classes.
+      if (parents.length < 2 && !`${resolve(output)}${sep}`.startsWith(whole + sep)) folders.push(path);
       const [{ names, others }, prefix] = [await entriesOf(path), join(path, '_').slice(0, -1)];
       for (const name of names) {
         if (others.has(name)) await visit(prefix + name, [...parents, identity]);
@@ -93,7 +100,10 @@ async function findFiles(named: string[], extensions: string[], output: string, 
     } catch (error) {
       if (error instanceof Failure) throw error;
       if (isLocalOutage(error)) throw outageAt(path, error);
-      if (isNamed || isFolder || isWanted(path)) faults.push(faultOf(unreadable(path, error)));
+      // A link that leads nowhere may stand for a whole folder of samples.
+      const mayBeFolder = isFolder || parents.length < 2 || !hasExtension(path);
+      if (mayBeFolder || isWanted(path)) faults.push(faultOf(unreadable(path, error)));
+      else ignored.push(path);
     }
   }
 
@@ -101,7 +111,8 @@ async function findFiles(named: string[], extensions: string[], output: string, 
   const root = commonFolder(roots);
   const distinct = named.length > 1 ? [...new Map(paths.map((path) => [resolve(path), path])).values()] : paths;
   const start = root === sep ? 1 : root.length + 1;
-  return { paths: distinct, nameOf: (path) => resolve(path).slice(start), ignored, faults };
+  const nameOf = (path: string) => resolve(path).slice(start);
+  return { paths: distinct, nameOf, folders: folders.map(nameOf), ignored, faults };
 }
 
 export interface Sample {
@@ -113,7 +124,7 @@ export interface Sample {
   paths: string[];
 }
 
-export interface Listing extends Pick<Found, 'ignored' | 'faults'> {
+export interface Listing extends Pick<Found, 'folders' | 'ignored' | 'faults'> {
   count: number;
   names: () => Iterable<string>;
   samplesIn: (start: number, end: number) => Sample[];
@@ -207,5 +218,5 @@ export async function findSamples(
   function* names() {
     for (const key of keys) yield lead.nameOf(key);
   }
-  return { count: keys.length, names, samplesIn, ignored, faults: [...faults, ...unpaired] };
+  return { count: keys.length, names, samplesIn, folders: lead.folders, ignored, faults: [...faults, ...unpaired] };
 }

@@ -1,20 +1,22 @@
 // The two ways in which a run is carried out and reported.
 import type { Pipeline } from '#client';
+import { loadSettings } from '../../settings.js';
 import type { Context } from '../context.js';
-import { exitCodeOfCounts, type Fault } from '../failure.js';
+import { exitCodeOfCounts, Failure, type Fault, usageError } from '../failure.js';
 import { count, duration, FaultList, type Outcome, Progress } from '../terminal.js';
 import { FileCalls, type Job } from './calls.js';
 import type { Destination, Shards, WriteOptions } from './destination.js';
-import { readersOf, runPipeline } from './epoch.js';
+import { readersOf, runPipeline, shardsReadBy } from './epoch.js';
 import { digestOf, inspect, stampOf } from './files.js';
 import { textOfKey } from './formats/packer.js';
 import { classesOf } from './labels.js';
 import type { Recipe } from './recipe.js';
 import type { Output } from './results.js';
 import type { Listing } from './samples.js';
-import { MANIFEST, type Receipt } from './shards/records.js';
+import { MANIFEST, type Receipt, SHARD } from './shards/records.js';
 import { ShardWorker } from './shards/worker.js';
 import { openStore } from './stores/open.js';
+import type { Store } from './stores/store.js';
 import { Writer } from './writer.js';
 
 export interface Run {
@@ -106,6 +108,15 @@ export async function writeFiles(run: Run, destination: Exclude<Destination, Sha
 const samplesIn = (receipts: Map<number, Receipt>) =>
   [...receipts.values()].reduce((sum, { samples }) => sum + samples, 0);
 
+/** WebDataset's usual names for shards are also ours. */
+async function spareInputs({ context, pipeline }: Run, store: Store): Promise<void> {
+  const { dataRoots } = loadSettings({ HEADRACE_DATA_ROOTS: context.host.env.HEADRACE_DATA_ROOTS });
+  const matchers = ['.', ...dataRoots.slice(0, 1)].map((root) => shardsReadBy(pipeline, root));
+  const shards = [...(await store.list('')).keys()].filter((name) => SHARD.test(name));
+  const input = shards.map((name) => store.pathOf(name)).find((file) => matchers.some((isRead) => isRead(file)));
+  if (input) throw usageError(`--overwrite would remove ${input}, which this pipeline reads. Name another output.`);
+}
+
 export async function writeShards(run: Run, shards: Shards): Promise<Outcome> {
   const { context, job, pipeline, options, outputs, listing, recipe } = run;
   const [{ terminal, host }, { dataset }] = [context, job.pipeline];
@@ -124,6 +135,11 @@ export async function writeShards(run: Run, shards: Shards): Promise<Outcome> {
 
   let failedBefore: Fault[] = [];
   const ended = await endOf(run, progress, async () => {
+    if (listing?.count === 0) {
+      for (const fault of listing.faults) faults.add(fault);
+      throw new Failure('no_files', 'There is no sample to make shards of, so the output is left as it was.');
+    }
+    if (options.overwrite && !listing) await spareInputs(run, store);
     await worker.join();
     failedBefore = [...worker.kept.values()].flatMap(({ failures }) =>
       failures.map(({ key, ...fault }) => ({ ...fault, file: key })),
@@ -142,7 +158,7 @@ export async function writeShards(run: Run, shards: Shards): Promise<Outcome> {
     bytes,
   }));
   const [failed, ignored] = [[...failedBefore, ...faults.all], listing?.ignored ?? []];
-  const manifest = worker.isComplete ? store.pathOf(MANIFEST) : null;
+  const manifest = worker.samplesOfJob === undefined ? null : store.pathOf(MANIFEST);
   const summary = [
     `Wrote ${count(written, 'sample')} in ${count(files.length, 'shard')} to ${options.output} in ${duration(progress.seconds)}.`,
     kept > 0 && `Kept ${count(kept, 'sample')} of earlier runs.`,
@@ -154,7 +170,7 @@ export async function writeShards(run: Run, shards: Shards): Promise<Outcome> {
         : 'Other workers have shards to make.',
   ];
   // One worker's samples may all be bad, and the job's not.
-  const good = shards.worker.count > 1 ? Infinity : written + kept;
+  const good = worker.samplesOfJob ?? Infinity;
   return {
     document: {
       shards: files,

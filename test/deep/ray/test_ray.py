@@ -18,6 +18,7 @@ from ray.data.block import BlockAccessor
 import headrace
 from headrace import HeadraceError, fn, pipeline_def, types
 from headrace.ray import Preprocess, ReaderDatasource
+from headrace.ray._worker import columns_of, key_column_of
 
 EVERY = list(range(PHOTOS))
 
@@ -220,6 +221,17 @@ def test_a_reader_of_shard_files_gives_text_and_reports_bad_samples(tmp_path):
     found = [(row["key"][-2:], row["text"], row["small"].max()) for row in rows]
     assert found == [(f"#{number}", "n" * (1 + number), number) for number in (0, 1, 2, 4)]
     assert skipped == ["#3"]
+
+
+def test_keys_that_are_not_utf8_are_escaped():
+    keys = [os.fsdecode(b"caf\xe9.png"), "caf\\xe9.png", "café.png"]
+    assert key_column_of(keys).to_pylist() == ["caf\\xe9.png", "caf\\x5cxe9.png", "café.png"]
+
+
+@pytest.mark.parametrize("source", ["file", "file:0"])
+def test_an_encoder_gives_bytes(source):
+    view = {"nodes": [{"id": "file", "op": "encoders.png"}], "outputs": [{"name": "png", "from": source}]}
+    assert columns_of({"png": [np.frombuffer(png(1), np.uint8)]}, view)["png"].to_pylist() == [png(1)]
 
 
 def test_a_reader_refuses_a_node_with_other_files(photos, tmp_path):

@@ -17,7 +17,7 @@ from .._errors import HeadraceError
 from .._loader import Loader
 from .._sharding import readers_of, shard_in
 from ..pipeline import PipelineLike, named_spec, spec_of
-from ._worker import OnSkip, client_for, columns_of, log_skip
+from ._worker import OnSkip, client_for, columns_of, key_column_of, log_skip
 
 #: The most tasks for each file whose samples are not counted, since a task first passes over those before its own.
 _TASKS_A_FILE = 8
@@ -101,7 +101,7 @@ class ReaderDatasource(Datasource):  # type: ignore[misc, unused-ignore]
                 for error in batch.errors:
                     self._on_skip({self._key_column: error.key}, error)
                 if batch:
-                    keys = pa.array(batch.sample_keys, pa.string())
+                    keys = key_column_of(batch.sample_keys)
                     yield pa.table({self._key_column: keys} | columns_of(batch, loader._view))
             if is_empty:
                 self._require_listing(client.index(loader.name, listing=self._listing)["listing"])

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
@@ -15,6 +16,8 @@ from .._errors import log
 
 #: Gets a row that was left out, and the reason.
 OnSkip: TypeAlias = Callable[[dict[str, Any], SampleError], object]
+
+_TO_ESCAPE = re.compile(r"[\udc80-\udcff]|\\(?=x)")
 
 
 @functools.cache
@@ -31,6 +34,11 @@ def client_for(url: Urls, token: str | None) -> Client:
 def log_skip(row: Mapping[str, Any], error: SampleError) -> None:
     subject = "A row" if error.key is None else repr(error.key)
     log.warning("%s was skipped: %s (%s)", subject, error.detail, error.code)
+
+
+def key_column_of(keys: Sequence[str]) -> pa.Array:
+    """Arrow's text is UTF-8. Any other byte of a name, and a backslash before an x, is escaped as in shards' keys."""
+    return pa.array([_TO_ESCAPE.sub(lambda unit: f"\\x{ord(unit[0]) & 0xFF:x}", key) for key in keys], pa.string())
 
 
 def _column(samples: Any, *, is_file: bool) -> pa.Array:
@@ -53,5 +61,5 @@ def columns_of(batch: Batch, view: Mapping[str, Any]) -> dict[str, pa.Array]:
         samples: Sequence[Any] = batch[name]
         if output.get("concat"):
             samples = np.split(batch[name], np.cumsum(batch[f"{name}.counts"])[:-1])
-        columns[name] = _column(samples, is_file=output["from"] in encoders)
+        columns[name] = _column(samples, is_file=output["from"].partition(":")[0] in encoders)
     return columns

@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../../../base/records.js';
 import { Failure, type Fault } from '../../failure.js';
-import { digestOf, inspect, stampOf } from '../files.js';
+import { digestOf, glimpseOf, inspect, stampOf } from '../files.js';
 import type { ShardFormat } from '../formats/index.js';
 import { textOfKey } from '../formats/packer.js';
 import type { Recipe } from '../recipe.js';
@@ -13,8 +13,9 @@ import { RECORDS, type Store } from '../stores/store.js';
 const FORMAT = 1;
 export const MANIFEST = '_manifest.json';
 const JOB = `${RECORDS}/job.json`;
-const SHARD = /^shard-\d{6,}\.(tar|parquet|safetensors)$/;
+export const SHARD = /^shard-\d{6,}\.(tar|parquet|safetensors)$/;
 const REQUESTS_AT_ONCE = 32;
+const SAMPLES_GLIMPSED = 4;
 
 /** What all workers and all runs of a job must agree on. */
 export interface Identity extends Recipe {
@@ -58,11 +59,16 @@ export interface Receipt {
   failures: SampleFailure[];
   /** Of named files: a hash of their sizes and times. */
   inputs?: string;
+  /** Of named files: a hash of a few of their bytes, by which workers tell that they have the same files. */
+  glimpse?: string;
   /** Of readers, unless this is the worker's last shard. */
   next?: Place;
 }
 
 export const inputsOf = (samples: Sample[]) => digestOf(samples.map(({ paths }) => stampOf(paths.map(inspect))));
+
+export const glimpseAt = (samples: Sample[]) =>
+  digestOf(samples.slice(0, SAMPLES_GLIMPSED).map(({ paths }) => paths.map(inspect).map(glimpseOf)));
 
 const DIFFERENCES: Record<keyof Identity, string> = {
   spec: 'another spec',
@@ -120,15 +126,24 @@ export class Records {
     const values = /^(spec|listing)$/.test(field)
       ? ''
       : ` (${JSON.stringify(identity[field])}, not ${JSON.stringify(this.identity[field])})`;
-    throw this.refusal(`Its shards were made with ${DIFFERENCES[field]}${values}.`);
+    throw this.refusal(`Its job was begun with ${DIFFERENCES[field]}${values}.`);
   }
 
   /** The receipts of those of a worker's shards that were done when the store was last listed. */
-  async done(index = 0, count = 1): Promise<Map<number, Receipt>> {
-    const numbers = [...this.receipts].flatMap((name) => /^shard-(\d+)\.json$/.exec(name)?.slice(1).map(Number) ?? []);
-    const own = numbers.filter((number) => number % count === index).sort((a, b) => a - b);
-    const receipts = await inGroups(own, async (number) => [number, await this.receiptOf(number)] as const);
-    return new Map(receipts.filter((entry): entry is [number, Receipt] => entry[1] !== undefined));
+  done(index = 0, count = 1): Promise<Map<number, Receipt>> {
+    return this.receiptsOf(this.signed().filter((number) => number % count === index));
+  }
+
+  /** The same for one shard of some other worker. */
+  doneByAnother(index: number, count: number): Promise<Map<number, Receipt>> {
+    const others = this.signed().filter((number) => number % count !== index);
+    return this.receiptsOf(others.slice(0, 1));
+  }
+
+  /** Takes back the job's record if nothing has come of it. */
+  async abandon(): Promise<void> {
+    await this.look();
+    if (this.signed().length + this.results().length === 0) await this.store.remove(JOB);
   }
 
   /** Before a shard is made again. */
@@ -144,17 +159,24 @@ export class Records {
 
   /**
    * Writes the manifest if all workers are done. Each asks after its last receipt, so at least one finds them all.
+   * It then gives the job's number of good samples.
    * @param total The number of shards, unless readers decide that.
+   * @param check Throws if the shards do not belong together.
    */
-  async conclude(total: number | undefined, unlisted: SampleFailure[]): Promise<boolean> {
+  async conclude(
+    total: number | undefined,
+    unlisted: SampleFailure[],
+    check: (done: Map<number, Receipt>) => void,
+  ): Promise<number | undefined> {
     await this.look();
     const numbers = total === undefined ? await this.numbersOfReaders() : Array.from({ length: total }, (_, at) => at);
-    if (!numbers?.every((number) => this.receipts.has(`${baseOf(number)}.json`))) return false;
+    if (!numbers?.every((number) => this.receipts.has(`${baseOf(number)}.json`))) return undefined;
     const done = await this.done();
     const receipts = numbers.flatMap((number) =>
       done.has(number) ? { ...(done.get(number) as Receipt), number } : [],
     );
-    if (receipts.length < numbers.length) return false;
+    if (receipts.length < numbers.length) return undefined;
+    check(done);
 
     const { identity, ...description } = await this.job();
     const failures = [...unlisted, ...receipts.flatMap((receipt) => receipt.failures)];
@@ -168,7 +190,18 @@ export class Records {
       textOf({ ...counts, shard_format, shard_size, parameters, ...description, shards, failures }),
     );
     await this.store.sweep('shard-');
-    return true;
+    return counts.samples;
+  }
+
+  /** The numbers of the shards that have a receipt, in order. */
+  private signed(): number[] {
+    const numbers = [...this.receipts].flatMap((name) => /^shard-(\d+)\.json$/.exec(name)?.slice(1).map(Number) ?? []);
+    return numbers.sort((a, b) => a - b);
+  }
+
+  private async receiptsOf(numbers: number[]): Promise<Map<number, Receipt>> {
+    const receipts = await inGroups(numbers, async (number) => [number, await this.receiptOf(number)] as const);
+    return new Map(receipts.filter((entry): entry is [number, Receipt] => entry[1] !== undefined));
   }
 
   /** Undefined while some worker has not come to its end. */

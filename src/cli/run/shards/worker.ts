@@ -3,21 +3,26 @@ import { yieldIfDue } from '../../../base/promises.js';
 import { WorkerThread } from '../../../base/worker-thread.js';
 import { bytesOfName } from '../../../readers/storage/names.js';
 import { loadSettings } from '../../../settings.js';
-import { Failure } from '../../failure.js';
+import { Failure, faultOf } from '../../failure.js';
 import type { FaultList, Progress } from '../../terminal.js';
 import type { Job } from '../calls.js';
 import type { Shards } from '../destination.js';
+import { classOf } from '../labels.js';
 import type { Recipe } from '../recipe.js';
 import type { Output } from '../results.js';
 import type { Listing, Sample } from '../samples.js';
 import type { Draft, Store } from '../stores/store.js';
-import { type Description, failureOf, inputsOf, type Receipt, receiptFileOf, Records } from './records.js';
+import { type Description, failureOf, glimpseAt, inputsOf, type Receipt, receiptFileOf, Records } from './records.js';
 import type { News, Order, Reply, Setup } from './thread.js';
 
 /** With two, the engine has work while one ends its shard. */
 const [FEWEST_THREADS, MOST_THREADS] = [2, 8];
 const SAMPLES_WORTH_A_THREAD = 200;
 const YOUNG_GENERATION_MIB = 4;
+/** These come of a worker's permissions, load or memory rather than of a file, so the next run tries again. */
+const PASSING_FAILURES = ['unreadable_file', 'deadline_exceeded', 'too_large'];
+/** Errors whose remedy is another spec or parameter, and so another job. */
+const OF_THE_RECIPE = ['ragged_output', 'invalid_parameter'];
 
 export interface ShardJob {
   job: Job;
@@ -37,9 +42,16 @@ export interface ShardJob {
 
 type Task = Pick<Order, 'number' | 'samples' | 'from'>;
 
-function hashOfNames(listing: Listing): string {
-  const hash = createHash('sha256');
-  for (const name of listing.names()) hash.update(bytesOfName(`${name}\0`));
+const isFinal = ({ failures }: Receipt) => !failures.some(({ code }) => PASSING_FAILURES.includes(code));
+
+/** A class without a sample counts too, since it moves the later ones' labels. */
+function hashOfNames(listing: Listing, classes: string[] | undefined): string {
+  const [hash, empty] = [createHash('sha256'), new Set(classes)];
+  for (const name of listing.names()) {
+    hash.update(bytesOfName(`${name}\0`));
+    empty.delete(classOf(name));
+  }
+  for (const name of empty) hash.update(bytesOfName(`${name}/\0`));
   return hash.digest('hex').slice(0, 32);
 }
 
@@ -47,8 +59,8 @@ function hashOfNames(listing: Listing): string {
 export class ShardWorker {
   readonly made = new Map<number, Receipt>();
   kept = new Map<number, Receipt>();
-  /** Whether the whole job is done, and has its manifest. */
-  isComplete = false;
+  /** The good samples of all workers, once the job is done and has its manifest. */
+  samplesOfJob: number | undefined;
   readonly records: Records;
   private readonly listing: Listing | undefined;
   private readonly failed = new AbortController();
@@ -56,14 +68,16 @@ export class ShardWorker {
   private last: Receipt | undefined;
 
   constructor(private readonly given: ShardJob) {
-    const { store, recipe, shards, inputs } = given;
+    const { job, store, recipe, shards, inputs, classes } = given;
     const isRead = typeof inputs === 'string';
     this.listing = isRead ? undefined : inputs;
     this.records = new Records(store, {
       ...recipe,
+      // A reader's receipts count in batches.
+      batch_size: isRead ? job.pipeline.batch_size : recipe.batch_size,
       shard_format: shards.format,
       shard_size: shards.size,
-      listing: isRead ? inputs : hashOfNames(inputs),
+      listing: isRead ? inputs : hashOfNames(inputs, classes),
       workers: isRead ? shards.worker.count : null,
     });
   }
@@ -72,23 +86,56 @@ export class ShardWorker {
   async join(): Promise<void> {
     const { description, overwrite, shards } = this.given;
     await this.records.join(description, overwrite);
-    this.kept = await this.records.done(shards.worker.index, shards.worker.count);
-    for (const [number, { inputs }] of this.listing ? this.kept : []) {
+    const { index, count } = shards.worker;
+    this.kept = await this.records.done(index, count);
+    if (!this.listing) return;
+    for (const [number, receipt] of this.kept) {
       await yieldIfDue();
       this.given.job.signal.throwIfAborted();
-      if (inputs === inputsOf(this.samplesOf(number))) continue;
-      const cause = `The size or time of an input of ${this.records.fileOf(number)} has changed since that was made.`;
-      const remedy = 'Delete this receipt to have the shard made again, or name another output.';
-      throw new Failure('other_results', `${cause} ${remedy}`, {
-        file: this.given.store.pathOf(receiptFileOf(number)),
-      });
+      if (!isFinal(receipt)) this.kept.delete(number);
+      else if (receipt.inputs !== inputsOf(this.samplesOf(number)))
+        throw this.refusal(number, 'The size or time of one of them has changed since.');
     }
+    this.checkOthers(await this.records.doneByAnother(index, count));
   }
 
   async run(): Promise<void> {
+    const { listing, records } = this;
+    const { worker, size } = this.given.shards;
+    try {
+      await this.makeShards();
+    } catch (error) {
+      if (worker.count === 1 && OF_THE_RECIPE.includes(faultOf(error).code)) await records.abandon();
+      throw error;
+    }
+    const total = listing && Math.ceil(listing.count / size);
+    const unlisted = listing?.faults.map(failureOf) ?? [];
+    this.samplesOfJob = await records.conclude(total, unlisted, (done) => this.checkOthers(done));
+  }
+
+  /** Two datasets often have the same names. Each node may have its own copy, so times say nothing here. */
+  private checkOthers(done: Map<number, Receipt>): void {
+    const { index, count } = this.given.shards.worker;
+    const checked = new Set([index]);
+    for (const [number, receipt] of done) {
+      if (checked.has(number % count) || receipt.glimpse === undefined || !isFinal(receipt)) continue;
+      checked.add(number % count);
+      if (receipt.glimpse !== glimpseAt(this.samplesOf(number)))
+        throw this.refusal(number, 'Another worker had other files of these names.');
+    }
+  }
+
+  private refusal(number: number, cause: string): Failure {
+    const subject = `${this.records.fileOf(number)} was not made from the files that are there now.`;
+    const remedy = 'Delete this receipt to have the shard made again, or name another output.';
+    return new Failure('other_results', `${subject} ${cause} ${remedy}`, {
+      file: this.given.store.pathOf(receiptFileOf(number)),
+    });
+  }
+
+  private async makeShards(): Promise<void> {
     const {
       listing,
-      records,
       given: { shards, progress },
     } = this;
     if (listing) {
@@ -105,8 +152,6 @@ export class ShardWorker {
         this.tasksOfFiles(own),
       );
     } else await this.onThreads(1, this.tasksOfReaders());
-    const total = listing && Math.ceil(listing.count / shards.size);
-    this.isComplete = await records.conclude(total, listing?.faults.map(failureOf) ?? []);
   }
 
   private samplesOf(number: number): Sample[] {
