@@ -17,6 +17,13 @@ size_t roomy_size(size_t bytes, size_t budget) {
   return round_up(bytes, std::max(Pages::kHugeSize, std::bit_floor(std::min(bytes / 4, budget / 64))));
 }
 
+// A block of 2.6 MB alone would fill 4 MiB. So a pipeline that holds many gets chunks that several of them share.
+size_t shared_size(size_t bytes, size_t held_by_owner, size_t budget) {
+  constexpr size_t kLargest = 16 << 20;
+  const size_t size = std::bit_floor(std::min({held_by_owner / 4, budget / 64, kLargest}));
+  return bytes > kLargestSmallBlock && size >= 3 * bytes && size > Pages::kHugeSize ? size : 0;
+}
+
 // A modest block that stays would keep such a chunk from the next large one, and from the system.
 bool dwarfs(size_t chunk, size_t bytes) { return chunk > size_t{32} << 20 && chunk / 16 > bytes; }
 
@@ -51,9 +58,10 @@ Block HostPool::take(size_t bytes, const Account& account, CudaStream) {
     std::lock_guard lock(mutex_);
     if (const Block block = take_cached(bytes, account.owner->id); block.data) return block;
   }
+  size_t held = 0;
   const auto may_grow = [&] {
     std::lock_guard lock(mutex_);
-    size_t held = 0;
+    held = 0;
     if (const auto owned = chunks_by_owner_.find(account.owner->id); owned != chunks_by_owner_.end()) {
       for (const Chunk& chunk : owned->second) held += chunk.pages.size();
     }
@@ -63,8 +71,9 @@ Block HostPool::take(size_t bytes, const Account& account, CudaStream) {
     budget_.make_room();
     if (!may_grow()) fail_full(bytes);
   }
+  size_t size = shared_size(bytes, held, budget_.limit());
+  if (size == 0 || !leaves_reserve(budget_, held, size) || !budget_.try_take(size)) size = reserve_chunk(bytes);
   // Pinning takes milliseconds, so the chunk is made outside the lock.
-  const size_t size = reserve_chunk(bytes);
   std::unique_lock lock(mutex_, std::defer_lock);
   try {
     std::list<Chunk> fresh;

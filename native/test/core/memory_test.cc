@@ -41,6 +41,16 @@ TEST_CASE_FIXTURE(Pools, "blocks never overlap, and their gaps join up again") {
   CHECK(held() == 2 * kMiB);
 }
 
+TEST_CASE_FIXTURE(Pools, "many blocks of an awkward size waste little") {
+  budget.set_limit(4096 * kMiB);
+  std::vector<Buffer> blocks;
+  while (blocks.size() < 100) blocks.push_back(pool.allocate(2'200'000, account));
+  CHECK(held() < pool.stats().live_bytes * 5 / 4);
+  blocks.clear();
+  pool.trim({});
+  CHECK(budget.used() == 0);
+}
+
 TEST_CASE_FIXTURE(Pools, "a pool stays within its budget, making room before it refuses") {
   CHECK(refusal(33 * kMiB) == code::kTooLarge);
   Buffer large = pool.allocate(20 * kMiB, account);
