@@ -100,7 +100,6 @@ Napi::Value stats_of(const Napi::CallbackInfo& info) {
   const PipelineStats stats = process().pipeline(int_of(info[0]))->stats();
   return Record(info.Env())
       .set("calls", stats.calls)
-      .set("failedCalls", stats.failed_calls)
       .set("samples", stats.samples)
       .set("failedSamples", stats.failed_samples)
       .set("launches", stats.launches)

@@ -130,7 +130,6 @@ void Engine::finish(std::unique_ptr<Call> call) {
       --stats.queued_calls;
       stats.queued_bytes -= call->input_bytes;
       ++stats.calls;
-      stats.failed_calls += answer.error.has_value();
       stats.samples += static_cast<int64_t>(call->samples.size());
       stats.failed_samples += static_cast<int64_t>(answer.failures.size());
     });

@@ -8,7 +8,6 @@ class CpuStage;
 
 struct PipelineStats {
   int64_t calls = 0;
-  int64_t failed_calls = 0;
   int64_t samples = 0;
   int64_t failed_samples = 0;
   int64_t launches = 0;

@@ -54,6 +54,10 @@ class Scheduler {
   void stop();
 
  private:
+  static constexpr auto kRetryPause = std::chrono::milliseconds(2);
+  // What a pipeline may use on quick threads before it is idle again: a few photos.
+  static constexpr double kQuickSeconds = 0.025;
+
   // A sample of a GPU's scheduler, on the CPU's.
   struct Visitor {
     Sample* sample = nullptr;

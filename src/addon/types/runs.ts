@@ -76,7 +76,6 @@ export interface Plan {
 
 export interface PipelineStats {
   calls: number;
-  failedCalls: number;
   samples: number;
   failedSamples: number;
   launches: number;
