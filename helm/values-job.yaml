@@ -1,4 +1,4 @@
-# A Job on GPU nodes, and no servers. Add job.pipeline, job.output and the data; see docs/offline.md.
+# A Job on GPU nodes, and no servers. Add job.pipeline, job.output and the data; see docs/kubernetes.md.
 servers:
   enabled: false
 job:

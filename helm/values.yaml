@@ -1,4 +1,4 @@
-# Replicas on GPU nodes. The other profiles are in the files beside this one; see docs/deployment.md.
+# Replicas on GPU nodes. The other profiles are in the files beside this one; see docs/kubernetes.md.
 
 # Shared with a parent chart: imageRegistry, imagePullSecrets, defaultStorageClass and
 # compatibility.openshift.adaptSecurityContext.

@@ -1,4 +1,4 @@
-// The Open Inference Protocol, with Triton's extensions: see docs/migrating.md.
+// The Open Inference Protocol, with Triton's extensions: see docs/triton.md.
 import type { FastifyReply } from 'fastify';
 import { z } from 'zod';
 import type { Pipeline } from '../engine/pipeline.js';

@@ -11,6 +11,7 @@ import { dashboardQueries, EVERYTHING, helm, mountTokens, PROFILES, render } fro
 import { lastOf, stage, variables } from './dockerfile.js';
 
 const MI = 2 ** 20;
+const firstValuesIn = (page: string) => /```yaml\n(.*?)```/s.exec(readFileSync(page, 'utf8'))?.[1] ?? '';
 const full = render({ ...EVERYTHING, autoscaling: { enabled: true } });
 
 t.test('each profile passes lint, and gives the server valid settings', async (t) => {
@@ -37,6 +38,13 @@ t.test('each profile passes lint, and gives the server valid settings', async (t
   });
   t.match(perNode?.find('Service'), { spec: { internalTrafficPolicy: 'Local' } });
   t.notMatch(JSON.stringify(perNode?.pod.containers), 'nvidia.com/gpu', 'the cards stay free for the clients');
+});
+
+t.test("the guide's values give the image, the pipeline and the token that it uses", async (t) => {
+  const chart = render(parse(firstValuesIn('docs/guides/deploy.md')) as object);
+  t.match(chart.pod, { containers: [{ image: `REGISTRY/headrace:${version}-gpu` }] });
+  t.ok(chart.find('ConfigMap', 'web-headrace.thumbnails'));
+  t.ok(chart.find('Secret', 'web-headrace')?.data?.['run-tokens']);
 });
 
 t.test('the options reach the server', async (t) => {
@@ -173,7 +181,7 @@ t.test('a server has every metric of the alerts, the autoscaler and the dashboar
   t.capture(loadAddon(), 'gpuLoad', async () => [{ index: 0, compute: 0, decoders: 0 }]);
   const { service, root, write } = await serveData(t);
   write('class/a.png', png(8, 8, 1));
-  const [, manual = ''] = /```yaml\n(.*?)```/s.exec(readFileSync('docs/deployment.md', 'utf8')) ?? [];
+  const manual = firstValuesIn('docs/kubernetes.md');
   const chart = render(parse(manual.replaceAll('/data/photos', root)) as object);
   const stored = chart.find('ConfigMap', 'web-headrace.thumbnails')?.data?.['pipeline.json'] ?? '';
   await service.put('thumbnails', (JSON.parse(stored) as { spec: object }).spec);
