@@ -6,7 +6,7 @@ import * as grpc from '@grpc/grpc-js';
 import t, { type Test } from 'tap';
 import { WebSocket } from 'ws';
 import { Client } from '#client';
-import { protocolIn } from '../../src/stats/tracing/index.js';
+import { protocolIn, seldomCollected } from '../../src/stats/tracing/index.js';
 import { collect } from '../clients/typescript/rig.js';
 import { adding } from '../store/rig.js';
 import { chain, file, filled, frameOf, png } from '../support/inputs.js';
@@ -50,6 +50,18 @@ t.test('the standard variables', async (t) => {
   t.equal(protocolIn({ OTEL_EXPORTER_OTLP_ENDPOINT: '' }), undefined);
   t.throws(() => protocolIn({ OTEL_EXPORTER_OTLP_ENDPOINT: 'collector:4318' }), /must be a URL such as/);
   t.throws(() => protocolIn({ ...on, OTEL_EXPORTER_OTLP_PROTOCOL: 'udp' }), /must be one of/);
+});
+
+t.test("the exporter's heap is seldom collected, and its garbage does not show", async (t) => {
+  let [now, usedBytes] = [0, 5];
+  const usage = async (after?: string) => ({ usedBytes: after ? usedBytes : 99, totalBytes: 100, limitBytes: 200 });
+  const heap = seldomCollected({ usage }, () => now);
+  const used = async (after?: 'collect' | 'shrink') => (await heap.usage(after)).usedBytes;
+  t.equal(await used('collect'), 5);
+  usedBytes = 6;
+  t.same([await used(), await used('collect'), await used('shrink')], [5, 5, 6]);
+  [now, usedBytes] = [300_000, 7];
+  t.equal(await used('collect'), 7, 'a leak would still show');
 });
 
 t.test('the samplers', async (t) => {

@@ -13,6 +13,8 @@ const MOST_WAITING = 1024;
 const GATHER = { ms: 1000, calls: 64 };
 /** How long a shutdown waits for the receiver. */
 const FLUSH_MS = 3000;
+/** After a full collection V8 compiles the exporter's code again, which triples the cost of a span while it lasts. */
+const BETWEEN_COLLECTIONS_MS = 300_000;
 
 /** `waiting` counts those calls, over all threads. */
 async function tracerFor(waiting: Int32Array): Promise<{ sample: Sample; send(call: EndedTrace): void }> {
@@ -47,6 +49,22 @@ export interface Tracing {
   heap: JsHeap;
   /** Exports what is left. No call may be under way. */
   stop(): Promise<void>;
+}
+
+/** In between, it gives the use after the last collection, since growing garbage would look like a leak. */
+export function seldomCollected(heap: JsHeap, now = () => performance.now()): JsHeap {
+  let last: { at: number; usedBytes: number } | undefined;
+  return {
+    async usage(after) {
+      if (last && (after === undefined || (after === 'collect' && now() - last.at < BETWEEN_COLLECTIONS_MS))) {
+        const [{ usedBytes }, usage] = [last, await heap.usage()];
+        return { ...usage, usedBytes: Math.min(usedBytes, usage.usedBytes) };
+      }
+      const usage = await heap.usage(after);
+      if (after) last = { at: now(), usedBytes: usage.usedBytes };
+      return usage;
+    },
+  };
 }
 
 type Log = Record<'info' | 'warn' | 'error', (fields: object, message: string) => void>;
@@ -87,7 +105,7 @@ export async function startTracing(log: Log): Promise<Tracing | undefined> {
   setEnvironmentData(TOPIC, waiting);
   log.info({ protocol }, 'Tracing is on');
   return {
-    heap: exporter,
+    heap: seldomCollected(exporter),
     async stop() {
       tracer = undefined;
       setEnvironmentData(TOPIC, undefined);

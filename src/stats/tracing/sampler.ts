@@ -11,6 +11,8 @@ import {
 import type { Sample, TraceParent } from './contract.js';
 
 const propagator = new W3CTraceContextPropagator();
+/** What a traced caller sends with most of its calls, which are spared the parsing of their context. */
+const NOT_SAMPLED = /^00-(?!0{32})[\da-f]{32}-(?!0{16})[\da-f]{16}-0[02]$/;
 
 /** One that is not well formed counts as none. */
 export const contextOf = (parent: TraceParent | undefined): Context =>
@@ -36,6 +38,7 @@ export function createSample(): Sample {
   return (parent) => {
     // No other service decides on a trace that begins here, so a call that is passed over needs no id.
     if (!parent) return Math.random() < ratio ? { traceId: ids.generateTraceId(), parent, runs: [] } : undefined;
+    if (sampler instanceof ParentBasedSampler && NOT_SAMPLED.test(parent.traceparent)) return undefined;
     const context = contextOf(parent);
     const traceId = trace.getSpanContext(context)?.traceId ?? ids.generateTraceId();
     const { decision } = sampler.shouldSample(context, traceId, 'call', SpanKind.SERVER, {}, []);
