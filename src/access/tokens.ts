@@ -7,7 +7,7 @@ import type { FastifyBaseLogger } from 'fastify';
 import { decodeText } from '../base/text.js';
 import { messageOf, Problem } from '../errors/problem.js';
 import { hasTokens, type Settings, SettingsError } from '../settings.js';
-import { token } from '../settings/values.js';
+import { token, tokensByLine } from '../settings/values.js';
 
 /** Each role may do all that the ones before it may. */
 const ROLES = ['metrics', 'run', 'api', 'admin'] as const;
@@ -21,6 +21,11 @@ export interface Bearer {
 
 /** Files are polled, since a mounted Secret changes by a swap of links, which a watch on the file would miss. */
 const POLL_MS = 1000;
+/**
+ * New tokens count once the file has stood still for so long. Half a token must never be one, and `command > file`
+ * leaves the file empty for as long as the command runs.
+ */
+const SETTLE_MS = { tokens: 100, empty: 3000 };
 const ENCODED_PREFIX = 'bearer.base64url.';
 const MAX_PROTOCOLS = 8;
 
@@ -39,11 +44,8 @@ function offeredTokens(headers: IncomingHttpHeaders): string[] {
   return [...(bearer === undefined ? [] : [bearer]), ...protocols, ...decoded];
 }
 
-/** A line that begins with # is a comment, so that a token which is commented out does not become another token. */
 function tokensIn(file: Uint8Array): string[] {
-  const lines = decodeText(file).split(/\r\n?|\n/);
-  return lines.flatMap((line, index) => {
-    const tokens = line.trim().startsWith('#') ? [] : line.split(',').flatMap((each) => each.trim() || []);
+  return tokensByLine(decodeText(file)).flatMap((tokens, index) => {
     if (tokens.every((each) => token.safeParse(each).success)) return tokens;
     throw new Error(`line ${index + 1} has a token with a space, or with a character that is not visible ASCII`);
   });
@@ -55,6 +57,7 @@ class RoleTokens {
   digests: Buffer[];
   private readonly fixed: string[];
   private lastFault: string | undefined;
+  private emptySince: number | undefined;
 
   constructor(
     readonly role: Role,
@@ -75,10 +78,17 @@ class RoleTokens {
     const { file, role } = this;
     if (file === undefined) return;
     try {
-      const digests = this.digestsWith(tokensIn(await readFile(file)));
-      const isSame = Buffer.concat(digests).equals(Buffer.concat(this.digests));
-      [this.digests, this.lastFault] = [digests, undefined];
-      if (!isSame) log.info({ role, file, ids: digests.map(idOf) }, 'The tokens changed');
+      const bytes = await readFile(file);
+      const tokens = tokensIn(bytes);
+      const digests = this.digestsWith(tokens);
+      this.lastFault = undefined;
+      this.emptySince = tokens.length === 0 ? (this.emptySince ?? performance.now()) : undefined;
+      if (Buffer.concat(digests).equals(Buffer.concat(this.digests))) return;
+      if (this.emptySince !== undefined && performance.now() - this.emptySince < SETTLE_MS.empty) return;
+      await sleep(SETTLE_MS.tokens, undefined, { ref: false });
+      if (!bytes.equals(await readFile(file))) return;
+      this.digests = digests;
+      log.info({ role, file, ids: digests.map(idOf) }, 'The tokens changed');
     } catch (error) {
       const reason = messageOf(error);
       if (reason !== this.lastFault) log.warn({ role, file, reason }, 'The old tokens stay');

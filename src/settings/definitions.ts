@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { cpuCount, memoryLimitBytes } from './system-limits.js';
-import { dataRoot, dnsLabel, hostName, items, oneOf, origin, size, token, whole } from './values.js';
+import { dataRoot, dnsLabel, hostName, items, oneOf, origin, size, token, tokenItems, whole } from './values.js';
 
 /** The rest of the limit is for Node, sockets, codecs and the CUDA runtime. */
 const HOST_BUDGET_SHARE = 0.6;
@@ -16,6 +16,7 @@ function setting<T>(schema: z.ZodType<T, string>, fallback: string, doc: string,
 
 const list = (item: z.ZodType<string, string>, doc: string) =>
   setting(items().pipe(z.array(item)), 'none', doc, () => []);
+const tokens = (doc: string) => setting(tokenItems().pipe(z.array(token)), 'none', doc, () => []);
 const tokensFile = (role: string) =>
   setting(z.string(), 'none', `A file of more ${role} tokens, which is reloaded when it changes`, unset);
 const trueOrFalse = z.stringbool('true or false');
@@ -35,10 +36,10 @@ export const definitions = {
     "A port for Triton's protocol over gRPC",
     () => undefined,
   ),
-  apiTokens: list(token, 'Comma-separated bearer tokens that may store, delete and run pipelines'),
-  adminTokens: list(token, 'Bearer tokens that may also call /v1/admin/*'),
-  runTokens: list(token, 'Bearer tokens that may read, run, feed and stream, but change nothing'),
-  metricsTokens: list(token, 'Bearer tokens that may only read /metrics'),
+  apiTokens: tokens('Comma-separated bearer tokens that may store, delete and run pipelines'),
+  adminTokens: tokens('Bearer tokens that may also call /v1/admin/*'),
+  runTokens: tokens('Bearer tokens that may read, run, feed and stream, but change nothing'),
+  metricsTokens: tokens('Bearer tokens that may only read /metrics'),
   apiTokensFile: tokensFile('API'),
   adminTokensFile: tokensFile('admin'),
   runTokensFile: tokensFile('run'),

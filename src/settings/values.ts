@@ -28,7 +28,8 @@ export const oneOf = <const T extends string[]>(...words: T) =>
     .toLowerCase()
     .pipe(parts.oneOf(...words));
 
-export const items = () => z.string().transform((text) => text.split(',').flatMap((item) => item.trim() || []));
+const itemsIn = (text: string) => text.split(',').flatMap((item) => item.trim() || []);
+export const items = () => z.string().transform(itemsIn);
 export const dataRoot = z
   .string()
   .regex(
@@ -36,6 +37,18 @@ export const dataRoot = z
     'folders, or s3://, https:// and rtsp:// prefixes without a password',
   )
   .transform((root) => (root.includes('://') ? root : resolve(root)));
+
+/** A line that begins with # is a comment, so that a token which is commented out does not become another token. */
+export const tokensByLine = (text: string): string[][] =>
+  text.split(/\r\n?|\n/).map((line) => (line.trim().startsWith('#') ? [] : itemsIn(line)));
+
+/** A Secret's key may reach the server as a file or as a variable. A lone line is no comment, since a token may begin with #. */
+export const tokenItems = () =>
+  z
+    .string()
+    // With no token left, the server would ask for none.
+    .refine((text) => !/[\r\n]/.test(text) || tokensByLine(text).flat().length > 0, 'tokens, and not comments alone')
+    .transform((text) => (/[\r\n]/.test(text) ? tokensByLine(text).flat() : itemsIn(text)));
 
 export const token = z.string().regex(/^[!-~]+$/, 'tokens of visible ASCII, without spaces');
 export const hostName = z

@@ -2,10 +2,12 @@ import { createHash } from 'node:crypto';
 import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { FastifyInstance } from 'fastify';
 import t, { type Test } from 'tap';
 import { WebSocket } from 'ws';
 import { replaceFile } from '../../src/base/files.js';
+import { loadSettings } from '../../src/settings.js';
 import { type GrpcServices, methodsOf } from '../../src/triton/grpc/methods.js';
 import { Service, until } from '../support/service.js';
 import { adding } from '../store/rig.js';
@@ -173,8 +175,17 @@ t.test('tokens in files rotate without a restart', async (t) => {
   await until('the loss is logged', () => log.join().includes('The old tokens stay'));
   t.equal(await status('new'), 200);
   await replaceFile(file, '');
+  await sleep(1300);
+  t.equal(await status('new'), 200, 'a file that is being written is empty for a moment');
   await until('the token is revoked', async () => (await status('new')) === 401);
   t.equal((await service.get('classify')).status, 401, 'an empty file does not open the server');
+});
+
+t.test('a variable holds what a file of tokens would', async (t) => {
+  const tokensIn = (text: string) => loadSettings({ HEADRACE_RUN_TOKENS: text }).runTokens;
+  t.same(tokensIn('\ufeff# The first team\r\n old , second\r\n\r\n#gone\r\nthird\n'), ['old', 'second', 'third']);
+  t.same(tokensIn('#a,b\n'), ['#a', 'b']);
+  t.throws(() => tokensIn('#a\n#b'), /not comments alone/);
 });
 
 t.test('the log of a change has its revisions and its token', async (t) => {
