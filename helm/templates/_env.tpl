@@ -64,13 +64,27 @@
 - { name: NVIDIA_VISIBLE_DEVICES, value: all }
 {{- end }}
 {{- if (.Values.tracing).endpoint }}{{ include "headrace.tracingEnv" . }}{{ end }}
-{{- with .Values.extraEnv }}
+{{- end -}}
+
+{{/*
+Takes `root`, and the chart's `own` variables as YAML. One in extraEnv takes the place of the chart's, since a
+server-side apply refuses a name that comes twice.
+*/}}
+{{- define "headrace.withExtraEnv" -}}
+{{- $given := list -}}
+{{- range .root.Values.extraEnv }}{{ $given = append $given .name }}{{ end -}}
+{{- range fromYamlArray .own }}
+{{- if not (has .name $given) }}
+- {{ toJson . }}
+{{- end }}
+{{- end }}
+{{- with .root.Values.extraEnv }}
 {{ toYaml . }}
 {{- end }}
 {{- end -}}
 
 {{- define "headrace.env" -}}
-{{- include "headrace.settingsEnv" (include "headrace.settings" . | fromJson) }}
-{{- if .Values.auth.enabled }}{{ include "headrace.tokenEnv" . }}{{ end }}
-{{- include "headrace.otherEnv" . }}
+{{- $own := include "headrace.settingsEnv" (include "headrace.settings" . | fromJson) -}}
+{{- if .Values.auth.enabled }}{{ $own = print $own (include "headrace.tokenEnv" .) }}{{ end -}}
+{{- include "headrace.withExtraEnv" (dict "root" . "own" (print $own (include "headrace.otherEnv" .))) -}}
 {{- end -}}

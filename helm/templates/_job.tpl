@@ -46,8 +46,8 @@ args: {{ concat $args ($job.extraArgs | default list) | toJson }}
 env:
   {{- /* Kubernetes adds JOB_COMPLETION_INDEX. */}}
   - { name: JOB_COMPLETIONS, value: {{ $job.workers | default 1 | toJson | quote }} }
-  {{- include "headrace.settingsEnv" (mergeOverwrite (deepCopy (.Values.settings | default dict)) $derived) | trim | nindent 2 }}
-  {{- include "headrace.otherEnv" . | trim | nindent 2 }}
+  {{- $own := include "headrace.settingsEnv" (mergeOverwrite (deepCopy (.Values.settings | default dict)) $derived) }}
+  {{- include "headrace.withExtraEnv" (dict "root" . "own" (print $own (include "headrace.otherEnv" .))) | trim | nindent 2 }}
 {{- with .Values.extraEnvFrom }}
 envFrom: {{- toYaml . | nindent 2 }}
 {{- end }}

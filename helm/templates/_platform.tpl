@@ -3,6 +3,7 @@
 {{- define "headrace.image" -}}
 {{- $image := .Values.image -}}
 {{- $repository := $image.repository -}}
+{{- if regexMatch "[:@][^/]*$" $repository }}{{ fail "image.repository must end with the image's name. Give the rest as image.tag or image.digest" }}{{ end -}}
 {{- with (.Values.global).imageRegistry | default $image.registry -}}
 {{- /* It replaces a registry that the repository names. */ -}}
 {{- $repository = printf "%s/%s" (trimSuffix "/" .) (regexReplaceAll "^(localhost|[^/]*[.:][^/]*)/" $repository "") -}}

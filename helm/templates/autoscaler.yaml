@@ -1,4 +1,5 @@
 {{- with .Values.autoscaling }}
+{{- if and (.keda).enabled (not .enabled) }}{{ fail "autoscaling.keda.enabled does nothing without autoscaling.enabled. Set both, or neither" }}{{ end }}
 {{- if and (include "headrace.hasServers" $) .enabled }}
 {{- $keda := .keda | default dict }}
 {{- if $.Values.perNode.enabled }}{{ fail "autoscaling cannot go with perNode, which runs one server a node. Turn one of them off" }}{{ end }}

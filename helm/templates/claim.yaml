@@ -1,4 +1,5 @@
 {{- with .Values.persistence }}
+{{- if and .existingClaim (not .enabled) }}{{ fail "persistence.existingClaim does nothing without persistence.enabled. Set both, or neither" }}{{ end }}
 {{- if and (include "headrace.hasServers" $) .enabled (not .existingClaim) }}
 {{- /* Pipelines that were stored through the API outlast the release, and may name the lists that are here. */}}
 {{- $annotations := merge dict (.annotations | default dict) (dict "helm.sh/resource-policy" "keep") -}}

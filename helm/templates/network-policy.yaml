@@ -1,4 +1,5 @@
 {{- with .Values.networkPolicy }}
+{{- if and .restrictEgress (not .enabled) }}{{ fail "networkPolicy.restrictEgress does nothing without networkPolicy.enabled. Set both, or neither" }}{{ end }}
 {{- if and (include "headrace.hasServers" $) .enabled }}
 {{- $ports := "[{ port: 8000 }, { port: 8001 }]" }}
 {{- $dns := "[{ port: 53, protocol: UDP }, { port: 53, protocol: TCP }]" }}

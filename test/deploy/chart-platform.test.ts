@@ -29,6 +29,8 @@ t.test('tracing is off until it has an endpoint', async (t) => {
   t.notMatch(Object.keys(render().env).join(), 'OTEL_');
   t.equal(protocolIn(full.env), 'grpc');
   t.has(full.env, { OTEL_TRACES_SAMPLER_ARG: '0', OTEL_SERVICE_NAME: 'web-headrace' });
+  const attributes = full.pod.containers[0]?.env?.filter(({ name }) => name === 'OTEL_RESOURCE_ATTRIBUTES');
+  t.same(attributes, [{ name: 'OTEL_RESOURCE_ATTRIBUTES', value: 'team=vision' }], 'extraEnv replaces a variable');
   const headers = full.pod.containers[0]?.env?.find(({ name }) => name === 'OTEL_EXPORTER_OTLP_HEADERS');
   t.same(headers?.valueFrom, { secretKeyRef: { name: 'otlp', key: 'headers' } });
 });
