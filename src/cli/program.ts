@@ -122,7 +122,8 @@ function declare(program: Command, perform: (load: () => Promise<Action>) => (..
 
   command('list', 'list the pipelines', async () => (await pipelines()).list).option(
     '--label <key=value>',
-    'only those with this label',
+    'only those with this label; repeat it for those that have several',
+    (label: string, earlier: string[] = []) => [...earlier, label],
   );
 
   const revisions = () => import('./commands/revisions.js');

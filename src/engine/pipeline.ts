@@ -82,6 +82,19 @@ export class Pipeline implements VersionSource<PipelineVersion> {
     return this.isBusy ? Date.now() : this.lastUse;
   }
 
+  /** Whether it holds batches or a reader's place that a later call will expect. */
+  get hasState(): boolean {
+    return (
+      this.stream !== undefined ||
+      this.fed.depths().some(({ batches }) => batches > 0) ||
+      !!this.compiled.version.repeated
+    );
+  }
+
+  markUsed(at = Date.now()): void {
+    this.lastUse = Math.max(this.lastUse, at);
+  }
+
   get current(): Readonly<Compiled> {
     return this.compiled;
   }

@@ -107,6 +107,8 @@ export class Registry {
   }
 
   list = () => this.loaded.list();
+  /** The revisions that calls have asked for, each of which is a pipeline of its own. */
+  listPinned = () => this.loaded.listPinned();
   unloaded = () => this.loaded.unloaded();
   /** A revision must have been looked up. */
   get = (name: string, revision?: string) => this.loaded.get(name, revision);
@@ -185,10 +187,10 @@ export class Registry {
   async promote(name: string, revision: string, conditions: Conditions = {}, onChange?: OnChange): Promise<Pipeline> {
     if (!isName(name)) throw this.loaded.notFound(name);
     return this.change(name, async (over, interrupted) => {
-      if (!over) throw this.loaded.notFound(name);
+      this.requireKnown(name, over);
       await this.require(name, conditions, over);
       const { bytes } = await this.revisions.read(name, revision, over);
-      if (revision === revisionOf(over)) {
+      if (over && revision === revisionOf(over)) {
         await this.loaded.reflect(name, over);
         return this.get(name);
       }
@@ -200,9 +202,10 @@ export class Registry {
 
   /** The newest first. */
   async revisionsOf(name: string) {
-    const revisions = isName(name) ? await this.revisions.list(name) : undefined;
-    if (revisions) return revisions;
-    throw this.loaded.notFound(name);
+    if (!isName(name)) throw this.loaded.notFound(name);
+    const stored = await this.store.read(name);
+    this.requireKnown(name, stored);
+    return this.revisions.list(name, stored);
   }
 
   /** The specs in the history of every name, unchecked. */
@@ -220,6 +223,7 @@ export class Registry {
   build(name: string, revision?: string): Promise<Pipeline> {
     return this.turns.take(name, async (interrupted) => {
       const pipeline = this.get(name, revision);
+      pipeline.markUsed();
       await unlessInterrupted(pipeline.current, interrupted, () => pipeline.build());
       return pipeline;
     });
@@ -319,6 +323,11 @@ export class Registry {
     });
   }
 
+  /** A name whose damaged spec was set aside has no current one, and most needs its history. */
+  private requireKnown(name: string, stored: Stored | undefined): void {
+    if (!stored && !this.loaded.hasFailed(name)) throw this.loaded.notFound(name);
+  }
+
   /** It catches up before it refuses, so that the client's next GET shows why. */
   private async require(name: string, conditions: Conditions, stored: Stored | undefined): Promise<void> {
     const refusal = unmetCondition(name, conditions, stored && etagOf(stored));
@@ -339,9 +348,10 @@ export class Registry {
       const stored = { bytes: await this.bytesOf(spec, over) };
       version.revision = revisionOf(stored);
       await build();
-      await this.revisions.keep(spec.name, over, stored);
+      await this.revisions.shelve(spec.name, over, stored);
+      if (this.has(spec.name)) this.get(spec.name).markUsed();
       onChange?.({ ...changeOf(spec.name, over, over), stored: version.revision });
-      await this.revisions.tidy(spec.name, [over, stored]);
+      await this.revisions.tidy(spec.name, over);
       return {
         current: compiled,
         state: 'created',
@@ -365,16 +375,17 @@ export class Registry {
     const { spec } = compiled;
     const stored = { bytes: bytes ?? (await this.bytesOf(spec, over)) };
     compiled.version.revision = revisionOf(stored);
+    const isOther = !over || revisionOf(over) !== revisionOf(stored);
     let isSaved = false;
     try {
       if (!over) this.room.admit(spec.name);
       await beforeStoring();
-      if (over) await this.revisions.keep(spec.name, over);
+      if (over && isOther) await this.revisions.retire(spec.name, over);
       isSaved = await this.store.save(spec.name, stored.bytes, over);
       if (!isSaved) return undefined;
       onChange?.(changeOf(spec.name, over, stored));
       // First, since a spec that is installed while it still counts as arriving takes its room twice.
-      await this.revisions.tidy(spec.name, over ? [over, stored] : [stored]);
+      await this.revisions.tidy(spec.name, stored, isOther && !bytes);
       return await this.loaded.install(compiled, stored);
     } catch (error) {
       throw error instanceof Problem ? error : locateInSpec(error, spec);

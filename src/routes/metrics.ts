@@ -1,5 +1,6 @@
 import type { FastifyInstance } from 'fastify';
 import { Counter, Gauge, Histogram, Registry as Metrics } from 'prom-client';
+import type { Pipeline } from '../engine/pipeline.js';
 import type { LeakView, MemoryView } from '../memory/schemas.js';
 import { callsByTransport } from '../stats/calls.js';
 import type { Services } from './services.js';
@@ -15,22 +16,30 @@ class Snapshot {
   add(name: string, help: string, series: Series[] | number): void {
     const rows: Series[] = typeof series === 'number' ? [[{}, series]] : series;
     if (rows.length === 0) return;
-    const options = { name, help, labelNames: Object.keys(rows[0]?.[0] ?? {}), registers: [this.metrics] };
+    const labelNames = [...new Set(rows.flatMap(([labels]) => Object.keys(labels)))];
+    const options = { name, help, labelNames, registers: [this.metrics] };
     const metric: Counter = name.endsWith('_total') ? new Counter(options) : new Gauge(options);
     for (const [labels, value] of rows) metric.inc(labels, value);
   }
 }
 
 function addPipelines(snapshot: Snapshot, { registry }: Services): void {
-  const all = registry.list().map((pipeline) => ({ pipeline: pipeline.current.spec.name, ...statsView(pipeline) }));
+  const rowOf = (pipeline: Pipeline, more: Series[0] = {}) => ({
+    ...statsView(pipeline),
+    labels: { pipeline: pipeline.current.spec.name, ...more },
+  });
+  const named = registry.list().map((each) => rowOf(each));
+  // A pinned revision has series of its own, since a sum would fall when it is unloaded, and a counter must not.
+  const pinned = registry.listPinned().map((each) => rowOf(each, { revision: each.current.version.revision ?? '' }));
+  const all = [...named, ...pinned];
   const add = (name: string, help: string, read: (stats: (typeof all)[number]) => number | undefined) => {
     const series = all.flatMap((stats): Series[] => {
       const value = read(stats);
-      return value === undefined ? [] : [[{ pipeline: stats.pipeline }, value]];
+      return value === undefined ? [] : [[stats.labels, value]];
     });
     snapshot.add(`headrace_${name}`, help, series);
   };
-  snapshot.add('headrace_pipelines', 'Pipelines', all.length);
+  snapshot.add('headrace_pipelines', 'Pipelines', named.length);
   snapshot.add('headrace_unloaded_pipelines', 'Stored specs that this server cannot load', registry.unloaded().length);
   add('calls_total', 'Calls settled', (stats) => stats.calls);
   add('failed_calls_total', 'Calls that failed', (stats) => stats.failed_calls);
@@ -68,8 +77,8 @@ function addPipelines(snapshot: Snapshot, { registry }: Services): void {
   add('live_skipped_frames_total', 'Live frames that were not decoded', (s) => s.live?.skipped);
   add('live_reconnects_total', 'Connections made again to live sources', (s) => s.live?.reconnects);
   add('live_sources_away', 'Live sources that are being tried again', (s) => s.live?.sources_away);
-  const stages = all.flatMap(({ pipeline, stages }) =>
-    stages.map(({ op, device, seconds }): Series => [{ pipeline, op, device }, seconds]),
+  const stages = all.flatMap(({ labels, stages }) =>
+    stages.map(({ op, device, seconds }): Series => [{ ...labels, op, device }, seconds]),
   );
   snapshot.add('headrace_stage_seconds_total', 'Time by operator', stages);
 }
@@ -121,7 +130,10 @@ function addMemory(snapshot: Snapshot, { registry }: Services, memory: MemoryVie
 }
 
 function addLoad(snapshot: Snapshot, { addon, admission, registry }: Services): void {
-  const queued = registry.list().reduce((sum, pipeline) => sum + pipeline.stats().queuedCalls, 0);
+  const queued = [...registry.list(), ...registry.listPinned()].reduce(
+    (sum, pipeline) => sum + pipeline.stats().queuedCalls,
+    0,
+  );
   snapshot.add('headrace_queue_depth', 'Calls in the engine, over all pipelines', queued);
   snapshot.add('headrace_http_queued_calls', 'HTTP and gRPC calls that arrive, wait or run', admission.load.calls);
   snapshot.add('headrace_unsent_bytes', 'Answers that their clients have not read', addon.bytesInShare('answers'));

@@ -137,7 +137,13 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
     },
     handler: async ({ params }) => {
       const revisions = await registry.revisionsOf(params.name);
-      return { revisions: revisions.map((each) => ({ ...each, created: new Date(each.created).toISOString() })) };
+      return {
+        revisions: revisions.map(({ revision, created, current }) => ({
+          revision,
+          created: new Date(created).toISOString(),
+          current,
+        })),
+      };
     },
   });
 

@@ -16,6 +16,9 @@ export function specOf({ revision, state, inputs, plan, dataset, ...spec }: Pipe
 function differences(from: unknown, to: unknown, path: string): Difference[] {
   if (!isRecord(from) || !isRecord(to)) return JSON.stringify(from) === JSON.stringify(to) ? [] : [{ path, from, to }];
   const [before, after] = [new Map(Object.entries(from)), new Map(Object.entries(to))];
+  // The order of a reader's features is that of its outputs.
+  if (path.endsWith('.args.features') && [...before.keys()].join() !== [...after.keys()].join())
+    return [{ path, from, to }];
   const keys = new Set([...before.keys(), ...after.keys()]);
   return [...keys].flatMap((key) => differences(before.get(key), after.get(key), path ? `${path}.${key}` : key));
 }

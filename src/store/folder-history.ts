@@ -1,8 +1,8 @@
-import { open, readdir, readFile, rm, rmdir } from 'node:fs/promises';
+import { open, readdir, readFile, rename, rm, rmdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { History, Revision, Stored } from './spec-store.js';
 
-const FILE = /^(\d+)-([\da-f]{32})\.json$/;
+const FILE = /^(\d+)-([\da-f]{32})(?:-(\d+))?\.json$/;
 
 const isMissing = (error: unknown) => (error as NodeJS.ErrnoException).code === 'ENOENT';
 
@@ -17,7 +17,7 @@ export async function flush(path: string, content?: Uint8Array): Promise<void> {
   }
 }
 
-/** Keeps each revision as `<name>/<milliseconds>-<revision>.json`. The time is in the name, since a copy loses a file's. */
+/** Keeps each revision as `<name>/<created>-<revision>[-<replaced>].json`. The times are in the name, since a copy loses a file's. */
 export class FolderHistory implements History {
   /** `write` makes a file and its folders, so that they survive a crash. `failed` throws what the caller should see. */
   constructor(
@@ -31,8 +31,10 @@ export class FolderHistory implements History {
       isMissing(error) ? [] : this.failed(error),
     );
     return files.flatMap((file) => {
-      const [, created, revision] = FILE.exec(file) ?? [];
-      return revision === undefined ? [] : { revision, created: Number(created) };
+      const [, created, revision, replaced] = FILE.exec(file) ?? [];
+      return revision === undefined
+        ? []
+        : { revision, created: Number(created), replaced: Number(replaced) || undefined };
     });
   }
 
@@ -41,12 +43,17 @@ export class FolderHistory implements History {
     if (!entry) return undefined;
     return readFile(this.pathOf(name, entry)).then(
       (bytes) => ({ bytes }),
-      (error: unknown) => (isMissing(error) ? undefined : this.failed(error)),
+      (error: unknown) => (isMissing(error) ? this.readIfRenamed(name, entry) : this.failed(error)),
     );
   }
 
   add(name: string, entry: Revision, bytes: Uint8Array): Promise<void> {
     return this.write(this.pathOf(name, entry), bytes).catch(this.failed);
+  }
+
+  async redate(name: string, entry: Revision, next: Revision): Promise<void> {
+    await rename(this.pathOf(name, entry), this.pathOf(name, next)).catch(this.failed);
+    await flush(join(this.folder, name)).catch(this.failed);
   }
 
   async remove(name: string, entry: Revision): Promise<void> {
@@ -55,7 +62,12 @@ export class FolderHistory implements History {
     await rmdir(join(this.folder, name)).catch(() => undefined);
   }
 
-  private pathOf(name: string, { revision, created }: Revision): string {
-    return join(this.folder, name, `${created}-${revision}.json`);
+  private async readIfRenamed(name: string, entry: Revision): Promise<Stored | undefined> {
+    const now = (await this.list(name)).find(({ revision }) => revision === entry.revision);
+    return now && this.pathOf(name, now) !== this.pathOf(name, entry) ? this.read(name, entry.revision) : undefined;
+  }
+
+  private pathOf(name: string, { revision, created, replaced }: Revision): string {
+    return join(this.folder, name, `${created}-${revision}${replaced ? `-${replaced}` : ''}.json`);
   }
 }

@@ -14,7 +14,10 @@ export interface Stored {
 
 export interface Revision {
   revision: string;
+  /** When it was last stored. */
   created: number;
+  /** When another last took its place as the current one. */
+  replaced?: number | undefined;
 }
 
 /** The specs that a name has had or may get, each as the bytes that would be its current spec. They never change. */
@@ -24,6 +27,8 @@ export interface History {
   read(name: string, revision: string): Promise<Stored | undefined>;
   /** Once this resolves, the revision survives a crash. */
   add(name: string, entry: Revision, bytes: Uint8Array): Promise<void>;
+  /** Gives an entry the times of `next`. The revision can be read throughout. */
+  redate(name: string, entry: Revision, next: Revision): Promise<void>;
   remove(name: string, entry: Revision): Promise<void>;
 }
 

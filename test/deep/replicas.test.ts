@@ -173,6 +173,19 @@ t.test('revisions are promoted and rolled back under load, and outlive a replica
   t.equal((await cluster.request('GET', `${MAPS}/${group}.rolled.${first}`)).status, 404);
 });
 
+t.test("one replica's canaries leave the other's rollback", async (t) => {
+  const put = async (replica: ServerProcess, path: string, amount: number) =>
+    (await replica.request('PUT', path, adding(amount))).json.revision;
+  const good = await put(a, 'tried', 100);
+  await put(a, 'tried', 101);
+  for (let amount = 1; amount <= 10; amount++) await put(b, 'tried?promote=false', amount);
+  const again = await put(b, 'tried?promote=false', 1);
+  t.match((await a.request('GET', 'tried/revisions')).json.revisions, [{ revision: again }]);
+  t.equal((await b.request('POST', `tried/revisions/${String(good)}/promote`)).status, 200);
+  await converge('tried', 100);
+  await a.request('DELETE', 'tried');
+});
+
 t.test('a lifetime goes on while either replica uses the pipeline', async (t) => {
   await a.request('PUT', 'brief', adding(1, { ttl_seconds: 2 }));
   const outcomes = new Set<unknown>();

@@ -1,9 +1,10 @@
-import { cp, readdir, readFile } from 'node:fs/promises';
+import { cp, readdir, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { packageRoot } from '../../src/base/files.js';
 import { decodeFrame } from '../../src/frames/frame.js';
+import { differencesBetween } from '../../src/spec/differences.js';
 import { headrace } from '../cli/rig.js';
 import { filled, frameOf, samplesIn } from '../support/inputs.js';
 import { Service, until } from '../support/service.js';
@@ -85,6 +86,51 @@ t.test('ten are kept, beside the current one and the one that it replaced', asyn
   t.equal((await service.post(`p/revisions/${later[10]}/promote`)).status, 404);
 });
 
+t.test('canaries never push out the rollback, and what is stored again is new', async (t) => {
+  const service = await Service.start(t);
+  const [good, bad] = [await put(service, 'p', adding(100)), await put(service, 'p', adding(101))];
+  const canaries: string[] = [];
+  for (let amount = 1; amount <= 10; amount++) canaries.unshift(await put(service, 'p?promote=false', adding(amount)));
+  await put(service, 'p', adding(101));
+  t.same(await historyOf(service, 'p'), [...canaries, `${bad}*`, good]);
+  await service.post(`p/revisions/${good}/promote`);
+  const again = await put(service, 'p?promote=false', adding(1));
+  const last = await put(service, 'p?promote=false', adding(11));
+  t.same(await historyOf(service, 'p'), [last, again, ...canaries.slice(0, 8), bad, `${good}*`]);
+});
+
+t.test('a diff shows features that changed places', async (t) => {
+  const reading = (features: object) => ({ nodes: [{ id: 'r', args: { features } }] }) as never;
+  t.match(differencesBetween(reading({ a: 1, b: 2 }), reading({ b: 2, a: 1 })), [{ path: 'nodes.r.args.features' }]);
+});
+
+t.test('a damaged spec can be rolled back', async (t) => {
+  const state = t.testdir();
+  const service = await Service.start(t, { 'state-dir': state });
+  const [one, two] = [await put(service, 'p', adding(1)), await put(service, 'p', adding(2))];
+  await service.stop();
+  await writeFile(join(state, 'pipelines/p.json'), '{"format": 1, "sp');
+  const again = await Service.start(t, { 'state-dir': state });
+  t.same(await historyOf(again, 'p'), [two, one]);
+  await again.post(`p/revisions/${two}/promote`);
+  t.same(outcomeOf((await again.post('p/run', ZERO)).bytes), [2, two]);
+});
+
+t.test('pinned revisions are in the metrics, and idle ones make way', async (t) => {
+  const service = await Service.start(t, { 'max-pipelines': '2' });
+  const revisions: string[] = [];
+  for (const amount of [1, 2, 3]) revisions.push(await put(service, 'p', adding(amount)));
+  const [one, two, three] = revisions;
+  await service.post(`p@${one}/inputs/x`, ZERO);
+  await service.post(`p@${two}/run`, ZERO);
+  const metrics = (await service.get('/metrics')).bytes.toString();
+  t.match(metrics, `headrace_samples_total{pipeline="p",revision="${two}"} 1\n`);
+  t.match(metrics, 'headrace_samples_total{pipeline="p"} 0\n');
+  t.match(metrics, '\nheadrace_pipelines 2\n');
+  await until('there is room', async () => (await service.post(`p@${three}/run`, ZERO)).status === 200);
+  t.same(outcomeOf((await service.post(`p@${one}/run`)).bytes), [1, one], 'a fed batch keeps its revision loaded');
+});
+
 t.test('a spec from before revisions is the first, and comes back byte for byte', async (t) => {
   const state = t.testdir();
   await cp(join(packageRoot, 'test/fixtures/state-format-1'), state, { recursive: true });
@@ -107,6 +153,8 @@ t.test('labels filter the list, and a lifetime ends only without use', async (t)
   await service.put('idle', adding(1, { labels: { team: 'c' }, description: 'Adds', ttl_seconds: 2 }));
   const queries = ['label=team', 'label=team=a=b', 'label=team=c&label=tier', 'label=constructor'];
   t.same(await Promise.all(queries.map(names)), [['held', 'idle'], ['held'], [], []]);
+  const env = { HEADRACE_URL: `http://127.0.0.1:${service.port}` };
+  t.match(JSON.stringify(await headrace('list --label team=c --label tier', { env })), 'No pipeline has the label');
   await until('the idle one is deleted', async () => (await service.get('idle')).status === 404);
   await sleep(100);
   t.same(await names(''), ['classify', 'held']);

@@ -25,6 +25,7 @@ class SlowNews implements SpecStore {
     list: async (name) => [...this.past].flatMap(([key, entry]) => (key.startsWith(`${name}@`) ? entry : [])),
     read: async (name, revision) => this.past.get(`${name}@${revision}`),
     add: async (name, entry, bytes) => void this.past.set(`${name}@${entry.revision}`, { ...entry, bytes }),
+    redate: async (name, { revision }, next) => void Object.assign(this.past.get(`${name}@${revision}`) ?? {}, next),
     remove: async (name, { revision }) => void this.past.delete(`${name}@${revision}`),
   };
 

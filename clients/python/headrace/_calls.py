@@ -204,10 +204,10 @@ def _found_or_created(spec: Json) -> Steps[tuple[Json | None, bool]]:
     return None, False
 
 
-def pipelines(label: str | None = None) -> Steps[Json]:
+def pipelines(label: str | list[str] | None = None) -> Steps[Json]:
     """The `pipelines`, each as `get` gives it, and under `unloaded` any that the server could not load.
 
-    A `label` is `key=value`, or `key` for any value.
+    A `label` is `key=value`, or `key` for any value. Several must all match.
     """
     return _json(Request("GET", "/v1/pipelines", query={} if label is None else {"label": label}))
 

@@ -5,7 +5,7 @@ import { HeadraceError } from './errors.js';
 import type * as api from './api.js';
 import { type Frame, frameOf, type Input, type Inputs, isBare, renamed } from './inputs.js';
 import { checkBounds, checkOptions } from './options.js';
-import { type CallOptions, type RequestOptions, Servers } from './servers.js';
+import { type CallOptions, type RequestOptions, Servers, withQuery } from './servers.js';
 import { Channels } from './streams/channels.js';
 import type { ConnectionOptions } from './streams/connection.js';
 import { live, type LiveOptions, type Media } from './streams/live.js';
@@ -87,11 +87,12 @@ export class Client {
     return this.#json('GET', pathOf(name), options);
   }
 
-  /** A label is `key=value`, or `key` for any value. */
-  async list(options: CallOptions & { label?: string } = {}): Promise<api.PipelineList> {
+  /** A label is `key=value`, or `key` for any value. Several must all match. */
+  async list(options: CallOptions & { label?: string | readonly string[] } = {}): Promise<api.PipelineList> {
     checkOptions('list', options);
     const { label, ...call } = options;
-    return this.#json('GET', '/v1/pipelines', { ...call, query: { label } });
+    const path = [label ?? []].flat().reduce((url, each) => withQuery(url, { label: each }), '/v1/pipelines');
+    return this.#json('GET', path, call);
   }
 
   /** The newest first. To use one, give `NAME@REVISION` as a pipeline's name. */

@@ -108,7 +108,7 @@ export async function destroy(context: Context, names: string[]): Promise<Outcom
 
 const namesOf = (items: { name: string }[]) => items.map(({ name }) => name).join(', ') || '-';
 
-export async function list(context: Context, { label }: { label?: string }): Promise<Outcome> {
+export async function list(context: Context, { label }: { label?: string[] }): Promise<Outcome> {
   const document = await (await connect(context)).list({ label });
   for (const { name, reason } of document.unloaded ?? []) context.terminal.warn(`${name} did not load: ${reason}`);
   const rows = document.pipelines.map(({ name, state, plan, batch_size, inputs, outputs }) => [
@@ -116,7 +116,7 @@ export async function list(context: Context, { label }: { label?: string }): Pro
     ...[inputs, outputs].map(namesOf),
   ]);
   if (rows.length === 0 && label !== undefined)
-    return { document, lines: [`No pipeline has the label ${quote(label)}.`] };
+    return { document, lines: [`No pipeline has the label ${label.map((each) => quote(each)).join(' and ')}.`] };
   if (rows.length === 0) return { document, lines: ['There are no pipelines. "headrace apply FILE" stores one.'] };
   return { document, lines: table(['NAME', 'STATE', 'DEVICE', 'BATCH', 'INPUTS', 'OUTPUTS'], rows) };
 }

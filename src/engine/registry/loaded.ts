@@ -37,6 +37,10 @@ export class Loaded {
     return this.pipelines.has(name);
   }
 
+  hasFailed(name: string): boolean {
+    return this.reasons.has(name);
+  }
+
   /** Loaded or not. */
   names(): string[] {
     return [...this.pipelines.keys(), ...this.reasons.keys()];
@@ -73,6 +77,7 @@ export class Loaded {
     if (this.pinned.get(spec.name)?.get(revision) !== pipeline) return;
     this.pinned.get(spec.name)?.delete(revision);
     this.sizes.delete(`${spec.name}@${revision}`);
+    this.pipelines.get(spec.name)?.markUsed(pipeline.usedAt);
     await destroy(pipeline);
   }
 

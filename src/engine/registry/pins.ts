@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Revisions } from '../../store/revisions.js';
+import { noRevision, type Revisions } from '../../store/revisions.js';
 import type { SpecStore } from '../../store/spec-store.js';
 import type { Loaded } from './loaded.js';
 import type { Room } from './room.js';
@@ -20,7 +20,9 @@ export class Pins {
   async pin(name: string, revision: string): Promise<void> {
     await this.lookUp(name);
     const owner = this.loaded.get(name);
-    const stored = await this.revisions.read(name, revision, await this.store.read(name));
+    const current = await this.store.read(name);
+    if (!current) throw noRevision(name, revision);
+    const stored = await this.revisions.read(name, revision, current);
     if (this.loaded.get(name) !== owner) return this.pin(name, revision);
     if (this.loaded.hasPinned(name, revision)) return;
     this.room.admitRevision();
@@ -29,11 +31,12 @@ export class Pins {
 
   /** Frees the idle revisions that any replica has removed from their history. */
   async keepUnpinning(signal: AbortSignal): Promise<void> {
+    const list = async (name: string) => this.revisions.list(name, await this.store.read(name));
     while (await sleep(UNPIN_MS, true, { ref: false, signal }).catch(() => false)) {
       for (const pipeline of this.loaded.listPinned()) {
         const { spec, version } = pipeline.current;
         const isIdle = () => Date.now() - pipeline.usedAt > UNPIN_MS;
-        const kept = isIdle() ? await this.revisions.list(spec.name).catch(() => undefined) : undefined;
+        const kept = isIdle() ? await list(spec.name).catch(() => undefined) : undefined;
         if (kept?.every(({ revision }) => revision !== version.revision) && isIdle()) await this.loaded.unpin(pipeline);
       }
     }

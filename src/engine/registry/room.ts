@@ -5,6 +5,9 @@ import type { GivenSpec } from '../../spec/schema.js';
 import { bytesOfSpec } from '../../spec/size.js';
 import type { Loaded } from './loaded.js';
 
+/** A revision that was only just loaded has a request on its way to it. */
+const SPARE_MS = 1000;
+
 /** Bounds the pipelines by their number and by the memory of their specs, which lies outside the pools. */
 export class Room {
   /** New names on their way to the store, which count toward the limit. */
@@ -51,9 +54,21 @@ export class Room {
     this.arriving.delete(name);
   }
 
+  /** Revisions have a count of their own, so that a server which is full of names can still run a canary. */
   admitRevision(): void {
-    if (this.loaded.all().length < this.limits.maxPipelines && this.loaded.bytes() < this.bytes) return;
-    const remedy = 'Delete a pipeline, or raise HEADRACE_MAX_PIPELINES or HEADRACE_HOST_MEMORY_LIMIT.';
-    throw new Problem('too_many_pipelines', `There is no room to load another revision. ${remedy}`);
+    const pinned = this.loaded.listPinned();
+    const { maxPipelines } = this.limits;
+    let count = pinned.length;
+    const hasRoom = () => count < maxPipelines && this.loaded.bytes() < this.bytes;
+    if (hasRoom()) return;
+    const spare = pinned.filter(({ usedAt, hasState }) => !hasState && Date.now() - usedAt > SPARE_MS);
+    for (const pipeline of spare.sort((a, b) => a.usedAt - b.usedAt)) {
+      // It leaves the count at once, and a call should not wait for its memory.
+      void this.loaded.unpin(pipeline);
+      count--;
+      if (hasRoom()) return;
+    }
+    const remedy = 'Retry, or raise HEADRACE_MAX_PIPELINES or HEADRACE_HOST_MEMORY_LIMIT.';
+    throw new Problem('too_many_pipelines', `The revisions in use leave no room to load another. ${remedy}`);
   }
 }

@@ -9,6 +9,12 @@ export const CONFLICT = 409;
 export const LIST_TIMEOUT_MS = 20_000;
 const MAX_BYTES = 1024 * 1024;
 const CREATED = 'headrace/created';
+const REPLACED = 'headrace/replaced';
+
+const annotationsOf = ({ created, replaced }: Revision): Record<string, string> => ({
+  [CREATED]: new Date(created).toISOString(),
+  ...(replaced !== undefined && { [REPLACED]: new Date(replaced).toISOString() }),
+});
 
 /** What goes under `KEY`. */
 export function textOf(bytes: Uint8Array): string {
@@ -35,6 +41,7 @@ export class ConfigMapHistory implements History {
     return (maps?.items ?? []).map(({ metadata }) => ({
       revision: metadata?.name?.split('.').at(-1) ?? '',
       created: Date.parse(metadata?.annotations?.[CREATED] ?? '') || 0,
+      replaced: Date.parse(metadata?.annotations?.[REPLACED] ?? '') || undefined,
     }));
   }
 
@@ -43,13 +50,26 @@ export class ConfigMapHistory implements History {
     return map && { bytes: Buffer.from(map.data?.[KEY] ?? '') };
   }
 
-  async add(name: string, { revision, created }: Revision, bytes: Uint8Array): Promise<void> {
-    const place = this.placeOf(name, revision);
-    const annotations = { [CREATED]: new Date(created).toISOString() };
-    const metadata = { name: place.name, labels: this.labelsOf(name), annotations };
+  async add(name: string, entry: Revision, bytes: Uint8Array): Promise<void> {
+    const place = this.placeOf(name, entry.revision);
+    const metadata = { name: place.name, labels: this.labelsOf(name), annotations: annotationsOf(entry) };
     const body = { metadata, immutable: true, data: { [KEY]: textOf(bytes) } };
     // A conflict means that another replica has added the same bytes.
     await this.connection.call('createNamespacedConfigMap', { ...place, body, fieldManager: 'headrace' }, [CONFLICT]);
+  }
+
+  async redate(name: string, { revision }: Revision, next: Revision): Promise<void> {
+    const place = this.placeOf(name, revision);
+    const map = await this.connection.call('readNamespacedConfigMap', place, [NOT_FOUND]);
+    if (!map) return;
+    // Only the data is immutable. A conflict means that another replica has just done the same.
+    const annotations = { ...map.metadata?.annotations, ...annotationsOf(next) };
+    const request = {
+      ...place,
+      body: { ...map, metadata: { ...map.metadata, annotations } },
+      fieldManager: 'headrace',
+    };
+    await this.connection.call('replaceNamespacedConfigMap', request, [CONFLICT, NOT_FOUND]);
   }
 
   async remove(name: string, { revision }: Revision): Promise<void> {
