@@ -28,7 +28,7 @@ const settings = workerData as Settings;
 const addon = loadAddon();
 addon.reclaimOnExit();
 // On Linux this is the thread's own. It gives way to the threads that answer sockets, and goes before the engine's lanes.
-setPriority(Math.min(19, getPriority() + 3));
+setPriority(Math.min(19, getPriority() + 7));
 
 interface Home {
   dataset: SharedDataset;
