@@ -121,7 +121,8 @@ export function Chart(props: Props) {
           return (
             <li>
               <i class={each.dashed ? 'dashed' : undefined} style={{ color: `var(${colourOf(each, index)})` }} />
-              <span>{each.label}</span> {now === undefined
+              <span>{each.label}</span>{' '}
+              {now === undefined
                 ? shown(values.at(pointed ?? -1))
                 : [pointed === undefined && [shown(now), ' now, '], shown(peak), ' at peak']}
             </li>

@@ -48,7 +48,9 @@ export function TokenForm({ title, check, children }: Props) {
           pattern=" *[!-~]+ *"
           title="Printable ASCII, without spaces"
         />
-        <button class="primary" aria-busy={isLoading}>Continue</button>
+        <button class="primary" aria-busy={isLoading}>
+          Continue
+        </button>
       </div>
       <small>It is kept for this tab only.</small>
     </form>

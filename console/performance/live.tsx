@@ -25,12 +25,21 @@ export function LiveStreams({ live, history }: { live: NonNullable<Stats['live']
         <Tile label="Frames skipped" value={count(live.skipped)} note="damaged, late or before a key frame" />
       </div>
       <div class="split even">
-        <Chart title="Incoming media" times={times} format={bytes} isBytes series={[lineOf(history, 'Bytes/s', 'mediaBytes')]} />
+        <Chart
+          title="Incoming media"
+          times={times}
+          format={bytes}
+          isBytes
+          series={[lineOf(history, 'Bytes/s', 'mediaBytes')]}
+        />
         <Chart
           title="Lost media"
           times={times}
           format={count}
-          series={[lineOf(history, 'Samples dropped/s', 'dropped', 3), lineOf(history, 'Frames skipped/s', 'skippedFrames', 1)]}
+          series={[
+            lineOf(history, 'Samples dropped/s', 'dropped', 3),
+            lineOf(history, 'Frames skipped/s', 'skippedFrames', 1),
+          ]}
         />
       </div>
     </>

@@ -23,7 +23,10 @@ const takesTime = (stage: Stats['stages'][number], _: number, all: Stats['stages
 function Stages({ name, stats }: { name: string; stats: Stats }) {
   const total = sum(stats.stages.map(({ seconds }) => seconds)) || 1;
   const links = (nodes: string[]) =>
-    nodes.map((id, index) => [index > 0 && ' + ', <a href={pipelineLink(name, '', { node: ownerOf(id) })}>{ownerOf(id)}</a>]);
+    nodes.map((id, index) => [
+      index > 0 && ' + ',
+      <a href={pipelineLink(name, '', { node: ownerOf(id) })}>{ownerOf(id)}</a>,
+    ]);
   const columns: Column<Stats['stages'][number]>[] = [
     { name: 'Step', kind: 'grow', cell: ({ nodes, op }) => [links(nodes), ' ', <code class="faint">{op}</code>] },
     { name: 'Device', kind: 'optional', cell: ({ device }) => <Device name={device} /> },
@@ -43,10 +46,7 @@ function Stages({ name, stats }: { name: string; stats: Stats }) {
   ];
   return (
     <Card title="Time by step" aside={<small>over {plural(stats.samples, 'sample')}</small>}>
-      <Table
-        columns={columns}
-        rows={stats.stages.filter(takesTime)}
-      />
+      <Table columns={columns} rows={stats.stages.filter(takesTime)} />
       {stats.live && <p class="empty">Live media is decoded before these steps, and that is not timed.</p>}
     </Card>
   );

@@ -100,7 +100,10 @@ export function PipelinePage({ name, tab, query }: { name: string; tab: string; 
         ))}
       </nav>
       {replacedAt && (
-        <Notice tone="info" title={`Replaced by revision ${shortRevision(pipeline.revision)}, as seen at ${clock(replacedAt)}`} />
+        <Notice
+          tone="info"
+          title={`Replaced by revision ${shortRevision(pipeline.revision)}, as seen at ${clock(replacedAt)}`}
+        />
       )}
       {(current === 'performance' || verdict?.side === 'failures') && <Headline verdict={verdict} />}
       {current === '' && (

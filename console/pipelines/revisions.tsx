@@ -35,7 +35,9 @@ function Comparison({ pipeline, revision, verb }: { pipeline: Pipeline; revision
   // If someone else has changed the pipeline meanwhile, these are not the differences that would take effect.
   const headers = { 'if-match': `"${pipeline.revision}"` };
   const promote = () =>
-    promotion.run((client) => client.request('POST', `/v1/pipelines/${name}/revisions/${revision}/promote`, { headers }));
+    promotion.run((client) =>
+      client.request('POST', `/v1/pipelines/${name}/revisions/${revision}/promote`, { headers }),
+    );
   const button = (
     <button disabled={!other.data || isAsking} onClick={() => setAsking(true)}>
       {verb}…
@@ -74,7 +76,13 @@ export function RevisionsTab({ pipeline, selected }: { pipeline: Pipeline; selec
       cell: (each) => {
         const hash = <code title={each.revision}>{shortRevision(each.revision)}</code>;
         const link = pipelineLink(name, 'revisions', { revision: each.revision });
-        return each === current ? hash : <a href={link} aria-current={each === chosen}>{hash}</a>;
+        return each === current ? (
+          hash
+        ) : (
+          <a href={link} aria-current={each === chosen}>
+            {hash}
+          </a>
+        );
       },
     },
     { name: 'Stored', kind: 'grow', cell: ({ created }) => new Date(created).toLocaleString() },
@@ -87,7 +95,12 @@ export function RevisionsTab({ pipeline, selected }: { pipeline: Pipeline; selec
         <Table columns={columns} rows={revisions} keyOf={({ revision }) => revision} />
       </Card>
       {chosen ? (
-        <Comparison key={pipeline.revision + chosen.revision} pipeline={pipeline} revision={chosen.revision} verb={verb} />
+        <Comparison
+          key={pipeline.revision + chosen.revision}
+          pipeline={pipeline}
+          revision={chosen.revision}
+          verb={verb}
+        />
       ) : (
         <p class="empty">
           {revisions.length > 1

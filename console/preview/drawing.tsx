@@ -38,14 +38,22 @@ function Mask({ tensor, size }: { tensor: TensorPreview; size: Size }) {
         </feComponentTransfer>
         <feColorMatrix values="1 0 0 0 0  0 1 0 0 0  0 0 1 0 0  1 1 1 0 0" />
       </filter>
-      <image class="mask" href={pictureOf(tensor)} width={size.width} height={size.height} preserveAspectRatio="none" filter={`url(#${id})`} />
+      <image
+        class="mask"
+        href={pictureOf(tensor)}
+        width={size.width}
+        height={size.height}
+        preserveAspectRatio="none"
+        filter={`url(#${id})`}
+      />
     </>
   );
 }
 
 function Shapes({ rows, format, size }: { rows: number[][]; format: BoxFormat; size: Size }) {
   const isRelative = rows.flat().every((value) => Math.abs(value) <= MOST_RELATIVE);
-  const inPixels = (row: number[]) => row.map((value, at) => value * (!isRelative ? 1 : at % 2 ? size.height : size.width));
+  const inPixels = (row: number[]) =>
+    row.map((value, at) => value * (!isRelative ? 1 : at % 2 ? size.height : size.width));
   const shapes = rows.map(inPixels).map(([x = 0, y = 0, third, fourth = 0]) => {
     if (third === undefined) return `M${x},${y}h0`;
     const [right, bottom] = format === 'ltrb' ? [third, fourth] : [x + third, y + fourth];
@@ -61,7 +69,10 @@ function Shapes({ rows, format, size }: { rows: number[][]; format: BoxFormat; s
 
 /** Boxes, points or a mask, on an image of the user's choice. Without an image, it shows its children. */
 export function Drawing(props: { output: Output; annotation: Annotation; children: ComponentChildren }) {
-  const { output: { name, tensor }, annotation } = props;
+  const {
+    output: { name, tensor },
+    annotation,
+  } = props;
   const [chosen, choose] = useState<string>();
   const [format, setFormat] = useState(annotation.format);
   const image = chosen === undefined ? annotation.image : annotation.images.find((each) => each.name === chosen);
@@ -69,22 +80,39 @@ export function Drawing(props: { output: Output; annotation: Annotation; childre
   return (
     <>
       {image && size ? (
-        <svg class="picture" viewBox={`0 0 ${size.width} ${size.height}`} role="img" aria-label={`${name} on ${image.name}`}>
+        <svg
+          class="picture"
+          viewBox={`0 0 ${size.width} ${size.height}`}
+          role="img"
+          aria-label={`${name} on ${image.name}`}
+        >
           <image href={pictureOf(image.tensor)} width={size.width} height={size.height} preserveAspectRatio="none" />
-          {tensor.rows ? <Shapes rows={tensor.rows} format={format} size={size} /> : <Mask tensor={tensor} size={size} />}
+          {tensor.rows ? (
+            <Shapes rows={tensor.rows} format={format} size={size} />
+          ) : (
+            <Mask tensor={tensor} size={size} />
+          )}
         </svg>
       ) : (
         props.children
       )}
       <div class="choices">
-        <select aria-label={`Draw ${name} on`} value={image?.name ?? ''} onChange={({ currentTarget }) => choose(currentTarget.value)}>
+        <select
+          aria-label={`Draw ${name} on`}
+          value={image?.name ?? ''}
+          onChange={({ currentTarget }) => choose(currentTarget.value)}
+        >
           <option value="">{annotation.kind === 'mask' ? 'The mask alone' : 'As numbers'}</option>
           {annotation.images.map((each) => (
             <option value={each.name}>On {each.name}</option>
           ))}
         </select>
         {image && annotation.kind === 'boxes' && (
-          <select aria-label={`Format of ${name}`} value={format} onChange={({ currentTarget }) => setFormat(currentTarget.value as BoxFormat)}>
+          <select
+            aria-label={`Format of ${name}`}
+            value={format}
+            onChange={({ currentTarget }) => setFormat(currentTarget.value as BoxFormat)}
+          >
             <option value="ltrb">Corners</option>
             <option value="xywh">x, y, w, h</option>
           </select>

@@ -84,7 +84,12 @@ function NodeCard(props: { pipeline: Pipeline; view: NodePreview; annotations?: 
       )}
       {blocked_by !== undefined && <p class="empty">It did not run, since {blocked_by} failed.</p>}
       {outputs.map((tensor, index) => (
-        <TensorView tensor={tensor} name={nameOf(id, index)} isNamed={index > 0} annotation={annotations?.get(nameOf(id, index))}>
+        <TensorView
+          tensor={tensor}
+          name={nameOf(id, index)}
+          isNamed={index > 0}
+          annotation={annotations?.get(nameOf(id, index))}
+        >
           {delivered(index).map(({ name }) => (
             <Badge tone="info">→ {name}</Badge>
           ))}
@@ -98,7 +103,15 @@ const goToSample = (name: string, sample: number) =>
   replaceRoute(pipelineLink(name, 'preview', { sample: String(sample) }));
 
 /** A dataset need not have been counted, so its end may show only with the preview of its last sample. */
-function Stepper({ pipeline, sample, loaded }: { pipeline: Pipeline; sample: number; loaded: Loaded<Preview | undefined> }) {
+function Stepper({
+  pipeline,
+  sample,
+  loaded,
+}: {
+  pipeline: Pipeline;
+  sample: number;
+  loaded: Loaded<Preview | undefined>;
+}) {
   const found = useRef<number | undefined>(undefined);
   found.current = loaded.data?.samples ?? found.current;
   const samples = found.current ?? pipeline.dataset?.samples;
@@ -113,7 +126,10 @@ function Stepper({ pipeline, sample, loaded }: { pipeline: Pipeline; sample: num
         {samples !== undefined && sample < samples && ` of ${count(samples)}`}
         {sample === LAST_READER_SAMPLE && ', the last that a preview reaches'}
       </span>
-      <button disabled={mayBeLast || sample >= LAST_READER_SAMPLE} onClick={() => goToSample(pipeline.name, sample + 1)}>
+      <button
+        disabled={mayBeLast || sample >= LAST_READER_SAMPLE}
+        onClick={() => goToSample(pipeline.name, sample + 1)}
+      >
         Next sample
       </button>
     </>

@@ -90,7 +90,13 @@ export function TensorView(props: {
   const plain = pictures.length > 0 ? <Pictures pictures={pictures} name={name} /> : <Values tensor={tensor} />;
   return (
     <figure>
-      {annotation ? <Drawing output={{ name, tensor }} annotation={annotation}>{plain}</Drawing> : plain}
+      {annotation ? (
+        <Drawing output={{ name, tensor }} annotation={annotation}>
+          {plain}
+        </Drawing>
+      ) : (
+        plain
+      )}
       <figcaption>
         {isNamed && <b>{name}</b>}
         <code>
