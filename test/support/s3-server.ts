@@ -110,7 +110,7 @@ export async function startS3Server(t: Test) {
   };
   useAwsEnv({ ...env, AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: 'true' });
   const endpoint = `http://127.0.0.1:${port}`;
-  const admin = new S3Client({ endpoint, region: REGION, credentials, forcePathStyle: true, maxAttempts: 1 });
+  const admin = new S3Client({ endpoint, region: REGION, credentials, forcePathStyle: true });
   t.teardown(() => admin.destroy());
   await createBucket(admin);
   const root = `s3://${BUCKET}`;
