@@ -1,22 +1,27 @@
 #include "core/memory/high_water.h"
 
-#include <algorithm>
+#include <atomic>
 #include <iterator>
 #include <mutex>
+#include <shared_mutex>
 #include <unordered_map>
 
 namespace headrace {
 namespace {
 
 struct Mark {
-  int64_t live = 0;
-  int64_t most = 0;
+  std::atomic<int64_t> live{0};
+  std::atomic<int64_t> most{0};
 
-  void add(int64_t bytes) { most = std::max(most, live += bytes); }
+  void add(int64_t bytes) {
+    const int64_t now = live += bytes;
+    for (int64_t seen = most; seen < now && !most.compare_exchange_weak(seen, now);) continue;
+  }
 };
 
 struct Marks {
-  std::mutex mutex;
+  // Every block of every thread passes here, so it is exclusive only while the maps change.
+  std::shared_mutex mutex;
   std::unordered_map<std::string, Mark> by_pipeline;
   std::unordered_map<const Pool*, Mark> by_pool;
 };
@@ -32,8 +37,7 @@ std::map<Key, int64_t> take_from(std::unordered_map<Key, Mark>& marks) {
   std::map<Key, int64_t> taken;
   for (auto each = marks.begin(); each != marks.end();) {
     auto& [key, mark] = *each;
-    taken[key] = mark.most;
-    mark.most = mark.live;
+    taken[key] = mark.most.exchange(mark.live);
     each = mark.live == 0 ? marks.erase(each) : std::next(each);
   }
   return taken;
@@ -43,6 +47,15 @@ std::map<Key, int64_t> take_from(std::unordered_map<Key, Mark>& marks) {
 
 void note_live_bytes(const std::string& pipeline, const Pool* pool, int64_t bytes) {
   Marks& all = marks();
+  {
+    std::shared_lock lock(all.mutex);
+    const auto of_pipeline = all.by_pipeline.find(pipeline);
+    const auto of_pool = all.by_pool.find(pool);
+    if (of_pipeline != all.by_pipeline.end() && of_pool != all.by_pool.end()) {
+      of_pipeline->second.add(bytes);
+      return of_pool->second.add(bytes);
+    }
+  }
   std::lock_guard lock(all.mutex);
   all.by_pipeline[pipeline].add(bytes);
   if (pool) all.by_pool[pool].add(bytes);
