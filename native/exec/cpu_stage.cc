@@ -17,17 +17,8 @@ void for_each_stage(Sample& sample, size_t first, size_t last, auto visit) {
 
 // Samples that can never fit together go one by one, so that one which is too large by itself fails alone.
 void launch_or_split(const std::vector<Sample*>& samples, size_t step, const Lane& lane, std::vector<Buffer>& keep) {
-  const size_t kept = keep.size();
-  try {
-    return launch(samples, step, step + 1, lane, &keep);
-  } catch (const Error& error) {
-    if (error.code != code::kTooLarge || samples.size() == 1) throw;
-  }
-  keep.resize(kept);
-  for (Sample* const& sample : samples) {
-    sample->failure.reset();
-    launch({&sample, 1}, step, step + 1, lane, &keep);
-  }
+  if (samples.size() > 1 && fit_together(samples, keep, [&] { launch(samples, step, step + 1, lane, &keep); })) return;
+  for (Sample* const& sample : samples) launch({&sample, 1}, step, step + 1, lane, &keep);
 }
 
 }  // namespace
@@ -67,6 +58,19 @@ bool confirm_launch(Sample& sample, size_t first, size_t last) {
   if (sample.failure && sample.failure->code == code::kTooLarge) return true;
   if (!confirmed) sample.failure.reset();
   return confirmed;
+}
+
+bool fit_together(std::span<Sample* const> samples, std::vector<Buffer>& keep, const std::function<void()>& work) {
+  const size_t kept = keep.size();
+  try {
+    work();
+    return true;
+  } catch (const Error& error) {
+    if (error.code != code::kTooLarge) throw;
+  }
+  keep.resize(kept);
+  for (Sample* sample : samples) sample->failure.reset();
+  return false;
 }
 
 void launch_early(std::vector<Sample*> samples, size_t step, const Lane& lane, std::vector<Buffer>& keep) {

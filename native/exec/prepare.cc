@@ -3,6 +3,7 @@
 
 #include "exec/cpu_stage.h"
 #include "exec/result_limit.h"
+#include "exec/small_steps.h"
 #include "exec/transfer.h"
 #include "ops/routing/routing.h"
 #include "ops/slow_planning.h"
@@ -285,77 +286,6 @@ void for_good(std::span<Sample> samples, auto visit) {
   }
 }
 
-// Runs early steps that only work on a few numbers, such as a random draw or a look into a table. A block from the
-// pool and a launch for each would cost more than they do, and threads would queue for the locks of both.
-class SmallSteps {
- public:
-  SmallSteps(Pipeline& pipeline, const Lane& lane) : pipeline_(pipeline), lane_(lane) {}
-
-  // False if the step needs a launch.
-  bool run(size_t index, const std::vector<Sample*>& samples) {
-    const Step& step = pipeline_.plan.steps[index];
-    if (step.kind != StepKind::kCompute || step.place != Place::kCpu) return false;
-    const auto is_small = [&](const Sample* sample) {
-      const auto fit = [&](const std::vector<int>& values, int64_t most) {
-        return std::ranges::all_of(values, [&](int value) { return sample->values[value].held_bytes() <= most; });
-      };
-      return fit(step.inputs, kMostBytesRead) && fit(step.outputs, kMostBytesWritten);
-    };
-    if (!std::ranges::all_of(samples, is_small)) return false;
-    const auto start = Clock::now();
-    CpuContext cpu{lane_.host, lane_.threads, step.account};
-    try {
-      for (Sample* sample : samples) compute(*sample, index, cpu);
-    } catch (const Error& error) {
-      // A launch finds out whose fault a shortage is.
-      if (error.code != code::kTooLarge) throw;
-      for (Sample* sample : samples) sample->failure.reset();
-      return false;
-    }
-    seconds_.emplace_back(index, seconds_since(start));
-    return true;
-  }
-
-  // Counts the time, and hands over the results.
-  void finish(std::vector<Buffer>& kept) {
-    if (seconds_.empty() && blocks_.empty()) return;
-    pipeline_.count([&](PipelineStats& stats) {
-      for (const auto& [step, seconds] : seconds_) stats.step_seconds[step] += seconds;
-    });
-    std::ranges::move(blocks_, std::back_inserter(kept));
-    seconds_.clear(), blocks_.clear();
-  }
-
- private:
-  static constexpr int64_t kMostBytesRead = 2048, kMostBytesWritten = 128;
-  static constexpr size_t kBlockBytes = 8192;
-
-  void compute(Sample& sample, size_t index, CpuContext& cpu) {
-    const Step& step = pipeline_.plan.steps[index];
-    bool writes = false;
-    for (int value : step.outputs) {
-      Tensor& output = sample.values[value];
-      const size_t bytes = round_up<size_t>(output.held_bytes(), 16);
-      if (bytes > room_.size())
-        room_ = {blocks_.emplace_back(lane_.host.allocate(kBlockBytes, step.account)).data(), kBlockBytes};
-      output.data = std::exchange(room_, room_.subspan(bytes)).data();
-      writes |= bytes > 0;
-    }
-    const AnyWork work = sample.work_at(pipeline_.plan, index);
-    work.fail_alone_in([&] {
-      yield_point();
-      if (writes) step.op->run_cpu_any(work, cpu);
-    });
-    if (sample.failure) fail_sample(sample, step, Error(*sample.failure));
-  }
-
-  Pipeline& pipeline_;
-  const Lane& lane_;
-  std::vector<Buffer> blocks_;
-  std::span<std::byte> room_;
-  std::vector<std::pair<size_t, double>> seconds_;
-};
-
 // Takes all samples of a call, or some of them, through turns of its plan.
 class Turns {
  public:
@@ -422,16 +352,7 @@ class Turns {
   bool launch_together(size_t first, size_t last) {
     std::vector<Sample*> good;
     for_good(samples_, [&](Sample& sample) { good.push_back(&sample); });
-    const size_t before = kept_.size();
-    try {
-      if (!good.empty()) launch(good, first, last, lane_, &kept_);
-      return true;
-    } catch (const Error& error) {
-      if (error.code != code::kTooLarge) throw;
-    }
-    kept_.resize(before);
-    for (Sample* sample : good) sample->failure.reset();
-    return false;
+    return good.empty() || fit_together(good, kept_, [&] { launch(good, first, last, lane_, &kept_); });
   }
 
   void run_alone(size_t index) {
