@@ -1,20 +1,14 @@
-import { availableParallelism } from 'node:os';
-import { setFlagsFromString } from 'node:v8';
 import { buildApp } from './app.js';
+import { tuneCollector } from './base/js-heap.js';
 import { messageOf } from './errors/problem.js';
 import type { Settings } from './settings.js';
 import type { Shutdown } from './shutdown.js';
 import type { GrpcServer } from './triton/grpc/server.js';
 
-const FEW_CORES = 4;
-
 /** Listens until SIGINT or SIGTERM. */
 export async function serve(settings: Settings): Promise<void> {
   const { host, port } = settings;
-  // Left alone, V8 lets garbage grow a heap to four times what is live, and that lies outside the budget.
-  setFlagsFromString('--heap-growing-percent=50');
-  // V8's helper threads have the main thread's priority. With few cores, a reader's garbage would keep it waiting.
-  if (availableParallelism() <= FEW_CORES) setFlagsFromString('--no-parallel-scavenge');
+  tuneCollector();
   const app = await buildApp(settings);
   try {
     // First, so that a server whose probe passes has both ports.

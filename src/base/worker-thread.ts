@@ -1,65 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { join } from 'node:path';
-import { getHeapStatistics, setFlagsFromString } from 'node:v8';
-import { runInNewContext } from 'node:vm';
 import { parentPort, type TransferListItem, Worker } from 'node:worker_threads';
 import { packageRoot } from './files.js';
-
-export interface HeapUsage {
-  usedBytes: number;
-  totalBytes: number;
-  limitBytes: number;
-}
-
-/** `collect` is a full collection. `shrink` also returns the emptied pages to the system, and is several times slower. */
-export type Cleaning = 'collect' | 'shrink';
-
-/** One thread's JavaScript heap. Asynchronous, since another thread's can only be reached by message. */
-export interface JsHeap {
-  usage(after?: Cleaning): Promise<HeapUsage>;
-}
-
-/** The threads beside the main one that run JavaScript. They come and go. */
-export interface OtherThreads {
-  heaps(): JsHeap[];
-  /** Ends those that have no work. */
-  stopIdle(): Promise<void>;
-}
-
-let gc: (() => void) | undefined;
-
-function collect(): void {
-  if (!gc) {
-    // The flag only reaches contexts made after it is set.
-    setFlagsFromString('--expose-gc');
-    gc = runInNewContext('gc') as () => void;
-  }
-  gc();
-}
-
-async function shrink(): Promise<void> {
-  // `gc()` keeps the young generation at its largest size. This is the one way from JavaScript to V8's
-  // low-memory collection, which does not. The session is in-process: no port opens.
-  const { Session } = await import('node:inspector/promises');
-  const session = new Session();
-  session.connect();
-  try {
-    await session.post('HeapProfiler.collectGarbage');
-  } finally {
-    // V8 still holds the session's lock while it delivers the answer.
-    await new Promise(setImmediate);
-    session.disconnect();
-  }
-}
-
-async function usage(after?: Cleaning): Promise<HeapUsage> {
-  if (after) collect();
-  if (after === 'shrink' && process.features.inspector) await shrink();
-  const heap = getHeapStatistics();
-  return { usedBytes: heap.used_heap_size, totalBytes: heap.total_heap_size, limitBytes: heap.heap_size_limit };
-}
-
-export const ownHeap: JsHeap = { usage };
+import { type Cleaning, type HeapUsage, type JsHeap, ownHeap } from './js-heap.js';
 
 type Order<Command> = { command: Command } | { heap: Cleaning | undefined };
 type Report<Event> = { ticket: number; reply: unknown } | { event: Event } | { topic: string; note: unknown };
@@ -152,7 +95,7 @@ export function obeyMainThread<Command, Event = never>(obey: (command: Command) 
   if (!port) throw new Error('This module runs as a worker thread.');
   const post = (report: Report<Event>) => port.postMessage(report);
   port.on('message', (order: Order<Command> & { ticket: number }) => {
-    const answer = 'heap' in order ? usage(order.heap) : obey(order.command);
+    const answer = 'heap' in order ? ownHeap.usage(order.heap) : obey(order.command);
     void Promise.resolve(answer).then((reply) => post({ ticket: order.ticket, reply }));
   });
   return (event) => post({ event });

@@ -15,7 +15,7 @@ import type {
 import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import type { Admission } from '../limits/admission.js';
-import { isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
+import { ifRoom, leaseWhenRoom } from '../limits/budget.js';
 import type { CallRecord, RecordedVersion } from '../stats/call-record.js';
 import { type CounterCells, countLatency, type LatencyCells } from '../stats/counters.js';
 import { noteFailure } from '../stats/outcomes.js';
@@ -292,12 +292,9 @@ export class Call<Version extends Runnable = Runnable> {
   /** Many tiny samples cost far more than their bytes. A block that is never touched stands in the budget for that. */
   private reserveFor(inputs: Batch['inputs']): void {
     const bytes = inputs.reduce((sum, { length }) => sum + length * BYTES_ABOUT_A_SAMPLE, 0);
-    try {
-      if (bytes > NEGLIGIBLE_BYTES && !this.reason) this.allocateNow(bytes, 'request', 'requests', { standsIn: true });
-    } catch (error) {
-      // With the pool full, the run waits for memory anyway.
-      if (!isOutOfMemory(error)) throw error;
-    }
+    if (bytes <= NEGLIGIBLE_BYTES || this.reason) return;
+    // With the pool full, the run waits for memory anyway.
+    ifRoom(() => this.allocateNow(bytes, 'request', 'requests', { standsIn: true }));
   }
 
   private freeAll(): void {

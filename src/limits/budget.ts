@@ -39,6 +39,16 @@ export const roomIn = (addon: Addon, settings: { hostMemoryLimit: number }, shar
 
 export const isOutOfMemory = (error: unknown) => (error as { code?: string } | undefined)?.code === 'out_of_memory';
 
+/** Undefined where the budget is full. */
+export function ifRoom<T>(allocate: () => T): T | undefined {
+  try {
+    return allocate();
+  } catch (error) {
+    if (isOutOfMemory(error)) return undefined;
+    throw error;
+  }
+}
+
 /** A lease at once if there is room, or else at its turn in the engine. */
 export function leaseWhenRoom(
   addon: Addon,
@@ -46,12 +56,7 @@ export function leaseWhenRoom(
   caller: number,
   request: LeaseRequest & Waiting,
 ): Lease | Promise<Lease> {
-  try {
-    return addon.allocateLease(pipeline, caller, request);
-  } catch (error) {
-    if (!isOutOfMemory(error)) throw error;
-    return addon.waitForLease(pipeline, caller, request);
-  }
+  return ifRoom(() => addon.allocateLease(pipeline, caller, request)) ?? addon.waitForLease(pipeline, caller, request);
 }
 
 /** Streams' messages outside the pools, which are the small, fragmented or slow ones. Each thread writes its own cell. */

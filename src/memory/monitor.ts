@@ -1,5 +1,5 @@
 import type { Addon } from '../addon/types.js';
-import { type Cleaning, type HeapUsage, type OtherThreads, ownHeap } from '../base/worker-thread.js';
+import { type Cleaning, type HeapUsage, type OtherThreads, ownHeap } from '../base/js-heap.js';
 import { memoryLimitBytes } from '../settings/system-limits.js';
 import { RecentPeaks } from './recent-peaks.js';
 import { gaugesOf, hostPoolBytes, memoryView, type Snapshot } from './report.js';

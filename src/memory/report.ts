@@ -1,5 +1,5 @@
 import type { MemoryReport } from '../addon/types.js';
-import type { HeapUsage } from '../base/worker-thread.js';
+import type { HeapUsage } from '../base/js-heap.js';
 import type { MemoryView } from './schemas.js';
 
 /** Everything that is measured, at one moment. */

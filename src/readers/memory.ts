@@ -2,7 +2,7 @@ import type { Addon, EngineError, Lease } from '../addon/types.js';
 import { unlessAborted } from '../base/promises.js';
 import { Problem } from '../errors/problem.js';
 import { formatBytes } from '../errors/wording.js';
-import { budgetOf, isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
+import { budgetOf, ifRoom, isOutOfMemory, leaseWhenRoom } from '../limits/budget.js';
 import type { Settings } from '../settings.js';
 import { DataError } from './errors.js';
 
@@ -81,12 +81,7 @@ export class ReaderMemory {
   standIn(bytes: number, purpose: string): Block | undefined {
     if (this.signal.aborted || bytes > this.maxBlockBytes) return undefined;
     const request = { bytes, purpose, share: 'ahead', standsIn: true, overShare: true } as const;
-    try {
-      return new Block(this.addon.allocateLease(this.pipeline, this.caller, request), this.addon);
-    } catch (error) {
-      if (isOutOfMemory(error)) return undefined;
-      throw error;
-    }
+    return ifRoom(() => new Block(this.addon.allocateLease(this.pipeline, this.caller, request), this.addon));
   }
 
   /** For the engine's work outside a run, which takes its own memory. If it finds none, it waits its turn for as much. */

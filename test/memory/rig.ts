@@ -2,7 +2,7 @@ import { dirname, join } from 'node:path';
 import { loadAddon, startEngine } from '../../src/addon/load.js';
 import { tableOf } from '../../src/addon/sample-table.js';
 import type { Addon, GraphNode } from '../../src/addon/types.js';
-import type { JsHeap } from '../../src/base/worker-thread.js';
+import type { JsHeap } from '../../src/base/js-heap.js';
 import { MemoryMonitor, INTERVAL_ITERATIONS } from '../../src/memory/monitor.js';
 
 const IN_FLIGHT = 8;

@@ -1,6 +1,6 @@
 // The server that the Python client starts where there is none. See docs/architecture.md.
 import { createServer } from 'node:net';
-import { setFlagsFromString } from 'node:v8';
+import { tuneCollector } from '../../base/js-heap.js';
 import type { Context } from '../context.js';
 import type { Outcome } from '../terminal.js';
 
@@ -32,7 +32,7 @@ function whileHeld(fd: number, greeting: string): Promise<void> {
 
 export async function privateServer(context: Context, fd: string): Promise<Outcome> {
   await context.buildEngine();
-  setFlagsFromString('--heap-growing-percent=30');
+  tuneCollector();
   const { withEmbedded } = await import('../embedded.js');
   const log = (line: string) => context.terminal.warn(line);
   await withEmbedded({ env: context.host.env, servesScripts: true, log }, ({ url }, token) =>

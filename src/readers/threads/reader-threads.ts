@@ -1,6 +1,7 @@
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 import type { Addon } from '../../addon/types.js';
-import { type JsHeap, type OtherThreads, WorkerThread } from '../../base/worker-thread.js';
+import type { JsHeap, OtherThreads } from '../../base/js-heap.js';
+import { WorkerThread } from '../../base/worker-thread.js';
 import type { Runnable } from '../../engine/call.js';
 import { type PlainProblem, Problem } from '../../errors/problem.js';
 import type { Settings } from '../../settings.js';

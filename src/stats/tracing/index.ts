@@ -1,7 +1,8 @@
 // Turns tracing on, by OpenTelemetry's standard variables. Without an endpoint, no part of the SDK is loaded.
 import { getEnvironmentData, setEnvironmentData } from 'node:worker_threads';
 import { endsWithin } from '../../base/promises.js';
-import { type JsHeap, notes, tellMainThread, WorkerThread } from '../../base/worker-thread.js';
+import type { JsHeap } from '../../base/js-heap.js';
+import { notes, tellMainThread, WorkerThread } from '../../base/worker-thread.js';
 import { messageOf } from '../../errors/problem.js';
 import { listOf } from '../../errors/wording.js';
 import { type EndedTrace, type Protocol, PROTOCOLS, type Sample } from './contract.js';

@@ -1,6 +1,7 @@
 import { MessagePort } from 'node:worker_threads';
 import type { Addon } from '../../addon/types.js';
-import { type JsHeap, type OtherThreads, WorkerThread } from '../../base/worker-thread.js';
+import type { JsHeap, OtherThreads } from '../../base/js-heap.js';
+import { WorkerThread } from '../../base/worker-thread.js';
 import type { StreamHandle } from '../../engine/pipeline.js';
 import { LooseBytes } from '../../limits/budget.js';
 import type { Settings } from '../../settings.js';
