@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "core/tensor.h"
 
 namespace headrace {
@@ -8,6 +10,12 @@ inline void require_dtype(DType given, DType wanted) {
   if (given == wanted) return;
   fail(code::kInvalidSample, "it takes ", name_of(wanted), ", but got ", name_of(given),
        "; decode or cast the input first");
+}
+
+// An audio signal may have further axes, as long as their size is 1.
+inline void require_one_channel(const Shape& shape) {
+  if (std::ranges::find(shape, shape.volume()) != shape.end()) return;
+  fail(code::kInvalidSample, "it takes one channel, but got shape ", shape, "; decode with `downmix`");
 }
 
 // A decoder's input.

@@ -1,4 +1,5 @@
 #include "ops/audio/kernels.h"
+#include "ops/input_checks.h"
 
 namespace headrace {
 
@@ -15,11 +16,13 @@ struct EnumWords<SignalBorder> {
 namespace audio {
 namespace {
 
-const Arg<double> kCoefficient("preemph_coeff", "The share of the previous sample to subtract.",
+const Arg<double> kCoefficient("preemph_coeff", "The fraction of the previous sample to subtract.",
                                {.fallback = 0.97, .per_sample = true});
-const Arg<SignalBorder> kBorder("border", "What stands before the first sample: 0, itself, or the second.",
+const Arg<SignalBorder> kBorder("border",
+                                "The value of `x[-1]`: 0 for `zero`, `x[0]` for `clamp`, and `x[1]` for `reflect`.",
                                 {.fallback = SignalBorder::kClamp});
-const Arg<DType> kDType("dtype", "The output's element type. Values are not scaled.", {.fallback = DType::kFloat32});
+const Arg<DType> kDType("dtype", "The output's element type. Values are not rescaled to its range.",
+                        {.fallback = DType::kFloat32});
 
 // The plan is the coefficient.
 class PreemphasisFilter : public TaskOperator<float> {
@@ -28,6 +31,7 @@ class PreemphasisFilter : public TaskOperator<float> {
 
  private:
   float plan(const Planning& sample) const override {
+    require_one_channel(sample.input().shape);
     sample.set_output({*dtype_, sample.input().shape, sample.input().layout});
     return static_cast<float>(sample.args.get(kCoefficient));
   }
@@ -47,8 +51,9 @@ class PreemphasisFilter : public TaskOperator<float> {
 
 const Registration kRegistration({
     .name = "preemphasis_filter",
-    .doc = "Subtracts a share of each sample from the next, in float32. As in DALI, all axes count as one, so give it "
-           "one channel. Within 1 level or 1e-6 of the largest value of DALI, whichever is more.",
+    .doc = "Applies pre-emphasis to mono audio: `y[t] = x[t] - preemph_coeff * x[t - 1]`, in float32. It rejects "
+           "several channels, which DALI would mix into each other. It matches DALI to within 1e-6 of the largest "
+           "value, or 1 level if that is more.",
     .args = {&kCoefficient, &kBorder, &kDType},
     .create = create<PreemphasisFilter>,
 });

@@ -10,14 +10,16 @@ namespace headrace::audio {
 namespace {
 
 constexpr double kLongestWindow = 65536;
-const Arg<int64_t> kNfft("nfft", "The transform's size, by default `window_length`. It gives `nfft / 2 + 1` bins.",
+const Arg<int64_t> kNfft("nfft", "The FFT size, by default `window_length`. The output has `nfft / 2 + 1` bins.",
                          {.minimum = 1, .maximum = kLongestWindow});
-const Arg<int64_t> kWindowLength("window_length", "The samples in a window.",
+const Arg<int64_t> kWindowLength("window_length", "The window length, in samples.",
                                  {.fallback = 512, .minimum = 1, .maximum = kLongestWindow});
-const Arg<int64_t> kWindowStep("window_step", "The samples from one window to the next.",
+const Arg<int64_t> kWindowStep("window_step", "The hop length, in samples.",
                                {.fallback = 256, .minimum = 1, .maximum = 0x1p31});
-const Arg<Floats> kWindowFn("window_fn", "A weight for each sample in a window. By default, DALI's Hann window.");
-const Arg<int64_t> kPower("power", "1 for amplitude, 2 for power.", {.fallback = 2, .minimum = 1, .maximum = 2});
+const Arg<Floats> kWindowFn("window_fn",
+                            "The window function, as `window_length` weights. The default is DALI's Hann window.");
+const Arg<int64_t> kPower("power", "The exponent: 1 for magnitude, and 2 for power.",
+                          {.fallback = 2, .minimum = 1, .maximum = 2});
 const Arg<bool> kCenterWindows("center_windows", "Pads the signal, to centre windows on multiples of `window_step`.",
                                {.fallback = true});
 const Arg<bool> kReflectPadding("reflect_padding", "Pads with the mirrored signal, not with zeros.",
@@ -26,7 +28,7 @@ const Arg<std::string> kLayout("layout", "`ft` (the default) puts frequency firs
 
 constexpr double kLongestSpectrum = 1 << 20;
 const Arg<int64_t> kSpectrumSize("nfft",
-                                 "The transform's size, by default the axis's extent. It gives `nfft / 2 + 1` bins.",
+                                 "The FFT size, by default the length of the axis. The output has `nfft / 2 + 1` bins.",
                                  {.minimum = 1, .maximum = kLongestSpectrum});
 const Arg<int64_t> kAxis("axis", "The axis to transform, with -1 as the last.",
                          {.fallback = -1, .minimum = -kMaxRank, .maximum = kMaxRank - 1});
@@ -308,9 +310,7 @@ class Spectrogram : public TaskOperator<int64_t> {
     require_dtype(input.dtype, DType::kFloat32);
     const int64_t length = input.shape.volume(), least = centred_ ? 1 : window_length_;
     if (length < least) fail(code::kInvalidSample, "the signal has ", length, " samples; pad it to at least ", least);
-    if (std::ranges::find(input.shape, length) == input.shape.end()) {
-      fail(code::kInvalidSample, "it takes one channel, but got shape ", input.shape, "; decode with `downmix`");
-    }
+    require_one_channel(input.shape);
     const int64_t windows = (centred_ ? length : length - window_length_) / step_ + 1;
     sample.set_output({DType::kFloat32, layout_ == "ft" ? Shape{bins_, windows} : Shape{windows, bins_}, layout_});
     return windows;
@@ -405,16 +405,16 @@ class PowerSpectrum : public TaskOperator<int> {
 
 const Registration kPowerSpectrum({
     .name = "power_spectrum",
-    .doc = "The Fourier transform of float32 along one axis, as power or amplitude. Zeros pad the axis to `nfft`. "
-           "Within 1e-5 of the largest value of DALI.",
+    .doc = "Computes the power or magnitude spectrum of a float32 signal along one axis, which is zero-padded to "
+           "`nfft`. It matches DALI to within 1e-5 of the largest value.",
     .args = {&kSpectrumSize, &kAxis, &kPower},
     .create = create<PowerSpectrum>,
 });
 
 const Registration kRegistration({
     .name = "spectrogram",
-    .doc = "The short-time Fourier transform of one channel of float32, as power or amplitude. An even `nfft` with no "
-           "prime factor above 5 is the fastest. Within 1e-5 of the largest value of DALI.",
+    .doc = "Computes the power or magnitude spectrogram of a mono float32 signal. It is fastest if `nfft` is even and "
+           "has no prime factor above 5. It matches DALI to within 1e-5 of the largest value.",
     .args = {&kNfft, &kWindowLength, &kWindowStep, &kWindowFn, &kPower, &kCenterWindows, &kReflectPadding, &kLayout},
     .create = create<Spectrogram>,
 });

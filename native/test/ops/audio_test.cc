@@ -172,6 +172,7 @@ DEVICE_TEST("audio operators name what is wrong") {
     return contains(complaint(device, {link}, stereo), words);
   };
   CHECK(says({"spectrogram"}, "decode with `downmix`"));
+  CHECK(says({"preemphasis_filter"}, "decode with `downmix`"));
   CHECK(says({"spectrogram", {{"center_windows", 0}}}, "at least 512"));
   CHECK(says({"spectrogram", {{"nfft", 400}}}, "at least `window_length`"));
   CHECK(says({"audio_resample", {{"in_rate", 1}}}, "give both rates"));

@@ -82,7 +82,7 @@ def audio_resample(rng):
 def preemphasis_filter(rng):
     source, target = (pick(rng, ["FLOAT", "FLOAT", *TYPES]) for _ in range(2))
     args = {"preemph_coeff": each(rng, 0, 1), "border": pick(rng, ["zero", "clamp", "reflect"]), "dtype": target}
-    batch = signals(rng, TYPES[source], least=2, channels=pick(rng, [(), (2,)]))
+    batch = signals(rng, TYPES[source], least=2, channels=pick(rng, [(), (1,)]))
     return of_largest(like_dali("preemphasis_filter", [batch], args), 1e-6, least=target != "FLOAT")
 
 
