@@ -16,7 +16,8 @@ struct EnumWords<Compat> {
 };
 
 // List this among an operator's arguments, and its nodes get the spec's `compat` unless they give their own.
-inline const Arg<Compat> kCompat("compat", "Whose pixels and rounding to follow; by default the spec's `compat`.",
+inline const Arg<Compat> kCompat("compat",
+                                 "The library whose pixels and rounding to match. The default is the spec's `compat`.",
                                  {.fallback = Compat::kDali});
 
 // PyTorch's pipelines also open their files with Pillow, and its resize is Pillow's with other weights.

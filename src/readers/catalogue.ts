@@ -32,51 +32,66 @@ export const MAX_OUTPUTS = 256;
 
 /** What decides which samples a stream gets. Readers that go side by side must agree on these. */
 export const ORDER_ARGUMENTS: ArgumentSchema[] = [
-  flag('random_shuffle', 'Gives each epoch a fresh order.'),
+  flag('random_shuffle', 'Shuffles the samples anew in each epoch.'),
   flag(
     'shuffle_after_epoch',
-    'Shuffles as `random_shuffle` does, and deals new shards each epoch even with `stick_to_shard`.',
+    'Shuffles as `random_shuffle` does, and redistributes samples among the shards in each epoch, even with ' +
+      '`stick_to_shard`.',
   ),
-  argument('seed', 'int', "Takes the place of the pipeline's seed for the order, unless it is negative."),
-  argument('shard_id', 'int', "The default of a stream's `shard_id`.", { default: 0, minimum: 0 }),
-  argument('num_shards', 'int', "The default of a stream's `num_shards`.", {
+  argument('seed', 'int', "The seed for shuffling. If it is unset or negative, the pipeline's seed is used."),
+  argument('shard_id', 'int', 'The shard to read, unless the stream sets its own `shard_id`.', {
+    default: 0,
+    minimum: 0,
+  }),
+  argument('num_shards', 'int', 'The number of shards, unless the stream sets its own `num_shards`.', {
     default: 1,
     minimum: 1,
     maximum: MAX_SHARDS,
   }),
-  flag('stick_to_shard', 'Keeps a stream on its shard. Otherwise it moves on by one each epoch.'),
-  flag('pad_last_batch', "Makes `fill` the default of a stream's `last_batch`."),
+  flag('stick_to_shard', 'Keeps a stream on the same shard. By default it moves to the next shard in each epoch.'),
+  flag('pad_last_batch', 'Fills the last batch, unless the stream sets its own `last_batch`.'),
 ];
 
-const directArgument = flag('use_o_direct', 'Reads local files from storage each time, past the page cache.');
+const directArgument = flag('use_o_direct', 'Reads local files with `O_DIRECT`, bypassing the page cache.');
 
 const depthArgument = argument(
   'prefetch_queue_depth',
   'int',
-  "The batches that it loads ahead, where that is more than the spec's field of this name. It counts up to 1,024.",
+  "The number of batches to prefetch, up to 1,024. It applies only if it exceeds the spec's " +
+    '`prefetch_queue_depth`.',
   { minimum: 0 },
 );
 
 const windowArguments = (bytes: number) => [
-  argument('initial_fill', 'int', 'The most samples that are shuffled together.', {
+  argument('initial_fill', 'int', 'The size of the shuffle window, in samples.', {
     default: 1024,
     minimum: 1,
     maximum: 1_000_000,
   }),
-  argument('window_bytes', 'int', 'A window also ends once it has this many bytes, with 1,024 added for each sample.', {
-    default: bytes,
-    minimum: 1,
-  }),
+  argument(
+    'window_bytes',
+    'int',
+    'Also ends the shuffle window once it holds this many bytes, counting 1,024 extra bytes for each sample.',
+    {
+      default: bytes,
+      minimum: 1,
+    },
+  ),
 ];
 
 const MIX_ARGUMENTS = [
-  argument('weights', 'float', 'One for each path, which then is a source of a shuffled mix.', {
+  argument('weights', 'float', 'A weight for each path. The paths are then mixed at random in these proportions.', {
     list: true,
     minimum: 0,
   }),
-  argument('epoch_size', 'int', 'The samples in an epoch of a mix, whose sources then start over as they end.', {
-    minimum: 1,
-  }),
+  argument(
+    'epoch_size',
+    'int',
+    'The number of samples in an epoch of a weighted mix. A source that runs out then starts again.',
+    {
+      minimum: 1,
+    },
+  ),
 ];
 
 const TUNING_ARGUMENTS = ignored(

@@ -17,15 +17,25 @@ const RATE = { minimum: 1000, maximum: 768_000 };
 export const isLiveInput = (op: string) => VIDEO_NAMES.includes(op) || op === AUDIO_NAME;
 
 const lastPolicy = (what: string) =>
-  argument('last_sequence_policy', 'enum', `What becomes of ${what} that is left short. \`pad\` adds zeros.`, {
-    default: 'partial',
-    values: [word('partial'), word('pad'), word('drop')],
-  });
+  argument(
+    'last_sequence_policy',
+    'enum',
+    `What happens to ${what} that is cut short, as at the end of the stream. \`pad\` adds zeros.`,
+    {
+      default: 'partial',
+      values: [word('partial'), word('pad'), word('drop')],
+    },
+  );
 
 const VIDEO_ARGUMENTS = [
-  argument('sequence_length', 'int', 'The frames in a sample.', { default: 1, ...COUNT }),
-  argument('step', 'int', 'The frames from one sample to the next; `sequence_length` by default.', COUNT),
-  argument('fps', 'float', 'Keeps only the first frame in each of this many parts of a second.', {
+  argument('sequence_length', 'int', 'The number of frames in a sample.', { default: 1, ...COUNT }),
+  argument(
+    'step',
+    'int',
+    'The distance in frames between the starts of samples. The default is `sequence_length`.',
+    COUNT,
+  ),
+  argument('fps', 'float', 'Limits the frame rate, by keeping only the first frame of every `1 / fps` seconds.', {
     minimum: 1e-6,
     maximum: 1e4,
   }),
@@ -33,16 +43,24 @@ const VIDEO_ARGUMENTS = [
 ];
 
 const AUDIO_ARGUMENTS = [
-  argument('window_seconds', 'float', 'The length of a sample.', { default: 1, ...SECONDS }),
-  argument('step_seconds', 'float', 'From one window to the next; `window_seconds` by default.', SECONDS),
+  argument('window_seconds', 'float', 'The length of a window in seconds.', { default: 1, ...SECONDS }),
+  argument(
+    'step_seconds',
+    'float',
+    'The time between the starts of windows. The default is `window_seconds`.',
+    SECONDS,
+  ),
   argument('sample_rate', 'int', 'Resamples to this rate in hertz, as `decoders.audio` does.', RATE),
   flag('downmix', 'Averages the channels, and drops their axis.'),
   lastPolicy('a window'),
-  argument('pcm_dtype', 'enum', 'The bytes are little-endian samples of this type, with no header.', {
+  argument('pcm_dtype', 'enum', 'Reads the bytes as raw little-endian PCM of this type.', {
     values: [word('uint8'), word('int16'), word('int24'), word('int32'), word('float32', 'float'), word('float64')],
   }),
-  argument('pcm_rate', 'int', 'The rate of such samples, in hertz.', RATE),
-  argument('pcm_channels', 'int', 'Their interleaved channels; 1 by default.', { minimum: 1, maximum: 64 }),
+  argument('pcm_rate', 'int', 'The sampling rate of raw PCM, in hertz.', RATE),
+  argument('pcm_channels', 'int', 'The number of interleaved channels in raw PCM, which is 1 by default.', {
+    minimum: 1,
+    maximum: 64,
+  }),
 ];
 
 export function liveSchemas(operators: readonly OperatorSchema[]): OperatorSchema[] {
@@ -51,13 +69,16 @@ export function liveSchemas(operators: readonly OperatorSchema[]): OperatorSchem
     const doc =
       index > 0
         ? "DALI's name for `inputs.video`."
-        : "A live video, whose bytes go on from message to message of a stream. It gives sequences of frames as uint8 FHWC in RGB, and each frame's time in seconds, which is -1 for padding. With the arguments of `resize`, frames are resized as they are converted.";
+        : 'Declares a live video input, whose bytes continue across the messages of a stream. It returns sequences of ' +
+          "uint8 RGB frames in FHWC layout, and each frame's time in seconds, which is -1 for padding. With the " +
+          'arguments of `resize`, frames are resized during colour conversion.';
     const tuning = ignored('affine', 'blocking', 'bytes_per_sample_hint', 'name', 'no_copy', 'preserve');
     const args = [...VIDEO_ARGUMENTS, ...resizeArguments(operators), ...tuning];
     return { ...common, name, doc, devices: ['cpu', 'gpu'], args };
   });
   const doc =
-    "Live sound, whose bytes go on from message to message of a stream. It gives windows of float32 from -1 to 1 as [time, channels], and each window's start in seconds.";
+    'Declares a live audio input, whose bytes continue across the messages of a stream. It returns float32 ' +
+    "windows of shape [time, channels] with values from -1 to 1, and each window's start time in seconds.";
   return [
     ...videos,
     { ...common, name: AUDIO_NAME, doc, devices: ['cpu'], args: [...AUDIO_ARGUMENTS, ...ignored('name')] },

@@ -1,10 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { slug } from 'github-slugger';
 import t from 'tap';
 import { loadAddon } from '../../src/addon/load.js';
+import type { ArgumentSchema } from '../../src/addon/types.js';
 import { packageRoot } from '../../src/base/files.js';
 import { allOperators } from '../../src/engine/compile.js';
 import { generatedFiles } from '../../src/reference/generated.js';
+import { anchorOf } from '../../src/reference/pages/operators.js';
 import { Service } from '../support/service.js';
 
 const read = (path: string) => readFileSync(join(packageRoot, path), 'utf8');
@@ -15,26 +18,35 @@ t.test('generated files are up to date', async (t) => {
   }
 });
 
-t.test("the operators' page shows each argument of each operator, or names the operator that shows it", async (t) => {
-  const sections = new Map(
-    read('docs/operators.md')
-      .split('\n## ')
-      .map((text) => [text.split('\n')[0], text]),
-  );
-  const rowOf = (operator = '', argument: string) =>
-    sections
-      .get(operator)
-      ?.split('\n')
-      .find((line) => line.startsWith(`| \`${argument}\` |`));
-  const missing = allOperators(loadAddon()).flatMap(({ name, args }) =>
-    args.flatMap(({ name: argument, support, doc }) => {
-      const lender = new RegExp(`^It takes these arguments of \\[\`(.+?)\`.*\`${argument}\``, 'm');
-      const row = rowOf(name, argument) ?? rowOf(lender.exec(sections.get(name) ?? '')?.[1], argument);
-      return support !== 'supported' || row?.replaceAll('\\|', '|').includes(doc) ? [] : `${name} ${argument}`;
-    }),
-  );
-  t.same(missing, []);
-});
+t.test(
+  "the operators' page has each sentence and argument of each operator, in its section or by a link",
+  async (t) => {
+    const sections = new Map(
+      read('docs/operators.md')
+        .replaceAll('\\|', '|')
+        .split('\n## ')
+        .map((text) => [`#${slug(text.split('\n')[0] ?? '')}`, text]),
+    );
+    const missing = allOperators(loadAddon()).flatMap(({ name, doc, args }) => {
+      const section = sections.get(anchorOf(name)) ?? '';
+      const isShown = ({ name: argument, doc: meaning }: ArgumentSchema) => {
+        const lender = new RegExp(`^It takes these arguments of .*?\\((#.+?)\\).*\`${argument}\``, 'm').exec(section);
+        const common = /#arguments-of-every-reader/.exec(section);
+        const lines = [section, sections.get(lender?.[1] ?? ''), sections.get(common?.[0] ?? '')]
+          .join('\n')
+          .split('\n');
+        const start = `| \`${argument.replace(/_\d$/, '_0')}\` |`;
+        if (argument === 'seed' && section.includes('It takes a `seed`.')) return true;
+        return lines.some((line) => line.startsWith(start) && line.includes(meaning));
+      };
+      return [
+        ...doc.split(/(?<=\.) /).filter((sentence) => !section.includes(sentence)),
+        ...args.filter((argument) => argument.support === 'supported' && !isShown(argument)).map((each) => each.name),
+      ].map((what) => `${name}: ${what}`);
+    });
+    t.same(missing, []);
+  },
+);
 
 t.test('the server describes itself', async (t) => {
   const service = await Service.start(t);

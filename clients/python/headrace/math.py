@@ -17,13 +17,13 @@ def abs(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: objec
 
 @_takes_lists
 def acos(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The inverse cosine, in radians. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The inverse cosine, in radians. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.acos", locals(), 1))
 
 @_takes_lists
 def acosh(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The inverse hyperbolic cosine. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The inverse hyperbolic cosine. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.acosh", locals(), 1))
 
@@ -35,61 +35,61 @@ def add(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_s
 
 @_takes_lists
 def asin(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The inverse sine, in radians. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The inverse sine, in radians. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.asin", locals(), 1))
 
 @_takes_lists
 def asinh(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The inverse hyperbolic sine. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The inverse hyperbolic sine. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.asinh", locals(), 1))
 
 @_takes_lists
 def atan(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The inverse tangent, in radians. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The inverse tangent, in radians. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.atan", locals(), 1))
 
 @_takes_lists
 def atan2(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The angle in radians of a point, from its y and then its x. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The angle in radians of a point, from its y and then its x. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.atan2", locals(), 1))
 
 @_takes_lists
 def atanh(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The inverse hyperbolic tangent. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The inverse hyperbolic tangent. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.atanh", locals(), 1))
 
 @_takes_lists
 def bitand(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The bits that both inputs have: DALI's `&`. Shapes broadcast as in NumPy, and types are promoted as in DALI. It takes integers and bool.
+    """Bitwise AND, written `&`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Inputs must be integers or bool.
     """
     return _cast("_Node", _call("math.bitand", locals(), 1))
 
 @_takes_lists
 def bitor(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The bits that either input has: DALI's `|`. Shapes broadcast as in NumPy, and types are promoted as in DALI. It takes integers and bool.
+    """Bitwise OR, written `|`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Inputs must be integers or bool.
     """
     return _cast("_Node", _call("math.bitor", locals(), 1))
 
 @_takes_lists
 def bitxor(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The bits that just one input has: DALI's `^`. Shapes broadcast as in NumPy, and types are promoted as in DALI. It takes integers and bool.
+    """Bitwise XOR, written `^`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Inputs must be integers or bool.
     """
     return _cast("_Node", _call("math.bitxor", locals(), 1))
 
 @_takes_lists
 def cbrt(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The cube root. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The cube root. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.cbrt", locals(), 1))
 
 @_takes_lists
 def ceil(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Rounds up to a whole number. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """Rounds up to a whole number. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.ceil", locals(), 1))
 
@@ -101,49 +101,49 @@ def clamp(_input0: _Input, _input1: _Input, _input2: _Input, /, *, seed: object 
 
 @_takes_lists
 def cos(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The cosine of an angle in radians. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The cosine of an angle in radians. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.cos", locals(), 1))
 
 @_takes_lists
 def cosh(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The hyperbolic cosine. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The hyperbolic cosine. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.cosh", locals(), 1))
 
 @_takes_lists
 def div(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The first input over the second: DALI's `/`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The first input over the second: DALI's `/`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.div", locals(), 1))
 
 @_takes_lists
 def eq(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Whether the first input is equal to the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Integers compare exactly, whatever their signs. NaN is in no order, though DALI puts it above negative integers.
+    """Whether the first input is equal to the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Signed and unsigned integers compare exactly. NaN is unordered, whereas DALI ranks it above negative integers.
     """
     return _cast("_Node", _call("math.eq", locals(), 1))
 
 @_takes_lists
 def exp(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """e to the power of the input. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """e to the power of the input. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.exp", locals(), 1))
 
 @_takes_lists
 def fabs(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The absolute value. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The absolute value. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.fabs", locals(), 1))
 
 @_takes_lists
 def fdiv(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Another name for `math.div`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """Another name for `math.div`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.fdiv", locals(), 1))
 
 @_takes_lists
 def floor(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Rounds down to a whole number. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """Rounds down to a whole number. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.floor", locals(), 1))
 
@@ -155,49 +155,49 @@ def floordiv(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_
 
 @_takes_lists
 def fpow(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The first input to the power of the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The first input to the power of the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.fpow", locals(), 1))
 
 @_takes_lists
 def geq(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Whether the first input is at least the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Integers compare exactly, whatever their signs. NaN is in no order, though DALI puts it above negative integers.
+    """Whether the first input is at least the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Signed and unsigned integers compare exactly. NaN is unordered, whereas DALI ranks it above negative integers.
     """
     return _cast("_Node", _call("math.geq", locals(), 1))
 
 @_takes_lists
 def gt(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Whether the first input is greater than the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Integers compare exactly, whatever their signs. NaN is in no order, though DALI puts it above negative integers.
+    """Whether the first input is greater than the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Signed and unsigned integers compare exactly. NaN is unordered, whereas DALI ranks it above negative integers.
     """
     return _cast("_Node", _call("math.gt", locals(), 1))
 
 @_takes_lists
 def leq(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Whether the first input is at most the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Integers compare exactly, whatever their signs. NaN is in no order, though DALI puts it above negative integers.
+    """Whether the first input is at most the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Signed and unsigned integers compare exactly. NaN is unordered, whereas DALI ranks it above negative integers.
     """
     return _cast("_Node", _call("math.leq", locals(), 1))
 
 @_takes_lists
 def log(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The natural logarithm. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The natural logarithm. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.log", locals(), 1))
 
 @_takes_lists
 def log10(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The logarithm to base 10. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The logarithm to base 10. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.log10", locals(), 1))
 
 @_takes_lists
 def log2(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The logarithm to base 2. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The logarithm to base 2. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.log2", locals(), 1))
 
 @_takes_lists
 def lt(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Whether the first input is less than the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Integers compare exactly, whatever their signs. NaN is in no order, though DALI puts it above negative integers.
+    """Whether the first input is less than the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Signed and unsigned integers compare exactly. NaN is unordered, whereas DALI ranks it above negative integers.
     """
     return _cast("_Node", _call("math.lt", locals(), 1))
 
@@ -233,13 +233,13 @@ def neg(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: objec
 
 @_takes_lists
 def neq(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """Whether the first input is not equal to the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Integers compare exactly, whatever their signs. NaN is in no order, though DALI puts it above negative integers.
+    """Whether the first input is not equal to the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Signed and unsigned integers compare exactly. NaN is unordered, whereas DALI ranks it above negative integers.
     """
     return _cast("_Node", _call("math.neq", locals(), 1))
 
 @_takes_lists
 def plus(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The input as it is: DALI's unary `+`.
+    """The input unchanged, written as a unary `+`.
     """
     return _cast("_Node", _call("math.plus", locals(), 1))
 
@@ -251,25 +251,25 @@ def pow(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_s
 
 @_takes_lists
 def rsqrt(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """One over the square root. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """One over the square root. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.rsqrt", locals(), 1))
 
 @_takes_lists
 def sin(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The sine of an angle in radians. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The sine of an angle in radians. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.sin", locals(), 1))
 
 @_takes_lists
 def sinh(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The hyperbolic sine. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The hyperbolic sine. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.sinh", locals(), 1))
 
 @_takes_lists
 def sqrt(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The square root. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The square root. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.sqrt", locals(), 1))
 
@@ -281,12 +281,12 @@ def sub(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_s
 
 @_takes_lists
 def tan(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The tangent of an angle in radians. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The tangent of an angle in radians. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.tan", locals(), 1))
 
 @_takes_lists
 def tanh(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The hyperbolic tangent. Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.
+    """The hyperbolic tangent. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.tanh", locals(), 1))

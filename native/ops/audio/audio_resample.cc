@@ -6,7 +6,7 @@ namespace {
 constexpr ArgOptions<double> kRate = {.per_sample = true, .minimum = 0, .maximum = 1e12};
 const Arg<double> kInRate("in_rate", "The input's sampling rate, in the unit of `out_rate`.", kRate);
 const Arg<double> kOutRate("out_rate", "The output's sampling rate.", kRate);
-const Arg<double> kScale("scale", "The output's rate over the input's.", kRate);
+const Arg<double> kScale("scale", "The output rate divided by the input rate.", kRate);
 const Arg<int64_t> kOutLength("out_length", "The output's length.", {.per_sample = true, .minimum = 0});
 const Arg<DType> kDType("dtype",
                         "The output's element type, by default the input's. Values are scaled to its range, "
@@ -64,9 +64,8 @@ class AudioResample : public TaskOperator<double> {
 
 const Registration kRegistration({
     .name = "audio_resample",
-    .doc =
-        "Resamples [time] or [time, channels] with a sinc filter under a Hann window, in float32. Without `antialias`, "
-        "it is within 1 level or 1e-4 of full scale of DALI, whichever is more.",
+    .doc = "Resamples audio of shape [time] or [time, channels], with a Hann-windowed sinc filter in float32. Without "
+           "`antialias`, it matches DALI to within 1e-4 of full scale, or 1 level if that is more.",
     .args = {&kInRate, &kOutRate, &kScale, &kOutLength, &kQuality, &kAntialias, &kDType},
     .create = create<AudioResample>,
 });

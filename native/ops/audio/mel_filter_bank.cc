@@ -20,12 +20,13 @@ namespace {
 const Arg<int64_t> kFilters("nfilter", "The number of filters.", {.fallback = 128, .minimum = 1, .maximum = 16384});
 const Arg<double> kSampleRate("sample_rate", "The signal's sampling rate, in hertz.",
                               {.fallback = 44100, .minimum = 1, .maximum = 1e12});
-const Arg<double> kLow("freq_low", "Where the first filter starts.", {.fallback = 0, .minimum = 0});
-const Arg<double> kHigh("freq_high", "Where the last filter ends. 0 means half of `sample_rate`.",
+const Arg<double> kLow("freq_low", "The lowest frequency, in hertz.", {.fallback = 0, .minimum = 0});
+const Arg<double> kHigh("freq_high", "The highest frequency, in hertz. 0 means half of `sample_rate`.",
                         {.fallback = 0, .minimum = 0});
 const Arg<bool> kNormalize("normalize", "Gives each filter an area of 1, not a peak of 1.", {.fallback = true});
-const Arg<MelFormula> kFormula("mel_formula", "`slaney` is linear up to 1 kHz, as in librosa. `htk` is never linear.",
-                               {.fallback = MelFormula::kSlaney});
+const Arg<MelFormula> kFormula(
+    "mel_formula", "The mel scale. `slaney` is linear below 1 kHz, as in librosa, and `htk` is logarithmic throughout.",
+    {.fallback = MelFormula::kSlaney});
 
 // Slaney's scale reaches 15 at 1 kHz, and then takes 27 steps for each factor of 6.4.
 double to_mel(double hertz, MelFormula formula) {
@@ -94,8 +95,8 @@ class MelFilterBank : public TaskOperator<int> {
 
 const Registration kRegistration({
     .name = "mel_filter_bank",
-    .doc = "Sums a float32 spectrogram's bins under triangular filters, evenly spaced on the mel scale. Frequency is "
-           "the axis `f`, or without a layout the last but one. Within 1e-4 of the largest value of DALI.",
+    .doc = "Converts a float32 spectrogram to a mel spectrogram, with triangular filters. The frequency axis is `f`, "
+           "or the second to last if there is no layout. It matches DALI to within 1e-4 of the largest value.",
     .args = {&kFilters, &kSampleRate, &kLow, &kHigh, &kNormalize, &kFormula},
     .create = create<MelFilterBank>,
 });

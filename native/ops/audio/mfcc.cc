@@ -10,11 +10,10 @@ namespace {
 
 constexpr int64_t kMostWeights = 1 << 20;
 
-const Arg<int64_t> kCount("n_mfcc", "How many coefficients to keep. There are no more than the axis has bands.",
+const Arg<int64_t> kCount("n_mfcc", "The number of coefficients to keep, up to the number of mel bands.",
                           {.fallback = 20, .minimum = 1});
 const Arg<int64_t> kType("dct_type", "The type of the cosine transform.", {.fallback = 2, .minimum = 1, .maximum = 4});
-const Arg<bool> kNormalize("normalize", "Makes the transform orthonormal, for the types from 2 on.",
-                           {.fallback = false});
+const Arg<bool> kNormalize("normalize", "Makes the DCT orthonormal. It applies to types 2 to 4.", {.fallback = false});
 const Arg<int64_t> kAxis("axis", "The axis of the bands, with -1 as the last.",
                          {.fallback = 0, .minimum = -kMaxRank, .maximum = kMaxRank - 1});
 const Arg<double> kLifter(
@@ -93,8 +92,8 @@ class Mfcc : public TaskOperator<int> {
 
 const Registration kRegistration({
     .name = "mfcc",
-    .doc = "Gives the cepstral coefficients of a float32 mel spectrogram, by a discrete cosine transform along one "
-           "axis. Within 1e-5 of the largest value of DALI.",
+    .doc = "Computes MFCCs from a float32 mel spectrogram, with a discrete cosine transform (DCT) along one axis. It "
+           "matches DALI to within 1e-5 of the largest value.",
     .args = {&kCount, &kType, &kNormalize, &kAxis, &kLifter},
     .create = create<Mfcc>,
 });

@@ -6,18 +6,19 @@
 namespace headrace::audio {
 namespace {
 
-const Arg<double> kCutoff("cutoff_db", "A window is silent if its power is below the reference by more than this.",
+const Arg<double> kCutoff("cutoff_db",
+                          "A window is silent if its power, in decibels relative to `reference_power`, is below this.",
                           {.fallback = -60, .per_sample = true, .minimum = -1000, .maximum = 1000});
-const Arg<double> kReference("reference_power", "The power of 0 dB. With 0, it is that of the loudest window.",
+const Arg<double> kReference("reference_power",
+                             "The power that counts as 0 dB. 0 means the power of the loudest window.",
                              {.fallback = 0, .per_sample = true, .minimum = 0});
-const Arg<int64_t> kWindow("window_length", "The samples in the sliding window.",
+const Arg<int64_t> kWindow("window_length", "The length of the sliding window, in samples.",
                            {.fallback = 2048, .minimum = 1, .maximum = 1 << 20});
-const Arg<int64_t> kInterval(
-    "reset_interval",
-    "From `window_length` to 65,536, it sums a float32 signal as DALI's CPU does: in float32, and afresh after so many "
-    "samples. Rounding then leaves power behind a loud stretch, so up to that much silence may stay. Imported "
-    "pipelines get 8,192.",
-    {.fallback = -1, .minimum = -1});
+const Arg<int64_t> kInterval("reset_interval",
+                             "A value from `window_length` to 65,536 reproduces DALI's CPU operator, which keeps a "
+                             "running float32 sum and resets it after this many samples. Rounding errors can then keep "
+                             "up to that much silence after a loud passage. Imported DALI pipelines use 8,192.",
+                             {.fallback = -1, .minimum = -1});
 constexpr int64_t kLongestInterval = 1 << 16;
 
 class NonsilentRegion : public TaskOperator<SilenceSearch>, public Summary {
@@ -66,10 +67,9 @@ class NonsilentRegion : public TaskOperator<SilenceSearch>, public Summary {
 
 const Registration kRegistration({
     .name = "nonsilent_region",
-    .doc =
-        "Finds the part of a signal between its leading and trailing silence, and gives its start and its length as "
-        "int32, for `slice`. Both are 0 if all is silent. Power is summed in float64, so where it crosses the cutoff "
-        "slowly, an end may lie 2 samples from DALI's.",
+    .doc = "Finds the region between a signal's leading and trailing silence, and returns its int32 start and length "
+           "for `slice`. Both are 0 for a silent signal. Power is summed in float64, so the ends can differ from "
+           "DALI's by 2 samples if the power crosses the cutoff slowly.",
     .outputs = 2,
     .args = {&kCutoff, &kReference, &kWindow, &kInterval},
     .create = create<NonsilentRegion>,

@@ -9,9 +9,7 @@ inline const Arg<double> kQuality("quality",
                                   {.fallback = 50, .minimum = 0, .maximum = 100});
 
 inline const Arg<bool> kAntialias(
-    "antialias",
-    "Where the rate falls, widens the filter to remove what the new rate cannot hold. DALI does not, so there those "
-    "frequencies come out as lower ones.",
+    "antialias", "Applies a low-pass filter before downsampling. DALI does not, so its high frequencies alias.",
     {.fallback = true});
 
 // Interleaved signals. `step` is the distance between outputs, in input samples.

@@ -51,7 +51,8 @@ class ToDecibels : public TaskOperator<std::nullptr_t> {
 
 const Registration kRegistration({
     .name = "to_decibels",
-    .doc = "Gives `multiplier * log10(input / reference)` for float32, and at least `cutoff_db`. Within 1e-4 of DALI.",
+    .doc = "Converts float32 values to decibels, as `multiplier * log10(input / reference)` with a floor of "
+           "`cutoff_db`. It matches DALI to within 1e-4.",
     .args = {&kMultiplier, &kReference, &kCutoff},
     .create = create<ToDecibels>,
 });

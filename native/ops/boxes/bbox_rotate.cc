@@ -23,20 +23,23 @@ namespace {
 
 constexpr double kLongestSide = 1 << 28;
 
-const Arg<double> kAngle("angle", "In degrees, counter-clockwise.", {.required = true, .per_sample = true});
+const Arg<double> kAngle("angle", "The counter-clockwise angle in degrees.", {.required = true, .per_sample = true});
 const Arg<Ints> kImageShape("input_shape", "The image's shape before it is rotated.",
                             {.required = true, .per_sample = true, .minimum = 1, .maximum = kLongestSide});
 const Arg<std::string> kShapeLayout("shape_layout",
                                     "The axes of `input_shape`; by default `HW`, which also fits `HWC`.");
 const Arg<std::string> kBoxLayout("bbox_layout", "`xyXY` for corners, which is the default, or `xyWH`.");
-const Arg<bool> kNormalized("bbox_normalized", "Coordinates run from 0 to 1, and are not pixels.", {.fallback = true});
-const Arg<bool> kKeepSize("keep_size", "As in `rotate`.", {.fallback = false});
+const Arg<bool> kNormalized("bbox_normalized", "Coordinates run from 0 to 1. If false, they are pixels.",
+                            {.fallback = true});
+const Arg<bool> kKeepSize("keep_size", "The `keep_size` that `rotate` was given.", {.fallback = false});
 const Arg<Floats> kSize("size", "The height and width that `rotate` was given.",
                         {.per_sample = true, .minimum = 1, .maximum = kLongestSide});
-const Arg<BoxGrowth> kMode("mode", "A box grows to hold its turned corners, keeps its size, or does half of each.",
-                           {.fallback = BoxGrowth::kExpand});
+const Arg<BoxGrowth> kMode(
+    "mode",
+    "`expand` grows a box to enclose its rotated corners, `fixed` keeps its size, and `halfway` is between the two.",
+    {.fallback = BoxGrowth::kExpand});
 const Arg<double> kLeastShare("remove_threshold",
-                              "A box is dropped if less than this share of it is left on the canvas.",
+                              "A box is dropped if less than this fraction of it remains on the canvas.",
                               {.fallback = 0.1, .minimum = 0, .maximum = 1});
 
 Floats canvas_for(const Args& args, const Floats& image) {
@@ -98,8 +101,9 @@ class BoxRotate : public PlannedOperator {
 
 const Registration kRegistration({
     .name = "bbox_rotate",
-    .doc = "Moves boxes as `rotate` moves their image, and cuts them to its canvas. With labels as a second input, it "
-           "also gives those of the boxes that are kept. Within 1e-5 of the canvas's size of DALI.",
+    .doc = "Moves bounding boxes as `rotate` moves their image, and clips them to the canvas. If the second input "
+           "holds labels, the second output holds the labels of the remaining boxes. It matches DALI to within 1e-5 of "
+           "the canvas size.",
     .max_inputs = 2,
     .outputs = 2,
     .args = {&kAngle, &kImageShape, &kShapeLayout, &kBoxLayout, &kNormalized, &kKeepSize, &kSize, &kMode, &kLeastShare},

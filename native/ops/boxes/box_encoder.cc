@@ -8,11 +8,13 @@ constexpr int64_t kMostBoxes = 1 << 16;
 const Arg<Floats> kAnchors("anchors", "Left, top, right and bottom of each anchor, in one list.", {.required = true});
 const Arg<double> kCriteria("criteria", "The IoU above which an anchor matches a box.",
                             {.fallback = 0.5, .minimum = 0, .maximum = 1});
-const Arg<bool> kOffset("offset", "Gives each box as SSD's offsets from its anchor, and 0 where there is no match.",
+const Arg<bool> kOffset("offset",
+                        "Returns each box as SSD offsets from its anchor, with zeros for an unmatched anchor.",
                         {.fallback = false});
 const Arg<double> kScale("scale", "Multiplies boxes and anchors before the offsets are taken.", {.fallback = 1});
-const Arg<Floats> kMeans("means", "Are taken from the four offsets.", {.fallback = Floats{0, 0, 0, 0}});
-const Arg<Floats> kStds("stds", "Then divide them.", {.fallback = Floats{1, 1, 1, 1}});
+const Arg<Floats> kMeans("means", "The values to subtract from the four offsets.", {.fallback = Floats{0, 0, 0, 0}});
+const Arg<Floats> kStds("stds", "The values to divide the four offsets by, after `means` is subtracted.",
+                        {.fallback = Floats{1, 1, 1, 1}});
 
 class BoxEncoder : public TaskOperator<std::nullptr_t> {
  public:
@@ -78,10 +80,9 @@ class BoxEncoder : public TaskOperator<std::nullptr_t> {
 
 const Registration kRegistration({
     .name = "box_encoder",
-    .doc =
-        "Matches boxes, as left, top, right and bottom, and their labels to SSD's anchors. For each anchor it gives "
-        "the centre and size of its box, and that box's label as int32; or else its own, and 0. Matches equal DALI's, "
-        "and the numbers are within 1e-5.",
+    .doc = "Matches `[left, top, right, bottom]` boxes and their labels to SSD anchors. For each anchor, it returns "
+           "the centre and size of the matched box, and that box's int32 label. An unmatched anchor gets its own "
+           "centre and size, and label 0. The matches equal DALI's, and the coordinates are within 1e-5.",
     .min_inputs = 2,
     .max_inputs = 2,
     .outputs = 2,

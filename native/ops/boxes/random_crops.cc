@@ -26,39 +26,44 @@ namespace {
 
 constexpr int64_t kUsualAttempts = 10'000, kMostAttempts = 1'000'000, kFurthest = int64_t{1} << 40;
 
-const Arg<Floats> kThresholds("thresholds", "The least overlaps of the window with the boxes. Each round draws one.",
-                              {.fallback = Floats{0}, .minimum = 0, .maximum = 1});
-const Arg<Overlap> kOverlap("threshold_type", "`overlap` is the share of a box that lies in the window.",
+const Arg<Floats> kThresholds(
+    "thresholds", "Minimum overlaps between the window and the boxes. Each round of attempts picks one at random.",
+    {.fallback = Floats{0}, .minimum = 0, .maximum = 1});
+const Arg<Overlap> kOverlap("threshold_type",
+                            "How overlap is measured. `overlap` is the fraction of a box that is inside the window.",
                             {.fallback = Overlap::kIou});
-const Arg<bool> kAllBoxes("all_boxes_above_threshold", "Every box must reach the threshold, and not just one.",
-                          {.fallback = true});
-const Arg<bool> kNoCrop("allow_no_crop",
-                        "Keeping the whole image is as likely as each threshold. Not with `crop_shape`.",
-                        {.fallback = true});
-const Arg<Floats> kScaling("scaling", "The range of each side of the window, as a share of the image's.",
+const Arg<bool> kAllBoxes("all_boxes_above_threshold",
+                          "Every box must reach the threshold. If false, one box is enough.", {.fallback = true});
+const Arg<bool> kNoCrop(
+    "allow_no_crop",
+    "Makes keeping the whole image as likely as each threshold. It is off with `crop_shape`, and cannot be turned on.",
+    {.fallback = true});
+const Arg<Floats> kScaling("scaling", "The range of each side of the window, as a fraction of the image's.",
                            {.fallback = Floats{1, 1}, .minimum = 0});
 const Arg<Floats> kAspect("aspect_ratio",
-                          "The range of width over height, in shares of the image unless `input_shape` is given. A "
-                          "volume may have three ranges, for x/y, x/z and y/z.",
+                          "The range of the window's width divided by its height. Both are fractions of the image, or "
+                          "pixels if `input_shape` is set. A volume can have three ranges, for x/y, x/z and y/z.",
                           {.fallback = Floats{1, 1}, .minimum = 0});
-const Arg<int64_t> kAttempts("num_attempts", "The windows tried in a round.", {.fallback = 1, .minimum = 1});
-const Arg<int64_t> kAllAttempts(
-    "total_num_attempts", "After so many windows, the best is taken. -1 stands for 10,000, where DALI has no end.",
-    {.fallback = -1, .minimum = -1, .maximum = kMostAttempts});
+const Arg<int64_t> kAttempts("num_attempts", "The number of windows to try before another threshold is picked.",
+                             {.fallback = 1, .minimum = 1});
+const Arg<int64_t> kAllAttempts("total_num_attempts",
+                                "The number of windows to try in all, after which the best one is used. -1 means "
+                                "10,000, whereas DALI keeps trying.",
+                                {.fallback = -1, .minimum = -1, .maximum = kMostAttempts});
 const Arg<Ints> kWindowShape("crop_shape", "The window's size in pixels, in place of `scaling` and `aspect_ratio`.",
                              {.per_sample = true, .minimum = 1, .maximum = kFurthest});
 const Arg<Ints> kImageShape("input_shape", "The image's size in pixels, which `crop_shape` needs.",
                             {.per_sample = true, .minimum = 1, .maximum = kFurthest});
 const Arg<std::string> kShapeLayout("shape_layout", "The axes of both shapes, such as `HW`; by default `WH` or `WHD`.");
-const Arg<std::string> kBoxLayout(
-    "bbox_layout",
-    "A box's numbers: `xyXY` for corners, which is the default, or `xyWH`. They may be in "
-    "any order, and have z, Z or D too.");
+const Arg<std::string> kBoxLayout("bbox_layout",
+                                  "The box format: `xyXY` for corners, which is the default, or `xyWH`. The letters "
+                                  "can be in any order, and include z, Z or D for volumes.");
 const Arg<bool> kLtrb("ltrb", "False is an older way to write `bbox_layout: xyWH`.", {.fallback = true});
 const Arg<double> kPrune("bbox_prune_threshold",
-                         "Keeps the boxes that have this share in the window, and not those whose centre is in it.",
+                         "Keeps a box if at least this fraction of it is in the window. By default, a box is kept if "
+                         "its centre is in the window.",
                          {.minimum = 0, .maximum = 1});
-const Arg<bool> kIndices("output_bbox_indices", "Adds a last output: the positions of the boxes that are kept.",
+const Arg<bool> kIndices("output_bbox_indices", "Adds a last output with the indexes of the remaining boxes.",
                          {.fallback = false});
 
 // A window, as shares of the image, and the positions of the boxes that it keeps.
@@ -340,10 +345,10 @@ ArgOptions<Ints> required(ArgOptions<Ints> options) {
   return options;
 }
 
-const Arg<Ints> kCropShape("crop_shape", "The window's extent on each axis.", required(kExtents));
-const Arg<Ints> kRoiStart("roi_start", "The region's first position.", required(kPositions));
-const Arg<Ints> kRoiEnd("roi_end", "The position after its last.", kPositions);
-const Arg<Ints> kRoiShape("roi_shape", "Its extents, in place of `roi_end`.", kExtents);
+const Arg<Ints> kCropShape("crop_shape", "The window's size on each axis.", required(kExtents));
+const Arg<Ints> kRoiStart("roi_start", "The start of the region.", required(kPositions));
+const Arg<Ints> kRoiEnd("roi_end", "The end of the region, exclusive.", kPositions);
+const Arg<Ints> kRoiShape("roi_shape", "The size of the region, in place of `roi_end`.", kExtents);
 const Arg<Ints> kInShape("in_shape", "The shape that the window stays within, in place of an input.", kExtents);
 
 class RoiRandomCrop : public PlannedOperator, public Summary {
@@ -418,10 +423,11 @@ class RandomCropGenerator : public PlannedOperator {
 const Registration kRegistrations[] = {
     Registration({
         .name = "random_bbox_crop",
-        .doc = "Draws a window that overlaps an image's boxes and keeps at least one. It takes boxes with coordinates "
-               "from 0 to 1, and optionally their labels. It gives the window's anchor and shape for `slice`, x first, "
-               "as shares of the image or, with `crop_shape`, in pixels; then the boxes that are kept, cut to the "
-               "window and relative to it; then their labels. Windows have DALI's distribution.",
+        .doc =
+            "Draws a random crop window that keeps at least one bounding box, with DALI's distribution. The inputs are "
+            "boxes with coordinates from 0 to 1 and, optionally, their labels. The first two outputs are the window's "
+            "anchor and shape for `slice`, with x first. They are fractions of the image, or pixels if `crop_shape` is "
+            "set. The next outputs are the remaining boxes, clipped and relative to the window, and their labels.",
         .max_inputs = 2,
         .outputs = 5,
         .args = {&kThresholds, &kOverlap, &kAllBoxes, &kNoCrop, &kScaling, &kAspect, &kAttempts, &kAllAttempts,
@@ -431,9 +437,9 @@ const Registration kRegistrations[] = {
     }),
     Registration({
         .name = "ssd_random_crop",
-        .doc =
-            "SSD's crop of an image, its boxes and their labels: `random_bbox_crop` and `slice`, with thresholds from "
-            "0 to 0.9, sides from 0.3 to 1 and proportions from 0.5 to 2. Windows have DALI's distribution.",
+        .doc = "Applies SSD's random crop to an image, its boxes and their labels, with DALI's distribution. It is "
+               "`random_bbox_crop` followed by `slice`, with thresholds from 0 to 0.9, sides from 0.3 to 1, and aspect "
+               "ratios from 0.5 to 2.",
         .min_inputs = 3,
         .max_inputs = 3,
         .outputs = 3,
@@ -444,17 +450,16 @@ const Registration kRegistrations[] = {
     }),
     Registration({
         .name = "roi_random_crop",
-        .doc = "Draws the start of a window, as int64, that holds as much of a region as it can. It stays within the "
-               "shape of the input, if there is one. Each such start is as likely, as in DALI.",
+        .doc = "Draws the int64 start of a crop window that covers as much of a region of interest as possible. All "
+               "such starts are equally likely, as in DALI. If there is an input, the window stays within its shape.",
         .min_inputs = 0,
         .args = {&kCropShape, &kRoiStart, &kRoiEnd, &kRoiShape, &kInShape, &kSeed},
         .create = create<RoiRandomCrop>,
     }),
     Registration({
         .name = "random_crop_generator",
-        .doc =
-            "Takes an image's shape, and draws the window of `random_resized_crop`: its start and its shape as int32, "
-            "rows first. So one window can serve an image and its mask.",
+        .doc = "Draws a window as `random_resized_crop` does, from an image's shape, so that an image and its mask can "
+               "share one crop. The outputs are the window's int32 start and shape, with rows first.",
         .outputs = 2,
         .args = RandomWindow::with_args({}),
         .reads_input_to_plan = true,

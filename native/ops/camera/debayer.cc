@@ -22,8 +22,8 @@ const Arg<Ints> kBluePosition("blue_position",
                               "OpenCV names patterns. A sequence may have one for each frame.",
                               {.required = true, .per_sample = true, .minimum = 0, .maximum = 1});
 const Arg<Demosaic> kAlgorithm("algorithm",
-                               "OpenCV's bilinear, edge-aware or grey interpolation, or NPP's, which takes green from "
-                               "where a pixel's own colour changes least. Each runs on both devices.",
+                               "The interpolation: OpenCV's bilinear, edge-aware or grey, or NPP's, which interpolates "
+                               "green in the direction where the pixel's own colour changes least.",
                                {.fallback = Demosaic::kBilinear});
 
 // One job, or one for each frame.
@@ -70,9 +70,9 @@ class Debayer : public TaskOperator<Jobs> {
 
 const Registration kRegistration({
     .name = "experimental.debayer",
-    .doc = "Turns a uint8 or uint16 Bayer mosaic, or a sequence of them, into RGB. OpenCV's algorithms equal DALI's, "
-           "and grey is within 1 level. DALI has `default_npp` only on a GPU, so that is compared with NumPy, and "
-           "equals it. `vng_ocv` is not implemented.",
+    .doc = "Demosaics a uint8 or uint16 Bayer image or sequence to RGB. The OpenCV algorithms equal DALI's, except "
+           "that grey is within 1 level. `default_npp`, which DALI has only on the GPU, is tested against NumPy "
+           "instead. `vng_ocv` is not implemented.",
     .args = {&kBluePosition, &kAlgorithm},
     .create = create<Debayer>,
 });

@@ -6,7 +6,7 @@
 namespace headrace::camera {
 namespace {
 
-const Arg<int64_t> kQuality("quality", "From 1, the worst, to 100. A number outside counts as the nearer end.",
+const Arg<int64_t> kQuality("quality", "The JPEG quality, from 1 (worst) to 100. Other values are clamped.",
                             {.fallback = 50, .per_sample = true});
 
 // The example tables of the JPEG standard, which are libjpeg's at a quality of 50.
@@ -67,8 +67,8 @@ class JpegDistortion : public TaskOperator<int> {
 
 const Registration kRegistration({
     .name = "jpeg_compression_distortion",
-    .doc = "Gives uint8 RGB images or sequences as they would be after saving as JPEG at 4:2:0. On both devices the "
-           "result equals libjpeg-turbo's, and so DALI's on the CPU.",
+    .doc = "Adds JPEG artifacts to uint8 RGB images or sequences, as if they were saved with 4:2:0 subsampling and "
+           "decoded again. The result equals libjpeg-turbo's, and therefore that of DALI's CPU operator.",
     .args = {&kQuality},
     .create = create<JpegDistortion>,
 });

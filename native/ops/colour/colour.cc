@@ -18,17 +18,21 @@ namespace {
 
 constexpr ArgOptions<double> kFactor = {.fallback = 1, .per_sample = true};
 constexpr ArgOptions<double> kShift = {.fallback = 0, .per_sample = true};
-const Arg<double> kHue("hue", "The turn of the hue, in degrees.", kShift);
+const Arg<double> kHue("hue", "The hue rotation in degrees.", kShift);
 const Arg<double> kSaturation("saturation", "Multiplies the saturation: 0 gives grey.", kFactor);
 const Arg<double> kValue("value", "Multiplies every channel.", kFactor);
 const Arg<double> kBrightness("brightness", "Multiplies every channel.", kFactor);
-const Arg<double> kBrightnessShift("brightness_shift", "Is added last. 1 is the output type's full intensity.", kShift);
+const Arg<double> kBrightnessShift("brightness_shift",
+                                   "An offset that is added last, where 1 is the full intensity of the output type.",
+                                   kShift);
 const Arg<double> kContrast("contrast", "Multiplies the distance from mid-grey.", kFactor);
-const Arg<double> kContrastCenter("contrast_center",
-                                  "Mid-grey. By default, half the input type's positive range, or 0.5 for floats.",
-                                  {.per_sample = true});
-const Arg<DType> kDType("dtype", "The output's element type, by default the input's. Values are not scaled.");
-const Arg<DType> kHsvType("dtype", "The output's element type. Values are not scaled.", {.fallback = DType::kUInt8});
+const Arg<double> kContrastCenter(
+    "contrast_center", "The mid-grey level. The default is half the input type's positive range, or 0.5 for floats.",
+    {.per_sample = true});
+const Arg<DType> kDType("dtype",
+                        "The output's element type, by default the input's. Values are not rescaled to its range.");
+const Arg<DType> kHsvType("dtype", "The output's element type. Values are not rescaled to its range.",
+                          {.fallback = DType::kUInt8});
 const Arg<ColourModel> kImageType("image_type", "The input's colour space.", {.required = true});
 const Arg<ColourModel> kOutputType("output_type", "The output's colour space.", {.required = true});
 
@@ -126,8 +130,8 @@ Schema colour_schema(const char* name, const char* doc, MixOf mix_of, std::vecto
   const char* rounding =
       mix_of == conversion
           ? ""
-          : " Its numbers may differ by frame. It computes in float32, then rounds and saturates. Within 1 level "
-            "or 1e-5 of the largest value of DALI, whichever is more.";
+          : " Arguments can have a value for each frame. Results are computed in float32, then rounded and clamped. "
+            "They match DALI to within 1e-5 of the largest value, or 1 level if that is more.";
   const bool is_hsv = args.back() == &kHsvType;
   return {.name = name,
           .doc = std::string(doc) + rounding,
@@ -150,12 +154,13 @@ const Registration kRegistrations[] = {
                                twist, {&kHue, &kSaturation, &kContrast, &kBrightness, &kDType}, {"image_type"})),
     Registration(colour_schema("hsv", "Changes the hue, saturation and value of RGB, as a linear map through YIQ.",
                                twist, {&kHue, &kSaturation, &kValue, &kHsvType})),
-    Registration(colour_schema("hue", "Turns the hue of RGB, as `hsv` does.", twist, {&kHue, &kDType}, {"image_type"})),
+    Registration(colour_schema("hue", "Rotates the hue of an RGB image, as `hsv` does.", twist, {&kHue, &kDType},
+                               {"image_type"})),
     Registration(colour_schema("saturation", "Changes the saturation of RGB, as `hsv` does.", twist,
                                {&kSaturation, &kDType}, {"image_type"})),
     Registration(colour_schema("brightness_contrast", "Changes the contrast of every channel, and then its brightness.",
                                levels, {&kBrightness, &kBrightnessShift, &kContrast, &kContrastCenter, &kDType})),
-    Registration(colour_schema("brightness", "Multiplies and shifts every channel.", levels,
+    Registration(colour_schema("brightness", "Scales every channel and adds an offset.", levels,
                                {&kBrightness, &kBrightnessShift, &kDType})),
     Registration(colour_schema("contrast", "Changes the contrast of every channel.", levels,
                                {&kContrast, &kContrastCenter, &kDType})),

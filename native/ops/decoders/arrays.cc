@@ -23,7 +23,8 @@ struct EnumWords<Inflation> {
 
 namespace {
 
-const Arg<DType> kDType("dtype", "The output's element type, converted to as by `cast`; by default the file's.");
+const Arg<DType> kDType("dtype",
+                        "The output's element type, by default the file's. Values are converted as in `cast`.");
 
 struct NpyFile {
   TensorType type;
@@ -186,18 +187,17 @@ class Inflate : public HostOperator<Chunks> {
 const Registration kRegistrations[] = {
     Registration({
         .name = "decoders.numpy",
-        .doc = "Gives the array in the bytes of a `.npy` file, which may be in Fortran order or big-endian. It is for "
-               "files that a reader gives, since one that a call posts is an array already. The CPU does the work on "
-               "either device. The result equals DALI's.",
+        .doc = "Decodes the bytes of a `.npy` file to an array. Fortran order and big-endian files are supported. Use "
+               "it after a reader, since a `.npy` file in a request already arrives as an array. The work always runs "
+               "on the CPU. The result equals DALI's.",
         .args = {&kDType},
         .reads_input_to_plan = true,
         .create = create<NumpyDecoder>,
     }),
     Registration({
         .name = "experimental.inflate",
-        .doc = "Decompresses bytes to a tensor. With `chunk_offsets` or `chunk_sizes`, the chunks' results are stacked "
-               "along a new first axis. The CPU does the work on either device. DALI has it only on a GPU, so it is "
-               "compared with the arrays that PyArrow compressed, and equals them.",
+        .doc = "Decompresses LZ4 bytes to a tensor. With `chunk_offsets` or `chunk_sizes`, the decompressed chunks are "
+               "stacked along a new first axis. The work always runs on the CPU.",
         .args = {&kShape, &kInflatedType, &kOffsets, &kSizes, &kLayout, &kSequenceAxis, &kAlgorithm},
         .reads_input_to_plan = true,
         .create = create<Inflate>,

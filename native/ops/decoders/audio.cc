@@ -10,16 +10,17 @@
 namespace headrace::audio {
 namespace {
 
-const Arg<double> kSampleRate("sample_rate", "Resamples to this rate in hertz, as `audio_resample` does, unless 0.",
+const Arg<double> kSampleRate("sample_rate",
+                              "Resamples to this rate in hertz, as `audio_resample` does. 0 keeps the file's rate.",
                               {.fallback = 0, .per_sample = true, .minimum = 0, .maximum = 1e12});
 const Arg<bool> kDownmix("downmix", "Averages the channels, and drops their axis.", {.fallback = false});
 const Arg<DType> kDType("dtype", "`int16` or `int32` at full range, or `float32` from -1 to 1.",
                         {.fallback = DType::kFloat32});
 
-const Arg<double> kOffset("offset",
-                          "Leaves out this many seconds at the start. All of a compressed file is still decoded.",
+const Arg<double> kOffset("offset", "Skips this many seconds at the start. A compressed file is still decoded in full.",
                           {.fallback = 0, .per_sample = true, .minimum = 0, .maximum = 1e9});
-const Arg<double> kDuration("duration", "Keeps at most this many seconds from there, unless it is negative.",
+const Arg<double> kDuration("duration",
+                            "Keeps at most this many seconds after `offset`. A negative value keeps the rest.",
                             {.fallback = -1, .per_sample = true, .maximum = 1e9});
 
 // The part of a sound that is wanted, in seconds. Both ends drop the fraction of a sample, as in DALI's NeMo reader.
@@ -301,11 +302,11 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
 
 const Registration kRegistration({
     .name = "decoders.audio",
-    .doc =
-        "Decodes WAV, FLAC, MP3, AAC, Vorbis, Opus and other sound files, or a video's sound, to [time, channels]. The "
-        "second output is the sampling rate. A GPU converts and resamples 16-bit WAV itself, and the CPU decodes the "
-        "rest. Unlike DALI, it scales a floating-point WAV to an integer `dtype`, and clips what is too loud. Without "
-        "`antialias`, WAV, FLAC and Vorbis are within 1 level or 1e-4 of full scale of DALI, whichever is more.",
+    .doc = "Decodes WAV, FLAC, MP3, AAC, Vorbis, Opus and other audio files, or a video's audio track, to [time, "
+           "channels]. The second output is the sampling rate. The GPU converts and resamples 16-bit WAV, and the CPU "
+           "decodes other formats. Unlike DALI, it rescales and clips a floating-point WAV for an integer `dtype`. "
+           "Without `antialias`, WAV, FLAC and Vorbis match DALI to within 1e-4 of full scale, or 1 level if that is "
+           "more.",
     .outputs = 2,
     .args = {&kSampleRate, &kQuality, &kAntialias, &kDownmix, &kDType, &kOffset, &kDuration},
     .reads_input_to_plan = true,

@@ -7,11 +7,10 @@
 namespace headrace {
 namespace {
 
-const Arg<int64_t> kReduceTo(
-    "reduce_to",
-    "Decodes a JPEG at 1/2, 1/4 or 1/8 scale where that leaves its shorter side at least this long. It changes the "
-    "size and the pixels, and runs on the CPU whatever the device.",
-    {.minimum = 1});
+const Arg<int64_t> kReduceTo("reduce_to",
+                             "Decodes a JPEG at 1/2, 1/4 or 1/8 scale, as long as its shorter side keeps at least this "
+                             "many pixels. This changes the size and the pixels, and always runs on the CPU.",
+                             {.minimum = 1});
 
 class WholeImage : public ImageDecoder {
  public:
@@ -29,9 +28,9 @@ class WholeImage : public ImageDecoder {
 
 const Registration kImage(ImageDecoder::complete({
     .name = "decoders.image",
-    .doc = "Decodes JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF, HEIC, JPEG 2000, PNM and TGA files to upright HWC images; "
-           "of several frames or pages, the first. A colour JPEG's grey is the luma that it stores, unless `compat` "
-           "asks for Pillow's.",
+    .doc = "Decodes JPEG, PNG, WebP, TIFF, BMP, GIF, AVIF, HEIC, JPEG 2000, PNM and TGA files to upright HWC images. "
+           "If a file has several frames or pages, it decodes the first. Grey output from a colour JPEG is the stored "
+           "luma, unless `compat` selects Pillow's conversion.",
     .args = {&kReduceTo},
     .create = create<WholeImage>,
 }));
@@ -58,7 +57,7 @@ class ImageCrop : public ImageDecoder {
 
 const Registration kImageCrop(ImageDecoder::complete({
     .name = "decoders.image_crop",
-    .doc = "As `decoders.image`, but only the window of the upright image that `crop` would cut.",
+    .doc = "Decodes only the window that `crop` would take from the result of `decoders.image`.",
     .args = with_crop_window_args({}),
     .create = create<ImageCrop>,
 }));
@@ -79,7 +78,7 @@ class ImageSlice : public ImageDecoder {
 
 const Registration kImageSlice(ImageDecoder::complete({
     .name = "decoders.image_slice",
-    .doc = "As `decoders.image`, but only the rows and columns of the upright image that `slice` would cut.",
+    .doc = "Decodes only the rows and columns that `slice` would take from the result of `decoders.image`.",
     .max_inputs = 3,
     .args = with_slice_window_args({}),
     .create = create<ImageSlice>,
@@ -99,8 +98,8 @@ class ImageRandomCrop : public ImageDecoder {
 
 const Registration kImageRandomCrop(ImageDecoder::complete({
     .name = "decoders.image_random_crop",
-    .doc =
-        "As `decoders.image`, but only a window of random area, proportions and position. Its sides round to nearest.",
+    .doc = "Decodes only a window of random area, aspect ratio and position from the result of `decoders.image`. The "
+           "window's sides round to nearest.",
     .args = RandomWindow::with_args({}),
     .create = create<ImageRandomCrop>,
 }));

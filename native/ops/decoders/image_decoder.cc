@@ -20,23 +20,22 @@ namespace {
 
 const Arg<ColourSpace> kOutputType(
     "output_type",
-    "The colour space. `any_data` keeps the file's channels, alpha included; the others drop alpha. `index` is for "
-    "masks: one channel of a palette's indexes or a grey image's levels, not scaled to `dtype`.",
+    "The output's colour space. `any_data` keeps the file's channels, including alpha, which the others drop. `index` "
+    "is for masks: it returns one channel of palette indexes or grey levels, without rescaling them to `dtype`.",
     {.fallback = ColourSpace::kRgb});
 const Arg<DType> kDType(
     "dtype",
-    "uint8, uint16 or float32, whose full ranges are 255, 65535 and 1. uint8 takes the high byte of "
-    "a 16-bit sample. Signed, 32-bit and floating samples keep their values, which the type must hold; they and "
-    "`index` may also be int16, int32 or uint32.",
+    "The output type: uint8, uint16 or float32, with full ranges of 255, 65535 and 1. uint8 takes the high byte of "
+    "16-bit pixels. Signed, 32-bit and floating-point pixels are not rescaled, and must fit the type. For those and "
+    "for `index`, the type may also be int16, int32 or uint32.",
     {.fallback = DType::kUInt8});
 const Arg<Ints> kBackground("background",
-                            "Composites alpha over this grey or `[red, green, blue]`, in 8-bit levels whatever the "
-                            "`dtype`, rounding to nearest. The output then has no alpha.",
+                            "Composites a transparent image over this grey level or `[red, green, blue]`, given from 0 "
+                            "to 255 for any `dtype`. Results round to nearest, and the output has no alpha channel.",
                             {.minimum = 0, .maximum = 255});
 const Arg<bool> kAcceptTruncated(
     "accept_truncated",
-    "Takes what there is of a file that ends among its pixels. The rest is grey in a JPEG, "
-    "and otherwise zeros.",
+    "Decodes a truncated file as far as it goes. The missing pixels are grey in a JPEG, and zeros in other formats.",
     {.fallback = false});
 
 bool has_full_range(DType dtype) {

@@ -25,8 +25,8 @@ struct DecodePlan {
 
 inline const Arg<bool> kAdjustOrientation(
     "adjust_orientation",
-    "Turns the image upright as its EXIF or XMP data says. It is on by default, but under `compat` torchvision only "
-    "for a TIFF, as in torchvision itself.");
+    "Rotates the image upright, following its EXIF or XMP orientation. It is on by default. With `compat: torchvision` "
+    "it is on by default only for TIFF, as in torchvision.");
 
 // The header of the sample's file, heeding `kAdjustOrientation` and `kCompat`.
 ImageInfo image_info_of(const Planning& sample);

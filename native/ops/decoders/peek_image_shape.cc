@@ -39,8 +39,9 @@ class PeekImageShape : public OperatorOf<Shape>, public Summary {
 
 const Registration kRegistration({
     .name = "peek_image_shape",
-    .doc = "Reads from a file's header the `[height, width, channels]` that `decoders.image` gives with `any_data`. "
-           "Unlike DALI's, it is the upright image's, transparency counts as a channel, and CMYK as three.",
+    .doc = "Reads an image's `[height, width, channels]` from its header. This is the shape that `decoders.image` "
+           "returns with `any_data`. Unlike in DALI, it is the shape of the upright image, transparency counts as a "
+           "channel, and CMYK counts as three.",
     .args = {&kDType, &kAdjustOrientation, &kCompat},
     .refused = {"image_type", "type"},
     .reads_input_to_plan = true,

@@ -178,9 +178,9 @@ std::vector<const ArgSpec*> arguments() {
 
 const Registration kRegistration({
     .name = "decoders.video",
-    .doc = "Decodes frames of a clip, by default all, as uint8 FHWC in RGB. The second output is each frame's time in "
-           "seconds since the first, and the third its index; both are -1 for a filled frame. With the arguments of "
-           "`resize`, frames are resized as they are converted.",
+    .doc = "Decodes a video to uint8 RGB frames in FHWC layout. By default it decodes every frame. The second output "
+           "is each frame's time in seconds since the first frame, and the third is its index. Both are -1 for "
+           "padding. With the arguments of `resize`, frames are resized during colour conversion.",
     .outputs = 3,
     .args = arguments(),
     .ignored = {"affine", "build_index"},
@@ -190,8 +190,8 @@ const Registration kRegistration({
 
 const Registration kPeekRegistration({
     .name = "peek_video_shape",
-    .doc = "Gives the `[frames, height, width, 3]` of a whole clip, as `decoders.video` would, from its packets. The "
-           "second output is its mean number of frames a second.",
+    .doc = "Returns the `[frames, height, width, 3]` that `decoders.video` would give for the whole video, by reading "
+           "its packets. The second output is the average frame rate.",
     .outputs = 2,
     .reads_input_to_plan = true,
     .create = create<PeekVideoShape>,

@@ -39,30 +39,34 @@ constexpr double kAssumedRate = 25;
 const ArgOptions<int64_t> kIndex = {.per_sample = true, .minimum = 0, .maximum = INT32_MAX};
 const ArgOptions<int64_t> kCount = {.per_sample = true, .minimum = 1, .maximum = kMostFrames};
 
-const Arg<Ints> kFrames("frames", "Frames by index, in any order and with repeats.",
+const Arg<Ints> kFrames("frames", "Selects frames by index, in any order. Indexes may repeat.",
                         {.per_sample = true, .minimum = 0, .maximum = INT32_MAX});
 const Arg<int64_t> kStart("start_frame", "The first frame to choose from; 0 by default.", kIndex);
 const Arg<int64_t> kEnd("end_frame", "The frame to stop before; by default the clip's end.", kIndex);
-const Arg<int64_t> kLength("sequence_length", "This many frames from `start_frame` on.", kCount);
-const Arg<int64_t> kStride("stride", "From one frame to the next; 1 by default.", kCount);
-const Arg<int64_t> kNumFrames("num_frames", "This many frames, evenly spaced by index from the first to the last.",
-                              kCount);
-const Arg<double> kFps("fps", "The frame on show at each of this many moments a second.",
+const Arg<int64_t> kLength("sequence_length", "Selects this many frames, starting at `start_frame`.", kCount);
+const Arg<int64_t> kStride("stride", "The distance between selected frames, which is 1 by default.", kCount);
+const Arg<int64_t> kNumFrames("num_frames",
+                              "Selects this many frames, evenly spaced by index from the first to the last.", kCount);
+const Arg<double> kFps("fps", "Samples at this frame rate, taking the frame that is displayed at each moment.",
                        {.per_sample = true, .minimum = 1e-6, .maximum = 1e4});
-const Arg<int64_t> kMaxFrames("max_frames", "Where more would be chosen, this many of them, evenly spaced.", kCount);
+const Arg<int64_t> kMaxFrames("max_frames", "If more frames would be selected, keeps this many of them, evenly spaced.",
+                              kCount);
 const Arg<Spacing> kSpacing(
     "spacing",
-    "Samples the whole clip as transformers does. The count is `num_frames`, or the duration times `fps` rounded down, "
-    "or all. `linspace` goes from the first frame to the last. `starts` and `middles` take a frame from each of that "
-    "many equal parts, and refuse a clip with fewer frames.");
+    "Samples the whole video as `transformers` does. The number of frames is `num_frames`, or the duration times `fps` "
+    "rounded down, or else all of them. `linspace` runs from the first frame to the last. `starts` and `middles` take "
+    "one frame from each of that many equal segments, and fail a video with too few frames.");
 const Arg<int64_t> kMinFrames("min_frames",
-                              "With `spacing`: the least count. One from `fps` then stops at the clip's length.",
+                              "With `spacing`, the minimum number of frames. Setting it also caps a number derived "
+                              "from `fps` at the video's length.",
                               kCount);
-const Arg<int64_t> kCountMultiple("count_multiple", "With `spacing`: rounds the count down to a multiple of this.",
+const Arg<int64_t> kCountMultiple("count_multiple",
+                                  "With `spacing`, rounds the number of frames down to a multiple of this.",
                                   {.fallback = 1, .minimum = 1, .maximum = kMostFrames});
-const Arg<PadMode> kPadMode("pad_mode",
-                            "What stands for frames beyond the end. `none` leaves them out, and refuses such `frames`.",
-                            {.fallback = PadMode::kConstant});
+const Arg<PadMode> kPadMode(
+    "pad_mode",
+    "How frames past the end of the video are padded. `none` omits them, and fails the sample if `frames` lists one.",
+    {.fallback = PadMode::kConstant});
 
 template <class At>
 Ints evenly(int64_t count, int64_t among, At at) {

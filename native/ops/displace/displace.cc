@@ -33,35 +33,34 @@ constexpr ArgOptions<double> within_reach(double fallback, bool per_sample = fal
   return {.fallback = fallback, .per_sample = per_sample, .minimum = -1e9, .maximum = 1e9};
 }
 
-const Arg<WarpFilter> kInterpType("interp_type", "How to sample between pixels.", {.fallback = WarpFilter::kNearest});
-const Arg<double> kFill("fill_value", "What lies outside the input.", {.fallback = 0});
-const Arg<int64_t> kMask("mask", "With 0, the sample stays as it is.", {.fallback = 1, .per_sample = true});
+const Arg<WarpFilter> kInterpType("interp_type", "The interpolation method.", {.fallback = WarpFilter::kNearest});
+const Arg<double> kFill("fill_value", "The value of pixels outside the input.", {.fallback = 0});
+const Arg<int64_t> kMask("mask", "If it is 0, the sample is left unchanged.", {.fallback = 1, .per_sample = true});
 
 constexpr double kWaveOf128Pixels = std::numbers::pi / 64;
-const Arg<double> kAmplitudeX("ampl_x", "The most pixels that a row moves by.", within_reach(10));
-const Arg<double> kAmplitudeY("ampl_y", "The most pixels that a column moves by.", within_reach(10));
-const Arg<double> kFrequencyX("freq_x", "The radians of the rows' sine from one row to the next.",
+const Arg<double> kAmplitudeX("ampl_x", "The amplitude of the horizontal displacement, in pixels.", within_reach(10));
+const Arg<double> kAmplitudeY("ampl_y", "The amplitude of the vertical displacement, in pixels.", within_reach(10));
+const Arg<double> kFrequencyX("freq_x", "The frequency of the horizontal displacement's sine, in radians per row.",
                               within_reach(kWaveOf128Pixels));
-const Arg<double> kFrequencyY("freq_y", "The radians of the columns' cosine from one column to the next.",
+const Arg<double> kFrequencyY("freq_y", "The frequency of the vertical displacement's cosine, in radians per column.",
                               within_reach(kWaveOf128Pixels));
-const Arg<double> kPhaseX("phase_x", "The radians at the first row.", within_reach(0));
-const Arg<double> kPhaseY("phase_y", "The radians at the first column.", within_reach(0));
+const Arg<double> kPhaseX("phase_x", "The phase at the first row, in radians.", within_reach(0));
+const Arg<double> kPhaseY("phase_y", "The phase at the first column, in radians.", within_reach(0));
 
-const Arg<int64_t> kDegree("nDegree",
-                           "How many steps there are to draw from along each axis, from `-(nDegree // 2)` up.",
+const Arg<int64_t> kDegree("nDegree", "The number of possible offsets along each axis, starting at `-(nDegree // 2)`.",
                            {.fallback = 2, .minimum = 0, .maximum = kLongestSide});
 
-const Arg<WarpFilter> kInterp("interp", "How to sample between pixels.", {.fallback = WarpFilter::kLinear});
+const Arg<WarpFilter> kInterp("interp", "The interpolation method.", {.fallback = WarpFilter::kLinear});
 const Arg<PixelOrigin> kPixelOrigin("pixel_origin",
-                                    "Which point of the first pixel the maps count from. OpenCV's count from `center`.",
+                                    "The point of the first pixel that has coordinates (0, 0). OpenCV uses `center`.",
                                     {.fallback = PixelOrigin::kCorner});
 
-const Arg<int64_t> kTile("tile", "The pixels from one square to the next.",
+const Arg<int64_t> kTile("tile", "The distance between the starts of squares, in pixels.",
                          {.fallback = 100, .per_sample = true, .minimum = 1});
-const Arg<double> kRatio("ratio", "A square's side, as a share of `tile`.", within_reach(0.5, true));
-const Arg<double> kAngle("angle", "Turns the grid about the top left corner, in radians.", within_reach(0, true));
-const Arg<double> kShiftX("shift_x", "Moves the turned grid along its rows, in pixels.", within_reach(0, true));
-const Arg<double> kShiftY("shift_y", "Moves it along its columns.", within_reach(0, true));
+const Arg<double> kRatio("ratio", "The side of a square, as a fraction of `tile`.", within_reach(0.5, true));
+const Arg<double> kAngle("angle", "Rotates the grid about the top left corner, in radians.", within_reach(0, true));
+const Arg<double> kShiftX("shift_x", "Shifts the rotated grid along its rows, in pixels.", within_reach(0, true));
+const Arg<double> kShiftY("shift_y", "Shifts the rotated grid along its columns, in pixels.", within_reach(0, true));
 
 float float_of(const Args& args, const Arg<double>& arg) { return static_cast<float>(args.get(arg)); }
 
@@ -184,27 +183,27 @@ Registration declare(const char* name, Field field, const char* doc, std::vector
 
 const Registration kRegistrations[] = {
     declare("water", Field::kWaves,
-            "Moves the rows and columns of an image or a sequence along waves. Within 1 level or 1e-5 of the largest "
-            "value of DALI, whichever is more.",
+            "Applies a wave distortion to an image or sequence. It matches DALI to within 1e-5 of the largest value, "
+            "or 1 level if that is more.",
             {&kAmplitudeX, &kAmplitudeY, &kFrequencyX, &kFrequencyY, &kPhaseX, &kPhaseY, &kInterpType, &kFill, &kMask}),
     declare("sphere", Field::kSphere,
-            "Magnifies the middle of an image or a sequence, as a ball of glass does. Within 1 level or 1e-5 of the "
-            "largest value of DALI, whichever is more.",
+            "Applies a fisheye distortion that magnifies the middle of an image or sequence. It matches DALI to within "
+            "1e-5 of the largest value, or 1 level if that is more.",
             {&kInterpType, &kFill, &kMask}),
-    declare(
-        "jitter", Field::kJitter,
-        "Replaces each pixel of an image or a sequence with a random neighbour, and stops at the edges. It moves by "
-        "whole pixels, so `interp_type` and `fill_value` change nothing. DALI has it only on a GPU, so its "
-        "distribution is compared with NumPy's.",
-        {&kDegree, &kInterpType, &kFill, &kMask, &kSeed}),
+    declare("jitter", Field::kJitter,
+            "Replaces each pixel of an image or sequence with a random neighbour inside the image. Offsets are whole "
+            "pixels, so `interp_type` and `fill_value` have no effect. DALI has it only on the GPU, so its "
+            "distribution is tested against NumPy.",
+            {&kDegree, &kInterpType, &kFill, &kMask, &kSeed}),
     declare("experimental.remap", Field::kMaps,
-            "Samples an image or a sequence at the x and y that the second and third inputs give for each output "
-            "pixel, as float32 [height, width]. Zeros lie outside. DALI has it only on a GPU, so it is compared with "
-            "NumPy: within 1 level or 1e-5 of the largest value, whichever is more.",
+            "Samples an image or sequence at given coordinates, like OpenCV's `remap`. The second and third inputs "
+            "hold the x and y of each output pixel, as float32 [height, width]. Pixels outside the input are 0. DALI "
+            "has it only on the GPU, so it is tested against NumPy, which it matches to within 1e-5 of the largest "
+            "value, or 1 level if that is more.",
             {&kInterp, &kPixelOrigin}),
     declare("grid_mask", Field::kGrid,
-            "Sets a grid of squares to 0 in an image or a sequence. The result equals DALI's, but for pixels that lie "
-            "on a square's edge, since DALI's positions drift.",
+            "Sets a grid of squares in an image or sequence to 0, as in GridMask. The result equals DALI's, except on "
+            "the edges of squares, where DALI's positions accumulate rounding errors.",
             {&kTile, &kRatio, &kAngle, &kShiftX, &kShiftY}),
 };
 

@@ -19,10 +19,9 @@ struct EnumWords<Subsampling> {
 
 namespace {
 
-const Arg<int64_t> kQuality("quality", "From 1 to 100, on libjpeg's scale.",
+const Arg<int64_t> kQuality("quality", "The quality, on libjpeg's scale.",
                             {.fallback = 95, .per_sample = true, .minimum = 1, .maximum = 100});
-const Arg<Subsampling> kSubsampling("subsampling",
-                                    "Keeps colour for every 2 × 2 pixels, for every two in a row, or for each.",
+const Arg<Subsampling> kSubsampling("subsampling", "The chroma subsampling: 4:2:0, 4:2:2 or none.",
                                     {.fallback = Subsampling::k420});
 const Arg<int64_t> kCompression("compression", "zlib's level. A higher one is slower, and gives a smaller file.",
                                 {.fallback = 6, .minimum = 0, .maximum = 9});
@@ -108,18 +107,18 @@ class PngEncoder : public ImageEncoder<int> {
 
 const Registration kJpeg({
     .name = "encoders.jpeg",
-    .doc = "Encodes a uint8 image, grey or RGB with the channels last, as a baseline JPEG file. The bytes are "
-           "libjpeg-turbo's, as are Pillow's. It runs on the CPU, also in a GPU pipeline. The result is "
-           "one-dimensional uint8, and can only be an output, which should be `ragged`.",
+    .doc = "Encodes a grey or RGB uint8 image, with channels last, as a baseline JPEG file. It uses libjpeg-turbo, as "
+           "Pillow does, and always runs on the CPU. The result is the file's bytes. It can only be a pipeline output, "
+           "which should be `ragged`.",
     .args = {&kQuality, &kSubsampling},
     .create = create<JpegEncoder>,
 });
 
 const Registration kPng({
     .name = "encoders.png",
-    .doc = "Encodes a uint8 or uint16 image without loss, as a PNG file. Its channels come last, and are grey, grey "
-           "with alpha, RGB or RGBA. It runs on the CPU, also in a GPU pipeline. The result is one-dimensional uint8, "
-           "and can only be an output, which should be `ragged`.",
+    .doc = "Encodes a uint8 or uint16 image, with channels last, as a lossless PNG file. The image can be grey or RGB, "
+           "with or without alpha. It always runs on the CPU. The result is the file's bytes. It can only be a "
+           "pipeline output, which should be `ragged`.",
     .args = {&kCompression},
     .create = create<PngEncoder>,
 });

@@ -56,9 +56,8 @@ class Equalize : public TaskOperator<Planes> {
 
 const Registration kRegistration({
     .name = "experimental.equalize",
-    .doc =
-        "Equalizes the histogram of each channel of a uint8 image, or of each frame. A channel of one level stays as "
-        "it is. The result equals DALI's and OpenCV's.",
+    .doc = "Equalizes the histogram of each channel of a uint8 image or frame. A constant channel is unchanged. The "
+           "result equals DALI's and OpenCV's.",
     .create = create<Equalize>,
 });
 

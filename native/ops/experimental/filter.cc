@@ -41,12 +41,12 @@ namespace {
 constexpr int64_t kMostTaps = 1 << 14;
 
 const Arg<Ints> kAnchor("anchor",
-                        "The filter's element that lies over the output's, on each axis. -1 is the middle. A sequence "
-                        "may have one for each frame.",
+                        "The position in the filter that lies over the output pixel, on each axis. -1 is the centre. A "
+                        "sequence can have one for each frame.",
                         {.fallback = Ints{-1}, .per_sample = true, .minimum = -1});
 const Arg<Border> kBorder("border",
-                          "What lies outside: a mirror image without or with the edge repeated, the other side, the "
-                          "edge, or the third input, which is 0 unless given.",
+                          "How the input is padded. `reflect_101` mirrors it, `reflect_1001` also repeats the edge "
+                          "pixel, `wrap` tiles it, `clamp` extends the edge, and `constant` uses the third input or 0.",
                           {.fallback = Border::kReflect101});
 const Arg<FilterMode> kMode("mode", "With `valid`, the output has only the places where the whole filter fits.",
                             {.fallback = FilterMode::kSame});
@@ -127,10 +127,9 @@ class Filter : public TaskOperator<Jobs> {
 
 const Registration kRegistration({
     .name = "experimental.filter",
-    .doc =
-        "Correlates each channel of an image or a volume with the second input, which has 2 or 3 axes. Under a "
-        "layout that starts with F, there is a filter for each frame. It sums in float32, then rounds and saturates. "
-        "Within 1 level or 1e-5 of the largest value of DALI, whichever is more.",
+    .doc = "Correlates each channel of an image or volume with the 2D or 3D filter in the second input. A filter whose "
+           "layout starts with F has a value for each frame. Sums are computed in float32, then rounded and clamped. "
+           "It matches DALI to within 1e-5 of the largest value, or 1 level if that is more.",
     .min_inputs = 2,
     .max_inputs = 3,
     .args = {&kAnchor, &kBorder, &kMode, &kDType},

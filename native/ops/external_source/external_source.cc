@@ -9,7 +9,7 @@ const Arg<int64_t> kNdim("ndim", "The number of axes that every sample must have
                          {.minimum = 0, .maximum = kMaxRank});
 // The server keeps the batch, since operators have no state.
 const Arg<bool> kRepeatLast("repeat_last",
-                            "A call may leave this input out, and then gets the batch that was last given for it.",
+                            "Lets a request omit this input, and then reuses the last batch that was sent for it.",
                             {.fallback = false});
 
 std::optional<int64_t> declared_rank(const Args& args) {
@@ -23,7 +23,7 @@ std::optional<int64_t> declared_rank(const Args& args) {
 
 const Registration kRegistration({
     .name = std::string(ExternalSource::kName),
-    .doc = "An input of the pipeline, named by the node's id.",
+    .doc = "Declares an input of the pipeline. The node's id is the input's name.",
     .min_inputs = 0,
     .max_inputs = 0,
     .args = {&kDType, &kLayout, &kNdim, &kRepeatLast},

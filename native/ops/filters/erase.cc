@@ -5,18 +5,21 @@ namespace headrace::filters {
 namespace {
 
 constexpr size_t kMostRegions = 1024;
-const Arg<Floats> kAnchor("anchor", "Each region's start along each chosen axis, a region after another. By default 0.",
-                          {.per_sample = true});
-const Arg<Floats> kShape("shape", "Each region's extents, in the same order.", {.per_sample = true});
-const Arg<Ints> kAxes("axes", "The chosen axes, by default all but `C`. A region spans the others whole.", any_axes());
-const Arg<std::string> kAxisNames("axis_names", "The chosen axes, as letters of the layout. It overrides `axes`.");
+const Arg<Floats> kAnchor(
+    "anchor", "The start of each region along each of `axes`, listed one region after another. The default is 0.",
+    {.per_sample = true});
+const Arg<Floats> kShape("shape", "The size of each region, in the same order as `anchor`.", {.per_sample = true});
+const Arg<Ints> kAxes(
+    "axes", "The axes that regions are given for, by default all except `C`. A region covers the other axes in full.",
+    any_axes());
+const Arg<std::string> kAxisNames("axis_names", "The same axes as letters of the layout. It overrides `axes`.");
 const Arg<Floats> kFillValue("fill_value", "One value, or one for each channel.",
                              {.fallback = Floats{0}, .per_sample = true});
 const Arg<bool> kCentered("centered_anchor", "Takes `anchor` as a region's centre.", {.fallback = false});
-const Arg<bool> kNormalized("normalized", "Takes `anchor` and `shape` as shares of the input's extents.",
+const Arg<bool> kNormalized("normalized", "Reads `anchor` and `shape` as fractions of the input's size.",
                             {.fallback = false});
-const Arg<bool> kNormalizedAnchor("normalized_anchor", "As `normalized`, for `anchor` alone.", {.fallback = false});
-const Arg<bool> kNormalizedShape("normalized_shape", "As `normalized`, for `shape` alone.", {.fallback = false});
+const Arg<bool> kNormalizedAnchor("normalized_anchor", "Reads only `anchor` as fractions.", {.fallback = false});
+const Arg<bool> kNormalizedShape("normalized_shape", "Reads only `shape` as fractions.", {.fallback = false});
 
 struct ErasePlan {
   size_t heap_bytes() const { return regions.capacity() * sizeof(Box); }
@@ -133,8 +136,8 @@ class Erase : public OperatorOf<ErasePlan> {
 
 const Registration kRegistration({
     .name = "erase",
-    .doc = "Fills up to 1,024 boxes, as far as they lie inside the input. For integers, `fill_value` loses its "
-           "fraction, and saturates where DALI wraps around.",
+    .doc = "Fills up to 1,024 rectangular regions, which are clipped to the input. For integer types, `fill_value` is "
+           "truncated and clamped, whereas DALI wraps around.",
     .args = {&kAnchor, &kShape, &kAxes, &kAxisNames, &kFillValue, &kCentered, &kNormalized, &kNormalizedAnchor,
              &kNormalizedShape},
     .create = create<Erase>,

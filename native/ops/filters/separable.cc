@@ -10,21 +10,24 @@ const Arg<Floats> kSigma("sigma",
                          "The standard deviation: one number, or one for each axis, outermost first. 0 means "
                          "`0.3 * (radius - 1) + 0.8`.",
                          {.fallback = Floats{0}, .per_sample = true, .minimum = 0, .maximum = 170});
-const Arg<Ints> kWindowSize("window_size",
-                            "The filter's odd length, given in the same way. 0 means `2 * ceil(3 * sigma) + 1`.",
-                            {.fallback = Ints{0}, .per_sample = true, .minimum = 0, .maximum = 1023});
+const Arg<Ints> kWindowSize(
+    "window_size",
+    "The kernel size, which must be odd: one number, or one for each axis. 0 means `2 * ceil(3 * sigma) + 1`.",
+    {.fallback = Ints{0}, .per_sample = true, .minimum = 0, .maximum = 1023});
 const Arg<DType> kDType("dtype", "The output's element type, by default the input's.");
 
-const Arg<Ints> kDerivativeSize("window_size",
-                                "The odd length of the derivative: one number, or one for each axis, outermost first.",
-                                {.fallback = Ints{3}, .per_sample = true, .minimum = 3, .maximum = 23});
+const Arg<Ints> kDerivativeSize(
+    "window_size",
+    "The size of the derivative kernel, which must be odd: one number, or one for each axis, outermost first.",
+    {.fallback = Ints{3}, .per_sample = true, .minimum = 3, .maximum = 23});
 const Arg<Ints> kSmoothingSize("smoothing_size",
-                               "The odd length with which each axis is smoothed for the derivatives along the others; "
-                               "by default those derivatives' own. 1 is no smoothing.",
+                               "The odd size of the kernel that smooths each axis for the derivatives along the other "
+                               "axes. The default is the derivative's `window_size`, and 1 turns smoothing off.",
                                {.per_sample = true, .minimum = 1, .maximum = 23});
 const Arg<Floats> kScale("scale", "A factor for the derivative along each axis, or one for all.",
                          {.fallback = Floats{1}, .per_sample = true});
-const Arg<bool> kNormalized("normalized_kernel", "In place of `scale`: divides each derivative by its windows' gain.",
+const Arg<bool> kNormalized("normalized_kernel",
+                            "Divides each derivative by the gain of its kernels, in place of `scale`.",
                             {.fallback = false});
 
 // The axes to filter along.
@@ -282,17 +285,18 @@ class Laplacian : public TaskOperator<Windows> {
 const Registration kRegistrations[] = {
     Registration({
         .name = "gaussian_blur",
-        .doc = "Blurs along each axis but `F` and `C`, mirroring at the edges. `sigma` and `window_size` may differ by "
-               "frame. It computes in float32 and rounds once. Within 1 level or 1e-5 of the largest value of DALI, "
-               "whichever is more.",
+        .doc = "Applies a Gaussian blur along every axis except `F` and `C`, and reflects the input at its edges. "
+               "`sigma` and `window_size` can have a value for each frame. It computes in float32 and rounds once, and "
+               "matches DALI to within 1e-5 of the largest value, or 1 level if that is more.",
         .args = {&kSigma, &kWindowSize, &kDType},
         .create = create<GaussianBlur>,
     }),
     Registration({
         .name = "laplacian",
-        .doc = "Adds up the second derivatives along each axis but `F` and `C`, with Sobel's windows, mirroring at the "
-               "edges. The sizes and `scale` may differ by frame. It computes in float32, then rounds and saturates. "
-               "Within 1 level or 1e-4 of the largest value of DALI, whichever is more.",
+        .doc = "Sums the second derivatives along every axis except `F` and `C`, using Sobel kernels and reflecting "
+               "the input at its edges. The sizes and `scale` can have a value for each frame. Results are computed in "
+               "float32, then rounded and clamped. It matches DALI to within 1e-4 of the largest value, or 1 level if "
+               "that is more.",
         .args = {&kDerivativeSize, &kSmoothingSize, &kScale, &kNormalized, &kDType},
         .create = create<Laplacian>,
     }),

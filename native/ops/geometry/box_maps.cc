@@ -3,21 +3,21 @@
 namespace headrace {
 namespace {
 
-const Arg<int64_t> kHorizontal("horizontal", "Mirrors left and right, unless 0.", {.fallback = 1, .per_sample = true});
-const Arg<int64_t> kVertical("vertical", "Mirrors top and bottom, unless 0.", {.fallback = 0, .per_sample = true});
-const Arg<bool> kLtrb("ltrb", "A box is left, top, right and bottom, rather than x, y, width and height.",
+const Arg<int64_t> kHorizontal("horizontal", "Flips horizontally if it is not 0.", {.fallback = 1, .per_sample = true});
+const Arg<int64_t> kVertical("vertical", "Flips vertically if it is not 0.", {.fallback = 0, .per_sample = true});
+const Arg<bool> kLtrb("ltrb", "Boxes are `[left, top, right, bottom]` instead of `[x, y, width, height]`.",
                       {.fallback = false});
 
 const Arg<double> kRatio("ratio", "The canvas's size as a multiple of the image's, as in `paste`.",
                          {.required = true, .per_sample = true, .minimum = 1});
-const Arg<double> kPasteX("paste_x", "Where the image goes, from 0 at the left to 1 at the right.",
+const Arg<double> kPasteX("paste_x", "The image's position, from 0 at the left edge to 1 at the right.",
                           {.fallback = 0.5, .per_sample = true, .minimum = 0, .maximum = 1});
-const Arg<double> kPasteY("paste_y", "Where the image goes, from 0 at the top to 1 at the bottom.",
+const Arg<double> kPasteY("paste_y", "The image's position, from 0 at the top to 1 at the bottom.",
                           {.fallback = 0.5, .per_sample = true, .minimum = 0, .maximum = 1});
 const Arg<std::string> kLayout("layout", "The order of a point's coordinates, such as `yx`; by default x, y and z.");
-const Arg<int64_t> kFlips[] = {{"flip_x", "Mirrors x, unless 0.", {.fallback = 1, .per_sample = true}},
-                               {"flip_y", "Mirrors y, unless 0.", {.fallback = 0, .per_sample = true}},
-                               {"flip_z", "Mirrors z, unless 0.", {.fallback = 0, .per_sample = true}}};
+const Arg<int64_t> kFlips[] = {{"flip_x", "Flips x if it is not 0.", {.fallback = 1, .per_sample = true}},
+                               {"flip_y", "Flips y if it is not 0.", {.fallback = 0, .per_sample = true}},
+                               {"flip_z", "Flips z if it is not 0.", {.fallback = 0, .per_sample = true}}};
 const Arg<double> kCentres[] = {{"center_x", "The x that stays in place.", {.fallback = 0.5, .per_sample = true}},
                                 {"center_y", "The y that stays in place.", {.fallback = 0.5, .per_sample = true}},
                                 {"center_z", "The z that stays in place.", {.fallback = 0.5, .per_sample = true}}};
@@ -94,22 +94,24 @@ class PointFlip : public PointMapping {
 
 const Registration kPaste({
     .name = "bbox_paste",
-    .doc = "Moves boxes whose coordinates run from 0 to 1, as `paste` moves their image. Within 1e-6 of DALI.",
+    .doc = "Moves bounding boxes as `paste` moves their image. Coordinates run from 0 to 1. It matches DALI to within "
+           "1e-6.",
     .args = {&kRatio, &kPasteX, &kPasteY, &kLtrb},
     .create = create<BoxPaste>,
 });
 
 const Registration kPointFlip({
     .name = "coord_flip",
-    .doc = "Mirrors points, such as the vertices of polygons, about a centre. Within 1e-6 of DALI, and that share of "
-           "the result.",
+    .doc = "Reflects points, such as polygon vertices, about a centre. It matches DALI to within 1e-6, absolute plus "
+           "relative.",
     .args = {&kFlips[0], &kFlips[1], &kFlips[2], &kCentres[0], &kCentres[1], &kCentres[2], &kLayout},
     .create = create<PointFlip>,
 });
 
 const Registration kRegistration({
     .name = "bb_flip",
-    .doc = "Mirrors boxes whose coordinates run from 0 to 1, as `flip` mirrors their image. Within 1e-6 of DALI.",
+    .doc = "Flips bounding boxes as `flip` flips their image. Coordinates run from 0 to 1. It matches DALI to within "
+           "1e-6.",
     .args = {&kHorizontal, &kVertical, &kLtrb},
     .create = create<BoxFlip>,
 });

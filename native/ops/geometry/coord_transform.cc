@@ -3,11 +3,12 @@
 namespace headrace {
 namespace {
 
-const Arg<Floats> kMatrix("M", "A row for each coordinate of the output, or one factor for all coordinates.",
+const Arg<Floats> kMatrix("M", "The matrix, with a row for each output coordinate, or one factor for all coordinates.",
                           {.fallback = Floats{1}, .per_sample = true});
-const Arg<Floats> kShift("T", "What is then added: one number, or one for each row.",
+const Arg<Floats> kShift("T", "The translation: one number, or one for each row of `M`.",
                          {.fallback = Floats{0}, .per_sample = true});
-const Arg<Floats> kBoth("MT", "`M` with `T` as its last column, as `transforms.*` give it.", {.per_sample = true});
+const Arg<Floats> kBoth("MT", "`M` with `T` as its last column, which is what `transforms.*` return.",
+                        {.per_sample = true});
 const Arg<DType> kDType("dtype", "The output's element type.", {.fallback = DType::kFloat32});
 
 class CoordTransform : public PointMapping {
@@ -53,9 +54,9 @@ class CoordTransform : public PointMapping {
 
 const Registration kRegistration({
     .name = "coord_transform",
-    .doc = "Gives `M * point + T` for each point or colour along the last axis, with up to 6 coordinates on either "
-           "side. Under a layout that starts with F, an argument has a value for each frame. Integers are rounded "
-           "once, half away from zero, and saturate. Floats are within 1e-3 of DALI for terms up to 1,000.",
+    .doc = "Computes `M * point + T` for each point or colour along the last axis. Points have up to 6 coordinates "
+           "before and after. An argument whose layout starts with F has a value for each frame. Integers round half "
+           "away from zero and are clamped. Floats match DALI to within 1e-3 for terms up to 1,000.",
     .args = {&kMatrix, &kShift, &kBoth, &kDType},
     .create = create<CoordTransform>,
 });

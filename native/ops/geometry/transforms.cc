@@ -6,21 +6,22 @@
 namespace headrace {
 namespace {
 
-const Arg<bool> kReverseOrder("reverse_order", "Applies the transforms last to first, and so any input last.",
+const Arg<bool> kReverseOrder("reverse_order",
+                              "Applies the transforms in reverse order, so that an input matrix is applied last.",
                               {.fallback = false});
 const Arg<Floats> kCenter("center", "The point that stays in place; the origin unless given.",
                           {.fallback = Floats{0}, .per_sample = true});
 const Arg<Floats> kOffset("offset", "The shift of each coordinate.", {.required = true, .per_sample = true});
 const Arg<Floats> kScale("scale", "One factor, or one for each coordinate.", {.required = true, .per_sample = true});
-const Arg<int64_t> kNdim("ndim", "How many coordinates there are, where nothing else tells.",
+const Arg<int64_t> kNdim("ndim", "The number of coordinates, if the other arguments do not imply it.",
                          {.minimum = 1, .maximum = kMostCoordinates});
-const Arg<double> kAngle("angle", "In degrees, from x toward y, or right-handed about `axis`.",
+const Arg<double> kAngle("angle",
+                         "The angle in degrees, from the x axis toward the y axis, or right-handed about `axis`.",
                          {.required = true, .per_sample = true});
-const Arg<Floats> kAxis("axis", "The x, y and z of the axis, of any length but 0. It makes the transform 3D.",
-                        {.per_sample = true});
+const Arg<Floats> kAxis("axis", "The axis of a 3D rotation, as a non-zero `[x, y, z]`.", {.per_sample = true});
 const Arg<Floats> kShear("shear", "The factors off the diagonal, row by row: two for 2D, six for 3D.",
                          {.per_sample = true});
-const Arg<Floats> kAngles("angles", "In place of `shear`, the angles in degrees whose tangents it is.",
+const Arg<Floats> kAngles("angles", "The shear as angles in degrees, in place of `shear`, which holds their tangents.",
                           {.per_sample = true});
 const Arg<Floats> kFromStart("from_start", "The corner that goes to `to_start`.",
                              {.fallback = Floats{0}, .per_sample = true});
@@ -28,7 +29,7 @@ const Arg<Floats> kFromEnd("from_end", "The corner that goes to `to_end`.",
                            {.fallback = Floats{1}, .per_sample = true});
 const Arg<Floats> kToStart("to_start", "Where `from_start` goes.", {.fallback = Floats{0}, .per_sample = true});
 const Arg<Floats> kToEnd("to_end", "Where `from_end` goes.", {.fallback = Floats{1}, .per_sample = true});
-const Arg<bool> kAbsolute("absolute", "Swaps a start that lies past its end, so that nothing is mirrored.",
+const Arg<bool> kAbsolute("absolute", "Swaps a start and an end that are in reverse order, so that nothing is flipped.",
                           {.fallback = false});
 
 // One sample's arguments and inputs, which must agree on the count of frames and of coordinates.
@@ -207,10 +208,10 @@ Schema transform_schema(const char* name, const char* doc, std::vector<const Arg
   const bool combines = define == combination;
   args.push_back(&kReverseOrder);
   return {.name = text("transforms.", name),
-          .doc = text(doc, combines ? "" : " With a matrix as input, it is applied after that one.",
-                      " The result is float32, of shape [n, n + 1] for n coordinates, x first. Under a layout that "
-                      "starts with F, an input or argument has a value for each frame. It is worked out in float64: "
-                      "within 1e-4 of DALI, plus as much of each number."),
+          .doc = text(doc, combines ? "" : " If a matrix is given as input, the new transform is applied after it.",
+                      " The result is a float32 matrix of shape [n, n + 1] for n coordinates, with x first. An input "
+                      "or argument whose layout starts with F has a value for each frame. Matrices are computed in "
+                      "float64, and match DALI to within 1e-4, absolute plus relative."),
           .min_inputs = combines ? 2 : 0,
           .max_inputs = combines ? 99 : 1,
           .args = std::move(args),
@@ -219,13 +220,13 @@ Schema transform_schema(const char* name, const char* doc, std::vector<const Arg
 }
 
 const Registration kRegistrations[] = {
-    Registration(transform_schema("combine", "The matrix that applies its inputs in turn.", {}, combination)),
-    Registration(transform_schema("crop", "The matrix that takes one box onto another.",
+    Registration(transform_schema("combine", "Composes its input matrices, applying them in order.", {}, combination)),
+    Registration(transform_schema("crop", "Builds the matrix that maps one box onto another.",
                                   {&kFromStart, &kFromEnd, &kToStart, &kToEnd, &kAbsolute}, cropping)),
-    Registration(transform_schema("rotation", "The matrix of a rotation.", {&kAngle, &kAxis, &kCenter}, rotation)),
-    Registration(transform_schema("scale", "The matrix of a scaling.", {&kScale, &kCenter, &kNdim}, scaling)),
-    Registration(transform_schema("shear", "The matrix of a shear.", {&kShear, &kAngles, &kCenter}, shearing)),
-    Registration(transform_schema("translation", "The matrix of a shift.", {&kOffset}, translation)),
+    Registration(transform_schema("rotation", "Builds a rotation matrix.", {&kAngle, &kAxis, &kCenter}, rotation)),
+    Registration(transform_schema("scale", "Builds a scaling matrix.", {&kScale, &kCenter, &kNdim}, scaling)),
+    Registration(transform_schema("shear", "Builds a shear matrix.", {&kShear, &kAngles, &kCenter}, shearing)),
+    Registration(transform_schema("translation", "Builds a translation matrix.", {&kOffset}, translation)),
 };
 
 }  // namespace

@@ -127,8 +127,8 @@ class FileRead : public HostOperator<Buffer>, public SlowPlanning {
 
 const Registration kRegistration({
     .name = "io.file.read",
-    .doc = "Gives the bytes of the local file whose name is the input, as UTF-8 in uint8. The file must lie under "
-           "`HEADRACE_DATA_ROOTS`, and a relative name starts at the first of them. The result equals DALI's.",
+    .doc = "Reads a local file and returns its bytes. The input is the file's name, as UTF-8 in uint8. The file must "
+           "be under `HEADRACE_DATA_ROOTS`, and a relative name starts at the first root.",
     .args = {&kRoots, &kBase},
     .ignored = {"dont_use_mmap", "use_o_direct"},
     .reads_input_to_plan = true,

@@ -7,7 +7,7 @@
 namespace headrace {
 namespace {
 
-const Arg<Ints> kKeys("keys", "The inputs that have a value of their own. Of equal keys, the last counts.",
+const Arg<Ints> kKeys("keys", "The input values to map. If a key repeats, its last value is used.",
                       {.minimum = 0, .maximum = 65535});
 const Arg<Floats> kValues("values", "The output for each of `keys`.");
 const Arg<double> kDefaultValue("default_value", "The output for any other input.", {.fallback = 0});
@@ -86,8 +86,8 @@ class LookupTable : public OperatorOf<std::nullptr_t>, public Pointwise {
 
 const Registration kRegistration({
     .name = "lookup_table",
-    .doc = "Replaces each integer by its value in a table. Values are rounded to float32 and then to `dtype`, "
-           "half away from zero and saturating.",
+    .doc = "Maps each integer through a lookup table. Table values are rounded to float32, and then converted to "
+           "`dtype` as in `cast`.",
     .args = {&kKeys, &kValues, &kDefaultValue, &kDType},
     .computes_regions = true,
     .create = create<LookupTable>,

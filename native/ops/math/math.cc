@@ -84,11 +84,11 @@ class Math : public OperatorOf<DType>, public Pointwise {
 
 const char* note_on(Yields yields) {
   if (yields == Yields::kBool)
-    return " The result is bool. Integers compare exactly, whatever their signs. NaN is in no order, though DALI puts "
-           "it above negative integers.";
-  if (yields == Yields::kBits) return " It takes integers and bool.";
+    return " The result is bool. Signed and unsigned integers compare exactly. NaN is unordered, whereas DALI ranks it "
+           "above negative integers.";
+  if (yields == Yields::kBits) return " Inputs must be integers or bool.";
   if (yields == Yields::kReal)
-    return " Integers are first rounded to float32. Within 1e-6 of DALI, and that share of the result.";
+    return " Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.";
   return " Integers wrap on overflow.";
 }
 
@@ -124,14 +124,14 @@ const Registration kLogic[] = {
     comparison("leq", kLess | kEqual, "at most"),
     comparison("gt", kGreater, "greater than"),
     comparison("geq", kGreater | kEqual, "at least"),
-    bitwise("bitand", kBothSet, "The bits that both inputs have: DALI's `&`."),
-    bitwise("bitor", kBothSet | kOneSet, "The bits that either input has: DALI's `|`."),
-    bitwise("bitxor", kOneSet, "The bits that just one input has: DALI's `^`."),
+    bitwise("bitand", kBothSet, "Bitwise AND, written `&`."),
+    bitwise("bitor", kBothSet | kOneSet, "Bitwise OR, written `|`."),
+    bitwise("bitxor", kOneSet, "Bitwise XOR, written `^`."),
 };
 
 const Registration kPlus({
     .name = "math.plus",
-    .doc = "The input as it is: DALI's unary `+`.",
+    .doc = "The input unchanged, written as a unary `+`.",
     .create = create<ViewOperator>,
 });
 

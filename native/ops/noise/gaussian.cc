@@ -37,8 +37,8 @@ class GaussianNoise : public TaskOperator<NoisePlan> {
 
 const Registration kRegistration({
     .name = "noise.gaussian",
-    .doc = "Adds a normally distributed number to each element, then rounds and saturates. The numbers are the same on "
-           "both devices, and are not DALI's.",
+    .doc = "Adds Gaussian noise to each element, then rounds and clamps. The CPU and the GPU draw the same numbers, "
+           "which differ from DALI's.",
     .args = {&kMean, &kStddev, &kSeed},
     .computes_regions = true,
     .create = create<GaussianNoise>,

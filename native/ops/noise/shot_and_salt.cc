@@ -7,21 +7,21 @@
 namespace headrace {
 namespace {
 
-const Arg<double> kFactor("factor", "What one event adds to a value. More gives more noise, and 0 none.",
+const Arg<double> kFactor("factor", "The strength of the noise. 0 adds none.",
                           {.fallback = 20, .per_sample = true, .minimum = -1e30, .maximum = 1e30});
 
 const Arg<double> kChance("prob", "The chance that a pixel is replaced.",
                           {.fallback = 0.05, .per_sample = true, .minimum = 0, .maximum = 1});
 const Arg<double> kSaltChance("salt_vs_pepper", "The chance that a pixel which is replaced becomes salt.",
                               {.fallback = 0.5, .per_sample = true, .minimum = 0, .maximum = 1});
-const Arg<double> kSalt("salt_val", "By default the type's largest value, or 1 for a floating type.",
+const Arg<double> kSalt("salt_val", "The value of salt. The default is the type's maximum, or 1 for floats.",
                         {.per_sample = true});
-const Arg<double> kPepper("pepper_val", "By default the type's least value, or -1 for a floating type.",
+const Arg<double> kPepper("pepper_val", "The value of pepper. The default is the type's minimum, or -1 for floats.",
                           {.per_sample = true});
-const Arg<bool> kPerChannel("per_channel",
-                            "Draws for each element. Otherwise a draw holds along the axis `C`, which without a layout "
-                            "is the last.",
-                            {.fallback = false});
+const Arg<bool> kPerChannel(
+    "per_channel",
+    "Draws separately for each channel. The channel axis is `C`, or the last axis if there is no layout.",
+    {.fallback = false});
 
 tensors::RowCopy whole_copy(const Operands& work, const Device& device) {
   return tensors::RowCopy::of(device, work.input().data, work.output().data, {1, work.output().held_bytes(), 0, 0});
@@ -93,15 +93,15 @@ class SaltAndPepper : public TaskOperator<Sprinkling> {
 const Registration kRegistrations[] = {
     Registration({
         .name = "noise.shot",
-        .doc = "Gives `factor * poisson(max(0, input / factor))` in float32, then rounds and saturates. The numbers "
-               "have DALI's distribution, and are the same on both devices.",
+        .doc = "Adds shot noise: it computes `factor * poisson(max(0, input / factor))` in float32, then rounds and "
+               "clamps. The noise has DALI's distribution, and is the same on the CPU and the GPU.",
         .args = {&kFactor, &kSeed},
         .create = create<Shot>,
     }),
     Registration({
         .name = "noise.salt_and_pepper",
-        .doc = "Replaces random pixels with one of two values. The draws have DALI's distribution, and are the same on "
-               "both devices.",
+        .doc = "Sets random pixels to `salt_val` or `pepper_val`. The noise has DALI's distribution, and is the same "
+               "on the CPU and the GPU.",
         .args = {&kChance, &kSaltChance, &kSalt, &kPepper, &kPerChannel, &kSeed},
         .create = create<SaltAndPepper>,
     }),

@@ -25,18 +25,21 @@ constexpr int64_t kMostCachedBytes = 4 << 20, kMostStagedBytes = 16 << 10, kStre
 
 const Arg<int64_t> kPatchSize("patch_size", "A patch's height and width.",
                               {.required = true, .minimum = 1, .maximum = 1024});
-const Arg<int64_t> kDepth("temporal_patch_size",
-                          "The frames in a patch. An image, or a clip's last frame, is repeated to fill them.",
-                          {.fallback = 1, .minimum = 1, .maximum = 16});
-const Arg<int64_t> kMergeSize("merge_size", "The patches of a block of this many rows and columns come together.",
+const Arg<int64_t> kDepth(
+    "temporal_patch_size",
+    "The number of frames in a patch. An image, or a video's last frame, is repeated to fill the patch.",
+    {.fallback = 1, .minimum = 1, .maximum = 16});
+const Arg<int64_t> kMergeSize("merge_size",
+                              "Orders the patches so that each block of `merge_size` × `merge_size` is contiguous.",
                               {.fallback = 1, .minimum = 1, .maximum = 64});
 const Arg<PatchLayout> kPatchLayout("patch_layout", "The order of a patch's channels, frames, rows and columns.",
                                     {.fallback = PatchLayout::kCFHW});
 const Arg<int64_t> kMaxPatches("max_patches", "Pads with zeros to this many patches. A sample with more fails.",
                                {.minimum = 1, .maximum = INT32_MAX});
 const Arg<double> kScale("scale", "What each value is multiplied by.", {.fallback = 1});
-const Arg<Floats> kMean("mean", "Subtracted after that: one value, or one for each channel.", {.fallback = Floats{0}});
-const Arg<Floats> kStd("std", "What it is then divided by: one value, or one for each channel.",
+const Arg<Floats> kMean("mean", "What to subtract after `scale`: one value, or one for each channel.",
+                        {.fallback = Floats{0}});
+const Arg<Floats> kStd("std", "What to divide by after `mean`: one value, or one for each channel.",
                        {.fallback = Floats{1}});
 const Arg<DType> kDType("dtype", "The patches' element type.", {.fallback = DType::kFloat32});
 
@@ -238,10 +241,10 @@ class Patchify : public TaskOperator<Patches> {
 
 const Registration kRegistration({
     .name = "patchify",
-    .doc = "Cuts a uint8 image or clip, HWC or FHWC, into a row for each patch, and normalizes it in the same pass. A "
-           "value is multiplied by `scale` in float64, and the rest is float32. The other outputs are the grid's int64 "
-           "`[frames, rows, columns]`; an int32 mask, which is 0 for padding; and each patch's int64 `[column, row]`, "
-           "which is -1 for padding.",
+    .doc = "Splits a uint8 image (HWC) or video (FHWC) into patches, one in each row, and normalizes them in the same "
+           "pass. `scale` is applied in float64, and `mean` and `std` in float32. The other outputs are the grid's "
+           "size as int64 `[frames, rows, columns]`, an int32 mask that is 0 for padding, and each patch's position as "
+           "int64 `[column, row]`, which is -1 for padding.",
     .outputs = 4,
     .args = {&kPatchSize, &kDepth, &kMergeSize, &kPatchLayout, &kMaxPatches, &kScale, &kMean, &kStd, &kDType},
     .computes_regions = true,

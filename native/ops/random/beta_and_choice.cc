@@ -10,9 +10,9 @@ const ArgOptions<double> kPositive = {.fallback = 1, .per_sample = true, .minimu
 
 const Arg<double> kAlpha("alpha", "The first parameter. The mean is `alpha / (alpha + beta)`.", kPositive);
 const Arg<double> kBeta("beta", "The second parameter.", kPositive);
-const Arg<DType> kDType("dtype", "The output's element type, converted to as by `cast`.",
+const Arg<DType> kDType("dtype", "The output's element type. Values are converted as in `cast`.",
                         {.fallback = DType::kFloat32});
-const Arg<Floats> kChances("p", "The probability of each; by default the same. They must add up to 1.",
+const Arg<Floats> kChances("p", "The probability of each item. They must sum to 1, and are equal by default.",
                            {.per_sample = true, .minimum = 0, .maximum = 1});
 
 // The logarithm of a gamma variate, by Marsaglia and Tsang. For a small `shape` the variate itself would underflow.
@@ -102,16 +102,15 @@ class Choice : public HostOperator<Choices> {
 const Registration kRegistrations[] = {
     Registration({
         .name = "random.beta",
-        .doc = "Draws from a beta distribution, as Mixup does, in the shape of the input if there is one. Both devices "
-               "draw the same.",
+        .doc = "Draws from a beta distribution, as Mixup does. With an input, the output has that input's shape.",
         .min_inputs = 0,
         .args = {&kAlpha, &kBeta, &kDrawnShape, &kDType, &kSeed},
         .create = create<Beta>,
     }),
     Registration({
         .name = "random.choice",
-        .doc = "Draws items along the first axis of the input, or, if that is one whole number, numbers below it. The "
-               "draws have the shape of the second input if there is one. Both devices draw the same.",
+        .doc = "Draws random items along the input's first axis, like NumPy's `choice`. If the input is a single "
+               "integer n, it draws from 0 to n - 1. A second input sets the shape of the draws.",
         .max_inputs = 2,
         .args = {&kChances, &kDrawnShape, &kSeed},
         .reads_input_to_plan = true,

@@ -3,7 +3,7 @@
 namespace headrace {
 namespace {
 
-const Arg<double> kProbability("probability", "The chance of a 1: never at 0 or less, always at 1 or more.",
+const Arg<double> kProbability("probability", "The probability of a 1. Values outside 0 to 1 are clamped.",
                                {.fallback = 0.5, .per_sample = true});
 const Arg<DType> kDType("dtype", "The output's element type.", {.fallback = DType::kInt32});
 
@@ -19,7 +19,7 @@ class CoinFlip : public RandomGenerator {
 
 const Registration kRegistration({
     .name = "random.coin_flip",
-    .doc = "Draws ones and zeros, in the shape of the input if there is one. Both devices draw the same.",
+    .doc = "Draws ones and zeros from a Bernoulli distribution. With an input, the output has that input's shape.",
     .min_inputs = 0,
     .args = {&kProbability, &kDrawnShape, &kDType, &kSeed},
     .create = create<CoinFlip>,

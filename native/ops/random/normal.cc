@@ -3,9 +3,10 @@
 namespace headrace {
 namespace {
 
-const Arg<double> kMean("mean", "The distribution's centre.", {.fallback = 0, .per_sample = true});
-const Arg<double> kStddev("stddev", "Its standard deviation.", {.fallback = 1, .per_sample = true, .minimum = 0});
-const Arg<DType> kDType("dtype", "The output's element type, converted to as by `cast`.",
+const Arg<double> kMean("mean", "The distribution's mean.", {.fallback = 0, .per_sample = true});
+const Arg<double> kStddev("stddev", "The distribution's standard deviation.",
+                          {.fallback = 1, .per_sample = true, .minimum = 0});
+const Arg<DType> kDType("dtype", "The output's element type. Values are converted as in `cast`.",
                         {.fallback = DType::kFloat32});
 
 class Normal : public RandomGenerator {
@@ -22,8 +23,8 @@ class Normal : public RandomGenerator {
 
 const Registration kRegistration({
     .name = "random.normal",
-    .doc = "Draws from a normal distribution, in the shape of the input if there is one. The draws have the precision "
-           "of float32, whatever the `dtype`. Both devices draw the same.",
+    .doc = "Draws from a normal distribution, with float32 precision for any `dtype`. With an input, the output has "
+           "that input's shape.",
     .min_inputs = 0,
     .args = {&kMean, &kStddev, &kDrawnShape, &kDType, &kSeed},
     .create = create<Normal>,

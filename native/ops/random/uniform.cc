@@ -5,11 +5,13 @@ namespace {
 
 constexpr double kLargest = std::numeric_limits<float>::max();
 
-const Arg<Floats> kRange("range",
-                         "Draws from `[low, high)`. For an integer `dtype` the ends lose their fractions, and "
-                         "rounding makes each of them half as likely as a number between.",
-                         {.fallback = Floats{-1, 1}, .per_sample = true, .minimum = -kLargest, .maximum = kLargest});
-const Arg<Floats> kValues("values", "Picks among these, each as likely, in place of `range`.", {.per_sample = true});
+const Arg<Floats> kRange(
+    "range",
+    "The range `[low, high)`. For an integer `dtype`, both ends are truncated, and each is drawn half as often as a "
+    "number between them, as in DALI. For equally likely integers, use `values`.",
+    {.fallback = Floats{-1, 1}, .per_sample = true, .minimum = -kLargest, .maximum = kLargest});
+const Arg<Floats> kValues("values", "Values to pick from with equal probability, in place of `range`.",
+                          {.per_sample = true});
 const Arg<DType> kDType("dtype", "The output's element type.", {.fallback = DType::kFloat32});
 
 template <class Narrow>
@@ -62,8 +64,8 @@ class Uniform : public RandomGenerator {
 
 const Registration kRegistration({
     .name = "random.uniform",
-    .doc = "Draws evenly from a range or a list, in the shape of the input if there is one. Integers are rounded half "
-           "away from zero and saturate. Both devices draw the same.",
+    .doc = "Draws uniformly from a range or a list of values. With an input, the output has that input's shape. For "
+           "integer types, results round half away from zero and are clamped.",
     .min_inputs = 0,
     .args = {&kRange, &kValues, &kDrawnShape, &kDType, &kSeed},
     .create = create<Uniform>,

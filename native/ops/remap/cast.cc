@@ -55,8 +55,8 @@ const Registration kLike({
 
 const Registration kRegistration({
     .name = "cast",
-    .doc = "Converts each element. To an integer it rounds half away from zero and saturates, with NaN as 0; to a "
-           "floating type it rounds to nearest, ties to even; to bool, all but 0 is true.",
+    .doc = "Converts to another element type. Integers round half away from zero and are clamped, with NaN as 0. "
+           "Floats round to nearest, ties to even. For bool, every value except 0 is true.",
     .args = {&kDType},
     .computes_regions = true,
     .create = create<Cast>,

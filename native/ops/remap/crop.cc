@@ -3,7 +3,7 @@
 namespace headrace {
 namespace {
 
-const Arg<DType> kDType("dtype", "The output's element type; the input's unless given.");
+const Arg<DType> kDType("dtype", "The output's element type, by default the input's.");
 
 class Crop : public Cropping {
  public:
@@ -21,8 +21,8 @@ class Crop : public Cropping {
 
 const Registration kRegistration({
     .name = "crop",
-    .doc = "Cuts a window out of an image, a sequence or a volume. With `dtype` it rounds as `cast` does, except that "
-           "a floating value becomes uint8 by dropping its fraction.",
+    .doc = "Crops a window from an image, a sequence or a volume. `dtype` converts as in `cast`, except that floats "
+           "are truncated when they become uint8.",
     .args = Cropping::with_args({&kDType}),
     .ignored = {"image_type"},
     .refused = {"output_dtype"},

@@ -8,21 +8,21 @@ namespace headrace {
 namespace {
 
 const Arg<DType> kDType("dtype", "The output's element type.", {.fallback = DType::kFloat32});
-const Arg<int64_t> kMirror("mirror", "Unless 0, swaps left and right after cropping.",
+const Arg<int64_t> kMirror("mirror", "Flips horizontally after cropping, if it is not 0.",
                            {.fallback = 0, .per_sample = true});
 const Arg<Floats> kMean("mean", "What to subtract: one value, or one for each channel.",
                         {.fallback = Floats{0}, .per_sample = true});
 const Arg<Floats> kStd("std", "What to divide by: one value, or one for each channel.",
                        {.fallback = Floats{1}, .per_sample = true});
 const Arg<double> kScale("scale", "Multiplies the normalized value.", {.fallback = 1});
-const Arg<double> kShift("shift", "Is added last.", {.fallback = 0});
-const Arg<std::string> kOutputLayout(
-    "output_layout",
-    "The input's axes in the order wanted, or empty to keep the order. Unless given it is `CHW`, and likewise `FCHW`, "
-    "`CDHW` or `FCDHW`.");
-const Arg<bool> kPadOutput(
-    "pad_output", "Adds channels up to a power of two. They hold `fill_values` under the `pad` policy, else 0.",
-    {.fallback = false});
+const Arg<double> kShift("shift", "An offset that is added last.", {.fallback = 0});
+const Arg<std::string> kOutputLayout("output_layout",
+                                     "The order of the output's axes, or an empty string to keep the input's. The "
+                                     "default is channels first: `CHW`, `FCHW`, `CDHW` or `FCDHW`.");
+const Arg<bool> kPadOutput("pad_output",
+                           "Pads the number of channels to a power of two. The new channels hold `fill_values` under "
+                           "the `pad` policy, and otherwise 0.",
+                           {.fallback = false});
 
 // One for all channels, or one for each. Empty where it would change nothing.
 std::vector<Normalization> normalization_of(const Args& args) {
@@ -123,8 +123,8 @@ class CropMirrorNormalize : public Cropping {
 
 const Registration kRegistration({
     .name = "crop_mirror_normalize",
-    .doc = "Crops, mirrors, computes `scale * (x - mean) / std + shift` and reorders the axes, in one pass. The "
-           "arithmetic is one subtraction and one multiplication in float32; the result is rounded as `cast` does.",
+    .doc = "Crops, flips, computes `scale * (x - mean) / std + shift` and transposes, all in one pass. It uses one "
+           "float32 subtraction and one multiplication, and rounds the result as `cast` does.",
     .args = Cropping::with_args({&kMirror, &kMean, &kStd, &kScale, &kShift, &kDType, &kOutputLayout, &kPadOutput}),
     .ignored = {"image_type"},
     .refused = {"output_dtype"},

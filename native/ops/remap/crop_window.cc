@@ -24,20 +24,19 @@ constexpr ArgOptions<double> kSize = {.fallback = 0, .per_sample = true, .maximu
 constexpr ArgOptions<double> kPosition = {.fallback = 0.5, .per_sample = true, .minimum = 0, .maximum = 1};
 
 const Arg<Floats> kCrop("crop",
-                        "The window's `[height, width]` or `[depth, height, width]`. Fractions are dropped, and a size "
-                        "under 1 keeps the whole axis.",
+                        "The window's `[height, width]` or `[depth, height, width]`. Sizes are truncated, and a size "
+                        "below 1 keeps the whole axis.",
                         {.per_sample = true, .maximum = kLargestSize});
 const Arg<double> kWidth("crop_w", "The window's width; give it with `crop_h`, in place of `crop`.", kSize);
 const Arg<double> kHeight("crop_h", "The window's height; give it with `crop_w`, in place of `crop`.", kSize);
 const Arg<double> kDepth("crop_d", "The window's depth in a volume, or its frames in a sequence of images.", kSize);
-const Arg<double> kX("crop_pos_x", "Where the window lies, from 0 at the left edge to 1 at the right.", kPosition);
-const Arg<double> kY("crop_pos_y", "Where the window lies, from 0 at the top to 1 at the bottom.", kPosition);
-const Arg<double> kZ("crop_pos_z", "Where the window lies, from 0 at the front to 1 at the back.", kPosition);
-const Arg<AnchorRounding> kRounding(
-    "rounding",
-    "How the window's start, `position * (extent - size)`, becomes whole: half away from "
-    "zero, or toward zero. Unless it is given, `compat` decides.",
-    {.fallback = AnchorRounding::kRound});
+const Arg<double> kX("crop_pos_x", "The window's position, from 0 at the left edge to 1 at the right.", kPosition);
+const Arg<double> kY("crop_pos_y", "The window's position, from 0 at the top to 1 at the bottom.", kPosition);
+const Arg<double> kZ("crop_pos_z", "The window's position, from 0 at the front to 1 at the back.", kPosition);
+const Arg<AnchorRounding> kRounding("rounding",
+                                    "How the window's start, `position * (input size - window size)`, is rounded: half "
+                                    "away from zero, or toward zero. If it is not set, `compat` decides.",
+                                    {.fallback = AnchorRounding::kRound});
 
 double whole_start(const Args& args, double start) {
   const Compat compat = args.has(kRounding) ? Compat::kDali : args.get(kCompat);

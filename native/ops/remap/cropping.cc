@@ -9,13 +9,12 @@ namespace {
 
 const Arg<OutOfBounds> kPolicy(
     "out_of_bounds_policy",
-    "Where the window is larger than the sample: fail it, pad it, or shrink the window. With `compat` "
-    "`torchvision`, `transformers` or `torch` it is `pad` unless given.",
+    "What happens if the window is larger than the input: the sample fails, the input is padded, or the window "
+    "shrinks. With `compat` set to `torchvision`, `transformers` or `torch`, the default is `pad`.",
     {.fallback = OutOfBounds::kError});
 const Arg<Floats> kFill(
     "fill_values",
-    "What the `pad` policy writes: one value, or one for each channel of the output. An integer type "
-    "drops the fraction and saturates.",
+    "The padding: one value, or one for each output channel. For an integer type, it is truncated and clamped.",
     {.fallback = Floats{0}});
 
 OutOfBounds policy_of(const Args& args) {

@@ -4,9 +4,9 @@
 namespace headrace {
 namespace {
 
-const Arg<int64_t> kHorizontal("horizontal", "Unless 0, swaps left and right.", {.fallback = 1, .per_sample = true});
-const Arg<int64_t> kVertical("vertical", "Unless 0, swaps top and bottom.", {.fallback = 0, .per_sample = true});
-const Arg<int64_t> kDepthwise("depthwise", "Unless 0, swaps a volume's front and back.",
+const Arg<int64_t> kHorizontal("horizontal", "Flips horizontally if it is not 0.", {.fallback = 1, .per_sample = true});
+const Arg<int64_t> kVertical("vertical", "Flips vertically if it is not 0.", {.fallback = 0, .per_sample = true});
+const Arg<int64_t> kDepthwise("depthwise", "Flips a volume front to back if it is not 0.",
                               {.fallback = 0, .per_sample = true});
 
 class Flip : public RemapOperator {
@@ -25,7 +25,7 @@ class Flip : public RemapOperator {
 
 const Registration kRegistration({
     .name = "flip",
-    .doc = "Mirrors an image, each frame of a sequence, or a volume. It flips horizontally unless told not to.",
+    .doc = "Flips an image, each frame of a sequence, or a volume. By default it flips horizontally.",
     .args = {&kHorizontal, &kVertical, &kDepthwise},
     .computes_regions = true,
     .create = create<Flip>,

@@ -9,13 +9,14 @@ constexpr double kLargestExtent = std::numeric_limits<int32_t>::max();
 const Arg<Ints> kAxes("axes", "The axes to pad, with -1 as the last. Without this or `axis_names`, all of them.",
                       any_axes_per_sample());
 const Arg<std::string> kAxisNames("axis_names", "The axes to pad, by the layout's letters, such as `HW`.");
-const Arg<Ints> kShape(
-    "shape",
-    "The least extent: one for all padded axes, or one for each. Under 1, or unless given, it is the batch's largest.",
-    {.per_sample = true, .maximum = kLargestExtent});
-const Arg<Ints> kAlign("align", "Rounds extents up to a multiple: one for all padded axes, or one for each.",
+const Arg<Ints> kShape("shape",
+                       "The minimum size: one for all padded axes, or one for each. If it is unset or below 1, the "
+                       "largest size in the batch is used.",
+                       {.per_sample = true, .maximum = kLargestExtent});
+const Arg<Ints> kAlign("align",
+                       "Rounds sizes up to a multiple of this: one number for all padded axes, or one for each.",
                        {.per_sample = true, .minimum = 1, .maximum = kLargestExtent});
-const Arg<double> kFillValue("fill_value", "What to pad with. An integer type drops the fraction and saturates.",
+const Arg<double> kFillValue("fill_value", "The padding value. For an integer type, it is truncated and clamped.",
                              {.fallback = 0, .per_sample = true});
 
 Ints padded_axes(const Args& args, const TensorType& input) {
@@ -73,7 +74,7 @@ class Pad : public RemapOperator {
 
 const Registration kRegistration({
     .name = "pad",
-    .doc = "Extends axes at their end, to the largest extent in the caller's batch or to `shape`, and then up to a "
+    .doc = "Pads the end of each axis to `shape`, or to the largest size in the request's batch, and then to a "
            "multiple of `align`. It never crops.",
     .args = {&kAxes, &kAxisNames, &kShape, &kAlign, &kFillValue},
     .computes_regions = true,

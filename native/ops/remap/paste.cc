@@ -8,15 +8,16 @@ constexpr double kLongestSide = 1 << 30;
 
 const Arg<double> kRatio("ratio", "The canvas's height and width, as multiples of the image's.",
                          {.required = true, .per_sample = true, .minimum = 1, .maximum = kLongestSide});
-const Arg<double> kMinCanvasSize("min_canvas_size", "The canvas's least height and width.",
+const Arg<double> kMinCanvasSize("min_canvas_size", "The canvas's minimum height and width.",
                                  {.fallback = 0, .per_sample = true, .minimum = 0, .maximum = kLongestSide});
-const Arg<double> kPasteX("paste_x", "Where the image goes, from 0 at the left to 1 at the right.",
+const Arg<double> kPasteX("paste_x", "The image's position, from 0 at the left edge to 1 at the right.",
                           {.fallback = 0.5, .per_sample = true, .minimum = 0, .maximum = 1});
-const Arg<double> kPasteY("paste_y", "Where the image goes, from 0 at the top to 1 at the bottom.",
+const Arg<double> kPasteY("paste_y", "The image's position, from 0 at the top to 1 at the bottom.",
                           {.fallback = 0.5, .per_sample = true, .minimum = 0, .maximum = 1});
-const Arg<Ints> kCanvasColour("fill_value", "The canvas's colour: one value, or one for each channel. It saturates.",
-                              {.required = true});
-const Arg<int64_t> kChannels("n_channels", "If given, the count of a `fill_value` that has several values.",
+const Arg<Ints> kCanvasColour(
+    "fill_value", "The canvas's colour: one value, or one for each channel. It is clamped to the type's range.",
+    {.required = true});
+const Arg<int64_t> kChannels("n_channels", "If it is set, a `fill_value` with several values must have this many.",
                              {.minimum = 1});
 
 class Paste : public RemapOperator {
@@ -53,8 +54,8 @@ class Paste : public RemapOperator {
 
 const Registration kRegistration({
     .name = "paste",
-    .doc = "Puts an image on a larger canvas. The canvas's size and the image's place are rounded down. Unlike DALI's, "
-           "it takes any element type, and also runs on the CPU.",
+    .doc = "Pastes an image onto a larger canvas. The canvas size and the image's position are rounded down. Unlike "
+           "DALI's operator, it takes any element type and also runs on the CPU.",
     .args = {&kRatio, &kMinCanvasSize, &kPasteX, &kPasteY, &kCanvasColour, &kChannels},
     .computes_regions = true,
     .create = create<Paste>,

@@ -5,12 +5,13 @@
 namespace headrace {
 namespace {
 
-const Arg<OutOfBounds> kPolicy("out_of_bounds_policy",
-                               "Where the slice reaches outside the sample: fail it, pad it, or shrink the slice.",
-                               {.fallback = OutOfBounds::kError});
-const Arg<Floats> kFillValues("fill_values", "What the `pad` policy writes: one value, or one for each output channel.",
+const Arg<OutOfBounds> kPolicy(
+    "out_of_bounds_policy",
+    "What happens if the slice reaches outside the input: the sample fails, the input is padded, or the slice shrinks.",
+    {.fallback = OutOfBounds::kError});
+const Arg<Floats> kFillValues("fill_values", "The padding: one value, or one for each output channel.",
                               {.fallback = Floats{0}});
-const Arg<DType> kDType("dtype", "The output's element type; the input's unless given.");
+const Arg<DType> kDType("dtype", "The output's element type, by default the input's.");
 
 class Slice : public RemapOperator {
  public:
@@ -50,8 +51,8 @@ class Slice : public RemapOperator {
 
 const Registration kRegistration({
     .name = "slice",
-    .doc = "Cuts a box out of any tensor. Arguments place it, or else an anchor and a shape as the second and third "
-           "inputs. Its start and end are each rounded, half away from zero. `dtype` converts as in `crop`.",
+    .doc = "Slices a region out of any tensor. Give the region in the arguments, or as an anchor and a shape in the "
+           "second and third inputs. The start and end each round half away from zero. `dtype` converts as in `crop`.",
     .max_inputs = 3,
     .args = with_slice_window_args({&kPolicy, &kFillValues, &kDType}),
     .ignored = {"image_type"},

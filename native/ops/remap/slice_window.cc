@@ -9,23 +9,23 @@ namespace {
 
 constexpr double kFurthest = 0x1p40;
 
-const Arg<Ints> kAxes(
-    "axes",
-    "The axes to slice, with -1 as the last; empty means all. Without this or `axis_names`, W and H, or "
-    "1 and 0 where there is no layout.",
-    any_axes_per_sample());
+const Arg<Ints> kAxes("axes",
+                      "The axes to slice, with -1 as the last. An empty list means all axes. The default is W and H, "
+                      "in that order, or axes 1 and 0 if there is no layout.",
+                      any_axes_per_sample());
 const Arg<std::string> kAxisNames("axis_names", "The axes to slice, by the layout's letters.");
-const Arg<Ints> kStart("start", "The first position: one for all sliced axes, or one for each.", {.per_sample = true});
-const Arg<Floats> kRelStart("rel_start", "`start`, as a share of the extent.", {.per_sample = true});
-const Arg<Ints> kEnd("end", "The position after the last.", {.per_sample = true});
-const Arg<Floats> kRelEnd("rel_end", "`end`, as a share of the extent.", {.per_sample = true});
-const Arg<Ints> kShape("shape", "The slice's extent.", {.per_sample = true, .minimum = 0});
-const Arg<Floats> kRelShape("rel_shape", "`shape`, as a share of the extent.", {.per_sample = true, .minimum = 0});
+const Arg<Ints> kStart("start", "The start: one for all sliced axes, or one for each.", {.per_sample = true});
+const Arg<Floats> kRelStart("rel_start", "`start` as a fraction of the input's size.", {.per_sample = true});
+const Arg<Ints> kEnd("end", "The end, exclusive.", {.per_sample = true});
+const Arg<Floats> kRelEnd("rel_end", "`end` as a fraction of the input's size.", {.per_sample = true});
+const Arg<Ints> kShape("shape", "The size of the slice.", {.per_sample = true, .minimum = 0});
+const Arg<Floats> kRelShape("rel_shape", "`shape` as a fraction of the input's size.",
+                            {.per_sample = true, .minimum = 0});
 const Arg<bool> kNormalizedAnchor("normalized_anchor",
-                                  "Whether a floating second input, the anchor, is a share of the extent.",
+                                  "Reads a floating-point anchor input as fractions of the input's size.",
                                   {.fallback = true});
 const Arg<bool> kNormalizedShape("normalized_shape",
-                                 "Whether a floating third input, the shape, is a share of the extent.",
+                                 "Reads a floating-point shape input as fractions of the input's size.",
                                  {.fallback = true});
 
 // A start, an end or a length, for each sliced axis.

@@ -9,10 +9,10 @@ namespace {
 struct AxisArgs {
   explicit AxisArgs(int axis)
       : names{text("at_", axis), text("lo_", axis), text("hi_", axis), text("step_", axis)},
-        at(names[0], "One position on that axis, which the output then lacks.", {.per_sample = true}),
-        low(names[1], "Where a range on that axis starts.", {.per_sample = true}),
-        high(names[2], "Where it stops, exclusively.", {.per_sample = true}),
-        step(names[3], "Its stride, which may be negative.", {.fallback = 1, .per_sample = true}) {}
+        at(names[0], "A single index on this axis, which removes the axis.", {.per_sample = true}),
+        low(names[1], "The start of a range on this axis.", {.per_sample = true}),
+        high(names[2], "The end of the range, exclusive.", {.per_sample = true}),
+        step(names[3], "The step of the range, which can be negative.", {.fallback = 1, .per_sample = true}) {}
 
   const std::array<std::string, 4> names;
   const Arg<int64_t> at, low, high, step;
@@ -25,8 +25,7 @@ const std::deque<AxisArgs> kAxisArgs = [] {
   return all;
 }();
 
-const Arg<int64_t> kCount("num_subscripts", "How many axes the sample must have at least.",
-                          {.fallback = 0, .minimum = 0});
+const Arg<int64_t> kCount("num_subscripts", "The minimum number of axes.", {.fallback = 0, .minimum = 0});
 
 std::vector<const ArgSpec*> subscript_args() {
   std::vector<const ArgSpec*> all = {&kCount};
@@ -103,9 +102,9 @@ class DimCheck : public ViewOperator {
 
 const Registration kSubscript({
     .name = "tensor_subscript",
-    .doc = "Indexes as NumPy does: `x[2:9:3, -1]` is `lo_0: 2, hi_0: 9, step_0: 3, at_1: -1`. Negative positions count "
-           "from the end, and a range stops at the edge. Where DALI departs from NumPy, as for a start past the end, "
-           "it follows NumPy.",
+    .doc = "Indexes a tensor as NumPy does, even where DALI differs, such as for a start past the end. In Python, "
+           "write `x[2:9:3, -1]`. In a spec, that is `lo_0: 2, hi_0: 9, step_0: 3, at_1: -1`. The number in an "
+           "argument's name is its axis, from 0 to 7.",
     .args = subscript_args(),
     .computes_regions = true,
     .create = create<Subscript>,
@@ -113,7 +112,7 @@ const Registration kSubscript({
 
 const Registration kDimCheck({
     .name = "subscript_dim_check",
-    .doc = "Passes on a sample that has enough axes, as `x[:, :]` does. Nothing is copied.",
+    .doc = "Checks that the input has enough axes, as `x[:, :]` does, and returns it without copying.",
     .args = {&kCount},
     .create = create<DimCheck>,
 });

@@ -4,12 +4,11 @@
 namespace headrace {
 namespace {
 
-const Arg<Ints> kPerm("perm",
-                      "For each axis of the output, the input's axis that it is. Unless given, the axes are reversed.",
+const Arg<Ints> kPerm("perm", "The input axis for each output axis. By default the axes are reversed.",
                       {.minimum = 0, .maximum = kMaxRank - 1});
 const Arg<bool> kTransposeLayout("transpose_layout", "Whether the layout's letters move with their axes.",
                                  {.fallback = true});
-const Arg<std::string> kOutputLayout("output_layout", "The output's layout, whatever `transpose_layout` says.");
+const Arg<std::string> kOutputLayout("output_layout", "The output's layout. It overrides `transpose_layout`.");
 
 class Transpose : public RemapOperator {
  public:

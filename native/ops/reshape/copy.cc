@@ -5,7 +5,7 @@ namespace {
 
 const Registration kRegistration({
     .name = "copy",
-    .doc = "Gives its input. No operator changes a tensor, so bytes move only if the node names another `device`.",
+    .doc = "Returns its input. Tensors are immutable, so bytes are copied only if the node names another `device`.",
     .create = create<ViewOperator>,
 });
 

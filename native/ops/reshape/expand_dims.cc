@@ -41,7 +41,7 @@ class ExpandDims : public ViewOperator {
 
 const Registration kRegistration({
     .name = "expand_dims",
-    .doc = "Inserts axes of extent 1. Nothing is copied.",
+    .doc = "Inserts axes of size 1, without copying.",
     .args = {&kNewAxes, &kNewAxisNames},
     .create = create<ExpandDims>,
 });

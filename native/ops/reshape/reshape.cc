@@ -7,18 +7,19 @@ namespace headrace {
 namespace {
 
 const Arg<Ints> kShape(
-    "shape", "The new extents. One may be negative, and takes what is left. A second input may give them instead.",
+    "shape", "The new shape. One size can be negative, and is then inferred. The shape can also be the second input.",
     {.per_sample = true});
 const Arg<Floats> kRelShape(
     "rel_shape",
-    "The new extents as multiples of the input's, rounded half up. One may be negative, and takes what is left.",
+    "The new shape as multiples of the input's sizes, rounded half up. One can be negative, and is then inferred.",
     {.per_sample = true});
-const Arg<Ints> kSrcDims("src_dims",
-                         "For each new axis, the input's axis whose extent it takes, or -1 for an extent of 1. "
-                         "`rel_shape` multiplies these.",
-                         {.per_sample = true, .minimum = -1, .maximum = kMaxRank - 1});
+const Arg<Ints> kSrcDims(
+    "src_dims",
+    "For each output axis, the input axis whose size it takes, or -1 for size 1. `rel_shape` multiplies these sizes.",
+    {.per_sample = true, .minimum = -1, .maximum = kMaxRank - 1});
 const Arg<std::string> kLayout(
-    "layout", "The new layout, or empty for none. Unless given, the input's stays if the number of axes does.");
+    "layout",
+    "The new layout, or an empty string for none. By default, the layout is kept if the number of axes is unchanged.");
 const Arg<DType> kDType("dtype",
                         "The type to read the bytes as. With no new shape, the last axis grows or shrinks to suit.");
 
@@ -162,7 +163,7 @@ class Reshape : public ViewOperator {
 
 const Registration kReshape({
     .name = "reshape",
-    .doc = "Gives the same elements, in the same order, another shape or layout. Nothing is copied.",
+    .doc = "Changes the input's shape or layout, without copying or reordering its elements.",
     .max_inputs = 2,
     .args = {&kShape, &kRelShape, &kSrcDims, &kLayout},
     .first_argument_input = 1,
@@ -171,7 +172,7 @@ const Registration kReshape({
 
 const Registration kReinterpret({
     .name = "reinterpret",
-    .doc = "Reads the same bytes as another type, shape or layout. Nothing is converted.",
+    .doc = "Reinterprets the input's bytes as another type, shape or layout, without converting them.",
     .max_inputs = 2,
     .args = {&kShape, &kRelShape, &kSrcDims, &kLayout, &kDType},
     .first_argument_input = 1,

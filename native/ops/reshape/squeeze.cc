@@ -28,7 +28,7 @@ class Squeeze : public ViewOperator {
 
 const Registration kRegistration({
     .name = "squeeze",
-    .doc = "Removes axes of extent 1. Nothing is copied.",
+    .doc = "Removes axes of size 1, without copying.",
     .args = {&kAxes, &kAxisNames},
     .create = create<Squeeze>,
 });

@@ -60,10 +60,10 @@ class CropBoxes : public ResamplingOperator {
 
 const Registration kRegistration(ResamplingOperator::complete({
     .name = "crop_boxes",
-    .doc = "Resizes N boxes of one image to `size`, and stacks them along a new first axis, `F`. The second input is "
-           "`[N, 4]`: left, top, right, bottom, for up to 4096 boxes, each clipped to the image. A decoder before it "
-           "decodes only the rectangle around them. With another `compat` than `dali`, corners round half to even and "
-           "each box is cut out before it is resized.",
+    .doc = "Crops N boxes from one image, resizes each to `size`, and stacks them along a new first axis, `F`. The "
+           "second input holds up to 4096 boxes as `[N, 4]` (left, top, right, bottom), which are clipped to the "
+           "image. A preceding decoder decodes only the rectangle around the boxes. If `compat` is not `dali`, corners "
+           "round half to even, and each box is cropped before it is resized.",
     .min_inputs = 2,
     .max_inputs = 2,
     .args = with_filter_arguments({&kOutputSize, &kRelative}),

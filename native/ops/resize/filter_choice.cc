@@ -28,13 +28,15 @@ constexpr double kLargestSmallOutput = 128;
 
 const ArgOptions<Filter> kAnyFilter = {.fallback = Filter::kLinear, .per_sample = true};
 
-const Arg<Filter> kInterpType("interp_type", "The filter for both directions.", kAnyFilter);
-const Arg<Filter> kMinFilter("min_filter", "The filter for an axis that shrinks.", kAnyFilter);
-const Arg<Filter> kMagFilter("mag_filter", "The filter for an axis that does not shrink.", kAnyFilter);
-const Arg<bool> kAntialias("antialias",
-                           "Widens the filter on an axis that shrinks. With `compat` `opencv` it is off unless given, "
-                           "and with `torch` it must be on.",
-                           {.fallback = true});
+const Arg<Filter> kInterpType("interp_type", "The interpolation filter, for both downscaling and upscaling.",
+                              kAnyFilter);
+const Arg<Filter> kMinFilter("min_filter", "The filter for downscaling.", kAnyFilter);
+const Arg<Filter> kMagFilter("mag_filter", "The filter for upscaling, and for an axis that keeps its size.",
+                             kAnyFilter);
+const Arg<bool> kAntialias(
+    "antialias",
+    "Antialiases when downscaling. With `compat: opencv` it is off by default, and with `compat: torch` it must be on.",
+    {.fallback = true});
 
 Filter filter_from(const Args& args, const Arg<Filter>& arg) {
   using enum Filter;

@@ -26,25 +26,33 @@ const ArgOptions<double> kExtent = {.per_sample = true, .minimum = -kLargestResi
 const ArgOptions<double> kPositiveExtent = {.per_sample = true, .minimum = 0, .maximum = kLargestResized};
 
 const Arg<Floats> kSize("size",
-                        "An extent for each spatial axis, or one for all. 0 leaves it to `mode`; a negative one flips.",
+                        "The output size: a number for each spatial axis, such as `[height, width]`, or one for all. "
+                        "With 0, `mode` chooses the size. A negative size flips the axis.",
                         {.per_sample = true, .minimum = -kLargestResized, .maximum = kLargestResized});
 const Arg<double> kResizeX("resize_x", "The width, as in `size`.", kExtent);
 const Arg<double> kResizeY("resize_y", "The height, as in `size`.", kExtent);
 const Arg<double> kResizeZ("resize_z", "A volume's depth, as in `size`.", kExtent);
-const Arg<double> kShorter("resize_shorter", "The shortest side; proportions are kept.", kPositiveExtent);
-const Arg<double> kLonger("resize_longer", "The longest side; proportions are kept.", kPositiveExtent);
+const Arg<double> kShorter("resize_shorter", "Resizes the shorter side to this length, and keeps the aspect ratio.",
+                           kPositiveExtent);
+const Arg<double> kLonger("resize_longer", "Resizes the longer side to this length, and keeps the aspect ratio.",
+                          kPositiveExtent);
 const Arg<ResizeMode> kMode(
     "mode",
-    "`default` scales extents that are not given as it does the others, and `stretch` leaves them. "
-    "`not_larger` fits inside the size and `not_smaller` covers it, both keeping proportions.",
+    "`default` scales an axis without a size in proportion to the others, and `stretch` leaves it unchanged. "
+    "`not_larger` fits the image inside the size and `not_smaller` covers the size, and both keep the aspect ratio.",
     {.fallback = ResizeMode::kDefault});
-const Arg<Floats> kMaxSize("max_size", "A cap for each spatial axis, or one for all. 0 is no cap.", {.minimum = 0});
-const Arg<Floats> kRoiStart("roi_start", "One corner of the input region, ordered as `size`.", {.per_sample = true});
-const Arg<Floats> kRoiEnd("roi_end", "The opposite corner; an axis flips where this is the lesser.",
+const Arg<Floats> kMaxSize("max_size",
+                           "The maximum size of each spatial axis, or one maximum for all. 0 means no limit.",
+                           {.minimum = 0});
+const Arg<Floats> kRoiStart("roi_start", "One corner of the region of interest, in the same axis order as `size`.",
+                            {.per_sample = true});
+const Arg<Floats> kRoiEnd("roi_end",
+                          "The opposite corner of the region. An axis is flipped if its end is before its start.",
                           {.per_sample = true});
-const Arg<bool> kRoiRelative("roi_relative", "The corners are fractions of the input, not pixels.",
+const Arg<bool> kRoiRelative("roi_relative", "`roi_start` and `roi_end` are fractions of the input instead of pixels.",
                              {.fallback = false});
-const Arg<bool> kSubpixel("subpixel_scale", "Keeps a fractional size's exact scale, by adjusting the region.",
+const Arg<bool> kSubpixel("subpixel_scale",
+                          "If the size is fractional, adjusts the region of interest so that the scale stays exact.",
                           {.fallback = true});
 
 bool has_budget(const Args& args) { return args.has(kSizeMultiple) || args.has(kMinPixels) || args.has(kMaxPixels); }

@@ -9,10 +9,9 @@ namespace {
 
 constexpr ArgOptions<double> kAlignment = {.fallback = 0.5, .per_sample = true, .minimum = 0, .maximum = 1};
 
-const Arg<Floats> kFill("fill_values", "What surrounds the image: one value, or one for each channel.",
-                        {.fallback = Floats{114}});
-const Arg<double> kAlignX("align_x", "Where the image lies, from 0 at the left edge to 1 at the right.", kAlignment);
-const Arg<double> kAlignY("align_y", "Where the image lies, from 0 at the top to 1 at the bottom.", kAlignment);
+const Arg<Floats> kFill("fill_values", "The padding: one value, or one for each channel.", {.fallback = Floats{114}});
+const Arg<double> kAlignX("align_x", "The image's position, from 0 at the left edge to 1 at the right.", kAlignment);
+const Arg<double> kAlignY("align_y", "The image's position, from 0 at the top to 1 at the bottom.", kAlignment);
 const Arg<bool> kUpscale("upscale", "Enlarges an image that is smaller than `size`.", {.fallback = true});
 
 class Letterbox : public ResamplingOperator {
@@ -80,9 +79,9 @@ class Letterbox : public ResamplingOperator {
 
 const Registration kRegistration(ResamplingOperator::complete({
     .name = "letterbox",
-    .doc = "Resizes an image to fit inside `size`, keeping its proportions, and fills the rest. Extents round half to "
-           "even, and the left and top margins round down. The second output is the scale and the third the offset, "
-           "each float32 `[x, y]`: a point `p` of the result lies at `(p - offset) / scale` in the input.",
+    .doc = "Resizes an image to fit inside `size` at its own aspect ratio, and pads the rest. Sizes round half to "
+           "even, and the left and top margins round down. The second output is the scale and the third is the offset, "
+           "each as float32 `[x, y]`. A point `p` in the result maps back to `(p - offset) / scale` in the input.",
     .outputs = 3,
     .args = with_filter_arguments({&kOutputSize, &kFill, &kAlignX, &kAlignY, &kUpscale}),
     .create = create<Letterbox>,

@@ -32,9 +32,9 @@ class RandomResizedCrop : public ResamplingOperator {
 
 const Registration kRegistration(ResamplingOperator::complete({
     .name = "random_resized_crop",
-    .doc = "Resizes a window of random area, proportions and position, as `resize` does a region. The draws have "
-           "DALI's distribution, not its numbers. With another `compat` than `dali`, the window is cut out first, so "
-           "the filter reads nothing around it.",
+    .doc = "Crops a window of random area, aspect ratio and position, and resizes it to `size`. Windows have DALI's "
+           "distribution. If `compat` is not `dali`, the window is cropped before it is resized, so the filter reads "
+           "no pixels outside it.",
     .args = with_filter_arguments(RandomWindow::with_args({&kSize})),
     .ignored = {"minibatch_size", "temp_buffer_hint"},
     .create = create<RandomResizedCrop>,

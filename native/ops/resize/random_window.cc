@@ -8,12 +8,13 @@
 namespace headrace {
 namespace {
 
-const Arg<Floats> kArea("random_area", "The least and the most of the image's area to keep.",
+const Arg<Floats> kArea("random_area", "The range of the window's area, as fractions of the image's.",
                         {.fallback = Floats{0.08, 1}, .minimum = 0, .maximum = 1});
 const Arg<Floats> kAspectRatio("random_aspect_ratio",
-                               "The least and the most width over height, drawn evenly in its logarithm.",
+                               "The range of the window's width divided by its height, which is sampled log-uniformly.",
                                {.fallback = Floats{0.75, 4.0 / 3}, .minimum = 1e-6, .maximum = 1e6});
-const Arg<int64_t> kAttempts("num_attempts", "Draws to try before taking the largest window that the ranges allow.",
+const Arg<int64_t> kAttempts("num_attempts",
+                             "The number of windows to try before taking the largest one that the ranges allow.",
                              {.fallback = 10, .minimum = 1, .maximum = 10000});
 
 Rect sized(double area, double ratio) {

@@ -7,7 +7,7 @@
 namespace headrace {
 namespace {
 
-const Arg<DType> kDType("dtype", "The output's element type; by default the input's.");
+const Arg<DType> kDType("dtype", "The output's element type, by default the input's.");
 
 Shape without_first(const Shape& shape) {
   Shape rest;

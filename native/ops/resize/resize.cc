@@ -5,7 +5,7 @@
 namespace headrace {
 namespace {
 
-const Arg<int64_t> kMirror("mirror", "The sum of 1 to flip left and right, 2 for top and bottom, and 4 for depth.",
+const Arg<int64_t> kMirror("mirror", "A bit mask of flips: 1 for horizontal, 2 for vertical, and 4 for depth.",
                            {.fallback = 0, .per_sample = true});
 
 class Resize : public ResamplingOperator {
@@ -54,11 +54,10 @@ class ResizeCropMirror : public Resize {
 
 const Registration kResize(ResamplingOperator::complete({
     .name = "resize",
-    .doc =
-        "Resizes images, sequences and volumes, repeating the border outward. Extents round to nearest. uint8 images "
-        "are filtered in fixed point, within 1 level of exact; all else in float32, rounded once at the end. "
-        "`nearest` copies values exactly, in any type. With "
-        "`compat`, sizes and pixels are [that library's](images.md#matching-another-librarys-pixels).",
+    .doc = "Resizes images, sequences and volumes. Sizes round to nearest, and edge pixels are repeated at the border. "
+           "uint8 images are filtered in fixed point, within 1 level of the exact result. Other inputs are filtered in "
+           "float32 and rounded once. `nearest` copies values of any type exactly. With `compat`, sizes and pixels "
+           "[match that library's](images.md#matching-another-librarys-pixels).",
     .args = resize_arguments(),
     .ignored = {"image_type", "minibatch_size", "temp_buffer_hint"},
     .create = create<Resize>,
@@ -66,9 +65,9 @@ const Registration kResize(ResamplingOperator::complete({
 
 const Registration kResizeCropMirror(ResamplingOperator::complete({
     .name = "resize_crop_mirror",
-    .doc = "Gives what `resize`, `crop` and `flip` give in turn. A window larger than the resized image reaches into "
-           "the repeated border; with another `compat` than `dali`, it is padded with 0. Unlike DALI's, `mirror` means "
-           "the same axes in every layout.",
+    .doc = "Applies `resize`, `crop` and `flip` in one pass. If the window is larger than the resized image, edge "
+           "pixels are repeated, or zeros are used if `compat` is not `dali`. Unlike in DALI, `mirror` refers to the "
+           "same axes in every layout.",
     .args =
         [] {
           std::vector<const ArgSpec*> all = with_crop_window_args(resize_arguments());

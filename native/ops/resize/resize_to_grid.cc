@@ -22,7 +22,7 @@ using library_size::Size;
 
 constexpr double kMostTiles = 256;
 
-const Arg<GridRule> kRule("rule", "[Whose way](images.md#tiles) of choosing the grid, and of filling it.",
+const Arg<GridRule> kRule("rule", "[The model family](images.md#tiles) whose rule picks and fills the grid.",
                           {.required = true});
 const Arg<Ints> kTileSize("tile_size", "A tile's `[height, width]`, or one number for both. Not for `llava_next`.",
                           {.minimum = 1, .maximum = 1 << 16});
@@ -212,8 +212,8 @@ class ResizeToGrid : public ResamplingOperator {
 
 const Registration kRegistration(ResamplingOperator::complete({
     .name = "resize_to_grid",
-    .doc = "Chooses a grid of tiles that suits an image or a clip, and resizes it to that grid, as a vision-language "
-           "model's processor does. What the image leaves free is black. `tiles` then cuts it up.",
+    .doc = "Picks the grid of tiles that best fits an image or video, and resizes the input to that grid, as a "
+           "vision-language model's processor does. Any padding is black. Follow it with `tiles` to split the result.",
     .args = with_filter_arguments({&kRule, &kTileSize, &kMinTiles, &kMaxTiles, &kCanvases, &kLargestCanvas}),
     .create = create<ResizeToGrid>,
 }));

@@ -33,23 +33,24 @@ struct EnumWords<SizeRounding> {
 };
 
 inline const Arg<SizeRule> kSizeRule(
-    "size_rule", "Works the size out [as a model's own processor does](images.md#sizes-that-models-choose).");
+    "size_rule", "Computes the size [as a model's own processor does](images.md#sizes-that-models-choose).");
 inline const Arg<int64_t> kSizeMultiple(
-    "size_multiple", "In place of a size, or with `size_rule`: each side becomes a multiple of this, as in Qwen2-VL.",
+    "size_multiple",
+    "Rounds each side to a multiple of this, as Qwen2-VL does. Use it in place of a size, or with `size_rule`.",
     {.fallback = 1, .minimum = 1, .maximum = kLargestResized});
-inline const Arg<SizeRounding> kSizeRounding("size_rounding",
-                                             "With a `size_rule` that takes a size: which multiple a side becomes.",
-                                             {.fallback = SizeRounding::kNearest});
-inline const Arg<int64_t> kMinSize("min_size", "With a `size_rule` that takes a size: the least extent of a side.",
+inline const Arg<SizeRounding> kSizeRounding(
+    "size_rounding", "How a side is rounded to `size_multiple`, for a `size_rule` that takes a size.",
+    {.fallback = SizeRounding::kNearest});
+inline const Arg<int64_t> kMinSize("min_size", "The minimum length of a side, for a `size_rule` that takes a size.",
                                    {.fallback = 0, .minimum = 0, .maximum = kLargestResized});
-inline const Arg<int64_t> kMinPixels("min_pixels",
-                                     "In place of a size: a smaller image grows to at least this many pixels.",
-                                     {.minimum = 0});
-inline const Arg<int64_t> kMaxPixels("max_pixels",
-                                     "In place of a size: a larger image shrinks to at most this many pixels.",
-                                     {.per_sample = true, .minimum = 1});
+inline const Arg<int64_t> kMinPixels(
+    "min_pixels", "Upscales a smaller image to at least this many pixels. Use it in place of a size.", {.minimum = 0});
+inline const Arg<int64_t> kMaxPixels(
+    "max_pixels", "Downscales a larger image to at most this many pixels. Use it in place of a size.",
+    {.per_sample = true, .minimum = 1});
 inline const Arg<int64_t> kFrameMultiple(
-    "frame_multiple", "With `size_rule` `qwen3_vl`: the frames in a patch. An image counts as that many.",
+    "frame_multiple",
+    "The number of frames in a patch, for the `qwen3_vl` rule. A single image counts as that many frames.",
     {.fallback = 1, .minimum = 1, .maximum = kLargestResized});
 
 // For a constructor: fails on an argument that the rule would ignore, or lacks.

@@ -22,12 +22,12 @@ namespace {
 
 const ArgOptions<Floats> kAnyExtents = {.per_sample = true, .minimum = -kLargestResized, .maximum = kLargestResized};
 
-const Arg<Floats> kSizes("sizes", "An extent for each of `axes`, or one for all, as `size` is in `resize`.",
+const Arg<Floats> kSizes("sizes", "The output size for each of `axes`, or one for all, like `size` in `resize`.",
                          kAnyExtents);
-const Arg<Floats> kScales("scales", "In place of `sizes`: what to multiply each extent by.", kAnyExtents);
+const Arg<Floats> kScales("scales", "The scale factor for each of `axes`, in place of `sizes`.", kAnyExtents);
 const Arg<Ints> kAxes("axes", "The axes that the other arguments are given for; by default all.", any_axes());
-const Arg<std::string> kAxisNames("axis_names", "The same, by the layout's letters.");
-const Arg<ExtentRounding> kRounding("size_rounding", "How a fractional extent becomes a whole one.",
+const Arg<std::string> kAxisNames("axis_names", "The same axes as letters of the layout.");
+const Arg<ExtentRounding> kRounding("size_rounding", "How a fractional size is rounded.",
                                     {.fallback = ExtentRounding::kRound});
 const Arg<Floats> kAlignment(
     "alignment",
@@ -103,10 +103,10 @@ class TensorResize : public ResamplingOperator {
 Schema tensor_resize_schema() {
   Schema schema = ResamplingOperator::complete({
       .name = "experimental.tensor_resize",
-      .doc = "Resizes up to 3 neighbouring axes of any tensor, with the filters and rounding of `resize`. As in DALI, "
-             "`mode` counts the axes outside `axes` as asking for their own extents. Within 1 level or 1e-5 of the "
-             "largest value of DALI, whichever is more. The exception is `cubic`, whose weights are exact here. DALI "
-             "interpolates them from a table, which moves its results by about 3e-4 of the largest value an axis.",
+      .doc = "Resizes up to 3 adjacent axes of any tensor, with the filters and rounding of `resize`. As in DALI, "
+             "`mode` treats an axis outside `axes` as if its current size had been requested. It matches DALI to "
+             "within 1e-5 of the largest value, or 1 level if that is more. `cubic` differs by about 3e-4 of the "
+             "largest value for each axis, because DALI approximates its weights.",
       .args = with_filter_arguments(
           with_region_arguments({&kSizes, &kScales, &kAxes, &kAxisNames, &kRounding, &kAlignment})),
       .ignored = {"minibatch_size", "temp_buffer_hint"},

@@ -22,19 +22,21 @@ const Arg<Ints> kSize("size", "A tile's `[height, width]`, or one number for bot
                       {.required = true, .minimum = 1, .maximum = kLargestResized});
 const Arg<Thumbnail> kThumbnail(
     "thumbnail",
-    "Where to add the whole image, resized to `size`. `last` adds none to a single tile. It is made from the second "
-    "input, if there is one.",
+    "Where to add a thumbnail, which is the whole image resized to `size`. `last` adds none if there is only one tile. "
+    "If there is a second input, the thumbnail is made from it.",
     {.fallback = Thumbnail::kNone});
 const Arg<bool> kKeepsShape("keep_aspect_ratio",
-                            "A piece of another shape than `size` is resized to cover it and cropped, not stretched.",
+                            "Resizes a piece to cover `size` and crops it, instead of stretching it.",
                             {.fallback = false});
 const Arg<int64_t> kMaxCrops("max_crops",
-                             "Pans and scans as Gemma 3 does, in place of a grid: the longer side is cut into up to "
-                             "this many pieces, each about square.",
+                             "Uses Gemma 3's pan and scan instead of a grid. The longer side is split into at most "
+                             "this many roughly square crops.",
                              {.minimum = 1, .maximum = kMostTiles});
-const Arg<int64_t> kMinCropSize("min_crop_size", "With `max_crops`: there are no pieces if a side would be shorter.",
+const Arg<int64_t> kMinCropSize("min_crop_size",
+                                "With `max_crops`, makes no crops if one of their sides would be shorter than this.",
                                 {.fallback = 1, .minimum = 1});
-const Arg<double> kMinAspectRatio("min_aspect_ratio", "With `max_crops`: a squarer image gives no pieces.",
+const Arg<double> kMinAspectRatio("min_aspect_ratio",
+                                  "With `max_crops`, makes no crops if the image's aspect ratio is below this.",
                                   {.fallback = 1, .minimum = 0});
 
 using Extents = std::array<int64_t, 2>;
@@ -167,9 +169,9 @@ class Tiles : public ResamplingOperator {
 
 const Registration kRegistration(ResamplingOperator::complete({
     .name = "tiles",
-    .doc = "Cuts an image into tiles of `size`, row by row, and stacks them along a new first axis: `F`, or `N` for a "
-           "clip. A piece of another size, as at the end of a row, is resized. The second output is the grid's int64 "
-           "`[rows, columns]`.",
+    .doc = "Splits an image into tiles of `size`, row by row, and stacks them along a new first axis, which is `F` for "
+           "an image and `N` for a video. A piece of another size, such as the last in a row, is resized. The second "
+           "output is the grid's size as int64 `[rows, columns]`.",
     .max_inputs = 2,
     .outputs = 2,
     .args = with_filter_arguments({&kSize, &kThumbnail, &kKeepsShape, &kMaxCrops, &kMinCropSize, &kMinAspectRatio}),

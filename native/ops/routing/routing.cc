@@ -33,10 +33,11 @@ const Tensor& BatchPlanning::input_of(const ArgSpec& arg, int64_t other) const {
 
 namespace {
 
-const Arg<Ints> kIndices("indices", "The position of the sample to take: a list for the batch, or one for each sample.",
-                         {.required = true, .per_sample = true, .minimum = 0});
+const Arg<Ints> kIndices(
+    "indices", "The index of the sample to take: one list for the whole batch, or one number for each sample.",
+    {.required = true, .per_sample = true, .minimum = 0});
 const Arg<bool> kRepeats("allow_repetitions",
-                         "Draws each position by itself, so that some repeat and others are left out.",
+                         "Draws with replacement, so that some indexes repeat and others are left out.",
                          {.fallback = false});
 const Arg<bool> kNoFixedPoints("no_fixed_points", "No sample gets its own position, unless it is the only one.",
                                {.fallback = false});
@@ -104,24 +105,24 @@ class BatchPermutation : public PlannedOperator, public AcrossSamples {
 const Registration kRegistrations[] = {
     Registration({
         .name = "select",
-        .doc = "The first input is a number for each sample, from 0 or false, which says which of the other inputs is "
-               "the result. The others are not computed for that sample, and cannot fail it. Nothing is copied.",
+        .doc = "Picks one of several inputs for each sample, without copying. The first input is the index, where 0 or "
+               "false picks the second input. Inputs that are not picked are not computed for that sample, and cannot "
+               "fail it.",
         .min_inputs = 2,
         .max_inputs = 256,
         .create = create<Select>,
     }),
     Registration({
         .name = "permute_batch",
-        .doc = "Gives each sample the input of another sample of its batch. The input is computed once for the whole "
-               "batch, even inside a branch, and is not copied. A sample whose partner has failed keeps its own. The "
-               "result equals DALI's.",
+        .doc = "Reorders the samples of a batch, without copying them. The input is computed once for the whole batch, "
+               "even inside a conditional. If the requested sample has failed, a sample keeps its own input.",
         .args = {&kIndices},
         .create = create<PermuteBatch>,
     }),
     Registration({
         .name = "batch_permutation",
-        .doc = "Draws an order of the batch, and gives each sample a position in it as an int32, for `permute_batch`. "
-               "Samples that fail take no part.",
+        .doc = "Draws a random permutation of the batch for `permute_batch`, and returns one int32 index for each "
+               "sample. Failed samples are left out.",
         .min_inputs = 0,
         .max_inputs = 0,
         .args = {&kRepeats, &kNoFixedPoints, &kSeed},

@@ -137,11 +137,10 @@ class DrawCocoMask : public HostOperator<std::nullptr_t> {
 const Registration kRegistration({
     .name = "segmentation.draw_coco_mask",
     .doc =
-        "Draws COCO's segmentations as an int32 mask of shape [height, width, 1], as `readers.coco` does for "
-        "`pixelwise_masks`. It takes a list of float64: the height, the width, and then pieces. A piece is a label, 0 "
-        "for "
-        "a polygon or 1 for run lengths, the count of its numbers, and those numbers. A piece's pixels equal DALI's. "
-        "Where pieces overlap the highest label wins; in DALI either may.",
+        "Rasterizes COCO segmentations to an int32 mask of shape [height, width, 1], as `readers.coco` does for "
+        "`pixelwise_masks`. The input is a float64 list of the height, the width, and then the segments. Each segment "
+        "is its label, 0 for a polygon or 1 for RLE, the number of its values, and those values. Each segment covers "
+        "the same pixels as in DALI. Where segments overlap, the highest label wins, whereas in DALI either can.",
     .reads_input_to_plan = true,
     .create = create<DrawCocoMask>,
 });

@@ -23,29 +23,37 @@ struct EnumWords<BoxFormat> {
 namespace segmentation {
 namespace {
 
-const Arg<int64_t> kForeground("foreground", "Unless 0, only the foreground counts, if the mask has any.",
+const Arg<int64_t> kForeground("foreground",
+                               "If it is not 0, picks only among foreground pixels, provided that the mask has any.",
                                {.fallback = 0, .per_sample = true});
-const Arg<double> kThreshold("threshold", "The foreground is what lies above this.",
+const Arg<double> kThreshold("threshold", "Pixels above this value are foreground.",
                              {.fallback = 0, .per_sample = true});
-const Arg<int64_t> kValue("value", "The foreground is what equals this, in place of `threshold`.",
+const Arg<int64_t> kValue("value", "Pixels equal to this value are foreground. Use it in place of `threshold`.",
                           {.per_sample = true});
 
-const Arg<double> kChance("foreground_prob", "The chance of an object's box, and not that of the whole mask.",
+const Arg<double> kChance("foreground_prob", "The probability of returning an object's box instead of the whole mask.",
                           {.fallback = 1, .per_sample = true, .minimum = 0, .maximum = 1});
-const Arg<int64_t> kBackground("background", "The label that is no object's.", {.fallback = 0, .per_sample = true});
-const Arg<Ints> kClasses("classes", "The labels that count; by default all but the background.", {.per_sample = true});
-const Arg<Floats> kWeights("class_weights", "How likely each of `classes` is, which by default count from 1.",
-                           {.per_sample = true, .minimum = 0, .maximum = 1e30});
-const Arg<bool> kIgnoreClass("ignore_class", "Makes every object as likely, where otherwise a class is drawn first.",
-                             {.fallback = false});
-const Arg<Ints> kLeastSize("threshold", "The least extent of a box, on each axis.", {.per_sample = true});
-const Arg<int64_t> kLargest("k_largest", "Only so many of the largest boxes count.", {.minimum = 1});
-const Arg<BoxFormat> kFormat("format", "Two outputs, or with `box` one, which has the start and then the end.",
-                             {.fallback = BoxFormat::kAnchorShape});
+const Arg<int64_t> kBackground("background", "The background's label.", {.fallback = 0, .per_sample = true});
+const Arg<Ints> kClasses("classes", "The labels to pick from, by default all except the background.",
+                         {.per_sample = true});
+const Arg<Floats> kWeights(
+    "class_weights",
+    "The relative probability of each of `classes`. Without `classes`, the weights are for labels 1, 2 and so on.",
+    {.per_sample = true, .minimum = 0, .maximum = 1e30});
+const Arg<bool> kIgnoreClass(
+    "ignore_class",
+    "Makes all objects equally likely. By default a class is picked first, and then one of its objects.",
+    {.fallback = false});
+const Arg<Ints> kLeastSize("threshold", "The minimum size of a box on each axis.", {.per_sample = true});
+const Arg<int64_t> kLargest("k_largest", "Picks only among this many of the largest boxes.", {.minimum = 1});
+const Arg<BoxFormat> kFormat(
+    "format", "`anchor_shape` and `start_end` give two outputs. `box` gives one, with the start followed by the end.",
+    {.fallback = BoxFormat::kAnchorShape});
 const Arg<bool> kOutputClass("output_class", "Adds a last output: the object's label, or the background's.",
                              {.fallback = false});
 
-const Arg<bool> kReindex("reindex_masks", "Numbers the masks by their places in the first input.", {.fallback = false});
+const Arg<bool> kReindex("reindex_masks", "Renumbers the masks by their positions in the first input.",
+                         {.fallback = false});
 
 // Elements [first, last) of a row, which have one value.
 struct Run {
@@ -362,15 +370,16 @@ class SelectMasks : public PlannedOperator {
 const Registration kRegistrations[] = {
     Registration({
         .name = "segmentation.random_mask_pixel",
-        .doc = "Draws the position of one element of a mask, as int64. Each is as likely, as in DALI.",
+        .doc = "Returns the int64 coordinates of a random pixel of a mask. All pixels are equally likely, as in DALI.",
         .args = {&kForeground, &kThreshold, &kValue, &kSeed},
         .reads_input_to_plan = true,
         .create = create<RandomMaskPixel>,
     }),
     Registration({
         .name = "segmentation.random_object_bbox",
-        .doc = "Draws an object of a mask of labels, and gives its box as int32. An object is a group of equal labels "
-               "that touch along the axes. Without one, the box is the whole mask. Boxes have DALI's distribution.",
+        .doc = "Picks a random object in a label mask and returns its int32 bounding box, with DALI's distribution. An "
+               "object is a connected component of one label, and diagonal neighbours are not connected. If there is "
+               "no object, the box covers the whole mask.",
         .outputs = 3,
         .args = {&kChance, &kBackground, &kClasses, &kWeights, &kIgnoreClass, &kLeastSize, &kLargest, &kFormat,
                  &kOutputClass, &kSeed},
@@ -380,9 +389,9 @@ const Registration kRegistrations[] = {
     }),
     Registration({
         .name = "segmentation.select_masks",
-        .doc = "Takes mask ids, and polygons and vertices as `readers.coco` gives them, and keeps the polygons and "
-               "vertices of those masks, in that order. For masks of one polygon the result equals DALI's, which drops "
-               "all but the last of several. An id without polygons, as a crowd's is, adds nothing and is no error.",
+        .doc = "Selects the polygons and vertices of the given masks, in the given order. The inputs are the mask ids, "
+               "and the polygons and vertices from `readers.coco`. It keeps every polygon of a mask, whereas DALI "
+               "keeps only the last. An id without polygons, such as a crowd's, is not an error.",
         .min_inputs = 3,
         .max_inputs = 3,
         .outputs = 2,

@@ -11,7 +11,7 @@ constexpr int64_t kLargestExtent = int64_t{1} << 53;
 
 const ArgOptions<int64_t> kAnyAxis = {.fallback = 0, .minimum = -kMaxRank, .maximum = kMaxRank - 1};
 const Arg<int64_t> kAxis("axis", "The axis to join along, with -1 as the last.", kAnyAxis);
-const Arg<std::string> kAxisName("axis_name", "The axis to join along, by the layout's letter.");
+const Arg<std::string> kAxisName("axis_name", "The axis to join along, as a letter of the layout.");
 const Arg<int64_t> kNewAxis("axis", "Where the new axis is in the output, with -1 as the last.", kAnyAxis);
 const Arg<std::string> kNewAxisName("axis_name", "The new axis's letter. Without one the layout is lost.");
 
@@ -98,7 +98,7 @@ class Stack : public Join {
 
 const Registration kCat({
     .name = "cat",
-    .doc = "Joins inputs of one type along an axis that they have. Their other extents must be equal.",
+    .doc = "Concatenates inputs of the same type along an existing axis. Their other axes must have equal sizes.",
     .max_inputs = kMostInputs,
     .args = {&kAxis, &kAxisName},
     .create = create<Cat>,
@@ -106,7 +106,7 @@ const Registration kCat({
 
 const Registration kStack({
     .name = "stack",
-    .doc = "Joins inputs of one type and shape along a new axis.",
+    .doc = "Stacks inputs of the same type and shape along a new axis.",
     .max_inputs = kMostInputs,
     .args = {&kNewAxis, &kNewAxisName},
     .create = create<Stack>,

@@ -4,11 +4,11 @@
 namespace headrace::tensors {
 namespace {
 
-const Arg<Floats> kFData("fdata", "The elements in row-major order, or one for all.");
-const Arg<Ints> kIData("idata", "Whole numbers, in place of `fdata`.");
-const Arg<Ints> kShape("shape", "The shape, or `[]` for a scalar. Unless given, there is one axis.", {.minimum = 0});
-const Arg<DType> kDType("dtype", "Unless given, float32 for `fdata` and int32 for `idata`.");
-const Arg<std::string> kLayout("layout", "A letter for each axis.");
+const Arg<Floats> kFData("fdata", "The elements in row-major order, or one value that fills the tensor.");
+const Arg<Ints> kIData("idata", "Integer elements, in place of `fdata`.");
+const Arg<Ints> kShape("shape", "The shape, or `[]` for a scalar. The default is one axis.", {.minimum = 0});
+const Arg<DType> kDType("dtype", "The element type. The default is float32 for `fdata` and int32 for `idata`.");
+const Arg<std::string> kLayout("layout", "The layout, with one letter for each axis.");
 
 Floats numbers_of(const Args& args) {
   const Ints whole = args.get(kIData);
@@ -49,8 +49,8 @@ class ConstantTensor : public TaskOperator<std::nullptr_t> {
 
 const Registration kRegistration({
     .name = "constant",
-    .doc = "Gives every sample the same tensor. Values are converted as by `cast`; DALI may round a float16 tie the "
-           "other way.",
+    .doc = "Returns the same tensor for every sample. Values are converted as in `cast`, and DALI may round a float16 "
+           "tie the other way.",
     .min_inputs = 0,
     .max_inputs = 0,
     .args = {&kFData, &kIData, &kShape, &kDType, &kLayout},

@@ -92,7 +92,7 @@ class NumberLike : public Filled, public Summary {
 Registration of_number(const char* name, double number) {
   return Registration({
       .name = name,
-      .doc = text("Gives a tensor of ", name, '.'),
+      .doc = text("Returns a tensor of ", name, '.'),
       .min_inputs = 0,
       .max_inputs = 0,
       .args = {&kShape, &kDType},
@@ -103,7 +103,7 @@ Registration of_number(const char* name, double number) {
 Registration of_number_like(const char* name, double number) {
   return Registration({
       .name = text(name, "_like"),
-      .doc = text("Gives ", name, " in the input's shape, with no layout. It reads no elements."),
+      .doc = text("Returns ", name, " in the input's shape, with no layout. It does not read the input's data."),
       .args = {&kLikeDType},
       .create = [=](const Args& args) { return std::make_unique<NumberLike>(args, number); },
   });

@@ -16,18 +16,21 @@ constexpr size_t kMostPastes = 256, kMostPastesOfAllFrames = 1 << 16;
 const ArgOptions<Ints> kInPixels = {.per_sample = true, .minimum = 0, .maximum = kLongestSide};
 const ArgOptions<Floats> kInShares = {.per_sample = true, .minimum = 0, .maximum = 1};
 
-const Arg<Ints> kIds("in_ids", "The samples of the batch to paste from. There is then one input.",
+const Arg<Ints> kIds("in_ids",
+                     "The indexes in the batch of the samples to paste from. The operator must then have one input.",
                      {.per_sample = true, .minimum = 0});
-const Arg<Ints> kSize("output_size", "The canvas's height and width; by default those that all its sources have.",
-                      kInPixels);
+const Arg<Ints> kSize(
+    "output_size", "The canvas's height and width. The default is the size of the sources, which must then be equal.",
+    kInPixels);
 const Arg<Ints> kFrom("in_anchors", "The row and column at which each region begins in its source; by default 0.",
                       kInPixels);
-const Arg<Floats> kFromShare("in_anchors_rel", "The same, as shares of the source.", kInShares);
-const Arg<Ints> kTo("out_anchors", "The row and column at which each begins on the canvas; by default 0.", kInPixels);
-const Arg<Floats> kToShare("out_anchors_rel", "The same, as shares of the canvas.", kInShares);
-const Arg<Ints> kSides("shapes", "The height and width of each; by default as much as fits.", kInPixels);
-const Arg<Floats> kSidesShare("shapes_rel", "The same, as shares of the source, rounded up.", kInShares);
-const Arg<DType> kDType("dtype", "The output's element type, converted to as by `cast`.");
+const Arg<Floats> kFromShare("in_anchors_rel", "`in_anchors` as fractions of the source.", kInShares);
+const Arg<Ints> kTo("out_anchors", "The row and column at which each region begins on the canvas; by default 0.",
+                    kInPixels);
+const Arg<Floats> kToShare("out_anchors_rel", "`out_anchors` as fractions of the canvas.", kInShares);
+const Arg<Ints> kSides("shapes", "The height and width of each region; by default as much as fits.", kInPixels);
+const Arg<Floats> kSidesShare("shapes_rel", "`shapes` as fractions of the source, rounded up.", kInShares);
+const Arg<DType> kDType("dtype", "The output's element type. Values are converted as in `cast`.");
 
 struct Paste {
   const Tensor* source;
@@ -231,10 +234,9 @@ class PasteFromBatch : public MultiPaste, public AcrossSamples {
 
 const Registration kRegistration({
     .name = "multi_paste",
-    .doc = "Pastes a region of each input onto a canvas of zeros, in their order; or, with `in_ids`, regions of other "
-           "samples of the batch, which it reads as `permute_batch` does. For sequences, the anchors and shapes may "
-           "differ by frame. Only what is pasted is computed. The result "
-           "equals DALI's.",
+    .doc = "Pastes a region of each input, in order, onto a canvas of zeros. With `in_ids`, the regions come from "
+           "other samples of the batch, as in `permute_batch`. For sequences, anchors and shapes can have a value for "
+           "each frame. Only the pasted regions are computed. The result equals DALI's.",
     .max_inputs = 64,
     .args = {&kSize, &kFrom, &kFromShare, &kTo, &kToShare, &kSides, &kSidesShare, &kIds, &kDType},
     .computes_regions = true,

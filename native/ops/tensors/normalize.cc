@@ -11,27 +11,26 @@ namespace headrace::tensors {
 namespace {
 
 const Arg<Ints> kAxes("axes",
-                      "The axes that share a mean and a deviation, with -1 as the last. Without this or `axis_names`, "
-                      "those where a `mean` or `stddev` tensor has an extent of 1, or else all.",
+                      "The axes to compute statistics over, with -1 as the last. The default is the axes where a "
+                      "`mean` or `stddev` tensor has size 1, or else all axes.",
                       any_axes());
-const Arg<std::string> kAxisNames("axis_names", "The same, by the layout's letters, such as `HW`.");
+const Arg<std::string> kAxisNames("axis_names", "The same axes as letters of the layout, such as `HW`.");
 const Arg<double> kMean("mean",
-                        "One number, or from another node a tensor of the input's shape with an extent of 1 along "
-                        "`axes`. Unless given, it is the sample's own.",
+                        "The mean to subtract: a number, or a node whose shape is the input's with size 1 along "
+                        "`axes`. By default it is computed from the sample.",
                         {.per_sample = true});
-const Arg<double> kStddev("stddev", "The standard deviation, given as `mean` is.", {.per_sample = true});
-const Arg<double> kScale("scale", "What one deviation becomes.", {.fallback = 1});
-const Arg<double> kShift("shift", "What the mean becomes.", {.fallback = 0});
-const Arg<double> kEpsilon("epsilon", "Added to the variance.", {.fallback = 0, .minimum = 0});
-const Arg<int64_t> kDdof("ddof", "What to take from the count in working out a variance.",
+const Arg<double> kStddev("stddev", "The standard deviation, in the same forms as `mean`.", {.per_sample = true});
+const Arg<double> kScale("scale", "The output's standard deviation.", {.fallback = 1});
+const Arg<double> kShift("shift", "The output's mean.", {.fallback = 0});
+const Arg<double> kEpsilon("epsilon", "A constant that is added to the variance.", {.fallback = 0, .minimum = 0});
+const Arg<int64_t> kDdof("ddof", "The delta degrees of freedom: the variance is divided by `N - ddof`.",
                          {.fallback = 0, .minimum = 0});
-const Arg<DType> kDType("dtype", "The output's element type, converted to as by `cast`.",
+const Arg<DType> kDType("dtype", "The output's element type. Values are converted as in `cast`.",
                         {.fallback = DType::kFloat32});
-const Arg<bool> kBatch(
-    "batch",
-    "Takes the statistics over all samples of the batch, whose other axes must then agree. `mean` and `stddev` "
-    "must then be fixed numbers, if they are given.",
-    {.fallback = false});
+const Arg<bool> kBatch("batch",
+                       "Computes statistics over the whole batch. The samples must have equal sizes outside `axes`, "
+                       "and `mean` and `stddev`, if given, must be constants.",
+                       {.fallback = false});
 
 struct NormalizePlan {
   AxisSet axes;
@@ -266,10 +265,9 @@ const std::vector<const ArgSpec*> kArguments = {&kAxes,  &kAxisNames, &kMean, &k
 const Registration kRegistrations[] = {
     Registration({
         .name = "normalize",
-        .doc =
-            "Gives `scale * (input - mean) / stddev + shift`, in float32. A deviation of 0 gives `shift`. Statistics "
-            "are summed in float64, in the same order on both devices. Within 1e-4 of DALI, in units of `scale`, and "
-            "within 1 level for integers.",
+        .doc = "Computes `scale * (input - mean) / stddev + shift` in float32. If the standard deviation is 0, the "
+               "result is `shift`. Statistics are summed in float64, in the same order on the CPU and the GPU. It "
+               "matches DALI to within `1e-4 * scale`, or 1 level for integers.",
         .args = kArguments,
         .create = create<Normalize>,
     }),

@@ -7,10 +7,11 @@
 namespace headrace::tensors {
 namespace {
 
-const Arg<int64_t> kClasses("num_classes", "The new axis's extent.", {.fallback = 0, .minimum = 0});
+const Arg<int64_t> kClasses("num_classes", "The number of classes, which is the size of the new axis.",
+                            {.fallback = 0, .minimum = 0});
 const Arg<int64_t> kAxis("axis",
-                         "Where the new axis is in the output, with -1 as the last. Unless it is given, a batch whose "
-                         "samples each have one element counts as scalars.",
+                         "The position of the new axis, with -1 as the last. If it is not set and every sample has one "
+                         "element, the samples are treated as scalars.",
                          {.fallback = -1, .minimum = -1, .maximum = kMaxRank - 1});
 const Arg<std::string> kAxisName("axis_name", "The new axis's letter. Without one the layout is lost.");
 const Arg<DType> kDType("dtype", "The output's element type.", {.fallback = DType::kFloat32});
@@ -54,8 +55,8 @@ class OneHot : public TaskOperator<int> {
 
 const Registration kRegistration({
     .name = "one_hot",
-    .doc = "Turns each label into an axis of classes. A label outside them gets only `off_value`. Labels lose their "
-           "fractions, and so do both values for an integer `dtype`.",
+    .doc = "One-hot encodes labels along a new axis. A label that is out of range gives only `off_value`. Fractional "
+           "labels are truncated, and so are `on_value` and `off_value` for an integer `dtype`.",
     .args = {&kClasses, &kAxis, &kAxisName, &kDType, &kOnValue, &kOffValue},
     .looks_across_batch = true,
     .create = create<OneHot>,

@@ -7,11 +7,12 @@ namespace {
 const Arg<Ints> kAxes("axes", "The axes to reduce, with -1 as the last. Without this or `axis_names`, all of them.",
                       any_axes());
 const Arg<std::string> kAxisNames("axis_names", "The axes to reduce, by the layout's letters, such as `HW`.");
-const Arg<bool> kKeepDims("keep_dims", "Whether reduced axes stay, with an extent of 1.", {.fallback = false});
+const Arg<bool> kKeepDims("keep_dims", "Keeps the reduced axes, with size 1.", {.fallback = false});
 const Arg<DType> kDType("dtype",
-                        "The output's element type. The result is converted as by `cast`, so it saturates where DALI's "
-                        "would overflow on the way.");
-const Arg<int64_t> kDdof("ddof", "What to take from the count before dividing by it.", {.fallback = 0, .minimum = 0});
+                        "The output's element type. The result is converted as in `cast`, so it is clamped where "
+                        "DALI's sum would overflow.");
+const Arg<int64_t> kDdof("ddof", "The delta degrees of freedom: the variance is divided by `N - ddof`.",
+                         {.fallback = 0, .minimum = 0});
 
 struct Statistic {
   Fold fold;
@@ -86,9 +87,9 @@ Registration declare(const char* name, Statistic statistic, const char* doc) {
   }
   const char* type = statistic.divides ? " The result is float32, unless the input is float64." : "";
   const char* rounding = statistic.picks()
-                             ? " NaN is passed over. Where no number is left, floating types give an infinity."
-                             : " Floating sums are taken in float64, in the same order on both devices. Within 1e-5 of "
-                               "DALI, as a share of the terms' size.";
+                             ? " NaN is ignored, and a float result is infinite if there are no other values."
+                             : " Floats are summed in float64, in the same order on the CPU and the GPU. Results match "
+                               "DALI to within 1e-5 of the size of the terms.";
   return Registration({
       .name = text("reductions.", name),
       .doc = text(doc, type, rounding),
@@ -100,17 +101,18 @@ Registration declare(const char* name, Statistic statistic, const char* doc) {
 }
 
 const Registration kRegistrations[] = {
-    declare("min", {Fold::kMin}, "The least element along some axes."),
-    declare("max", {Fold::kMax}, "The greatest element along some axes."),
-    declare("sum", {Fold::kSum}, "The sum along some axes. Integers give int64 or uint64, and wrap there."),
-    declare("mean", {.fold = Fold::kSum, .divides = true}, "The mean along some axes."),
-    declare("mean_square", {.fold = Fold::kSquares, .divides = true}, "The mean of the squares along some axes."),
+    declare("min", {Fold::kMin}, "The minimum along the given axes."),
+    declare("max", {Fold::kMax}, "The maximum along the given axes."),
+    declare("sum", {Fold::kSum},
+            "The sum along the given axes. Integers are summed as int64 or uint64, which wrap on overflow."),
+    declare("mean", {.fold = Fold::kSum, .divides = true}, "The mean along the given axes."),
+    declare("mean_square", {.fold = Fold::kSquares, .divides = true}, "The mean of the squares along the given axes."),
     declare("rms", {.fold = Fold::kSquares, .divides = true, .takes_root = true},
-            "The root mean square along some axes."),
+            "The root mean square along the given axes."),
     declare("variance", {.fold = Fold::kSquares, .divides = true, .takes_mean = true},
-            "The variance along some axes, around the mean that the second input gives."),
+            "The variance along the given axes. The second input is the mean."),
     declare("std_dev", {.fold = Fold::kSquares, .divides = true, .takes_root = true, .takes_mean = true},
-            "The standard deviation along some axes, around the mean that the second input gives."),
+            "The standard deviation along the given axes. The second input is the mean."),
 };
 
 }  // namespace

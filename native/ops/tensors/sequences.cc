@@ -8,9 +8,10 @@ constexpr int kMostExtracted = 64;
 
 const Arg<bool> kReplace("replace", "Replaces the first letter of a layout that does not start with F.",
                          {.fallback = false});
-const Arg<Ints> kElementMap("element_map", "The frame for each output, of which there are at most 64.",
+const Arg<Ints> kElementMap("element_map", "The index of the frame for each output, for up to 64 outputs.",
                             {.required = true, .minimum = 0});
-const Arg<Ints> kNewOrder("new_order", "The input's frame for each of the output's. Frames may repeat or be left out.",
+const Arg<Ints> kNewOrder("new_order",
+                          "The index of the input frame for each output frame. Frames can repeat or be left out.",
                           {.required = true, .per_sample = true, .minimum = 0});
 
 void require_frames(const TensorType& input) {
@@ -90,14 +91,15 @@ class PickFrames : public TaskOperator<Ints> {
 const Registration kRegistrations[] = {
     Registration({
         .name = "per_frame",
-        .doc = "Marks the input's first axis as frames, so that an argument which takes it has "
-               "[a value for each frame](video.md#arguments-for-each-frame). Nothing is copied.",
+        .doc = "Marks the input's first axis as frames, without copying. An argument that takes the result has [a "
+               "value for each frame](video.md#arguments-for-each-frame).",
         .args = {&kReplace},
         .create = create<PerFrame>,
     }),
     Registration({
         .name = "element_extract",
-        .doc = "Gives frames of a sequence as outputs of their own, without the first axis. The result equals DALI's.",
+        .doc = "Returns selected frames of a sequence as separate outputs, without the frame axis. The result equals "
+               "DALI's.",
         .outputs = kMostExtracted,
         .args = {&kElementMap},
         .computes_regions = true,

@@ -48,8 +48,8 @@ class Shapes : public TaskOperator<int>, public Summary {
 };
 
 const Arg<std::string> kKey("key",
-                            "`layout`, or `source_info` for the [key](datasets.md#streams) that the first reader gives "
-                            "the sample. That is empty for a sample that a call sends.",
+                            "The property: `layout`, or `source_info` for the sample's [key](datasets.md#streams) from "
+                            "the first reader. A sample that is sent in a request has an empty key.",
                             {.required = true});
 
 // Where there are readers, the server puts a source in the place of a node that asks for `source_info`.
@@ -77,14 +77,14 @@ class GetProperty : public PlannedOperator, public Summary {
 
 const Registration kProperty({
     .name = "get_property",
-    .doc = "Gives a property of the input as text, in uint8. It reads no elements.",
+    .doc = "Returns a property of the input as text in a uint8 tensor, without reading the input's data.",
     .args = {&kKey},
     .create = create<GetProperty>,
 });
 
 const Registration kRegistration({
     .name = "shapes",
-    .doc = "The input's extents, as a list. It reads no elements, so it costs nothing to compute an argument from it.",
+    .doc = "Returns the input's shape. It does not read the data, so it is free to compute an argument from it.",
     .args = {&kDType, &kOldDType, &kSpatial},
     .create = create<Shapes>,
 });

@@ -12,15 +12,14 @@ namespace {
 constexpr int64_t kMostTurns = 1 << 16;
 
 const Arg<double> kAngle("angle",
-                         "In degrees: counter-clockwise for an image, right-handed about `axis` for a volume. "
-                         "A sequence may have one for each frame.",
+                         "The angle in degrees: counter-clockwise for an image, and right-handed about `axis` for a "
+                         "volume. A sequence can have one for each frame.",
                          {.required = true, .per_sample = true});
-const Arg<Floats> kAxis("axis",
-                        "The x, y and z of a volume's axis of rotation, of any length but 0. "
-                        "A sequence may have one for each frame.",
-                        {.per_sample = true});
+const Arg<Floats> kAxis(
+    "axis", "A volume's axis of rotation, as a non-zero `[x, y, z]`. A sequence can have one for each frame.",
+    {.per_sample = true});
 const Arg<bool> kKeepSize(
-    "keep_size", "Keeps the input's size, where otherwise the output grows to hold all of it. `size` overrides it.",
+    "keep_size", "Keeps the input's size. By default the output grows to fit the rotated image. `size` overrides both.",
     {.fallback = false});
 
 // An argument's numbers where it comes with a leading axis of frames, before the `rank` axes of one value.
@@ -123,8 +122,9 @@ class Rotate : public WarpOperator {
 
 const Registration kRegistration({
     .name = "rotate",
-    .doc = "Rotates an image, a volume or a sequence of them about its centre. Quarter turns that put pixels on pixels "
-           "are exact. Otherwise integers are rounded once, half away from zero; uint8 is blended with 12-bit weights.",
+    .doc = "Rotates an image, a volume or a sequence of them about its centre. A multiple of 90 degrees is exact if it "
+           "maps pixels onto pixels. Otherwise uint8 is interpolated with 12-bit weights, and integers round half away "
+           "from zero.",
     .args = WarpOperator::with_args({&kAngle, &kAxis, &kKeepSize}),
     .computes_regions = true,
     .create = create<Rotate>,

@@ -5,14 +5,14 @@
 namespace headrace {
 namespace {
 
-const Arg<Floats> kMatrix(
-    "matrix",
-    "Two rows of three numbers, or three of four for a volume, with x first and the first pixel's "
-    "corner at 0. Under a layout that starts with F, there is one for each frame.",
-    {.per_sample = true});
-const Arg<bool> kInverseMap("inverse_map",
-                            "The matrix leads from the output to the input. If not, it is inverted first.",
-                            {.fallback = true});
+const Arg<Floats> kMatrix("matrix",
+                          "The 2×3 matrix, or 3×4 for a volume, with x first and the origin at the corner of the first "
+                          "pixel. If its layout starts with F, there is a matrix for each frame.",
+                          {.per_sample = true});
+const Arg<bool> kInverseMap(
+    "inverse_map",
+    "The matrix maps output coordinates to input coordinates. If false, it maps the input to the output.",
+    {.fallback = true});
 
 AffineMatrix in_space(const Affine& map) {
   AffineMatrix matrix = {};
@@ -57,10 +57,9 @@ class WarpAffine : public WarpOperator {
 
 const Registration kRegistration({
     .name = "warp_affine",
-    .doc =
-        "Resamples an image, a volume or a sequence of them through a matrix, which is `matrix` or the second input. "
-        "The output has the input's size unless `size` is given. It rounds as `rotate` does. Positions are exact, "
-        "where DALI's are float32, so `nearest` may take the other pixel at an edge between two.",
+    .doc = "Applies an affine transform to an image, a volume or a sequence of them. The matrix is `matrix` or the "
+           "second input. The output has the input's size unless `size` is set, and is rounded as in `rotate`. "
+           "Coordinates are exact, whereas DALI's are float32, so `nearest` can pick the other pixel on a boundary.",
     .max_inputs = 2,
     .args = WarpOperator::with_args({&kMatrix, &kInverseMap}),
     .refused = {"output_dtype"},

@@ -7,14 +7,14 @@ namespace {
 
 constexpr int64_t kLongestSide = int64_t{1} << 26;
 
-const Arg<Floats> kSize(
-    "size",
-    "The output's (depth,) height and width. As in DALI, a fixed size is rounded, and one that varies "
-    "drops its fraction.",
-    {.per_sample = true, .minimum = 0, .maximum = kLongestSide});
-const Arg<double> kFill("fill_value", "What lies outside the input. Without it, the edge pixels repeat.");
-const Arg<WarpFilter> kInterpolation("interp_type", "How to sample between pixels.", {.fallback = WarpFilter::kLinear});
-const Arg<DType> kDType("dtype", "The output's element type. Without it, the input's.");
+const Arg<Floats> kSize("size",
+                        "The output's `[height, width]` or `[depth, height, width]`. As in DALI, a constant size is "
+                        "rounded, and a per-sample size is truncated.",
+                        {.per_sample = true, .minimum = 0, .maximum = kLongestSide});
+const Arg<double> kFill("fill_value",
+                        "The value of pixels outside the input. By default, the edge pixels are repeated.");
+const Arg<WarpFilter> kInterpolation("interp_type", "The interpolation method.", {.fallback = WarpFilter::kLinear});
+const Arg<DType> kDType("dtype", "The output's element type, by default the input's.");
 
 Ints given_size(const Args& args) {
   Ints size;

@@ -50,17 +50,17 @@ export const sequenceReader: FileReader = {
   kind: 'files',
   name: 'readers.sequence',
   doc:
-    'Gives sequences of images as uint8 FHWC. Each folder under `file_root` is a video, whose frames are its files in ' +
-    "the order of their names. No sequence leaves its folder, and none is padded. The pixels are `decoders.image`'s.",
+    'Reads sequences of images as uint8 FHWC, decoded as by `decoders.image`. Each folder under `file_root` is ' +
+    'one video, and its files are the frames in name order. Sequences never span folders, and are not padded.',
   args: [
-    argument('file_root', 'string', 'The folder of folders.', { required: true }),
-    argument('sequence_length', 'int', 'The frames in a sequence.', {
+    argument('file_root', 'string', 'The folder that holds one subfolder for each video.', { required: true }),
+    argument('sequence_length', 'int', 'The number of frames in a sequence.', {
       required: true,
       minimum: 1,
       maximum: MOST_FRAMES,
     }),
-    argument('stride', 'int', 'From one frame of a sequence to the next.', { default: 1, ...COUNT }),
-    argument('step', 'int', 'From one sequence to the next.', { default: 1, ...COUNT }),
+    argument('stride', 'int', 'The distance between consecutive frames of a sequence.', { default: 1, ...COUNT }),
+    argument('step', 'int', 'The distance in frames between the starts of sequences.', { default: 1, ...COUNT }),
     argument('image_type', 'enum', 'The colour space.', {
       default: 'rgb',
       values: ['rgb', 'bgr', 'gray', 'ycbcr'].map((name) => word(name)),

@@ -81,10 +81,10 @@ export const nemoReader: FileReader = {
   kind: 'files',
   name: 'readers.nemo_asr',
   doc:
-    "Gives the sound of each line of NeMo's manifests, from its `offset` and for its `duration`, as `decoders.audio` " +
-    'decodes it. Then come the sampling rate, the `text` as UTF-8 in uint8, and the position among the lines that are ' +
-    "kept as int64 [1], each if it is asked for. A relative `audio_filepath` starts at the manifest's folder, or else " +
-    'at the first data root.',
+    "Reads NeMo ASR manifests, and decodes each entry's audio from its `offset` for its `duration`, as " +
+    '`decoders.audio` does. The optional outputs follow in this order: the sampling rate, the `text` as UTF-8 ' +
+    "bytes, and the entry's int64 [1] index after filtering. A relative `audio_filepath` is looked up in the " +
+    "manifest's folder, and then in the first data root.",
   args: [
     argument('manifest_filepaths', 'string', 'The manifests, as JSON Lines.', { list: true, required: true }),
     argument('sample_rate', 'float', 'Resamples to this rate in hertz, if it is above 0.', { default: -1 }),

@@ -43,13 +43,13 @@ export const fileReader: FileReader = {
   kind: 'files',
   name: 'readers.file',
   doc:
-    "Gives each file's bytes, and its label as int32 [1]. With `file_root` alone, each folder in it is a class, " +
-    "numbered and walked as by torchvision's `ImageFolder`.",
+    "Returns each file's bytes and its int32 [1] label. With only `file_root`, each subfolder is a class, as in " +
+    "torchvision's `ImageFolder`.",
   args: [
     ...namingArguments('files', 'a name and a label'),
     labelsArgument('files'),
     ...classArguments(EXTENSIONS),
-    argument('case_sensitive_filter', 'bool', 'Whether the filters tell upper case from lower.', { default: false }),
+    argument('case_sensitive_filter', 'bool', 'Makes the filters case-sensitive.', { default: false }),
     pairingArgument,
   ],
   outputs: 2,

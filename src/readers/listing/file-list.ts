@@ -46,14 +46,22 @@ export interface Naming {
 }
 
 export const namingArguments = (names: string, line: string) => [
-  argument('file_root', 'string', 'The folder to list, or what other names are relative to.'),
+  argument(
+    'file_root',
+    'string',
+    "The dataset's folder. With a list of files, it is the folder that their names are relative to.",
+  ),
   argument(
     'file_list',
     'string',
     `A text file with ${line} on each line, a CSV file or JSON Lines. Names are relative to it, or to \`file_root\`.`,
   ),
-  argument(names, 'string', 'The names themselves, or `list:HASH` for an uploaded list.', { list: true }),
-  argument('name_column', 'string', 'The column of `file_list` that has the names: its header, or its number from 1.'),
+  argument(names, 'string', 'The file names, or `list:HASH` for an uploaded list.', { list: true }),
+  argument(
+    'name_column',
+    'string',
+    'The column of `file_list` that holds the file names, by header or by number from 1.',
+  ),
 ];
 
 /** For readers that give labels. */
@@ -61,19 +69,23 @@ export const classArguments = (extensions: string[]) => [
   argument(
     'label_column',
     'string',
-    "The column that has the labels. With an empty string, a label is its row's number, from 0.",
+    'The column that holds the labels. An empty string makes each label its row number, from 0.',
+  ),
+  argument('classes', 'string', 'The class names in label order, for class folders and text labels.', { list: true }),
+  argument(
+    'classes_from',
+    'string',
+    'Takes the classes from another folder or list, such as the training set, in place of `classes`.',
   ),
   argument(
-    'classes',
+    'file_filters',
     'string',
-    'The class names in the order of their labels, for class folders and labels in words.',
-    { list: true },
+    `Globs for the files to read. The default matches these extensions: ${extensions.join(', ')}.`,
+    {
+      list: true,
+    },
   ),
-  argument('classes_from', 'string', 'The training folder or list, whose classes then take the place of `classes`.'),
-  argument('file_filters', 'string', `Globs for the files of a class; by default for ${extensions.join(', ')}.`, {
-    list: true,
-  }),
-  argument('dir_filters', 'string', 'Globs for the class folders. `.` stands for the files of `file_root` itself.', {
+  argument('dir_filters', 'string', 'Globs for the class folders. `.` selects the files directly in `file_root`.', {
     list: true,
   }),
 ];
@@ -81,7 +93,8 @@ export const classArguments = (extensions: string[]) => [
 export const pairingArgument = argument(
   'pair_by',
   'enum',
-  "How its files meet the first reader's. By default folders pair by name, and lists in an order of your own by position.",
+  "How this reader's files are paired with the first reader's. By default, folders pair by name, and lists in " +
+    'your own order pair by position.',
   { values: [word('name'), word('position')] },
 );
 

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import type { OperatorSchema } from '../../addon/types.js';
 import { packageRoot } from '../../base/files.js';
 import { operatorName } from '../../importers/dali/names.js';
-import { anchorOf, code, codeList, page, table } from './markdown.js';
+import { code, codeList, page, table } from './markdown.js';
+import { anchorOf } from './operators.js';
 
 /** What scripts/dali-facts.py writes. */
 interface DaliFacts {

@@ -11,6 +11,3 @@ export const table = (columns: readonly string[], rows: readonly (readonly strin
 /** A generated page. `source` tells whoever opens it what to edit instead. */
 export const page = (title: string, source: string, blocks: readonly string[]) =>
   `${[`# ${title}`, `<!-- Written by "npm run generate" from ${source}. -->`, ...blocks].join('\n\n')}\n`;
-
-/** An operator's heading in docs/operators.md. */
-export const anchorOf = (operator: string) => `#${operator.replaceAll('.', '')}`;

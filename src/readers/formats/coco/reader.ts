@@ -65,24 +65,29 @@ export const cocoReader: FileReader = {
   kind: 'files',
   name: 'readers.coco',
   doc:
-    "Gives each image's bytes, its boxes as float32 [objects, 4] and their labels as int32 [objects]; then what " +
-    '`polygon_masks`, `pixelwise_masks` and `image_ids` add. Images come in the order of their ids, and labels count ' +
-    'the "categories" from 1. The numbers equal DALI\'s. If EXIF turns a JPEG by a quarter, but the JSON has its size as stored, ' +
-    'its bytes come with that turn cleared, so that the decoded image matches its boxes.',
+    "Reads a COCO dataset, with the same results as DALI. It returns each image's encoded bytes, its float32 " +
+    'boxes [objects, 4] and its int32 labels [objects], followed by any outputs of `polygon_masks`, ' +
+    '`pixelwise_masks` and `image_ids`. Images are ordered by id, and labels number the "categories" from 1. If ' +
+    'a JPEG has a 90-degree EXIF rotation but the annotations give its unrotated size, the rotation is ' +
+    'removed, so that the decoded image matches its boxes.',
   args: [
     argument('annotations_file', 'string', "The JSON file, in COCO's format.", { required: true }),
-    argument('file_root', 'string', "What the images' names are relative to; by default that file's folder."),
+    argument(
+      'file_root',
+      'string',
+      'The folder that image names are relative to. The default is the folder of `annotations_file`.',
+    ),
     argument('images', 'string', 'The names of the images to read, in this order; by default all.', { list: true }),
-    flag('ltrb', 'A box is left, top, right and bottom, rather than x, y, width and height.'),
-    flag('ratio', "Boxes and vertices are shares of the image's width and height, and not pixels."),
-    argument('size_threshold', 'float', 'Leaves out objects with a side of fewer pixels.', { default: 0.1 }),
+    flag('ltrb', 'Boxes are `[left, top, right, bottom]` instead of `[x, y, width, height]`.'),
+    flag('ratio', "Returns boxes and vertices as fractions of the image's size instead of pixels."),
+    argument('size_threshold', 'float', 'Skips objects with a side shorter than this many pixels.', { default: 0.1 }),
     argument('include_iscrowd', 'bool', 'Keeps the objects that are marked as crowds.', { default: true }),
     flag('skip_empty', 'Leaves out images that have no object left.'),
-    flag('avoid_class_remapping', "Labels are the categories' own ids."),
+    flag('avoid_class_remapping', 'Uses the category ids as labels.'),
     flag(
       'polygon_masks',
-      "Adds the polygons, as int32 [polygons, 3] of an object's position, a first vertex and an end, and their " +
-        'vertices as float32 [vertices, 2]. A mask of run lengths has no polygons.',
+      'Adds two outputs: the polygons as int32 [polygons, 3] (object index, first vertex, end vertex), and the ' +
+        'vertices as float32 [vertices, 2]. RLE masks have no polygons.',
     ),
     flag('pixelwise_masks', 'Adds a mask of labels, as `segmentation.draw_coco_mask` draws it.'),
     flag('image_ids', "Adds the image's id, as int32 [1]."),

@@ -17,11 +17,12 @@ function columnReader(format: string, doc: string, load: () => Promise<MakeForma
       argument(
         'columns',
         'string',
-        'The columns to read. Dots reach into structs, also through lists: `image.bytes`, `objects.bbox`. ' +
-          'A binary or string is uint8 [length]. A number or bool keeps its type and has shape []; a date, time or ' +
-          'timestamp is its integer; a decimal is float64, or int64 if it has no decimal places. A tensor keeps its ' +
-          'shape. Each level of list adds an axis, and a row whose nested lists differ in length fails. A list of ' +
-          'binaries or strings is uint8 [n, longest], padded with zeros.',
+        'The columns to read. Use dots for fields of structs, also inside lists, as in `image.bytes` or ' +
+          '`objects.bbox`. A binary or string column becomes uint8 [length]. Numbers and bools keep their type, as ' +
+          'scalars. Dates, times and timestamps become their integer values. A decimal becomes float64, or int64 if ' +
+          'it has no decimal places. A tensor keeps its shape. Each level of list adds an axis, and a row fails if ' +
+          'its nested lists differ in length. A list of binaries or strings becomes uint8 [n, longest], padded with ' +
+          'zeros.',
         { list: true, required: true },
       ),
       argument(
@@ -47,14 +48,14 @@ function columnReader(format: string, doc: string, load: () => Promise<MakeForma
 
 export const parquetReader = columnReader(
   'Parquet',
-  'Reads the rows of Parquet files page by page, and gives one output for each of `columns`. Pages may be ' +
-    'uncompressed or use Snappy, Zstandard, gzip, Brotli or LZ4. Encrypted files are refused.',
+  'Reads rows from Parquet files, one page at a time. Pages can be uncompressed, Snappy, Zstandard, gzip, ' +
+    'Brotli or LZ4. Encrypted files are rejected.',
   async () => (await import('../parquet/format.js')).parquetFormat,
 );
 
 export const arrowReader = columnReader(
   'Arrow',
-  "Reads the rows of Arrow IPC files and streams, as Feather and Hugging Face's `save_to_disk` write them, and " +
-    'gives one output for each of `columns`. Buffers may be uncompressed or use LZ4 or Zstandard.',
+  "Reads rows from Arrow IPC files and streams, such as Feather files and those of Hugging Face's " +
+    '`save_to_disk`. Buffers can be uncompressed, LZ4 or Zstandard.',
   async () => (await import('../arrow/format.js')).arrowFormat,
 );

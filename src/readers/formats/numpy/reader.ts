@@ -131,13 +131,13 @@ export const numpyReader = {
   kind: 'files',
   name: 'readers.numpy',
   doc:
-    'Gives the array of each `.npy` file, which may be in Fortran order or big-endian. With `file_root` alone, it ' +
-    'takes the files of that folder and of all folders below it. A region is placed as by `slice`. If it is fixed, or ' +
-    'comes from random numbers and arithmetic, only its part of the file is read, with gaps of under 128 KiB, or 4 MiB ' +
-    "in a remote file. If it depends on another reader's data, the whole file is read.",
+    'Reads arrays from `.npy` files, including Fortran-order and big-endian ones. With only `file_root`, it ' +
+    'searches that folder recursively. The `roi_*` arguments select a region as in `slice`. Only that region is ' +
+    'read from storage, along with gaps of under 128 KiB (4 MiB in a remote file). If the region depends on ' +
+    "another reader's data, the whole file is read.",
   args: [
     ...namingArguments('files', 'a name'),
-    argument('file_filter', 'string', 'A glob for the files of a folder, in either case.', { default: '*.npy' }),
+    argument('file_filter', 'string', 'A case-insensitive glob for the file names.', { default: '*.npy' }),
     pairingArgument,
     ...REGION_ARGUMENTS,
     argument('roi_axes', 'int', 'The axes that the region is given for; by default all.', {
@@ -145,10 +145,10 @@ export const numpyReader = {
       minimum: -8,
       maximum: 7,
     }),
-    argument('out_of_bounds_policy', 'enum', 'Where the region reaches outside the array, as in `slice`.', {
+    argument('out_of_bounds_policy', 'enum', 'What happens if the region reaches outside the array, as in `slice`.', {
       values: [word('error'), word('pad'), word('trim_to_shape')],
     }),
-    argument('fill_value', 'float', 'What the `pad` policy writes; by default 0.'),
+    argument('fill_value', 'float', 'The padding value, which is 0 by default.'),
     ...ignored('cache_header_information', 'register_buffers'),
   ],
   outputs: 1,

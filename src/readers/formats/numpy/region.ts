@@ -4,14 +4,14 @@ import { argument, type ReaderArguments } from '../../arguments.js';
 import { fileError } from '../../errors.js';
 
 export const REGION_ARGUMENTS = Object.entries({
-  start: 'The first position of a region to cut out',
-  end: 'The position after its last',
-  shape: 'Its extent',
+  start: 'The start of the region to read',
+  end: 'The exclusive end of the region',
+  shape: 'The size of the region',
 }).flatMap(([part, doc]) => {
   const options = { list: true, perSample: true, ...(part === 'shape' && { minimum: 0 }) };
   return [
     argument(`roi_${part}`, 'int', `${doc}, on each axis.`, options),
-    argument(`rel_roi_${part}`, 'float', "The same, as a share of the array's extent.", options),
+    argument(`rel_roi_${part}`, 'float', `\`roi_${part}\` as a fraction of the array's size.`, options),
   ];
 });
 

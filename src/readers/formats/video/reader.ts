@@ -15,31 +15,38 @@ export const videoReader: ShardReader = {
   kind: 'shards',
   name: 'readers.video',
   doc:
-    'Gives sequences of frames as FHWC. Then come the label as int32 [1], unless `filenames` has no `labels`; and if they ' +
-    "are enabled, the first frame's number as int32 [1] and each frame's time as float32. With `file_root` alone, each " +
-    'folder in it is a class.',
+    'Reads sequences of video frames in FHWC layout. The second output is the int32 [1] label, unless ' +
+    "`filenames` is given without `labels`. If enabled, the first frame's int32 [1] number and each frame's " +
+    'float32 timestamp follow. With only `file_root`, each subfolder is a class.',
   args: [
     ...namingArguments('filenames', '`name label [start [end]]`'),
     labelsArgument('filenames'),
     ...classArguments(EXTENSIONS),
-    argument('label_matrix', 'string', "A `.npy` array. In place of a file's label comes the row with that number."),
-    argument('sequence_length', 'int', 'The frames in a sequence.', { required: true, ...COUNT }),
-    argument('stride', 'int', 'From one frame of a sequence to the next.', { default: 1, ...COUNT }),
-    argument('step', 'int', 'From one sequence to the next; if negative, `sequence_length` times `stride`.', {
-      default: -1,
-    }),
+    argument('label_matrix', 'string', 'A `.npy` array whose rows replace the labels: a file with label i gets row i.'),
+    argument('sequence_length', 'int', 'The number of frames in a sequence.', { required: true, ...COUNT }),
+    argument('stride', 'int', 'The distance between consecutive frames of a sequence.', { default: 1, ...COUNT }),
+    argument(
+      'step',
+      'int',
+      'The distance in frames between the starts of sequences. If negative, it is `sequence_length` times ' +
+        '`stride`.',
+      {
+        default: -1,
+      },
+    ),
     flag(
       'pad_sequences',
-      "Also gives the sequences that run past a video's end, with frames of zeros whose time is -1.",
+      'Keeps sequences that run past the end of a video, and pads them with black frames whose timestamp is -1.',
     ),
     flag('enable_frame_num', "Adds the output with the first frame's number."),
     flag('enable_timestamps', "Adds the output with the seconds since the video's first frame."),
     flag(
       'file_list_frame_num',
-      'The ranges of `file_list` are frames, not seconds. In both, a negative number counts from the end.',
+      'Reads the ranges in `file_list` as frame numbers instead of seconds. In either unit, a negative number ' +
+        'counts from the end.',
     ),
     flag('file_list_include_preceding_frame', 'Rounds a range in seconds outward to frames, not inward.'),
-    argument('image_type', 'enum', 'With `ycbcr` the planes are not converted.', {
+    argument('image_type', 'enum', 'The colour space. With `ycbcr`, the decoded values are not converted.', {
       default: 'rgb',
       values: [word('rgb'), word('ycbcr')],
     }),
@@ -48,7 +55,7 @@ export const videoReader: ShardReader = {
       values: [word('uint8'), word('float32', 'float')],
     }),
     flag('normalized', 'Divides by 255. It needs `dtype: float32`.'),
-    argument('channels', 'int', 'Only 3.', { default: 3, minimum: 3, maximum: 3 }),
+    argument('channels', 'int', 'The number of channels, which must be 3.', { default: 3, minimum: 3, maximum: 3 }),
     ...ignored('additional_decode_surfaces', 'skip_vfr_check', 'minibatch_size', 'temp_buffer_hint'),
   ],
   files: { names: 'filenames', labelled: true, ranged: true, filters: EXTENSIONS.map((ending) => `*.${ending}`) },
@@ -78,7 +85,7 @@ export const videoReader: ShardReader = {
 export const videoResizeReader: ShardReader = {
   ...videoReader,
   name: 'readers.video_resize',
-  doc: '`readers.video` and `resize` in one pass, so that no frame exists in RGB at its full size.',
+  doc: 'Combines `readers.video` and `resize` in one pass, so that no full-size RGB frame is stored.',
   resizes: true,
 };
 
@@ -87,18 +94,20 @@ const OF_FIRST_READER_ONLY = ['pad_sequences', 'file_list_frame_num', 'file_list
 export const experimentalVideoReader: ShardReader = {
   ...videoReader,
   name: 'experimental.readers.video',
-  doc: "`readers.video` with the arguments of DALI's newer reader for ranges and padding. Its times are float64.",
+  doc:
+    "Reads video as `readers.video` does, but with the range and padding arguments of DALI's newer reader. Its " +
+    'timestamps are float64.',
   args: [
     ...videoReader.args.filter(({ name }) => !OF_FIRST_READER_ONLY.includes(name)),
-    argument('file_list_format', 'enum', 'What the ranges of `file_list` count.', {
+    argument('file_list_format', 'enum', 'The unit of the ranges in `file_list`.', {
       default: 'timestamps',
       values: [word('timestamps'), word('frames')],
     }),
-    argument('file_list_rounding', 'enum', 'Which way the ends of a range in seconds move to a frame.', {
+    argument('file_list_rounding', 'enum', 'How the ends of a range in seconds are rounded to frames.', {
       default: 'start_down_end_up',
       values: ['start_down_end_up', 'start_up_end_down', 'all_up', 'all_down'].map((name) => word(name)),
     }),
-    argument('pad_mode', 'enum', "Unless it is `none`, also gives the sequences that run past a video's end.", {
+    argument('pad_mode', 'enum', 'How to pad sequences that run past the end of a video. `none` drops them.', {
       default: 'none',
       values: [
         word('none'),

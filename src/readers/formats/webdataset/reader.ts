@@ -266,10 +266,11 @@ export const webdatasetReader: ShardReader = {
   kind: 'shards',
   name: 'readers.webdataset',
   doc:
-    'Reads WebDataset shards: ustar, GNU or PAX tar archives, plain or gzipped, with no index file. The members ' +
-    'whose names agree up to the first dot of the last component are a sample. Each item of `ext` gives one ' +
-    "output, the member's bytes in one dimension. Directories, and names that begin with a dot or have none, are " +
-    'passed over. A plain archive may be unsorted and hold links. Sparse members are not supported.',
+    'Reads WebDataset shards, which are ustar, GNU or PAX tar archives, plain or gzipped. It needs no index ' +
+    'file. A sample is the members whose paths are equal up to the first dot of the file name. Each entry of ' +
+    "`ext` is one output, which holds a member's bytes. Directories, hidden files and files without an " +
+    'extension are skipped. A plain archive can be unsorted and contain links. Sparse members are not ' +
+    'supported.',
   args: [
     argument('paths', 'string', 'The archives. Globs and braces are expanded.', { list: true, required: true }),
     argument(
@@ -283,13 +284,14 @@ export const webdatasetReader: ShardReader = {
     argument(
       'missing_component_behavior',
       'enum',
-      'Where a sample has no member for an output: give an empty tensor, leave the sample out, or fail it.',
+      'What happens if a sample lacks a member: it gets an empty tensor, is skipped, or fails.',
       { default: 'error', values: [word('empty', ''), word('skip'), word('error')] },
     ),
     argument(
       'dtypes',
       'enum',
-      "Each output's element type; uint8 if left out. A member that is no whole number of elements fails its sample.",
+      "The element type of each output, by default uint8. A sample fails if a member's size is not a multiple of " +
+        'the element size.',
       { list: true, values: DTYPE_WORDS },
     ),
     ...ignored('index_paths'),
