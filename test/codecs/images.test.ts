@@ -255,6 +255,14 @@ t.test('an AVIF is turned and then mirrored as its properties say', { skip }, as
   t.equal(largestGap(plain.values, (await decode(tagged(1, 1), { adjust_orientation: false })).values), 0);
 });
 
+t.test('a JPEG that is cut short or damaged fails, with any version of libjpeg', { skip }, async (t) => {
+  const whole = execFileSync('ffmpeg', '-v error -i rgb.png -q:v 1 -f mjpeg -'.split(' '), { cwd: root });
+  const cut = whole.subarray(0, -200);
+  const interrupted = Buffer.concat([cut, latin1('\xff\xd0'), whole.subarray(-200)]);
+  for (const bytes of [cut, interrupted]) t.match((await decode(bytes)).problem, { detail: /JPEG is .*truncated/ });
+  t.same((await decode(cut, { accept_truncated: true })).shape, [HEIGHT, WIDTH, 3]);
+});
+
 t.test('truncated and mutated files fail alone, and leak nothing', { skip }, (t) => {
   const made = ALL.filter(([name]) => !name.endsWith('.png')).map(([name]) => bytesOf(name));
   const files = [...made, ...Object.values(NUMBERS), ...Object.values(SMALL).map(([bytes]) => bytes)];

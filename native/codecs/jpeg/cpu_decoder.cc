@@ -3,9 +3,11 @@
 #include <cstdio>
 #include <cstring>
 
-// After <cstdio>, which they need.
-#include <jerror.h>
+// After <cstdio>, which it needs.
 #include <jpeglib.h>
+
+// After <jpeglib.h>, because the numbers of the messages depend on the version that it defines.
+#include <jerror.h>
 
 // The hook for another entropy decoder is in a header that not every distribution ships.
 #if __has_include(<jpegint.h>)

@@ -2,9 +2,11 @@
 
 #include <cstdio>
 
-// After <cstdio>, which they need.
-#include <jerror.h>
+// After <cstdio>, which it needs.
 #include <jpeglib.h>
+
+// After <jpeglib.h>, because the numbers of the messages depend on the version that it defines.
+#include <jerror.h>
 
 #include "core/activity.h"
 #include "core/error.h"
