@@ -53,7 +53,7 @@ def atan(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: obje
 
 @_takes_lists
 def atan2(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The angle in radians of a point, from its y and then its x. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
+    """The angle in radians of a point, whose inputs are y and x. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.atan2", locals(), 1))
 
@@ -95,7 +95,7 @@ def ceil(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: obje
 
 @_takes_lists
 def clamp(_input0: _Input, _input1: _Input, _input2: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The first input, raised to the second and then lowered to the third. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow.
+    """Clamps the first input: `min(max(first, second), third)`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow.
     """
     return _cast("_Node", _call("math.clamp", locals(), 1))
 
@@ -113,7 +113,7 @@ def cosh(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: obje
 
 @_takes_lists
 def div(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """The first input over the second: DALI's `/`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
+    """True division, written `/`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative.
     """
     return _cast("_Node", _call("math.div", locals(), 1))
 
@@ -149,7 +149,7 @@ def floor(_input0: _Input, /, *, seed: object = None, bytes_per_sample_hint: obj
 
 @_takes_lists
 def floordiv(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """DALI's `//`: integers divide toward zero, giving 0 for a zero divisor, and floats divide without rounding down. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow.
+    """Written `//`. As in DALI, integers truncate (a zero divisor gives 0), and floats are not rounded at all. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow.
     """
     return _cast("_Node", _call("math.floordiv", locals(), 1))
 
@@ -215,7 +215,7 @@ def min(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_s
 
 @_takes_lists
 def mod(_input0: _Input, _input1: _Input, /, *, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
-    """What is left by division toward zero, with the first input's sign. Integers give 0 for a zero divisor. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow.
+    """The remainder, with the sign of the first input, like C's `fmod`. Integers give 0 for a zero divisor. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow.
     """
     return _cast("_Node", _call("math.mod", locals(), 1))
 

@@ -81,17 +81,17 @@ HR_HD T clamped(T value, T low, T high) {
   X(add, 2, kCommonType, wrapping(a) + wrapping(b), "The sum of two inputs.")                                         \
   X(sub, 2, kCommonType, wrapping(a) - wrapping(b), "The first input minus the second.")                              \
   X(mul, 2, kCommonType, wrapping(a) * wrapping(b), "The product of two inputs.")                                     \
-  X(div, 2, kReal, a / b, "The first input over the second: DALI's `/`.")                                             \
+  X(div, 2, kReal, a / b, "True division, written `/`.")                                                              \
   X(fdiv, 2, kReal, a / b, "Another name for `math.div`.")                                                            \
   X(floordiv, 2, kCommonType, quotient(a, b),                                                                         \
-    "DALI's `//`: integers divide toward zero, giving 0 for a zero divisor, and floats divide without rounding down.")\
+    "Written `//`. As in DALI, integers truncate (a zero divisor gives 0), and floats are not rounded at all.")       \
   X(mod, 2, kCommonType, modulo(a, b),                                                                                \
-    "What is left by division toward zero, with the first input's sign. Integers give 0 for a zero divisor.")         \
+    "The remainder, with the sign of the first input, like C's `fmod`. Integers give 0 for a zero divisor.")          \
   X(neg, 1, kCommonType, -wrapping(a), "The input with its sign changed.")                                            \
   X(abs, 1, kCommonType, magnitude(a), "The absolute value.")                                                         \
   X(min, 2, kCommonType, a < b ? a : b, "The lesser of two inputs.")                                                  \
   X(max, 2, kCommonType, a > b ? a : b, "The greater of two inputs.")                                                 \
-  X(clamp, 3, kCommonType, clamped(a, b, c), "The first input, raised to the second and then lowered to the third.")  \
+  X(clamp, 3, kCommonType, clamped(a, b, c), "Clamps the first input: `min(max(first, second), third)`.")             \
   X(pow, 2, kCommonType, power(a, b),                                                                                 \
     "The first input to the power of the second. Integers give 0 for a negative exponent.")                           \
   X(fpow, 2, kReal, std::pow(a, b), "The first input to the power of the second.")                                    \
@@ -111,7 +111,7 @@ HR_HD T clamped(T value, T low, T high) {
   X(asin, 1, kReal, std::asin(a), "The inverse sine, in radians.")                                                    \
   X(acos, 1, kReal, std::acos(a), "The inverse cosine, in radians.")                                                  \
   X(atan, 1, kReal, std::atan(a), "The inverse tangent, in radians.")                                                 \
-  X(atan2, 2, kReal, std::atan2(a, b), "The angle in radians of a point, from its y and then its x.")                 \
+  X(atan2, 2, kReal, std::atan2(a, b), "The angle in radians of a point, whose inputs are y and x.")                  \
   X(sinh, 1, kReal, std::sinh(a), "The hyperbolic sine.")                                                             \
   X(cosh, 1, kReal, std::cosh(a), "The hyperbolic cosine.")                                                           \
   X(tanh, 1, kReal, std::tanh(a), "The hyperbolic tangent.")                                                          \

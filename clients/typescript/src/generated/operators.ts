@@ -1171,7 +1171,7 @@ export interface Operators {
     /** The inverse tangent, in radians. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
     atan(input: Operand, args?: NodeOptions): DataNode;
     atan(...params: ListsThen<NodeOptions>): DataNode[];
-    /** The angle in radians of a point, from its y and then its x. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
+    /** The angle in radians of a point, whose inputs are y and x. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
     atan2(a: Operand, b: Operand, args?: NodeOptions): DataNode;
     atan2(...params: ListsThen<NodeOptions>): DataNode[];
     /** The inverse hyperbolic tangent. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
@@ -1192,7 +1192,7 @@ export interface Operators {
     /** Rounds up to a whole number. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
     ceil(input: Operand, args?: NodeOptions): DataNode;
     ceil(...params: ListsThen<NodeOptions>): DataNode[];
-    /** The first input, raised to the second and then lowered to the third. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow. */
+    /** Clamps the first input: `min(max(first, second), third)`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow. */
     clamp(a: Operand, b: Operand, c: Operand, args?: NodeOptions): DataNode;
     clamp(...params: ListsThen<NodeOptions>): DataNode[];
     /** The cosine of an angle in radians. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
@@ -1201,7 +1201,7 @@ export interface Operators {
     /** The hyperbolic cosine. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
     cosh(input: Operand, args?: NodeOptions): DataNode;
     cosh(...params: ListsThen<NodeOptions>): DataNode[];
-    /** The first input over the second: DALI's `/`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
+    /** True division, written `/`. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
     div(a: Operand, b: Operand, args?: NodeOptions): DataNode;
     div(...params: ListsThen<NodeOptions>): DataNode[];
     /** Whether the first input is equal to the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. The result is bool. Signed and unsigned integers compare exactly. NaN is unordered, whereas DALI ranks it above negative integers. */
@@ -1219,7 +1219,7 @@ export interface Operators {
     /** Rounds down to a whole number. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
     floor(input: Operand, args?: NodeOptions): DataNode;
     floor(...params: ListsThen<NodeOptions>): DataNode[];
-    /** DALI's `//`: integers divide toward zero, giving 0 for a zero divisor, and floats divide without rounding down. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow. */
+    /** Written `//`. As in DALI, integers truncate (a zero divisor gives 0), and floats are not rounded at all. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow. */
     floordiv(a: Operand, b: Operand, args?: NodeOptions): DataNode;
     floordiv(...params: ListsThen<NodeOptions>): DataNode[];
     /** The first input to the power of the second. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers are converted to float32 first. Results match DALI to within 1e-6, absolute plus relative. */
@@ -1252,7 +1252,7 @@ export interface Operators {
     /** The lesser of two inputs. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow. */
     min(a: Operand, b: Operand, args?: NodeOptions): DataNode;
     min(...params: ListsThen<NodeOptions>): DataNode[];
-    /** What is left by division toward zero, with the first input's sign. Integers give 0 for a zero divisor. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow. */
+    /** The remainder, with the sign of the first input, like C's `fmod`. Integers give 0 for a zero divisor. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow. */
     mod(a: Operand, b: Operand, args?: NodeOptions): DataNode;
     mod(...params: ListsThen<NodeOptions>): DataNode[];
     /** The product of two inputs. Shapes broadcast as in NumPy, and types are promoted as in DALI. Integers wrap on overflow. */
