@@ -2,7 +2,7 @@
 import { resolve } from 'node:path';
 import t from 'tap';
 import { runExamples } from '../docs/examples.js';
-import { pages } from '../docs/pages.js';
+import { type Page, pages } from '../docs/pages.js';
 import { testingAddonPath } from '../memory/rig.js';
 import { clientPython } from '../support/python-client.js';
 import { tritonPython } from '../support/triton-client.js';
@@ -15,9 +15,14 @@ const torch = { ...client, env: { ...client.env, ...PIP, PYTHONPATH: `${PIP.PIP_
 const transformers = await clientPython({ transformers: true });
 const triton = { ...(await tritonPython()), env: {} };
 
+/** The pages share a server, so the one that makes it leak goes last. */
+const leaks = ({ blocks }: Page) => Number(blocks.some(({ code }) => code.includes('testing.leak')));
+
 await runExamples(
   t,
-  pages.filter(({ blocks }) => blocks.some(({ markers }) => markers.deep !== undefined)),
+  pages
+    .filter(({ blocks }) => blocks.some(({ markers }) => markers.deep !== undefined))
+    .sort((a, b) => leaks(a) - leaks(b)),
   {
     deep: true,
     pythonFor: ({ code }) =>
