@@ -1,7 +1,4 @@
-import { spawnSync } from 'node:child_process';
-import { parseArgs } from 'node:util';
-import { runTool } from './support/options.js';
-import { benchFile } from './support/python.js';
+import { runPythonTool } from './support/python-tool.js';
 
 const USAGE = `Times "headrace run" as it writes shards, beside Pillow or DALI, and measures its memory.
 
@@ -13,27 +10,6 @@ Usage: npm run bench:offline -- PHOTO_FOLDER [options]
   --rounds N       The best of so many runs counts; 2 by default
   --scratch PATH   For inputs and shards; /dev/shm by default`;
 
-await runTool(async (args) => {
-  const text = { type: 'string' } as const;
-  const options = {
-    python: text,
-    parts: text,
-    files: text,
-    rounds: text,
-    scratch: text,
-    help: { type: 'boolean' },
-  } as const;
-  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
-  const { python = 'python3', help, ...passed } = values;
-  if (help || positionals.length !== 1) {
-    console.log(USAGE);
-    return help ?? false;
-  }
-  const flags = Object.entries(passed).map(([name, value]) => `--${name}=${value}`);
-  const script = benchFile('offline/measure_offline.py');
-  const { status, error } = spawnSync(python, ['-B', script, process.execPath, ...positionals, ...flags], {
-    stdio: 'inherit',
-  });
-  if (error) throw error;
-  return status === 0;
-});
+await runPythonTool(USAGE, ['parts', 'files', 'rounds', 'scratch'], async (runScript) =>
+  runScript('offline/measure_offline.py', process.execPath),
+);

@@ -1,7 +1,6 @@
-import { spawnSync } from 'node:child_process';
-import { parseArgs } from 'node:util';
-import { deviceChoice, runTool } from './support/options.js';
-import { benchFile, withClient } from './support/python.js';
+import { deviceChoice } from './support/options.js';
+import { runPythonTool } from './support/python-tool.js';
+import { withClient } from './support/python.js';
 import { Server } from './support/server.js';
 
 const USAGE = `Compares imported processors with transformers at its best tuning.
@@ -14,30 +13,8 @@ Usage: npm run bench:processors -- PHOTO_FOLDER [options]
   --parts LIST    Of latency and load; both by default
   --seconds N     Of each measurement; 2 by default`;
 
-await runTool(async (args) => {
-  const text = { type: 'string' } as const;
-  const options = {
-    python: text,
-    device: text,
-    models: text,
-    parts: text,
-    seconds: text,
-    help: { type: 'boolean' },
-  } as const;
-  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
-  const { python = 'python3', help, ...passed } = values;
-  if (help || positionals.length !== 1) {
-    console.log(USAGE);
-    return help ?? false;
-  }
-  return Server.with(deviceChoice(passed.device) ?? 'cpu', ({ origin }) => {
-    const flags = Object.entries(passed).map(([name, value]) => `--${name}=${value}`);
-    const env = { ...process.env, ...withClient, HF_HUB_OFFLINE: '1' };
-    const script = benchFile('processors/measure_processors.py');
-    const { status, error } = spawnSync(python, ['-B', script, origin, ...positionals, ...flags], {
-      env,
-      stdio: 'inherit',
-    });
-    return error ? Promise.reject(error) : Promise.resolve(status === 0);
-  });
-});
+await runPythonTool(USAGE, ['device', 'models', 'parts', 'seconds'], (runScript, { device }) =>
+  Server.with(deviceChoice(device) ?? 'cpu', async ({ origin }) =>
+    runScript('processors/measure_processors.py', origin, { ...withClient, HF_HUB_OFFLINE: '1' }),
+  ),
+);

@@ -1,11 +1,9 @@
 // Chromium's MediaRecorder, through the TypeScript client. With HEADRACE_TEST_RECORD=1 it also writes the fixtures.
 import { writeFileSync } from 'node:fs';
-import { build } from 'esbuild';
 import t from 'tap';
-import { packageRoot } from '../../src/base/files.js';
 import { mockServer } from '../clients/typescript/rig.js';
 import { liveSpec } from '../live/rig.js';
-import { launchBrowser, openPage } from '../support/browser.js';
+import { pageWithClient } from '../support/browser.js';
 import { Service } from '../support/service.js';
 
 const TYPES = {
@@ -19,21 +17,12 @@ const TYPES = {
   'opus.mp4': 'audio/mp4',
 };
 
-const { outputFiles } = await build({
-  absWorkingDir: packageRoot,
-  entryPoints: ['clients/typescript/src/index.ts'],
-  bundle: true,
-  globalName: 'headrace',
-  write: false,
-});
 const site = `http://${await mockServer(t, (_request, response) => response.end())}`;
 const service = await Service.start(t, { 'allowed-origins': site });
 await service.put('video', liveSpec('inputs.video'));
 await service.put('audio', liveSpec('inputs.audio', { window_seconds: 0.1, downmix: true }));
 const url = `http://127.0.0.1:${service.port}`;
-const { page, faults } = await openPage(await launchBrowser(t), [site, url]);
-await page.goto(site);
-await page.addScriptTag({ content: outputFiles[0]?.text });
+const { page, faults } = await pageWithClient(t, site, url);
 // Sound needs a gesture.
 await page.mouse.click(1, 1);
 

@@ -1,9 +1,7 @@
 // The TypeScript client in real Chromium, on a page of another origin than the server's.
-import { build } from 'esbuild';
 import t from 'tap';
-import { packageRoot } from '../../src/base/files.js';
 import { mockServer, relayTo, smallFiles } from '../clients/typescript/rig.js';
-import { launchBrowser, openPage } from '../support/browser.js';
+import { pageWithClient } from '../support/browser.js';
 import { png } from '../support/inputs.js';
 import { serveData } from '../support/readers.js';
 import type * as headrace from '#client';
@@ -12,19 +10,10 @@ import type * as headrace from '#client';
 const token = 'a/b+c??>>==';
 
 t.test('run, read and stream work in a browser, and a refusal has its words', async (t) => {
-  const { outputFiles } = await build({
-    absWorkingDir: packageRoot,
-    entryPoints: ['clients/typescript/src/index.ts'],
-    bundle: true,
-    globalName: 'headrace',
-    write: false,
-  });
   const site = `http://${await mockServer(t, (_request, response) => response.end())}`;
   const { service, write } = await serveData(t, { 'api-tokens': token, 'allowed-origins': site });
   const relay = await relayTo(t, service.port);
-  const { page, faults } = await openPage(await launchBrowser(t), [site, `http://${relay.url}`]);
-  await page.goto(site);
-  await page.addScriptTag({ content: outputFiles[0]?.text });
+  const { page, faults } = await pageWithClient(t, site, `http://${relay.url}`);
   await page.exposeFunction('cut', relay.cut);
   const { keys, spec } = smallFiles(write, 20);
 

@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { build } from 'esbuild';
 import { type Browser, type BrowserContextOptions, chromium, type Page } from 'playwright-core';
 import type { Test } from 'tap';
 import { ensureSystemPackages } from '../../scripts/setup/system-packages.js';
+import { packageRoot } from '../../src/base/files.js';
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome'];
 /** Without these, Chromium calls its maker at every start. */
@@ -49,4 +51,19 @@ export async function openPage(
     if (protocol !== 'data:' && !origins.includes(origin)) faults.push(`A request went to ${request.url()}`);
   });
   return { page, faults };
+}
+
+/** A page of `site` that has the TypeScript client as the global `headrace`, and may call `server`. */
+export async function pageWithClient(t: Test, site: string, server: string): ReturnType<typeof openPage> {
+  const { outputFiles } = await build({
+    absWorkingDir: packageRoot,
+    entryPoints: ['clients/typescript/src/index.ts'],
+    bundle: true,
+    globalName: 'headrace',
+    write: false,
+  });
+  const opened = await openPage(await launchBrowser(t), [site, server]);
+  await opened.page.goto(site);
+  await opened.page.addScriptTag({ content: outputFiles[0]?.text });
+  return opened;
 }
