@@ -81,7 +81,7 @@ function training(script: string, inputs: string, batch: number): Case {
 /** With no region to fill, `erase` is the device's own copy. */
 export const PLAIN_COPY = operator('copy', { op: 'erase' });
 
-export const CASES: Case[] = [
+const CASES: Case[] = [
   ...['baseline', 'small', 'progressive', 'png', 'webp', 'web'].map(format),
   {
     name: 'recipe-simclr',

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { leakViewSchema, memoryViewSchema } from '#src/memory/schemas.js';
-import { statsViewSchema } from '#src/routes/views.js';
+import { statsViewSchema } from '#src/routes/stats-view.js';
 import type { Device, Spec } from './spec.js';
 
 const HOST = '127.0.0.1';

@@ -14,7 +14,7 @@ export interface Loaded<T> {
   isLoading: boolean;
 }
 
-export function toError(error: unknown): HeadraceError {
+function toError(error: unknown): HeadraceError {
   if (error instanceof HeadraceError) return error;
   const detail = error instanceof Error ? error.message : String(error);
   return new HeadraceError({ code: 'bad_request', title: 'The request could not be made', detail });

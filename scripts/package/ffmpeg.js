@@ -26,7 +26,7 @@ const DECODER_NAMES = {
 };
 
 /** The decoders of the codecs that the engine's sources name. */
-export function offeredDecoders() {
+function offeredDecoders() {
   const code = OFFERING.map((file) => readFileSync(join(PACKAGE_ROOT, file), 'utf8')).join();
   const codecs = [...code.matchAll(/AV_CODEC_ID_(\w+)/g)].map(([, id = '']) => id.toLowerCase());
   return [...new Set(codecs.flatMap((codec) => (DECODER_NAMES[codec] ?? codec).split(',')))].sort();

@@ -40,7 +40,7 @@ export function compileJobs() {
 }
 
 /** The CUDA compiler, also where NVIDIA's installer left it off the PATH. */
-export const findNvcc = () =>
+const findNvcc = () =>
   [process.env.CUDACXX, 'nvcc', '/usr/local/cuda/bin/nvcc'].find((path) => path && probe([path, '--version']));
 
 /**

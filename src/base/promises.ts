@@ -1,5 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 
+/** Node's timers take no more. */
+export const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
+
 const TIME_SLICE_MS = 5;
 let sliceEnd = 0;
 

@@ -12,6 +12,7 @@ import type {
   Sampling,
   Share,
 } from '../addon/types.js';
+import { LONGEST_TIMEOUT_MS } from '../base/promises.js';
 import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
 import type { Admission } from '../limits/admission.js';
@@ -73,8 +74,6 @@ const BYTES_ABOUT_A_SAMPLE = 512;
 const NEGLIGIBLE_BYTES = 256 * 1024;
 /** A reader's batch with odd samples may run many times. */
 const MOST_TRACED_RUNS = 8;
-/** Node's timers take no more. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 /**
  * One piece of work for the engine, whichever protocol or reader asked for it. It is admitted, holds a version of its

@@ -92,7 +92,7 @@ export function fromHalf(bits: number): number {
 
 const scratch = new DataView(new ArrayBuffer(4));
 
-export function fromBfloat16(bits: number): number {
+function fromBfloat16(bits: number): number {
   scratch.setUint32(0, bits << 16);
   return scratch.getFloat32(0);
 }

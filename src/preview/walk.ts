@@ -13,7 +13,7 @@ import { describe, type NodePreview, type Preview, type Value } from './describe
 import { type Means, Trial } from './trial.js';
 
 /** The spec's node that one of the engine's, or an output, belongs to. A reader stands for several, named `id:…`. */
-export const ownerOf = (name: string) => name.split(':', 1)[0] ?? name;
+const ownerOf = (name: string) => name.split(':', 1)[0] ?? name;
 
 const isInput = ({ op }: GraphNode) => op === 'external_source';
 

@@ -20,7 +20,7 @@ const literalUnion = (values: readonly unknown[]) => values.map((value) => JSON.
 const docComment = (doc: string | undefined) => (doc ? `/** ${doc.replaceAll('*/', '*\\/')} */ ` : '');
 
 /** An object type, with a line for each member. */
-export function members(list: readonly Member[], indent = ''): string {
+function members(list: readonly Member[], indent = ''): string {
   const lines = list.map(
     ({ name, type, required, doc }) => `${indent}  ${docComment(doc)}${name}${required ? '' : '?'}: ${type};\n`,
   );

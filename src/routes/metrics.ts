@@ -4,7 +4,7 @@ import type { Pipeline } from '../engine/pipeline.js';
 import type { LeakView, MemoryView } from '../memory/schemas.js';
 import { callsByTransport } from '../stats/calls.js';
 import type { Services } from './services.js';
-import { statsView } from './views.js';
+import { statsView } from './stats-view.js';
 
 type Series = [labels: Record<string, string>, value: number];
 

@@ -10,14 +10,8 @@ import { importQuery as querystring, specIn } from '../importers/index.js';
 import type { DatasetReport } from '../readers/threads/reader-threads.js';
 import { revisionQuery } from './revisions.js';
 import { nameParams as params, type Routes } from './services.js';
-import {
-  datasetSchema,
-  pipelineListSchema,
-  pipelineView,
-  pipelineViewSchema as view,
-  statsView,
-  statsViewSchema,
-} from './views.js';
+import { statsView, statsViewSchema } from './stats-view.js';
+import { datasetSchema, pipelineListSchema, pipelineView, pipelineViewSchema as view } from './views.js';
 
 const headers = z.looseObject({
   'if-match': z.string().optional().describe('Only if the stored spec has one of these ETags, or with * if it exists'),

@@ -9,7 +9,7 @@ import { readBatch } from '../http/read-batch.js';
 import { readRequestOf, readerQuery, refuseReaderQuery } from '../http/reader-query.js';
 import { revisionQuery } from './revisions.js';
 import { nameParams, type Routes } from './services.js';
-import { depthSchema } from './views.js';
+import { depthSchema } from './stats-view.js';
 
 const runSchema = {
   operationId: 'run',

@@ -8,7 +8,7 @@ import { range } from '../support/readers.js';
 import type { Service } from '../support/service.js';
 import { frameAt, videoClient } from '../video/rig.js';
 
-export const END = JSON.stringify({ type: 'end' });
+const END = JSON.stringify({ type: 'end' });
 
 export const SMALL = { resize_x: 40, resize_y: 30 };
 

@@ -11,7 +11,8 @@ import { cpuCount, memoryLimitBytes } from '../../settings/system-limits.js';
 import { connect, type Context } from '../context.js';
 import { check, type Check, fault, type Finding, ok, warning } from '../doctor/check.js';
 import { EXIT, faultOf, reasonOf } from '../failure.js';
-import { aligned, count, type Line, type Outcome } from '../terminal.js';
+import { aligned, count } from '../layout.js';
+import type { Line, Outcome } from '../terminal.js';
 
 /** Docker gives 64 MiB, which is under two batches of `classify`. */
 const LEAST_SHARED_BYTES = 256 * 2 ** 20;

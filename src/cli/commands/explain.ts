@@ -4,8 +4,11 @@ import { formatBytes } from '../../errors/wording.js';
 import { ageOf, loadOver, percent, sentencesOf, verdictOf } from '../../stats/bottleneck.js';
 import { connect, type Context, withServer } from '../context.js';
 import { endsCommand, faultOf } from '../failure.js';
-import { type ImportOptions, orFileHint, sendSpec, specNamedBy } from '../specs/source.js';
-import { bar, count, duration, type Line, type Outcome, table } from '../terminal.js';
+import { sendSpec } from '../specs/send.js';
+import { orFileHint, specNamedBy } from '../specs/target.js';
+import type { ImportOptions } from '../specs/source.js';
+import { bar, count, duration, table } from '../layout.js';
+import type { Line, Outcome } from '../terminal.js';
 import { ownerTable, verdictLines } from './memory.js';
 import { listingLines } from './pipelines.js';
 
@@ -16,7 +19,7 @@ const MOST_SECONDS = 5;
 const ENOUGH_CALLS = 8;
 
 /** Watches the stats for a moment, since their own `bottleneck` counts each idle hour since the pipeline was loaded. */
-export async function watch(client: Client, pipeline: Pipeline): Promise<{ stats: Stats; advice: string[] }> {
+async function watch(client: Client, pipeline: Pipeline): Promise<{ stats: Stats; advice: string[] }> {
   const began = performance.now();
   const first = await client.stats(pipeline.name);
   if (first.bottleneck === 'none' && first.streams === 0) {

@@ -2,7 +2,8 @@ import type { LeakReport, MemoryReport } from '#client';
 import { formatBytes } from '../../errors/wording.js';
 import { connect, type Context } from '../context.js';
 import { EXIT } from '../failure.js';
-import { count, duration, type Line, type Outcome, table } from '../terminal.js';
+import { count, duration, table } from '../layout.js';
+import type { Line, Outcome } from '../terminal.js';
 
 export function ownerTable(owners: MemoryReport['owners']): Line[] {
   const rows = owners

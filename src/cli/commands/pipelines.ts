@@ -6,17 +6,11 @@ import { packageRoot } from '../../base/files.js';
 import { quote } from '../../errors/wording.js';
 import { connect, type Context } from '../context.js';
 import { Failure, faultOf, usageError } from '../failure.js';
-import {
-  type ImportOptions,
-  isName,
-  located,
-  modelAt,
-  readSpecs,
-  sendSpec,
-  specFilesAt,
-  type SpecSource,
-} from '../specs/source.js';
-import { count, FaultList, type Outcome, Progress, table } from '../terminal.js';
+import { located, sendSpec } from '../specs/send.js';
+import { type ImportOptions, isName, modelAt, readSpecs, specFilesAt, type SpecSource } from '../specs/source.js';
+import { FaultList, Progress } from '../progress.js';
+import { count, table } from '../layout.js';
+import type { Outcome } from '../terminal.js';
 
 interface Options extends ImportOptions {
   name?: string;

@@ -3,7 +3,8 @@ import { quote } from '../../errors/wording.js';
 import { differencesBetween } from '../../spec/differences.js';
 import { connect, type Context } from '../context.js';
 import { Failure } from '../failure.js';
-import { type Outcome, table } from '../terminal.js';
+import { table } from '../layout.js';
+import type { Outcome } from '../terminal.js';
 
 export async function revisions(context: Context, name: string): Promise<Outcome> {
   const document = await (await connect(context)).revisions(name);

@@ -9,7 +9,9 @@ import { outputsOf } from '../run/results.js';
 import { findSamples } from '../run/samples.js';
 import { removeAbandoned, removeTemporary, temporaryName } from '../run/temporary.js';
 import { writeFiles, writeShards } from '../run/write.js';
-import { type ImportOptions, located, orFileHint, sendSpec, specNamedBy, type SpecSource } from '../specs/source.js';
+import { located, sendSpec } from '../specs/send.js';
+import { orFileHint, specNamedBy } from '../specs/target.js';
+import type { ImportOptions, SpecSource } from '../specs/source.js';
 import type { Outcome } from '../terminal.js';
 import { revisionLike } from './revisions.js';
 

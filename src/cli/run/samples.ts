@@ -34,7 +34,7 @@ const ANY_DATA = ['npy', ...Object.values(MEDIA)].flatMap((list) => list.split('
 
 const extensionOf = (path: string) => extname(path).slice(1).toLowerCase();
 
-export const isUrl = (path: string) => /^[a-z][a-z\d+.-]*:\/\//i.test(path);
+const isUrl = (path: string) => /^[a-z][a-z\d+.-]*:\/\//i.test(path);
 
 export const isData = (path: string) => ANY_DATA.includes(extensionOf(path));
 

@@ -1,6 +1,6 @@
 import { basename, join, resolve } from 'node:path';
 import { Failure, faultOf, usageError } from '../failure.js';
-import type { FaultList } from '../terminal.js';
+import type { FaultList } from '../progress.js';
 import { type Destination, isImage, type Shards, type WriteOptions } from './destination.js';
 import { classesOf, Labeller } from './labels.js';
 import { Origins } from './origins.js';

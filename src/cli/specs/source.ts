@@ -1,15 +1,13 @@
 import { createReadStream, statSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { basename, dirname, extname, join, parse } from 'node:path';
-import type { Client, Pipeline } from '#client';
 import { isRecord } from '../../base/records.js';
 import { DNS_LABEL } from '../../base/schema-parts.js';
 import { decodeUnicode, positionIn } from '../../base/text.js';
 import { messageOf } from '../../errors/problem.js';
 import { quote } from '../../errors/wording.js';
-import { DALI_TYPE, looksLikeDali } from '../../importers/formats.js';
-import { endsCommand, Failure, type Fault, faultOf, unreadable, usageError } from '../failure.js';
-import { isData } from '../run/samples.js';
+import { looksLikeDali } from '../../importers/formats.js';
+import { Failure, type Fault, unreadable } from '../failure.js';
 import type { Host } from '../terminal.js';
 import { isHubName, type ModelFiles, modelFilesIn, modelFilesOnHub, modelNameOf } from './models.js';
 import { readJson, readYaml, TextError } from './parse.js';
@@ -121,7 +119,7 @@ export async function readSpecs(path: string, host: Host, reading: Reading = {})
   }
 }
 
-const isFolder = (path: string) => path !== '-' && statusOf(path)?.isDirectory() === true;
+export const isFolder = (path: string) => path !== '-' && statusOf(path)?.isDirectory() === true;
 
 /** A folder stands for the specs that lie directly in it, and for the Triton models that it is or holds. */
 export async function specFilesAt(path: string): Promise<string[]> {
@@ -160,96 +158,10 @@ export interface ImportOptions {
   import?: [key: string, value: string][];
 }
 
-const SWITCH_WORD = /^(yes|on|no|off)$/i;
-const asSwitch = (value: unknown) =>
-  typeof value === 'string' && SWITCH_WORD.test(value) ? /^(yes|on)$/i.test(value) : value;
-const recordsIn = (list: unknown) => (Array.isArray(list) ? list.filter(isRecord) : []);
-
-/** Older YAML takes yes, no, on and off as booleans. Here they are so where one is expected, and text elsewhere. */
-async function withSwitches(client: Client, given: Record<string, unknown>): Promise<object> {
-  const text = JSON.stringify(given);
-  if (!/"(yes|on|no|off)"/i.test(text)) return given;
-  // A copy in which anchors share nothing.
-  const spec = JSON.parse(text) as typeof given;
-  const { operators } = await client.operators();
-  for (const output of recordsIn(spec.outputs)) output.ragged = asSwitch(output.ragged);
-  for (const { op, args } of recordsIn(spec.nodes)) {
-    for (const { name, type } of operators.find((operator) => operator.name === op)?.args ?? []) {
-      if (type === 'bool' && isRecord(args) && name in args) args[name] = asSwitch(args[name]);
-    }
-  }
-  return spec;
-}
-
-/** Adds the file, line and column to the server's refusal of a spec. */
-export async function located<T>(source: SpecSource | undefined, sending: Promise<T>): Promise<T> {
-  try {
-    return await sending;
-  } catch (error) {
-    const fault = faultOf(error);
-    if (!source || endsCommand(fault)) throw error;
-    const place = fault.pointer === undefined ? { file: source.file } : source.placeOf(fault.pointer);
-    throw new Failure(fault.code, fault.detail, { ...fault, ...place });
-  }
-}
-
-/** Puts a spec, or with `dryRun` only has it checked and planned. */
-export async function sendSpec(
-  client: Client,
-  source: SpecSource,
-  options: ImportOptions & { dryRun?: boolean; promote?: boolean; listsFiles?: boolean; signal?: AbortSignal },
-): Promise<{ pipeline: Pipeline; etag: string | null; isNew: boolean }> {
-  const { name = 'unnamed', body, isYaml } = source;
-  const content =
-    body instanceof Uint8Array
-      ? { body, headers: { 'content-type': DALI_TYPE } }
-      : { body: JSON.stringify(isYaml ? await withSwitches(client, body) : body) };
-  const query = {
-    ...source.query,
-    ...Object.fromEntries(options.import ?? []),
-    promote: options.promote === false ? false : undefined,
-    dry_run: options.dryRun,
-    list_files: options.listsFiles,
-  };
-  const request = { ...content, query, signal: options.signal };
-  const response = await located(source, client.request('PUT', `/v1/pipelines/${name}`, request));
-  const pipeline = (await response.json()) as Pipeline;
-  return { pipeline, etag: response.headers.get('etag'), isNew: response.status === 201 };
-}
-
-const ORDER = 'The pipeline comes first, as in "headrace run classify photos/ -o out/".';
-
-function statusOf(path: string) {
+export function statusOf(path: string) {
   try {
     return statSync(path);
   } catch {
     return undefined;
-  }
-}
-
-/** The spec in a command's PIPELINE, or undefined if that names a stored pipeline. */
-export async function specNamedBy(target: string, host: Host, options: ImportOptions): Promise<SpecSource | undefined> {
-  if (isName(target) || (isName(/^(.*)@[\da-f]+$/.exec(target)?.[1]) && !statusOf(target))) {
-    if (options.import) throw usageError(`--import is for a file, and ${quote(target)} names a stored pipeline.`);
-    return undefined;
-  }
-  const model = await modelAt(target, host);
-  if (model) return model;
-  if (isData(target) || (isFolder(target) && modelsAt(target)[0] !== target))
-    throw usageError(`${quote(target)} is no spec. ${ORDER}`);
-  const [source, ...others] = await readSpecs(target, host);
-  if (source && others.length === 0) return source;
-  throw usageError(`${quote(target)} holds ${others.length + 1} specs. Apply it, and then name one of them.`);
-}
-
-/** A name that no pipeline has may have been meant as a path. */
-export async function orFileHint<T>(name: string, lookUp: Promise<T>): Promise<T> {
-  try {
-    return await lookUp;
-  } catch (error) {
-    const [fault, status] = [faultOf(error), statusOf(name)];
-    if (fault.code !== 'pipeline_not_found' || !status) throw error;
-    const hint = status.isDirectory() ? ORDER : `For the file of that name, write ./${name}.`;
-    throw new Failure(fault.code, `${fault.detail} ${hint}`, fault);
   }
 }

@@ -123,7 +123,7 @@ export interface Pixels {
 export const compatOf = ({ backend }: Choices) => (backend === 'pil' ? 'transformers' : 'torch');
 
 /** Which of `forms` a size has, and its numbers in that order. */
-export function formOf(name: string, given: Settings['size'] = {}, forms: Form[], isSquare = true): [Form, ...Extents] {
+function formOf(name: string, given: Settings['size'] = {}, forms: Form[], isSquare = true): [Form, ...Extents] {
   let fields: Size;
   if (typeof given === 'number') fields = isSquare ? { height: given, width: given } : { shortest_edge: given };
   else fields = Array.isArray(given) ? { height: given[0], width: given[1] } : given;

@@ -17,7 +17,8 @@ import type { Drainable } from '../../shutdown.js';
 import { codingOf, InferenceStream, inferOnce } from './inference.js';
 import { type GrpcServices, type Method, methodsOf, PROBES, roleFor, SERVICE } from './methods.js';
 import { malformed } from './schema.js';
-import { type Connection, type Prefix, Rpc, statusOf } from './wire.js';
+import { statusOf } from './status.js';
+import { type Connection, type Prefix, Rpc } from './wire.js';
 
 const INFER = `${SERVICE}/ModelInfer`;
 const STREAM = `${SERVICE}/ModelStreamInfer`;

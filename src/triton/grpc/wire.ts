@@ -3,63 +3,16 @@
 import { constants, type IncomingHttpHeaders, type ServerHttp2Session, type ServerHttp2Stream } from 'node:http2';
 import type { Socket } from 'node:net';
 import type { Addon } from '../../addon/types.js';
-import { endsWithin } from '../../base/promises.js';
+import { endsWithin, LONGEST_TIMEOUT_MS } from '../../base/promises.js';
 import type { Call } from '../../engine/call.js';
-import { type ErrorCode, Problem } from '../../errors/problem.js';
+import { Problem } from '../../errors/problem.js';
 import { quote } from '../../errors/wording.js';
 import { tooSlow } from '../../http/body.js';
 import { StallWatch } from '../../limits/budget.js';
 import type { Settings } from '../../settings.js';
-
-/** In the order of their numbers. */
-const STATUSES = [
-  ...['OK', 'CANCELLED', 'UNKNOWN', 'INVALID_ARGUMENT', 'DEADLINE_EXCEEDED', 'NOT_FOUND', 'ALREADY_EXISTS'],
-  ...['PERMISSION_DENIED', 'RESOURCE_EXHAUSTED', 'FAILED_PRECONDITION', 'ABORTED', 'OUT_OF_RANGE', 'UNIMPLEMENTED'],
-  ...['INTERNAL', 'UNAVAILABLE', 'DATA_LOSS', 'UNAUTHENTICATED'],
-] as const;
-type Status = (typeof STATUSES)[number];
-
-const BY_CODE: Partial<Record<ErrorCode, Status>> = {
-  not_found: 'UNIMPLEMENTED',
-  cancelled: 'CANCELLED',
-  region_exists: 'ALREADY_EXISTS',
-  pipeline_closed: 'ABORTED',
-};
-const BY_HTTP_STATUS: Record<number, Status> = {
-  401: 'UNAUTHENTICATED',
-  403: 'PERMISSION_DENIED',
-  404: 'NOT_FOUND',
-  408: 'DEADLINE_EXCEEDED',
-  409: 'FAILED_PRECONDITION',
-  413: 'RESOURCE_EXHAUSTED',
-  504: 'DEADLINE_EXCEEDED',
-};
-
-/** What may succeed later is UNAVAILABLE, which is the status that clients and meshes retry. */
-export function statusOf(problem: Problem | undefined): Status {
-  if (!problem) return 'OK';
-  if (problem.isPassing) return 'UNAVAILABLE';
-  const otherwise = problem.status < 500 ? 'INVALID_ARGUMENT' : 'INTERNAL';
-  return BY_CODE[problem.code] ?? BY_HTTP_STATUS[problem.status] ?? otherwise;
-}
-
-/** Clients refuse metadata of over 8 KiB, and a byte may take three once it is escaped. */
-const MAX_DETAIL_BYTES = 2000;
-
-function trailersOf(problem: Problem | undefined): Record<string, string> {
-  const status = { 'grpc-status': String(STATUSES.indexOf(statusOf(problem))) };
-  if (!problem) return status;
-  const detail = Buffer.from(problem.message).toString('utf8', 0, MAX_DETAIL_BYTES);
-  return {
-    ...status,
-    'grpc-message': detail.replace(/[^ -$&-~]+/g, encodeURIComponent),
-    'headrace-code': problem.code,
-  };
-}
+import { trailersOf } from './status.js';
 
 const UNIT_MS: Record<string, number> = { H: 3_600_000, M: 60_000, S: 1000, m: 1, u: 1e-3, n: 1e-6 };
-/** Node's timers take no more. */
-const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
 const HEADERS = { ':status': 200, 'content-type': 'application/grpc', 'grpc-accept-encoding': 'identity,deflate,gzip' };
 const PREFIX_BYTES = 5;

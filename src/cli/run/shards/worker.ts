@@ -4,7 +4,7 @@ import { WorkerThread } from '../../../base/worker-thread.js';
 import { bytesOfName } from '../../../readers/storage/names.js';
 import { loadSettings } from '../../../settings.js';
 import { Failure, faultOf } from '../../failure.js';
-import type { FaultList, Progress } from '../../terminal.js';
+import type { FaultList, Progress } from '../../progress.js';
 import type { Job } from '../calls.js';
 import type { Shards } from '../destination.js';
 import { classOf } from '../labels.js';

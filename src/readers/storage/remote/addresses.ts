@@ -44,7 +44,7 @@ export function urlOf(path: string): URL {
 }
 
 /** A name as `urlOf` must be given it, where a part of it looks like an escape. */
-export const protectName = (name: string) => name.replace(/%(?=[\da-f]{2})/gi, '%25');
+const protectName = (name: string) => name.replace(/%(?=[\da-f]{2})/gi, '%25');
 
 /** Old repositories have a name with no owner before it. */
 const RESOLVE_PATH = /^\/(?:(datasets|spaces)\/)?((?:[^/]+\/)??[^/]+)\/resolve\/([^/]+)(\/.*)?$/;
