@@ -30,9 +30,8 @@ async function testAll() {
   const queue = testQueue(slowestFirst(testFilesAt(['test']).filter((file) => !file.startsWith('test/deep/'))));
   const built = build();
   const native = nativeTests(built);
-  const lint = Promise.allSettled([native])
-    .then(() => built)
-    .then(() => script('lint'));
+  // It needs no build, so it fills the cores while the engine's last files compile, and fetches the tests' Python.
+  const lint = Promise.allSettled([native]).then(() => script('lint'));
   // Three lanes, since tests spend much of their time waiting.
   const lanes = [built, built, Promise.allSettled([lint]).then(() => built)].map((free) => free.then(queue.work));
   for (const outcome of await Promise.allSettled([built, native, lint, ...lanes])) {

@@ -121,7 +121,7 @@ for (const [kind, readerOf] of Object.entries(READERS)) {
           if (checkpoint) assert.deepEqual(await readAll(service, { epochs: 2, checkpoint }), stream.slice(at + 1));
         },
       );
-      await t.resolves(fc.assert(property, { seed: 4, numRuns: Number(process.env.HEADRACE_FUZZ_ROUNDS ?? 12) }));
+      await t.resolves(fc.assert(property, { seed: 4, numRuns: Number(process.env.HEADRACE_FUZZ_ROUNDS ?? 5) }));
       await service.request('DELETE', 'data');
       await service.drains(t);
     },

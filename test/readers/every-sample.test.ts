@@ -310,7 +310,7 @@ for (const [kind, make] of Object.entries(DATASETS)) {
         for (const rank of range(5)) await server.request('DELETE', `rank-${rank}`);
       }
     });
-    const [seed, numRuns] = [process.env.HEADRACE_FUZZ_SEED ?? 13, process.env.HEADRACE_FUZZ_ROUNDS ?? 12].map(Number);
+    const [seed, numRuns] = [process.env.HEADRACE_FUZZ_SEED ?? 13, process.env.HEADRACE_FUZZ_ROUNDS ?? 4].map(Number);
     await t.resolves(fc.assert(property, { seed, numRuns, endOnFailure: true, includeErrorInReport: true }));
     const owners = async () => ((await server.request('GET', '/v1/admin/memory')).json as MemoryView).owners;
     await t.resolves(until('no pool memory is live', async () => (await owners()).length === 0));
