@@ -44,6 +44,7 @@ Napi::Object initialize(Napi::Env, Napi::Object exports) {
   export_operators(exports);
   export_pipelines(exports);
   export_runs(exports);
+  export_leases(exports);
   export_memory(exports);
   export_mappings(exports);
   export_storage(exports);

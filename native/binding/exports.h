@@ -9,6 +9,7 @@ namespace headrace::binding {
 void export_operators(Napi::Object exports);
 void export_pipelines(Napi::Object exports);
 void export_runs(Napi::Object exports);
+void export_leases(Napi::Object exports);
 void export_memory(Napi::Object exports);
 void export_sockets(Napi::Object exports);
 void export_mappings(Napi::Object exports);

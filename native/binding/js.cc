@@ -9,12 +9,6 @@ std::span<std::byte> bytes_of(Napi::Value array) {
   return {reinterpret_cast<std::byte*>(bytes.Data()), bytes.ElementLength()};
 }
 
-std::vector<std::string> strings_of(Napi::Value array) {
-  std::vector<std::string> strings;
-  each_item(array, [&](Napi::Value item) { strings.push_back(string_of(item)); });
-  return strings;
-}
-
 std::string path_of(Napi::Value value) {
   if (value.IsString()) return string_of(value);
   const std::span<std::byte> bytes = bytes_of(value);

@@ -74,7 +74,6 @@ void each_item(Napi::Value array, Visit&& visit) {
 }
 
 std::span<std::byte> bytes_of(Napi::Value array);
-std::vector<std::string> strings_of(Napi::Value array);
 // A path that is not UTF-8 comes as bytes, and any other as a string.
 std::string path_of(Napi::Value value);
 std::vector<std::string> paths_of(Napi::Value array);
