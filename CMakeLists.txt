@@ -48,10 +48,7 @@ if(HEADRACE_WERROR)
   list(APPEND cuda_options -Werror=all-warnings)
 endif()
 if(HEADRACE_SANITIZE)
-  # Instrumented code takes far longer to optimize than the tests take to run it.
-  list(APPEND cxx_options -fsanitize=${HEADRACE_SANITIZE} -fno-sanitize-recover=all -Og -g1 -Wno-maybe-uninitialized)
-  target_link_options(engine PUBLIC -fsanitize=${HEADRACE_SANITIZE})
-  target_compile_definitions(engine PUBLIC HEADRACE_SANITIZED)
+  include(native/sanitize.cmake)
 endif()
 target_compile_options(engine PUBLIC "$<$<COMPILE_LANGUAGE:CXX>:${cxx_options}>"
                                      "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_options}>")

@@ -39,15 +39,15 @@ const Arg<double> kMinAspectRatio("min_aspect_ratio",
                                   "With `max_crops`, makes no crops if the image's aspect ratio is below this.",
                                   {.fallback = 1, .minimum = 0});
 
-using Extents = std::array<int64_t, 2>;
+using TileExtents = std::array<int64_t, 2>;
 
 // How an image is cut. The last piece along an axis may be shorter.
 struct Cuts {
-  Extents grid = {};
-  Extents piece = {};
+  TileExtents grid = {};
+  TileExtents piece = {};
 };
 
-Cuts pan_and_scan(const Args& args, const Extents& image) {
+Cuts pan_and_scan(const Args& args, const TileExtents& image) {
   const int along = image[1] >= image[0];
   const double ratio = static_cast<double>(image[along]) / image[1 - along];
   const int64_t least = args.get(kMinCropSize), nearest = static_cast<int64_t>(ratio + 0.5);
@@ -78,8 +78,9 @@ class Tiles : public ResamplingOperator {
   bool resamples(int) const override { return true; }
 
   // Gives `part` the filters that make a tile of one piece of the image.
-  Resampling resized(const Planning& sample, Resampling part, const Extents& corner, const Extents& piece) const {
-    Extents whole = size_;
+  Resampling resized(const Planning& sample, Resampling part, const TileExtents& corner,
+                     const TileExtents& piece) const {
+    TileExtents whole = size_;
     if (sample.args.get(kKeepsShape)) {
       const int loose = piece[1] * size_[0] > piece[0] * size_[1];
       whole[loose] = size_[1 - loose] * piece[loose] / piece[1 - loose];
@@ -101,7 +102,7 @@ class Tiles : public ResamplingOperator {
     const Resampling unfiltered = find_spatial_axes(args, sample.input(), tile);
     if (unfiltered.spatial_rank != 2) fail(code::kInvalidSample, "it takes images, not layout ", tile.layout);
     const int at = unfiltered.first_spatial_axis;
-    const Extents image = {std::exchange(tile.shape[at], size_[0]), std::exchange(tile.shape[at + 1], size_[1])};
+    const TileExtents image = {std::exchange(tile.shape[at], size_[0]), std::exchange(tile.shape[at + 1], size_[1])};
     const Cuts cuts = args.has(kMaxCrops) ? pan_and_scan(args, image)
                                           : Cuts{{ceil_div(image[0], size_[0]), ceil_div(image[1], size_[1])}, size_};
     const int64_t count = cuts.grid[0] * cuts.grid[1];
@@ -109,7 +110,7 @@ class Tiles : public ResamplingOperator {
 
     ResizePlan plan{.parts = {}, .stacked = true, .grid = cuts.grid};
     for (int64_t index = 0; index < count; ++index) {
-      const Extents corner = {index / cuts.grid[1] * cuts.piece[0], index % cuts.grid[1] * cuts.piece[1]};
+      const TileExtents corner = {index / cuts.grid[1] * cuts.piece[0], index % cuts.grid[1] * cuts.piece[1]};
       const auto extent = [&](int axis) { return std::min(cuts.piece[axis], image[axis] - corner[axis]); };
       plan.parts.push_back(resized(sample, unfiltered, corner, {extent(0), extent(1)}));
     }
@@ -164,7 +165,7 @@ class Tiles : public ResamplingOperator {
     outputs.upload();
   }
 
-  const Extents size_;
+  const TileExtents size_;
 };
 
 const Registration kRegistration(ResamplingOperator::complete({

@@ -19,7 +19,7 @@ constexpr size_t kDecoderBytes = 1 << 20;
 constexpr size_t kMostFlacBytesAtOnce = 8 << 20;
 
 // Each decoder is code that a file can reach, so those of games and other rarities are left out.
-bool is_offered(AVCodecID id) {
+bool is_sound_offered(AVCodecID id) {
   constexpr std::array kOffered = {
       AV_CODEC_ID_AAC,        AV_CODEC_ID_AAC_LATM,     AV_CODEC_ID_AC3,          AV_CODEC_ID_ADPCM_G722,
       AV_CODEC_ID_ADPCM_G726, AV_CODEC_ID_ADPCM_G726LE, AV_CODEC_ID_ADPCM_IMA_QT, AV_CODEC_ID_ADPCM_IMA_WAV,
@@ -127,7 +127,7 @@ Owned<AVCodecContext> open_decoder(const AVCodecParameters& parameters, AVRation
   const AVCodecID id = parameters.codec_id;
   // The reference decoder is the faster, and FFmpeg's own differs from it in speech.
   const AVCodec* kind = id == AV_CODEC_ID_OPUS ? av().avcodec_find_decoder_by_name("libopus") : nullptr;
-  if (!kind && is_offered(id)) kind = av().avcodec_find_decoder(id);
+  if (!kind && is_sound_offered(id)) kind = av().avcodec_find_decoder(id);
   if (!kind) fail(code::kUnsupportedFile, "is coded as ", av().avcodec_get_name(id), "; convert it to FLAC");
   Owned<AVCodecContext> codec = own(av().avcodec_alloc_context3(kind));
   if (av().avcodec_parameters_to_context(codec.get(), &parameters) < 0) throw std::bad_alloc();
