@@ -1,14 +1,13 @@
 import type { Operator } from '#client';
-import { inlineJson } from './kit/format.js';
+import { inlineJson, rangeOf } from './kit/format.js';
 import { useLoad } from './kit/load.js';
 import { Card, type Column, Pending, Table, withCode } from './kit/parts.js';
 import { useTitle } from './kit/route.js';
 
 type Argument = Operator['args'][number];
 
-function formOf({ type, values, list, per_sample, minimum, maximum }: Argument): string {
-  const range = `${minimum === undefined ? '' : ` from ${minimum}`}${maximum === undefined ? '' : ` up to ${maximum}`}`;
-  const form = values?.length ? values.map(({ name }) => name).join(', ') : type + range;
+function formOf({ type, values, list, per_sample, ...limits }: Argument): string {
+  const form = values?.length ? values.map(({ name }) => name).join(', ') : `${type} ${rangeOf(limits)}`.trim();
   return `${form}${list ? ', or a list' : ''}${per_sample ? '; per sample' : ''}`;
 }
 

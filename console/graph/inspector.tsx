@@ -4,7 +4,8 @@ import { duration, inlineJson, percent } from '../kit/format.js';
 import { useLoad } from '../kit/load.js';
 import { Card, Device, withCode } from '../kit/parts.js';
 import { pipelineLink } from '../kit/route.js';
-import { type Box, ownerOf, referenceIn } from './model.js';
+import { isLiveInput, ownerOf, referenceIn } from '../kit/spec.js';
+import type { Box } from './model.js';
 
 type Fact = [name: string, value: ComponentChildren, explanation?: string];
 
@@ -72,7 +73,7 @@ export function Inspector({
       )}
       <Facts title="Inputs" facts={inputs} />
       <Facts title="Arguments" facts={args} />
-      <Facts title="Time" facts={steps} />
+      <Facts title="Time" facts={node && isLiveInput(node) ? [['decoding', 'Not timed']] : steps} />
     </Card>
   );
 }

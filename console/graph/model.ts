@@ -1,7 +1,7 @@
 import type { Pipeline } from '#client';
+import { ownerOf, referenceIn, type SpecNode } from '../kit/spec.js';
 
 type Step = Pipeline['plan']['steps'][number];
-export type SpecNode = Pipeline['nodes'][number];
 
 /** A node of the spec, or an output of the pipeline. */
 export interface Box {
@@ -27,21 +27,13 @@ export interface Link {
   transfer?: 'upload' | 'download';
 }
 
-/** "id:1" is an output of the node "id", and a reader's parts in the plan are named so too. */
-export const ownerOf = (reference: string) => reference.split(':', 1)[0] ?? reference;
-
 const outputOf = (reference: string) => Number(reference.split(':')[1] ?? 0);
 const isTransfer = ({ op }: Step) => op === 'upload' || op === 'download';
 
-export function referenceIn(value: unknown): string | undefined {
-  const { from } = (value ?? {}) as { from?: unknown };
-  return typeof from === 'string' ? from : undefined;
-}
-
 /** Joins the spec, which says what reads what, with the plan, which says where and in which step. */
 export function modelOf({ nodes, outputs, plan }: Pipeline): { boxes: Box[]; links: Link[] } {
-  // A plan ends with a step for each output.
-  const work = plan.steps.slice(0, -outputs.length);
+  // A plan ends with a step for each of the spec's outputs, and then one for the counts of each that is concatenated.
+  const work = plan.steps.slice(0, -plan.outputs.length);
   const ownersIn = (step: Step) => new Set(step.nodes.map(ownerOf));
   const boxes = nodes.map((node): Box => {
     const own = [...work.entries()].filter(([, step]) => ownersIn(step).has(node.id));
@@ -53,7 +45,10 @@ export function modelOf({ nodes, outputs, plan }: Pipeline): { boxes: Box[]; lin
 
   const link = (reference: string, to: string, argument?: string): Link => {
     const from = ownerOf(reference);
-    const needed = devices.get(from) === 'gpu' ? 'download' : argument === undefined ? 'upload' : undefined;
+    // Arguments are read on the host.
+    const isReadOnGpu = argument === undefined && devices.get(to) === 'gpu';
+    const isMadeOnGpu = devices.get(from) === 'gpu';
+    const needed = isReadOnGpu === isMadeOnGpu ? undefined : isReadOnGpu ? 'upload' : 'download';
     // A GPU's decoder takes its file from the host by itself, so the devices alone do not tell.
     const crosses = work.some((step) => step.op === needed && ownersIn(step).has(to));
     return { from, to, output: outputOf(reference), argument, transfer: crosses ? needed : undefined };

@@ -3,6 +3,7 @@ import type { Pipeline, Stats } from '#client';
 import { percent, sum } from '../kit/format.js';
 import { Device, Meter, useWidth } from '../kit/parts.js';
 import { pipelineLink, replaceRoute } from '../kit/route.js';
+import { isLiveInput } from '../kit/spec.js';
 import { Inspector } from './inspector.js';
 import { arrange, labelOf, type Place } from './layout.js';
 import { type Box, modelOf } from './model.js';
@@ -16,7 +17,7 @@ const at = ({ x, y, width, height }: Place) => ({
 
 function BoxFace({ box: { name, node, device, fused }, share }: { box: Box; share?: number }) {
   if (!node) return <b>{name}</b>;
-  const ownShare = device && fused === undefined ? share : undefined;
+  const ownShare = device && fused === undefined && !isLiveInput(node) ? share : undefined;
   return (
     <>
       <b>{name}</b>

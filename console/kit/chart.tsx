@@ -1,10 +1,10 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import uPlot from 'uplot';
-import { clock, NOTHING } from './format.js';
+import { clock, figure } from './format.js';
 import { Card, useWidth } from './parts.js';
 
 const HEIGHT = 176;
-const COLOURS = 7;
+export const COLOURS = 7;
 const LEAST_SECONDS = 60;
 const POWERS_OF_TWO = Array.from({ length: 50 }, (_, power) => 2 ** power);
 
@@ -116,7 +116,7 @@ export function Chart(props: Props) {
       <ul class="legend">
         {series.map((each, index) => {
           const { values, now } = each;
-          const shown = (value?: number | null) => <b>{typeof value === 'number' ? format(value) : NOTHING}</b>;
+          const shown = (value?: number | null) => <b>{figure(value, format)}</b>;
           const peak = pointed === undefined ? Math.max(0, ...values.map(Number)) : values[pointed];
           return (
             <li>

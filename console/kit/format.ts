@@ -1,4 +1,7 @@
-export const NOTHING = '–';
+export { percent } from '../../src/stats/bottleneck.js';
+export { sum } from '../../src/stats/load.js';
+
+const NOTHING = '–';
 
 const threeDigits = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 const whole = new Intl.NumberFormat('en', { maximumFractionDigits: 0 });
@@ -26,7 +29,12 @@ export function duration(seconds: number): string {
   return `${count(seconds / size)} ${unit}`;
 }
 
-export const percent = (share: number) => (share > 0 && share < 0.005 ? '<1%' : `${Math.round(share * 100)}%`);
+/** For a figure that may be unknown. */
+export const figure = (value: number | null | undefined, format = count) =>
+  typeof value === 'number' ? format(value) : NOTHING;
+
+export const rangeOf = ({ minimum, maximum }: { minimum?: number; maximum?: number }) =>
+  `${minimum === undefined ? '' : `from ${minimum} `}${maximum === undefined ? '' : `up to ${maximum}`}`;
 
 /** An element of a tensor. */
 export const element = (value: number | string) =>
@@ -37,8 +45,6 @@ export const clock = (seconds: number, withSeconds = true) =>
 
 /** An error's code as a title, such as "Corrupt image". */
 export const inWords = (code: string) => code.charAt(0).toUpperCase() + code.slice(1).replaceAll('_', ' ');
-
-export const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
 
 /** JSON on one line, with room to breathe. */
 export const inlineJson = (value: unknown) =>

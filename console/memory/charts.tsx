@@ -1,6 +1,6 @@
 import type { MemoryReport } from '#client';
 import type { HistoryView } from '#src/memory/schemas.js';
-import { Chart } from '../kit/chart.js';
+import { Chart, COLOURS } from '../kit/chart.js';
 import { bytes, duration, sum } from '../kit/format.js';
 import { poolName } from './tables.js';
 
@@ -29,6 +29,7 @@ export function MemoryCharts({ memory, history, time }: { memory: MemoryReport; 
     const now = heldBy((name) => owners.every(({ pipeline }) => pipeline !== name));
     byOwner.push({ label: owners.length > 0 ? 'All others' : 'All pipelines', values: other_owners_bytes, now });
   }
+  const toldApart = byOwner.map((series, index) => ({ ...series, dashed: index >= COLOURS }));
   const ofProcess = [
     { label: 'Resident', values: process.rss_bytes, now: memory.process.rss_bytes },
     { label: 'JavaScript heap', values: process.js_heap_used_bytes, now: memory.process.js_heap_used_bytes },
@@ -37,7 +38,7 @@ export function MemoryCharts({ memory, history, time }: { memory: MemoryReport; 
   const note = `the peak of each ${duration(step_seconds)}`;
   return (
     <div class="charts">
-      {Object.entries({ Process: ofProcess, 'By pool': byPool, 'In use, by pipeline': byOwner }).map(
+      {Object.entries({ Process: ofProcess, 'By pool': byPool, 'In use, by pipeline': toldApart }).map(
         ([title, series]) => (
           <Chart title={title} note={note} times={times} series={series} format={bytes} isBytes />
         ),

@@ -1,5 +1,5 @@
 import type { LeakReport } from '#client';
-import { bytes, duration, NOTHING, plural, sum } from '../kit/format.js';
+import { bytes, duration, figure, plural, sum } from '../kit/format.js';
 import { Badge, Card, type Column, Meter, Notice, Table } from '../kit/parts.js';
 import { OwnerTable } from './tables.js';
 
@@ -54,12 +54,12 @@ const TREND_COLUMNS: Column<Trend>[] = [
   {
     name: 'Growth a call',
     kind: 'number',
-    cell: ({ bytes_per_iteration: growth }) => (growth === null ? NOTHING : bytes(growth)),
+    cell: ({ bytes_per_iteration: growth }) => figure(growth, bytes),
   },
   {
     name: 'Judged over',
     kind: 'number optional',
-    cell: ({ observed_iterations: calls }) => (calls ? plural(calls, 'call') : NOTHING),
+    cell: ({ observed_iterations: calls }) => figure(calls || null, () => plural(calls, 'call')),
   },
 ];
 

@@ -1,6 +1,6 @@
 import type { Pipeline, Stats } from '#client';
-import { ageOf, loadOver, type Verdict, verdictOf } from '../../src/stats/bottleneck.js';
-import { sum } from '../kit/format.js';
+import { type Verdict, verdictOf } from '../../src/stats/bottleneck.js';
+import { ageOf, follows, loadOver, sum } from '../../src/stats/load.js';
 
 const POINTS = 300;
 /** The polls that "now" is judged by. */
@@ -48,14 +48,12 @@ export const verdictNow = (pipeline: Pipeline, { stats, recent }: History): Verd
 
 export function extend(history: History | undefined, stats: Stats, time = Date.now() / 1000): History {
   const { readings = [], points = [], stats: previous = stats } = history ?? {};
-  const passed = ageOf(stats) - ageOf(previous);
-  // Counters start over with a restart or a replacement, and differ between replicas.
-  const follows = passed > 0 && passed < PAUSE_SECONDS && stats.calls >= previous.calls;
-  const kept = follows ? [...readings.slice(-RECENT), stats] : [stats];
+  const isUnbroken = follows(previous, stats) && ageOf(stats) - ageOf(previous) < PAUSE_SECONDS;
+  const kept = isUnbroken ? [...readings.slice(-RECENT), stats] : [stats];
   return {
     stats,
     readings: kept,
-    recent: follows ? ratesOver(kept[0] ?? stats, kept.slice(1)) : undefined,
-    points: [...points.slice(1 - POINTS), { time, rates: follows ? ratesOver(previous, [stats]) : undefined }],
+    recent: isUnbroken ? ratesOver(kept[0] ?? stats, kept.slice(1)) : undefined,
+    points: [...points.slice(1 - POINTS), { time, rates: isUnbroken ? ratesOver(previous, [stats]) : undefined }],
   };
 }

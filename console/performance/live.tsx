@@ -14,7 +14,7 @@ export function LiveStreams({ live, history }: { live: NonNullable<Stats['live']
         <Tile
           label="Live streams"
           value={count(history.stats.streams)}
-          note={`${plural(live.sources_away, 'source')} away, ${plural(live.reconnects, 'reconnect')}`}
+          note={`${plural(live.sources_away, 'source')} unreachable, ${plural(live.reconnects, 'reconnect')}`}
         />
         <Tile
           label="Frames decoded"

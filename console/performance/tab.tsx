@@ -1,10 +1,10 @@
 import type { Pipeline, Stats } from '#client';
 import { isReader, type Verdict } from '../../src/stats/bottleneck.js';
-import { ownerOf } from '../graph/model.js';
 import { Chart } from '../kit/chart.js';
-import { bytes, count, duration, NOTHING, percent, plural, sum } from '../kit/format.js';
+import { bytes, count, duration, figure, percent, plural, sum } from '../kit/format.js';
 import { Card, type Column, Device, Meter, Notice, Table, Tile } from '../kit/parts.js';
 import { pipelineLink } from '../kit/route.js';
+import { ownerOf } from '../kit/spec.js';
 import { type History, lineOf, timesOf } from './history.js';
 import { LiveStreams } from './live.js';
 
@@ -18,7 +18,7 @@ export const Headline = ({ verdict }: { verdict?: Verdict }) => (
 
 /** An input takes no time of its own, and all the readers' time is booked to the first of their outputs. */
 const takesTime = (stage: Stats['stages'][number], _: number, all: Stats['stages']) =>
-  isReader(stage) ? stage === all.find(isReader) : !/^external_source$|inputs\./.test(stage.op);
+  isReader(stage) ? stage === all.find(isReader) : stage.op !== 'external_source';
 
 function Stages({ name, stats }: { name: string; stats: Stats }) {
   const total = sum(stats.stages.map(({ seconds }) => seconds)) || 1;
@@ -33,7 +33,7 @@ function Stages({ name, stats }: { name: string; stats: Stats }) {
     {
       name: 'A sample',
       kind: 'number',
-      cell: ({ seconds }) => (stats.samples ? duration(seconds / stats.samples) : NOTHING),
+      cell: ({ seconds }) => figure(stats.samples ? seconds / stats.samples : null, duration),
     },
     {
       name: 'Share',
@@ -91,23 +91,22 @@ export function PerformanceTab({ pipeline, history }: { pipeline: Pipeline; hist
     ...(stats.failed_samples > 0 ? [line('Bad samples/s', 'failedSamples', 1)] : []),
     ...(stats.failed_calls > 0 ? [line('Failed calls/s', 'failedCalls', 3)] : []),
   ];
-  const shown = (value: number | undefined, format = count) => (value === undefined ? NOTHING : format(value));
   return (
     <>
       {stats.live && <LiveStreams live={stats.live} history={history} />}
       <div class="tiles">
-        <Tile label="Samples a second" value={shown(recent?.samples)} note={`in ${shown(recent?.calls)} calls`} />
+        <Tile label="Samples a second" value={figure(recent?.samples)} note={`in ${figure(recent?.calls)} calls`} />
         <Tile
           label="Median latency"
-          value={shown(recent?.median, duration)}
-          note={`p99 ${shown(recent?.p99, duration)}`}
+          value={figure(recent?.median, duration)}
+          note={`p99 ${figure(recent?.p99, duration)}`}
         />
         <Tile
           label="Calls in the engine"
-          value={shown(recent?.inEngine)}
+          value={figure(recent?.inEngine)}
           note={`${plural(stats.streams, 'stream')} open`}
         />
-        <Tile label="Engine busy" value={shown(recent?.busy, percent)} note="of the time" />
+        <Tile label="Engine busy" value={figure(recent?.busy, percent)} note="of the time" />
       </div>
       <div class="charts">
         <Chart title="Throughput" times={times} format={count} series={[line('Samples/s', 'samples'), ...failures]} />

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
 import type { Pipeline, Stats } from '#client';
-import { count, NOTHING, plural, sum } from '../kit/format.js';
+import { count, figure, plural, sum } from '../kit/format.js';
 import { useAction } from '../kit/load.js';
 import { Card, type Column, Failure, Table, Tile } from '../kit/parts.js';
 
@@ -57,21 +57,20 @@ export function DatasetTab({ pipeline: { name, dataset }, stats }: { pipeline: P
   const indexing = useAction();
   const left = stats.reader?.files_to_index ?? 0;
   const { classes, passed_over: passedOver = [] } = dataset ?? {};
-  const shown = (value: number | undefined) => (value === undefined ? NOTHING : count(value));
   return (
     <>
       {indexing.error && <Failure error={indexing.error} />}
       <div class="tiles">
-        <Tile label="Files" value={shown(dataset?.files)} note={dataset ? 'in the last listing' : 'not listed yet'} />
+        <Tile label="Files" value={figure(dataset?.files)} note={dataset ? 'in the last listing' : 'not listed yet'} />
         <Tile
           label="Samples"
-          value={shown(dataset?.samples)}
+          value={figure(dataset?.samples)}
           note={dataset?.samples === undefined ? 'not counted yet' : 'in an epoch, over all shards'}
         />
-        <Tile label="Classes" value={shown(classes?.filter(Boolean).length)} note="that the listing names" />
+        <Tile label="Classes" value={figure(classes?.filter(Boolean).length)} note="that the listing names" />
         <Tile
           label="Passed over"
-          value={shown(dataset && sum(passedOver.map((group) => group.count)))}
+          value={figure(dataset && sum(passedOver.map((group) => group.count)))}
           note="and never read"
         />
       </div>

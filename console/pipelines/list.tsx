@@ -1,16 +1,20 @@
 import { useRef } from 'preact/hooks';
 import type { Pipeline } from '#client';
-import { count, duration, NOTHING, plural } from '../kit/format.js';
+import { count, duration, figure, plural } from '../kit/format.js';
 import { useLoad } from '../kit/load.js';
 import { Card, type Column, Device, Pending, Table } from '../kit/parts.js';
 import { pipelineLink, replaceRoute, useTitle } from '../kit/route.js';
 import { BASE, useSession } from '../kit/session.js';
+import { sourceOf } from '../kit/spec.js';
 import { extend, type History } from '../performance/history.js';
-import { sourceOf, State } from './summary.js';
+import { State } from './state.js';
 
 /** Each row costs a request at every poll. */
 const PAGE = 25;
 const SPARK_POINTS = 30;
+
+/** By the pipeline's name. */
+type Histories = Map<string, History | undefined>;
 
 function Spark({ history }: { history?: History }) {
   const values = history?.points.slice(-SPARK_POINTS).flatMap(({ rates }) => rates?.samples ?? []) ?? [];
@@ -23,12 +27,11 @@ function Spark({ history }: { history?: History }) {
   );
 }
 
-function columnsOf(histories?: Map<string, History>): Column<Pipeline>[] {
-  const figure = (read: (history: History) => number | undefined, format = count) => {
+function columnsOf(histories?: Histories): Column<Pipeline>[] {
+  const cellOf = (read: (history: History) => number | undefined, format = count) => {
     return ({ name }: Pipeline) => {
       const history = histories?.get(name);
-      const value = history && read(history);
-      return value === undefined ? NOTHING : format(value);
+      return figure(history && read(history), format);
     };
   };
   const title = (pipeline: Pipeline) => (
@@ -46,11 +49,11 @@ function columnsOf(histories?: Map<string, History>): Column<Pipeline>[] {
     { name: 'State', cell: (pipeline) => <State pipeline={pipeline} history={histories?.get(pipeline.name)} /> },
     { name: 'Device', kind: 'optional', cell: ({ plan }) => <Device name={plan.device} /> },
     { name: 'Last minute', kind: 'optional', cell: ({ name }) => <Spark history={histories?.get(name)} /> },
-    { name: 'Samples/s', kind: 'number', cell: figure(({ recent }) => recent?.samples) },
-    { name: 'Latency', kind: 'number optional', cell: figure(({ recent }) => recent?.median, duration) },
-    { name: 'Streams', kind: 'number optional', cell: figure(({ stats }) => stats.streams) },
-    { name: 'Failed calls', kind: 'number optional', cell: figure(({ stats }) => stats.failed_calls) },
-    { name: 'Bad samples', kind: 'number optional', cell: figure(({ stats }) => stats.failed_samples) },
+    { name: 'Samples/s', kind: 'number', cell: cellOf(({ recent }) => recent?.samples) },
+    { name: 'Latency', kind: 'number optional', cell: cellOf(({ recent }) => recent?.median, duration) },
+    { name: 'Streams', kind: 'number optional', cell: cellOf(({ stats }) => stats.streams) },
+    { name: 'Failed calls', kind: 'number optional', cell: cellOf(({ stats }) => stats.failed_calls) },
+    { name: 'Bad samples', kind: 'number optional', cell: cellOf(({ stats }) => stats.failed_samples) },
   ];
 }
 
@@ -84,15 +87,18 @@ export function PipelineList({ query }: { query: URLSearchParams }) {
   const shownPage = Math.max(0, Math.min(page, pages - 1));
   const rows = matching.slice(shownPage * PAGE, (shownPage + 1) * PAGE);
 
-  const kept = useRef(new Map<string, History>());
+  const kept = useRef<Histories>(new Map());
   const histories = useLoad(
     async (client, call) => {
-      const ask = async ({ name }: Pipeline) =>
-        [name, extend(kept.current.get(name), await client.stats(name, call))] as const;
-      // One may have gone since the list came.
-      const results = await Promise.allSettled(rows.map(ask));
+      const ask = async ({ name }: Pipeline) => {
+        const before = kept.current.get(name);
+        // If the server is away, or the pipeline has gone since the list came, its row stays as it was.
+        const stats = await client.stats(name, call).catch(() => undefined);
+        return [name, stats ? extend(before, stats) : before] as const;
+      };
+      const entries = await Promise.all(rows.map(ask));
       call.signal.throwIfAborted();
-      return (kept.current = new Map(results.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []))));
+      return (kept.current = new Map(entries));
     },
     [rows.map(({ name }) => name).join()],
     2000,

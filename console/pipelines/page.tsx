@@ -5,13 +5,14 @@ import { clock, count } from '../kit/format.js';
 import { useLoad } from '../kit/load.js';
 import { Device, Notice, Pending } from '../kit/parts.js';
 import { pipelineLink, useTitle } from '../kit/route.js';
+import { liveInputOf, readerOf, sourceOf } from '../kit/spec.js';
 import { extend, type History, verdictNow } from '../performance/history.js';
 import { Headline, PerformanceTab } from '../performance/tab.js';
 import { type Files, PreviewTab } from '../preview/tab.js';
 import { DatasetTab } from './dataset.js';
 import { RevisionsTab, shortRevision } from './revisions.js';
 import { SpecTab } from './spec.js';
-import { liveInputOf, readerOf, sourceOf, State } from './summary.js';
+import { State } from './state.js';
 import { Usage } from './usage.js';
 
 const MAX_REMEMBERED = 16;
@@ -60,18 +61,30 @@ const tabsOf = (pipeline: Pipeline) => ({
   revisions: 'Revisions',
 });
 
+/** The server gives the same code for a name that is unknown and for a stored spec that did not load. */
+function Missing({ name, wasSeen, detail }: { name: string; wasSeen: boolean; detail: string }) {
+  const list = useLoad((client, call) => client.list(call), [detail]);
+  if (!list.data) return <Pending {...list} />;
+  const reason = list.data.unloaded?.find((each) => each.name === name)?.reason;
+  const [tone, title, text] = reason
+    ? (['bad', `${name} is stored, but did not load`, `Its calls fail until the spec is replaced. ${reason}`] as const)
+    : wasSeen
+      ? (['warn', `${name} was deleted`, 'It shows here again if it is stored again.'] as const)
+      : (['warn', `There is no pipeline ${name}`, detail] as const);
+  return (
+    <Notice tone={tone} title={title}>
+      {text} <a href="#/">All pipelines</a>
+    </Notice>
+  );
+}
+
 export function PipelinePage({ name, tab, query }: { name: string; tab: string; query: URLSearchParams }) {
   useTitle(name);
   const watched = useWatched(name);
   // Here, so that they outlast a look at another tab.
   const [files, setFiles] = useState<Files>(new Map());
   if (watched.error?.code === 'pipeline_not_found') {
-    return (
-      <Notice tone="warn" title={watched.data ? `${name} was deleted` : `There is no pipeline ${name}`}>
-        {watched.data ? 'It shows here again if it is stored again.' : watched.error.detail}{' '}
-        <a href="#/">All pipelines</a>
-      </Notice>
-    );
+    return <Missing name={name} wasSeen={watched.data !== undefined} detail={watched.error.detail} />;
   }
   if (!watched.data) return <Pending {...watched} />;
 

@@ -1,8 +1,7 @@
 // How to call a pipeline, as code to paste. Names are the users' own, so each is quoted for its language.
 import type { Pipeline } from '#client';
-import { ownerOf } from '../graph/model.js';
+import { liveInputOf, ownerOf, readerOf } from '../kit/spec.js';
 import { visible } from '../kit/visible.js';
-import { liveInputOf, readerOf } from './summary.js';
 
 export interface Server {
   url: string;

@@ -1,11 +1,11 @@
 import { useState } from 'preact/hooks';
 import type { Pipeline } from '#client';
 import { Code, CopyButton } from '../kit/code.js';
-import { inlineJson } from '../kit/format.js';
+import { inlineJson, rangeOf } from '../kit/format.js';
 import { Card, type Column, Table } from '../kit/parts.js';
 import { BASE, useSession } from '../kit/session.js';
+import { liveInputOf, readerOf } from '../kit/spec.js';
 import { SNIPPETS } from './snippets.js';
-import { liveInputOf, readerOf } from './summary.js';
 
 type Language = keyof typeof SNIPPETS;
 type Parameter = [name: string, rule: NonNullable<Pipeline['parameters']>[string]];
@@ -13,11 +13,7 @@ type Parameter = [name: string, rule: NonNullable<Pipeline['parameters']>[string
 const PARAMETER_COLUMNS: Column<Parameter>[] = [
   { name: 'Parameter', cell: ([name]) => <code>{name}</code> },
   { name: 'Default', cell: ([, rule]) => inlineJson(rule.default) },
-  {
-    name: 'Range',
-    cell: ([, { minimum, maximum }]) =>
-      `${minimum === undefined ? '' : `from ${minimum} `}${maximum === undefined ? '' : `up to ${maximum}`}`,
-  },
+  { name: 'Range', cell: ([, rule]) => rangeOf(rule) },
   { name: 'Meaning', kind: 'grow', cell: ([, { description }]) => description },
 ];
 

@@ -1,7 +1,7 @@
 // Which of a preview's outputs are boxes, points or masks, and which image each belongs on. A spec says neither, so
 // these are first guesses that the view lets the user change.
 import type { Pipeline, Preview } from '#client';
-import { ownerOf, referenceIn, type SpecNode } from '../graph/model.js';
+import { ownerOf, referenceIn, type SpecNode } from '../kit/spec.js';
 
 export type TensorPreview = Preview['nodes'][number]['outputs'][number];
 

@@ -4,7 +4,7 @@ import { bytes, count, inWords } from '../kit/format.js';
 import { type Loaded, useLoad } from '../kit/load.js';
 import { Badge, Failure, Notice } from '../kit/parts.js';
 import { pipelineLink, replaceRoute } from '../kit/route.js';
-import { readerOf } from '../pipelines/summary.js';
+import { readerOf } from '../kit/spec.js';
 import { type Annotation, annotationsIn, nameOf } from './annotations.js';
 import { TensorView } from './tensor.js';
 

@@ -18,8 +18,9 @@ import { quote } from '../errors/wording.js';
 import type { Admission } from '../limits/admission.js';
 import { ifRoom, leaseWhenRoom } from '../limits/budget.js';
 import type { CallRecord, RecordedVersion } from '../stats/call-record.js';
-import { type CounterCells, countLatency, type LatencyCells } from '../stats/counters.js';
-import { noteFailure } from '../stats/outcomes.js';
+import type { CounterCells } from '../stats/counters.js';
+import { countLatency, type LatencyCells } from '../stats/latency.js';
+import { noteFailure, noteRecovery } from '../stats/outcomes.js';
 import { type Trace, traceTime } from '../stats/tracing/contract.js';
 import { checkParameter, constantOf, type ParameterRule, type ParameterValue } from './parameters.js';
 
@@ -225,6 +226,7 @@ export class Call<Version extends Runnable = Runnable> {
     });
     if (result.lease) this.adopt(result.lease);
     if (result.failures[0]) noteFailure(this.version.outcomes, result.failures[0]);
+    else noteRecovery(this.version.outcomes);
     return result;
   }
 

@@ -12,7 +12,8 @@ import { buildGraph } from '../spec/graph.js';
 import { liveSchemas } from '../spec/live.js';
 import { withOptionalOutputs } from '../spec/outputs.js';
 import type { Spec } from '../spec/schema.js';
-import { Counters, newLatencyCells } from '../stats/counters.js';
+import { Counters } from '../stats/counters.js';
+import { newLatencyCells } from '../stats/latency.js';
 import { newOutcomeCells } from '../stats/outcomes.js';
 import type { Runnable } from './call.js';
 

@@ -21,9 +21,9 @@ class Tier {
 
   add(seconds: number, fixed: Map<string, number>, byPipeline: Snapshot['engine']['highWater']): void {
     const readings = new Map(fixed);
-    let room = NAMED_PIPELINES - this.pipelines.length;
+    this.giveNames(byPipeline);
     for (const { pipeline, bytes } of byPipeline) {
-      const name = this.rows.has(pipeline) || room-- > 0 ? pipeline : OTHERS;
+      const name = this.rows.has(pipeline) ? pipeline : OTHERS;
       readings.set(name, (readings.get(name) ?? 0) + bytes);
     }
     for (const name of readings.keys()) if (!this.rows.has(name)) this.rows.set(name, new Float64Array(POINTS));
@@ -37,6 +37,30 @@ class Tier {
       if (!readings.has(name) && row.every((point) => point === 0)) this.rows.delete(name);
     }
     this.newest = step;
+  }
+
+  /** `ranked` has the largest first. With every name taken, one that is over twice the least peak takes that name. */
+  private giveNames(ranked: Snapshot['engine']['highWater']): void {
+    for (const { pipeline, bytes } of ranked) {
+      if (this.rows.has(pipeline)) continue;
+      if (this.pipelines.length >= NAMED_PIPELINES) {
+        const peaks = this.pipelines.map((name) => Math.max(...this.points(name)));
+        const least = Math.min(...peaks);
+        // A row that is new in this reading has no points yet, and is larger than this pipeline.
+        if (least === 0 || bytes <= 2 * least) return;
+        this.addToOthers(this.pipelines[peaks.indexOf(least)] ?? '');
+      }
+      this.rows.set(pipeline, new Float64Array(POINTS));
+    }
+  }
+
+  private addToOthers(name: string): void {
+    const [row, others] = [this.rows.get(name), this.rows.get(OTHERS) ?? new Float64Array(POINTS)];
+    this.rows.set(
+      OTHERS,
+      others.map((bytes, at) => bytes + (row?.[at] ?? 0)),
+    );
+    this.rows.delete(name);
   }
 
   /** Oldest first. */
@@ -62,7 +86,6 @@ export class Timeline {
     for (const { kind, gpu, mostLiveBytes, cachedBytes } of engine.pools) {
       fixed.set(`${kind}:${gpu}:live`, mostLiveBytes).set(`${kind}:${gpu}:cached`, cachedBytes);
     }
-    // The largest get the names that are free.
     const ranked = engine.highWater.toSorted((a, b) => b.bytes - a.bytes);
     for (const tier of this.tiers) tier.add(seconds, fixed, ranked);
   }

@@ -2,7 +2,8 @@ import { z } from 'zod';
 import type { Pipeline } from '../engine/pipeline.js';
 import type { Readers } from '../readers/threads/reader-threads.js';
 import { isReader, sentencesOf, verdictOf } from '../stats/bottleneck.js';
-import { Counters, latencyView } from '../stats/counters.js';
+import { Counters } from '../stats/counters.js';
+import { latencyView } from '../stats/latency.js';
 import { outcomesView } from '../stats/outcomes.js';
 import { stepSchema } from './views.js';
 
@@ -98,6 +99,7 @@ export const statsViewSchema = z
         detail: z.string(),
         seconds_ago: z.number(),
         is_last_call: z.boolean().describe('Whether the latest call failed. One that its client left does not count'),
+        has_recovered: z.boolean().describe('Whether a batch has run without a bad sample since then'),
       })
       .optional()
       .describe('Of a call, or of a sample that was skipped'),

@@ -1,10 +1,8 @@
 // What holds a pipeline back, for the stats, `headrace explain` and the console. A browser runs it too.
 import type { Stats } from '#client';
+import { type Load, loadOver, type Reading, sum } from './load.js';
 
 type Reader = NonNullable<Stats['reader']>;
-
-/** The stats at one moment, apart from their judgement. */
-export type Reading = Omit<Stats, 'bottleneck' | 'advice' | 'gpus'>;
 
 /** What a remedy depends on. */
 interface Setup {
@@ -19,63 +17,22 @@ export interface Verdict {
   sentences: string[];
 }
 
-export type Load = ReturnType<typeof loadOver>;
+export const percent = (share: number) => (share > 0 && share < 0.005 ? '<1%' : `${Math.round(share * 100)}%`);
 
-const sum = (values: number[]) => values.reduce((total, value) => total + value, 0);
-export const percent = (share: number) => `${Math.round(share * 100)}%`;
-
-/** By the server's clock, which a slow answer does not bend. */
-export const ageOf = ({ seconds }: Reading) => seconds.busy + seconds.idle;
-
-/** Counters become amounts a second since `first`, or without it since the pipeline was loaded. Depths are means. */
-export function loadOver(first: Reading | undefined, later: Reading[]) {
-  const last = later.at(-1);
-  const grown = (read: (stats: Reading) => number | undefined) =>
-    ((last && read(last)) ?? 0) - ((first && read(first)) ?? 0);
-  const rate = (read: (stats: Reading) => number | undefined) => grown(read) / (grown(ageOf) || 1);
-  const mean = (read: (stats: Reading) => number | undefined) =>
-    sum(later.map((stats) => read(stats) ?? 0)) / later.length;
-  const busySeconds = rate(({ seconds }) => seconds.busy);
-  const busy = Math.min(1, busySeconds);
-  return {
-    samples: rate(({ samples }) => samples),
-    failedSamples: rate(({ failed_samples }) => failed_samples),
-    calls: rate(({ calls }) => calls),
-    failedCalls: rate(({ failed_calls }) => failed_calls),
-    busy,
-    stages: last?.stages.map((_, index) => rate(({ stages }) => stages[index]?.seconds)) ?? [],
-    // Polls miss short calls, but the mean depth is at least the share of time with one.
-    inEngine: Math.max(
-      busy,
-      mean(({ queues }) => queues.engine.calls),
-    ),
-    fed: mean(({ queues }) => sum(queues.fed.map(({ batches }) => batches))),
-    unsent: mean(({ queues }) => queues.unsent_answers),
-    loaded: mean(({ reader }) => reader?.queues.loaded_batches),
-    ready: mean(({ reader }) => reader?.queues.ready_batches),
-    consumerWaited: rate(({ reader }) => reader?.seconds.consumer_waited),
-    producerBlocked: rate(({ reader }) => reader?.seconds.producer_blocked),
-    reading: rate(({ reader }) => reader?.seconds.reading),
-    computing: rate(({ reader }) => reader?.seconds.computing),
-    loading: rate(({ reader }) => reader?.seconds.loading),
-    retries: rate(({ reader }) => reader?.retries),
-    mediaBytes: rate(({ live }) => live?.bytes),
-    dropped: rate(({ live }) => live?.dropped),
-    skippedFrames: rate(({ live }) => live?.skipped),
-  };
-}
-
-export const isReader = ({ op }: Stats['stages'][number]) => op.includes('readers.');
+export const isReader = ({ op }: { op: string }) => op.includes('readers.');
 
 const areMost = (some: number, all: number) => some > 0 && some >= all / 2;
 
 /** A client that meets an error often stops, so a pipeline that is quiet after a failure is not simply idle. */
-const endedBadly = ({ last_failure, samples, failed_samples }: Reading) =>
-  last_failure?.is_last_call === true || areMost(failed_samples, samples);
+const endedBadly = ({ last_failure: failure, samples, failed_samples }: Reading) =>
+  failure !== undefined && (failure.is_last_call || (!failure.has_recovered && areMost(failed_samples, samples)));
+
+const mostFail = (load: Load) => areMost(load.failedCalls, load.calls) || areMost(load.failedSamples, load.samples);
+const mostAreAway = ({ live, streams }: Reading) => areMost(live?.sources_away ?? 0, streams);
 
 function sideOf(stats: Reading, load: Load): Verdict['side'] {
   const { reader, live, streams } = stats;
-  if (areMost(load.failedCalls, load.calls) || areMost(load.failedSamples, load.samples)) return 'failures';
+  if (mostFail(load) || mostAreAway(stats)) return 'failures';
   if (load.calls === 0) {
     if (load.inEngine > 0) return 'engine';
     if (endedBadly(stats) || load.retries > 0) return 'failures';
@@ -138,9 +95,7 @@ function ofReader({ stages }: Reading, { decoded_frames: { cpu, gpu } }: Reader)
   ];
 }
 
-function ofLiveMedia({ sources_away: away }: NonNullable<Stats['live']>, load: Load): string[] {
-  if (away > 0)
-    return [`${away} ${away > 1 ? 'sources are' : 'source is'} away`, 'The server keeps trying to connect.'];
+function ofLiveMedia(load: Load): string[] {
   if (load.calls === 0)
     return ['The streams give no samples', 'Video waits for a key frame, and sound for a full window.'];
   return [
@@ -153,14 +108,26 @@ function causeOf({ last_failure: failure }: Reading): string[] {
   return failure ? [`The last error was ${failure.code}: ${failure.detail.replace(/\.?$/, '.')}`] : [];
 }
 
-/** Empty where nothing fails. */
-function shareThatFails({ calls, failedCalls, samples, failedSamples }: Load): string[] {
+const sourcesAway = ({ live, streams }: Reading) =>
+  `The server cannot reach ${live?.sources_away} of ${streams} source${streams > 1 ? 's' : ''}`;
+
+/** What goes wrong without being the headline. */
+function lesserTroubles(stats: Reading, load: Load): string[] {
+  const { calls, failedCalls, samples, failedSamples } = load;
   const [share, what] = failedCalls > 0 ? [failedCalls / calls, 'calls'] : [failedSamples / samples, 'samples'];
-  return share > 0 ? [`${share < 0.01 ? 'Under 1%' : percent(share)} of the ${what} failed.`] : [];
+  return [
+    ...(stats.live?.sources_away ? [`${sourcesAway(stats)}.`] : []),
+    ...(load.dropped > 0 ? ['Live samples were dropped to make way for newer ones.'] : []),
+    ...(load.skippedFrames > 0 ? ['Frames were skipped, because they were damaged, late or before a key frame.'] : []),
+    ...(share > 0 ? [`${percent(share)} of the ${what} failed.`, ...causeOf(stats)] : []),
+  ];
 }
 
 function ofFailures(stats: Reading, load: Load): string[] {
   const { calls, failed_calls, samples, failed_samples, last_failure } = stats;
+  if (mostAreAway(stats) && !mostFail(load)) {
+    return ['Live sources are unreachable', `${sourcesAway(stats)}, and keeps trying to connect.`];
+  }
   if (load.calls === 0 && load.retries > 0) {
     const wait = 'Reads from a store or a mount fail, and are being tried again. Check that the files are still there.';
     return ['Storage is failing', wait, ...causeOf(stats)];
@@ -179,10 +146,7 @@ function wordsFor(side: Verdict['side'], setup: Setup, stats: Reading, load: Loa
     case 'failures':
       return ofFailures(stats, load);
     case 'consumer':
-      if (load.dropped > 0) {
-        const remedy = 'Take the batches sooner, or lower "fps".';
-        return ['The consumer is the bottleneck', 'Live samples are dropped to make way for newer ones.', remedy];
-      }
+      if (load.dropped > 0) return ['The consumer is the bottleneck', 'Take the batches sooner, or lower "fps".'];
       return [
         'The consumer is the bottleneck',
         ...(stats.reader
@@ -191,12 +155,12 @@ function wordsFor(side: Verdict['side'], setup: Setup, stats: Reading, load: Loa
       ];
     case 'producer':
       if (stats.reader) return ofReader(stats, stats.reader);
-      if (stats.live) return ofLiveMedia(stats.live, load);
+      if (stats.live) return ofLiveMedia(load);
       return [
         'The sender is the bottleneck',
         `The engine waits for input ${percent(1 - load.busy)} of the time.`,
         'For more throughput, send larger batches or keep several calls in flight.',
-        ...(stats.streams > 0 ? ["A stream's client also sends less if it is slow to take its answers."] : []),
+        ...(stats.streams > 0 ? ["A stream's client also sends less if it is slow to read its responses."] : []),
       ];
     case 'engine': {
       const hasPauses = !stats.reader && !stats.live && load.inEngine <= 1 && load.busy < 0.95;
@@ -210,8 +174,7 @@ function wordsFor(side: Verdict['side'], setup: Setup, stats: Reading, load: Loa
 export function verdictOf(setup: Setup, stats: Reading, load = loadOver(undefined, [stats])): Verdict {
   const side = sideOf(stats, load);
   const [title = '', ...sentences] = wordsFor(side, setup, stats, load);
-  const failing = side === 'failures' ? [] : shareThatFails(load);
-  return { side, title, sentences: [...sentences, ...(failing.length > 0 ? [...failing, ...causeOf(stats)] : [])] };
+  return { side, title, sentences: side === 'failures' ? sentences : [...sentences, ...lesserTroubles(stats, load)] };
 }
 
 export const sentencesOf = ({ title, sentences }: Verdict) => [`${title}.`, ...sentences];

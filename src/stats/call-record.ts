@@ -53,6 +53,8 @@ export class CallRecord {
     if (!this.version?.calls) return;
     const { pipeline, revision, calls, outcomes } = this.version;
     const { transport, trace } = this;
+    // This is how a stream's client learns the size of slot that it needs. It then asks for the same batch again.
+    if (problem?.neededBytes !== undefined && (transport === 'reader' || transport === 'websocket')) return;
     countCall(calls, transport, performance.now() - this.startedAt, cause);
     countOutcome(outcomes, transport, problem && { code: problem.code, detail: problem.message });
     if (trace)

@@ -1,15 +1,16 @@
 // What the console draws from, and what it works out, without a browser.
 import t from 'tap';
 import type { Pipeline, Stats } from '#client';
-import { modelOf } from '../../console/graph/model.js';
+import { type Link, modelOf } from '../../console/graph/model.js';
 import { extend, type History, type Rates } from '../../console/performance/history.js';
 import type { Snapshot } from '../../src/memory/report.js';
 import type { HistoryView, MemoryView } from '../../src/memory/schemas.js';
 import { Timeline } from '../../src/memory/timeline.js';
 import { sentencesOf, verdictOf } from '../../src/stats/bottleneck.js';
-import { countLatency, latencyView, newLatencyCells } from '../../src/stats/counters.js';
+import { countLatency, latencyView, newLatencyCells } from '../../src/stats/latency.js';
+import { loadOver } from '../../src/stats/load.js';
 import { countOutcome, newOutcomeCells, outcomesView } from '../../src/stats/outcomes.js';
-import { chain, filled, frameOf } from '../support/inputs.js';
+import { chain, filled, frameOf, png } from '../support/inputs.js';
 import { range, readAll, readerSpec, serveData } from '../support/readers.js';
 
 const { service, write } = await serveData(t);
@@ -51,6 +52,10 @@ t.test('the stats count a failure from any step, and keep its message', async (t
   await service.put('failing', chain([['decoders.image']], { on_error: 'skip' }));
   await service.post('failing/run', Buffer.from('no image'));
   t.match(await statsOf('failing'), { failed_calls: 0, advice: /^Samples are failing.*unsupported_image.* 1 of 1 / });
+  const whileQuiet = (stats: Stats) => verdictOf(pipeline, stats, loadOver(stats, [stats])).side;
+  t.equal(whileQuiet(await statsOf('failing')), 'failures');
+  await service.post('failing/run', png(2, 2, 0));
+  t.equal(whileQuiet(await statsOf('failing')), 'none', 'a good batch ends it');
 
   const cells = newOutcomeCells();
   for (const transport of ['reader', 'http'] as const)
@@ -76,11 +81,11 @@ t.test('a call that is over by the next reading still shows in memory', async (t
 
 t.test("memory's history keeps each step's peak, in bounded space", async (t) => {
   const timeline = new Timeline();
-  const observe = (seconds: number, rssBytes: number, owners: string[] = []) => {
+  const observe = (seconds: number, rssBytes: number, owners: string[] = [], bytes = 1) => {
     const engine = {
       pools: [],
       heap: { usedBytes: 0 },
-      highWater: owners.map((name) => ({ pipeline: name, bytes: 1 })),
+      highWater: owners.map((name) => ({ pipeline: name, bytes })),
     };
     timeline.observe({ engine, jsHeap: { usedBytes: 0 }, rssBytes } as unknown as Snapshot, seconds);
   };
@@ -88,6 +93,9 @@ t.test("memory's history keeps each step's peak, in bounded space", async (t) =>
   observe(8, 7);
   t.same(timeline.view(600).process.rss_bytes, [9, 4, 7, 7, 7]);
   t.same([timeline.view(600).owners.length, timeline.view(600).other_owners_bytes], [12, [8, 8, 0, 0, 0]]);
+  observe(8, 7, ['large'], 100);
+  const { owners: named, other_owners_bytes: others } = timeline.view(600);
+  t.same([named.length, named.at(-1)?.pipeline, others], [12, 'large', [9, 9, 0, 0, 0]], 'a large one gets a name');
   for (const step of range(400)) observe(10 + 2 * step, step, ['late']);
   const { process, owners } = timeline.view(600);
   t.same(process.rss_bytes, range(400).slice(100));
@@ -124,14 +132,18 @@ t.test('rates are of the last seconds, and history is bounded', async (t) => {
 t.test('the bottleneck in words', async (t) => {
   const idle = extend(extend(undefined, at(0, 0)), at(0, 1)).recent as Rates;
   const reading = await statsOf('data');
+  const cameras = (sources_away: number) => ({ ...fresh, streams: 4, live: { sources_away } as Stats['live'] });
   const cases: [Stats, Partial<Rates>, RegExp][] = [
     [fresh, {}, /is idle/],
     [fresh, { calls: 9, busy: 0.2 }, /sender.*80%/],
     [fresh, { calls: 9, busy: 1, inEngine: 4, stages: [0, 3, 1] }, /engine.*75% .* flip \(n1\).*more cores/],
     [fresh, { calls: 9, busy: 0.9, inEngine: 1 }, /engine.*10% .*several calls in flight/],
-    [{ ...fresh, streams: 1 }, { calls: 9, busy: 0.2 }, /sender.*slow to take its answers/],
+    [{ ...fresh, streams: 1 }, { calls: 9, busy: 0.2 }, /sender.*slow to read its responses/],
     [fresh, { unsent: 8 }, /consumer/],
     [fresh, { calls: 8, failedCalls: 2, busy: 0.2 }, /^The sender.*25% of the calls failed/],
+    [cameras(2), { calls: 9, busy: 0.2 }, /^Live sources are unreachable.* 2 of 4 /],
+    [cameras(1), { calls: 9, busy: 0.9, dropped: 1 }, /^The engine.* 1 of 4 sources.*were dropped/],
+    [cameras(0), { calls: 9, busy: 0.1, skippedFrames: 1 }, /^The media.*Frames were skipped/],
     [reading, { retries: 1, consumerWaited: 1 }, /^Storage is failing/],
     [reading, { calls: 9, busy: 0.1, loading: 0.9, computing: 0.1 }, /^Reading/],
     [reading, { calls: 9, producerBlocked: 1 }, /consumer.*keeps up/],
@@ -156,6 +168,14 @@ t.test('the bottleneck in words', async (t) => {
   t.match(onGpu(stages.slice(1)), /100% .* upload\. Send encoded/);
 });
 
+/** Each step is written as its nodes, its device and its operator. */
+const planOf = (steps: string[], outputs: string[]) => ({
+  steps: steps.map((line) => line.split(' ')).map(([ids = '', device, op]) => ({ nodes: ids.split(','), device, op })),
+  outputs: outputs.map((name) => ({ name })),
+});
+const transfersIn = (links: Link[]) =>
+  links.flatMap(({ from, to, transfer }) => (transfer ? `${from} ${transfer} ${to}` : []));
+
 t.test("a GPU's plan becomes placement, fused groups and transfers", async (t) => {
   const { nodes, outputs } = chain([
     ['decoders.image'],
@@ -172,18 +192,35 @@ t.test("a GPU's plan becomes placement, fused groups and transfers", async (t) =
     'n3 gpu upload',
     'n3,n4 gpu flip+cast',
     'n4 gpu download',
-  ].map((line) => line.split(' '));
+  ];
   const { boxes, links } = modelOf({
     nodes: [...nodes, { id: 'coin', op: 'random.coin_flip' }, { id: 'spare', op: 'copy', inputs: ['x'] }],
     outputs,
-    plan: { steps: steps.map(([ids = '', device, op]) => ({ nodes: ids.split(','), device, op })) },
+    plan: planOf(steps, ['out']),
   } as Pipeline);
   t.same(
     boxes.map(({ key, device, fused }) => [key, device, fused].join(' ').trim()),
     ['x cpu', 'n1 gpu', 'n2 cpu', 'n3 gpu 6', 'n4 gpu 6', 'coin cpu', 'spare', '/out'],
   );
-  t.same(
-    links.flatMap(({ from, to, transfer }) => (transfer ? `${from} ${transfer} ${to}` : [])),
-    ['n1 download n2', 'n2 upload n3', 'n4 download /out'],
-  );
+  t.same(transfersIn(links), ['n1 download n2', 'n2 upload n3', 'n4 download /out']);
+});
+
+t.test("on a GPU, the counts of a concatenated output and an argument's download mark no other link", async (t) => {
+  const { nodes } = chain([['decoders.image'], ['flip', { horizontal: { from: 'mean' } }]]);
+  const steps = [
+    'x cpu external_source',
+    'n1 gpu decoders.image',
+    'mean gpu reductions.mean',
+    'n2 gpu download',
+    'n2 gpu flip',
+    'n2 gpu download',
+    'n2 cpu output',
+  ];
+  const { boxes, links } = modelOf({
+    nodes: [...nodes, { id: 'mean', op: 'reductions.mean', inputs: ['n1'] }],
+    outputs: [{ name: 'out', from: 'n2', concat: true }],
+    plan: planOf(steps, ['out', 'out.counts']),
+  } as Pipeline);
+  t.match(boxes.at(-1), { key: '/out', steps: [5] });
+  t.same(transfersIn(links), ['mean download n2', 'n2 download /out']);
 });

@@ -1,6 +1,9 @@
 // The console when things go wrong, and its views of readers, live media, revisions and GPUs. All share one tab.
 import { execFile } from 'node:child_process';
+import { once } from 'node:events';
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { promisify } from 'node:util';
@@ -11,6 +14,7 @@ import type { HistoryView } from '../../src/memory/schemas.js';
 import { PREFIX } from '../console/proxy.js';
 import { MARKUP, MARKUP_SHOWN, openConsole, WIDE } from '../console/tab.js';
 import { makeCheckout, makeInputs } from '../docs/inputs.js';
+import { storedText } from '../store/rig.js';
 import { clip } from '../support/clips.js';
 import { DataServer } from '../support/data-server.js';
 import { chain, png } from '../support/inputs.js';
@@ -29,11 +33,20 @@ const inData = (name: string, content?: string | Uint8Array) => write(`checkout/
 
 const [s3, hub] = [await S3Mock.start(t), await DataServer.start(t)];
 Object.assign(process.env, s3.env);
+let isCameraOn = true;
+const httpCamera = createServer((_, response) => {
+  // Without a length, it is a live source and not a file.
+  if (isCameraOn) response.write(clip('h264.ts'));
+  else response.writeHead(503);
+  response.end();
+});
+await once(httpCamera.listen(0, '127.0.0.1').unref(), 'listening');
+const cameraUrl = `http://127.0.0.1:${(httpCamera.address() as AddressInfo).port}`;
 const service = await Service.start(t, {
   device: 'auto',
   'api-tokens': 'api-secret',
   'admin-tokens': 'admin-secret',
-  'data-roots': [join(checkout, 'data'), s3.root, hub.root].join(),
+  'data-roots': [join(checkout, 'data'), s3.root, hub.root, cameraUrl].join(),
   'storage-tries': '6',
   'log-level': 'silent',
 });
@@ -181,6 +194,50 @@ t.test('calls that fail are the headline, with their cause and their count', asy
   await looksRight(t, 'list');
   await call('POST', 'bad-files/run', photo);
   await page.getByRole('row', { name: /^bad-files.*(running|ready)/ }).waitFor();
+  await go('pipelines/bad-files/performance');
+  await shows(t, 'The pipeline is idle');
+  const explained = await promisify(execFile)(process.execPath, ['test/docs/bin/headrace', 'explain', 'bad-files'], {
+    env: { ...process.env, HEADRACE_URL: client.url, HEADRACE_TOKEN: 'api-secret' },
+  });
+  t.match(explained.stdout, /It is idle now\.\nThe last error was/, 'a pipeline that has recovered is not failing');
+});
+
+t.test('the list keeps its states while the server is away', async (t) => {
+  await go('');
+  const failing = page.getByRole('row', { name: /^wrong-field.*failing/ });
+  await failing.waitFor();
+  proxy.isDown = true;
+  await shows(t, 'The server is unreachable');
+  await sleep(2500);
+  t.equal(await failing.count(), 1);
+  proxy.isDown = false;
+  await page.getByRole('alert').waitFor({ state: 'detached' });
+});
+
+t.test('a loader that has to enlarge its slots is not failing', async (t) => {
+  const { python, env, skip } = await clientPython();
+  if (skip) return t.pass('the loader', { skip });
+  const { nodes, ...reader } = readerSpec('file', { file_root: 'train' });
+  const pixels = { id: 'pixels', op: 'decoders.image', inputs: ['read'] };
+  const large = { id: 'large', op: 'resize', inputs: ['pixels'], args: { size: [512, 512] } };
+  await put('growing', { ...reader, nodes: [...nodes, pixels, large], outputs: [{ name: 'out', from: 'large' }] });
+  await go('pipelines/growing/performance');
+  await promisify(execFile)(python, ['-c', 'import headrace; list(headrace.Loader("growing"))'], {
+    env: { ...process.env, ...env, HEADRACE_URL: client.url, HEADRACE_TOKEN: 'api-secret' },
+  });
+  await region('Since it was loaded')
+    .getByText(/^[1-9]\d*, of which 0 failed/)
+    .nth(1)
+    .waitFor();
+  t.notMatch((await call('GET', '/metrics')).bytes.toString(), /call_failures_total{pipeline="growing"/);
+});
+
+t.test('a stored spec that does not load is named as such', async (t) => {
+  const state = t.testdir({ pipelines: { 'typo.json': storedText(chain([['resze']], { name: 'typo' })) } });
+  const tab = await openConsole(t, (await Service.start(t, { 'state-dir': state })).port, { viewport: WIDE });
+  await tab.go('pipelines/typo');
+  await tab.shows(t, 'typo is stored, but did not load');
+  await tab.shows(t, 'Did you mean "resize"?');
 });
 
 t.test("Back keeps the list's filter", async (t) => {
@@ -394,13 +451,42 @@ t.test('live streams show their media, and a stream that fails says why', async 
     for await (const batch of client.live('street', camera())) void batch;
   })();
   await shows(t, 'The media sets the pace');
-  t.match(await tile('Live streams'), /^Live streams\s+1\s+0 sources away/);
+  t.match(await tile('Live streams'), /^Live streams\s+1\s+0 sources unreachable/);
   t.match(await tile('Frames decoded'), /^Frames decoded\s+[1-9]/);
   await looksRight(t, 'live');
   isOver = true;
   await watching;
   await t.rejects(client.live('street', [Buffer.from('no video')]).next());
   await shows(t, /The last error was invalid_media/);
+});
+
+t.test('a camera that cannot be reached is the headline', async (t) => {
+  await put('gate', example('camera'));
+  const leaving = new AbortController();
+  const watching = (async () => {
+    for await (const batch of client.live('gate', `${cameraUrl}/gate`, { signal: leaving.signal })) {
+      void batch;
+      isCameraOn = false;
+    }
+  })();
+  await go('pipelines/gate');
+  await shows(t, 'The server cannot reach 1 of 1 source,');
+  await shows(t, 'Not timed');
+  t.notMatch(await page.getByTitle('camera (inputs.video)').innerText(), '%', 'an untimed decoder has no share');
+  await looksRight(t, 'unreachable');
+  await go('');
+  await page.getByRole('row', { name: /^gate.*failing/ }).waitFor();
+  t.match((await call('GET', '/metrics')).bytes.toString(), /^headrace_live_sources_away{pipeline="gate"} 1$/m);
+  leaving.abort();
+  await t.rejects(watching);
+});
+
+t.test('a concatenated output leaves its node in its fused step', async (t) => {
+  const { nodes } = chain([['cast', { dtype: 'float32' }], ['math.sqrt'], ['math.exp']]);
+  const { plan } = await put('joined', { batch_size: 2, nodes, outputs: [{ name: 'out', from: 'n3', concat: true }] });
+  const fused = plan.steps.find((step) => step.nodes.length > 1 && step.nodes.includes('n3'));
+  await go('pipelines/joined?node=n3');
+  await shows(t, `for ${fused?.nodes.join(' + ')} in one pass`);
 });
 
 t.test('a wide graph fits its frame', async (t) => {

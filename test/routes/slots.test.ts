@@ -129,6 +129,8 @@ t.test('mistakes are errors in their places, and cost no slot', async (t) => {
   t.match(await client.nextJson(), { code: 'malformed_frame' });
   client.run(frameOf([filled([MIB / 2])], { id: 'big' }));
   t.match(await client.nextJson(), { id: 'big', code: 'too_large', needed_bytes: 2 * MIB });
+  const { last_failure } = (await service.get('p/stats')).json;
+  t.match(last_failure, { code: 'malformed_frame' }, 'a slot that must grow is no failure of the pipeline');
   client.run(frameOf([filled([MIB / 4])]));
   t.match(await client.nextJson(), { type: 'result', output: 0 });
 });

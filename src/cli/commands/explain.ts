@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, Pipeline, Stats } from '#client';
 import { formatBytes } from '../../errors/wording.js';
-import { ageOf, loadOver, percent, sentencesOf, verdictOf } from '../../stats/bottleneck.js';
+import { isReader, percent, sentencesOf, verdictOf } from '../../stats/bottleneck.js';
+import { ageOf, follows, loadOver } from '../../stats/load.js';
 import { connect, type Context, withServer } from '../context.js';
 import { endsCommand, faultOf } from '../failure.js';
 import { sendSpec } from '../specs/send.js';
@@ -28,16 +29,18 @@ async function watch(client: Client, pipeline: Pipeline): Promise<{ stats: Stats
   for (const later: Stats[] = []; ;) {
     await sleep(POLL_MS);
     const stats = await client.stats(pipeline.name);
-    // Counters start over with a restart or a replacement, and differ between replicas.
-    const follows = ageOf(stats) > ageOf(later.at(-1) ?? first) && stats.calls >= (later.at(-1) ?? first).calls;
+    const isSameRun = follows(later.at(-1) ?? first, stats);
     later.push(stats);
     const seconds = (performance.now() - began) / 1000;
-    if (follows && seconds < LEAST_SECONDS) continue;
+    if (isSameRun && seconds < LEAST_SECONDS) continue;
 
     const now = verdictOf(pipeline, stats, loadOver(first, later));
-    if (!follows || now.side === 'none') {
-      const heading = `${follows ? 'It is idle now. ' : ''}Over the ${duration(ageOf(stats))} since it was loaded:`;
-      return { stats, advice: [heading, ...sentencesOf(verdictOf(pipeline, stats))] };
+    if (!isSameRun || now.side === 'none') {
+      const overall = verdictOf(pipeline, stats);
+      // Its failures are in the past, or they would be the verdict of the moment too.
+      if (isSameRun && overall.side === 'failures') return { stats, advice: ['It is idle now.', ...overall.sentences] };
+      const heading = `${isSameRun ? 'It is idle now. ' : ''}Over the ${duration(ageOf(stats))} since it was loaded:`;
+      return { stats, advice: [heading, ...sentencesOf(overall)] };
     }
     if (stats.calls - first.calls >= ENOUGH_CALLS || seconds >= MOST_SECONDS) {
       return { stats, advice: [`Over the last ${duration(seconds)}:`, ...sentencesOf(now)] };
@@ -72,7 +75,7 @@ function planLines({ name, batch_size, plan }: Pipeline, stages: Stats['stages']
 
 /** `list` gives the pipeline with its files listed. A plan is still worth showing where that fails. */
 async function withDataset(pipeline: Pipeline, list: () => Promise<Pipeline>) {
-  if (!pipeline.nodes.some(({ op }) => op.includes('readers.'))) return { pipeline, lines: [] };
+  if (!pipeline.nodes.some(isReader)) return { pipeline, lines: [] };
   try {
     const listed = pipeline.dataset ? pipeline : await list();
     const { dataset } = listed;
@@ -89,6 +92,7 @@ async function withDataset(pipeline: Pipeline, list: () => Promise<Pipeline>) {
 function loadLines(stats: Stats): string[] {
   const { calls, failed_calls, samples, failed_samples, last_failure: failure, streams, seconds, queues, gpus } = stats;
   if (calls === 0) return [];
+  const { live } = stats;
   const fed = queues.fed.filter(({ batches }) => batches > 0);
   return [
     `Served: ${count(calls, 'call')} (${failed_calls} failed) of ${count(samples, 'sample')} ` +
@@ -96,6 +100,12 @@ function loadLines(stats: Stats): string[] {
     ...(failure ? [`Last failure: ${failure.code}, ${duration(failure.seconds_ago)} ago`] : []),
     `Waiting: ${count(queues.engine.calls, 'call')} in the engine, ${count(queues.unsent_answers, 'answer')} for clients` +
       fed.map(({ input, batches }) => `, ${count(batches, 'batch', 'batches')} fed to ${input}`).join(''),
+    ...(live
+      ? [
+          `Live: ${count(live.dropped, 'sample')} dropped, ${count(live.skipped, 'frame')} skipped, ` +
+            `${count(live.reconnects, 'reconnect')}. The times above leave out the decoding of the media`,
+        ]
+      : []),
     ...gpus.map(
       (gpu) => `GPU ${gpu.index}: cores ${percent(gpu.compute)} busy, video engines ${percent(gpu.decoders)}`,
     ),

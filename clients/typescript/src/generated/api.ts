@@ -373,6 +373,8 @@ export interface components {
                 seconds_ago: number;
                 /** @description Whether the latest call failed. One that its client left does not count */
                 is_last_call: boolean;
+                /** @description Whether a batch has run without a bad sample since then */
+                has_recovered: boolean;
             };
             launches: number;
             streams: number;
