@@ -6,9 +6,6 @@
 // After <cstdio>, which it needs.
 #include <jpeglib.h>
 
-// After <jpeglib.h>, because the numbers of the messages depend on the version that it defines.
-#include <jerror.h>
-
 // The hook for another entropy decoder is in a header that not every distribution ships.
 #if __has_include(<jpegint.h>)
 extern "C" {
@@ -18,6 +15,7 @@ extern "C" {
 #endif
 
 #include "codecs/formats.h"
+#include "codecs/jpeg/errors.h"
 #include "codecs/jpeg/header.h"
 #include "codecs/jpeg/progressive/script.h"
 #include "codecs/jpeg/progressive/walker.h"
@@ -66,10 +64,7 @@ class Decompressor {
 
  private:
   [[noreturn]] static void on_error(j_common_ptr common) {
-    if (common->err->msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
-    char message[JMSG_LENGTH_MAX];
-    common->err->format_message(common, message);
-    fail(code::kCorruptImage, "the JPEG is damaged or truncated: ", message);
+    fail(code::kCorruptImage, "the JPEG is damaged or truncated: ", error_message(common));
   }
 
   // libjpeg only warns where it makes pixels up. Warnings that lose none, such as stray bytes, are let pass.

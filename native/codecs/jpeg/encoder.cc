@@ -1,13 +1,6 @@
 #include "codecs/jpeg/encoder.h"
 
-#include <cstdio>
-
-// After <cstdio>, which it needs.
-#include <jpeglib.h>
-
-// After <jpeglib.h>, because the numbers of the messages depend on the version that it defines.
-#include <jerror.h>
-
+#include "codecs/jpeg/errors.h"
 #include "core/activity.h"
 #include "core/error.h"
 
@@ -36,10 +29,7 @@ class Compressor {
 
  private:
   [[noreturn]] static void on_error(j_common_ptr common) {
-    if (common->err->msg_code == JERR_OUT_OF_MEMORY) throw std::bad_alloc();
-    char message[JMSG_LENGTH_MAX];
-    common->err->format_message(common, message);
-    fail(code::kInternal, "the JPEG could not be written: ", message);
+    fail(code::kInternal, "the JPEG could not be written: ", error_message(common));
   }
 
   jpeg_error_mgr errors_ = {};
