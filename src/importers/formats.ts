@@ -9,6 +9,8 @@ export const looksLikeDali = (bytes: Uint8Array) => bytes[0] === 0x08;
 
 /** What an importer makes. It is checked like any other spec once the query has had its say. */
 export interface Draft {
+  /** What its user should know of the import. */
+  description?: string;
   batch_size: number;
   seed?: number;
   num_threads?: number;

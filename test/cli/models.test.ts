@@ -26,6 +26,11 @@ t.test("a model's name leads to the right config", async (t) => {
   }
 });
 
+t.test("the importer's note on a bare config is printed", async (t) => {
+  write({ 'smol.json': '{"image_processor_type": "SmolVLMImageProcessor"}' });
+  t.match(await apply('smol.json --dry-run'), { code: 0, stderr: /smol.json: The config asks for Lanczos/ });
+});
+
 t.test('a modality chooses among the processors of a model', async (t) => {
   for (const [words, input, output] of [
     ['hf://org/nested --import modality=video', 'videos', 'pixel_values_videos'],

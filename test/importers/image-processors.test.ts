@@ -5,7 +5,7 @@ import { packageRoot } from '../../src/base/files.js';
 import { decodeFrame } from '../../src/frames/frame.js';
 import { elementCount, elementReader, type Tensor } from '../../src/frames/tensor.js';
 import { CLASSES } from '../../src/importers/transformers/classes.js';
-import { IMAGE_FAMILIES } from '../../src/importers/transformers/images.js';
+import { IMAGE_FAMILIES } from '../../src/importers/transformers/images/index.js';
 import { frameOf, png, valuesOf } from '../support/inputs.js';
 import { Service } from '../support/service.js';
 

@@ -62,3 +62,12 @@ t.test('a model that was trained with Lanczos gets it', async (t) => {
   t.same(await filterOf(image('Idefics3')), ['torch', 'cubic']);
   t.same(await specOf(image('DINOv3ViT', { resample: 1 }), 'lanczos=true'), { pointer: '/resample' });
 });
+
+t.test('a config that asks for Lanczos and does not get it is told so', async (t) => {
+  const noteOf = async (config: object, query = '') =>
+    (await service.request('PUT', `imported?dry_run=true&${query}`, config)).json.description;
+  t.match(await noteOf(image('SmolVLM')), /asks for Lanczos.*backend=pil or lanczos=true/);
+  for (const query of ['backend=pil', 'lanczos=true', 'lanczos=false']) t.notOk(await noteOf(image('SmolVLM'), query));
+  for (const config of [image('ViT'), image('HunYuanVL', { resample: 1 }), model('idefics3', image('Idefics3'))])
+    t.notOk(await noteOf(config));
+});

@@ -36,12 +36,20 @@ async function storedEtag(client: Client, name: string): Promise<string | null> 
 }
 
 /** A spec that is stored already is not put again, which would start its statistics and its default stream over. */
-async function store(client: Client, source: SpecSource, options: Options): Promise<string> {
+async function store(
+  client: Client,
+  source: SpecSource,
+  options: Options,
+  warn: (text: string) => void,
+): Promise<string> {
   const { pipeline, etag, isNew } = await sendSpec(client, source, {
     ...options,
     dryRun: true,
     listsFiles: options.dryRun === true,
   });
+  // A description that the file lacks is the importer's.
+  const { description } = pipeline;
+  if (description && !('description' in source.body)) warn(`${source.file}: ${description}`);
   const isSame = !isNew && etag !== null && etag === (await storedEtag(client, pipeline.name));
   if (!options.dryRun)
     await (isSame ? located(source, client.build(pipeline.name)) : sendSpec(client, source, options));
@@ -85,7 +93,7 @@ export async function apply(context: Context, paths: string[], options: Options)
     if (name === undefined) throw refuse('It needs a name of lower-case letters, digits and hyphens. Give --name.');
     if (files.has(name)) throw refuse(`A spec in ${files.get(name)} is also named ${quote(name)}. Rename one.`);
     files.set(name, file);
-    const result = await store((client ??= await connect(context)), source, options);
+    const result = await store((client ??= await connect(context)), source, options, warn);
     terminal.print(`${name} ${result}${options.dryRun ? ' (dry run)' : ''}`);
     return { name, result, file };
   });

@@ -4,7 +4,7 @@ import type { Draft } from '../formats.js';
 import { AUDIO_FAMILIES } from './audio.js';
 import { CLASSES, TRANSFORMERS_VERSION } from './classes.js';
 import { type Choices, CLASS_FIELDS, type Family, givenIn, settingFault } from './family.js';
-import { IMAGE_FAMILIES } from './images.js';
+import { IMAGE_FAMILIES } from './images/index.js';
 import { LANCZOS } from './steps.js';
 import { TIMM_FAMILY } from './timm.js';
 import { VIDEO_FAMILIES } from './videos.js';
@@ -22,6 +22,10 @@ export function currentName(type: string): string | undefined {
 }
 
 const AUTO_CLASSES = { image: 'AutoImageProcessor', video: 'AutoVideoProcessor', audio: 'AutoFeatureExtractor' };
+
+const WITHOUT_LANCZOS =
+  'The config asks for Lanczos, but this pipeline resizes bicubically, as transformers does with torchvision before ' +
+  '0.27. For Lanczos, import it with backend=pil or lanczos=true. To keep bicubic without this note, use lanczos=false.';
 
 /** The spec for a processor's config. One of a whole model gets the pixels that the model was trained on. */
 export function importProcessor(json: Record<string, unknown>, choices: Partial<Choices> = {}, ofModel = false): Draft {
@@ -44,5 +48,11 @@ export function importProcessor(json: Record<string, unknown>, choices: Partial<
   const needsPillow = ofModel && facts.defaults.resample === LANCZOS && choices.lanczos === undefined;
   const wanted = choices.backend ?? (needsPillow ? 'pil' : undefined);
   const backend = facts.backends.find((each) => each === wanted) ?? facts.backends[0] ?? 'torchvision';
-  return family.build({ ...settings, ...choices, backend, lanczos: choices.lanczos ?? ofModel }, given);
+  const draft = family.build({ ...settings, ...choices, backend, lanczos: choices.lanczos ?? ofModel }, given);
+  if (ofModel || backend === 'pil' || choices.lanczos !== undefined || settings.resample !== LANCZOS) return draft;
+  // Some classes ignore the filter that their config names.
+  const { nodes } = family.build({ ...settings, ...choices, backend: 'pil' }, given);
+  return nodes.some(({ args }) => args?.interp_type === 'lanczos3')
+    ? { description: WITHOUT_LANCZOS, ...draft }
+    : draft;
 }

@@ -1,7 +1,7 @@
 // transformers' video processors. The frames that are sampled take the steps of an image.
 import { z } from 'zod';
 import { type Family, flag, roundHalfEven, settingFault, upTo } from './family.js';
-import { budgetOf, PATCHES } from './images.js';
+import { budgetOf, PATCHES } from './images/patchers.js';
 import {
   BATCH_SIZE,
   centred,
