@@ -242,6 +242,28 @@ t.test('a media that cannot be decoded says why, and the next one plays', { skip
   t.match((await play(service, clip('h264.ts'))).errors, [{ code: 'too_large', detail: /HOST_MEMORY_LIMIT/ }]);
 });
 
+t.test('a stream without key frames is refused after a minute of video, before it ends', { skip }, async (t) => {
+  await putVideo(SMALL);
+  // After the header, each tag of this FLV has its time at 4 and its frame's type at 11.
+  const flv = clip('no-b.flv');
+  const start = flv.indexOf('2701000000', 0, 'hex') - 11;
+  const tag = flv.subarray(start, start + flv.readUIntBE(start + 1, 3) + 15);
+  const header = flv.subarray(0, flv.indexOf('1701000000', 0, 'hex') - 11);
+  const without = (seconds: number) =>
+    range(2 * seconds).map((index) => {
+      const copy = Buffer.from(tag);
+      copy.writeUIntBE(500 * index, 4, 3);
+      return copy;
+    });
+  const patient = await play(service, Buffer.concat([header, ...without(55), flv.subarray(header.length)]));
+  t.same([patient.errors, patient.samples.length], [[], FRAMES]);
+  const live = await openLive(service);
+  live.send(Buffer.concat([header, ...without(65)]));
+  await live.until(() => live.heard.errors.length > 0);
+  t.match(live.heard.errors, [{ code: 'invalid_media', detail: /no key frame .* in 60 seconds/ }]);
+  live.socket.close();
+});
+
 t.test('specs, queries and calls that do not fit a live input are refused', async (t) => {
   const detail = async (spec: object) => (await service.request('PUT', 'bad', spec)).json.detail;
   const { nodes, ...spec } = liveSpec('inputs.video');

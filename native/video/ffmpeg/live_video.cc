@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "video/decode.h"
 #include "video/ffmpeg/bitstream.h"
 #include "video/ffmpeg/decoder.h"
@@ -14,6 +16,10 @@ using namespace ffmpeg;
 constexpr size_t kMostHeldBack = 64;
 // A decoder that may skip does so once it is this far behind the stream.
 constexpr double kLongestLagSeconds = 1;
+// Cameras send a key frame every few seconds.
+constexpr int kLongestWaitSeconds = 60;
+// FFmpeg assumes the same of a bare stream that names no rate.
+constexpr double kAssumedRate = 25;
 
 // Seconds since the first picture. Where a stream's time is missing, runs backward or leaps, it goes on at the last
 // pace.
@@ -48,8 +54,7 @@ class Timeline {
   bool has_begun_ = false;
   // In ticks, which add up exactly.
   double elapsed_ = 0;
-  // FFmpeg assumes the same of a bare stream that names no rate.
-  double pace_ = LivePackets::kTicksASecond / 25;
+  double pace_ = LivePackets::kTicksASecond / kAssumedRate;
   int64_t last_ = AV_NOPTS_VALUE;
   int64_t passed_ = 0;
 };
@@ -66,6 +71,7 @@ class LiveVideo : nvdec::LiveDecoder::Client {
       timeline_.note_duration(packet_->duration);
       // In a transport stream the flag says that bytes were lost in this packet or just after it.
       const bool precedes_gap = packet_->flags & AV_PKT_FLAG_CORRUPT;
+      limit_wait();
       can_decode() ? decode() : skip(1);
       if (precedes_gap || is_damaged_) stop();
     }
@@ -85,6 +91,19 @@ class LiveVideo : nvdec::LiveDecoder::Client {
     const double lag = seconds_since(began_) - timeline_.position();
     if (input_.has_waited() || lag < least_lag_) least_lag_ = lag;
     return input_.may_skip && lag - least_lag_ > kLongestLagSeconds;
+  }
+
+  // The wait goes by the stream's clock where that is sound, and otherwise by its frames.
+  void limit_wait() {
+    const double now = packet_->pts == AV_NOPTS_VALUE ? NAN : static_cast<double>(packet_->pts);
+    if (packets_since_picture_++ == 0) waits_since_ = now;
+    double seconds = (now - waits_since_) / LivePackets::kTicksASecond;
+    if (!(seconds > 0 && seconds <= kLongestGapSeconds))
+      seconds = static_cast<double>(packets_since_picture_) / kAssumedRate;
+    if (packets_since_picture_ <= kMostHeldBack || seconds <= kLongestWaitSeconds) return;
+    // A source is reconnected after damage, which is worth trying if it has given pictures.
+    fail(has_shown_ ? code::kCorruptFile : code::kUnsupportedFile, "has had no key frame that can be decoded in ",
+         kLongestWaitSeconds, " seconds of video; shorten its encoder's key frame interval");
   }
 
   // Decoding begins at a key frame, and leaves out what is shown before that, since it refers to what came earlier.
@@ -199,6 +218,7 @@ class LiveVideo : nvdec::LiveDecoder::Client {
 
   std::byte* place(int64_t number) override {
     const auto found = waiting_.extract(number);
+    if (found) packets_since_picture_ = 0, has_shown_ = true;
     return found && found.mapped() ? sink_.place(timeline_.next(*found.mapped())) : nullptr;
   }
 
@@ -225,6 +245,10 @@ class LiveVideo : nvdec::LiveDecoder::Client {
   bool is_decoding_ = false;
   bool is_damaged_ = false;
   int64_t spoilt_ = 0;
+  bool has_shown_ = false;
+  size_t packets_since_picture_ = 0;
+  // In ticks.
+  double waits_since_ = NAN;
   int64_t first_shown_ = AV_NOPTS_VALUE;
   Timeline timeline_;
   const Clock::time_point began_ = Clock::now();
