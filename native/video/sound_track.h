@@ -17,8 +17,10 @@ struct SoundHeader {
 
 // Decodes the main sound track of a file in memory, unless `wants_samples` says that the header is enough. All runs
 // have the same rate and channels, which are in WAV's order. Damage is an error, except before the first sample and
-// after the last, where cut files have it.
-void decode_sound(const Source& source, const std::function<bool(const SoundHeader&)>& wants_samples,
+// after the last, where captures have it. So is an end before the one that the file declares, unless
+// `may_be_truncated`.
+void decode_sound(const Source& source, bool may_be_truncated,
+                  const std::function<bool(const SoundHeader&)>& wants_samples,
                   const std::function<void(const SoundRun&)>& receive);
 
 }  // namespace headrace::video

@@ -1,11 +1,12 @@
 import assert from 'node:assert/strict';
+import { crc32 } from 'node:zlib';
 import fc from 'fast-check';
 import t from 'tap';
 import { clip, damaged, truncated, videoNames, withoutClips as skip } from '../support/clips.js';
 import { png } from '../support/inputs.js';
 import { survivesDamage } from '../support/mutants.js';
-import { keysOf } from '../support/readers.js';
-import { errorsOf, pixelsOf, sequencesOf, serveVideo, TINY } from './rig.js';
+import { keysOf, range } from '../support/readers.js';
+import { errorsOf, frameAt, pixelsOf, sequencesOf, serveVideo, TINY } from './rig.js';
 
 const { service, write, place, read, sequences, decode } = await serveVideo(t);
 const SKIP = { on_error: 'skip' };
@@ -43,6 +44,30 @@ for (const name of ['h264-index-first.mp4', 'h264-fragments.mp4', 'h264.mkv', 'v
     t.match((await decode(truncated(name, 0.65))).problem, { status: 422, detail: /truncated/ });
   });
 }
+
+t.test('the rarer containers that declare a length are truncated too', { skip }, async (t) => {
+  for (const name of ['h264.flv', 'wmv2.wmv', 'mpeg2.mxf', 'theora.ogv', 'planes.y4m', 'animation.gif'] as const)
+    t.match((await decode(truncated(name, 0.85), TINY.resize)).problem, { status: 422, detail: /truncated/ }, name);
+  // Every frame that is left is whole.
+  const fragments = clip('sound-fragments.mp4');
+  const cut = fragments.subarray(0, fragments.lastIndexOf('moof') + 12);
+  t.match((await decode(cut, TINY.resize)).problem, { detail: /truncated/ });
+});
+
+t.test('a capture that ends in a picture gives only its whole pictures', { skip }, async (t) => {
+  for (const name of ['h264.ts', 'hevc.ts', 'bare.h264', 'bare.hevc', 'mpeg2.vob'] as const) {
+    const sumsOf = async (bytes: Buffer) => {
+      const { frames, problem } = await decode(bytes, {}, { device: 'cpu' });
+      assert.ok(frames.data.length > 0, `${name}: ${JSON.stringify(problem)}`);
+      return range(Number(frames.shape[0])).map((index) => crc32(frameAt(frames, index)));
+    };
+    const whole = await sumsOf(clip(name));
+    for (const fraction of [0.55, 0.7]) {
+      const sums = await sumsOf(truncated(name, fraction));
+      t.ok(sums.length >= 12 && sums.every((sum) => whole.includes(sum)), `${name} at ${fraction}`);
+    }
+  }
+});
 
 t.test('damage fails the sequences that need it, and no others', { skip }, async (t) => {
   const whole = await sequences({ filenames: [place('h264.mp4')], ...QUARTERS });

@@ -62,6 +62,7 @@ const OTHERS = {
   'one-page.ogg': '-map 0 -t 0.5',
   'speech.opus': '-map 0 -t 0.5 -ar 16000',
   'long.wv': '-map 0',
+  'late.flv': '-map 2 -map 0 -t 0.5 -c:a aac -af asetpts=PTS+0.2/TB',
 };
 type Name = keyof typeof FORMATS | keyof typeof OTHERS;
 const names = Object.keys(FORMATS) as Name[];
@@ -141,16 +142,48 @@ t.test('joined MP3 files are whole', { skip }, async (t) => {
   t.ok(Number(shape[0]) >= 2 * LENGTH);
 });
 
-t.test('a cut file gives what it holds, unless it says where it ends', { skip }, async (t) => {
-  const cut = (name: Name) => bytesOf(name).subarray(0, Math.floor(bytesOf(name).length * 0.9));
-  for (const name of ['s24.wav', 'a.ogg', 'a.opus', 'a.aiff'] as const) {
-    const [part, whole] = [await decode([cut(name)]), await decode([bytesOf(name)])];
-    t.ok(part.values.length > LENGTH / 2 && part.values.length < 2 * LENGTH, name);
-    assertClose(part.values, whole.values.slice(0, part.values.length), 0);
+const cut = (bytes: Buffer) => bytes.subarray(0, Math.floor(bytes.length * 0.9));
+
+async function assertBeginning(part: Buffer, whole: Buffer, args: object = {}) {
+  const [{ values, problem }, all] = [await decode([part], args), await decode([whole])];
+  assert.ok(values.length > LENGTH / 2 && values.length < all.values.length, JSON.stringify(problem));
+  assertClose(values, all.values.slice(0, values.length), 0);
+}
+
+t.test('a file that ends before its declared length fails, unless that is accepted', { skip }, async (t) => {
+  const declaring = names.filter((name) => !/\.(mp2|aac|ac3|eac3|ts|mpg|mp4)$/.test(name));
+  for (const name of declaring) {
+    t.match((await decode([cut(bytesOf(name))])).problem, { status: 422, detail: /truncated/ }, name);
   }
-  for (const name of ['a.flac', 'a.m4a', 'a.webm'] as const) {
-    t.match((await decode([cut(name)])).problem, { status: 422, detail: /cut short/ }, name);
+  const counted = Buffer.from(
+    sphere.toString('latin1').replace('end_head\n'.padEnd(27), 'sample_count -i 9\nend_head\n'),
+    'latin1',
+  );
+  t.match((await decode([counted])).problem, { detail: /is truncated/ });
+  for (const name of ['s24.wav', 'mulaw.wav', 'a.flac', 'a.ogg', 'a.mp3', 'a.webm'] as const)
+    await assertBeginning(cut(bytesOf(name)), bytesOf(name), { accept_truncated: true });
+});
+
+t.test('a capture that ends anywhere gives its whole frames', { skip }, async () => {
+  for (const name of ['a.mp2', 'a.aac', 'a.ac3', 'a.eac3', 'film.ts'] as const)
+    await assertBeginning(cut(bytesOf(name)), bytesOf(name));
+});
+
+t.test('a placeholder or a stale length is no sign of truncation', { skip }, async (t) => {
+  for (const name of ['s24.wav', 'mulaw.wav'] as const) {
+    for (const size of [0x7f_ff_f0_00, 0x80_00_00_00, 0xff_ff_ff_ff, bytesOf(name).length]) {
+      const bytes = bytesOf(name).fill(0, 4, 8);
+      bytes.writeUInt32LE(size, bytes.indexOf('data') + 4);
+      t.same((await decode([bytes])).shape, [LENGTH, 2], `${name} of ${size}`);
+    }
   }
+  // An editor cuts between frames, which take 384 bytes at 128 kbit/s, and a stopped recorder between pages.
+  await assertBeginning(bytesOf('a.mp3').subarray(0, -5 * 384), bytesOf('a.mp3'));
+  await assertBeginning(bytesOf('a.opus').subarray(0, bytesOf('a.opus').lastIndexOf('OggS')), bytesOf('a.opus'));
+});
+
+t.test('sound is found in an FLV that begins with pictures', { skip }, async (t) => {
+  t.match((await decode([bytesOf('late.flv')])).shape, [Number, 2]);
 });
 
 t.test('damage among the samples is an error', { skip }, async (t) => {

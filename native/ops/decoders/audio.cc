@@ -1,5 +1,6 @@
 #include <cstring>
 
+#include "codecs/sound_length.h"
 #include "gpu/staging.h"
 #include "ops/audio/resampler.h"
 #include "ops/input_checks.h"
@@ -22,6 +23,9 @@ const Arg<double> kOffset("offset", "Skips this many seconds at the start. A com
 const Arg<double> kDuration("duration",
                             "Keeps at most this many seconds after `offset`. A negative value keeps the rest.",
                             {.fallback = -1, .per_sample = true, .maximum = 1e9});
+const Arg<bool> kAcceptTruncated(
+    "accept_truncated", "Gives the samples of a file that ends before its declared length, which otherwise fails.",
+    {.fallback = false});
 
 // The part of a sound that is wanted, in seconds. Both ends drop the fraction of a sample, as in DALI's NeMo reader.
 struct Excerpt {
@@ -100,6 +104,7 @@ struct SoundPlan {
   float rate = 0;
   Limits limits;
   Excerpt excerpt;
+  bool may_be_truncated = false;
   // The samples in the file, if it is not compressed.
   std::optional<SoundRun> plain;
   mutable KeptSamples kept;
@@ -107,16 +112,16 @@ struct SoundPlan {
   bool resamples() const { return rate != static_cast<float>(stored_rate); }
 };
 
-void decode_compressed(Bytes file, const Limits& limits, const CpuContext& cpu,
+void decode_compressed(Bytes file, const SoundPlan& plan, const CpuContext& cpu,
                        const std::function<bool(const video::SoundHeader&)>& wants_samples,
                        const std::function<void(const SoundRun&)>& receive) {
   video::Source source;
   source.memory = std::as_bytes(file);
   source.pool = &cpu.pool;
   source.account = cpu.account;
-  source.deadline_seconds = limits.video_seconds;
+  source.deadline_seconds = plan.limits.video_seconds;
   try {
-    video::decode_sound(source, wants_samples, receive);
+    video::decode_sound(source, plan.may_be_truncated, wants_samples, receive);
   } catch (const TooLargeTogether&) {
     throw;
   } catch (const Error& error) {
@@ -157,6 +162,7 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
     SoundPlan plan;
     plan.limits = sample.limits;
     plan.excerpt = {sample.args.get(kOffset), sample.args.get(kDuration)};
+    plan.may_be_truncated = sample.args.get(kAcceptTruncated);
     std::optional<int> recorded_rate;
     const auto note = [&](int64_t length, int channels, int rate) {
       plan.stored = {length, channels};
@@ -171,6 +177,8 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
     };
 
     if (const std::optional<SoundRun> whole = plain_samples(sample.input())) {
+      if (!plan.may_be_truncated && is_truncated_sound(after_id3_tags(file)))
+        fail(code::kCorruptFile, "the audio file ", kTruncatedSound);
       plan.excerpt.before([&](const SoundRun& run) { plan.plain = run; })(*whole);
       note(plan.plain->length, plan.plain->channels, plan.plain->rate);
     } else {
@@ -180,7 +188,7 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
         note(end - first, header.channels, header.rate);
         return !header.length;
       };
-      decode_compressed(file, plan.limits, *sample.cpu, wants_samples, plan.excerpt.before([&](const SoundRun& run) {
+      decode_compressed(file, plan, *sample.cpu, wants_samples, plan.excerpt.before([&](const SoundRun& run) {
         note(plan.stored[0] + run.length, run.channels, run.rate);
         if (is_too_long()) fail(code::kTooLarge, too_long());
         if (std::byte* to = plan.kept.extend(decoded_bytes(plan, run.length), *sample.cpu))
@@ -249,7 +257,7 @@ class AudioDecoder : public OperatorOf<SoundPlan>, public SlowPlanning {
     constexpr const char* kChanged = "differs from its header, or changed while in use";
     int64_t done = 0;
     const auto always = [](const video::SoundHeader&) { return true; };
-    decode_compressed(work.input().bytes(), plan.limits, cpu, always, plan.excerpt.before([&](const SoundRun& run) {
+    decode_compressed(work.input().bytes(), plan, cpu, always, plan.excerpt.before([&](const SoundRun& run) {
       if (run.channels != plan.stored[1] || run.length > plan.stored[0] - done) fail(code::kCorruptFile, kChanged);
       store_samples(run, downmix_, decoded_type(plan), to + decoded_bytes(plan, done));
       done += run.length;
@@ -308,7 +316,7 @@ const Registration kRegistration({
            "Without `antialias`, WAV, FLAC and Vorbis match DALI to within 1e-4 of full scale, or 1 level if that is "
            "more.",
     .outputs = 2,
-    .args = {&kSampleRate, &kQuality, &kAntialias, &kDownmix, &kDType, &kOffset, &kDuration},
+    .args = {&kSampleRate, &kQuality, &kAntialias, &kDownmix, &kDType, &kOffset, &kDuration, &kAcceptTruncated},
     .reads_input_to_plan = true,
     .create = create<AudioDecoder>,
 });

@@ -69,29 +69,47 @@ const char* guess_container(SourceReader& reader) {
   return nullptr;
 }
 
-// It may have been cut at any byte.
-bool is_transport_stream(std::string_view head) {
+struct TransportPackets {
+  size_t first;
+  size_t period;
+};
+
+// The stream may have been cut at any byte.
+std::optional<TransportPackets> find_transport_packets(std::string_view head) {
   for (size_t period : kTransportPacketBytes) {
     for (size_t first = 0; first < period; ++first) {
       size_t found = 0;
       while (found < kTransportPacketsToCheck && first + found * period < head.size() &&
              head[first + found * period] == 'G')
         ++found;
-      if (found == kTransportPacketsToCheck) return true;
+      if (found == kTransportPacketsToCheck) return TransportPackets{first, period};
     }
   }
-  return false;
+  return std::nullopt;
+}
+
+// Up to `length` bytes, or fewer at the file's end.
+std::string bytes_at(SourceReader& reader, int64_t offset, size_t length) {
+  std::string bytes(length, 0);
+  size_t got = 0;
+  for (size_t more = 1; more > 0 && got < length; got += more)
+    more = reader.read(offset + static_cast<int64_t>(got), std::as_writable_bytes(std::span(bytes).subspan(got)));
+  bytes.resize(got);
+  return bytes;
 }
 
 // Big-endian. What lies beyond the file is zero.
 uint64_t number_at(SourceReader& reader, int64_t offset, int64_t length) {
-  std::array<uint8_t, 8> bytes{};
-  const auto wanted = std::span(bytes).first(static_cast<size_t>(std::clamp<int64_t>(length, 0, 8)));
-  for (size_t got = 0, more = 1; more > 0 && got < wanted.size(); got += more)
-    more = reader.read(offset + static_cast<int64_t>(got), std::as_writable_bytes(wanted.subspan(got)));
+  const auto wanted = static_cast<size_t>(std::clamp<int64_t>(length, 0, 8));
+  std::string bytes = bytes_at(reader, offset, wanted);
+  bytes.resize(wanted);
   uint64_t number = 0;
-  for (uint8_t byte : wanted) number = number << 8 | byte;
+  for (uint8_t byte : bytes) number = number << 8 | byte;
   return number;
+}
+
+int64_t little_endian_at(SourceReader& reader, int64_t offset, int length) {
+  return static_cast<int64_t>(__builtin_bswap64(number_at(reader, offset, length) << (64 - 8 * length)));
 }
 
 // An element of Matroska, or a box of MP4. Its content is from `start` to `end`, which is 0 if it does not say.
@@ -147,6 +165,95 @@ struct Tree {
   Element (*read)(SourceReader&, int64_t);
 };
 
+// A header is followed by one segment, which holds the rest.
+bool is_cut_matroska(SourceReader& reader) { return element_at(reader, element_at(reader, 0).end).end > reader.size(); }
+
+// FFmpeg's index covers an MP4 that has no fragments.
+bool is_cut_fragment(SourceReader& reader) {
+  bool has_fragments = false;
+  for (int64_t at = 0; at < reader.size();) {
+    reader.check_time();
+    const Element each = box_at(reader, at);
+    has_fragments |= each.id == box("moof");
+    if (each.end > reader.size()) return has_fragments && (each.id == box("moof") || each.id == box("mdat"));
+    if (each.end <= at) break;
+    at = each.end;
+  }
+  return false;
+}
+
+// The frames are in a `movi` list of each RIFF chunk. A recorder fills in its size when it closes the file.
+bool is_cut_avi(SourceReader& reader) {
+  for (int64_t at = 0; at + 12 <= reader.size();) {
+    reader.check_time();
+    const uint64_t id = number_at(reader, at, 4);
+    const int64_t size = little_endian_at(reader, at + 4, 4);
+    if (id == box("LIST") && number_at(reader, at + 8, 4) == box("movi") && at + 8 + size > reader.size())
+      return size < INT32_MAX;
+    if (id == 0) break;
+    at += id == box("RIFF") ? 12 : 8 + size + size % 2;
+  }
+  return false;
+}
+
+// The header is followed by the object that holds the packets.
+bool is_cut_asf(SourceReader& reader) {
+  const int64_t header = little_endian_at(reader, 16, 4), packets = little_endian_at(reader, header + 16, 8);
+  return packets > reader.size() - header;
+}
+
+// The size in the metadata may be left from before an edit, but then the file ends with a whole tag and its size.
+bool is_cut_flv(SourceReader& reader) {
+  constexpr std::string_view kName(
+      "\0\x08"
+      "filesize\0",
+      11);
+  constexpr int64_t kTagHeader = 11;
+  const size_t at = bytes_at(reader, 0, 4096).find(kName);
+  if (at == std::string::npos) return false;
+  const auto declared = std::bit_cast<double>(number_at(reader, static_cast<int64_t>(at + kName.size()), 8));
+  const int64_t end = reader.size() - 4, last = end - static_cast<int64_t>(number_at(reader, end, 4));
+  const bool ends_with_tag =
+      last > 0 && last + kTagHeader + static_cast<int64_t>(number_at(reader, last + 1, 3)) == end;
+  return declared > static_cast<double>(reader.size()) && !ends_with_tag;
+}
+
+// The header's partition has the place of the footer's, after a key, a length of any size, and 24 bytes of fields.
+bool is_cut_mxf(SourceReader& reader) {
+  const auto length = static_cast<int64_t>(number_at(reader, 16, 1));
+  return number_at(reader, 17 + (length > 0x80 ? length - 0x80 : 0) + 24, 8) > static_cast<uint64_t>(reader.size());
+}
+
+// A recording that was stopped lacks the mark of its end, but has whole pages.
+bool is_cut_ogg(SourceReader& reader) {
+  constexpr size_t kHeader = 27, kLongestPage = kHeader + 255 * 256;
+  const std::string tail = bytes_at(reader, std::max<int64_t>(0, reader.size() - int64_t{kLongestPage}), kLongestPage);
+  const std::string_view page = std::string_view(tail).substr(std::min(tail.size(), tail.rfind("OggS")));
+  if (page.size() < kHeader) return !page.empty();
+  const size_t segments = static_cast<uint8_t>(page[kHeader - 1]);
+  size_t size = kHeader + segments;
+  for (uint8_t segment : page.substr(kHeader, segments)) size += segment;
+  return size > page.size();
+}
+
+// Some programs leave out the trailer, or write bytes after it, so only a block that runs past the end is a cut.
+bool is_cut_gif(SourceReader& reader) {
+  if (number_at(reader, reader.size() - 2, 2) == ';') return false;
+  const auto after_palette = [&](int64_t flags_at, int64_t end) {
+    const uint64_t flags = number_at(reader, flags_at, 1);
+    return end + (flags & 0x80 ? int64_t{6} << (flags & 7) : 0);
+  };
+  int64_t at = after_palette(10, 13);
+  for (uint64_t kind; (kind = number_at(reader, at, 1)) == '!' || kind == ',';) {
+    at = kind == '!' ? at + 2 : after_palette(at + 9, at + 11);
+    for (int64_t length = 1; length > 0; at += 1 + length) {
+      reader.check_time();
+      length = static_cast<int64_t>(number_at(reader, at, 1));
+    }
+  }
+  return at > reader.size();
+}
+
 }  // namespace
 
 const char* container_of(SourceReader& reader) {
@@ -158,11 +265,31 @@ const char* container_of(SourceReader& reader) {
   for (const auto& [start, form, container] : kSignatures) {
     if (head.starts_with(start) && head.substr(8).starts_with(form)) return container;
   }
-  return is_transport_stream(head) ? "mpegts" : guess_container(reader);
+  return find_transport_packets(head) ? "mpegts" : guess_container(reader);
 }
 
-// A header is followed by one segment, which holds the rest.
-int64_t declared_matroska_size(SourceReader& reader) { return element_at(reader, element_at(reader, 0).end).end; }
+bool declares_more(SourceReader& reader, std::string_view container) {
+  constexpr std::pair<std::string_view, bool (*)(SourceReader&)> kTests[] = {
+      {"matroska", is_cut_matroska}, {"mov", is_cut_fragment}, {"avi", is_cut_avi}, {"asf", is_cut_asf},
+      {"flv", is_cut_flv},           {"mxf", is_cut_mxf},      {"ogg", is_cut_ogg}, {"gif", is_cut_gif}};
+  return std::ranges::any_of(kTests,
+                             [&](auto& test) { return container.starts_with(test.first) && test.second(reader); });
+}
+
+bool ends_with_padding(SourceReader& reader, int pid) {
+  constexpr int64_t kTailBytes = 64 << 10;
+  constexpr uint8_t kHasField = 0x20, kHasPayload = 0x10;
+  const std::string tail = bytes_at(reader, std::max<int64_t>(0, reader.size() - kTailBytes), kTailBytes);
+  const std::optional<TransportPackets> found = find_transport_packets(tail);
+  bool is_padded = false;
+  for (size_t at = found ? found->first : tail.size(); at + 6 <= tail.size(); at += found->period) {
+    const auto* packet = reinterpret_cast<const uint8_t*>(&tail[at]);
+    if (((packet[1] & 0x1f) << 8 | packet[2]) != pid || !(packet[3] & kHasPayload)) continue;
+    // An adaptation field that has no flags is there only to pad.
+    is_padded = at + kTransportPacketBytes[0] <= tail.size() && packet[3] & kHasField && (!packet[4] || !packet[5]);
+  }
+  return is_padded;
+}
 
 Crop clean_aperture(SourceReader& reader, int track_id, int32_t width, int32_t height) {
   // The fields of `stsd`, and those of its first entry.

@@ -10,8 +10,10 @@ namespace headrace::video::ffmpeg {
 // FFmpeg's name for the source's container, or null if it is none that we take. None of these refers to other files.
 const char* container_of(SourceReader& reader);
 
-// For Matroska, whose demuxer takes a cut for the end. It is 0 where the file does not say.
-int64_t declared_matroska_size(SourceReader& reader);
+// Whether the container declares data beyond the file's end, which most of FFmpeg's demuxers take for a plain end.
+bool declares_more(SourceReader& reader, std::string_view container);
+// Whether a transport stream's last packet of that PID is padded, as only the last of a picture is.
+bool ends_with_padding(SourceReader& reader, int pid);
 
 // A container's crop of a track, down and across. FFmpeg tells of these only from version 7.1 on.
 using Crop = std::array<Margins, 2>;

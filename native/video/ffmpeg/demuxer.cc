@@ -141,6 +141,8 @@ void Demuxer::choose_stream() {
     holds_next_ = packet_->size > 0 && is_track_of(*format_->streams[packet_->stream_index], type_);
     if (holds_next_) stream_ = packet_->stream_index;
   }
+  // FLV's reader stops expecting streams once it has met both, which may be before it gives a packet of this one.
+  if (stream_ < 0) stream_ = main_stream(*format_, type_);
   if (stream_ < 0) fail(code::kUnsupportedFile, "has no ", type_ == AVMEDIA_TYPE_AUDIO ? "audio" : "video", " stream");
   for (AVStream* each : std::span(format_->streams, format_->nb_streams)) {
     if (each->index != stream_) each->discard = AVDISCARD_ALL;
@@ -155,6 +157,7 @@ bool Demuxer::read_packet() {
   // Many demuxers have a code of their own for the end of the bytes. The others know where their data should end.
   const bool knows_its_end = is("mov") || is("matroska") || is("avi") || is("mpegts");
   broke_off_ = status < 0 && status != AVERROR_EOF && (knows_its_end || !io_->eof_reached);
+  if (status >= 0) end_of_packets_ = packet_->pos + packet_->size;
   return status >= 0;
 }
 
@@ -193,8 +196,12 @@ int64_t Demuxer::seek_time_of(const AVPacket& packet) const {
 bool Demuxer::is_truncated() {
   const AVIndexEntry* last =
       av().avformat_index_get_entry(&stream(), av().avformat_index_get_entries_count(&stream()) - 1);
-  return broke_off_ || (last && last->pos > size() - last->size) ||
-         (is("matroska") && declared_matroska_size(reader_) > size());
+  return broke_off_ || (last && last->pos > size() - last->size) || (is("yuv4mpeg") && end_of_packets_ < size()) ||
+         declares_more(reader_, format_->iformat->name);
+}
+
+bool Demuxer::may_end_in_mid_packet() {
+  return is_stream_of_bytes() && !(is("mpegts") && ends_with_padding(reader_, stream().id));
 }
 
 int Demuxer::read(void* opaque, uint8_t* into, int count) {

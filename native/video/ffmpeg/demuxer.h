@@ -52,6 +52,8 @@ class Demuxer {
   AVPacket* next();
   // At the end: whether that was a fault in the file, or the container names data beyond it.
   bool is_truncated();
+  // A stream of bytes may end anywhere, as a capture does. This is false where its last packet is known to be whole.
+  bool may_end_in_mid_packet();
 
   // Makes this packet the next, and gives up if it cannot be found; the demuxer is then of no more use. `earlier` is a
   // packet that begins before it in the file.
@@ -81,6 +83,7 @@ class Demuxer {
   Owned<AVFormatContext> format_;
   Owned<AVPacket> packet_;
   int stream_ = -1;
+  int64_t end_of_packets_ = 0;
   bool holds_next_ = false;
   bool broke_off_ = false;
 };

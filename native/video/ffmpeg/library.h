@@ -1,6 +1,7 @@
 #pragma once
 
 extern "C" {
+#include <libavcodec/ac3_parser.h>
 #include <libavcodec/avcodec.h>
 #include <libavcodec/bsf.h>
 #include <libavformat/avformat.h>
@@ -38,7 +39,7 @@ namespace headrace::video::ffmpeg {
   each(avcodec_find_decoder_by_name) each(av_read_image_line2) each(avcodec_descriptor_get) each(av_max_alloc)         \
   each(av_dict_free) each(av_dict_set) each(av_grow_packet) each(av_packet_free_side_data) each(av_packet_move_ref)    \
   each(av_packet_get_side_data) each(avcodec_flush_buffers) each(avcodec_parameters_alloc)                             \
-  each(avcodec_parameters_free) each(av_packet_ref)                                                                    \
+  each(avcodec_parameters_free) each(av_packet_ref) each(av_ac3_parse_header)                                          \
   each(avio_alloc_context) each(avio_context_free) HR_FFMPEG_SIDE_DATA(each)
 // clang-format on
 

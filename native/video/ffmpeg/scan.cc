@@ -6,6 +6,7 @@
 #include "video/ffmpeg/bitstream.h"
 #include "video/ffmpeg/decoder.h"
 #include "video/ffmpeg/demuxer.h"
+#include "video/ffmpeg/last_picture.h"
 #include "video/ffmpeg/pictures.h"
 
 namespace headrace::video {
@@ -71,8 +72,8 @@ class Scanner {
       if (table_.packets.size() % kPacketsInABlock == kPacketsInABlock - 1)
         stand_ins_.push_back(source_.pool->stand_in(kPacketsInABlock * kBytesForAPacket, source_.account));
       if (table_.packets.empty()) look_at_first(*stream.codecpar, *packet);
-      // In a transport stream the flag only says that a counter skipped.
-      if (packet->flags & AV_PKT_FLAG_CORRUPT && !demuxer.is("mpegts")) {
+      // In a stream of bytes the flag only says that a counter skipped, or that a capture ends here.
+      if (packet->flags & AV_PKT_FLAG_CORRUPT && !demuxer.is_stream_of_bytes()) {
         info.truncated = true;
         break;
       }
@@ -81,6 +82,10 @@ class Scanner {
       stamps_.push_back({packet->pts, AV_NOPTS_VALUE, packet->duration, (packet->flags & AV_PKT_FLAG_DISCARD) != 0});
     }
     info.truncated |= demuxer.is_truncated();
+    if (demuxer.may_end_in_mid_packet() && ends_in_mid_picture(source_, table_.packets)) {
+      table_.packets.pop_back();
+      stamps_.pop_back();
+    }
   }
 
   // Containers are often wrong or silent about size and colour.

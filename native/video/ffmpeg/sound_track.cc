@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "codecs/sound_length.h"
 #include "video/ffmpeg/demuxer.h"
 #include "video/ffmpeg/live_packets.h"
 
@@ -38,6 +39,8 @@ struct Link {
   Bytes bytes;
   // If all its sound is in one Ogg page, the number of samples that this names.
   std::optional<int64_t> samples_in_only_page = {};
+  // The file goes on with a part of a page.
+  bool is_truncated = false;
 };
 
 // Up to its last whole page. FFmpeg would stop at its end, and pass over a damaged page in silence.
@@ -66,7 +69,9 @@ Link first_ogg_link(Bytes file) {
   const std::string_view rest(reinterpret_cast<const char*>(file.data()) + at, file.size() - at);
   if (rest.find("OggS", 1) != rest.npos) fail(code::kCorruptFile, "is damaged: a page is broken");
   if (at == 0) fail(code::kCorruptFile, "is truncated in its header");
-  return link();
+  Link last = link();
+  last.is_truncated = !rest.empty() && std::string_view("OggS").starts_with(rest.substr(0, 4));
+  return last;
 }
 
 // What follows a FLAC file's blocks of metadata.
@@ -81,6 +86,17 @@ Bytes flac_frames(Bytes file) {
 bool is_tag(const AVPacket& packet) {
   const Bytes bytes(packet.data, static_cast<size_t>(packet.size));
   return has_text_at(bytes, 0, "ID3") || has_text_at(bytes, 0, "TAG") || has_text_at(bytes, 0, "APETAGEX");
+}
+
+// The decoders of these codecs would make up the rest of a frame in which a capture ends.
+bool is_part_of_frame(const AVPacket& packet, AVCodecID id) {
+  const Bytes bytes(packet.data, static_cast<size_t>(packet.size));
+  if (id == AV_CODEC_ID_MP1 || id == AV_CODEC_ID_MP2 || id == AV_CODEC_ID_MP3)
+    return mpeg_frame_bytes(bytes) > bytes.size();
+  uint8_t version = 0;
+  uint16_t size = 0;
+  return (id == AV_CODEC_ID_AC3 || id == AV_CODEC_ID_EAC3) &&
+         av().av_ac3_parse_header(bytes.data(), bytes.size(), &version, &size) >= 0 && size > bytes.size();
 }
 
 // FFmpeg 5 reads a RIFX file's header as big-endian, but not its samples.
@@ -144,7 +160,8 @@ Owned<AVCodecContext> open_decoder(const AVCodecParameters& parameters, AVRation
 
 class Track {
  public:
-  Track(const Source& source, const Link& link) : source_(source), demuxer_(source, AVMEDIA_TYPE_AUDIO, link.bytes) {
+  Track(const Source& source, const Link& link, bool may_be_truncated)
+      : source_(source), may_be_truncated_(may_be_truncated), demuxer_(source, AVMEDIA_TYPE_AUDIO, link.bytes) {
     AVCodecParameters& parameters = *demuxer_.stream().codecpar;
     if (has_text_at(link.bytes, 0, "RIFX")) parameters.codec_id = big_endian_codec(parameters.codec_id);
     const Bytes extra(parameters.extradata, static_cast<size_t>(parameters.extradata_size));
@@ -155,8 +172,8 @@ class Track {
       header.rate = static_cast<int>(big_endian(extra, 10, 3) >> 4);
       header.channels = (extra[12] >> 1 & 7) + 1;
       const int64_t length = int64_t{extra[13] & 15} << 32 | big_endian(extra, 14, 4);
-      if (length > 0) header.length = length;
-      if (length > 0 && link.bytes.size() <= kMostFlacBytesAtOnce) all_frames_ = flac_frames(link.bytes);
+      if (length > 0 && !may_be_truncated) header.length = length;
+      if (header.length && link.bytes.size() <= kMostFlacBytesAtOnce) all_frames_ = flac_frames(link.bytes);
     }
     if (demuxer_.is("ogg") && parameters.codec_id == AV_CODEC_ID_OPUS && extra.size() >= 16) {
       const uint32_t recorded = little_endian(extra, 12, 4);
@@ -171,15 +188,24 @@ class Track {
     const Owned<AVCodecContext> codec =
         open_decoder(*demuxer_.stream().codecpar, demuxer_.stream().time_base, end_.has_value());
     const Owned<AVFrame> frame = own(av().av_frame_alloc());
+    const bool may_end_anywhere =
+        demuxer_.is_stream_of_bytes() || demuxer_.is("mp3") || demuxer_.is("ac3") || demuxer_.is("eac3");
     int64_t length = 0;
     // The first fault since the last good frame.
     int fault = 0;
     for (bool ended = false; !ended;) {
       const AVPacket* packet = next_packet();
       ended = !packet;
+      if (packet && may_end_anywhere && is_part_of_frame(*packet, codec->codec_id)) {
+        fault = AVERROR_INVALIDDATA;
+        continue;
+      }
       int status = av().avcodec_send_packet(codec.get(), packet);
       while (status >= 0 && (status = av().avcodec_receive_frame(codec.get(), frame.get())) >= 0) {
-        if (fault < 0 && length > 0) fail(code::kCorruptFile, "is damaged after ", length, " samples");
+        if (fault < 0 && length > 0) {
+          fail(code::kCorruptFile, demuxer_.is_truncated() ? "is truncated or damaged" : "is damaged", " after ",
+               length, " samples");
+        }
         fault = 0;
         if (end_) frame->nb_samples = static_cast<int>(std::min<int64_t>(frame->nb_samples, *end_ - length));
         length += frame->nb_samples;
@@ -192,9 +218,9 @@ class Track {
     if (fault == AVERROR_PATCHWELCOME && length == 0)
       fail(code::kUnsupportedFile, "uses a part of ", codec->codec->name, " that the server's FFmpeg lacks");
     if (header.length && length < *header.length)
-      fail(code::kCorruptFile, "is damaged or cut short: it has ", length, " of its ", *header.length, " samples");
+      fail(code::kCorruptFile, "is damaged or truncated: it has ", length, " of its ", *header.length, " samples");
     if (fault < 0 && length == 0) fail(code::kCorruptFile, "is damaged: none of it decodes (", reason(fault), ")");
-    if (demuxer_.is_truncated()) fail(code::kCorruptFile, "is damaged or cut short after ", length, " samples");
+    if (!may_be_truncated_ && demuxer_.is_truncated()) fail(code::kCorruptFile, kTruncatedSound);
   }
 
   SoundHeader header;
@@ -210,6 +236,7 @@ class Track {
   }
 
   const Source& source_;
+  const bool may_be_truncated_;
   Demuxer demuxer_;
   // Searching a FLAC file for its frames takes about as long as decoding them, and the decoder finds them by itself.
   Bytes all_frames_;
@@ -220,7 +247,8 @@ class Track {
 
 }  // namespace
 
-void decode_sound(const Source& source, const std::function<bool(const SoundHeader&)>& wants_samples,
+void decode_sound(const Source& source, bool may_be_truncated,
+                  const std::function<bool(const SoundHeader&)>& wants_samples,
                   const std::function<void(const SoundRun&)>& receive) {
   const SourceReader clock(source);
   std::optional<SoundRun> first;
@@ -241,7 +269,9 @@ void decode_sound(const Source& source, const std::function<bool(const SoundHead
   do {
     clock.check_time();
     const Link link = has_text_at(rest, 0, "OggS") ? first_ogg_link(rest) : Link{rest};
-    Track track(source, link);
+    if (!may_be_truncated && (link.is_truncated || is_truncated_sound(link.bytes)))
+      fail(code::kCorruptFile, kTruncatedSound);
+    Track track(source, link, may_be_truncated);
     if (std::exchange(is_first, false) && !wants_samples(track.header)) return;
     track.decode(take);
     rest = rest.subspan(link.bytes.size());
