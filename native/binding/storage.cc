@@ -4,6 +4,7 @@
 #include "binding/exports.h"
 #include "codecs/compression.h"
 #include "codecs/crc32c.h"
+#include "codecs/image.h"
 #include "codecs/png/encoder.h"
 #include "storage/read_ranges.h"
 
@@ -119,6 +120,20 @@ Napi::Value write_png(const Napi::CallbackInfo& info) {
   return in_background(info.Env(), work, std::move(convert));
 }
 
+Napi::Value image_header(const Napi::CallbackInfo& info) {
+  try {
+    const std::span<std::byte> file = bytes_of(info[0]);
+    const ImageInfo image = read_image_info({reinterpret_cast<const uint8_t*>(file.data()), file.size()});
+    return Record(info.Env())
+        .set("width", image.width)
+        .set("height", image.height)
+        .set("orientation", image.orientation)
+        .done();
+  } catch (const Error&) {
+    return info.Env().Undefined();
+  }
+}
+
 Napi::Value checksum(const Napi::CallbackInfo& info) { return to_js(info.Env(), crc32c(bytes_of(info[0]))); }
 
 }  // namespace
@@ -127,6 +142,7 @@ void export_storage(Napi::Object exports) {
   export_function<read_file_ranges>(exports, "readRanges");
   export_function<decompress_bytes>(exports, "decompress");
   export_function<write_png>(exports, "encodePng");
+  export_function<image_header>(exports, "imageHeader");
   export_function<checksum>(exports, "crc32c");
 }
 

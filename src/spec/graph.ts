@@ -9,6 +9,7 @@ import type { ReaderNode, ReaderProgram } from '../readers/program.js';
 import { checkArguments, namesParameter, type Resolve } from './arguments.js';
 import { parseConstant } from './constants.js';
 import { expandLive, isLiveInput } from './live.js';
+import { withOrientation } from './orientation.js';
 import { outputCount } from './outputs.js';
 import { Parameters } from './parameters.js';
 import { expandReader, readerProgram } from './readers.js';
@@ -171,6 +172,7 @@ class GraphBuilder {
   }
 
   private addReader(entry: Entry, reader: Reader, given: ReaderNode): void {
+    given = withOrientation(given, entry, this.spec, this.operators);
     const { node, outputs } = expandReader(reader, { ...entry, given, operators: this.operators }, this.nodes);
     this.readers.push(node);
     entry.standIns = outputs;

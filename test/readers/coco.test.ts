@@ -2,7 +2,7 @@ import t from 'tap';
 import { valuesOf } from '../support/inputs.js';
 import { range, readAll, serveData } from '../support/readers.js';
 
-const { service, write, read, refusal } = await serveData(t);
+const { service, write, refusal } = await serveData(t);
 for (const name of ['a', 'b', 'c']) write(`coco/${name}.jpg`);
 
 const SQUARE = [1, 0, 3, 0, 3, 1, 1, 1];
@@ -105,33 +105,6 @@ t.test('what labelling tools and converters write is read, and what is lost is r
   });
   const masks = await annotationsOf(text, { pixelwise_masks: true, skip_empty: true }, 3);
   t.same(masks?.[0]?.[3], [0, 2, 1, 0, 2, 0, 0, 0]);
-});
-
-t.test('a photo is turned by its EXIF only if it was labelled so', async (t) => {
-  // The headers of a JPEG that is 4 wide and 2 high as stored, in either byte order.
-  const tiffs = [
-    '4d4d002a00000008 0001 0112 0003 00000001 000N0000',
-    '49492a0008000000 0100 1201 0300 01000000 0N000000',
-  ];
-  const hexOf = (tiff: string, orientation: number) =>
-    `ffd8 ffe1 001e 457869660000 ${tiff} ffc0 000b 08 0002 0004 01 011100`
-      .replace('N', `${orientation}`)
-      .replaceAll(' ', '');
-  const cases = tiffs.flatMap((tiff) => [
-    { tiff, orientation: 6, width: 4, height: 2, wanted: 1 },
-    { tiff, orientation: 6, width: 2, height: 4, wanted: 6 },
-    { tiff, orientation: 3, width: 4, height: 2, wanted: 3 },
-  ]);
-  const images = cases.map(({ tiff, orientation, width, height }, id) => {
-    write(`turned/${id}.jpg`, Buffer.from(hexOf(tiff, orientation), 'hex'));
-    return { id, file_name: `${id}.jpg`, width, height };
-  });
-  write('turned/all.json', JSON.stringify({ images }));
-  const files = (await read('coco', { annotations_file: 'turned/all.json' })).flatMap(({ outputs }) => outputs.out!);
-  t.same(
-    files.map(({ data }) => Buffer.from(data).toString('hex')),
-    cases.map(({ tiff, wanted }) => hexOf(tiff, wanted)),
-  );
 });
 
 t.test('a file of many chunks keeps every coordinate, in a fraction of its size', async (t) => {

@@ -12,6 +12,7 @@ from typing import Any as _Any, Literal as _Literal, TypeAlias as _TypeAlias, ca
 from numpy.typing import ArrayLike as _ArrayLike
 
 from ._graph import Input as _Input, Node as _Node, call as _call, formerly as _formerly, takes_lists as _takes_lists
+from ._orientation import upright as _upright
 from ._python import dl_tensor_python_function as dl_tensor_python_function, external_source as external_source, python_function as python_function
 
 _Text: _TypeAlias = "str | _PathLike[str]"
@@ -1069,7 +1070,7 @@ def zeros_like(_input0: _Input, /, *, dtype: object | None = None, seed: object 
 class decoders:
     @staticmethod
     @_takes_lists
-    def audio(_input0: _Input, /, *, sample_rate: float | _Node | None = None, quality: float | None = None, antialias: bool | int | None = None, downmix: bool | int | None = None, dtype: object | None = None, offset: float | _Node | None = None, duration: float | _Node | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
+    def audio(_input0: _Input, /, *, sample_rate: float | _Node | None = None, quality: float | None = None, antialias: bool | int | None = None, downmix: bool | int | None = None, dtype: object | None = None, offset: float | _Node | None = None, duration: float | _Node | None = None, accept_truncated: bool | int | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> tuple[_Node, _Node]:
         """Decodes WAV, FLAC, MP3, AAC, Vorbis, Opus and other audio files, or a video's audio track, to [time, channels]. The second output is the sampling rate. The GPU converts and resamples 16-bit WAV, and the CPU decodes other formats. Unlike DALI, it rescales and clips a floating-point WAV for an integer `dtype`. Without `antialias`, WAV, FLAC and Vorbis match DALI to within 1e-4 of full scale, or 1 level if that is more.
 
         sample_rate: Resamples to this rate in hertz, as `audio_resample` does. 0 keeps the file's rate. Default: 0.
@@ -1079,6 +1080,7 @@ class decoders:
         dtype: `int16` or `int32` at full range, or `float32` from -1 to 1. Default: "float32".
         offset: Skips this many seconds at the start. A compressed file is still decoded in full. Default: 0.
         duration: Keeps at most this many seconds after `offset`. A negative value keeps the rest. Default: -1.
+        accept_truncated: Gives the samples of a file that ends before its declared length, which otherwise fails. Default: false.
         """
         return _cast("tuple[_Node, _Node]", _call("decoders.audio", locals(), 2))
     @staticmethod
@@ -1232,7 +1234,8 @@ class encoders:
         return _cast("_Node", _call("encoders.png", locals(), 1))
 
 class experimental:
-    decoders = decoders
+    decoders = _upright(decoders)
+    peek_image_shape = staticmethod(_upright(peek_image_shape))
     @staticmethod
     @_takes_lists
     def debayer(_input0: _Input, /, *, blue_position: int | _ArrayLike | _Node, algorithm: _Literal["bilinear_ocv", "edgeaware_ocv", "gray_ocv", "default_npp", "bilinear_npp"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:
@@ -1559,7 +1562,7 @@ class readers:
         return _call("readers.arrow", locals(), None)
     @staticmethod
     @_formerly(save_img_ids="image_ids", meta_files_path="preprocessed_annotations", dump_meta_files="save_preprocessed_annotations")
-    def coco(*, annotations_file: _Text, file_root: _Text | None = None, images: _Text | _Sequence[_Text] | None = None, ltrb: bool | int | None = None, ratio: bool | int | None = None, size_threshold: float | None = None, include_iscrowd: bool | int | None = None, skip_empty: bool | int | None = None, avoid_class_remapping: bool | int | None = None, polygon_masks: bool | int | None = None, pixelwise_masks: bool | int | None = None, image_ids: bool | int | None = None, masks: object = None, preprocessed_annotations: object = None, save_preprocessed_annotations: object = None, save_preprocessed_annotations_dir: object = None, dump_meta_files: object = None, dump_meta_files_path: object = None, meta_files_path: object = None, save_img_ids: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
+    def coco(*, annotations_file: _Text, file_root: _Text | None = None, images: _Text | _Sequence[_Text] | None = None, ltrb: bool | int | None = None, ratio: bool | int | None = None, size_threshold: float | None = None, include_iscrowd: bool | int | None = None, skip_empty: bool | int | None = None, avoid_class_remapping: bool | int | None = None, polygon_masks: bool | int | None = None, pixelwise_masks: bool | int | None = None, image_ids: bool | int | None = None, adjust_orientation: bool | int | None = None, masks: object = None, preprocessed_annotations: object = None, save_preprocessed_annotations: object = None, save_preprocessed_annotations_dir: object = None, dump_meta_files: object = None, dump_meta_files_path: object = None, meta_files_path: object = None, save_img_ids: object = None, random_shuffle: bool | int | None = None, shuffle_after_epoch: bool | int | None = None, seed: int | None = None, shard_id: int | None = None, num_shards: int | None = None, stick_to_shard: bool | int | None = None, pad_last_batch: bool | int | None = None, initial_fill: object = None, use_o_direct: bool | int | None = None, prefetch_queue_depth: int | None = None, bytes_per_sample_hint: object = None, dont_use_mmap: object = None, lazy_init: object = None, preserve: object = None, read_ahead: object = None, skip_cached_images: object = None, tensor_init_bytes: object = None, name: str | None = None, device: str | None = None) -> _Any:
         """Reads a COCO dataset, with the same results as DALI. It returns each image's encoded bytes, its float32 boxes [objects, 4] and its int32 labels [objects], followed by any outputs of `polygon_masks`, `pixelwise_masks` and `image_ids`. Images are ordered by id, and labels number the "categories" from 1. If a JPEG has a 90-degree EXIF rotation but the annotations give its unrotated size, the rotation is removed, so that the decoded image matches its boxes.
 
         annotations_file: The JSON file, in COCO's format.
@@ -1574,6 +1577,7 @@ class readers:
         polygon_masks: Adds two outputs: the polygons as int32 [polygons, 3] (object index, first vertex, end vertex), and the vertices as float32 [vertices, 2]. RLE masks have no polygons. Default: false.
         pixelwise_masks: Adds a mask of labels, as `segmentation.draw_coco_mask` draws it. Default: false.
         image_ids: Adds the image's id, as int32 [1]. Default: false.
+        adjust_orientation: Whether the images' decoder turns them upright. It is taken from a decoder that reads this node. Where neither has it, a photo whose size does not tell whether it was labelled upright or as stored is a bad sample.
         random_shuffle: Shuffles the samples anew in each epoch. Default: false.
         shuffle_after_epoch: Shuffles as `random_shuffle` does, and redistributes samples among the shards in each epoch, even with `stick_to_shard`. Default: false.
         seed: The seed for shuffling. If it is unset or negative, the pipeline's seed is used.

@@ -61,6 +61,8 @@ export interface StorageAddon {
   closeFolder(pipeline: number, folder: object): Promise<void>;
   /** Writes a PNG off the event loop, and gives its length. It needs no `start`. */
   encodePng(picture: Picture, into: Uint8Array): Promise<number>;
+  /** The size as stored, and EXIF's 1 to 8. Undefined for a file that a decoder would refuse. */
+  imageHeader(file: Uint8Array): { width: number; height: number; orientation: number } | undefined;
   crc32c(bytes: Uint8Array): number;
   /** Joins text and tensors' values, which get commas between them. What is not finite becomes `null`. */
   formatJson(parts: (string | { dtype: DType; data: Uint8Array })[]): Buffer;

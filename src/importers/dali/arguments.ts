@@ -57,8 +57,8 @@ export function fixedArguments(op: Op, daliName: string, operator: OperatorSchem
   // Python writes it even where it is not given.
   if (args.get('repeat_last') === false) args.delete('repeat_last');
   // Only DALI's experimental decoders turn an image upright, and its audio is never filtered to a lower rate.
-  const turns = operator.args.some(({ name }) => name === 'adjust_orientation');
-  if (turns && !daliName.startsWith('experimental.')) args.set('adjust_orientation', false);
+  const turns = operator.maxInputs > 0 && operator.args.some(({ name }) => name === 'adjust_orientation');
+  if (turns && !args.has('adjust_orientation')) args.set('adjust_orientation', daliName.startsWith('experimental.'));
   if (/audio|nemo_asr/.test(operator.name)) args.set('antialias', false);
   if (operator.name === 'nonsilent_region' && !args.has('reset_interval')) args.set('reset_interval', 8192);
   return args;

@@ -328,6 +328,7 @@ type DecodersAudioArgs = NodeOptions & {
     /** `int16` or `int32` at full range, or `float32` from -1 to 1. Default: `"float32"`. */ dtype?: Dtype;
     /** Skips this many seconds at the start. A compressed file is still decoded in full. Default: `0`. */ offset?: number | DataNode;
     /** Keeps at most this many seconds after `offset`. A negative value keeps the rest. Default: `-1`. */ duration?: number | DataNode;
+    /** Gives the samples of a file that ends before its declared length, which otherwise fails. Default: `false`. */ accept_truncated?: boolean;
   };
 type DecodersImageArgs = NodeOptions & WithAcceptTruncated & WithAdjustOrientation & WithCompat & {
     /** Decodes a JPEG at 1/2, 1/4 or 1/8 scale, as long as its shorter side keeps at least this many pixels. This changes the size and the pixels, and always runs on the CPU. */ reduce_to?: number;
@@ -1341,6 +1342,7 @@ export interface Operators {
       /** Adds two outputs: the polygons as int32 [polygons, 3] (object index, first vertex, end vertex), and the vertices as float32 [vertices, 2]. RLE masks have no polygons. Default: `false`. */ polygon_masks?: boolean;
       /** Adds a mask of labels, as `segmentation.draw_coco_mask` draws it. Default: `false`. */ pixelwise_masks?: boolean;
       /** Adds the image's id, as int32 [1]. Default: `false`. */ image_ids?: boolean;
+      /** Whether the images' decoder turns them upright. It is taken from a decoder that reads this node. Where neither has it, a photo whose size does not tell whether it was labelled upright or as stored is a bad sample. */ adjust_orientation?: boolean;
     }): [DataNode, DataNode, DataNode, DataNode, DataNode, DataNode, DataNode];
     /** Returns each file's bytes and its int32 [1] label. With only `file_root`, each subfolder is a class, as in torchvision's `ImageFolder`. */
     file(args?: NodeOptions & WithFileRoot & WithClasses & WithNumShards & {

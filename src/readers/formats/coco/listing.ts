@@ -15,9 +15,11 @@ export class CocoTable extends NameTable {
   readonly annotations: Annotations;
   /** By an object's `category`. */
   labels: number[] = [];
+  readonly addon: ReaderMemory['addon'];
 
   constructor(memory: ReaderMemory) {
     super(memory);
+    this.addon = memory.addon;
     this.annotations = new Annotations(memory);
   }
 

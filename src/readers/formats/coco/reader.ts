@@ -91,6 +91,12 @@ export const cocoReader: FileReader = {
     ),
     flag('pixelwise_masks', 'Adds a mask of labels, as `segmentation.draw_coco_mask` draws it.'),
     flag('image_ids', "Adds the image's id, as int32 [1]."),
+    argument(
+      'adjust_orientation',
+      'bool',
+      "Whether the images' decoder turns them upright. It is taken from a decoder that reads this node. Where " +
+        'neither has it, a photo whose size does not tell whether it was labelled upright or as stored is a bad sample.',
+    ),
     ...refused(
       'masks',
       'preprocessed_annotations',
@@ -121,7 +127,8 @@ export const cocoReader: FileReader = {
     const table = list.table as CocoTable;
     const image = table.annotations.imageAt(label);
     const { objects } = image;
-    orientAsAnnotated(bytes, image);
+    const turns = args.has('adjust_orientation') ? args.flag('adjust_orientation') : undefined;
+    orientAsAnnotated({ name, bytes }, image, turns, table.addon);
     const labels = objects.map(({ category }) => table.labels[category] as number);
     return [
       tensorOfBytes(bytes),
