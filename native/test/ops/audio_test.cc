@@ -56,8 +56,13 @@ DEVICE_TEST("decoders.audio gives the same from 16-bit WAV by its own kernels as
   plain.insert(plain.begin() + 36, std::begin(padding), std::end(padding));
   for (const int cut : {0, 7}) {
     plain.resize(plain.size() - cut), swapped.resize(swapped.size() - cut);
-    for (const Arguments& args : {Arguments{}, Arguments{{"downmix", 1}}, Arguments{{"sample_rate", 11025}},
-                                  Arguments{{"downmix", 1}, {"sample_rate", 3000}, {"dtype", "int16"}}}) {
+    for (Arguments args : {Arguments{}, Arguments{{"downmix", 1}}, Arguments{{"sample_rate", 11025}},
+                           Arguments{{"downmix", 1}, {"sample_rate", 3000}, {"dtype", "int16"}}}) {
+      if (cut > 0) {
+        for (const auto& file : {plain, swapped})
+          CHECK(contains(complaint(device, {{"decoders.audio", args}}, Array::file(file)), "is truncated"));
+        args.emplace("accept_truncated", 1);
+      }
       const Batch sounds = apply(device, {{"decoders.audio", args}}, Batch{Array::file(plain), Array::file(swapped)});
       CHECK(sounds[0].shape[0] > 300);
       CHECK((sounds[0].bytes == sounds[1].bytes));

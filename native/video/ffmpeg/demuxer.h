@@ -9,6 +9,8 @@ namespace headrace::video::ffmpeg {
 
 // A clock that leaps further has been set anew. FFmpeg takes a transport stream's restart for a wrap, a day ahead.
 inline constexpr double kLongestGapSeconds = 3600;
+// Frames a second, for a bare stream that names no rate. FFmpeg assumes the same.
+inline constexpr double kAssumedRate = 25;
 
 // For `AVFormatContext::io_open`.
 int refuse_to_open(AVFormatContext*, AVIOContext**, const char*, int, AVDictionary**);

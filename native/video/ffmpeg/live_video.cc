@@ -18,8 +18,6 @@ constexpr size_t kMostHeldBack = 64;
 constexpr double kLongestLagSeconds = 1;
 // Cameras send a key frame every few seconds.
 constexpr int kLongestWaitSeconds = 60;
-// FFmpeg assumes the same of a bare stream that names no rate.
-constexpr double kAssumedRate = 25;
 
 // Seconds since the first picture. Where a stream's time is missing, runs backward or leaps, it goes on at the last
 // pace.

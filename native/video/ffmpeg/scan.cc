@@ -20,8 +20,6 @@ constexpr size_t kMostPackets = 5'000'000;
 constexpr size_t kBytesForAPacket = 192, kPacketsInABlock = 32 << 10;
 // No codec reorders further, so timestamps that do have jumped or wrapped.
 constexpr int32_t kFurthestReordering = 32;
-// Frames a second, for a bare stream that names no rate. FFmpeg assumes the same.
-constexpr double kAssumedRate = 25;
 
 struct Stamps {
   int64_t shown;
