@@ -381,6 +381,7 @@ export class Registry {
       if (!over) this.room.admit(spec.name);
       await beforeStoring();
       if (over && isOther) await this.revisions.retire(spec.name, over);
+      if (!over && !this.loaded.hasFailed(spec.name)) await this.revisions.clear(spec.name);
       isSaved = await this.store.save(spec.name, stored.bytes, over);
       if (!isSaved) return undefined;
       onChange?.(changeOf(spec.name, over, stored));

@@ -82,12 +82,15 @@ export class Revisions {
 
   /** After the name was deleted. */
   forget(name: string): Promise<void> {
-    return this.orWarn(name, async () => {
-      const entries = await this.store.history.list(name);
-      // Another replica may have used the name again, and then some of these are its own.
-      if (entries.length === 0 || (await this.store.read(name))) return;
-      await Promise.all(entries.map((entry) => this.store.history.remove(name, entry)));
-    });
+    return this.orWarn(name, () => this.clear(name));
+  }
+
+  /** Also before a name is used again, since a crash or an outage may have kept `forget` from finishing. */
+  async clear(name: string): Promise<void> {
+    const entries = await this.store.history.list(name);
+    // Another replica may have used the name again, and then some of these are its own.
+    if (entries.length === 0 || (await this.store.read(name))) return;
+    await Promise.all(entries.map((entry) => this.store.history.remove(name, entry)));
   }
 
   /** Puts a spec in the history, unless it is damaged, and gives its entry those times. */

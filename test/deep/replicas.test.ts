@@ -194,6 +194,24 @@ t.test('a lifetime goes on while either replica uses the pipeline', async (t) =>
   await t.resolves(converge('brief', undefined));
 });
 
+t.test(
+  'ConfigMaps of format 1 open with their history, which a later pipeline of the name does not inherit',
+  async (t) => {
+    const fixture = readFileSync('test/fixtures/config-maps-format-1.json', 'utf8').replaceAll('GROUP', group);
+    for (const map of JSON.parse(fixture) as V1ConfigMap[]) await cluster.request('POST', MAPS, map);
+    await converge('kept', 2);
+    const historyOf = async () => (await a.request('GET', 'kept/revisions')).json.revisions as { revision: string }[];
+    const history = await historyOf();
+    t.match(history, [{ current: true }, { current: false, created: '2026-09-21T14:13:20.000Z' }]);
+    t.same([await run(b, 'kept'), await run(b, `kept@${history[1]?.revision}`)], [2, 1]);
+    await cluster.request('DELETE', `${MAPS}/${group}.kept`);
+    await a.request('PUT', 'kept', adding(3));
+    t.equal((await historyOf()).length, 1);
+    await a.request('DELETE', 'kept');
+    await converge('kept', undefined);
+  },
+);
+
 t.test('what cannot be loaded or stored is reported', async (t) => {
   await store('cut', '{"form');
   await store('future', storedText(adding(1), 2));

@@ -1,15 +1,16 @@
-import { cp, readdir, readFile, writeFile } from 'node:fs/promises';
+import { cp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import t from 'tap';
 import { packageRoot } from '../../src/base/files.js';
 import { decodeFrame } from '../../src/frames/frame.js';
 import { differencesBetween } from '../../src/spec/differences.js';
+import { revisionOf } from '../../src/store/spec-store.js';
 import { headrace } from '../cli/rig.js';
-import { filled, frameOf, samplesIn } from '../support/inputs.js';
+import { filled, frameOf, samplesIn, valuesOf } from '../support/inputs.js';
 import { Service, until } from '../support/service.js';
 import { connect, SERVICE } from '../triton/grpc-client.js';
-import { adding } from './rig.js';
+import { adding, storedText } from './rig.js';
 
 const ZERO = frameOf([filled([1], 0)]);
 const outcomeOf = (frame: Buffer) => [samplesIn(frame)[0]?.data[0], decodeFrame(frame).metadata.revision];
@@ -142,6 +143,29 @@ t.test('a spec from before revisions is the first, and comes back byte for byte'
   const second = await put(service, 'halve', adding(1));
   await service.post(`halve/revisions/${first}/promote`);
   t.same([await historyOf(service, 'halve'), await readFile(file)], [[second, `${first}*`], bytes]);
+});
+
+t.test('a history and an uploaded list of format 1 open, and a newer revision is refused', async (t) => {
+  const state = t.testdir({ data: { 'a.txt': 'a', 'b.txt': 'b' } });
+  await cp(join(packageRoot, 'test/fixtures/state-with-history-1'), state, { recursive: true });
+  const [old, current] = ['ac817f016cb3b18b1ae14a6e3f66a128', 'e9840f9dd9e6a13d71636e1184599279'];
+  const bytes = Buffer.from(storedText(adding(1), 2));
+  const newer = revisionOf({ bytes });
+  await writeFile(join(state, `revisions/listed/1-${newer}.json`), bytes);
+  const service = await Service.start(t, { 'state-dir': state, 'data-roots': join(state, 'data') });
+  t.same(await historyOf(service, 'listed'), [`${current}*`, old, newer]);
+  const labelsOf = async (name: string) => samplesIn((await service.post(`${name}/run`)).bytes).flatMap(valuesOf);
+  t.same([await labelsOf('listed'), await labelsOf(`listed@${old}`)], [[7, 3], [7]]);
+  t.match((await service.post(`listed/revisions/${newer}/promote`)).json, { detail: /format 2.*Upgrade/ });
+});
+
+t.test('a name does not inherit the revisions that a crash during its delete left', async (t) => {
+  const state = t.testdir();
+  await cp(join(packageRoot, 'test/fixtures/state-with-history-1'), state, { recursive: true });
+  await rm(join(state, 'pipelines/listed.json'));
+  const service = await Service.start(t, { 'state-dir': state });
+  const own = await put(service, 'listed', adding(1));
+  t.same(await historyOf(service, 'listed'), [`${own}*`]);
 });
 
 t.test('labels filter the list, and a lifetime ends only without use', async (t) => {
