@@ -11,6 +11,7 @@ import { canComeEarly, earlyGraph, READS_PART } from '../readers/early-arguments
 import { locateInNode } from '../readers/errors.js';
 import type { Assembly, Reader } from '../readers/formats/format.js';
 import { featuresAsObject } from '../readers/formats/tfrecord/features.js';
+import { LABELS_UNUSED } from '../readers/listing/splits.js';
 import type { ReaderNode, ReaderProgram } from '../readers/program.js';
 import { withDefaults } from './arguments.js';
 import { formerWordings } from './retired.js';
@@ -150,6 +151,15 @@ function checkCompany(spec: Spec, [first, ...others]: ReaderProgram['nodes']): v
   }
 }
 
+/** Class numbers that nothing uses cannot be wrong. Inputs, arguments and outputs all name a label as `ID:1`. */
+function markUnusedLabels({ nodes, outputs }: Spec, readers: ReaderNode[]): void {
+  const uses = JSON.stringify([nodes.filter(({ op }) => !findReader(op)), outputs]);
+  for (const { id, op, args } of readers) {
+    const hasClasses = findReader(op)?.args.some(({ name }) => name === 'classes');
+    if (hasClasses && !uses.includes(JSON.stringify(`${id}:1`))) args[LABELS_UNUSED] = [1];
+  }
+}
+
 export function readerProgram(
   spec: Spec,
   nodes: ReaderProgram['nodes'],
@@ -157,6 +167,7 @@ export function readerProgram(
   graph: GraphNode[],
 ): ReaderProgram {
   checkCompany(spec, nodes);
+  markUnusedLabels(spec, nodes);
   const args = new ReaderArguments(nodes[0].args);
   const reader = findReader(nodes[0].op);
   const ownSeed = args.number('seed') ?? -1;

@@ -2,6 +2,7 @@ import fs from 'node:fs/promises';
 import { createServer } from 'node:http';
 import t from 'tap';
 import { byCodePoint, withSorted } from '../../src/readers/listing/name-spool.js';
+import { trainingPathsOf } from '../../src/readers/listing/splits.js';
 import { DataServer, listenOnLoopback } from '../support/data-server.js';
 import { range } from '../support/readers.js';
 import { useAwsEnv } from '../support/s3-server.js';
@@ -107,6 +108,35 @@ t.test('a validation folder takes the classes of the training set', async (t) =>
   await t.rejects(list({ file_root: 'val/cat', classes_from: 'train' }), /files outside any class folder/);
   await t.rejects(list({ file_root: 'val', classes_from: 'train/cat' }), /neither class folders nor labels/);
   await t.rejects(list({ file_root: 'val', classes_from: 'nowhere' }), /"nowhere" is not a folder/);
+});
+
+t.test('a split that would number a class otherwise than its training split is refused', async (t) => {
+  const fill = (folder: string, classes: string) =>
+    touch(...classes.split('').map((name) => `${folder}/${name}/1.jpg`));
+  for (const [training, other] of [
+    ['one/train', 'one/val'],
+    ['two/Training', 'two/Test'],
+    ['three/train2017/images', 'three/valid2017/images'],
+  ] as const) {
+    fill(training, 'abc');
+    fill(other, 'ac');
+    const message = `lacks the class "b", so "c" would get the label 1, but has 2 in "${training}". Set "classes_from"`;
+    await t.rejects(list({ file_root: other }), { argument: 'file_root', message });
+    t.same((await list({ file_root: other, classes_from: training })).entries, ['a/1.jpg=0', 'c/1.jpg=2']);
+    t.same((await list({ file_root: other, classes_from: other })).entries, ['a/1.jpg=0', 'c/1.jpg=1']);
+  }
+  fill('one/test', 'Aabc');
+  await t.rejects(list({ file_root: 'one/test' }), /has the extra class "A", so "a" would get the label 1/);
+  write('one/train.csv', 'file,label\n1.jpg,a\n2.jpg,b\n');
+  write('one/dev.csv', 'file,label\n2.jpg,b\n');
+  await t.rejects(list({ file_list: 'one/dev.csv' }), { argument: 'file_list', message: /lacks the class "a"/ });
+
+  const ordinary = { 'one/train': '', 'one/dev': 'ab', 'one/eval': 'abcz', 'one/testing': 'xy', 'one/latest': 'c' };
+  for (const [file_root, classes] of Object.entries({ ...ordinary, 'alone/val': 'c' })) {
+    fill(file_root, classes);
+    await t.resolves(list({ file_root }), file_root);
+  }
+  t.same(['s3://test/photos', 'https://dev.example.com'].flatMap(trainingPathsOf), [], 'no other store is asked');
 });
 
 t.test('a change at any depth makes a listing stale', async (t) => {

@@ -66,7 +66,8 @@ t.test('arguments choose columns', async (t) => {
 
 t.test('labels in words are numbered as class folders are', async (t) => {
   for (const text of [
-    'a b.jpg sea lion\nc.jpg café’s\n',
+    'file label\na b.jpg sea lion\nc.jpg café’s\n',
+    'a b.jpg\tsea lion\nc.jpg\tcafé’s\n',
     'a b.jpg,sea lion\n"c.jpg","café’s"\n',
     'id,breed\na b.jpg,sea lion\nc.jpg,café’s\n',
     '{"file_name":"a b.jpg","label":"sea lion"}\n{"file_name":"c.jpg","label":"café’s"}\n',
@@ -81,11 +82,12 @@ t.test('labels in words are numbered as class folders are', async (t) => {
   t.same((await listed('id,label\nab,photo\ncd,clip\n')).entries, ['ab=1', 'cd=0']);
   t.same((await listed('c.jpg 1\n', { classes: ['cat', 'dog'] })).entries, ['c.jpg=1']);
   await t.rejects(listed('c.jpg dgo\n', { classes: ['cat', 'dog'] }), /line 1 .*"dgo".*Did you mean "dog"/);
-  t.not((await listed('c.jpg a\nm.png b\n')).fingerprint, (await listed('c.jpg b\nm.png a\n')).fingerprint);
+  t.not((await listed('c.jpg,a\nm.png,b\n')).fingerprint, (await listed('c.jpg,b\nm.png,a\n')).fingerprint);
 });
 
 t.test('what could be misread is refused with its line', async (t) => {
   for (const [text, why] of [
+    ['a b.jpg a cat asleep\nc.jpg dog\n', /may be a class or a caption.*"file label"/],
     ['a b.jpg,\nc.jpg,\n', /line 1 has an empty label/],
     ['"c.jpg",""\n', /line 1 has an empty label/],
     ['gone.jpg\t\n', /line 1 has an empty label/],

@@ -31,7 +31,7 @@ const shard = Buffer.concat(records);
 
 t.test('outputs follow the features, with their shapes and defaults', async (t) => {
   const bytes = tfrecordOf([
-    { boxes: [1, 2, 3, 0.5], other: [1n], label: [5n], image: [Buffer.of(1, 2), Buffer.of(3)] },
+    { boxes: [1, 2, 3, 0.5], other: [1n], label: [5n], image: [Buffer.of(1, 2)] },
     { image: [], label: [] },
   ]);
   const { entries } = await readBothWays(detection, bytes);
@@ -81,6 +81,7 @@ t.test('a bad record fails alone', async (t) => {
     [Buffer.from(good).fill(1, 40, 44), /^corrupt_file: "shard-\d+" has a record at offset 0 whose data fails/],
     [recordOf(Buffer.of(0x0a, 9, 1)), /^invalid_sample: .* no valid tf.train.Example/],
     [tfrecordOf([{ img: image, id: [1n] }]), /lacks the feature "image".* Its features: "img", "id"\.$/],
+    [tfrecordOf([{ image: [...image, ...image] }]), /"image" has 2 strings, but an output holds one/],
     [tfrecordOf([{ image, label: [1] }]), /"label" is float32, but int64 was asked for/],
     [tfrecordOf([{ image, boxes: [1, 2, 3] }]), /"boxes" has 3 values, which do not fit the shape \[-1,2\]/],
     [Buffer.concat([recordHeader(2n ** 25n), Buffer.alloc(2 ** 25 + 4)]), /^too_large: "shard-\d+"/],

@@ -15,6 +15,8 @@ interface Found {
   paths: string[];
   /** The path below the folder that holds all that were named. */
   nameOf: (path: string) => string;
+  /** That folder. */
+  root: string;
   /** The names of the named folders and of those directly in them, whether or not they hold a sample. */
   folders: string[];
   /** Files in folders that are of another kind. Hidden ones do not count. */
@@ -29,7 +31,7 @@ const MEDIA = {
     'mp4 m4v mov mkv webm avi ts mts m2ts mpg mpeg 3gp wmv flv ogv 3g2 mxf asf vob m2v dv ivf y4m gif h264 264 h265 265 hevc',
   audio: 'wav flac ogg oga opus mp3 m4a aac aif aiff au caf wma m4b mp2 ac3 amr sph w64 wv weba mka',
 };
-const HIDDEN = /^(\..*|__MACOSX|@eaDir|lost\+found|\$RECYCLE\.BIN|Thumbs\.db|desktop\.ini)$/is;
+export const HIDDEN = /^(\..*|__MACOSX|@eaDir|lost\+found|\$RECYCLE\.BIN|Thumbs\.db|desktop\.ini)$/is;
 const ANY_DATA = ['npy', ...Object.values(MEDIA)].flatMap((list) => list.split(' '));
 
 const extensionOf = (path: string) => extname(path).slice(1).toLowerCase();
@@ -112,7 +114,7 @@ async function findFiles(named: string[], extensions: string[], output: string, 
   const distinct = named.length > 1 ? [...new Map(paths.map((path) => [resolve(path), path])).values()] : paths;
   const start = root === sep ? 1 : root.length + 1;
   const nameOf = (path: string) => resolve(path).slice(start);
-  return { paths: distinct, nameOf, folders: folders.map(nameOf), ignored, faults };
+  return { paths: distinct, nameOf, root, folders: folders.map(nameOf), ignored, faults };
 }
 
 export interface Sample {
@@ -124,7 +126,7 @@ export interface Sample {
   paths: string[];
 }
 
-export interface Listing extends Pick<Found, 'folders' | 'ignored' | 'faults'> {
+export interface Listing extends Pick<Found, 'root' | 'folders' | 'ignored' | 'faults'> {
   count: number;
   names: () => Iterable<string>;
   samplesIn: (start: number, end: number) => Sample[];
@@ -218,5 +220,6 @@ export async function findSamples(
   function* names() {
     for (const key of keys) yield lead.nameOf(key);
   }
-  return { count: keys.length, names, samplesIn, folders: lead.folders, ignored, faults: [...faults, ...unpaired] };
+  const { root, folders } = lead;
+  return { count: keys.length, names, samplesIn, root, folders, ignored, faults: [...faults, ...unpaired] };
 }

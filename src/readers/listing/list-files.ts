@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { uploadNamedBy } from '../../store/lists.js';
 import type { ReaderArguments } from '../arguments.js';
-import { argumentError, blaming, quoteName } from '../errors.js';
+import { ArgumentError, argumentError, asDataError, blaming, DataError, quoteName } from '../errors.js';
 import { prepared } from '../memory.js';
 import { within } from '../storage/roots.js';
 import { ClassFolders, fileOfKey, keyOfFile, METADATA_FILES } from './class-folders.js';
@@ -13,6 +13,7 @@ import type { Lister } from './lister.js';
 import { byCodePoint, type NameSpool, withSorted } from './name-spool.js';
 import { buildTable, NameTable } from './name-table.js';
 import { addReport, type ListingReport, passOver } from './report.js';
+import { LABELS_UNUSED, renumbering, trainingPathsOf } from './splits.js';
 import { uploadedEntries } from './uploaded-list.js';
 
 export const folderOf = (list: string) => list.slice(0, list.lastIndexOf('/') + 1);
@@ -113,6 +114,24 @@ async function givenClasses(args: ReaderArguments, naming: Naming, lister: Liste
   throw argumentError('classes_from', `names ${quoteName(path)}, which has neither class folders nor labels in words`);
 }
 
+/** Refuses classes that the training split beside `path` numbers otherwise. One that cannot be read says nothing. */
+async function checkAgainstTraining(path: string, argument: string, options: ListOptions, lister: Lister) {
+  const { args, naming, classes: given, report } = options;
+  if (given || !report.classes || report.classes.includes('.') || args.has(LABELS_UNUSED)) return;
+  const { roots } = lister.files;
+  // A relative name is tried first, since an error then shows the user's own spelling.
+  const named = trainingPathsOf(path);
+  for (const training of named.length > 0 ? named : trainingPathsOf(roots.resolve(path))) {
+    const classes = await classesOf(training, args, naming, lister).catch((error: unknown) =>
+      error instanceof ArgumentError ? [] : asDataError(error),
+    );
+    const fault = classes instanceof DataError ? undefined : renumbering(report.classes, classes, quoteName(training));
+    if (fault === undefined) continue;
+    const remedy = `Set "classes_from" to ${quoteName(training)} for those labels, or to ${quoteName(path)} for its own`;
+    throw argumentError(argument, `names ${quoteName(path)}, which ${fault}. ${remedy}`);
+  }
+}
+
 function listNames({ args, naming, folder }: ListOptions, { files }: Lister): Promise<NameTable> {
   const [names, labels] = [args.texts(naming.names), args.numbers('labels')];
   const hash = uploadNamedBy(names);
@@ -143,10 +162,10 @@ export async function listFiles(args: ReaderArguments, naming: Naming, lister: L
     return { table: await (list === undefined ? listNames(options, lister) : readList(list, options, lister)) };
   };
   const { table, isWalked = false } = await blaming(argument, find());
-  if (table.count === 0) {
-    table.close();
-    throw argumentError(argument, 'names no file');
-  }
+  await prepared(table, async () => {
+    if (table.count === 0) throw argumentError(argument, 'names no file');
+    await checkAgainstTraining(list ?? folder, argument, options, lister);
+  });
   addReport(lister.report, report);
   return { table, folder, argument, origin: `${folder}\0${given ?? ''}`, isWalked };
 }

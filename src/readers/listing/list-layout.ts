@@ -1,5 +1,5 @@
 // Tells from the first lines of a list what kind it is, and where its entries begin.
-import { LineFault } from './labels.js';
+import { isNumber, LineFault } from './labels.js';
 import { parseNumbered, parseWorded } from './list-lines.js';
 import { cellOf, type ColumnRules, Columns, isFileName, isHeader, recordOf, rowsOf } from './list-table.js';
 import { hasExtension } from './patterns.js';
@@ -68,7 +68,9 @@ class Head {
     const titles = headed || this.isHeaderLine(last) ? preamble.slice(0, -1) : preamble;
     const delimiter = headed?.delimiter ?? (await this.delimiterWithoutHeader(sample));
     if (delimiter === undefined) {
-      return { kind: 'lines', parse: (await this.hasWords(sample)) ? parseWorded : parseNumbered, skipped, titles };
+      const hasWords = await this.hasWords(sample);
+      if (hasWords && titles.length === preamble.length) this.checkWordsAreClasses(sample[0] ?? '');
+      return { kind: 'lines', parse: hasWords ? parseWorded : parseNumbered, skipped, titles };
     }
     const columns = await Columns.of({ header: headed?.header, rows: rowsOf(sample, delimiter) }, this.rules);
     return { kind: 'csv', delimiter, columns, skipped, titles };
@@ -139,6 +141,17 @@ class Head {
     const plainName = this.plainNameOf(sample[0] ?? '');
     if (name === undefined || name === plainName || (await this.isPlainList(sample))) return false;
     return !hasExtension(plainName ?? '') || this.rules.isFile(name);
+  }
+
+  /** Without a header, a name and words after a space are also how captions and transcripts are listed. */
+  private checkWordsAreClasses(line: string): void {
+    const { args, naming } = this.rules;
+    const isClear = /[\t,;]/.test(line) || isNumber(line.trim().split(' ').at(-1) ?? '');
+    if (isClear || !naming.labelled || args.has('classes') || args.has('classes_from')) return;
+    throw new LineFault(
+      'or the first entry after it has words in place of a number, which may be a class or a caption. ' +
+        'For classes, begin the list with the line "file label", or set "classes"',
+    );
   }
 
   /** The number of cells that most rows have. */

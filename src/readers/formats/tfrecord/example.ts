@@ -232,7 +232,10 @@ export function outputOf(record: Uint8Array, feature: Feature, list: ValueList |
   if (list.dtype && list.dtype !== dtype) {
     throw new RecordFault(`whose feature ${quote(name)} is ${list.dtype}, but ${dtype} was asked for`);
   }
-  if (dtype === 'string') return tensorOfBytes(list.first ?? record.subarray(0, 0));
+  if (dtype === 'string') {
+    if (list.count <= 1) return tensorOfBytes(list.first ?? record.subarray(0, 0));
+    throw new RecordFault(`whose feature ${quote(name)} has ${list.count} strings, but an output holds one`);
+  }
   const shape = shapeFor(feature.shape, list.count);
   if (!shape) {
     const misfit = `has ${list.count} values, which do not fit the shape ${quote(feature.shape)}`;

@@ -170,7 +170,7 @@ export const tfrecordReader: ShardReader = {
       'object',
       'A list of `{"name", "dtype", "shape", "default"}`. `dtype` is "string", "int64" or "float32". One extent of ' +
         '`shape` may be -1, and no shape means as many values as there are. A string gives its bytes as uint8 ' +
-        '[length]; of several strings, the first is given. `default` stands in for a missing feature: a list, or ' +
+        '[length]; a record with several strings there is a bad sample. `default` stands in for a missing feature: a list, or ' +
         'one value that fills the shape. Without it, the sample fails. As in DALI, an object may map the names to ' +
         'the other fields instead; a tool that sorts keys then changes the order of the outputs.',
       { list: true, required: true },
