@@ -32,7 +32,7 @@ function isSameOrigin(origin: string, hostHeader: string): boolean {
 
 /** The routes that take a POST, and yet change nothing that is stored. */
 const RUNNING = [
-  /^\/v1\/pipelines\/:name\/(run|inputs\/:input|preview|build|index)$/,
+  /^\/v1\/pipelines\/:name\/(run|inputs\/:input|preview|build|index|stamps)$/,
   /^\/v2\/models\/.*\/infer$/,
   /^\/v2\/repository\/(index|models\/:name\/load)$/,
   /^\/v2\/(system|cuda)sharedmemory\//,

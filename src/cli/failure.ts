@@ -76,3 +76,9 @@ export function exitCodeOfCounts(done: number, failed: number): number {
 
 /** Whether the next item would fail in the same way. */
 export const endsCommand = ({ code }: Fault) => ['unreachable', 'bad_response', 'unauthorized', 'usage'].includes(code);
+
+/** For a record in a run's output. */
+export function newerFormat(file: string, found: number, known: number): Failure {
+  const cause = `It has format ${found}, and this version reads format ${known}.`;
+  return new Failure('other_results', `${cause} Upgrade the command, or name another output.`, { file });
+}

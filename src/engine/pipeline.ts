@@ -4,6 +4,7 @@ import { Holds } from '../base/holds.js';
 import { withResolvers } from '../base/promises.js';
 import { Problem } from '../errors/problem.js';
 import { quote } from '../errors/wording.js';
+import type { Page, Stamps } from '../readers/datasets/dataset.js';
 import type { ReadRequest } from '../readers/program.js';
 import type { DatasetReport, Readers, ReaderThreads } from '../readers/threads/reader-threads.js';
 import { newCallCells } from '../stats/calls.js';
@@ -118,11 +119,19 @@ export class Pipeline implements VersionSource<PipelineVersion> {
   }
 
   /** Resolves once the readers' files have all been counted. */
-  async index(stream: ReadRequest): Promise<DatasetReport> {
+  index(stream: ReadRequest): Promise<DatasetReport> {
+    return this.askReaders((handle, readers) => this.readerThreads.index(handle, readers, stream));
+  }
+
+  stamps(stream: ReadRequest, page: Page): Promise<Stamps> {
+    return this.askReaders((handle, readers) => this.readerThreads.stamps(handle, readers, stream, page));
+  }
+
+  private async askReaders<T>(ask: (handle: number, readers: Readers) => Promise<T>): Promise<T> {
     const version = this.acquire();
     this.countings++;
     try {
-      if (version.readers) return await this.readerThreads.index(version.handle, version.readers, stream);
+      if (version.readers) return await ask(version.handle, version.readers);
       throw new Problem('invalid_parameter', 'Only a pipeline with readers has files to index.');
     } finally {
       this.countings--;

@@ -34,16 +34,20 @@ const STAGE = new RegExp(
   `^([1-9]\\d{0,4}):(\\d{1,12}):([1-9]\\d{0,9}):(${LAST_BATCH.join('|')}):(\\d{1,16}(?:/\\d{1,16})*)$`,
 );
 
-export const streamQuery = epochQuery.extend({
-  checkpoint: readerQuery.shape.checkpoint,
-  epochs: whole(0, Number.MAX_SAFE_INTEGER, 'With readers: 1 by default, and 0 for no end'),
-  first_batch: whole(0, 2 ** 40, 'With readers: the batches of the first epoch to pass over'),
+/** What other ranks left of that epoch. */
+export const restQuery = epochQuery.extend({
   earlier_ranks: z
     .string()
     .optional()
     .describe(
       'With readers: divide what these left of the first epoch. Each is NUM_SHARDS:BATCHES:BATCH_SIZE:LAST_BATCH:SEEDS',
     ),
+});
+
+export const streamQuery = restQuery.extend({
+  checkpoint: readerQuery.shape.checkpoint,
+  epochs: whole(0, Number.MAX_SAFE_INTEGER, 'With readers: 1 by default, and 0 for no end'),
+  first_batch: whole(0, 2 ** 40, 'With readers: the batches of the first epoch to pass over'),
   counts: whole(
     0,
     2 ** 32,

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { thenRest } from '../base/promises.js';
 import type { Change, Described } from '../engine/registry.js';
 import { readSpecBytes } from '../http/body.js';
-import { epochQuery, readRequestOf } from '../http/reader-query.js';
+import { epochQuery, readRequestOf, restQuery } from '../http/reader-query.js';
 import { pathToLog, refuseUnknown } from '../http/requests.js';
 import { DALI_BULK, DALI_TYPE } from '../importers/formats.js';
 import { importQuery as querystring, specIn } from '../importers/index.js';
@@ -12,6 +12,8 @@ import { revisionQuery } from './revisions.js';
 import { nameParams as params, type Routes } from './services.js';
 import { statsView, statsViewSchema } from './stats-view.js';
 import { datasetSchema, pipelineListSchema, pipelineView, pipelineViewSchema as view } from './views.js';
+
+const MAX_STAMPS = 1000;
 
 const headers = z.looseObject({
   'if-match': z.string().optional().describe('Only if the stored spec has one of these ETags, or with * if it exists'),
@@ -188,7 +190,7 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
       summary: "Count the readers' files and the samples of an epoch",
       description: 'It answers when all are counted. The stats show the progress.',
       params,
-      querystring: epochQuery.extend(revisionQuery.shape),
+      querystring: restQuery.extend(revisionQuery.shape),
       response: {
         200: datasetSchema
           .required({ samples: true })
@@ -197,6 +199,30 @@ export const pipelineRoutes: Routes = async (app, { addon, registry, settings })
     },
     handler: async ({ params, query }) =>
       (await registry.get(params.name, query.revision).index(readRequestOf(query))) as Required<DatasetReport>,
+  });
+
+  app.post('/v1/pipelines/:name/stamps', {
+    schema: {
+      operationId: 'stampFiles',
+      summary: "Tell whether the readers' files have been rewritten",
+      description: "A stamp changes with a file's size, modification time or ETag. A short page is the last.",
+      params,
+      querystring: epochQuery.extend({
+        ...revisionQuery.shape,
+        first: z.coerce.number().int().min(0).default(0).describe('The position at which the page starts'),
+        count: z.coerce.number().int().min(1).max(MAX_STAMPS).default(MAX_STAMPS).describe('The size of the page'),
+      }),
+      response: {
+        200: z.object({
+          by_sample: z
+            .boolean()
+            .describe('True for the samples of a stream with this query, in its order; false for all shard files'),
+          stamps: z.array(z.object({ name: z.string(), stamp: z.string() })),
+        }),
+      },
+    },
+    handler: ({ params, query: { first, count, ...query } }) =>
+      registry.get(params.name, query.revision).stamps(readRequestOf(query), { first, count }),
   });
 
   app.get('/v1/pipelines/:name/stats', {

@@ -48,7 +48,9 @@ const ROUTES = {
     'GET /v1/pipelines/{name}/revisions',
     'GET /v1/pipelines/{name}/stats',
     'GET /v1/pipelines/{name}/stream',
-    ...['run', 'inputs/{input}', 'preview', 'build', 'index'].map((path) => `POST /v1/pipelines/{name}/${path}`),
+    ...['run', 'inputs/{input}', 'preview', 'build', 'index', 'stamps'].map(
+      (path) => `POST /v1/pipelines/{name}/${path}`,
+    ),
     'GET /v2',
     'GET /v2/models/stats',
     'POST /v2/repository/index',

@@ -281,6 +281,24 @@ t.test('workers divide a reader, and go on in the middle of a batch', async (t) 
   for (const number of [2, 6, 8]) rmSync(`out/shard-00000${number}.safetensors`);
   t.match((await run('0/2')).json, { shards: { length: 3 } });
   t.same(contentsOf('out'), whole);
+  utimesSync(`many/${rowsOf('out')[0]?.[0] as string}`, 1, 1);
+  t.match(await run('0/2'), { code: 2, stderr: /shard-000000.json: .* has changed since/ });
+});
+
+t.test('a validation folder that lacks a class gets no labels that differ from training', async (t) => {
+  write(Object.fromEntries(['train/a', 'train/b', 'val/b'].map((folder) => [`set/${folder}/1.png`, png(1, 1, 0)])));
+  const command = 'run spec.json set/val -o out --shard-size 9';
+  t.match(await cli(command), { code: 2, stderr: /lacks the class "a", so "b" would get the label 0, but has 1/ });
+  const labelsOf = (from: string) => ({
+    batch_size: 1,
+    nodes: [{ id: 'x', op: 'readers.file', args: { file_root: 'set/val' } }],
+    outputs: [{ name: 'out', from }],
+  });
+  t.match(await service.request('PUT', 'labels', labelsOf('x:1')), { status: 422, json: { detail: /classes_from/ } });
+  t.equal((await service.request('PUT', 'bytes', labelsOf('x'))).status, 201, 'labels that nothing uses do no harm');
+  mkdirSync('set/val/a');
+  await cli(command);
+  t.equal(rowsOf('out')[0]?.[2], 1);
 });
 
 t.test('on this host, files and batches of any size go through shared memory alone', async (t) => {
@@ -360,4 +378,13 @@ t.test('records of format 1 are still read', async (t) => {
     samples: 1,
   });
   t.match((await cli('run plain.json other/in -o other/files --skip-existing --json')).json, { skipped: 1 });
+  t.same(manifestOf('other/shards'), JSON.parse(readFileSync('other/manifest-when-done.json', 'utf8')));
+
+  const stderr = /has format 2, and this version reads format 1. Upgrade/;
+  for (const file of ['shard-000000.json', 'job.json'].map((name) => `other/shards/_headrace/${name}`)) {
+    writeFileSync(file, readFileSync(file, 'utf8').replace('"format": 1', '"format": 2'));
+    t.match(await cli('run plain.json other/in -o other/shards --shard-size 1'), { code: 2, stderr }, file);
+  }
+  writeFileSync('other/files/.headrace-origins', '[2,"a/x.png.safetensors"]');
+  t.match(await cli('run plain.json other/in -o other/files --skip-existing'), { code: 2, stderr });
 });

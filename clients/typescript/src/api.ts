@@ -26,6 +26,8 @@ export type ReleaseReport = Answer<'releaseMemory'>;
 export type LeakReport = Answer<'getLeaks'>;
 export type Readiness = Answer<'getReadiness'>;
 
+export type Stamps = Answer<'stampFiles'>;
+export type StampsQuery = Omit<Query<'stampFiles'>, 'revision'>;
 export type IndexQuery = Omit<Query<'indexPipeline'>, 'revision'>;
 export type RunQuery = Query<'run'>;
 export type StreamQuery = Omit<Query<'stream'>, 'revision'>;

@@ -134,6 +134,13 @@ export class Client {
     }
   }
 
+  /** A page of the readers' files, each with a stamp that changes when the file is rewritten. */
+  async stamps(name: string, options: api.StampsQuery & CallOptions = {}): Promise<api.Stamps> {
+    checkOptions('stamps', options);
+    const { signal, retry_seconds, ...query } = options;
+    return this.#json('POST', pathOf(name, 'stamps'), { signal, retry_seconds, query });
+  }
+
   async stats(name: string, options?: CallOptions): Promise<api.Stats> {
     return this.#json('GET', pathOf(name, 'stats'), options);
   }

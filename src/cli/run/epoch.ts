@@ -7,6 +7,7 @@ import type { Fault } from '../failure.js';
 import type { Job } from './calls.js';
 import { type Answer, type Result, samplesOf, type Tensors } from './results.js';
 import { SlotStream } from './slot-stream.js';
+import { ReaderStamps } from './stamps.js';
 
 const SLOTS = 3;
 const FIRST_SLOT_BYTES = 2 ** 22;
@@ -97,26 +98,31 @@ function namer(): (key: string) => string {
   };
 }
 
-/** A reader tells nothing of its files. But its later outputs, such as labels, show a list that has been edited. */
-function stamper({ nodes, outputs }: Pipeline): (tensors: Tensors) => string {
+/** Of a result's files, and of the readers' later outputs, such as labels, which show a list that has been edited. */
+async function stamper(job: Job, part: Part): Promise<(result: Result) => string> {
+  const { nodes, outputs } = job.pipeline;
   const readers = nodes.filter(({ op }) => op.includes('readers.'));
+  const stampOfFile = readers.length > 0 ? await new ReaderStamps(job, part).byKey() : undefined;
   const labels = outputs.filter(({ from }) =>
     readers.some(({ id }) => from.startsWith(`${id}:`) && from !== `${id}:0`),
   );
-  return (tensors) => labels.map(({ name }) => hash('sha1', tensors.get(name)?.data ?? '')).join();
+  return ({ key, tensors }) =>
+    [stampOfFile?.(key), ...labels.map(({ name }) => hash('sha1', tensors.get(name)?.data ?? ''))].join();
 }
 
 /** For a pipeline without inputs: an epoch of its readers, or without any, one batch. */
-export async function* runPipeline(job: Job): AsyncGenerator<Answer> {
+export async function* runPipeline(job: Job, isStamped: boolean): AsyncGenerator<Answer> {
   const { client, pipeline, signal, seed, each } = job;
-  const [nameOf, stampOf] = [namer(), stamper(pipeline)];
+  const part = { listing: pipeline.dataset?.listing };
+  // Before the files are read, so that a change meanwhile shows at the next run.
+  const [nameOf, stampOf] = [namer(), isStamped ? await stamper(job, part) : undefined];
   const batches: AsyncIterable<ReadBatch> | ReadBatch[] =
     readersOf(pipeline).length > 0
-      ? readEpoch(job, {})
+      ? readEpoch(job, part)
       : [batchOfFrame(pipeline, await client.run(pipeline.name, {}, { ...each, seed, signal }))];
   for await (const { samples } of batches) {
     const { results, faults } = answerOf(samples);
-    const named = results.map((result) => ({ ...result, name: nameOf(result.key), stamp: stampOf(result.tensors) }));
+    const named = results.map((result) => ({ ...result, name: nameOf(result.key), stamp: stampOf?.(result) }));
     yield { results: named, faults };
   }
 }

@@ -2,7 +2,7 @@ import { createReadStream } from 'node:fs';
 import { appendFile, mkdir } from 'node:fs/promises';
 import { join, relative } from 'node:path';
 import { createInterface } from 'node:readline';
-import { Failure, unreadable } from '../failure.js';
+import { Failure, newerFormat, unreadable } from '../failure.js';
 import { digestOf } from './files.js';
 import { writingTo } from './formats/packer.js';
 
@@ -15,7 +15,7 @@ type Line = [format: number, file: string, recipe?: string, input?: string];
 function parsed(text: string): Line | undefined {
   try {
     const line: unknown = JSON.parse(text);
-    return Array.isArray(line) && line[0] === FORMAT ? (line as Line) : undefined;
+    return Array.isArray(line) && typeof line[0] === 'number' ? (line as Line) : undefined;
   } catch {
     // A run was killed as it wrote this one.
     return undefined;
@@ -38,9 +38,11 @@ export class Origins {
     try {
       for await (const text of createInterface(createReadStream(this.path))) {
         const line = parsed(text);
+        if (line && line[0] > FORMAT) throw newerFormat(this.path, line[0], FORMAT);
         if (line) this.lines.set(line[1], line);
       }
     } catch (error) {
+      if (error instanceof Failure) throw error;
       if (!['ENOENT', 'ENOTDIR'].includes((error as NodeJS.ErrnoException).code ?? ''))
         throw unreadable(this.path, error);
     }

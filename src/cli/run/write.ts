@@ -84,7 +84,9 @@ export async function writeFiles(run: Run, destination: Exclude<Destination, Sha
   const calls = new FileCalls(job, CALLS_IN_FLIGHT);
   const ended = await endOf(run, progress, () =>
     writer.around(async () => {
-      for await (const answer of samples ? calls.run(samples, ({ name }) => wanted.has(name)) : runPipeline(job)) {
+      for await (const answer of samples
+        ? calls.run(samples, ({ name }) => wanted.has(name))
+        : runPipeline(job, destination.kind !== 'file')) {
         for (const fault of answer.faults) faults.add(fault);
         await writer.write(answer.results);
         progress.done += answer.results.length + answer.faults.length;

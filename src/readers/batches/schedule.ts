@@ -63,6 +63,16 @@ export function settleRequest(program: ReaderProgram, request: Omit<ReadRequest,
 /** The epoch after a stream's last. */
 export const endOf = ({ firstEpoch = 0, epochs }: ReadRequest) => firstEpoch + (epochs || Infinity);
 
+/** What one shard reads in one epoch. */
+export function passOf(
+  { shuffles, keepsMembers, sticksToShard, seed }: ReaderProgram,
+  { sharding, order, epoch }: Pick<Start, 'order' | 'epoch'> & { sharding: Omit<Sharding, 'lastBatch'> },
+): Pass {
+  const shards = sharding.numShards;
+  const shard = (sharding.shardId + (sticksToShard ? 0 : epoch)) % shards;
+  return { epoch, shard, shards, seed, dealSeed: dealSeedOf(seed, shards, order), shuffles, keepsMembers };
+}
+
 /** A batch whose samples are chosen, and may still be loading. */
 export interface PlannedBatch {
   pass: Pass;
@@ -109,14 +119,14 @@ export class Schedule {
     if (earlier[0]) schedule.reading = await read(earlier[0]);
     for (const stage of earlier) {
       const { numShards, seeds } = stage;
-      const passOf = (shardId: number) => schedule.passOf(shardId, numShards, seeds[shardId] ?? seeds[0] ?? 0);
-      schedule.reading = await remainderOf(schedule.reading, stage, passOf, order);
+      const passOfShard = (shardId: number) => schedule.passOf(shardId, numShards, seeds[shardId] ?? seeds[0] ?? 0);
+      schedule.reading = await remainderOf(schedule.reading, stage, passOfShard, order);
     }
     if (place) schedule.reader = await schedule.reading.openEpoch(schedule.pass(), place);
     return schedule;
   }
 
-  /** The batches of the whole of the present epoch. */
+  /** The batches of the present epoch, or of what earlier ranks left of it. */
   async length(): Promise<number> {
     const { batching, reading } = this;
     if (batching.lastBatch !== 'partial') return stepsOf(await reading.total(), batching);
@@ -200,10 +210,8 @@ export class Schedule {
   }
 
   private passOf(shardId: number, shards: number, seed: number): Pass {
-    const { shuffles, keepsMembers, sticksToShard } = this.program;
-    const shard = (shardId + (sticksToShard ? 0 : this.epoch)) % shards;
-    const dealSeed = dealSeedOf(seed, shards, this.start.order);
-    return { epoch: this.epoch, shard, shards, seed, dealSeed, shuffles, keepsMembers };
+    const sharding = { shardId, numShards: shards };
+    return passOf({ ...this.program, seed }, { sharding, order: this.start.order, epoch: this.epoch });
   }
 
   private async endEpoch(): Promise<void> {

@@ -94,6 +94,18 @@ export interface Census {
   empty?: PassedOver;
 }
 
+/** A page of a dataset's files, each with text that differs once the file is rewritten. */
+export interface Stamps {
+  /** Whether they are the samples of one pass, in its order. Otherwise they are all files, as they are listed. */
+  by_sample: boolean;
+  stamps: { name: string; stamp: string }[];
+}
+
+export interface Page {
+  first: number;
+  count: number;
+}
+
 /** What a pipeline's readers know of their files. It exists once, however many streams read it. */
 export interface Dataset {
   /** Of the names and labels of its files. */
@@ -104,6 +116,7 @@ export interface Dataset {
   /** Counts the samples of an epoch, as fast as it can if that `isAwaited`. */
   index(isAwaited: boolean, round: object): Promise<Census>;
   read(options: ReadingOptions): Promise<Reading>;
+  stamps(files: Files, page: Page, pass: Pass): Promise<Stamps>;
   close(): Promise<void>;
 }
 

@@ -14,11 +14,13 @@ import {
   type Dataset,
   type EpochReader,
   type GoodSample,
+  type Page,
   probeFiles,
   type Reading,
   type ReadingOptions,
   releaseSamples,
   type Sample,
+  type Stamps,
 } from './dataset.js';
 
 export interface ListedReader {
@@ -63,19 +65,38 @@ export class FileDataset implements Dataset {
     };
   }
 
+  async stamps(files: Files, { first, count }: Page, pass: Pass): Promise<Stamps> {
+    const { table } = this.readers[0].list;
+    const [indexAt, left] = [this.orderOf(pass), shardLength(this.count, pass) - first];
+    const indices = Array.from({ length: Math.min(count, left) }, (_, at) => indexAt(first + at));
+    const stamps = indices.map((index) => ({ name: table.nameAt(index), stamp: '' }));
+    for (const { list, pathOf } of this.parts) {
+      const paths = indices.map((index) => pathOf(index, table.nameAt(index)));
+      const found = await files.stampsOf(paths, list);
+      for (const [at, each] of stamps.entries()) each.stamp += `${found[at]};${list.stamp ?? ''}`;
+    }
+    return { by_sample: true, stamps };
+  }
+
   async close(): Promise<void> {
     for (const { list } of this.readers) list.table.close();
   }
 
-  private openEpoch(files: Files, early: Graph | undefined, pass: Pass, position: number): EpochReader {
+  /** Gives the index of the sample at each position of a pass. */
+  private orderOf(pass: Pass): (position: number) => number {
     const first = shardStart(this.count, pass.shard, pass.shards);
+    const [shared, own] = [sharedOrder(this.count, pass), ownOrder(shardLength(this.count, pass), pass)];
+    return (position) => shared(first + own(position));
+  }
+
+  private openEpoch(files: Files, early: Graph | undefined, pass: Pass, position: number): EpochReader {
     const length = shardLength(this.count, pass);
     if (position > length) throw checkpointDamaged();
-    const [shared, own] = [sharedOrder(this.count, pass), ownOrder(length, pass)];
+    const indexAt = this.orderOf(pass);
     return {
       take: async (most) => {
         const count = Math.min(most, length - position);
-        const indices = Array.from({ length: count }, () => shared(first + own(position++)));
+        const indices = Array.from({ length: count }, () => indexAt(position++));
         return { count, samples: this.load(files, early, pass.epoch, indices), place: [position] };
       },
       skip: async (count) => void (position = Math.min(length, position + count)),

@@ -8,7 +8,15 @@ import { type ListingReport, type PassedOver, passOver } from '../listing/report
 import { mix } from '../order/permutation.js';
 import { type Pass, shardLength } from '../order/sharding.js';
 import type { DataFile, Files } from '../storage/files.js';
-import { type Census, type Dataset, probeFiles, type Reading, type ReadingOptions } from './dataset.js';
+import {
+  type Census,
+  type Dataset,
+  type Page,
+  probeFiles,
+  type Reading,
+  type ReadingOptions,
+  type Stamps,
+} from './dataset.js';
 import { MixSequence, passOfSource } from './mix-sequence.js';
 import { type Counts, evenLength, EvenRoute, lengthOfShares, plainRoute, sharesOf } from './routes.js';
 import { InterleavedSequence, ShardSequence, type Source } from './shard-sequence.js';
@@ -91,6 +99,21 @@ export class ShardDataset implements Dataset {
     }
     const samples = this.args.number('epoch_size') ?? sumOf(tallies.map(({ soFar }) => soFar));
     return { samples, empty: this.emptyFiles(tallies) };
+  }
+
+  async stamps(files: Files, { first, count }: Page): Promise<Stamps> {
+    const stamps: Stamps['stamps'] = [];
+    for (const list of this.lists) {
+      const length = Math.min(count - stamps.length, list.table.count - first);
+      const indices = Array.from({ length }, (_, at) => first + at);
+      const found = await files.stampsOf(
+        indices.map((index) => pathAt(list, index)),
+        list,
+      );
+      stamps.push(...indices.map((index, at) => ({ name: list.table.nameAt(index), stamp: found[at] ?? '' })));
+      first = Math.max(0, first - list.table.count);
+    }
+    return { by_sample: false, stamps };
   }
 
   async read(options: ReadingOptions): Promise<Reading> {

@@ -19,6 +19,8 @@ export interface FileList {
   origin: string;
   /** Whether a walk of folders gave the order, so that nobody chose it. */
   isWalked?: boolean;
+  /** Of a file that says more about the samples than the table's fingerprint holds. */
+  stamp?: string;
   /** Where a sample is several files: for each of them, its path by the sample's index. */
   parts?: ((index: number) => string)[];
 }

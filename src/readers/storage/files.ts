@@ -164,6 +164,13 @@ export class Files {
     return list ? keptThrough(pieces, this.witnesses.confirm(list, names, pieces, readEach)) : pieces;
   }
 
+  /** For each file, text that differs once its size, time or ETag does. It reads none of their bytes. */
+  async stampsOf(names: readonly string[], list: Siblings): Promise<string[]> {
+    const pieces = await this.readWhole(names, NO_BYTES, list, 0);
+    release(pieces);
+    return pieces.map((piece) => (piece instanceof DataError ? piece.code : `${piece.size}@${piece.version}`));
+  }
+
   private async confirmed<T>(name: string, list: Siblings | undefined, attempt: () => Promise<T | DataError>) {
     const results: [T | DataError] = [await attempt()];
     if (list) await this.witnesses.confirm(list, [name], results, async () => [await attempt()]);

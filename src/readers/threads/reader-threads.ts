@@ -7,6 +7,7 @@ import { type PlainProblem, Problem } from '../../errors/problem.js';
 import type { Settings } from '../../settings.js';
 import type { CounterCells } from '../../stats/counters.js';
 import { threadEnded } from '../batches/consumer.js';
+import type { Page, Stamps } from '../datasets/dataset.js';
 import type { ListingReport } from '../listing/report.js';
 import type { ReaderProgram, ReadRequest } from '../program.js';
 
@@ -39,6 +40,8 @@ type Use =
   | { type: 'check' }
   /** The reply is the same, once the samples are counted. Without a stream to ask about, nobody waits for it. */
   | { type: 'index'; stream?: ReadRequest }
+  /** The reply is `Stamps` or a `PlainProblem`. */
+  | { type: 'stamps'; stream: ReadRequest; page: Page }
   /** The reply comes when the port has closed, and the producer has freed all that it held. */
   | { type: 'producer'; port: MessagePort; version: Runnable };
 
@@ -90,6 +93,10 @@ export class ReaderThreads implements OtherThreads {
     return this.ask(pipeline, readers, { type: 'index', stream });
   }
 
+  stamps(pipeline: number, readers: Readers, stream: ReadRequest, page: Page): Promise<Stamps> {
+    return this.replyTo(pipeline, readers, { type: 'stamps', stream, page });
+  }
+
   /** What the last check or index found. */
   reportOf(readers: Readers): DatasetReport | undefined {
     return this.reports.get(readers);
@@ -136,10 +143,15 @@ export class ReaderThreads implements OtherThreads {
   }
 
   private async ask(pipeline: number, readers: Readers, use: Use): Promise<DatasetReport> {
-    const reply = (await this.use(pipeline, readers, use)) as DatasetReport | PlainProblem | undefined;
-    if (!reply || 'code' in reply) throw reply ? Problem.from(reply) : threadEnded();
-    this.reports.set(readers, reply);
-    return reply;
+    const report = await this.replyTo<DatasetReport>(pipeline, readers, use);
+    this.reports.set(readers, report);
+    return report;
+  }
+
+  private async replyTo<T>(pipeline: number, readers: Readers, use: Use): Promise<T> {
+    const reply = (await this.use(pipeline, readers, use)) as object | undefined;
+    if (!reply || 'code' in reply) throw reply ? Problem.from(reply as PlainProblem) : threadEnded();
+    return reply as T;
   }
 
   private use(pipeline: number, readers: Readers, use: Use): Promise<unknown> {

@@ -10,8 +10,8 @@ import type { Settings } from '../../settings.js';
 import { Counters, SharedCounters } from '../../stats/counters.js';
 import { pipelineGone } from '../batches/consumer.js';
 import { Producer } from '../batches/producer.js';
-import { Schedule, settleRequest } from '../batches/schedule.js';
-import type { Census } from '../datasets/dataset.js';
+import { passOf, Schedule, settleRequest } from '../batches/schedule.js';
+import type { Census, Page, Stamps } from '../datasets/dataset.js';
 import { type DatasetHold, type Intent, SharedDataset } from '../datasets/shared-dataset.js';
 import { locateInNode } from '../errors.js';
 import { Lister } from '../listing/lister.js';
@@ -128,15 +128,30 @@ async function indexEarly(member: Member): Promise<DatasetReport> {
   }
 }
 
+/** Holds the files that a stream would read, for a question about it. */
+async function holdFor(member: Member, request: ReadRequest) {
+  const start = settleRequest(member.readers.program, request);
+  const { sharding, epoch: first, listing } = start;
+  const intent = { ...sharding, first, end: first + 1, listing, onlyCounts: true };
+  return { start, hold: await acquire(member, member.files, intent) };
+}
+
+async function stamps(member: Member, request: ReadRequest, page: Page): Promise<Stamps> {
+  const { start, hold } = await holdFor(member, request);
+  try {
+    return await hold.dataset.stamps(member.files, page, passOf(member.readers.program, start));
+  } finally {
+    await hold.release();
+  }
+}
+
 async function index(member: Member, request: ReadRequest): Promise<DatasetReport> {
   const { files, counters, readers } = member;
-  const start = settleRequest(readers.program, request);
-  const { sharding, epoch: first, listing } = start;
-  const hold = await acquire(member, files, { ...sharding, first, end: first + 1, listing, onlyCounts: true });
+  const { start, hold } = await holdFor(member, request);
   try {
     const census = await files.memory.unlessClosed(hold.dataset.index(true, hold.round));
     const means = { files, stream: { counters, gpuOf: undefined }, aheadBytes };
-    const schedule = await Schedule.open(readers.program, start, first + 1, hold, means);
+    const schedule = await Schedule.open(readers.program, start, start.epoch + 1, hold, means);
     return { ...reportOf(hold, census), batches: await schedule.length() };
   } finally {
     await hold.release();
@@ -151,11 +166,17 @@ function producer(member: Member, { version, port }: Command & { type: 'producer
   return new Producer(port, { ...options, acquire: (files, intent) => acquire(member, files, intent) }).closed;
 }
 
+function answer(member: Member, command: Command & { type: 'check' | 'index' | 'stamps' }): Promise<object> {
+  if (command.type === 'check') return check(member);
+  if (command.type === 'stamps') return stamps(member, command.stream, command.page);
+  return command.stream ? index(member, command.stream) : indexEarly(member);
+}
+
 obeyMainThread((command: Command) => {
   if (command.type === 'drop') return drop(command.pipeline);
   const member = memberOf(command);
   if (command.type === 'producer') return producer(member, command);
-  const work =
-    command.type === 'check' ? check(member) : command.stream ? index(member, command.stream) : indexEarly(member);
-  return work.catch((error: unknown) => (member.files.memory.signal.aborted ? pipelineGone() : toProblem(error)).plain);
+  return answer(member, command).catch(
+    (error: unknown) => (member.files.memory.signal.aborted ? pipelineGone() : toProblem(error)).plain,
+  );
 });

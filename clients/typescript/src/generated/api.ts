@@ -112,6 +112,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/v1/pipelines/{name}/stamps": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Tell whether the readers' files have been rewritten
+         * @description A stamp changes with a file's size, modification time or ETag. A short page is the last.
+         */
+        post: operations["stampFiles"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/v1/pipelines/{name}/stats": {
         parameters: {
             query?: never;
@@ -1062,6 +1082,8 @@ export interface operations {
                 listing?: string;
                 /** @description With readers: 1 for a job that began with checkpoints of format 1 */
                 order_version?: number;
+                /** @description With readers: divide what these left of the first epoch. Each is NUM_SHARDS:BATCHES:BATCH_SIZE:LAST_BATCH:SEEDS */
+                earlier_ranks?: string;
                 /** @description Takes this revision in place of the current one, as NAME@REVISION does */
                 revision?: string;
             };
@@ -1096,6 +1118,56 @@ export interface operations {
                         }[];
                         /** @description In the first epoch of a stream with this query */
                         batches: number;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    stampFiles: {
+        parameters: {
+            query?: {
+                /** @description With readers: this stream's part of each epoch; by default the reader's */
+                shard_id?: number;
+                /** @description With readers: the number of parts; by default the reader's */
+                num_shards?: number;
+                /** @description With readers: even gives every shard as many batches, and drop and fill as many full ones */
+                last_batch?: "partial" | "drop" | "fill" | "even";
+                /** @description With readers: the epoch to begin with; 0 by default */
+                first_epoch?: number;
+                /** @description With readers: keep to the list of files that a frame's listing names */
+                listing?: string;
+                /** @description With readers: 1 for a job that began with checkpoints of format 1 */
+                order_version?: number;
+                /** @description Takes this revision in place of the current one, as NAME@REVISION does */
+                revision?: string;
+                /** @description The position at which the page starts */
+                first?: number;
+                /** @description The size of the page */
+                count?: number;
+            };
+            header?: never;
+            path: {
+                /** @description The pipeline's name */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Default Response */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** @description True for the samples of a stream with this query, in its order; false for all shard files */
+                        by_sample: boolean;
+                        stamps: {
+                            name: string;
+                            stamp: string;
+                        }[];
                     };
                 };
             };
@@ -1331,14 +1403,14 @@ export interface operations {
                 listing?: string;
                 /** @description With readers: 1 for a job that began with checkpoints of format 1 */
                 order_version?: number;
+                /** @description With readers: divide what these left of the first epoch. Each is NUM_SHARDS:BATCHES:BATCH_SIZE:LAST_BATCH:SEEDS */
+                earlier_ranks?: string;
                 /** @description With readers: go on after the batch that carried this */
                 checkpoint?: string;
                 /** @description With readers: 1 by default, and 0 for no end */
                 epochs?: number;
                 /** @description With readers: the batches of the first epoch to pass over */
                 first_batch?: number;
-                /** @description With readers: divide what these left of the first epoch. Each is NUM_SHARDS:BATCHES:BATCH_SIZE:LAST_BATCH:SEEDS */
-                earlier_ranks?: string;
                 /** @description With readers: refuse shard files that no longer have the counts that a frame's counts names */
                 counts?: number;
                 /** @description With readers: also give outputs of text as strings and numbers, in values */

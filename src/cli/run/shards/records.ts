@@ -2,7 +2,7 @@
 // Whoever makes a shard makes the same bytes, so workers need no locks.
 import { isDeepStrictEqual } from 'node:util';
 import { isRecord } from '../../../base/records.js';
-import { Failure, type Fault } from '../../failure.js';
+import { Failure, type Fault, newerFormat } from '../../failure.js';
 import { digestOf, glimpseOf, inspect, stampOf } from '../files.js';
 import type { ShardFormat } from '../formats/index.js';
 import { textOfKey } from '../formats/packer.js';
@@ -57,7 +57,7 @@ export interface Receipt {
   /** 0 for a shard without a good sample, which has no file. */
   bytes: number;
   failures: SampleFailure[];
-  /** Of named files: a hash of their sizes and times. */
+  /** A hash of its input files' sizes and times. */
   inputs?: string;
   /** Of named files: a hash of a few of their bytes, by which workers tell that they have the same files. */
   glimpse?: string;
@@ -193,6 +193,11 @@ export class Records {
     return counts.samples;
   }
 
+  refusal(cause: string): Failure {
+    const remedy = 'Name another output, or give --overwrite to remove them and start over.';
+    return new Failure('other_results', `${cause} ${remedy}`, { file: this.store.pathOf('') });
+  }
+
   /** The numbers of the shards that have a receipt, in order. */
   private signed(): number[] {
     const numbers = [...this.receipts].flatMap((name) => /^shard-(\d+)\.json$/.exec(name)?.slice(1).map(Number) ?? []);
@@ -259,11 +264,8 @@ export class Records {
       throw this.refusal(`${name} is damaged.`);
     }
     if (isRecord(document) && document.format === FORMAT) return document;
-    throw this.refusal(`${name} does not have format ${FORMAT}, which is the one that this version reads.`);
-  }
-
-  private refusal(cause: string): Failure {
-    const remedy = 'Name another output, or give --overwrite to remove them and start over.';
-    return new Failure('other_results', `${cause} ${remedy}`, { file: this.store.pathOf('') });
+    if (isRecord(document) && Number(document.format) > FORMAT)
+      throw newerFormat(this.store.pathOf(name), Number(document.format), FORMAT);
+    throw this.refusal(`${name} is damaged.`);
   }
 }

@@ -84,7 +84,7 @@ async function make({ number, descriptor, place, samples, from }: Order): Promis
     cutter = new Cutter(job, part, from);
   }
   // Before they are read, so that a change meanwhile shows at the next run.
-  const [inputs, glimpse] = samples ? [inputsOf(samples), glimpseAt(samples)] : [];
+  const stamps = samples && { inputs: inputsOf(samples), glimpse: glimpseAt(samples) };
   const names = new Map(samples?.flatMap(({ name, paths }) => paths.map((path) => [path, name])));
   const [file, receipt]: [OpenFile, Receipt] = [new OpenFile(descriptor), { samples: 0, bytes: 0, failures: [] }];
   const packer = await packerFor(format, {
@@ -109,7 +109,7 @@ async function make({ number, descriptor, place, samples, from }: Order): Promis
   }
   // Their order would otherwise depend on how the calls were cut.
   if (samples) receipt.failures.sort((a, b) => (a.key < b.key ? -1 : 1));
-  return { ...receipt, bytes: file.length, inputs, glimpse, next: cutter?.next };
+  return { ...receipt, bytes: file.length, ...stamps, next: cutter?.next };
 }
 
 const report = obeyMainThread<Order, News>((order) =>

@@ -7,10 +7,12 @@ import { Failure, faultOf } from '../../failure.js';
 import type { FaultList, Progress } from '../../progress.js';
 import type { Job } from '../calls.js';
 import type { Shards } from '../destination.js';
+import type { Part } from '../epoch.js';
 import { classOf } from '../labels.js';
 import type { Recipe } from '../recipe.js';
 import type { Output } from '../results.js';
 import type { Listing, Sample } from '../samples.js';
+import { ReaderStamps } from '../stamps.js';
 import type { Draft, Store } from '../stores/store.js';
 import { type Description, failureOf, glimpseAt, inputsOf, type Receipt, receiptFileOf, Records } from './records.js';
 import type { News, Order, Reply, Setup } from './thread.js';
@@ -63,6 +65,10 @@ export class ShardWorker {
   samplesOfJob: number | undefined;
   readonly records: Records;
   private readonly listing: Listing | undefined;
+  /** What this worker's readers read. */
+  private readonly part: Part;
+  private readonly stamps: ReaderStamps;
+  private upcoming: { number: number; stamp: Promise<string> } | undefined;
   private readonly failed = new AbortController();
   /** Of the shard that was made last, whether or not that is published yet. */
   private last: Receipt | undefined;
@@ -71,6 +77,9 @@ export class ShardWorker {
     const { job, store, recipe, shards, inputs, classes } = given;
     const isRead = typeof inputs === 'string';
     this.listing = isRead ? undefined : inputs;
+    const { index, count } = shards.worker;
+    this.part = { listing: isRead ? inputs : undefined, ...(count > 1 && { shard_id: index, num_shards: count }) };
+    this.stamps = new ReaderStamps(job, this.part);
     this.records = new Records(store, {
       ...recipe,
       // A reader's receipts count in batches.
@@ -88,7 +97,7 @@ export class ShardWorker {
     await this.records.join(description, overwrite);
     const { index, count } = shards.worker;
     this.kept = await this.records.done(index, count);
-    if (!this.listing) return;
+    if (!this.listing) return this.checkReadFiles();
     for (const [number, receipt] of this.kept) {
       await yieldIfDue();
       this.given.job.signal.throwIfAborted();
@@ -111,6 +120,29 @@ export class ShardWorker {
     const total = listing && Math.ceil(listing.count / size);
     const unlisted = listing?.faults.map(failureOf) ?? [];
     this.samplesOfJob = await records.conclude(total, unlisted, (done) => this.checkOthers(done));
+  }
+
+  private stampOfRead(number: number): Promise<string> {
+    const { size, worker } = this.given.shards;
+    return this.stamps.digest(Math.floor(number / worker.count) * size, size);
+  }
+
+  /** So that a change meanwhile shows at the next run. The next shard's files are stamped while this one is made. */
+  private async stampBeforeReading(number: number): Promise<string> {
+    const stamp = await (this.upcoming?.number === number ? this.upcoming.stamp : this.stampOfRead(number));
+    const next = number + this.given.shards.worker.count;
+    this.upcoming = { number: next, stamp: this.stampOfRead(next) };
+    this.upcoming.stamp.catch(() => undefined);
+    return stamp;
+  }
+
+  private async checkReadFiles(): Promise<void> {
+    for (const [number, { inputs }] of this.kept) {
+      if (inputs === (await this.stampOfRead(number))) continue;
+      const cause = 'The size, time or ETag of one of them has changed since.';
+      if (this.stamps.isBySample) throw this.refusal(number, cause);
+      throw this.records.refusal(`Its shards were not made from the files that are there now. ${cause}`);
+    }
   }
 
   /** Two datasets often have the same names. Each node may have its own copy, so times say nothing here. */
@@ -185,14 +217,9 @@ export class ShardWorker {
   }
 
   private startThread(callsInFlight: number): WorkerThread<Order, News> {
-    const { job, shards, store, outputs, classes, inputs, faults, progress } = this.given;
+    const { job, shards, store, outputs, classes, faults, progress } = this.given;
     const { client, signal, ...work } = job;
-    const { index, count } = shards.worker;
-    const part = {
-      listing: this.listing ? undefined : (inputs as string),
-      ...(count > 1 && { shard_id: index, num_shards: count }),
-    };
-    const { format, size } = shards;
+    const [{ format, size }, { part }] = [shards, this];
     const data: Setup = { work, format, size, outputs, classes, callsInFlight, part, scratch: store.scratch };
     return new WorkerThread({
       entry: 'cli/run/shards/thread.js',
@@ -217,6 +244,7 @@ export class ShardWorker {
       for (let next = tasks.next(); !next.done && !signal.aborted; next = tasks.next()) {
         const { number } = next.value;
         await this.records.withdrawManifest();
+        const inputs = this.listing ? undefined : await this.stampBeforeReading(number);
         const draft = await this.given.store.draft(this.records.fileOf(number));
         const order = { ...next.value, descriptor: draft.file.descriptor, place: draft.place };
         const reply = (await thread.send(order)) as Reply | undefined;
@@ -228,7 +256,9 @@ export class ShardWorker {
           throw new Error('A thread that makes shards has ended.');
         }
         this.last = reply.receipt;
-        publishing = this.publish(number, draft, reply.receipt).catch((error: unknown) => this.failed.abort(error));
+        publishing = this.publish(number, draft, { inputs, ...reply.receipt }).catch((error: unknown) =>
+          this.failed.abort(error),
+        );
       }
     } finally {
       signal.removeEventListener('abort', stop);

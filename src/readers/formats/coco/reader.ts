@@ -115,9 +115,11 @@ export const cocoReader: FileReader = {
   async list(args, lister) {
     const file = args.text('annotations_file') ?? '';
     const folder = args.text('file_root') ?? file.slice(0, file.lastIndexOf('/') + 1);
+    const { size, version } = await blaming('annotations_file', lister.files.open(file));
     const table = await blaming('annotations_file', listCoco(file, args, lister));
     return {
       table,
+      stamp: `${size}@${version}`,
       folder,
       argument: args.has('file_root') ? 'file_root' : 'annotations_file',
       origin: `${folder}\0${file}`,
