@@ -3,8 +3,9 @@
 import sys as _sys
 
 from . import backend, data_node, fn, math, ops, tensors, tfrecord, types
+from ._async_client import AsyncClient
 from ._batch import Batch, SampleError
-from ._client import AsyncClient, Client
+from ._client import Client
 from ._errors import HeadraceError
 from ._graph import NewAxis as _NewAxis
 from ._graph import Node, operator, parameter

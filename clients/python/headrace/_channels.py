@@ -72,6 +72,8 @@ class Known:
     answer: Room = field(default_factory=Room)
     used_at: float = field(default_factory=time.monotonic)
     refused_until: float = 0.0
+    #: The one that `spec` has.
+    revision: str | None = None
     idle: list["Channel"] = field(default_factory=list)
 
 
@@ -178,7 +180,9 @@ class Channels:
         self._sweep()
         with self._lock:
             known = self._known.setdefault(name, Known(name, spec, input_names, self._transports))
-            known.spec, known.input_names, known.used_at = spec or known.spec, input_names, time.monotonic()
+            known.input_names, known.used_at = input_names, time.monotonic()
+            if spec:
+                known.spec, known.revision = spec, view["revision"]
         return known
 
     def run(self, known: Known, frame: Frame, cancel: Cancel | None, deadline: float) -> tuple[Batch, Transport] | None:

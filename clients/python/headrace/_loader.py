@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Literal, NoReturn, TypedDict, TypeVar, get_args
 
-from . import _calls, _counting, _trainers
+from . import _calls, _counting, _lightning, _trainers
 from ._batch import Batch
 from ._connection import End, Failed, Transport
 from ._errors import log
@@ -184,11 +184,10 @@ class Loader:
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         """Any rank's state will do, since ranks keep step. Another number of ranks divides the rest of the epoch."""
         self._follow_rank()
-        place, order_version = place_in(state, self.shard_id, self.num_shards, self._ranks_of)
-        self._stop()
-        self._route.query["order_version"] = order_version
-        self._trainers_epoch = state.get("trainers_epoch")
-        self._move(place)
+        self._restore(state)
+        is_divided_anew = self._place.earlier and not self._place.batches
+        if is_divided_anew and (loop := _lightning.restoring_loop()):
+            _lightning.recount(loop, len(self), self._batches_left)
 
     def close(self) -> None:
         """Ends its stream and frees what was received ahead. A later loop opens another, which lists files again."""
@@ -208,6 +207,13 @@ class Loader:
     def _make_target(self) -> Target:
         return Target()
 
+    def _restore(self, state: Mapping[str, Any]) -> None:
+        place, order_version = place_in(state, self.shard_id, self.num_shards, self._ranks_of)
+        self._stop()
+        self._route.query["order_version"] = order_version
+        self._trainers_epoch = state.get("trainers_epoch")
+        self._move(place)
+
     def _state_at(self, place: Place) -> dict[str, Any]:
         order_version = self._route.query["order_version"]
         ranks = replace(self._ranks_of(self.num_shards), seeds=self._ranks.seeds())
@@ -224,13 +230,13 @@ class Loader:
         self._rank_shards = of_rank[1]
         if not isinstance(pipeline, str):
             route.replicas.spec = named_spec(pipeline, common_spec(spec_of(pipeline), shard))
-            self._view = route.expected = self._stored(route.replicas.spec)
+            self._view = self._stored(route.replicas.spec)
             if self._view["name"] != route.replicas.spec["name"]:
                 route.replicas.spec = renamed_aside(route.replicas.spec)
         self.name: str = self._view["name"]
         self.batch_size: int = self._view["batch_size"]
         self.output_names: list[str] = [output["name"] for output in self._view["outputs"]]
-        route.name = self.name
+        route.name, route.expected = self.name, self._view
         last_batch = self._ranks_of(self.num_shards).last_batch
         route.query.update(shard_id=self.shard_id, num_shards=self.num_shards, last_batch=last_batch)
         self._ranks = Ranks(shard, reading_digest(self._view, in_any_order=True), order_seed(self._view))
@@ -245,7 +251,7 @@ class Loader:
         state = self.state_dict()
         self.close()
         self._take_shard(shard_of_rank())
-        self.load_state_dict(state)
+        self._restore(state)
 
     def _ranks_of(self, num_shards: int) -> Stage:
         """How this loader would divide an epoch among so many shards."""
@@ -263,14 +269,20 @@ class Loader:
         route = self._route
         epoch = self.epoch if self.num_shards > 1 and route.query["last_batch"] == "partial" else 0
         if self._census is None or self._census[0] != epoch:
-            query = {name: value for name, value in route.query.items() if name != "text"}
-            query |= {"first_epoch": self.epoch, "listing": self._place.listing or route.listing}
-            census = route.replicas.persist(
-                lambda client: _counting.count(client, self.name, query), Patience(route.retry_seconds)
-            )
-            self._census = epoch, census
+            self._census = epoch, (census := self._index())
             self._keep_to(census["listing"])
         return self._census[1]
+
+    def _batches_left(self) -> int:
+        """What other ranks left of this epoch."""
+        return int(self._index(earlier_ranks=self._place.query()["earlier_ranks"])["batches"])
+
+    def _index(self, **more: str) -> Mapping[str, Any]:
+        route = self._route
+        query = {name: value for name, value in route.query.items() if name != "text"}
+        query |= {"first_epoch": self.epoch, "listing": self._place.listing or route.listing, **more}
+        patience = Patience(route.retry_seconds)
+        return route.replicas.persist(lambda client: _counting.count(client, self.name, query), patience)
 
     def _samples(self) -> int:
         return int(self._count()["samples"])

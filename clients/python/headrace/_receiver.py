@@ -24,7 +24,7 @@ _FIRST_SLOT_BYTES = 2**20
 _SLOT_GROWTH = 1.25
 _CLOSE_SECONDS = 5
 #: The fields of a spec that decide its batches.
-_DECIDING = ("nodes", "outputs", "batch_size", "seed", "on_error", "compat")
+_DECIDING = ("nodes", "outputs", "batch_size", "seed", "on_error", "compat", "parameters")
 
 ONE_PROCESS = (
     "A loader stays in the process that made it. It needs no DataLoader, but each worker of one may make its own."
@@ -44,8 +44,8 @@ class Route:
     sockets: int = 1
     name: str = ""
     query: dict[str, Any] = field(default_factory=dict)
-    #: The pipeline as it was stored, if the loader stored it.
-    expected: Mapping[str, Any] | None = None
+    #: The pipeline as the loader first found it.
+    expected: Mapping[str, Any] = field(default_factory=dict)
     #: The list of files that a shard has begun with, and keeps to, as the other shards do.
     listing: str | None = None
     slot_bytes: int = _FIRST_SLOT_BYTES
@@ -59,11 +59,12 @@ class Route:
 
     def require_spec(self, client: Client) -> None:
         """Once a stream is open, since it keeps the version that it found."""
-        if self.expected is None:
-            return
         view = client.get(self.name)
         if any(view.get(key) != self.expected.get(key) for key in _DECIDING):
-            detail = f"Another spec has replaced pipeline {self.name!r}. Give each a `name` of its own, or none."
+            detail = (
+                f"Another spec has replaced pipeline {self.name!r}. Give each a `name` of its own, or none. "
+                "To stay on a stored pipeline's revision, give the loader `NAME@REVISION`."
+            )
             raise HeadraceError({"code": "precondition_failed", "detail": detail})
 
 

@@ -6,7 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 from . import _calls
-from ._client import RETRY_SECONDS, Client
+from ._base_client import RETRY_SECONDS
+from ._client import Client
 from ._endpoint import jitter, urls_in
 from ._errors import PASSING_STATUSES, HeadraceError, log, reaching
 

@@ -186,8 +186,10 @@ class Runner:
                 frame = call.frame(known.input_names)
                 if answer := channels.run(known, frame, call.cancel, call.deadline + _GRACE_SECONDS):
                     batch, self.transport = answer
+                else:
+                    batch = self._note(known, self._post(server, call, known.input_names))
+                if self._is_of_spec(batch, server, call, known):
                     return batch
-                return self._note(known, self._post(server, call, known.input_names))
             except HeadraceError as error:
                 # The pipeline may have been replaced or deleted, or the server be a new one.
                 if error.code in ("unreachable", "pipeline_not_found"):
@@ -203,10 +205,23 @@ class Runner:
                 if is_cancelled or is_late or (isinstance(error, TimeoutError) and len(self._channels) > 1):
                     with reaching(server.url):
                         raise
-        view = perform(_calls.stored(call.spec or call.name), call.sender(server))
-        call.name = view["name"]
-        body = self._post(server, call, [each["name"] for each in view["inputs"]])
-        return self._note(channels.learn(view, call.spec), body)
+        while True:
+            view = perform(_calls.stored(call.spec or call.name), call.sender(server))
+            call.name = view["name"]
+            body = self._post(server, call, [each["name"] for each in view["inputs"]])
+            batch = self._note(known := channels.learn(view, call.spec), body)
+            if self._is_of_spec(batch, server, call, known):
+                return batch
+
+    def _is_of_spec(self, batch: Batch, server: Server, call: Call, known: Known) -> bool:
+        """False if another spec has taken the name. The call then runs again, under a name of its own."""
+        if call.spec is None or batch.revision == known.revision:
+            return True
+        view = perform(_calls.stored(call.spec), call.sender(server))
+        if view["name"] != call.name:
+            return False
+        known.revision = view["revision"]
+        return True
 
     def _post(self, server: Server, call: Call, input_names: Sequence[str]) -> bytes:
         return call.sender(server)(_calls.run_request(call.name, call.frame(input_names).joined())).content

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from . import _client, _loader
+from . import _async_client, _client, _loader
+from ._base_client import BaseClient, Options, Urls
 from ._dlpack import CudaArray
 from ._driver import Gpu, gpu_numbered
 from ._target import Target
@@ -33,8 +34,8 @@ class _CudaArrays(Target):
         return kept
 
 
-class _OnDevice(_client.BaseClient):
-    def __init__(self, url: _client.Urls = None, *, device: int = 0, **options: Unpack[_client.Options]) -> None:
+class _OnDevice(BaseClient):
+    def __init__(self, url: Urls = None, *, device: int = 0, **options: Unpack[Options]) -> None:
         self.device = device
         super().__init__(url, **options)
         self._arguments["device"] = device
@@ -47,7 +48,7 @@ class Client(_OnDevice, _client.Client):
     """`headrace.Client`, giving a `CudaArray` for each tensor. Freeing one waits for the GPU's work so far."""
 
 
-class AsyncClient(_OnDevice, _client.AsyncClient):
+class AsyncClient(_OnDevice, _async_client.AsyncClient):
     """`Client` for asyncio."""
 
 

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from . import _client, _loader
+from . import _async_client, _client, _loader
+from ._base_client import BaseClient, Options, Urls
 from ._batch import Batch
 from ._dlpack import CudaArray
 from ._driver import CudaError, gpu_numbered
@@ -114,8 +115,8 @@ def _target_on(device: torch.device) -> Target:
     return _CudaTensors(device) if device.type == "cuda" else _Tensors(device)
 
 
-class _OnDevice(_client.BaseClient):
-    def __init__(self, url: _client.Urls = None, *, device: Device = None, **options: Unpack[_client.Options]) -> None:
+class _OnDevice(BaseClient):
+    def __init__(self, url: Urls = None, *, device: Device = None, **options: Unpack[Options]) -> None:
         self.device = _device_of(device)
         super().__init__(url, **options)
         self._arguments["device"] = self.device
@@ -128,7 +129,7 @@ class Client(_OnDevice, _client.Client):
     """`headrace.Client`, giving tensors on `device`: by default the current GPU, or without one the CPU."""
 
 
-class AsyncClient(_OnDevice, _client.AsyncClient):
+class AsyncClient(_OnDevice, _async_client.AsyncClient):
     """`Client` for asyncio."""
 
 

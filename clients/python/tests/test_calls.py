@@ -342,3 +342,14 @@ def test_calls_leave_nothing_behind(transport):
         (before, threads), (after, later_threads) = traced_after(100), traced_after(1000)
         tracemalloc.stop()
     assert after - before < 16 * 1000 and later_threads <= threads
+
+
+@each_transport
+def test_a_map_keeps_to_its_pipeline_when_another_spec_takes_the_name(server, transport):
+    name, values = f"taken-{transport}", []
+    with Client(transport=transport) as client:
+        for batch in client.map(times(2, name=name), (filled(number, 1) for number in range(6)), in_flight=1):
+            values.append(value_of(batch))
+            if len(values) == 3:
+                server.client.put(times(5, name=name))
+        assert values == [0, 2, 4, 6, 8, 10] and value_of(client.run(name, filled(1, 1))) == 5

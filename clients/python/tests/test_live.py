@@ -2,6 +2,7 @@ import asyncio
 import io
 import threading
 import time
+from contextlib import closing
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
@@ -10,6 +11,7 @@ from conftest import Server, until
 
 import headrace
 from headrace import fn
+from headrace._live import LiveStream
 
 RATE = 8000
 SOUND = (np.arange(40 * RATE) % 3000).astype("<i2")
@@ -105,3 +107,17 @@ def test_a_loop_that_leaves_ends_its_stream(client):
         break
     until(lambda: not any(thread.name == "headrace-live" for thread in threading.enumerate()))
     until(lambda: not any(owner["purpose"].startswith("live") for owner in client.memory()["owners"]))
+
+
+def test_a_reconnect_keeps_to_its_pipeline_when_another_spec_takes_the_name(client, radio, monkeypatch):
+    batches = LiveStream.batches
+
+    def cut_once(stream, *args):
+        monkeypatch.undo()
+        client.put({**microphone(name="taken").spec, "outputs": microphone().spec["outputs"][:1]})
+        with closing(batches(stream, *args)) as first:
+            next(first)
+        raise headrace.HeadraceError({"code": "unreachable", "detail": "Cut."})
+
+    monkeypatch.setattr(LiveStream, "batches", cut_once)
+    assert_whole(list(client.live(microphone(name="taken"), f"{radio}/a", late="wait")))

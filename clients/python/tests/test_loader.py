@@ -302,9 +302,11 @@ def test_a_loader_never_reads_another_spec_of_its_name(server):
     assert take(validation, 1)[0]["x"].shape == (4, 3)
     assert take(train, 1)[0]["x"].shape == (4, 2)
     late = Loader(numbers(name="twice", width=2))
+    by_name = Loader("twice")
     server.client.put(numbers(name="twice", width=3))
-    with pytest.raises(HeadraceError, match="replaced pipeline 'twice'"):
-        take(late, 1)
+    for loader in (late, by_name):
+        with pytest.raises(HeadraceError, match="replaced pipeline 'twice'"):
+            take(loader, 1)
 
 
 def test_new_files_count_once_it_is_closed(data):

@@ -254,6 +254,10 @@ def test_a_checkpoint_of_version_1_opens():
     saved = (Path(__file__).parent / "pipeline-checkpoint-version-1.json").read_bytes()
     added = labels(5) + fn.external_source(lambda info: np.int32(100 * info.idx_in_epoch), batch=False)
     assert flat(Pipeline(added, batch_size=2, checkpoint=saved).run()[0]) == [601, 702]
+    newer = json.loads(saved)
+    newer["python"]["version"] += 1
+    with pytest.raises(ValueError, match="newer client"):
+        Pipeline(added, batch_size=2, checkpoint=json.dumps(newer).encode()).run()
     with pytest.raises(ValueError, match="DALI's own cannot be read"):
         Pipeline(added, batch_size=2, checkpoint=b"\x0a\xff").run()
 

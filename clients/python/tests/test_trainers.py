@@ -1,6 +1,7 @@
 import itertools
 import multiprocessing
 import os
+from types import SimpleNamespace
 
 import pytest
 from conftest import SAMPLES, numbers, numbers_in
@@ -48,6 +49,66 @@ def test_lightning_resumes_exactly(tmp_path, when, limit):
     assert sorted(whole.validated[-SAMPLES:]) == ALL
     for step in (2, 5, 6, 10) if when else (limit or 5, 2 * (limit or 5)):
         assert fit([], tmp_path / f"step={step}.ckpt").seen == whole.seen[step:], step
+
+
+def fit_rank(shard, checkpoint=None, callbacks=(), **options):
+    """One rank of a job, by itself. It gives the samples of each epoch, and the steps after which it validated."""
+
+    class Noting(Model):
+        def training_step(self, batch, index):
+            epochs.setdefault(batch.epoch, []).extend(numbers_in([batch]))
+            return super().training_step(batch, index)
+
+        def on_validation_start(self):
+            validations.append(len(self.seen))
+
+    epochs, validations = {}, []
+    loader = Loader(numbers(batch_size=3), shard_id=shard[0], num_shards=shard[1], device="cpu")
+    options |= {"logger": False, "enable_progress_bar": False, "enable_model_summary": False, "num_sanity_val_steps": 0}
+    options |= {"callbacks": list(callbacks), "enable_checkpointing": bool(callbacks), "limit_val_batches": 1}
+    trainer = lightning.Trainer(max_epochs=2, accelerator="cpu", **options)
+    trainer.fit(model := Noting(), loader, Loader(numbers(), device="cpu"), ckpt_path=checkpoint)
+    return SimpleNamespace(epochs=epochs, validations=validations, steps=model.seen, length=len(loader))
+
+
+def every_step(folder):
+    return [lightning.callbacks.ModelCheckpoint(folder, "{step}", save_top_k=-1, every_n_train_steps=1)]
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize("step", [2, 7, 9])
+def test_lightning_finishes_and_validates_an_epoch_on_other_ranks(tmp_path, ranks, step):
+    before = [fit_rank((rank, 2), callbacks=every_step(tmp_path / str(rank))) for rank in range(2)]
+    after = [fit_rank((rank, ranks), tmp_path / f"0/step={step}.ckpt") for rank in range(ranks)]
+    taken = [number for rank in before for batch in rank.steps[:step] for number in batch]
+    assert sorted(taken + [number for rank in after for number in rank.epochs.get(0, [])]) == ALL
+    assert sorted(number for rank in after for number in rank.epochs[1]) == ALL
+    for rank in after:
+        ends = [len(rank.steps) - rank.length, len(rank.steps)]
+        assert rank.validations == (ends if step < before[0].length else ends[1:])
+
+
+@pytest.mark.parametrize("ranks", [1, 4])
+@pytest.mark.parametrize("at_epoch_end", [False, True])
+def test_lightning_begins_the_next_epoch_on_other_ranks(tmp_path, ranks, at_epoch_end):
+    saving = lightning.callbacks.ModelCheckpoint(
+        tmp_path, "{epoch}", save_top_k=-1, save_on_train_epoch_end=at_epoch_end
+    )
+    fit_rank((0, 2), callbacks=[saving])
+    after = [fit_rank((rank, ranks), tmp_path / "epoch=0.ckpt") for rank in range(ranks)]
+    assert sorted(number for rank in after for number in rank.epochs[1]) == ALL
+    assert all(list(rank.epochs) == [1] and rank.validations[-1] == rank.length for rank in after)
+
+
+def test_lightning_resumes_twice_in_one_epoch_and_refuses_what_it_would_miscount(tmp_path):
+    before = [fit_rank((rank, 2), callbacks=every_step(tmp_path / f"a{rank}")) for rank in range(2)]
+    first = tmp_path / "a0/step=2.ckpt"
+    between = [fit_rank((rank, 3), first, every_step(tmp_path / f"b{rank}")) for rank in range(3)]
+    last = fit_rank((0, 1), tmp_path / "b0/step=3.ckpt")
+    steps = [*(rank.steps[:2] for rank in before), *(rank.steps[:1] for rank in between), [last.epochs[0]]]
+    assert sorted(number for each in steps for batch in each for number in batch) == ALL
+    with pytest.raises(ValueError, match="another number of ranks"):
+        fit_rank((0, 1), first, limit_train_batches=0.5)
 
 
 def test_lightning_validates_all_of_dalis_iterator_after_its_sanity_check():

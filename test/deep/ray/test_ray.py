@@ -250,6 +250,31 @@ def test_a_stored_reader_keeps_its_revision(photos):
     assert numbers_in(read_here(source, 2), "key") == EVERY
 
 
+@pytest.mark.parametrize("in_actors", [False, True])
+def test_a_pass_keeps_to_one_revision_of_a_stored_pipeline(in_actors):
+    def times(factor):
+        return headrace.Pipeline(fn.external_source(name="id") * factor, batch_size=4, name="moving").spec
+
+    client, tripling = headrace.Client(), times(3)
+    client.put(times(2))
+    server = {"url": str(client._http.base_url), "token": client._servers.current._found.token}
+
+    class Replacing(Preprocess):
+        """For each batch it builds another, as a worker that joins late would."""
+
+        def __call__(self, batch):
+            yield from Preprocess("moving", keep_inputs=True, **server)(batch)
+            headrace.Client(**server).put(tripling)
+
+    numbers = ray.data.range(16, override_num_blocks=4)
+    if in_actors:
+        mapped = numbers.map_batches(Replacing, fn_constructor_args=["moving"], compute=ActorPoolStrategy(size=1))
+    else:
+        mapped = numbers.map_batches(Replacing("moving"))
+    for factor in (2, 3):
+        assert sorted((row["id"], row["out"]) for row in mapped.take_all()) == [(n, factor * n) for n in range(16)]
+
+
 def test_a_pipeline_of_the_wrong_kind_is_refused(photos):
     with pytest.raises(ValueError, match="has no reader"):
         ReaderDatasource(thumbnails())

@@ -9,14 +9,16 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import ray
 from pyarrow import fs
 from ray.data import DataContext
 from ray.data.block import BlockAccessor
+from ray.experimental import internal_kv
 
 from .. import _calls
+from .._base_client import Parameters, Urls
 from .._batch import Batch, SampleError
 from .._calls import Json, RunOptions
-from .._client import Parameters, Urls
 from .._errors import HeadraceError
 from .._replicas import Patience, Replicas
 from .._sharding import readers_of
@@ -91,13 +93,28 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
+def _this_pass() -> str:
+    """The same in all tasks and actors of one pass over a dataset."""
+    context = DataContext.get_current()
+    return str((context.dataset_logger_id, getattr(context, "_execution_idx", None)))
+
+
+def _first_of_pass(subject: str, own: str) -> str:
+    """The value of whichever worker asks first. Actors are built apart, so only the cluster's store can tell."""
+    if not ray.is_initialized() or DataContext.get_current().dataset_logger_id is None:
+        return own
+    key = f"{ray.get_runtime_context().get_job_id()} {_this_pass()} {subject}"
+    internal_kv._internal_kv_put(key, own, overwrite=False, namespace="headrace")
+    return str(internal_kv._internal_kv_get(key, namespace="headrace").decode())
+
+
 class Preprocess:
     """For `Dataset.map_batches`: adds a pipeline's outputs to each row.
 
     Give an instance to run it in tasks, or the class with `fn_constructor_args` to run it in actors.
 
     Args:
-        pipeline: A `Pipeline`, a spec, or the name of a stored pipeline.
+        pipeline: A `Pipeline`, a spec, or the name of a stored pipeline, of which each pass keeps to one revision.
         inputs: The column for the one input, or a column for each by its name. By default the columns that have the
             inputs' names, or for one input `bytes`. A column holds files' bytes, their paths or URLs, or arrays.
         keep_inputs: Whether those columns stay. One of paths always does.
@@ -129,7 +146,8 @@ class Preprocess:
         self._pipeline, self._inputs, self._keeps_inputs = pipeline, inputs, keep_inputs
         self._seed, self._parameters, self._on_skip = seed, RunOptions(None, parameters).parameters, on_skip
         self._filesystem, self._url, self._token = filesystem, url, token
-        self._view: Json | None = None
+        #: The pipeline as this pass over the dataset runs it.
+        self._views: dict[str, Json] = {}
 
     def __call__(self, batch: Any) -> Iterator[pa.Table]:
         """Takes any of Ray's batch formats and any number of rows, and gives a table for each request."""
@@ -140,7 +158,8 @@ class Preprocess:
             values = BlockAccessor.for_block(table).to_numpy()
         if not (count := len(next(iter(values.values()), ()))):
             return
-        view = self._view = self._view or self._stored()
+        view = self._views.get(_this_pass()) or self._pinned()
+        self._views = {_this_pass(): view}
         sources = self._sources(view, list(values))
         spent = {name for name in sources.values() if not (self._keeps_inputs or any(map(_is_path, values[name])))}
         passed = [name for name in values if name not in spent]
@@ -162,10 +181,26 @@ class Preprocess:
                     columns = {name: others[name] for name in passed} if others is not None else {}
                     yield pa.table(columns | columns_of(outputs, view))
 
-    def _stored(self) -> Json:
+    def _pinned(self) -> Json:
+        view = self._stored(self._pipeline)
+        if not isinstance(self._pipeline, str) or "@" in self._pipeline:
+            return view
+        revision = _first_of_pass(f"{self._url} {self._pipeline}", view["revision"])
+        try:
+            return self._stored(f"{self._pipeline}@{revision}")
+        except HeadraceError as error:
+            if error.code != "revision_not_found":
+                raise
+            detail = (
+                f"The job began with revision {revision} of {self._pipeline!r}, which this node's server lacks. "
+                "Store the same spec, with the same `seed`, on every node, or pass the spec in place of its name."
+            )
+            raise HeadraceError({**error.problem, "detail": detail}) from None
+
+    def _stored(self, pipeline: PipelineLike) -> Json:
         """Ray does not try a task again that has raised, so this does not give up at the first failure."""
         replicas, patience = Replicas(client_for(self._url, self._token), 0), Patience(_FIRST_CONTACT_SECONDS)
-        return replicas.persist(lambda client: client._perform(_calls.stored(self._pipeline)), patience)
+        return replicas.persist(lambda client: client._perform(_calls.stored(pipeline)), patience)
 
     def _sources(self, view: Json, columns: Sequence[str]) -> Mapping[str, str]:
         """The column of each input."""
@@ -211,16 +246,15 @@ class Preprocess:
                 row.samples[input] = file
 
     def _options_for(self, rows: Sequence[_Row]) -> RunOptions:
-        context = DataContext.get_current()
-        this_pass = context.dataset_logger_id, getattr(context, "_execution_idx", None)
-        options = RunOptions(_hash([str(this_pass if self._seed is None else self._seed).encode()]), self._parameters)
+        seed = _this_pass() if self._seed is None else str(self._seed)
+        options = RunOptions(_hash([seed.encode()]), self._parameters)
         options.sample_ids = [row.id for row in rows]
         return options
 
     def _run(self, rows: Sequence[_Row], view: Json) -> Batch:
         """Marks the rows that fail."""
         runner = client_for(self._url, self._token)._runner
-        pipeline = self._pipeline if isinstance(self._pipeline, str) else {**self._pipeline, "name": view["name"]}
+        pipeline = view["name"] if isinstance(self._pipeline, str) else {**self._pipeline, "name": view["name"]}
         inputs = {input: [row.samples[input] for row in rows] for input in rows[0].samples}
         call = runner.prepare(pipeline, inputs, self._options_for(rows))
         call.checks_spec, call.outlasts_outage = False, True

@@ -11,8 +11,8 @@ from ray.data import Datasource, ReadTask
 from ray.data.block import BlockMetadata
 
 from .. import _calls
+from .._base_client import Urls
 from .._calls import Json
-from .._client import Urls
 from .._errors import HeadraceError
 from .._loader import Loader
 from .._sharding import readers_of, shard_in

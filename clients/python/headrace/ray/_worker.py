@@ -10,8 +10,9 @@ import numpy as np
 import pyarrow as pa
 from ray.data.extensions import ArrowTensorArray, ArrowVariableShapedTensorArray
 
+from .._base_client import Urls
 from .._batch import Batch, SampleError
-from .._client import Client, Urls
+from .._client import Client
 from .._errors import log
 
 #: Gets a row that was left out, and the reason.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from transformers import BaseImageProcessor, BaseVideoProcessor, ProcessorMixin, SequenceFeatureExtractor
 
-from .._client import Options, Urls
+from .._base_client import Options, Urls
 from .._errors import HeadraceError, log
 from ..torch import Device
 from ._base import StandIn, standing_in

@@ -13,8 +13,8 @@ from typing import Any
 
 from transformers.image_utils import SizeDict
 
+from .._base_client import Options, Urls
 from .._batch import Batch
-from .._client import Options, Urls
 from .._collate import Forms
 from .._errors import HeadraceError, log
 from .._spec import plain
