@@ -83,8 +83,8 @@ def by_prompt(batch: Mapping[str, Any], counts: Sequence[int], pads: bool) -> di
         return [list(islice(rest, count)) for count in counts]
 
     def joined(images: Any) -> Any:
-        prompts = grouped(image[:count] for image, count in zip(images, tiles, strict=True))
-        prompts = [torch.cat(each) if each else images[0][:0] for each in prompts]
+        groups = grouped(image[:count] for image, count in zip(images, tiles, strict=True))
+        prompts = [torch.cat(each) if each else images[0][:0] for each in groups]
         return torch.nn.utils.rnn.pad_sequence(prompts, batch_first=True) if pads else prompts
 
     tiles = (batch["rows"] * batch["cols"] + 1).tolist()
