@@ -1719,7 +1719,7 @@ class readers:
         """Reads TFRecord files of `tf.train.Example`, plain or compressed with GZIP or ZLIB, with no index file. Each of `features` gives one output, in their order. Both checksums of a record are checked: bad data fails that sample, and a bad length ends the file.
 
         path: The files. Globs and braces are expanded.
-        features: A list of `{"name", "dtype", "shape", "default"}`. `dtype` is "string", "int64" or "float32". One extent of `shape` may be -1, and no shape means as many values as there are. A string gives its bytes as uint8 [length]; of several strings, the first is given. `default` stands in for a missing feature: a list, or one value that fills the shape. Without it, the sample fails. As in DALI, an object may map the names to the other fields instead; a tool that sorts keys then changes the order of the outputs.
+        features: A list of `{"name", "dtype", "shape", "default"}`. `dtype` is "string", "int64" or "float32". One extent of `shape` may be -1, and no shape means as many values as there are. A string gives its bytes as uint8 [length]; a record with several strings there is a bad sample. `default` stands in for a missing feature: a list, or one value that fills the shape. Without it, the sample fails. As in DALI, an object may map the names to the other fields instead; a tool that sorts keys then changes the order of the outputs.
         random_shuffle: Shuffles the samples anew in each epoch. Default: false.
         shuffle_after_epoch: Shuffles as `random_shuffle` does, and redistributes samples among the shards in each epoch, even with `stick_to_shard`. Default: false.
         seed: The seed for shuffling. If it is unset or negative, the pipeline's seed is used.
