@@ -19,7 +19,6 @@ from typing import Any as _Any, Literal as _Literal, TypeAlias as _TypeAlias, ca
 from numpy.typing import ArrayLike as _ArrayLike
 
 from ._graph import Input as _Input, Node as _Node, call as _call, formerly as _formerly, takes_lists as _takes_lists
-from ._orientation import upright as _upright
 from ._python import dl_tensor_python_function as dl_tensor_python_function, external_source as external_source, python_function as python_function
 
 _Text: _TypeAlias = "str | _PathLike[str]"`;
@@ -133,10 +132,8 @@ export function pythonBuilder(all: readonly OperatorSchema[]): Record<'fn' | 'ma
   const classOf = (prefix: string, name: string): string[] => [
     `class ${name}:`,
     ...indented([
-      // DALI has two sets of decoders, which differ here only in whether they turn a photo upright.
-      ...(name === 'experimental'
-        ? ['decoders = _upright(decoders)', 'peek_image_shape = staticmethod(_upright(peek_image_shape))']
-        : []),
+      // DALI has two sets of decoders, and one serves for both here.
+      ...(name === 'experimental' ? ['decoders = decoders'] : []),
       ...definitionsIn(prefix + name).flatMap((lines) => ['@staticmethod', ...lines]),
       ...familiesIn(`${prefix}${name}.`).flatMap((inner) => classOf(`${prefix}${name}.`, inner)),
     ]),

@@ -12,7 +12,6 @@ from typing import Any as _Any, Literal as _Literal, TypeAlias as _TypeAlias, ca
 from numpy.typing import ArrayLike as _ArrayLike
 
 from ._graph import Input as _Input, Node as _Node, call as _call, formerly as _formerly, takes_lists as _takes_lists
-from ._orientation import upright as _upright
 from ._python import dl_tensor_python_function as dl_tensor_python_function, external_source as external_source, python_function as python_function
 
 _Text: _TypeAlias = "str | _PathLike[str]"
@@ -1234,8 +1233,7 @@ class encoders:
         return _cast("_Node", _call("encoders.png", locals(), 1))
 
 class experimental:
-    decoders = _upright(decoders)
-    peek_image_shape = staticmethod(_upright(peek_image_shape))
+    decoders = decoders
     @staticmethod
     @_takes_lists
     def debayer(_input0: _Input, /, *, blue_position: int | _ArrayLike | _Node, algorithm: _Literal["bilinear_ocv", "edgeaware_ocv", "gray_ocv", "default_npp", "bilinear_npp"] | None = None, seed: object = None, bytes_per_sample_hint: object = None, preserve: object = None, name: str | None = None, device: str | None = None) -> _Node:

@@ -41,32 +41,23 @@ def test_dalis_own_style_gives_the_classify_example(server):
     assert ids == ["images", "decoders_image", "resize", "crop_mirror_normalize"]
 
 
-@pytest.mark.parametrize(
-    ("operators", "device", "options", "is_turned"),
-    [
-        (fn, None, {}, True),
-        (fn, "cpu", {"device_id": None}, False),
-        (fn, "mixed", {}, False),
-        (fn, "mixed", {"compat": "transformers"}, True),
-        (fn.experimental, "mixed", {"device_id": 0}, True),
-    ],
-)
-def test_a_script_for_dali_turns_photos_only_where_dali_does(server, operators, device, options, is_turned):
+@pytest.mark.parametrize(("device", "options"), [(None, {}), ("mixed", {"device_id": 0})])
+def test_photos_are_upright_whatever_the_device(server, device, options):
     @pipeline_def(batch_size=1, **options)
     def decoded():
         files = fn.external_source(name="files")
-        return {"image": operators.decoders.image(files, device=device), "shape": operators.peek_image_shape(files)}
+        return {"image": fn.decoders.image(files, device=device), "shape": fn.peek_image_shape(files)}
 
     exif = b"eXIf" + bytes.fromhex("4d4d002a00000008 0001 0112 0003 00000001 00060000")
     plain = png(4, 2, 90)
     photo = plain[:33] + (len(exif) - 4).to_bytes(4, "big") + exif + zlib.crc32(exif).to_bytes(4, "big") + plain[33:]
     batch = server.client.run(decoded(), photo)
-    assert list(batch["image"].shape[1:]) == batch["shape"][0].tolist() == ([4, 2, 3] if is_turned else [2, 4, 3])
+    assert list(batch["image"].shape[1:]) == batch["shape"][0].tolist() == [4, 2, 3]
 
 
 def test_a_coco_reader_is_told_what_its_decoder_does():
     files = fn.readers.coco(annotations_file="all.json")[0]
-    nodes = headrace.Pipeline(fn.decoders.image(files, device="mixed"), batch_size=1).spec["nodes"]
+    nodes = headrace.Pipeline(fn.decoders.image(files, adjust_orientation=False), batch_size=1).spec["nodes"]
     assert [node["args"]["adjust_orientation"] for node in nodes] == [False, False]
 
 

@@ -20,7 +20,7 @@ from .._graph import ON_GPU, Node, constant, require_in_scope
 from .._hub import model_files
 from .._inputs import Inputs
 from .._lists import within_limit
-from .._orientation import leave_as_stored, tell_readers
+from .._orientation import tell_readers
 from .._program import Definition, Program
 from .._python import declared_each, defining
 from .._rewriting import left_as_it_is, with_conditionals
@@ -69,8 +69,7 @@ class Pipeline:
 
     Args:
         name, device, seed, num_threads, prefetch_queue_depth, on_error, compat: The fields of its spec.
-        device_id: The GPU on which PyTorch's loaders leave the batches. Giving it, even as None, marks a script
-            as written for DALI, whose image decoders ignore the EXIF orientation unless the pipeline has a `compat`.
+        device_id: The GPU on which PyTorch's loaders leave the batches.
         server: For its own methods and DALI's iterators, as for a `Loader`.
         checkpoint: From `checkpoint()`, to go on from there.
         output_dtype, output_ndim, output_layout: What the outputs must be, one for all or a list. They convert nothing.
@@ -85,7 +84,7 @@ class Pipeline:
         batch_size_or_outputs: int | Outputs | None = None,
         /,
         num_threads: int | None = None,
-        device_id: int | None = -1,
+        device_id: int | None = None,
         seed: int | None = None,
         exec_pipelined: object = None,
         prefetch_queue_depth: int | Mapping[str, int] | None = None,
@@ -127,7 +126,6 @@ class Pipeline:
         self.batch_size = self.max_batch_size = _unless_negative(batch_size)
         self.num_threads, self.seed = _unless_negative(num_threads), _unless_negative(seed)
         self.device_id: int | None = _unless_negative(device_id)
-        self.__names_device = device_id != -1
         self.prefetch_queue_depth, self.py_num_workers = depth or 2, py_num_workers
         fields = {"name": name, "batch_size": self.batch_size, "device": device, "seed": self.seed}
         fields |= {"num_threads": self.num_threads, "prefetch_queue_depth": depth}
@@ -371,9 +369,6 @@ class Pipeline:
             if isinstance(option, list | tuple) and len(option) != len(named):
                 raise ValueError(f"{list(option)} must have an item for each of the pipeline's {len(named)} outputs.")
         graph, ids = graph_spec(named, self.__sinks, keeps_devices="device" in self.__fields)
-        is_for_dali = self.__names_device or any(each.device == "mixed" for each in ids)
-        if is_for_dali and self.__fields.get("compat", "dali") == "dali":
-            leave_as_stored(graph["nodes"])
         tell_readers(graph["nodes"])
         is_placed = any(each.device in ON_GPU for each in ids)
         definition = Definition(
