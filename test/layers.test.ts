@@ -11,7 +11,7 @@ const [table = ''] = /^\| Folder .*(\n\|.*)+/m.exec(read('docs/architecture.md')
 const layers = table.split('\n').flatMap((row) => row.split('|')[1]?.match(/(?<=`)(src|native)\/[^`]*/g) ?? []);
 
 /** The others use nothing of Node's, and are bundled into the client or the console. */
-const SERVER_ONLY = /^src\/(?!frames\/|base\/records\.ts|stats\/bottleneck\.ts|spec\/differences\.ts)/;
+const SERVER_ONLY = /^src\/(?!frames\/|base\/records\.ts|stats\/(bottleneck|load)\.ts|spec\/differences\.ts)/;
 
 /** A file's own entry, or else its folder's, or else that of the loose files beside it. */
 function layerOf(file: string): number {

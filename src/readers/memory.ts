@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { Addon, EngineError, Lease } from '../addon/types.js';
 import { unlessAborted } from '../base/promises.js';
 import { Problem } from '../errors/problem.js';
@@ -50,6 +51,8 @@ export class ReaderMemory {
     readonly pipeline: number,
     settings: Pick<Settings, 'hostMemoryLimit' | 'stallSeconds'>,
   ) {
+    // Each read that pauses before another try listens to it.
+    setMaxListeners(0, this.signal);
     this.caller = addon.openCaller();
     this.work = addon.openCaller();
     ({ largestBlock: this.maxBlockBytes, largestPage: this.maxPageBytes } = budgetOf(settings));
