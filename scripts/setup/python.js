@@ -18,3 +18,9 @@ const PROCESSORS = ['pytorch-cpu', 'torchvision', 'transformers=5.17', 'timm', '
 
 /** The libraries that imported processors are compared with. `transformers` reads clips through PyAV. */
 export const transformersFolder = () => condaFolder('transformers', ['python=3.12', ...CLIENT, ...PROCESSORS, 'mypy']);
+
+const PEERS = ['python=3.11', 'numpy', 'pillow', 'safetensors'];
+
+export const daliFolder = () => condaFolder('peer-dali', [...PEERS, 'nvidia-dali-python=1.53', 'httpx', 'pyarrow']);
+
+export const pillowFolder = () => condaFolder('peer-pillow', [...PEERS, 'transformers', 'py-opencv=*=headless*']);

@@ -6,10 +6,7 @@ import type { Result } from '../../bench/benchmark/report.js';
 import type { CaseResult } from '../../bench/cases/measure.js';
 import type { Outcome } from '../../bench/soak/parts.js';
 import { noise } from '../../bench/support/tensors.js';
-import { condaFolder } from '../../scripts/setup/conda.js';
-import { pythonFolder } from '../../scripts/setup/python.js';
-
-const DALI_PACKAGES = ['python=3.11', 'numpy', 'pillow', 'safetensors', 'nvidia-dali-python=1.53'];
+import { daliFolder, pythonFolder } from '../../scripts/setup/python.js';
 
 function tool(name: string, ...args: string[]) {
   const env = { PATH: process.env.PATH, HEADRACE_ADDON: process.env.HEADRACE_ADDON };
@@ -76,7 +73,7 @@ t.test('the benchmark names the operators that a workload lacks, and refuses a w
   t.match(tool('bench', folder, '--workloads=clasify'), { status: 2, stderr: /takes classify,/ });
 });
 
-const dali = process.env.HEADRACE_DALI_PYTHON ?? (await condaFolder('peer-dali', DALI_PACKAGES))?.concat('/bin/python');
+const dali = process.env.HEADRACE_DALI_PYTHON ?? (await daliFolder())?.concat('/bin/python');
 
 t.test('the cases agree with DALI', { skip: dali === undefined && 'needs DALI from conda-forge' }, async (t) => {
   const photos = t.testdir({ 'wide.png': noisePng(90, 60), 'tall.png': noisePng(50, 70) });

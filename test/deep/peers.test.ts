@@ -3,18 +3,12 @@ import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import t from 'tap';
-import { condaFolder } from '../../scripts/setup/conda.js';
-import { transformersFolder } from '../../scripts/setup/python.js';
+import { daliFolder, pillowFolder, transformersFolder } from '../../scripts/setup/python.js';
 import { packageRoot } from '../../src/base/files.js';
 import { serveData } from '../support/readers.js';
 
-const BASE = ['python=3.11', 'numpy', 'pillow', 'safetensors'];
 /** `HEADRACE_DALI_PYTHON` and the like name an interpreter that has the library already. */
-const FOLDERS = {
-  dali: () => condaFolder('peer-dali', [...BASE, 'nvidia-dali-python=1.53', 'httpx', 'pyarrow']),
-  pillow: () => condaFolder('peer-pillow', [...BASE, 'transformers', 'py-opencv=*=headless*']),
-  transformers: transformersFolder,
-};
+const FOLDERS = { dali: daliFolder, pillow: pillowFolder, transformers: transformersFolder };
 
 const folder = join(packageRoot, 'test/deep/peers');
 const { service, root } = await serveData(t, { device: 'auto' });

@@ -78,7 +78,7 @@ def like_pillow(rng, files, references=None, **args):
         images = [Image.alpha_composite(*pair) for pair in zip(under, (i.convert("RGBA") for i in images), strict=True)]
     images = [image.convert("RGB") for image in images]
     if rng.integers(3) == 0:
-        args |= {"output_type": "GRAY", "compat": "torchvision"}
+        args |= {"output_type": "GRAY", "compat": "torchvision", "adjust_orientation": True}
         images = [image.convert("L") for image in images]
     return decodes(rng, files, images, **args)
 
