@@ -234,7 +234,9 @@ t.test('a loader that has to enlarge its slots is not failing', async (t) => {
 
 t.test('a stored spec that does not load is named as such', async (t) => {
   const state = t.testdir({ pipelines: { 'typo.json': storedText(chain([['resze']], { name: 'typo' })) } });
-  const tab = await openConsole(t, (await Service.start(t, { 'state-dir': state })).port, { viewport: WIDE });
+  // The services of one process share the engine, whose GPUs a service for the CPU would switch off.
+  const { port } = await Service.start(t, { 'state-dir': state, device: 'auto' });
+  const tab = await openConsole(t, port, { viewport: WIDE });
   await tab.go('pipelines/typo');
   await tab.shows(t, 'typo is stored, but did not load');
   await tab.shows(t, 'Did you mean "resize"?');
