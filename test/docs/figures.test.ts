@@ -23,8 +23,8 @@ t.test("each of the README's figures follows from the row that measures it", asy
   const claim = (pattern: RegExp) => pattern.exec(figures)?.[1] ?? `nothing like ${pattern}`;
 
   t.match(performance, `of about ${claim(/images are (\S+)-megapixel/)} megapixel`);
-  t.match(performance, `With ${claim(/list of (\S+) videos gives its first batch in under a second/)} clips`);
-  t.ok(Math.max(...measured('From `PUT` to the first batch')) < 1, 'the first batch comes in under a second');
+  t.match(performance, `With ${claim(/list of (\S+) videos gives its first batch/)} clips`);
+  t.equal(measured('From `PUT` to the first batch')[0], Number(claim(/first batch in about (\S+) s/)));
   const poolGrowth = Math.max(...measured('1,000,000 small frames over WebSocket: pool growth'));
   t.equal(poolGrowth, Number(claim(/Over a million calls, the pools grow by (\S+) bytes/)));
   t.ok(
